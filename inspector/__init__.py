@@ -1,0 +1,1 @@
+"""Code Mode Inspector: see, replay and write the scripts that agents run in code mode."""

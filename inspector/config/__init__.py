@@ -1,0 +1,1 @@
+"""Settings, read from a Codex-style config.toml, and where our files live."""

@@ -1,0 +1,1 @@
+"""The SQLite file: schema, migrations, the batching writer and queries."""

@@ -1,0 +1,1 @@
+"""Running recorded cells again, on their recorded results."""

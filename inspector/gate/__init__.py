@@ -1,0 +1,1 @@
+"""What every live call must pass."""

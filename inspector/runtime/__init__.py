@@ -1,0 +1,1 @@
+"""Cells, the store and the workers that run scripts."""

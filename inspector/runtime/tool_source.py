@@ -1,0 +1,59 @@
+"""The one protocol between the runtime and whatever performs its calls."""
+
+import json
+from dataclasses import dataclass
+from typing import Protocol
+
+from inspector.timeline.text import JsonText, dump_json
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str  # the property on `tools`
+    description: str  # as in ALL_TOOLS, declaration included
+    server: str | None = None  # the MCP server that offers it
+    read_only: bool = False
+    parallel: bool = False  # may overlap with other such calls; any other call runs alone
+    freeform: bool = False  # takes a string, not an object
+    input_schema: JsonText | None = None
+    output_schema: JsonText | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    cell: str
+    call: str
+    tool: Tool
+    arguments: JsonText
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """With a result, the script's promise resolves to it; without, it rejects with the error.
+
+    Both together describe a call that never ran but that the script sees as a result, as MCP refusals are.
+    """
+
+    result: JsonText | None = None
+    error: str | None = None
+
+
+class ToolSource(Protocol):
+    async def list_tools(self) -> list[Tool]:
+        """The tools on offer now, sorted by name."""
+
+    async def call(self, request: Request) -> Reply:
+        """Perform a call. A tool's failure is a reply, not an exception. Cancelling abandons the call."""
+
+
+def mcp_error_result(message: str) -> JsonText:
+    """How every kind of MCP failure looks to a script."""
+    return dump_json({"content": [{"type": "text", "text": message}], "isError": True})
+
+
+def dump_catalog(tools: list[Tool]) -> JsonText:
+    return dump_json([{name: getattr(tool, name) for name in Tool.__slots__} for tool in tools])
+
+
+def load_catalog(catalog: JsonText) -> list[Tool]:
+    return [Tool(**tool) for tool in json.loads(catalog)]

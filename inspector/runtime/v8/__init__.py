@@ -1,0 +1,1 @@
+"""The worker process and the JavaScript that it installs. The only place where V8 is loaded."""

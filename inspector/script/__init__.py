@@ -1,0 +1,1 @@
+"""JavaScript as text: the pragma, the syntax tree and positions. Nothing here runs a script."""

@@ -1,0 +1,226 @@
+"""What happens in a session. The runtime, replay and importers all emit these.
+
+Class and field names are stored in the database: add fields with defaults, and never rename one.
+`cell` and `call` are keys that are unique in a session; `index` counts one kind of event within its cell.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal, NamedTuple, TypeAlias
+
+from inspector.timeline.text import JsonText
+from inspector.timeline.values import Approval, Item, Outcome, Site, Status, Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class RuntimeStarted:
+    """A new process took the thread up, with an empty store."""
+
+    key: str
+
+
+@dataclass(frozen=True, slots=True)
+class MessageSent:
+    key: str
+    role: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class ProblemNoted:
+    """Something outside a script's own events that its reader should know, such as a server that died."""
+
+    key: str
+    cell: str | None
+    text: str
+    site: Site | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CellStarted:
+    cell: str
+    source: str
+    call_id: str | None = None
+    partial: bool = False  # the source may lack its pragma line
+    dialect: str = "codex"
+    catalog: JsonText | None = None
+    seed: int | None = None  # known only when our runtime ran the cell, and then so is all else that it did
+    time_zone: str | None = None
+    cwd: str | None = None
+    older_runtime: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class CallStarted:
+    cell: str | None
+    call: str
+    sequence: int | None
+    tool: str
+    arguments: JsonText | None
+    site: Site | None = None
+    partial: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class CallDecided:
+    cell: str
+    call: str
+    tool: str
+    approval: Approval
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class CallEnded:
+    """With a result, the script's promise resolved. That holds for a declined MCP call too, which is `rejected`."""
+
+    call: str
+    outcome: Outcome
+    result: JsonText | None = None
+    error: str | None = None
+    partial: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class TimerFired:
+    cell: str
+    timer: int
+
+
+@dataclass(frozen=True, slots=True)
+class ClockRead:
+    """`readings` lists [n, milliseconds] for each nth look at the clock that saw a new time."""
+
+    cell: str
+    index: int
+    readings: JsonText
+
+
+@dataclass(frozen=True, slots=True)
+class OutputAdded:
+    cell: str
+    index: int
+    medium: Literal["text", "image", "audio"]
+    value: str
+    site: Site | None = None
+
+    @property
+    def item(self) -> Item:
+        return Item(self.medium, self.value)
+
+
+@dataclass(frozen=True, slots=True)
+class Notified:
+    cell: str
+    index: int
+    text: str
+    site: Site | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class StoreRead:
+    cell: str
+    index: int
+    name: str
+    found: bool
+    site: Site | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class StoreWritten:
+    """Without a cell, the value was put there from outside, and counts at once. Without a value, it is unknown."""
+
+    cell: str | None
+    index: int
+    name: str
+    value: JsonText | None
+    site: Site | None = None
+    doubt: str | None = None  # why a rebuilt value may not be the original
+
+
+@dataclass(frozen=True, slots=True)
+class Answered:
+    """What one `exec` or `wait` gave the model."""
+
+    cell: str
+    key: str
+    tool: str
+    status: Status
+    header: str | None
+    items: JsonText  # after truncation, with the error item
+    size: int
+    max_tokens: int | None = None
+    conversation_tokens: int | None = None
+    taken: int | None = None  # how many outputs it consumed
+    truncated: bool = False
+    cut: str | None = None  # the text that truncation removed
+    stray: bool = False  # aimed at a cell that had already given its last answer
+
+
+@dataclass(frozen=True, slots=True)
+class CellEnded:
+    cell: str
+    status: Status
+    error: str | None = None
+    site: Site | None = None
+    fault: bool = False  # a limit or the worker's death ended it, not the script
+
+
+@dataclass(frozen=True, slots=True)
+class ReplayJudged:
+    cell: str
+    verdict: Verdict
+    reason: str | None = None
+
+
+Event: TypeAlias = (
+    RuntimeStarted
+    | MessageSent
+    | ProblemNoted
+    | CellStarted
+    | CallStarted
+    | CallDecided
+    | CallEnded
+    | TimerFired
+    | ClockRead
+    | OutputAdded
+    | Notified
+    | StoreRead
+    | StoreWritten
+    | Answered
+    | CellEnded
+    | ReplayJudged
+)
+Emit: TypeAlias = Callable[[Event], None]
+
+
+class Rank(IntEnum):
+    """How good a source's evidence is. Where two disagree about a field, the higher wins."""
+
+    REBUILT = 0
+    INFERRED = 10
+    ROLLOUT = 20
+    BUNDLE = 30
+    HOSTED = 40
+
+
+class Source(NamedTuple):
+    """One file or one live run that tells about a session."""
+
+    name: str
+    rank: Rank
+
+
+class Stamped(NamedTuple):
+    """An event with its time, in microseconds since the epoch, and its place in its source."""
+
+    event: Event
+    at: int
+    position: int
+    part: int = 0
+
+
+def now() -> int:
+    return time.time_ns() // 1000

@@ -1,0 +1,74 @@
+"""Recorded text: kept exactly in storage, made harmless for display."""
+
+import json
+import re
+from typing import TypeAlias
+
+JsonText: TypeAlias = str
+"""A JSON value as text. It is passed on unparsed, so key order and large integers survive."""
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Controls other than tab and newline, line separators, direction overrides and halves of a surrogate pair.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def from_bytes(data: bytes) -> str:
+    return data.decode("utf-8", "surrogatepass")
+
+
+def byte_size(text: str) -> int:
+    return len(text) if text.isascii() else len(to_bytes(text))
+
+
+def dump_json(value: object) -> JsonText:
+    """Compact JSON that is always valid UTF-8: only lone surrogates are escaped."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return text if text.isascii() else _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", text)
+
+
+def well_formed(text: str) -> str:
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def visible(text: str) -> str:
+    """Replace, one for one, each character that a terminal or a widget would act on."""
+    return _UNSAFE.sub(_stand_in, text)
+
+
+def _stand_in(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return chr(0x2400 + code) if code < 0x20 else "\ufffd"
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    """The start of a text as a single harmless line."""
+    line = " ".join(text[: limit * 4].split())
+    cut = len(line) > limit or len(text) > limit * 4
+    return visible(line[:limit]) + ("…" if cut else "")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def format_size(size: int) -> str:
+    if size < 1000:
+        return f"{size} B"
+    amount, unit = (size / 1e3, "kB") if size < 999_500 else (size / 1e6, "MB")
+    return f"{amount:.1f} {unit}" if amount < 9.95 else f"{amount:,.0f} {unit}"
+
+
+def format_duration(microseconds: int) -> str:
+    seconds = microseconds / 1e6
+    if seconds < 0.001:
+        return "<1 ms"
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 59.95:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s"

@@ -1,0 +1,86 @@
+"""The small values that events and records share."""
+
+import json
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from inspector.timeline.text import JsonText, byte_size, dump_json
+
+
+class Origin(StrEnum):
+    MANUAL = "manual"
+    REPLAY = "replay"
+    CODEX_TRACE = "codex-trace"
+
+
+class Status(StrEnum):
+    """Of a cell, or of one answer to `exec` or `wait`."""
+
+    COMPLETED = "completed"
+    FAILED = "failed"
+    TERMINATED = "terminated"
+    RUNNING = "running"
+    ABORTED = "aborted"
+    UNFINISHED = "unfinished"
+    REJECTED = "rejected"
+
+
+COMMITTING = (Status.COMPLETED, Status.FAILED)
+"""The endings that publish a cell's store writes."""
+
+
+class Outcome(StrEnum):
+    RESOLVED = "resolved"
+    REJECTED = "rejected"
+    CANCELLED = "cancelled"
+    PENDING = "pending"
+    UNKNOWN = "unknown"
+
+
+class Evidence(StrEnum):
+    RECORDED = "recorded"
+    INFERRED = "inferred"
+    REBUILT = "rebuilt"
+
+
+class Verdict(StrEnum):
+    SAME = "same"
+    DIFFERENT = "different"
+    INCOMPLETE = "incomplete"
+
+
+class Approval(StrEnum):
+    ONCE = "once"
+    SESSION = "session"
+    DECLINED = "declined"
+
+
+class Site(NamedTuple):
+    """A place in a cell's source as written, pragma included: from 1, in UTF-16 units."""
+
+    line: int
+    column: int
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One piece of output: a text, or the URL of an image or a clip."""
+
+    kind: Literal["text", "image", "audio"]
+    value: str
+
+    def to_json(self) -> dict[str, str]:
+        return {self.kind: self.value}
+
+
+def dump_items(items: list[Item]) -> JsonText:
+    return dump_json([item.to_json() for item in items])
+
+
+def load_items(text: JsonText) -> list[Item]:
+    return [Item(kind, value) for item in json.loads(text) for kind, value in item.items()]
+
+
+def items_size(items: list[Item]) -> int:
+    return sum(byte_size(item.value) for item in items)

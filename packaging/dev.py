@@ -1,0 +1,52 @@
+"""Set up .venv with the pinned versions, then start the window or run the checks.
+
+python3 packaging/dev.py run [ARGS]     the `inspector` command
+python3 packaging/dev.py test [ARGS]    ruff, mypy, import-linter, then pytest with ARGS
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PINS = ROOT / "packaging" / "requirements.txt"
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+
+
+def call(*command: object, cwd: Path = ROOT) -> None:
+    if status := subprocess.call([str(part) for part in command], cwd=cwd):
+        sys.exit(status)
+
+
+def set_up() -> None:
+    stamp = VENV / "installed"
+    wanted = hashlib.sha256(PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    print("Installing into .venv, once…", file=sys.stderr)
+    call(sys.executable, "-m", "venv", VENV)
+    call(BIN / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", PINS, "-e", ROOT)
+    stamp.write_text(wanted)
+
+
+def main(command: str = "", *arguments: str) -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036 - this file is the first thing an old Python meets
+        sys.exit("Code Mode Inspector needs Python 3.11 or newer.")
+    if command not in ("run", "test"):
+        sys.exit(__doc__)
+    set_up()
+    if command == "run":
+        call(BIN / "inspector", *arguments, cwd=Path.cwd())
+        return
+    call(BIN / "ruff", "check", ".")
+    call(BIN / "ruff", "format", "--check", ".")
+    call(BIN / "mypy")
+    call(BIN / "lint-imports")
+    call(BIN / "pytest", *arguments)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
