@@ -1,0 +1,102 @@
+"""The credentials that a server is given, and how to keep them out of what we record about it."""
+
+import base64
+import os
+import re
+from collections.abc import Iterator
+from urllib.parse import quote, unquote, urlsplit
+
+from inspector.config.settings import ServerSettings
+from inspector.errors import InspectorError
+
+MASK = "[masked]"
+
+_SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth|credential|cookie", re.IGNORECASE)
+_FOLDER_NAME = re.compile(r"(PATH|HOME|DIR)$")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_URL = re.compile(r"[a-z][a-z0-9+.-]*://\S+", re.IGNORECASE)
+# Shorter values, such as "1" or "debug", would be masked in every other line.
+_SHORTEST, _SHORTEST_UNDER_SECRET_NAME = 8, 4
+
+
+def configured_environment(server: ServerSettings) -> dict[str, str]:
+    return {name: os.environ[name] for name in server.env_vars if name in os.environ} | dict(server.env)
+
+
+def configured_headers(server: ServerSettings) -> dict[str, str]:
+    headers = _headers(server)
+    if (variable := server.bearer_token_env_var) and not os.environ.get(variable, "").strip():
+        # A token pasted in place of the variable's name must not be repeated.
+        named = f" {variable}" if re.fullmatch(r"[A-Z_][A-Z0-9_]*", variable) else ""
+        raise InspectorError(f"the environment variable{named} that bearer_token_env_var names is not set")
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name):
+            raise InspectorError("the name of an HTTP header has a character that is not allowed")
+        if not (value.isascii() and value.isprintable()):
+            raise InspectorError(f"the value of the HTTP header {name} must be one line of ASCII")
+    return headers
+
+
+class Masker:
+    def __init__(self, server: ServerSettings) -> None:
+        secrets = {spelling for secret in _secrets(server) for spelling in (secret, quote(secret, "", errors="ignore"))}
+        self.longest = max(map(len, secrets), default=0)
+        self._pattern = re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))) or "(?!)")
+
+    def mask(self, text: str) -> str:
+        return self._pattern.sub(MASK, text)
+
+    def masked_tail(self, text: str, length: int) -> str:
+        """The end of a text, never cut inside a secret, whose second half would no longer be recognised."""
+        cut = max(0, len(text) - length)
+        start = next((match.start() for match in self._pattern.finditer(text) if match.end() > cut), cut)
+        return self.mask(text[min(start, cut) :])
+
+
+def _headers(server: ServerSettings) -> dict[str, str]:
+    headers = {name.lower(): value.strip() for name, value in server.http_headers}
+    for name, variable in server.env_http_headers:
+        if value := os.environ.get(variable, "").strip():
+            headers[name.lower()] = value
+    if token := os.environ.get(server.bearer_token_env_var or "", "").strip():
+        headers["authorization"] = f"Bearer {token}"
+    return headers
+
+
+def _secrets(server: ServerSettings) -> Iterator[str]:
+    for name, value in _named_values(server):
+        if _SECRET_NAME.search(name):
+            # Also the token alone from "Bearer <token>", and each line of a key.
+            parts = [value, *value.split()[-1:], *value.splitlines()]
+            yield from (part for part in parts if len(part) >= _SHORTEST_UNDER_SECRET_NAME)
+        elif len(value) >= _SHORTEST and not _FOLDER_NAME.search(name):
+            yield value
+
+
+def _named_values(server: ServerSettings) -> Iterator[tuple[str, str]]:
+    environment = configured_environment(server)
+    yield from environment.items()
+    yield from _headers(server).items()
+    for previous, argument in zip(("", *server.args), server.args, strict=False):
+        if previous.startswith("-") and "=" not in previous and _SECRET_NAME.search(previous):
+            yield previous, argument
+        assignment = re.fullmatch(r"([\w-]+)(?:=|: )(.+)", argument)  # --token=…, or a header for a proxy
+        if assignment and _SECRET_NAME.search(assignment[1]):
+            yield assignment[1], assignment[2]
+    for text in (server.url or "", *server.args, *environment.values()):
+        for url in _URL.findall(text):
+            yield from _url_values(url)
+
+
+def _url_values(url: str) -> Iterator[tuple[str, str]]:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return
+    user, password = parts.username or "", parts.password or ""
+    values = [("user" if password else "token", user), ("password", password)]
+    values += [(name, value or name) for name, _, value in (pair.partition("=") for pair in parts.query.split("&"))]
+    for name, value in values:
+        yield from ((name, value), (name, unquote(value)))
+    if user or password:
+        yield "authorization", base64.b64encode(os.fsencode(f"{unquote(user)}:{unquote(password)}")).decode()

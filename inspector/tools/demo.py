@@ -1,0 +1,19 @@
+"""The bundled demo: three small MCP servers with sample data, and scripts that run against them."""
+
+import sys
+
+from inspector.config.locations import resource
+from inspector.config.settings import ServerSettings, Settings
+
+_SERVERS = ("ci", "tracker", "web")
+
+
+def demo_settings() -> Settings:
+    program = str(resource("demo", "server.py"))
+    servers = (ServerSettings(name, sys.executable, ("-B", program, name), required=True) for name in _SERVERS)
+    # Nothing in the demo has an effect, so there is nothing to approve.
+    return Settings(tuple(servers), ask_approval=False)
+
+
+def demo_scripts() -> list[str]:
+    return [path.read_text(encoding="utf-8") for path in sorted(resource("demo").glob("*.js"))]

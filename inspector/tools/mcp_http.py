@@ -1,0 +1,90 @@
+"""The SDK's Streamable HTTP transport, on an HTTP client that can say what went wrong."""
+
+import ipaddress
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+
+import httpx2
+from mcp import types
+from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
+
+from inspector.config.settings import ServerSettings
+from inspector.errors import InspectorError
+from inspector.tools.credentials import configured_headers
+from inspector.tools.mcp_link import LARGEST_MESSAGE_BYTES, Link
+
+_GOODBYE_TIMEOUT = httpx2.Timeout(0.5)
+
+
+@asynccontextmanager
+async def http_link(server: ServerSettings, on_trouble: Callable[[str | None], None]) -> AsyncIterator[Link]:
+    """`on_trouble` hears why the server cannot be reached, and None each time that it answers."""
+    url = server.url or ""
+    async with (
+        _Client(httpx2.URL(url), configured_headers(server), on_trouble) as client,
+        streamable_http_client(
+            url, http_client=client, max_sse_event_size=LARGEST_MESSAGE_BYTES, keep_open_on_network_error=True
+        ) as streams,
+    ):
+        yield Link(streams)
+
+
+def check_sendable(params: dict[str, Any]) -> None:
+    """A message that the SDK cannot encode would take its whole transport down."""
+    try:
+        types.JSONRPCRequest(jsonrpc="2.0", id=0, method="", params=params).model_dump_json()
+    except ValueError:
+        raise InspectorError("arguments with a lone surrogate or such deep nesting cannot be sent over HTTP") from None
+
+
+class HttpFailure(httpx2.RequestError):
+    """Reaches the caller as the cause of the SDK's error, which itself names neither status nor reason."""
+
+
+class _Client(httpx2.AsyncClient):
+    def __init__(self, url: httpx2.URL, headers: dict[str, str], on_trouble: Callable[[str | None], None]) -> None:
+        # Start-up and calls have their own time limits. A client that is given a transport uses no proxy.
+        direct = httpx2.AsyncHTTPTransport() if _is_loopback(url.host) else None
+        super().__init__(headers=headers, timeout=None, transport=direct)
+        self._address = url.netloc.decode()
+        self._on_trouble = on_trouble
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        if request.method == "DELETE":
+            request.extensions["timeout"] = _GOODBYE_TIMEOUT.as_dict()
+        try:
+            response = await super().send(request, **options)
+        except httpx2.ConnectError as error:
+            cause = f"could not connect to {self._address}: {_reason(error)}"
+            self._on_trouble(cause)
+            raise HttpFailure(cause) from None
+        except httpx2.TransportError as error:
+            raise HttpFailure(f"lost the connection to {self._address}: {_reason(error)}") from None
+        if request.method != "POST":
+            return response
+        session_expired = response.status_code == 404 and MCP_SESSION_ID in request.headers
+        if response.is_success:
+            self._on_trouble(None)
+        elif response.is_error and not session_expired and b'"jsonrpc"' not in await response.aread():
+            hint = "; check its credentials" if response.status_code in (401, 403) else ""
+            raise HttpFailure(f"answered HTTP {response.status_code} {response.reason_phrase}{hint}")
+        return response
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+def _reason(error: httpx2.TransportError) -> str:
+    """An inner error says "Connection refused" where the outer one says that all attempts failed."""
+    inner: BaseException | None = error
+    while inner is not None:
+        if isinstance(inner, ConnectionError) and inner.errno:
+            return os.strerror(inner.errno)
+        inner = inner.exceptions[0] if isinstance(inner, BaseExceptionGroup) else inner.__cause__ or inner.__context__
+    return str(error) or type(error).__name__
