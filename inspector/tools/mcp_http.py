@@ -1,6 +1,7 @@
 """The SDK's Streamable HTTP transport, on an HTTP client that can say what went wrong."""
 
 import ipaddress
+import json
 import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -15,7 +16,7 @@ from inspector.errors import InspectorError
 from inspector.tools.credentials import configured_headers
 from inspector.tools.mcp_link import LARGEST_MESSAGE_BYTES, Link
 
-_GOODBYE_TIMEOUT = httpx2.Timeout(0.5)
+_COURTESY_TIMEOUT = httpx2.Timeout(0.75)
 
 
 @asynccontextmanager
@@ -52,8 +53,8 @@ class _Client(httpx2.AsyncClient):
         self._on_trouble = on_trouble
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        if request.method == "DELETE":
-            request.extensions["timeout"] = _GOODBYE_TIMEOUT.as_dict()
+        if _is_courtesy(request):
+            request.extensions["timeout"] = _COURTESY_TIMEOUT.as_dict()
         try:
             response = await super().send(request, **options)
         except httpx2.ConnectError as error:
@@ -71,6 +72,13 @@ class _Client(httpx2.AsyncClient):
             hint = "; check its credentials" if response.status_code in (401, 403) else ""
             raise HttpFailure(f"answered HTTP {response.status_code} {response.reason_phrase}{hint}")
         return response
+
+
+def _is_courtesy(request: httpx2.Request) -> bool:
+    """The SDK waits for the answer to a goodbye or a cancellation, which a hung server never gives."""
+    if request.method == "POST" and b"notifications/cancelled" in request.read():
+        return bool(json.loads(request.content).get("method") == "notifications/cancelled")
+    return request.method == "DELETE"
 
 
 def _is_loopback(host: str) -> bool:

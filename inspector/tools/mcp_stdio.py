@@ -35,13 +35,14 @@ _GRACE_SECONDS = 0.5
 @asynccontextmanager
 async def stdio_link(server: ServerSettings, cwd: Path, log: ServerLog) -> AsyncIterator[Link]:
     process = _Process(log)
-    with anyio.CancelScope(shield=True):
-        await process.start(server, cwd)
-    try:
-        yield process.link
-    finally:
+    with process.messages, process.incoming:
         with anyio.CancelScope(shield=True):
-            await process.stop()
+            await process.start(server, cwd)
+        try:
+            yield process.link
+        finally:
+            with anyio.CancelScope(shield=True):
+                await process.stop()
 
 
 class _Process(asyncio.SubprocessProtocol):
@@ -54,8 +55,8 @@ class _Process(asyncio.SubprocessProtocol):
         self._log = log
         self._line = bytearray()
         self._exited = asyncio.Event()
-        self._messages, incoming = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
-        self.link = Link((incoming, self))
+        self.messages, self.incoming = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
+        self.link = Link((self.incoming, self))
 
     async def start(self, server: ServerSettings, cwd: Path) -> None:
         inherited = {name: os.environ[name] for name in _ALSO_INHERITED if name in os.environ}
@@ -138,7 +139,7 @@ class _Process(asyncio.SubprocessProtocol):
         if self.link.cause is None:
             self._deliver_line()
             self.link.cause = cause or _exit_cause(self._transport.get_returncode())
-            self._messages.close()
+            self.messages.close()
 
     def _deliver_line(self) -> None:
         line = self._line.decode("utf-8", "replace").strip()
@@ -147,7 +148,7 @@ class _Process(asyncio.SubprocessProtocol):
         for start in sorted({line.find("{"), line.find('{"jsonrpc"')} - {-1}):
             if message := _parse(line[start:]):
                 with suppress(anyio.BrokenResourceError):
-                    self._messages.send_nowait(SessionMessage(message))
+                    self.messages.send_nowait(SessionMessage(message))
                 line = line[:start]
                 break
         if line:

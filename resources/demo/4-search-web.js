@@ -2,8 +2,9 @@
 const finding = load("finding");
 const found = await tools.mcp__web__search({ query: finding.error });
 
+const { hits } = found.structuredContent;
 const pages = await Promise.all(
-  found.structuredContent.hits.map(({ url }) => tools.mcp__web__fetch({ url })),
+  hits.map(({ url }) => tools.mcp__web__fetch({ url })),
 );
 
 const fix = pages
