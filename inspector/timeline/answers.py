@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from inspector.timeline.events import Answered
-from inspector.timeline.truncation import DEFAULT_MAX_TOKENS, MARKER, fit_each, fit_output
+from inspector.timeline.truncation import DEFAULT_MAX_TOKENS, fit_each, fit_output
 from inspector.timeline.values import Item, Status, dump_items, items_size
 
 ERROR_PREFIX = "Script error:\n"
@@ -46,11 +46,9 @@ class Answer:
         last = self.items[-1].value if self.items else ""
         if self.header is None and self.items:
             return last
-        return last.removeprefix(ERROR_PREFIX) if self.status == Status.FAILED and last.startswith(ERROR_PREFIX) else None
-
-    @property
-    def looks_truncated(self) -> bool:
-        return any(item.kind == "text" and MARKER.search(item.value) for item in self.items)
+        return (
+            last.removeprefix(ERROR_PREFIX) if self.status == Status.FAILED and last.startswith(ERROR_PREFIX) else None
+        )
 
     def event(self, cell: str, key: str, tool: str, budget: Budget, taken: int) -> Answered:
         return Answered(

@@ -138,6 +138,7 @@ class StoreWritten:
     value: JsonText | None
     site: Site | None = None
     doubt: str | None = None  # why a rebuilt value may not be the original
+    committed_at: int | None = None  # of a rebuilt value: a file tells only when the cell's end was noticed
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from typing import TypeAlias
 
 JsonText: TypeAlias = str
@@ -53,6 +54,11 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def format_time(at: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    """Microseconds since the epoch, in the user's time zone."""
+    return time.strftime(pattern, time.localtime(at / 1e6))
 
 
 def format_size(size: int) -> str:

@@ -22,6 +22,12 @@ def tokens(size: int) -> int:
     return -(-size // BYTES_PER_TOKEN)
 
 
+def was_cut(items: list[Item], budget: int) -> bool:
+    """Whether a budget cut these items. A marker alone does not say so: a tool's own output may hold one."""
+    texts = [item.value for item in items if item.kind == "text"]
+    return sum(tokens(byte_size(text)) for text in texts) >= budget - 2 and any(map(MARKER.search, texts))
+
+
 def fit_output(items: list[Item], budget: int) -> Fitted:
     """Apply the budget of one `exec` or `wait`."""
     if any(item.kind != "text" for item in items):

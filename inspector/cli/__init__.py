@@ -1,0 +1,5 @@
+"""The `inspector` command: one module a command."""
+
+from inspector.cli.group import main
+
+__all__ = ["main"]

@@ -1,0 +1,48 @@
+"""What the commands share: the database, an owner, and printing."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import closing, contextmanager
+from typing import TypeVar
+
+import click
+
+from inspector.config.locations import inspector_home
+from inspector.database.connection import Database
+from inspector.database.reader import Reader
+from inspector.timeline.text import visible
+from inspector.workbench.control import Control
+
+T = TypeVar("T")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+session_argument = click.argument("name", metavar="SESSION")
+
+
+@contextmanager
+def reading() -> Iterator[Reader]:
+    with closing(Database(inspector_home())) as database:
+        yield Reader(database)
+
+
+def as_owner(work: Callable[[Control, Reader], Awaitable[T]]) -> T:
+    from inspector.workbench.workbench import Workbench  # commands that only read start faster without it
+
+    async def own(database: Database) -> T:
+        workbench = Workbench(database)
+        try:
+            return await work(workbench, Reader(database))
+        finally:
+            await workbench.close()
+
+    with closing(Database(inspector_home())) as database:
+        return asyncio.run(own(database))
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value))
+
+
+def warn(message: str) -> None:
+    click.echo(f"inspector: {visible(message)}", err=True)

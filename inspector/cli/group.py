@@ -1,0 +1,66 @@
+"""Finds the command, and turns the user's trouble into one line and exit status 2."""
+
+import importlib
+import io
+import os
+import sys
+from typing import Any
+
+import click
+
+from inspector.errors import InspectorError
+from inspector.timeline.text import one_line
+
+# Each is imported only when it is asked for.
+_MODULES = {
+    "open": "open",
+    "demo": "demo",
+    "run": "run",
+    "import": "import_",
+    "sessions": "sessions",
+    "show": "show",
+    "replay": "replay",
+    "delete": "delete",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = importlib.import_module(f"inspector.cli.{_MODULES[cmd_name]}").command
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> Any:
+        """Whatever names no command is a path to open."""
+        if not args or not (args[0] in _MODULES or args[0].startswith("-")):
+            if args and not os.path.lexists(args[0]):
+                raise click.UsageError(f"{args[0]} is neither a command nor a file. Commands: {', '.join(_MODULES)}.")
+            args = ["open", *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group("inspector", cls=_Commands, subcommand_metavar="[PATH... | COMMAND [ARGS]...]")
+@click.version_option(package_name="code-mode-inspector")
+def group() -> None:
+    """See, replay and write the scripts that agents run in code mode.
+
+    With no command, opens the window. INSPECTOR_HOME names the folder of the database and config.toml.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        sys.exit(group(standalone_mode=False))
+    except (InspectorError, click.ClickException) as error:
+        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
+        click.echo(f"inspector: {one_line(message, 2000)}", err=True)
+        sys.exit(2)
+    except click.Abort:
+        sys.exit(130)

@@ -1,0 +1,13 @@
+import click
+
+
+@click.command("open")
+@click.argument("paths", nargs=-1, type=click.Path(exists=True), metavar="[PATH]...")
+def command(paths: tuple[str, ...]) -> None:
+    """Open the window (the default).
+
+    Trace bundles and folders are imported and shown; .js files open in the editor.
+    """
+    from inspector.ui.launch import launch
+
+    launch(paths=list(paths))

@@ -1,0 +1,63 @@
+"""A session for a person at a terminal. Recorded text is printed with its control characters made visible."""
+
+import textwrap
+from collections.abc import Iterator
+
+import click
+
+from inspector.cli.common import print_json
+from inspector.cli.shapes import whole_session
+from inspector.database.reader import Reader
+from inspector.timeline.recording import RecordedCell, Recording
+from inspector.timeline.records import Kind, Session
+from inspector.timeline.rows import row_of
+from inspector.timeline.text import count, format_duration, format_size, visible
+from inspector.timeline.values import Evidence
+
+
+def print_session(reader: Reader, name: str, as_json: bool) -> Recording:
+    session = reader.find_session(name)
+    recording = reader.recording(session.id)
+    if as_json:
+        print_json(whole_session(session, recording))
+    else:
+        click.echo(visible("\n".join(_lines(session, recording))))
+    return recording
+
+
+def _lines(session: Session, recording: Recording) -> Iterator[str]:
+    yield session.title
+    yield f"{session.id}  {session.origin}  {count(session.cell_count, 'cell')}"
+    cells = {cell.entry.id: (number, cell) for number, cell in enumerate(recording.cells, 1)}
+    for entry in recording.top_level:
+        yield ""
+        if entry.kind == Kind.CELL:
+            yield from _cell_lines(*cells[entry.id])
+        else:
+            row = row_of(entry)
+            whole = entry.kind == Kind.PROBLEM and entry.body and recording.texts[entry.body.id]
+            yield " ".join(filter(None, [f"{row.tag}:", row.subject, whole or row.text]))
+
+
+def _cell_lines(number: int, cell: RecordedCell) -> Iterator[str]:
+    entry = cell.entry
+    duration = "" if entry.duration is None else f" in {format_duration(entry.duration)}"
+    yield f"Cell {number}: {entry.status}{duration}"
+    yield _block("  | ", cell.source)
+    for child in cell.children:
+        if child.kind in (Kind.TIMER, Kind.CLOCK, Kind.ANSWER) or (child.kind == Kind.OUTPUT and child.name == "text"):
+            continue
+        row = row_of(child)
+        size = f"-> {format_size(child.result.size)}" if child.result else ""
+        evidence = "" if child.evidence == Evidence.RECORDED else f"({child.evidence})"
+        yield "  ".join(filter(None, [f"  {row.tag:7}", row.subject, row.text, size, row.note, evidence]))
+    for item in cell.received:
+        yield _block("  > ", item.value if item.kind == "text" else f"[{item.kind}]")
+    if cell.error is not None:
+        yield _block("  ! ", cell.error)
+    if verdict := entry.details.get("replay"):
+        yield f"  Replay: {verdict}. {entry.details.get('replay_reason', '')}".rstrip()
+
+
+def _block(prefix: str, text: str) -> str:
+    return textwrap.indent(visible(text.replace("\r\n", "\n").rstrip("\n")), prefix, lambda line: True)

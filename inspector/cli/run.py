@@ -1,0 +1,53 @@
+import asyncio
+from pathlib import Path
+
+import click
+
+from inspector.cli.approvals import answer_approvals
+from inspector.cli.common import as_owner, json_option, warn
+from inspector.cli.printing import print_session
+from inspector.database.reader import Reader
+from inspector.errors import InspectorError
+from inspector.script.files import read_script
+from inspector.timeline.values import Status
+from inspector.workbench.control import Control, NewSession, RunScript
+
+_WEEK = 7 * 86_400
+
+
+@click.command("run")
+@click.argument("scripts", nargs=-1, required=True, metavar="SCRIPT...")
+@click.option("--config", type=click.Path(path_type=Path), metavar="FILE", help="A Codex-style config.toml.")
+@click.option("--approve-all", is_flag=True, help="Answer every approval with yes.")
+@click.option(
+    "--timeout", type=click.FloatRange(0, _WEEK, min_open=True), metavar="SECONDS", help="Stop a cell after this long."
+)
+@json_option
+def command(
+    scripts: tuple[str, ...], config: Path | None, approve_all: bool, timeout: float | None, as_json: bool
+) -> int:
+    """Run each file as one cell of a new session.
+
+    `-` is stdin. Goes on after a cell that fails, and then exits with 1.
+    """
+    sources = [read_script(script) for script in scripts]
+    title = ", ".join("stdin" if script == "-" else Path(script).name for script in scripts)
+
+    async def run(control: Control, reader: Reader) -> int:
+        session = await control.send(NewSession(title, str(config.absolute()) if config else None))
+        approver = asyncio.create_task(answer_approvals(control, approve_all))
+        statuses = []
+        try:
+            for source in sources:
+                statuses.append(await control.send(RunScript(session, source, timeout)))
+                if problem := control.state().problem:
+                    raise InspectorError(problem)
+        finally:
+            approver.cancel()
+            for server in control.state().servers:
+                if server.state == "failed":
+                    warn(f"MCP server {server.name} failed: {server.cause}\n{server.stderr}".rstrip())
+        print_session(reader, session, as_json)
+        return int(any(status != Status.COMPLETED for status in statuses))
+
+    return as_owner(run)

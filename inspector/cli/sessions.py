@@ -1,0 +1,25 @@
+import click
+
+from inspector.cli.common import json_option, print_json, reading, warn
+from inspector.cli.shapes import session_summary
+from inspector.timeline.records import Session
+from inspector.timeline.text import count, format_time
+
+
+def session_line(session: Session) -> str:
+    cells = count(session.cell_count, "cell")
+    return f"{session.id}  {format_time(session.started_at)}  {session.origin:12} {cells:>10}  {session.title}"
+
+
+@click.command("sessions")
+@json_option
+def command(as_json: bool) -> None:
+    """List the sessions, newest first."""
+    with reading() as reader:
+        sessions = reader.sessions()
+    if as_json:
+        print_json([session_summary(session) for session in sessions])
+    elif sessions:
+        click.echo("\n".join(map(session_line, sessions)))
+    else:
+        warn("No sessions yet. `inspector import` and `inspector run` make them.")

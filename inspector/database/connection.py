@@ -1,0 +1,121 @@
+"""Opens the database file, after making sure that it is ours to open."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from sqlalchemy import Connection, create_engine
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.pool import QueuePool
+
+from inspector.database import migrations
+from inspector.database.owners import Owners
+from inspector.errors import InspectorError
+
+FILE_NAME = "sessions.sqlite"
+BUSY_SECONDS = 15.0
+# A check reads the whole file, about 100 MB a second. In a larger one, damage is reported where it is met.
+_CHECK_LIMIT = 32 * 1024 * 1024
+
+
+class DatabaseError(InspectorError):
+    pass
+
+
+class Database:
+    def __init__(self, home: Path) -> None:
+        self.path = home / FILE_NAME
+        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
+        with self._explained():
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # One process at a time arrives, so none can slip in beside a migration.
+            with FileLock(home / "open.lock", mode=0o600):
+                version = self._examine()
+                self.owners = Owners(home / "owners")
+                try:
+                    if version < len(migrations.MIGRATIONS):
+                        self._migrate(version)
+                except BaseException:
+                    self.close()
+                    raise
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A consistent view. It never waits for a writer."""
+        with self._explained(), self._engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN")
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        with self._explained(), self._engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def shrink(self) -> None:
+        """Give freed pages back, and empty the log, which still holds what was deleted."""
+        with self._explained(), closing(self._connect()) as connection:
+            connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self._engine.dispose()
+        self.owners.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        # With no isolation level the driver starts no transaction of its own, so ours cover CREATE TABLE too.
+        connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
+        return connection
+
+    def _examine(self) -> int:
+        """The schema version, found without writing a byte."""
+        if not self.path.exists():
+            return 0
+        with closing(sqlite3.connect(f"{self.path.absolute().as_uri()}?mode=ro", BUSY_SECONDS, uri=True)) as probe:
+            application, version, tables = probe.execute(
+                "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+            ).fetchone()
+            if version > len(migrations.MIGRATIONS):
+                raise DatabaseError(
+                    f"{self.path} was written by a newer Code Mode Inspector (format {version}; this one reads up to "
+                    f"{len(migrations.MIGRATIONS)}). Upgrade to open it. The file was left untouched."
+                )
+            if tables and application != migrations.APPLICATION_ID:
+                raise self._unusable("is another program's database")
+            if self.path.stat().st_size <= _CHECK_LIMIT and probe.execute("PRAGMA quick_check(1)").fetchone() != (
+                "ok",
+            ):
+                raise self._unusable("is damaged")
+            return int(version)
+
+    def _migrate(self, version: int) -> None:
+        if version and self.owners.others():
+            raise DatabaseError(f"{self.path} needs an upgrade, but another inspector is using it. Close that first.")
+        if not version:
+            self.path.touch()
+            self.path.chmod(0o600)  # SQLite gives its side files the same mode
+            with closing(self._connect()) as connection:
+                connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
+        with self.writing() as connection:
+            migrations.migrate(connection)
+
+    def _unusable(self, why: str) -> DatabaseError:
+        return DatabaseError(
+            f"{self.path} {why}, and was left untouched. Move it away, or set INSPECTOR_HOME to another folder."
+        )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            try:
+                yield
+            except DBAPIError as error:
+                raise error.orig or error from None
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise self._unusable(f"is damaged ({error})") from None
+            raise DatabaseError(f"{self.path}: {error}") from None
+        except OSError as error:
+            raise DatabaseError(f"{error.filename or self.path}: {error.strerror}") from None

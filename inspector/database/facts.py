@@ -1,0 +1,142 @@
+"""What each event says about which entry of the timeline."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, assert_never
+
+from inspector.script.pragma import code_of
+from inspector.timeline import events as e
+from inspector.timeline.labels import call_label, failure_in
+from inspector.timeline.records import Kind, Payload
+from inspector.timeline.text import one_line
+from inspector.timeline.values import Status
+
+TEXT_FIELDS = frozenset(
+    {"source", "catalog", "arguments", "result", "error", "value", "text", "items", "cut", "readings"}
+)
+"""The fields of events that are stored as payloads."""
+
+
+@dataclass(slots=True)
+class Fact:
+    kind: Kind
+    key: str
+    cell: str | None
+    fields: dict[str, Any]  # None says nothing
+    partial: tuple[str, ...] = ()  # the fields whose values are incomplete
+    listed: bool = True
+    is_start: bool = True  # its time is the entry's place in the timeline
+    is_end: bool = True
+
+
+def entry_key(kind: Kind, key: str) -> str:
+    return f"{kind}/{key}"
+
+
+def fact_of(event: e.Event, at: int, texts: Mapping[str, Payload]) -> Fact:
+    def ref(text: str | None) -> Payload | None:
+        return None if text is None else texts[text]
+
+    fields: dict[str, Any]
+    match event:
+        case e.CellStarted():
+            fields = {
+                "body": ref(event.source),
+                "label": one_line(code_of(event.source)),
+                "call_id": event.call_id,
+                "dialect": event.dialect,
+                "catalog": ref(event.catalog),
+                "seed": event.seed,
+                "time_zone": event.time_zone,
+                "cwd": event.cwd,
+                "older_runtime": event.older_runtime or None,
+            }
+            return Fact(Kind.CELL, event.cell, None, fields, ("body",) * event.partial, is_end=False)
+        case e.CellEnded():
+            fields = {
+                "status": event.status,
+                "ended_at": at,
+                "error": ref(event.error),
+                "failure": event.error and one_line(event.error.partition("\n    at ")[0]),
+                "site": event.site,
+                "fault": event.fault or None,
+            }
+            return Fact(Kind.CELL, event.cell, None, fields, is_start=False)
+        case e.ReplayJudged():
+            fields = {"replay": event.verdict, "replay_reason": event.reason}
+            return Fact(Kind.CELL, event.cell, None, fields, is_start=False, is_end=False)
+        case e.CallStarted():
+            fields = {
+                "name": event.tool,
+                "body": ref(event.arguments),
+                "label": event.arguments and call_label(event.tool, event.arguments),
+                "sequence": event.sequence,
+                "site": event.site,
+            }
+            return Fact(Kind.CALL, event.call, event.cell, fields, ("body", "label") * event.partial, is_end=False)
+        case e.CallEnded():
+            failure = one_line(event.error) if event.error else event.result and failure_in(event.result)
+            fields = {
+                "status": event.outcome,
+                "ended_at": at,
+                "result": ref(event.result),
+                "error": ref(event.error),
+                "failure": failure,
+            }
+            return Fact(Kind.CALL, event.call, None, fields, ("result",) * event.partial, is_start=False)
+        case e.CallDecided():
+            fields = {"name": event.tool, "status": event.approval, "label": one_line(event.reason), "call": event.call}
+            return Fact(Kind.DECISION, event.call, event.cell, fields)
+        case e.OutputAdded():
+            label = one_line(event.value if event.medium == "text" else event.value.partition(";")[0][len("data:") :])
+            fields = {"name": event.medium, "body": ref(event.value), "label": label, "index": event.index}
+            return Fact(Kind.OUTPUT, f"{event.cell}/{event.index}", event.cell, fields | {"site": event.site})
+        case e.Notified():
+            fields = {"body": ref(event.text), "label": one_line(event.text), "site": event.site}
+            return Fact(Kind.NOTIFICATION, f"{event.cell}/{event.index}", event.cell, fields)
+        case e.StoreRead():
+            fields = {"name": event.name, "found": event.found, "site": event.site}
+            return Fact(Kind.STORE_READ, f"{event.cell}/{event.index}", event.cell, fields)
+        case e.StoreWritten():
+            fields = {
+                "name": event.name,
+                "body": ref(event.value),
+                "label": event.value and one_line(event.value),
+                "site": event.site,
+                "doubt": event.doubt,
+                "committed_at": event.committed_at,
+            }
+            return Fact(Kind.STORE_WRITE, f"{event.cell or at}/{event.index}", event.cell, fields)
+        case e.Answered():
+            fields = {
+                "name": event.tool,
+                "status": event.status,
+                "body": ref(event.items),
+                "header": event.header,
+                "size": event.size,
+                "max_tokens": event.max_tokens,
+                "conversation_tokens": event.conversation_tokens,
+                "taken": event.taken,
+                "truncated": event.truncated,
+                "cut": ref(event.cut),
+                "stray": event.stray or None,
+            }
+            # The one plain answer of a cell that never yielded would only repeat the cell's own row.
+            plain = event.tool == "exec" and event.status not in (Status.RUNNING, Status.ABORTED)
+            return Fact(Kind.ANSWER, event.key, event.cell, fields, listed=event.truncated or not plain)
+        case e.TimerFired():
+            return Fact(Kind.TIMER, f"{event.cell}/{event.timer}", event.cell, {"timer": event.timer}, listed=False)
+        case e.ClockRead():
+            fields = {"body": ref(event.readings)}
+            return Fact(Kind.CLOCK, f"{event.cell}/{event.index}", event.cell, fields, listed=False)
+        case e.MessageSent():
+            fields = {"name": event.role, "body": ref(event.text), "label": one_line(event.text)}
+            return Fact(Kind.MESSAGE, event.key, None, fields)
+        case e.ProblemNoted():
+            label = one_line(event.text.partition("\n")[0])
+            return Fact(
+                Kind.PROBLEM, event.key, event.cell, {"body": ref(event.text), "label": label, "site": event.site}
+            )
+        case e.RuntimeStarted():
+            return Fact(Kind.RESTART, event.key, None, {})
+    assert_never(event)

@@ -1,0 +1,28 @@
+"""The steps from an empty file to today's schema. Append only: a released step never changes."""
+
+from collections.abc import Callable
+from importlib.resources import files
+
+from sqlalchemy import Connection
+
+APPLICATION_ID = int.from_bytes(b"CMIn")
+
+
+def _version_1(connection: Connection) -> None:
+    connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
+    for statement in files(__package__).joinpath("version_1.sql").read_text("utf-8").split(";"):
+        connection.exec_driver_sql(statement)
+
+
+MIGRATIONS: list[Callable[[Connection], None]] = [_version_1]
+
+
+def version_of(connection: Connection) -> int:
+    return int(connection.exec_driver_sql("PRAGMA user_version").scalar_one())
+
+
+def migrate(connection: Connection) -> None:
+    """Run the missing steps inside the caller's transaction, so that a failed one leaves nothing behind."""
+    for version in range(version_of(connection), len(MIGRATIONS)):
+        MIGRATIONS[version](connection)
+        connection.exec_driver_sql(f"PRAGMA user_version = {version + 1}")

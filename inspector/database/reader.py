@@ -1,0 +1,191 @@
+"""Queries. Everything that shows a session reads it here."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Row, Select, func, select, tuple_
+
+from inspector.database.connection import Database
+from inspector.database.payloads import chunks, load_texts
+from inspector.database.projection import is_partial
+from inspector.database.schema import deleted_threads, entries, sessions
+from inspector.errors import InspectorError
+from inspector.timeline.events import Rank
+from inspector.timeline.recording import Recording, assemble, payloads_of
+from inspector.timeline.records import Entry, Kind, Payload, Session
+from inspector.timeline.text import well_formed
+from inspector.timeline.values import Evidence, Outcome, Site, Status
+
+_IN_ORDER = (entries.c.at, entries.c.id)
+_EVIDENCE: dict[int, Evidence] = {Rank.REBUILT: Evidence.REBUILT, Rank.INFERRED: Evidence.INFERRED}
+# What an entry with no end is, while its owner lives and afterwards.
+_UNENDED: dict[str, tuple[str, str]] = {
+    Kind.CELL: (Status.RUNNING, Status.UNFINISHED),
+    Kind.CALL: (Outcome.PENDING, Outcome.UNKNOWN),
+}
+
+
+class TopRow(NamedTuple):
+    id: int
+    kind: str
+    child_count: int
+
+
+def _of(session_id: str) -> ColumnElement[bool]:
+    return entries.c.session == select(sessions.c.number).where(sessions.c.id == session_id).scalar_subquery()
+
+
+def _payload(reference: list[int] | None) -> Payload | None:
+    return Payload(*reference) if reference else None
+
+
+class Reader:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def fingerprint(self) -> object:
+        """Differs from the last one whenever anything that can be shown has changed."""
+        totals = select(func.count(), func.total(sessions.c.revision), func.max(sessions.c.touched_at))
+        return tuple(self._rows(totals)[0]), self._running_sessions()
+
+    def sessions(self) -> list[Session]:
+        """Newest first."""
+        return self._sessions()
+
+    def session(self, session_id: str) -> Session | None:
+        return next(iter(self._sessions(sessions.c.id == session_id)), None)
+
+    def find_session(self, name: str) -> Session:
+        """By id, thread id, a unique prefix of either, or `last`."""
+        name = well_formed(name)
+        if name == "last":
+            last = select(sessions.c.id).order_by(sessions.c.touched_at.desc()).limit(1).correlate(None)
+            found = self._sessions(sessions.c.id == last.scalar_subquery())
+        else:
+            by_id, by_thread = (func.substr(id, 1, len(name)) == name for id in (sessions.c.id, sessions.c.thread_id))
+            found = (self._sessions(by_id) or self._sessions(by_thread)) if name else []
+            found = [session for session in found if session.thread_id == name] or found
+        if not found:
+            raise InspectorError(f'No session "{name}" in {self._database.path}. `inspector sessions` lists them.')
+        if len(found) > 1:
+            some = ", ".join(session.id for session in found[:5])
+            raise InspectorError(f'"{name}" fits {len(found)} sessions, among them {some}. Give more of the id.')
+        return found[0]
+
+    def was_deleted(self, thread_id: str) -> bool:
+        return bool(self._rows(select(deleted_threads).where(deleted_threads.c.thread_id == thread_id)))
+
+    def outline(self, session_id: str) -> list[TopRow]:
+        columns = select(entries.c.id, entries.c.kind, entries.c.child_count)
+        return [TopRow(*row) for row in self._rows(columns.where(self._under(session_id, None)).order_by(*_IN_ORDER))]
+
+    def children(self, session_id: str, cell: int, start: int, count: int) -> list[Entry]:
+        """One page of a cell's rows. The rows before it are skipped in the index alone."""
+        ids = select(entries.c.id).where(self._under(session_id, cell))
+        ids = ids.order_by(*_IN_ORDER).offset(start).limit(count).correlate(None)
+        return self._entries(entries.c.id.in_(ids))
+
+    def place_in_cell(self, session_id: str, child: Entry) -> int:
+        earlier = tuple_(*_IN_ORDER) < child.order
+        return int(self._rows(select(func.count()).where(self._under(session_id, child.cell), earlier))[0][0])
+
+    def entry(self, entry_id: int) -> Entry | None:
+        return next(iter(self.entries_by_id([entry_id])), None)
+
+    def entries_by_id(self, ids: Sequence[int]) -> list[Entry]:
+        return [entry for some in chunks(ids) for entry in self._entries(entries.c.id.in_(some))]
+
+    def entry_by_key(self, session_id: str, kind: Kind, key: str) -> Entry | None:
+        return next(iter(self._entries(_of(session_id), entries.c.key == f"{kind}/{key}")), None)
+
+    def entries(self, session_id: str, kinds: Sequence[Kind] = (), cell: int | None = None) -> list[Entry]:
+        """In order, listed or not."""
+        conditions = [entries.c.kind.in_(kinds)] if kinds else []
+        return self._entries(_of(session_id), *conditions, *([entries.c.cell == cell] if cell else []))
+
+    def recording(self, session_id: str) -> Recording:
+        everything = self.entries(session_id)
+        wanted = {payload for payload in payloads_of(everything) if payload}
+        texts = self.texts(wanted)
+        if len(texts) < len(wanted):
+            raise InspectorError(f"Session {session_id} was deleted while it was being read.")
+        return assemble(everything, texts)
+
+    def text(self, payload: Payload | None) -> str | None:
+        return self.texts([payload]).get(payload.id) if payload else None
+
+    def texts(self, wanted: Iterable[Payload | None]) -> dict[int, str]:
+        with self._database.reading() as connection:
+            return load_texts(connection, filter(None, wanted))
+
+    @staticmethod
+    def _under(session_id: str, cell: int | None) -> ColumnElement[bool]:
+        return _of(session_id) & (entries.c.cell == cell) & (entries.c.listed == True)  # noqa: E712
+
+    def _rows(self, query: Select[*tuple[Any, ...]]) -> Sequence[Row[*tuple[Any, ...]]]:
+        with self._database.reading() as connection:
+            return connection.execute(query).all()
+
+    def _running_sessions(self) -> frozenset[int]:
+        unended = select(entries.c.owner, entries.c.session).where(entries.c.owner.is_not(None)).distinct()
+        return frozenset(session for owner, session in self._rows(unended) if self._database.owners.alive(owner))
+
+    def _sessions(self, *conditions: ColumnElement[bool]) -> list[Session]:
+        spawner = sessions.alias()
+        query = (
+            select(sessions, spawner.c.id.label("spawner"))
+            .outerjoin(spawner, spawner.c.thread_id == sessions.c.parent_thread)
+            .where(*conditions)
+            .order_by(sessions.c.started_at.desc(), sessions.c.number.desc())
+        )
+        running = self._running_sessions()
+        return [
+            Session(
+                id=row.id,
+                title=row.title or "Untitled session",
+                origin=row.origin,
+                thread_id=row.thread_id,
+                parent=row.parent or row.spawner,
+                cwd=row.cwd,
+                config=row.config,
+                started_at=row.started_at,
+                revision=row.revision,
+                cell_count=row.cell_count,
+                failed_count=row.failed_count,
+                running=row.number in running,
+                rebuilt=row.rebuilt_revision == row.revision,
+            )
+            for row in self._rows(query)
+        ]
+
+    def _entries(self, *conditions: ColumnElement[bool]) -> list[Entry]:
+        rows = self._rows(select(entries).where(*conditions).order_by(*_IN_ORDER))
+        living = {owner for owner in {row.owner for row in rows} if self._database.owners.alive(owner)}
+        return [self._entry(row, row.owner in living) for row in rows]
+
+    @staticmethod
+    def _entry(row: Row[*tuple[Any, ...]], live: bool) -> Entry:
+        fields = json.loads(row.fields)
+        fields["partial"] = [field for field in ("body", "result") if is_partial(fields, field)]
+        status, site = fields.pop("status", None), fields.pop("site", None)
+        if status is None and row.kind in _UNENDED:
+            status = _UNENDED[row.kind][not live]
+        return Entry(
+            id=row.id,
+            kind=Kind(row.kind),
+            key=row.key.partition("/")[2],
+            cell=row.cell,
+            at=row.at,
+            ended_at=fields.pop("ended_at", None),
+            name=fields.pop("name", ""),
+            status=status,
+            label=fields.pop("label", ""),
+            body=_payload(fields.pop("body", None)),
+            result=_payload(fields.pop("result", None)),
+            error=_payload(fields.pop("error", None)),
+            site=Site(*site) if site else None,
+            evidence=_EVIDENCE.get(row.rank, Evidence.RECORDED),
+            child_count=row.child_count,
+            details=fields,
+        )

@@ -1,0 +1,88 @@
+"""The tables as today's code uses them. A change here needs a migration; docs/database.md explains the design."""
+
+from sqlalchemy import Boolean, Column, Index, Integer, LargeBinary, MetaData, Table, Text, text
+
+metadata = MetaData()
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("number", Integer, nullable=False, unique=True),  # stands for it in the large tables
+    Column("title", Text),
+    Column("origin", Text, nullable=False),
+    Column("thread_id", Text, unique=True),
+    Column("parent", Text),
+    Column("parent_thread", Text),
+    Column("cwd", Text),
+    Column("config", Text),
+    Column("owner", Text),
+    Column("started_at", Integer, nullable=False),
+    Column("touched_at", Integer, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("rebuilt_revision", Integer),
+    Column("cell_count", Integer, nullable=False),
+    Column("failed_count", Integer, nullable=False),
+)
+
+deleted_threads = Table("deleted_threads", metadata, Column("thread_id", Text, primary_key=True))
+
+sources = Table(
+    "sources",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("session", Integer, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("rank", Integer, nullable=False),
+    Index("sources_by_name", "session", "name", unique=True),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("source", Integer, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("at", Integer, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("fields", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+entries = Table(
+    "entries",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("session", Integer, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("cell", Integer),
+    Column("listed", Boolean, nullable=False),
+    Column("at", Integer, nullable=False),
+    Column("rank", Integer, nullable=False),
+    Column("owner", Text),  # set until it ends
+    Column("child_count", Integer, nullable=False),
+    Column("fields", Text, nullable=False),
+    Index("entries_by_key", "session", "key", unique=True),
+    Index("entries_in_order", "session", "cell", "listed", "at"),
+    Index("entries_by_kind", "session", "kind", "at"),
+    Index("entries_unended", "owner", "session", sqlite_where=text("owner IS NOT NULL")),
+)
+
+payloads = Table(
+    "payloads",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("hash", LargeBinary, nullable=False, unique=True),
+    Column("codec", Text, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
+payload_uses = Table(
+    "payload_uses",
+    metadata,
+    Column("payload", Integer, primary_key=True),
+    Column("session", Integer, primary_key=True),
+    Index("payload_uses_by_session", "session"),
+    sqlite_with_rowid=False,
+)

@@ -1,0 +1,86 @@
+CREATE TABLE sessions (
+    id TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    title TEXT,
+    origin TEXT NOT NULL,
+    thread_id TEXT,
+    parent TEXT,
+    parent_thread TEXT,
+    cwd TEXT,
+    config TEXT,
+    owner TEXT,
+    started_at INTEGER NOT NULL,
+    touched_at INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    rebuilt_revision INTEGER,
+    cell_count INTEGER NOT NULL,
+    failed_count INTEGER NOT NULL,
+    PRIMARY KEY (id),
+    UNIQUE (number),
+    UNIQUE (thread_id)
+);
+
+CREATE TABLE deleted_threads (
+    thread_id TEXT NOT NULL,
+    PRIMARY KEY (thread_id)
+);
+
+CREATE TABLE sources (
+    id INTEGER NOT NULL,
+    session INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    rank INTEGER NOT NULL,
+    PRIMARY KEY (id)
+);
+
+CREATE UNIQUE INDEX sources_by_name ON sources (session, name);
+
+CREATE TABLE events (
+    source INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    part INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    type TEXT NOT NULL,
+    fields TEXT NOT NULL,
+    PRIMARY KEY (source, position, part)
+) WITHOUT ROWID;
+
+CREATE TABLE entries (
+    id INTEGER NOT NULL,
+    session INTEGER NOT NULL,
+    "key" TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    cell INTEGER,
+    listed BOOLEAN NOT NULL,
+    at INTEGER NOT NULL,
+    rank INTEGER NOT NULL,
+    owner TEXT,
+    child_count INTEGER NOT NULL,
+    fields TEXT NOT NULL,
+    PRIMARY KEY (id)
+);
+
+CREATE UNIQUE INDEX entries_by_key ON entries (session, "key");
+
+CREATE INDEX entries_by_kind ON entries (session, kind, at);
+
+CREATE INDEX entries_in_order ON entries (session, cell, listed, at);
+
+CREATE INDEX entries_unended ON entries (owner, session) WHERE owner IS NOT NULL;
+
+CREATE TABLE payloads (
+    id INTEGER NOT NULL,
+    hash BLOB NOT NULL,
+    codec TEXT NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (id),
+    UNIQUE (hash)
+);
+
+CREATE TABLE payload_uses (
+    payload INTEGER NOT NULL,
+    session INTEGER NOT NULL,
+    PRIMARY KEY (payload, session)
+) WITHOUT ROWID;
+
+CREATE INDEX payload_uses_by_session ON payload_uses (session);

@@ -1,0 +1,220 @@
+"""Runs one recorded cell again. Its calls are answered from the recording, in the recorded order, or not at all."""
+
+import asyncio
+import heapq
+import json
+import re
+import time
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from inspector.runtime.evaluation import (
+    Evaluation,
+    Idle,
+    Report,
+    Script,
+    ScriptEvent,
+    TimerCleared,
+    TimerSet,
+    YieldAsked,
+)
+from inspector.runtime.pool import WorkerPool
+from inspector.runtime.tool_source import Reply, Tool, load_catalog
+from inspector.timeline.events import (
+    CallEnded,
+    CallStarted,
+    CellEnded,
+    ClockRead,
+    Event,
+    Notified,
+    OutputAdded,
+    StoreRead,
+    StoreWritten,
+    TimerFired,
+)
+from inspector.timeline.recording import RecordedCell
+from inspector.timeline.records import Entry, Kind
+from inspector.timeline.text import JsonText
+from inspector.timeline.values import COMMITTING, Outcome
+
+_BASE_SECONDS, _MOST_SECONDS = 10.0, 300.0
+_GRACE_SECONDS = 0.3  # for a cell that was cut short, once it has repeated all that is on record
+_NOT_A_TOOL = re.compile(r"TypeError: tools\.(\w+) is not a function")
+_KINDS = {
+    OutputAdded: Kind.OUTPUT,
+    Notified: Kind.NOTIFICATION,
+    StoreRead: Kind.STORE_READ,
+    StoreWritten: Kind.STORE_WRITE,
+}
+
+
+@dataclass(slots=True)
+class Played:
+    seed: int
+    tools: list[Tool]
+    events: list[tuple[Event, int]] = field(default_factory=list)  # timed as in the recording
+    ending: CellEnded | None = None  # none if the script was stopped
+    ended_at: int = 0
+    features: set[str] = field(default_factory=set)
+    unrecorded: list[CallStarted] = field(default_factory=list)
+    unmade: list[Entry] = field(default_factory=list)  # recorded calls that it did not make
+    unanswered: list[Entry] = field(default_factory=list)  # calls in flight whose result the recording lacks
+    timed_out: bool = False
+
+
+def was_cut_short(cell: RecordedCell) -> bool:
+    """Something other than its script ended it, or nothing did."""
+    return cell.entry.status not in COMMITTING or "fault" in cell.entry.details
+
+
+def _canonical(arguments: JsonText) -> str:
+    """Codex may reorder keys and respell numbers on their way to a file."""
+    return json.dumps(json.loads(arguments, parse_int=float), sort_keys=True)
+
+
+async def play(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, JsonText]) -> Played:
+    script = _script(cell, store)
+    worker = await pool.acquire(cell.entry.details.get("time_zone"))
+    try:
+        return await _Playback(cell, script, Evaluation(worker, script)).run()
+    finally:
+        pool.release(worker)
+
+
+def _script(cell: RecordedCell, store: Mapping[str, JsonText]) -> Script:
+    if catalog := cell.text(cell.entry.payload("catalog")):
+        tools = load_catalog(catalog)
+    else:
+        freeform = {"apply_patch", *(call.name for call in cell.calls if (cell.text(call.body) or "")[:1] == '"')}
+        tools = [Tool(name, "", freeform=True) for name in sorted(freeform)]
+    return Script(
+        cell.entry.key,
+        cell.source,
+        tools,
+        store,
+        seed=cell.entry.details.get("seed", 0),
+        any_tool=not catalog,
+        absent_tools=_NOT_A_TOOL.findall(cell.error or ""),
+        started_at=cell.entry.at,
+        readings=[reading for entry in cell.of(Kind.CLOCK) for reading in json.loads(cell.text(entry.body) or "[]")],
+    )
+
+
+class _Playback:
+    def __init__(self, cell: RecordedCell, script: Script, evaluation: Evaluation) -> None:
+        self._cell, self._evaluation = cell, evaluation
+        self._played = Played(script.seed, list(script.tools), features=evaluation.features_used)
+        self._cut_short = was_cut_short(cell)
+        self._now = self._last_row = cell.entry.at
+        known_times = [child.ended_at or child.at for kind in Kind for child in cell.of(kind)]
+        self._horizon = cell.entry.ended_at or max(known_times, default=cell.entry.at)
+        self._timer_times = {timer.details["timer"]: timer.at for timer in cell.of(Kind.TIMER)}
+        self._to_repeat = {kind: len(cell.of(kind)) for kind in (Kind.CALL, *_KINDS.values())}
+        self._unused: defaultdict[tuple[str, object], deque[Entry]] = defaultdict(deque)
+        for call in cell.calls:
+            arguments = None if "body" in call.details["partial"] else cell.text(call.body)
+            self._unused[call.name, _canonical(arguments) if arguments else call.details.get("sequence")].append(call)
+        self._in_flight: dict[int, Entry] = {}
+        self._due: list[tuple[int, bool, int]] = []  # time, whether it is a timer, and its number
+        self._cleared: set[int] = set()
+
+    async def run(self) -> Played:
+        allowed = _BASE_SECONDS + min(3 * (self._horizon - self._now) / 1e6, _MOST_SECONDS)
+        deadline, going = time.monotonic() + allowed, True
+        while going:
+            if self._cut_short and not self._due and max(self._to_repeat.values()) <= 0:
+                deadline = min(deadline, time.monotonic() + _GRACE_SECONDS)
+            try:
+                async with asyncio.timeout(deadline - time.monotonic()):
+                    going = all(map(self._take, await self._evaluation.read()))
+            except TimeoutError:
+                self._played.timed_out, going = True, False
+        return self._finish()
+
+    def _take(self, report: Report) -> bool:
+        """Returns whether to go on."""
+        match report:
+            case Idle():
+                return not self._played.unrecorded and self._deliver_next()
+            case CellEnded():
+                self._played.ending = report
+                return False
+            case TimerSet():
+                natural = None if self._cell.ran_here else self._now + max(int(report.delay_ms), 1) * 1000
+                if due := self._timer_times.get(report.timer, natural):
+                    heapq.heappush(self._due, (due, True, report.timer))
+            case TimerCleared():
+                self._cleared.add(report.timer)
+            case CallStarted():
+                return self._call(report)
+            case YieldAsked() | ClockRead():
+                pass
+            case _:
+                if (kind := _KINDS.get(type(report))) and self._is_past_the_recording(kind):
+                    return False
+                self._add_row(report, self._now)
+        return True
+
+    def _is_past_the_recording(self, kind: Kind) -> bool:
+        self._to_repeat[kind] -= 1
+        return self._cut_short and self._cell.ran_here and self._to_repeat[kind] < 0
+
+    def _call(self, call: CallStarted) -> bool:
+        assert call.arguments is not None
+        assert call.sequence is not None
+        if self._cut_short and not self._to_repeat[Kind.CALL]:
+            return False
+        same = self._unused[call.tool, _canonical(call.arguments)] or self._unused[call.tool, call.sequence]
+        if not same:
+            self._played.unrecorded.append(call)
+            self._add_row(call, self._now)
+            return True
+        recorded = self._in_flight[call.sequence] = same.popleft()
+        self._to_repeat[Kind.CALL] -= 1
+        self._add_row(replace(call, call=recorded.key), recorded.at)
+        if recorded.ended_at and recorded.status != Outcome.CANCELLED and recorded.ended_at <= self._horizon:
+            heapq.heappush(self._due, (recorded.ended_at, False, call.sequence))
+        return True
+
+    def _deliver_next(self) -> bool:
+        while self._due:
+            at, is_timer, number = heapq.heappop(self._due)
+            if is_timer and (number in self._cleared or (self._cut_short and at > self._horizon)):
+                continue
+            self._now = max(self._now, at)
+            if is_timer:
+                self._played.events.append((TimerFired(self._cell.entry.key, number), self._now))
+                self._evaluation.fire(number, self._now)
+                return True
+            if not (reply := self._recorded_reply(self._in_flight[number])):
+                return False
+            self._end_call(self._in_flight.pop(number), reply)
+            self._evaluation.complete(number, reply, self._now)
+            return True
+        return False
+
+    def _recorded_reply(self, call: Entry) -> Reply | None:
+        whole = (call.result or call.error) and "result" not in call.details["partial"]
+        return Reply(self._cell.text(call.result), self._cell.text(call.error)) if whole else None
+
+    def _end_call(self, call: Entry, reply: Reply) -> None:
+        ended = CallEnded(call.key, Outcome(call.status or Outcome.UNKNOWN), reply.result, reply.error)
+        self._played.events.append((ended, call.ended_at or self._now))
+
+    def _add_row(self, event: ScriptEvent, at: int) -> None:
+        self._last_row = max(self._last_row + 1, at)
+        self._played.events.append((event, self._last_row))
+
+    def _finish(self) -> Played:
+        played = self._played
+        played.ended_at = self._now
+        played.unmade = [call for calls in self._unused.values() for call in calls]
+        for call in self._in_flight.values():
+            if reply := self._recorded_reply(call):  # it arrived, but the script had not needed it
+                self._end_call(call, reply)
+            elif call.status == Outcome.CANCELLED and (played.ending or self._cut_short):
+                self._end_call(call, Reply())
+            else:
+                played.unanswered.append(call)
+        return played

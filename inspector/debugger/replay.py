@@ -1,0 +1,171 @@
+"""Replays a session's cells on their recorded results.
+
+Cells meet only in the store, so they run one at a time, each on the commits that came before its start.
+"""
+
+import heapq
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from inspector.debugger.playback import Played, play, was_cut_short
+from inspector.debugger.verdicts import judge, repeat_answers, unrepeatable
+from inspector.runtime.pool import WorkerPool
+from inspector.script.syntax import storable_keys
+from inspector.timeline.events import (
+    Answered,
+    CellEnded,
+    CellStarted,
+    ClockRead,
+    Event,
+    ReplayJudged,
+    StoreRead,
+    StoreWritten,
+)
+from inspector.timeline.recording import RecordedCell, Recording
+from inspector.timeline.records import Kind
+from inspector.timeline.text import JsonText, dump_json
+from inspector.timeline.values import COMMITTING, Status, Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    value: JsonText | None
+    missing: bool = False  # an incomplete cell wrote it, or may have
+    doubt: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Replayed:
+    cell: RecordedCell
+    events: list[tuple[Event, int]]
+    judged: ReplayJudged
+    commit: "_Commit"
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class _Commit:
+    at: int
+    writes: Mapping[str, Stored] = field(compare=False)
+    any_key: bool = field(default=False, compare=False)  # it may have written to keys that cannot be named
+
+
+class _Store:
+    def __init__(self, start: Mapping[str, Stored]) -> None:
+        self.held = dict(start)
+        self.absent = Stored(None)  # what can be said about a key that is not there
+        self._coming: list[_Commit] = []
+
+    def expect(self, commit: _Commit) -> None:
+        heapq.heappush(self._coming, commit)
+
+    def advance(self, at: int) -> None:
+        while self._coming and self._coming[0].at < at:
+            commit = heapq.heappop(self._coming)
+            if commit.any_key:
+                self.held = {name: replace(held, missing=True) for name, held in self.held.items()}
+                self.absent = Stored(None, missing=True)
+            self.held.update(commit.writes)
+
+
+async def replay_session(pool: WorkerPool, recording: Recording) -> AsyncIterator[Replayed]:
+    cells = {cell.entry.id: cell for cell in recording.cells}
+    store = _Store({})
+    for entry in recording.top_level:
+        store.advance(entry.at)
+        if entry.kind == Kind.RESTART:
+            store = _Store({})
+        elif entry.kind == Kind.STORE_WRITE:
+            value = recording.texts[entry.body.id] if entry.body else None
+            store.held[entry.name] = Stored(value, missing=value is None, doubt=entry.details.get("doubt"))
+        elif entry.kind == Kind.CELL:
+            replayed = await _replay_cell(pool, cells[entry.id], store)
+            store.expect(replayed.commit)
+            yield replayed
+
+
+async def _replay_cell(pool: WorkerPool, cell: RecordedCell, store: _Store) -> Replayed:
+    entry = cell.entry
+    ran = entry.status != Status.REJECTED
+    values = {name: held.value for name, held in store.held.items() if held.value is not None}
+    played = await play(pool, cell, values) if ran else Played(0, [], ended_at=entry.at)
+
+    ending = _ending(cell, played)
+    answers = list(repeat_answers(cell, played, ending.error))
+    verdict, reason = judge(cell, played, answers)
+    loaded = _loaded_from_others(played, store)
+    if (lacking := next((name for name, held in loaded.items() if held.missing), None)) is not None:
+        verdict, reason = (
+            Verdict.INCOMPLETE,
+            f"It loads {dump_json(lacking)}, which an incomplete cell may have stored.",
+        )
+    inherited = next((f"It loads {dump_json(name)}. {held.doubt}" for name, held in loaded.items() if held.doubt), None)
+    if verdict == Verdict.DIFFERENT and inherited:
+        reason = f"{reason} {inherited}"
+    doubt = reason if verdict != Verdict.SAME else unrepeatable(cell, played) or inherited
+
+    commit = _commit(cell, played, ending, verdict, doubt)
+    events: list[tuple[Event, int]] = [(_started(cell, played), entry.at), *_clock(cell), *played.events]
+    for recorded, _, answered in answers:
+        if ending.status != Status.UNFINISHED or answered.status in (Status.RUNNING, Status.ABORTED):
+            events.append((_fitting(answered, ending), recorded.at))
+    events.append((ending, commit.at))
+    return Replayed(cell, events, ReplayJudged(entry.key, verdict, reason), commit)
+
+
+def _ending(cell: RecordedCell, played: Played) -> CellEnded:
+    entry = cell.entry
+    if was_cut_short(cell):
+        status = Status.UNFINISHED if entry.status in (None, Status.RUNNING) else Status(entry.status or "")
+        return CellEnded(entry.key, status, cell.error, fault="fault" in entry.details)
+    return played.ending or CellEnded(entry.key, Status.UNFINISHED)
+
+
+def _fitting(answered: Answered, ending: CellEnded) -> Answered:
+    """A last answer whose header no longer tells the truth gets one that does."""
+    if answered.header is None or answered.status in (Status.RUNNING, ending.status):
+        return answered
+    return replace(answered, status=ending.status, header=answered.header.replace(answered.status, ending.status, 1))
+
+
+def _loaded_from_others(played: Played, store: _Store) -> dict[str, Stored]:
+    loaded, own = {}, set()
+    for event, _ in played.events:
+        if isinstance(event, StoreWritten):
+            own.add(event.name)
+        elif isinstance(event, StoreRead) and event.name not in own:
+            loaded[event.name] = store.held.get(event.name, store.absent)
+    return loaded
+
+
+def _commit(cell: RecordedCell, played: Played, ending: CellEnded, verdict: Verdict, doubt: str | None) -> _Commit:
+    entry = cell.entry
+    at = entry.ended_at or max((at for _, at in played.events), default=entry.at)
+    if not cell.ran_here and played.ending and any(answer.status == Status.RUNNING for answer in cell.answers):
+        at = min(at, played.ended_at)  # a file tells only when a `wait` noticed the end
+    if entry.status not in COMMITTING:
+        return _Commit(at, {})
+    missing = verdict == Verdict.INCOMPLETE or ending.status not in COMMITTING
+    keys = storable_keys(cell.source) if missing else set()
+    writes = {name: Stored(None, missing, doubt) for name in keys or ()}
+    for event, _ in played.events if ending.status in COMMITTING else ():
+        if isinstance(event, StoreWritten):
+            writes[event.name] = Stored(event.value, missing, doubt)
+    return _Commit(at, writes, any_key=keys is None)
+
+
+def _started(cell: RecordedCell, played: Played) -> CellStarted:
+    details = cell.entry.details
+    return CellStarted(
+        cell.entry.key,
+        cell.source,
+        details.get("call_id"),
+        catalog=cell.text(cell.entry.payload("catalog")),
+        seed=played.seed,
+        time_zone=details.get("time_zone"),
+        cwd=details.get("cwd"),
+    )
+
+
+def _clock(cell: RecordedCell) -> list[tuple[Event, int]]:
+    readings = enumerate(cell.of(Kind.CLOCK), 1)
+    return [(ClockRead(cell.entry.key, index, cell.text(entry.body) or "[]"), entry.at) for index, entry in readings]

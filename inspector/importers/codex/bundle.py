@@ -1,0 +1,117 @@
+"""Reads a Codex trace bundle: a folder with manifest.json, trace.jsonl and payloads/."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from inspector.errors import InspectorError
+from inspector.importers.batch import Batch, Warn
+from inspector.importers.codex.bundle_bodies import Bodies
+from inspector.importers.codex.bundle_thread import BundleThread
+from inspector.importers.codex.shapes import nested, optional, required
+from inspector.importers.json_lines import read_json_lines
+from inspector.timeline.events import Event, Rank, RuntimeStarted, Source, Stamped
+from inspector.timeline.records import SessionInfo, new_session_id
+from inspector.timeline.text import well_formed
+from inspector.timeline.values import Origin
+
+TRACE_FILE = "trace.jsonl"
+_SCHEMAS = (1, 3)
+_BATCH_LINES = 500
+_LAST_MILLISECOND = 10**14
+# Lines of one millisecond are set this many microseconds apart, which leaves room for what a replay adds.
+_STEP = 10
+
+
+@dataclass(slots=True)
+class _Thread:
+    reader: BundleThread
+    started_at: int
+    events: list[Stamped] = field(default_factory=list)
+
+
+class BundleReader:
+    def __init__(self, folder: Path, warn: Warn) -> None:
+        self._path, self._warn = folder / TRACE_FILE, warn
+        self._bodies = Bodies(folder)
+        self._trace_id = well_formed(folder.resolve().name)
+        self._threads: dict[str, _Thread] = {}
+        self._line = self._at = 0
+        self._emitted: list[Event] = []
+        self._degraded = False
+
+    def batches(self) -> Iterator[Batch]:
+        with self._path.open("rb") as file:
+            for count, (self._line, record) in enumerate(read_json_lines(file, self._path, self._warn), 1):  # noqa: B020
+                try:
+                    self._read(record)
+                except ValueError as error:
+                    self._warn(f"{self._path}:{self._line}: skipped, because {error}.")
+                if count % _BATCH_LINES == 0:
+                    yield from self._take(file.tell())
+            if not self._threads:
+                raise InspectorError(f"{self._path} is not a Codex trace, or records no thread yet.")
+            yield from self._take(file.tell())
+
+    def _read(self, record: dict[str, Any]) -> None:
+        schema = required(record, "schema_version", int)
+        if schema not in _SCHEMAS:
+            raise InspectorError(f"{self._path} has trace schema {schema}; this version reads schemas 1 and 3.")
+        position, milliseconds = required(record, "seq", int), required(record, "wall_time_unix_ms", int)
+        if not (0 <= milliseconds < _LAST_MILLISECOND and 0 <= position < 2**62):
+            raise ValueError("its time or number is out of range")
+        self._at = max(milliseconds * 1000, self._at + _STEP)
+        self._emitted.clear()
+        self._degraded = False
+        event = nested(record, "payload")
+        if event.get("type") == "rollout_started":
+            self._trace_id = well_formed(required(event, "trace_id", str))
+        thread_id = optional(record, "thread_id", str) or optional(event, "thread_id", str)
+        if event.get("event_type") == "session_configured":
+            thread_id = optional(self._body(event, "event_payload"), "thread_id", str)
+        elif event.get("type") == "protocol_event_observed":
+            return
+        if not thread_id:
+            return
+        thread = self._thread(well_formed(thread_id), schema)
+        thread.reader.read(event)
+        # A line whose body is missing is logged apart, so that a later import can still add the whole of it.
+        parts = range(-len(self._emitted), 0) if self._degraded else range(len(self._emitted))
+        thread.events += (
+            Stamped(ours, self._at, position, part) for ours, part in zip(self._emitted, parts, strict=True)
+        )
+
+    def _thread(self, thread_id: str, schema: int) -> _Thread:
+        if thread_id not in self._threads:
+            thread = self._threads[thread_id] = _Thread(
+                BundleThread(self._emitted.append, self._body, older_runtime=schema == 1), self._at
+            )
+            thread.events.append(Stamped(RuntimeStarted(self._trace_id), self._at, -1))
+        return self._threads[thread_id]
+
+    def _body(self, event: dict[str, Any], field: str, known_items: set[str] | None = None) -> dict[str, Any]:
+        if not (reference := nested(event, field)):
+            return {}
+        try:
+            return nested(self._bodies.load(reference, known_items))
+        except ValueError as error:
+            self._warn(f"{self._path}:{self._line}: its {field} cannot be read, and is unknown: {error}.")
+            self._degraded = True
+            return {}
+
+    def _take(self, bytes_read: int) -> Iterator[Batch]:
+        source = Source(f"trace/{self._trace_id}", Rank.BUNDLE)
+        for thread_id, thread in self._threads.items():
+            conversation, parent = thread.reader.conversation, thread.reader.parent_thread
+            session = SessionInfo(
+                new_session_id(),
+                Origin.CODEX_TRACE,
+                thread.started_at,
+                title=conversation.title,
+                thread_id=thread_id,
+                parent_thread=parent and well_formed(parent),
+                cwd=conversation.cwd and well_formed(conversation.cwd),
+            )
+            yield Batch(session, source, thread.events, bytes_read)
+            thread.events = []

@@ -1,0 +1,54 @@
+"""Checked access to values from a file. A wrong type raises ValueError, which the reader reports with its line."""
+
+from typing import Any, TypeVar
+
+from inspector.timeline.text import well_formed
+from inspector.timeline.values import Item
+
+T = TypeVar("T")
+
+
+def optional(record: dict[str, Any], key: str, kind: type[T]) -> T | None:
+    value = record.get(key)
+    if value is None or type(value) is kind:
+        return value
+    raise ValueError(f"its {key} is not of the expected type")
+
+
+def required(record: dict[str, Any], key: str, kind: type[T]) -> T:
+    value = optional(record, key, kind)
+    if value is None:
+        raise ValueError(f"it has no {key}")
+    return value
+
+
+def identifier(record: dict[str, Any], key: str) -> str:
+    """A string that is fit to be a key in the database."""
+    return well_formed(required(record, key, str))
+
+
+def nested(record: dict[str, Any] | None, *keys: str) -> dict[str, Any]:
+    """The object at a path, or an empty one."""
+    for key in keys:
+        record = record.get(key) if isinstance(record, dict) else None
+    return record if isinstance(record, dict) else {}
+
+
+def records(values: object) -> list[dict[str, Any]]:
+    return [value for value in values if isinstance(value, dict)] if isinstance(values, list) else []
+
+
+def content_items(content: object) -> list[Item]:
+    """The items of a message or a tool output, which is a bare string when there is only one text."""
+    if isinstance(content, str):
+        return [Item("text", content)]
+    items = []
+    for part in records(content):
+        match part:
+            case {"text": str(text)}:
+                items.append(Item("text", text))
+            case {"image_url": str(url)}:
+                items.append(Item("image", url))
+            case {"audio_url": str(url)}:
+                items.append(Item("audio", url))
+    return items

@@ -1,0 +1,182 @@
+"""One script in one worker, seen from outside: its reports as events, and a way to answer them.
+
+Nothing here decides when a call or a timer completes. A live cell asks tools and the clock; a replay, a recording.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from inspector.runtime.limits import MAX_CELL_CHARACTERS, MAX_CELL_EVENTS, MAX_RESULT_CHARACTERS, MIB
+from inspector.runtime.media import checked_media
+from inspector.runtime.pool import Worker, WorkerDied
+from inspector.runtime.tool_source import Reply, Tool
+from inspector.script.positions import error_site
+from inspector.script.pragma import code_of, pragma_lines
+from inspector.timeline.events import (
+    CallStarted,
+    CellEnded,
+    ClockRead,
+    Notified,
+    OutputAdded,
+    ProblemNoted,
+    StoreRead,
+    StoreWritten,
+)
+from inspector.timeline.text import JsonText, dump_json
+from inspector.timeline.values import Item, Site, Status
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    cell: str
+    source: str
+    tools: Sequence[Tool]
+    store: Mapping[str, JsonText]
+    seed: int
+    any_tool: bool = False  # the catalog is unknown, so any name but the absent ones resolves
+    absent_tools: Sequence[str] = ()
+    started_at: int | None = None  # a replay's clock; a live run reads the real one
+    readings: Sequence[Sequence[int]] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TimerSet:
+    timer: int
+    delay_ms: float
+
+
+@dataclass(frozen=True, slots=True)
+class TimerCleared:
+    timer: int
+
+
+class YieldAsked:
+    """The script called `yield_control()`."""
+
+
+class Idle:
+    """The script has done all that it can until something is delivered."""
+
+
+ScriptEvent: TypeAlias = CallStarted | OutputAdded | Notified | StoreRead | StoreWritten | ClockRead | ProblemNoted
+Report: TypeAlias = ScriptEvent | CellEnded | TimerSet | TimerCleared | YieldAsked | Idle
+
+
+class Evaluation:
+    def __init__(self, worker: Worker, script: Script) -> None:
+        self.features_used: set[str] = set()
+        self._worker, self._cell, self._source = worker, script.cell, script.source
+        self._line_shift = pragma_lines(script.source)
+        self._counts: Counter[str] = Counter()
+        self._events = self._size = 0
+        set_up = {
+            "tools": [(tool.name, tool.description, tool.freeform) for tool in script.tools],
+            "open": script.any_tool,
+            "absent": script.absent_tools,
+            "keys": list(script.store),
+            "seed": script.seed,
+            "startedAt": None if script.started_at is None else script.started_at // 1000,
+            "readings": script.readings,
+        }
+        worker.send(["start", code_of(script.source)], "\t".join([dump_json(set_up), *script.store.values()]))
+
+    def complete(self, sequence: int, reply: Reply, at: int) -> None:
+        if reply.result is None:
+            self._worker.send(["reject", sequence, at // 1000], dump_json(reply.error))
+        else:  # in JSON a raw line end can only be spacing
+            self._worker.send(["resolve", sequence, at // 1000], reply.result.replace("\n", " "))
+
+    def fire(self, timer: int, at: int) -> None:
+        self._worker.send(["timer", timer, at // 1000])
+
+    async def read(self) -> list[Report]:
+        """The next reports. `CellEnded` is the last there will be."""
+        try:
+            lines = await self._worker.read()
+        except WorkerDied as death:
+            return [self._fault(str(death))]
+        reports: list[Report] = []
+        readings = []
+        for line in lines:
+            head, _, body = line.decode().partition("\t")
+            kind, *fields = json.loads(head)
+            self._size += len(body)
+            if kind == "clock":
+                readings.append(fields)
+            elif kind == "used":
+                self.features_used.add(fields[0])
+            else:
+                self._events += kind != "idle"
+                reports.append(self._decode(kind, fields, body))
+                if isinstance(reports[-1], CellEnded):
+                    break
+        else:
+            reports += self._past_limits()
+        if readings:
+            reports.insert(0, ClockRead(self._cell, self._next("clock"), dump_json(readings)))
+        return reports
+
+    def _decode(self, kind: str, fields: list[Any], body: JsonText) -> Report:
+        cell = self._cell
+        match kind, fields:
+            case "idle", _:
+                return Idle()
+            case "call", [sequence, tool, site]:
+                return CallStarted(cell, f"{cell}/{sequence}", sequence, tool, body, self._site(site))
+            case "output", [medium, site]:
+                item = Item(medium, json.loads(body))
+                item = item if medium == "text" else checked_media(item)
+                return OutputAdded(cell, self._next(kind), item.kind, item.value, self._site(site))
+            case "notify", [site]:
+                return Notified(cell, self._next(kind), json.loads(body), self._site(site))
+            case "store", [name, site]:
+                return StoreWritten(cell, self._next(kind), name, body, self._site(site))
+            case "load", [name, found, site]:
+                return StoreRead(cell, self._next(kind), name, found, self._site(site))
+            case "refused", [site]:
+                text = f"Call refused: {json.loads(body)}"
+                return ProblemNoted(f"{cell}/refused/{self._next(kind)}", cell, text, self._site(site))
+            case "timer", [timer, delay]:
+                return TimerSet(timer, delay)
+            case "clear", [timer]:
+                return TimerCleared(timer)
+            case "yield", _:
+                return YieldAsked()
+            case "ended", _:
+                error = json.loads(body)
+                if error is None:
+                    return CellEnded(cell, Status.COMPLETED)
+                return CellEnded(cell, Status.FAILED, error, error_site(self._source, error))
+            case "invalid", [site]:
+                if not body.startswith('"SyntaxError'):
+                    self.features_used.add("wording")
+                return CellEnded(cell, Status.FAILED, json.loads(body), self._site(site))
+        return self._fault(json.loads(body))
+
+    def _past_limits(self) -> list[Report]:
+        if self._events > MAX_CELL_EVENTS:
+            what = f"{MAX_CELL_EVENTS:,} calls, outputs, timers and store writes"
+        elif self._size + len(self._worker.unfinished_line) > MAX_CELL_CHARACTERS:
+            what = f"{MAX_CELL_CHARACTERS // MIB} MiB of output, arguments and stored values"
+        else:
+            return []
+        return [self._fault(f"The script passed the limit of {what} in one cell.")]
+
+    def _fault(self, cause: str) -> CellEnded:
+        return CellEnded(self._cell, Status.FAILED, cause, fault=True)
+
+    def _next(self, kind: str) -> int:
+        self._counts[kind] += 1
+        return self._counts[kind]
+
+    def _site(self, site: list[int] | None) -> Site | None:
+        return Site(site[0] + self._line_shift, site[1]) if site else None
+
+
+def within_limit(reply: Reply) -> Reply:
+    if reply.result is not None and len(reply.result) > MAX_RESULT_CHARACTERS:
+        return Reply(error=f"The tool's result is over the limit of {MAX_RESULT_CHARACTERS // MIB} MiB.")
+    return reply

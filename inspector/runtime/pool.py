@@ -1,0 +1,171 @@
+"""Worker processes, kept warm between cells. Killing one loses one cell and nothing else."""
+
+import asyncio
+import contextlib
+import json
+import os
+import re
+import signal
+import tempfile
+from collections.abc import Coroutine
+from typing import IO, Any, Self
+
+from inspector.config.locations import helper_command
+from inspector.errors import InspectorError
+from inspector.timeline.text import one_line
+
+_READ_SIZE = 64 * 1024
+_RELEASE_SECONDS = 0.5
+_MAX_IDLE = 3
+_LAST_WORDS = re.compile(r"^Fatal|out of memory", re.IGNORECASE)
+_READY = b'["ready"'
+
+
+class WorkerDied(InspectorError):
+    pass
+
+
+class Worker:
+    def __init__(self, process: asyncio.subprocess.Process, stderr: IO[bytes], asked_zone: str | None) -> None:
+        assert process.stdin
+        assert process.stdout
+        self._process, self._stderr = process, stderr
+        self._input, self._output = process.stdin, process.stdout
+        self.asked_zone = asked_zone
+        self.time_zone = ""
+        self.unfinished_line = bytearray()
+
+    @classmethod
+    async def spawn(cls, time_zone: str | None) -> Self:
+        stderr = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *helper_command("inspector.runtime.v8.worker"),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=stderr,
+                env=os.environ | ({"TZ": time_zone} if time_zone else {}),
+                start_new_session=True,  # Ctrl-C is for the owner, which then stops its cells in good order
+            )
+        except OSError as error:
+            raise WorkerDied(f"A worker process could not start: {error}") from None
+        return cls(process, stderr, time_zone)
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
+    def alive(self) -> bool:
+        return self._process.returncode is None
+
+    def send(self, fields: list[object], body: str = "") -> None:
+        if not self._input.is_closing():
+            self._input.write(f"{json.dumps(fields)}\t{body}\n".encode(errors="replace"))
+
+    async def read(self) -> list[bytes]:
+        """The lines that the next chunk of output completes, which may be none."""
+        chunk = await self._output.read(_READ_SIZE)
+        if not chunk:
+            raise WorkerDied(await self._cause_of_death())
+        *lines, rest = chunk.split(b"\n")
+        if lines:
+            lines[0] = bytes(self.unfinished_line + lines[0])
+            self.unfinished_line.clear()
+        self.unfinished_line += rest
+        return [line for line in lines if not line.endswith(b"\0")]
+
+    async def ready(self) -> None:
+        while True:
+            for line in await self.read():
+                if line.startswith(_READY):
+                    self.time_zone = json.loads(line.partition(b"\t")[0])[1]
+                    return
+
+    async def kill(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            self._process.kill()
+        self._input.close()
+        while await self._output.read(_READ_SIZE):  # wait() returns only once the pipes are drained
+            pass
+        await self._process.wait()
+        self._stderr.close()
+
+    async def _cause_of_death(self) -> str:
+        status = await self._process.wait()
+        self._stderr.seek(0)
+        said = [line.strip("# ") for line in self._stderr.read(8192).decode(errors="replace").splitlines()]
+        # V8 frames its last words with # and follows them with a native stack; Python's come last.
+        telling = [line for line in said if _LAST_WORDS.search(line)] or said[-1:]
+        how = f"signal {-status}, {signal.strsignal(-status)}" if status < 0 else f"exit status {status}"
+        return f"The script's worker process died ({how})" + (f": {one_line(' '.join(telling))}" if telling else ".")
+
+
+class WorkerPool:
+    def __init__(self) -> None:
+        self._workers: set[Worker] = set()
+        self._idle: list[Worker] = []
+        self._preparing: dict[asyncio.Task[None], str | None] = {}
+        self._closed = False
+
+    def warm(self) -> None:
+        """Have a worker waiting for the next cell."""
+        if not self._closed and not self._idle and not self._preparing:
+            self._prepare(self._add_spare(), None)
+
+    async def acquire(self, time_zone: str | None = None) -> Worker:
+        while True:
+            for worker in reversed(self._idle):
+                if worker.alive and time_zone in (worker.asked_zone, worker.time_zone):
+                    self._idle.remove(worker)
+                    return worker
+            coming = [task for task, zone in self._preparing.items() if zone == time_zone]
+            if not coming:
+                return await self._spawn(time_zone)
+            await asyncio.wait(coming, return_when=asyncio.FIRST_COMPLETED)
+
+    def release(self, worker: Worker) -> None:
+        """Stop whatever the worker is running. One that does not come back promptly is killed."""
+        if not self._closed:
+            worker.send(["release"])
+            self._prepare(self._recycle(worker), worker.asked_zone)
+
+    async def close(self) -> None:
+        self._closed = True
+        for task in self._preparing:
+            task.cancel()
+        await asyncio.gather(*self._preparing, return_exceptions=True)
+        await asyncio.gather(*(self._discard(worker) for worker in list(self._workers)))
+
+    def _prepare(self, work: Coroutine[Any, Any, None], time_zone: str | None) -> None:
+        task = asyncio.create_task(work)
+        self._preparing[task] = time_zone
+        task.add_done_callback(self._preparing.pop)
+
+    async def _spawn(self, time_zone: str | None) -> Worker:
+        worker = await Worker.spawn(time_zone)
+        self._workers.add(worker)
+        try:
+            await worker.ready()
+        except BaseException:
+            await self._discard(worker)
+            raise
+        return worker
+
+    async def _add_spare(self) -> None:
+        with contextlib.suppress(WorkerDied):  # the next cell meets the same cause, and reports it
+            self._idle.append(await self._spawn(None))
+
+    async def _recycle(self, worker: Worker) -> None:
+        try:
+            await asyncio.wait_for(worker.ready(), _RELEASE_SECONDS)
+        except (TimeoutError, WorkerDied):
+            await self._discard(worker)
+            return
+        self._idle.append(worker)
+        if len(self._idle) > _MAX_IDLE:
+            await self._discard(self._idle.pop(0))
+
+    async def _discard(self, worker: Worker) -> None:
+        await worker.kill()
+        self._workers.discard(worker)

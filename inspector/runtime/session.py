@@ -1,0 +1,162 @@
+"""The model's two tools, `exec` and `wait`, over one store."""
+
+import secrets
+import time
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from inspector.runtime.cell import Cell, Observation, Recorder
+from inspector.runtime.evaluation import Script
+from inspector.runtime.limits import MAX_LIVE_CELLS, MIB
+from inspector.runtime.pool import WorkerPool
+from inspector.runtime.tool_source import Reply, Request, ToolSource, dump_catalog
+from inspector.runtime.turns import Turns
+from inspector.script.files import MAX_SOURCE_BYTES
+from inspector.script.pragma import Pragma, PragmaError, read_pragma
+from inspector.timeline.answers import Answer, Budget, compose, conversation_cap, header_for, refusal
+from inspector.timeline.events import CellEnded, CellStarted
+from inspector.timeline.text import JsonText, byte_size
+from inspector.timeline.truncation import DEFAULT_MAX_TOKENS
+from inspector.timeline.values import COMMITTING, Status
+
+EXEC_YIELD_MS, WAIT_YIELD_MS = 30_000, 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    cwd: str | None = None
+    exec_yield_ms: int | None = None
+    tool_output_token_limit: int | None = None
+
+
+def new_cell_key() -> str:
+    return uuid.uuid4().hex[:16]
+
+
+def _given(value: int | None, default: int) -> int:
+    return default if value is None else value
+
+
+def _seconds(yield_ms: int) -> float:
+    """Codex grants long waits one more second."""
+    return (yield_ms + 1000 if yield_ms >= 10_000 else yield_ms) / 1000
+
+
+class Runtime:
+    def __init__(
+        self,
+        pool: WorkerPool,
+        tools: ToolSource,
+        recorder: Recorder,
+        options: Options,
+        store: Mapping[str, JsonText] | None = None,
+    ) -> None:
+        self.options = options
+        self._pool, self._tools, self._recorder = pool, tools, recorder
+        self._store = dict(store or {})
+        self._cells: dict[str, Cell] = {}  # by the id that the model knows, until their last answer
+        self._cell_count = 0
+        self._turns = Turns()
+
+    @property
+    def running(self) -> list[Cell]:
+        return [cell for cell in self._cells.values() if not cell.ending]
+
+    async def exec(self, source: str, *, call_id: str | None = None, key: str | None = None) -> Answer:
+        key = key or call_id or new_cell_key()
+        try:
+            pragma = self._admit(source)
+        except PragmaError as error:
+            answer = refusal(str(error))
+            self._recorder.record(CellStarted(key, source, call_id, seed=0, cwd=self.options.cwd))
+            self._recorder.record(CellEnded(key, Status.REJECTED, str(error)))
+            self._recorder.record(answer.event(key, key, "exec", self._budget(None), 0))
+            return answer
+        cell_id = await self._start(key, source, call_id)
+        yield_ms = _given(pragma.yield_time_ms, _given(self.options.exec_yield_ms, EXEC_YIELD_MS))
+        return await self._observe(cell_id, "exec", yield_ms, pragma.max_output_tokens)
+
+    async def wait(self, arguments: Mapping[str, object]) -> Answer:
+        cell_id, terminate = arguments.get("cell_id"), arguments.get("terminate", False)
+        if not isinstance(cell_id, str):
+            return refusal("wait needs cell_id, as a string.")
+        if not isinstance(terminate, bool):
+            return refusal("terminate must be true or false.")
+        numbers: dict[str, int] = {}
+        for name in ("yield_time_ms", "max_tokens"):
+            if type(value := arguments.get(name)) is int and 0 <= value < 2**64:
+                numbers[name] = value
+            elif value is not None:
+                return refusal(f"{name} must be a whole number, 0 or more.")
+        cell, max_tokens = self._cells.get(cell_id), numbers.get("max_tokens")
+        if not cell:
+            missing = Observation(Status.FAILED, [], f"exec cell {cell_id} not found")
+            return self._compose(missing, cell_id, 0, max_tokens)
+        if terminate:
+            cell.terminate()
+        elif cell.observed:
+            return refusal(f"Another call is already waiting for cell {cell_id}.")
+        return await self._observe(cell_id, "wait", numbers.get("yield_time_ms", WAIT_YIELD_MS), max_tokens)
+
+    def terminate(self, key: str | None = None) -> None:
+        """Stop one cell, or all."""
+        for cell in self.running:
+            if key in (None, cell.key):
+                cell.terminate()
+
+    def _admit(self, source: str) -> Pragma:
+        if byte_size(source) > MAX_SOURCE_BYTES:
+            raise PragmaError(f"The script is over the limit of {MAX_SOURCE_BYTES // MIB} MiB.")
+        if len(self.running) >= MAX_LIVE_CELLS:
+            ids = ", ".join(cell_id for cell_id, cell in self._cells.items() if not cell.ending)
+            raise PragmaError(f"{MAX_LIVE_CELLS} cells are running, which is the limit. Stop one of: {ids}.")
+        return read_pragma(source)
+
+    async def _start(self, key: str, source: str, call_id: str | None) -> str:
+        tools = await self._tools.list_tools()
+        worker = await self._pool.acquire()
+        script = Script(key, source, tools, self._store, secrets.randbits(31))
+        self._recorder.record(
+            CellStarted(
+                key,
+                source,
+                call_id,
+                catalog=dump_catalog(tools),
+                seed=script.seed,
+                time_zone=worker.time_zone,
+                cwd=self.options.cwd,
+            )
+        )
+        self._cell_count += 1
+        cell_id = str(self._cell_count)
+        self._cells[cell_id] = Cell(worker, script, self._perform, self._recorder, self._ended)
+        return cell_id
+
+    async def _perform(self, request: Request) -> Reply:
+        async with self._turns.take(request.tool.parallel):
+            return await self._tools.call(request)
+
+    def _ended(self, cell: Cell) -> None:
+        self._pool.release(cell.worker)
+        if cell.ending and cell.ending.status in COMMITTING:
+            self._store.update(cell.writes)
+
+    async def _observe(self, cell_id: str, tool: str, yield_ms: int, max_tokens: int | None) -> Answer:
+        cell, began = self._cells[cell_id], time.monotonic()
+        seen = await cell.observe(_seconds(yield_ms))
+        if seen.status == Status.RUNNING:
+            self._pool.warm()  # the next cell may overlap this one
+        else:
+            self._cells.pop(cell_id, None)
+        answer = self._compose(seen, cell_id, time.monotonic() - began, max_tokens)
+        key = cell.key if tool == "exec" else new_cell_key()
+        self._recorder.record(answer.event(cell.key, key, tool, self._budget(max_tokens), len(seen.output)))
+        return answer
+
+    def _compose(self, seen: Observation, cell_id: str, seconds: float, max_tokens: int | None) -> Answer:
+        header = header_for(seen.status, cell_id, seconds)
+        return compose(seen.status, header, seen.output, seen.error, self._budget(max_tokens), cell_id)
+
+    def _budget(self, max_tokens: int | None) -> Budget:
+        return Budget(_given(max_tokens, DEFAULT_MAX_TOKENS), conversation_cap(self.options.tool_output_token_limit))

@@ -1,0 +1,197 @@
+// One cell's side of the runtime: the globals that need the host, and the calls that the worker drives it by.
+// Built-ins are captured first and reports are joined from strings, so a script that replaces JSON, Promise
+// or a prototype breaks nothing here. A report is one line: a JSON array, a tab, and a JSON body.
+({ channel, site, repeatable, output, settled }) => {
+  const uncurry = (method) => Function.prototype.call.bind(method);
+  const charCodeAt = uncurry(String.prototype.charCodeAt);
+  const { parse, stringify: quote } = JSON;
+  const { defineProperty } = Reflect;
+  const { Promise } = globalThis;
+  const MAX_DEPTH = 128, LISTED_READS = 1000;
+
+  const table = () => ({ __proto__: null });
+  const calls = table(), timers = table(), stored = table(), alreadyRead = table(), alreadyUsed = table();
+  const slot = { __proto__: null, body: "" }; // large values enter here: as source text they parse slowly
+  let callCount = 0, timerCount = 0, readCount = 0, ending = null, advanceClock;
+
+  const report = (fields, body = "null") => channel.send(`[${fields}]\t${body}\n`);
+
+  // Tells a replay why it may differ from a recording that we did not make.
+  function used(feature) {
+    if (!alreadyUsed[feature]) report(`"used","${feature}"`);
+    alreadyUsed[feature] = true;
+  }
+
+  function refuse(reason) {
+    used("wording");
+    throw reason;
+  }
+
+  function describe(thrown) {
+    try {
+      const stack = typeof thrown === "object" || typeof thrown === "function" ? thrown?.stack : undefined;
+      return typeof stack === "string" ? stack : `${thrown}`;
+    } catch {
+      return "";
+    }
+  }
+
+  function stringify(value) {
+    try {
+      return quote(value);
+    } catch (error) {
+      throw describe(error);
+    }
+  }
+
+  // What Codex's JSON reader would say against a text that V8 wrote.
+  function objection(json) {
+    for (let at = 0, depth = 0, inString = false; at < json.length; at++) {
+      const unit = charCodeAt(json, at);
+      if (unit === 0x22) inString = !inString;
+      else if (unit === 0x5c) {
+        if (json[++at] === "u" && json[at + 1] === "d") return "it holds half of a surrogate pair";
+      } else if (inString) continue;
+      else if (unit === 0x5d || unit === 0x7d) depth--;
+      else if ((unit === 0x5b || unit === 0x7b) && ++depth >= MAX_DEPTH) return `it is nested ${MAX_DEPTH} deep`;
+    }
+    return null;
+  }
+
+  function serialise(value, purpose) {
+    const json = stringify(value);
+    const reason = json === undefined ? `JSON has no form for this ${typeof value}` : objection(json);
+    if (reason) refuse(`Cannot ${purpose}: ${reason}`);
+    return json;
+  }
+
+  function toolFunction(name, freeform) {
+    return (argument) => {
+      const json = argument === undefined ? "{}" : serialise(argument, `pass the argument to ${name}`);
+      if (json[0] !== (freeform ? '"' : "{")) {
+        const reason = `${name} takes ${freeform ? "a string" : "a JSON object"} as its argument`;
+        used("wording");
+        report(`"refused",${site()}`, quote(reason));
+        return new Promise((_, reject) => reject(reason));
+      }
+      report(`"call",${callCount + 1},${quote(name)},${site()}`, json);
+      return new Promise((resolve, reject) => (calls[++callCount] = { resolve, reject }));
+    };
+  }
+
+  function keyOf(key) {
+    try {
+      return toWellFormed(`${key}`);
+    } catch {
+      return refuse("A store key must be convertible to a string");
+    }
+  }
+  const toWellFormed = uncurry(String.prototype.toWellFormed);
+
+  const hosted = {
+    store(key, value) {
+      key = keyOf(key);
+      const json = serialise(value, `store ${quote(key)}`);
+      report(`"store",${quote(key)},${site()}`, json);
+      stored[key] = json;
+    },
+    load(key) {
+      key = keyOf(key);
+      if (++readCount <= LISTED_READS || !alreadyRead[key]) report(`"load",${quote(key)},${key in stored},${site()}`);
+      alreadyRead[key] = true;
+      return key in stored ? parse(stored[key]) : undefined;
+    },
+    exit() {
+      used("exit");
+      report(`"ended"`);
+      channel.blockForever(); // so no catch, finally or microtask runs
+    },
+    yield_control() {
+      report(`"yield"`);
+    },
+    setTimeout(callback, delay) {
+      if (typeof callback !== "function") refuse("setTimeout() needs a function to call");
+      const wanted = typeof delay === "bigint" || typeof delay === "symbol" ? 0 : +delay;
+      report(`"timer",${timerCount + 1},${wanted >= 1 && wanted < Infinity ? wanted - (wanted % 1) : 0}`);
+      timers[++timerCount] = callback;
+      return timerCount;
+    },
+    clearTimeout(id) {
+      id = typeof id === "number" || typeof id === "string" ? id - (id % 1) : 0;
+      if (!timers[id]) return;
+      delete timers[id];
+      report(`"clear",${id}`);
+    },
+  };
+
+  function installTools({ tools: catalog, open, absent }) {
+    const tools = {}, descriptions = [];
+    for (const [name, description, freeform] of catalog) {
+      const value = toolFunction(name, freeform);
+      defineProperty(tools, name, { value, writable: true, enumerable: true, configurable: true });
+      descriptions.push({ name, description });
+    }
+    if (!open) return Object.assign(globalThis, { tools, ALL_TOOLS: descriptions });
+
+    // The recording does not say which tools there were: any name resolves, and listing them is a guess.
+    const missing = { __proto__: null, then: true, toJSON: true };
+    for (const name of absent) missing[name] = true;
+    const { get, has, ownKeys } = Reflect;
+    const guessed = (trap) => (target, key) => (used("catalog"), trap(target, key));
+    globalThis.tools = new Proxy(tools, {
+      __proto__: null,
+      get: (_, name) => (typeof name !== "string" || name in tools || missing[name] ? tools[name] : toolFunction(name)),
+      has: guessed(has),
+      ownKeys: guessed(ownKeys),
+    });
+    globalThis.ALL_TOOLS = new Proxy(descriptions, { __proto__: null, get: guessed(get) });
+  }
+
+  const finish = (error) => (ending ??= quote(error === null ? null : toWellFormed(error)));
+  const core = { report, site, used, refuse, stringify, quote };
+  for (const name of ["console", "Atomics", "SharedArrayBuffer", "WebAssembly", "Temporal"]) delete globalThis[name];
+  Object.assign(globalThis, hosted, output(core), settled());
+
+  return {
+    __proto__: null,
+    memory: channel.memory,
+    slot,
+    // The slot holds the set-up and then each stored value, with tabs between.
+    start(module) {
+      const [json, ...values] = slot.body.split("\t");
+      const setUp = parse(json);
+      slot.body = "";
+      setUp.keys.forEach((key, index) => (stored[key] = values[index]));
+      installTools(setUp);
+      advanceClock = repeatable(core, setUp);
+      const importModule = async (name) => refuse(`Cannot import ${name}: a script has no modules`);
+      const main = module(table(), importModule, undefined);
+      (async () => {
+        try {
+          await main();
+          finish(null);
+        } catch (thrown) {
+          finish(describe(thrown));
+        }
+      })();
+    },
+    deliver(kind, id, time, json = slot.body) {
+      slot.body = "";
+      if (ending !== null) return;
+      advanceClock(time);
+      const waiting = kind === "timer" ? timers : calls, target = waiting[id];
+      delete waiting[id];
+      try {
+        if (kind === "timer") target?.();
+        else target[kind](parse(json));
+      } catch (thrown) {
+        finish(describe(thrown));
+      }
+    },
+    // Microtasks run only after an evaluation returns, so asking how a turn went takes another.
+    settle() {
+      if (ending === null) report(`"idle"`);
+      else report(`"ended"`, ending);
+    },
+  };
+}

@@ -1,0 +1,80 @@
+"""Turns a cell's code into the function expression that the bridge starts, or into V8's reason not to."""
+
+import json
+import re
+
+from py_mini_racer import JSEvalException, JSParseException, MiniRacer
+
+from inspector.script.module import STAND_INS, Fault, prepare_module
+from inspector.script.positions import MODULE_NAME, Positions
+from inspector.timeline.values import Site
+
+# After this opening's closing brace only `:` could follow, so V8 stops right behind a stray `}`.
+_UNCLOSED = '0?async()=>{"use strict";\n'
+_END_OF_INPUT = "SyntaxError: Unexpected end of input"
+_REPORT = re.compile(r"[^\n]*?:(\d+): (.*?)\n")
+
+
+class CompileError(Exception):
+    def __init__(self, message: str, site: Site) -> None:
+        super().__init__(message)
+        self.message, self.site = message, site
+
+
+async def compile_cell(engine: MiniRacer, code: str) -> str:
+    module = prepare_module(code)
+    faults = [module.syntax_fault] if module.syntax_fault else []
+    # The inner block makes top-level functions lexical, as in a module. The first line is the wrapper's own.
+    wrapped = f'(({",".join(STAND_INS)})=>async()=>{{"use strict";{{\n{module.body}\n}}}})'
+    if not await _is_function_body(engine, module.body):
+        faults.append(await _first_fault(engine, module.body))
+    elif fault := await _parse_fault(engine, wrapped, module.body):
+        faults.append(fault)
+    fault = min(faults, key=lambda fault: fault.offset, default=module.link_fault)
+    if fault:
+        raise CompileError(fault.message, Positions(code).site_of_offset(fault.offset))
+    return wrapped
+
+
+def named(script: str, name: str = MODULE_NAME) -> str:
+    return f"{script}\n//# sourceURL={name}"
+
+
+async def _is_function_body(engine: MiniRacer, body: str) -> bool:
+    """The constructor, unlike our wrapper, cannot be closed early by the text that it is given."""
+    strict_body = json.dumps(f'"use strict";\n{body}')
+    try:
+        await engine.eval_cancelable(f"void (async()=>{{}}).constructor({strict_body})")
+    except JSEvalException:
+        return False
+    return True
+
+
+async def _first_fault(engine: MiniRacer, body: str) -> Fault:
+    """Left unclosed, the wrapper adds no token of its own to V8's message."""
+    positions = Positions(body)
+    fault = await _parse_fault(engine, _UNCLOSED + body, body) or Fault(positions.length, _END_OF_INPUT)
+    if fault.message == _END_OF_INPUT:  # some faults, such as an octal literal, wait for the function's end
+        closed = await _parse_fault(engine, f"{_UNCLOSED}{body}\n}}:0", body)
+        fault = closed if closed and closed.offset < positions.length else fault
+    before = body[: positions.index_of_offset(fault.offset)]
+    brace = before.rfind("}")
+    if brace >= 0 and [await _is_function_body(engine, text) for text in (body[:brace], "{" + before)] == [True, True]:
+        return Fault(positions.offset_of_index(brace), "SyntaxError: Unexpected token '}'")
+    return fault
+
+
+async def _parse_fault(engine: MiniRacer, script: str, body: str) -> Fault | None:
+    try:
+        await engine.eval_cancelable("throw 0;" + script)  # compiles, and never runs
+    except JSParseException as error:
+        report = str(error)
+        found = _REPORT.match(report)
+        if not found:
+            return Fault(0, report.strip())
+        caret = re.search(r"\n( *)\^*\n\n[^\n]*\s*$", report)
+        site = Site(int(found[1]) - 1, len(caret[1]) + 1 if caret else 1)
+        return Fault(Positions(body).offset_of_site(site), found[2])
+    except JSEvalException:
+        pass
+    return None

@@ -1,0 +1,110 @@
+"""A fresh V8 isolate with the bridge installed, good for one cell."""
+
+import asyncio
+import codecs
+import json
+import secrets
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+from typing import cast
+
+from py_mini_racer import JSMappedObject, MiniRacer, _mini_racer, init_mini_racer
+
+from inspector.runtime.limits import HEAP_BYTES
+from inspector.runtime.v8.compiler import compile_cell, named
+from inspector.script.positions import MODULE_NAME
+
+_RING_UNITS = 1 << 19
+_BRIDGE_NAME = "inspector-bridge"
+_LITERAL_LIMIT = 64 * 1024
+_QUICK_POLL, _SLOW_POLL = 0.001, 0.02
+
+
+def start_v8() -> None:
+    # The default flag, --single-threaded, makes hot loops up to 12 times slower.
+    init_mini_racer(flags=())
+    # The bundled setTimeout leaves a global behind that cannot be deleted.
+    _mini_racer.INSTALL_SET_TIMEOUT = ""  # type: ignore[attr-defined]
+
+
+@cache
+def _bridge() -> str:
+    def part(name: str) -> str:
+        return f"(\n{files(__package__).joinpath(f'{name}.js').read_text('utf-8')}\n)"
+
+    return (
+        f"{part('bridge')}({{channel: {part('channel')}({_RING_UNITS}),"
+        f"site: {part('stacks')}({json.dumps(MODULE_NAME)}, {json.dumps(_BRIDGE_NAME)}),"
+        f"repeatable: {part('repeatable')}, output: {part('output')}, settled: {part('settled')}}})"
+    )
+
+
+class Isolate:
+    def __init__(self, send: Callable[[str], None]) -> None:
+        self._send = send
+        self._engine = MiniRacer()
+        self._engine.set_hard_memory_limit(HEAP_BYTES)
+        # A global const with a random name can be neither listed nor guessed.
+        self._entry = "$" + secrets.token_hex(16)
+        install = f'"use strict"; const {self._entry} = {_bridge()}; {self._entry}.memory'
+        memory = self._engine.eval(named(install, _BRIDGE_NAME))
+        assert isinstance(memory, memoryview)
+        self._counters, self._units = memory[:16].cast("I"), memory[16:]
+        self._slot = cast(JSMappedObject, self._engine.eval(f"{self._entry}.slot"))
+        self._decoder = codecs.getincrementaldecoder("utf-16-le")("replace")
+        self._poll: asyncio.TimerHandle | None = None
+
+    def time_zone(self) -> str:
+        return str(self._engine.eval("Intl.DateTimeFormat().resolvedOptions().timeZone"))
+
+    @property
+    def out_of_memory(self) -> bool:
+        return self._engine.was_hard_memory_limit_reached()
+
+    async def start(self, code: str, set_up: str) -> None:
+        module = await compile_cell(self._engine, code)
+        self._slot["body"] = set_up
+        await self._evaluate(named(f"{self._entry}.start({module})"))
+
+    async def deliver(self, kind: str, number: int, time: float, body: str) -> None:
+        arguments = f'"{kind}",{number},{time}'
+        if len(body) > _LITERAL_LIMIT:
+            self._slot["body"] = body
+        else:
+            arguments += "," + json.dumps(body)
+        await self._evaluate(named(f"{self._entry}.deliver({arguments})", _BRIDGE_NAME))
+
+    async def settle(self) -> None:
+        await self._evaluate(f"{self._entry}.settle()")
+        self.forward()
+
+    def forward(self) -> bool:
+        """Pass on what the script has reported so far, and say whether there was anything."""
+        written, read = self._counters[0], self._counters[1]
+        if written == read:
+            return False
+        start = read % _RING_UNITS * 2
+        end = start + (written - read) % 2**32 * 2
+        data = bytes(self._units[start:end]) + bytes(self._units[: max(end - 2 * _RING_UNITS, 0)])
+        self._counters[1] = written
+        self._send(self._decoder.decode(data))
+        return True
+
+    def close(self) -> None:
+        del self._counters, self._units, self._slot  # they point into memory that close() frees
+        self._engine.close()
+
+    async def _evaluate(self, script: str) -> None:
+        self._watch(_QUICK_POLL)
+        try:
+            await self._engine.eval_cancelable(script)
+        finally:
+            if self._poll:
+                self._poll.cancel()
+
+    def _watch(self, delay: float) -> None:
+        def look() -> None:
+            self._watch(_QUICK_POLL if self.forward() else min(delay * 1.2, _SLOW_POLL))
+
+        self._poll = asyncio.get_running_loop().call_later(delay, look)

@@ -1,0 +1,54 @@
+// The clock and Math.random, made so that a run can be repeated exactly.
+(core, { seed, readings, startedAt }) => {
+  const { construct, defineProperty } = Reflect;
+  const { imul, floor } = Math;
+  const RealDate = Date, realNow = Date.now, asString = String;
+
+  // A live run reads the real clock and reports each new value. A replay gets those back; where none were
+  // recorded, or they have run out, time creeps on with each look, so that a busy wait still ends.
+  const live = startedAt === null;
+  const creep = readings?.length ? 1e-6 : 0.01;
+  let looks = 0, next = 0, time = startedAt, lookOfTime = 0;
+  function now() {
+    looks++;
+    if (live) {
+      const real = realNow();
+      if (real !== time) core.report(`"clock",${looks},${(time = real)}`);
+      return time;
+    }
+    if (!readings?.length) core.used("clock");
+    else if (next < readings.length && readings[next][0] === looks) {
+      time = readings[next++][1];
+      lookOfTime = looks;
+    }
+    return floor(time + (looks - lookOfTime) * creep);
+  }
+
+  RealDate.now = now;
+  const PinnedDate = new Proxy(RealDate, {
+    __proto__: null,
+    apply: () => asString(new RealDate(now())),
+    construct: (_, args, target) => construct(RealDate, args.length ? args : [now()], target),
+  });
+  RealDate.prototype.constructor = PinnedDate;
+  defineProperty(globalThis, "Date", { value: PinnedDate });
+
+  // A counter passed through an integer hash: two draws fill the 53 bits of a double.
+  let counter = seed;
+  function draw() {
+    let bits = (counter = (counter + 0x9e3779b9) | 0);
+    bits = imul(bits ^ (bits >>> 16), 0x21f0aaad);
+    bits = imul(bits ^ (bits >>> 15), 0x735a2d97);
+    return (bits ^ (bits >>> 15)) >>> 0;
+  }
+  Math.random = function random() {
+    core.used("random");
+    return ((draw() >>> 5) * 2 ** 26 + (draw() >>> 6)) / 2 ** 53;
+  };
+
+  return function advanceTo(turnTime) {
+    if (live || readings?.length || turnTime <= time + (looks - lookOfTime) * creep) return;
+    time = turnTime;
+    lookOfTime = looks;
+  };
+}

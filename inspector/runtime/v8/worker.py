@@ -1,0 +1,114 @@
+"""The worker process: runs one cell at a time, each in a fresh isolate.
+
+Both directions carry lines of a JSON array, a tab and a body. In: `start`, `resolve`, `reject`, `timer` and
+`release`. Out: the bridge's reports, `invalid`, `fault`, and `ready` whenever a new isolate waits.
+"""
+
+import asyncio
+import gc
+import json
+import os
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from py_mini_racer import JSEvalException
+
+from inspector.runtime.limits import HEAP_BYTES, MIB, PROCESS_BYTES
+from inspector.runtime.v8.compiler import CompileError
+from inspector.runtime.v8.isolate import Isolate, start_v8
+from inspector.script.module import prepare_module
+
+Order: TypeAlias = tuple[list[Any], str]
+
+
+def _send(text: str) -> None:
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.flush()
+
+
+def _report(*fields: object, body: object = None) -> None:
+    # The first line end closes whatever a stopped script left half written.
+    _send(f"\0\n{json.dumps(fields)}\t{json.dumps(body)}\n")
+
+
+def _read_orders(accept: Callable[[Order], object]) -> None:
+    for line in sys.stdin.buffer:
+        head, _, body = line.decode().removesuffix("\n").partition("\t")
+        accept((json.loads(head), body))
+    os._exit(0)  # our owner is gone, and a busy isolate would hang a normal exit
+
+
+async def _run_cell(isolate: Isolate, orders: asyncio.Queue[Order]) -> None:
+    try:
+        while not isolate.out_of_memory:
+            (kind, *fields), body = await orders.get()
+            if kind == "start":
+                await isolate.start(fields[0], body)
+            else:
+                await isolate.deliver(kind, fields[0], fields[1], body)
+            if orders.empty() and not isolate.out_of_memory:
+                await isolate.settle()
+    except CompileError as error:
+        _report("invalid", error.site, body=error.message)
+        return
+    except JSEvalException as error:
+        if not isolate.out_of_memory:
+            _report("fault", body=f"V8 stopped the script: {error}")
+            return
+    isolate.forward()
+    _report("fault", body=f"The script ran out of memory: its heap passed the limit of {HEAP_BYTES // MIB} MiB.")
+
+
+async def _serve() -> None:
+    loop = asyncio.get_running_loop()
+    orders: asyncio.Queue[Order] = asyncio.Queue()
+    released = asyncio.Event()
+
+    def accept(order: Order) -> None:
+        if order[0] == ["release"]:
+            released.set()
+        else:
+            orders.put_nowait(order)
+
+    reader = threading.Thread(
+        target=_read_orders, args=(lambda order: loop.call_soon_threadsafe(accept, order),), daemon=True
+    )
+    reader.start()
+    isolate = Isolate(_send)
+    time_zone = isolate.time_zone()
+    prepare_module("0")  # compiles its query now rather than in the first cell
+    gc.freeze()
+    while True:
+        _report("ready", time_zone)
+        cell = asyncio.create_task(_run_cell(isolate, orders))
+        cell.add_done_callback(lambda done: None if done.cancelled() else _die_of(done.exception()))
+        await released.wait()
+        released.clear()
+        cell.cancel()
+        await asyncio.wait([cell])
+        isolate.close()
+        orders = asyncio.Queue()
+        isolate = Isolate(_send)
+
+
+def _die_of(error: BaseException | None) -> None:
+    """The owner shows the last line of our stderr as the cause."""
+    if error:
+        print(repr(error), file=sys.stderr, flush=True)
+        os._exit(1)
+
+
+def main() -> None:
+    if sys.platform == "linux":
+        import resource
+
+        # RLIMIT_AS would abort V8, which reserves a terabyte of addresses.
+        allowed = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        limit = PROCESS_BYTES if allowed == resource.RLIM_INFINITY else min(allowed, PROCESS_BYTES)
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    sys.excepthook = lambda _kind, error, _trace: _die_of(error)
+    start_v8()
+    asyncio.run(_serve())

@@ -1,0 +1,90 @@
+"""A whole session in memory, as replay and the commands need it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from inspector.timeline.answers import Answer
+from inspector.timeline.records import Entry, Kind, Payload
+from inspector.timeline.text import JsonText
+from inspector.timeline.values import COMMITTING, Evidence, Item, Status, load_items
+
+
+@dataclass(frozen=True, slots=True)
+class RecordedCell:
+    entry: Entry
+    children: list[Entry]
+    texts: Mapping[int, str]
+
+    def text(self, payload: Payload | None) -> str | None:
+        return self.texts[payload.id] if payload else None
+
+    def of(self, kind: Kind) -> list[Entry]:
+        """Its recorded entries of one kind. Those that a replay rebuilt are no evidence."""
+        return [child for child in self.children if child.kind == kind and child.evidence != Evidence.REBUILT]
+
+    @property
+    def source(self) -> str:
+        return self.text(self.entry.body) or ""
+
+    @property
+    def error(self) -> str | None:
+        return self.text(self.entry.error)
+
+    @property
+    def ran_here(self) -> bool:
+        """Our runtime ran it, so its store, clock, timers and every output are on record."""
+        return "seed" in self.entry.details
+
+    @property
+    def calls(self) -> list[Entry]:
+        return sorted(self.of(Kind.CALL), key=lambda call: call.details.get("sequence", float("inf")))
+
+    @property
+    def answers(self) -> list[Entry]:
+        return [answer for answer in self.of(Kind.ANSWER) if not answer.details.get("stray")]
+
+    def answer(self, entry: Entry) -> Answer:
+        return answer_of(entry, self.text(entry.body) or "[]")
+
+    @property
+    def received(self) -> list[Item]:
+        """What the model got from `exec` and all its waits, without headers and the error."""
+        return [item for entry in self.answers for item in self.answer(entry).output]
+
+    @property
+    def notifications(self) -> list[str]:
+        return [self.text(entry.body) or "" for entry in self.of(Kind.NOTIFICATION)]
+
+    @property
+    def store_writes(self) -> dict[str, JsonText] | None:
+        """As committed, or nothing where the recording cannot tell."""
+        if not self.ran_here:
+            return None
+        writes = self.of(Kind.STORE_WRITE) if self.entry.status in COMMITTING else []
+        return {write.name: self.texts[write.body.id] for write in writes if write.body}
+
+
+def answer_of(entry: Entry, items: JsonText) -> Answer:
+    return Answer(Status(entry.status or Status.ABORTED), entry.details.get("header"), load_items(items))
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    top_level: list[Entry]
+    cells: list[RecordedCell]
+    texts: Mapping[int, str]
+
+
+def payloads_of(entries: Iterable[Entry]) -> Iterable[Payload | None]:
+    return (
+        payload for entry in entries for payload in (entry.body, entry.result, entry.error, entry.payload("catalog"))
+    )
+
+
+def assemble(entries: list[Entry], texts: Mapping[int, str]) -> Recording:
+    under: defaultdict[int | None, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        under[entry.cell].append(entry)
+    cells = [RecordedCell(entry, under[entry.id], texts) for entry in under[None] if entry.kind == Kind.CELL]
+    return Recording(under[None], cells, texts)

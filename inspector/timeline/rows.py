@@ -1,0 +1,80 @@
+"""An entry in a few words, the same in the window and at a terminal."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from inspector.timeline.labels import cell_headline, short_name
+from inspector.timeline.records import Entry, Kind
+from inspector.timeline.text import count, one_line
+from inspector.timeline.values import Approval, Outcome, Status
+
+
+class Tone(Enum):
+    PLAIN = auto()
+    WARNING = auto()
+    ERROR = auto()
+
+
+class Row(NamedTuple):
+    tag: str
+    subject: str = ""
+    text: str = ""
+    note: str = ""
+    tone: Tone = Tone.PLAIN  # of the note
+
+
+_ANSWERS: dict[str | None, str] = {
+    Status.RUNNING: "the model is told that the script is still running",
+    Status.ABORTED: "interrupted by the user",
+    Status.REJECTED: "refused",
+}
+
+
+def row_of(entry: Entry) -> Row:
+    name, details = one_line(entry.name), entry.details
+    match entry.kind:
+        case Kind.CELL:
+            return Row("cell", "", cell_headline(entry), *_cell_note(entry))
+        case Kind.CALL:
+            return Row("call", short_name(name), entry.label, *_call_note(entry))
+        case Kind.OUTPUT:
+            return Row(name, "", entry.label or "(empty)")
+        case Kind.NOTIFICATION:
+            return Row("notify", "", entry.label)
+        case Kind.STORE_READ:
+            return Row("load", name, "" if details["found"] else "not in the store")
+        case Kind.STORE_WRITE if not entry.body:
+            return Row("store", name, "", "value unknown", Tone.WARNING)
+        case Kind.STORE_WRITE:
+            return Row("store", name, entry.label, "may differ" if "doubt" in details else "", Tone.WARNING)
+        case Kind.ANSWER if details.get("stray"):
+            return Row(name, "", "the cell had already been closed")
+        case Kind.ANSWER:
+            text = _ANSWERS.get(entry.status, f"the model is told that the script {entry.status}")
+            return Row(name, "", text, "output cut" if details["truncated"] else "", Tone.WARNING)
+        case Kind.DECISION if entry.status == Approval.DECLINED:
+            return Row("gate", short_name(name), "", entry.label, Tone.WARNING)
+        case Kind.DECISION:
+            return Row("gate", short_name(name), entry.label)
+        case Kind.PROBLEM:
+            return Row("problem", "", entry.label)
+        case Kind.RESTART:
+            return Row("start", "", "A new Codex process, with an empty store")
+    return Row("model" if name == "assistant" else name, "", entry.label)
+
+
+def _cell_note(cell: Entry) -> tuple[str, Tone]:
+    if failure := cell.details.get("failure"):
+        return failure, Tone.ERROR
+    if cell.status != Status.COMPLETED:
+        return cell.status or "", Tone.PLAIN if cell.status == Status.RUNNING else Tone.WARNING
+    notes = [f"{count(failed, 'call')} failed"] if (failed := cell.details.get("failed_calls")) else []
+    return ", ".join(notes + ["output cut"] * bool(cell.details.get("truncations"))), Tone.WARNING
+
+
+def _call_note(call: Entry) -> tuple[str, Tone]:
+    if failure := call.details.get("failure"):
+        return failure, Tone.ERROR
+    if call.status == Outcome.UNKNOWN or (call.status == Outcome.RESOLVED and not call.result):
+        return "result unknown", Tone.WARNING
+    return ("" if call.status == Outcome.RESOLVED else call.status or ""), Tone.PLAIN
