@@ -1,0 +1,45 @@
+import os
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from inspector.database.connection import Database
+from inspector.database.reader import Reader
+from tests.support import Bench
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """The inspector's home. No test sees the user's own sessions or settings, or Codex's."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("INSPECTOR_HOME", str(folder))
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path_factory.mktemp("codex")))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def samples():
+    """Sessions that the real Codex wrote. They are kept beside the repository, not in it."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "samples"
+    if not (folder / "expected.json").is_file():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"The recorded Codex sessions are not in {folder}.")
+    return folder
+
+
+@pytest.fixture
+def database(home):
+    with closing(Database(home)) as database:
+        yield database
+
+
+@pytest.fixture
+def reader(database):
+    return Reader(database)
+
+
+@pytest.fixture
+async def bench(database):
+    bench = Bench(database)
+    yield bench
+    await bench.close()
