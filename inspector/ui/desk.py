@@ -1,0 +1,125 @@
+"""What every pane is given: the database to read, the owner to steer, the selection and the theme."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from inspector.analysis.store_history import STORE_KINDS, StoreHistory
+from inspector.database.reader import Reader
+from inspector.errors import Cancelled, InspectorError
+from inspector.timeline.records import Session
+from inspector.ui.selection import Selection
+from inspector.ui.theme import Theme
+from inspector.workbench.control import Control, Rebuild
+
+_BUSY_POLL_MS, _IDLE_POLL_MS = 100, 500
+_REBUILD_UNASKED = 100  # cells
+
+log = logging.getLogger(__name__)
+
+
+class Desk(QObject):
+    database_changed = Signal()
+    state_changed = Signal()
+    failed = Signal(object)  # a message for the user
+    warned = Signal(object)
+
+    def __init__(self, reader: Reader, control: Control, theme: Theme) -> None:
+        super().__init__()
+        self.reader, self.control, self.theme = reader, control, theme
+        self.selection = Selection(reader)
+        self.state = control.state()
+        self._fingerprint = reader.fingerprint()
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._closed = False
+        self._rebuilding: tuple[Session, asyncio.Task[Any]] | None = None
+        self._history: tuple[Session | None, StoreHistory] = None, StoreHistory([])
+        self.selection.session_changed.connect(self._session_opened)
+        self.selection.session_revised.connect(self._rebuild_if_quick)
+        self._poll = QTimer(self, interval=_IDLE_POLL_MS)
+        self._poll.timeout.connect(self.refresh)
+        self._poll.start()
+        # A burst of changes to the state costs one update.
+        self._state_timer = QTimer(self, singleShot=True, interval=15)
+        self._state_timer.timeout.connect(self._take_state)
+        control.subscribe(lambda: None if self._state_timer.isActive() else self._state_timer.start())
+
+    def refresh(self) -> None:
+        """Look for changes, which any process may have made."""
+        if self._closed:
+            return
+        try:
+            fingerprint = self.reader.fingerprint()
+        except InspectorError as error:
+            self.failed.emit(str(error))
+            return
+        changed, self._fingerprint = fingerprint != self._fingerprint, fingerprint
+        self._poll.start(_BUSY_POLL_MS if changed or self.state.running or self.state.jobs else _IDLE_POLL_MS)
+        if changed:
+            self.database_changed.emit()
+            self.selection.refresh()
+
+    def start(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[Any]:
+        """Run something in the background. If it fails, the user is told."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._finished)
+        return task
+
+    def rebuild(self) -> bool:
+        """Have the open session's store rebuilt, once for each revision. Says whether that is under way."""
+        session = self.selection.session
+        if not session or not session.imported or session.rebuilt:
+            return False
+        if not self._rebuilding or (self._rebuilding[0] != session and self._rebuilding[1].done()):
+            self._rebuilding = session, self.start(self.control.send(Rebuild(session.id)))
+        return not self._rebuilding[1].done()
+
+    async def store_history(self) -> StoreHistory:
+        session = self.selection.session
+        if session != self._history[0]:
+            entries = await asyncio.to_thread(self.reader.entries, session.id, STORE_KINDS) if session else []
+            self._history = session, StoreHistory(entries)
+        return self._history[1]
+
+    def report(self, error: BaseException) -> None:
+        if not isinstance(error, InspectorError):
+            log.error("Unexpected error", exc_info=error)
+            self.failed.emit(f"Something went wrong in the inspector itself: {error!r}. inspector.log has the details.")
+        elif not isinstance(error, Cancelled):
+            self.failed.emit(str(error))
+
+    async def close(self) -> None:
+        self._closed = True
+        self._poll.stop()
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def _session_opened(self) -> None:
+        if self._rebuilding:
+            self._rebuilding[1].cancel()
+        self._rebuilding = None
+        self._rebuild_if_quick()
+
+    def _rebuild_if_quick(self) -> None:
+        """That puts store rows in the timeline and marks in the script. A longer session waits for the Store pane."""
+        if (session := self.selection.session) and session.cell_count <= _REBUILD_UNASKED:
+            self.rebuild()
+
+    def _finished(self, task: asyncio.Task[Any]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            self.report(error)
+        self.refresh()
+
+    def _take_state(self) -> None:
+        if not self._closed:
+            before, self.state = self.state, self.control.state()
+            if self.state.problem and self.state.problem != before.problem:
+                self.failed.emit(self.state.problem)
+            self.state_changed.emit()
+            self.refresh()

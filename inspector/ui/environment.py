@@ -1,0 +1,63 @@
+"""Starts Qt, or says in one line what is missing. Left to itself, Qt aborts."""
+
+import ctypes
+import os
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from inspector.errors import InspectorError
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+DEBIAN_PACKAGES = (
+    "libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libx11-xcb1 libxkbcommon-x11-0 libxcb-cursor0 "
+    "libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-xkb1"
+)
+_WITHOUT_A_SCREEN = (
+    "Run it in a desktop session, or install xvfb and use xvfb-run. Commands such as `inspector show` need none."
+)
+
+
+def missing_library(error: Exception) -> InspectorError:
+    library = re.search(r"lib[\w.+-]+\.so[\d.]*", str(error))
+    if not library:
+        return InspectorError(f"Qt could not be loaded: {error}")
+    return InspectorError(
+        f"The window needs the system library {library[0]}. On Debian or Ubuntu: sudo apt install {DEBIAN_PACKAGES}"
+    )
+
+
+def start_qt() -> "QApplication":
+    try:
+        from PySide6.QtCore import QLibraryInfo, QtMsgType, qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        raise missing_library(error) from None
+    platform = os.environ.get("QT_QPA_PLATFORM", "")
+    if sys.platform == "linux" and platform in ("", "xcb") and not os.environ.get("WAYLAND_DISPLAY"):
+        if not os.environ.get("DISPLAY"):
+            raise InspectorError(f"The window needs a display, and DISPLAY is not set. {_WITHOUT_A_SCREEN}")
+        try:
+            ctypes.CDLL(str(Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath), "platforms", "libqxcb.so")))
+        except OSError as error:
+            raise missing_library(error) from None
+
+    said: list[str] = []
+
+    def instead_of_aborting(kind: QtMsgType, _context: object, message: str) -> None:
+        said.append(" ".join(message.split()))
+        if kind == QtMsgType.QtFatalMsg:
+            print(
+                f"inspector: The window could not open: {said[0].rstrip('. ')}. {_WITHOUT_A_SCREEN}",
+                file=sys.stderr,
+                flush=True,
+            )
+            os._exit(2)
+
+    previous = qInstallMessageHandler(instead_of_aborting)
+    application = QApplication(["Code Mode Inspector"])
+    qInstallMessageHandler(previous)
+    return application

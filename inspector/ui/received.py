@@ -1,0 +1,128 @@
+"""The Model received pane: each answer exactly as the model got it, and apart from it what was cut."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextBlockFormat, QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import QApplication, QTextEdit
+
+from inspector.timeline.answers import Answer
+from inspector.timeline.recording import answer_of
+from inspector.timeline.records import Entry, Kind
+from inspector.timeline.text import format_size, well_formed
+from inspector.timeline.truncation import MARKER, tokens
+from inspector.timeline.values import Evidence, Item, Status
+from inspector.ui.desk import Desk
+from inspector.ui.pane import Pane
+from inspector.ui.theme import code_font
+from inspector.ui.values.content import pictures_in, text_content
+from inspector.ui.values.text_view import PAGE, displayable
+from inspector.ui.values.value_view import ValueView
+from inspector.ui.widgets import VERTICAL, ElidedLabel, column, splitter, strip, tool_button
+
+_MAX_ANSWERS, _MAX_ITEMS, _PICTURE_WIDTH = 100, 2000, 420
+
+
+class ReceivedPane(Pane):
+    def __init__(self, desk: Desk) -> None:
+        self.text = QTextEdit(readOnly=True, tabChangesFocus=True)
+        self.text.setAccessibleName("What the model received")
+        self.text.setFont(code_font())
+        self.text.document().setDocumentMargin(8)
+        self.summary, self.cut = ElidedLabel(role="muted"), ValueView(desk)
+        self.copy_button = tool_button("Copy", lambda: QApplication.clipboard().setText(well_formed(self._plain)))
+        desk.theme.keep_icon(self.copy_button.setIcon, "copy", "muted")
+        self._plain = ""
+        self._shown: object = None
+        self._room = 0
+        received = column(strip(self.summary, None, self.copy_button), self.text)
+        super().__init__(desk, splitter("received", VERTICAL, (received, 200), (self.cut, 140)))
+
+    async def load(self) -> str | None:
+        session, cell, selected = self.selection.session, self.selection.cell, self.selection.entry
+        if not (session and cell and selected):
+            return "Select a cell to see what its script passed on to the model."
+        entries = self.reader.entries(session.id, [Kind.ANSWER, Kind.NOTIFICATION], cell.id)
+        told = [entry for entry in entries if entry.evidence != Evidence.REBUILT]
+        if not told:
+            return (
+                "Nothing yet: the cell is running."
+                if cell.status == Status.RUNNING
+                else "The recording holds no answer from this cell."
+            )
+        size = cell.details.get("received", 0)
+        returned = format_size(cell.details.get("returned", 0))
+        self.summary.setText(f"Tools returned {returned}; the model received {format_size(size)}")
+        shown = (session.id, [(entry.id, entry.body) for entry in told], self.desk.theme.color("text"))
+        if shown != self._shown:
+            self._shown = shown
+            self._write(told)
+        await self._show_cut([entry for entry in told if entry.details.get("truncated")], selected)
+        return None
+
+    async def _show_cut(self, truncated: list[Entry], selected: Entry) -> None:
+        self.cut.setVisible(bool(truncated))
+        if not truncated:
+            return
+        answer = next((entry for entry in truncated if entry.id == selected.id), truncated[0])
+        which = f" (answer {truncated.index(answer) + 1} of {len(truncated)} cut)" * (len(truncated) > 1)
+        if not (cut := answer.payload("cut")):
+            self.cut.show_nothing(f"Cut{which}", "Unknown: the file does not hold it, and no replay has rebuilt it.")
+            return
+        rebuilt = ", rebuilt" * bool(self.selection.session and self.selection.session.imported)
+        await self.cut.show_payload(
+            f"Cut: about {tokens(cut.size):,} tokens never seen{rebuilt}{which}", cut, text_content
+        )
+
+    def _write(self, told: list[Entry]) -> None:
+        texts = self.reader.texts(entry.body for entry in told)
+        answers = [_as_answer(entry, texts[entry.body.id] if entry.body else "") for entry in told]
+        self._plain = "\n\n".join(
+            (answer.header or "") + "\n".join(item.value for item in answer.items) for answer in answers
+        )
+        self.text.clear()
+        cursor, self._room = QTextCursor(self.text.document()), 2 * PAGE
+        cursor.beginEditBlock()
+        whole = len(told) <= _MAX_ANSWERS
+        for number, (entry, answer) in enumerate(zip(told[:_MAX_ANSWERS], answers, strict=False)):
+            if len(told) > 1:
+                self._paragraph(cursor, entry.name or "notify", "accent", 12 if number else 0)
+            if answer.header:
+                self._paragraph(cursor, answer.header.removesuffix("\n"), "muted", 0)
+            for item in answer.items[:_MAX_ITEMS]:
+                self._item(cursor, item, entry.details.get("truncated", False))
+            whole &= len(answer.items) <= _MAX_ITEMS
+        if not whole or self._room < 0:
+            self._paragraph(cursor, "The model received more than is shown here. Copy gives all of it.", "warning", 12)
+        cursor.endEditBlock()
+
+    def _item(self, cursor: QTextCursor, item: Item, truncated: bool) -> None:
+        if item.kind == "text":
+            if self._room > 0:
+                self._paragraph(cursor, item.value[: self._room], "text", 4, mark=truncated)
+            self._room -= len(item.value)
+            return
+        self._paragraph(cursor, f"[{item.kind}, {format_size(len(item.value))}]", "muted", 4)
+        for picture in pictures_in([item.value] if item.kind == "image" else []):
+            width = min(picture.image.width(), _PICTURE_WIDTH)
+            cursor.insertBlock()
+            cursor.insertImage(picture.image.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation))
+
+    def _paragraph(self, cursor: QTextCursor, text: str, color: str, gap: int, mark: bool = False) -> None:
+        spaced, plain, marked = QTextBlockFormat(), QTextCharFormat(), QTextCharFormat()
+        spaced.setTopMargin(gap)
+        plain.setForeground(self.desk.theme.color(color))
+        marked.setBackground(self.desk.theme.color("mark"))
+        if cursor.position():
+            cursor.insertBlock(spaced)
+        for number, part in enumerate(displayable(text).split("\n", 1)):
+            if number:  # later lines get no gap
+                cursor.insertBlock(QTextBlockFormat())
+            at = 0
+            for marker in MARKER.finditer(part) if mark else ():
+                cursor.insertText(part[at : marker.start()], plain)
+                cursor.insertText(marker[0], marked)
+                at = marker.end()
+            cursor.insertText(part[at:], plain)
+
+
+def _as_answer(entry: Entry, body: str) -> Answer:
+    return answer_of(entry, body) if entry.kind == Kind.ANSWER else Answer(Status.RUNNING, None, [Item("text", body)])

@@ -1,0 +1,1 @@
+"""Scripts: the selected cell's, and the user's own."""

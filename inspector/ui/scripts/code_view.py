@@ -1,0 +1,85 @@
+"""A text widget for code: highlighted, with line numbers."""
+
+from pygments.lexers import get_lexer_by_name
+from PySide6.QtCore import QEvent, QMimeData, QObject, QRect, Qt
+from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from inspector.ui.scripts.highlighter import Highlighter
+from inspector.ui.theme import Theme, code_font
+
+_INDENT = "  "
+
+
+class CodeView(QPlainTextEdit):
+    def __init__(self, theme: Theme, name: str, language: str = "javascript") -> None:
+        super().__init__()
+        self._theme = theme
+        self._gutter = QWidget(self)
+        self._gutter.installEventFilter(self)
+        self.setAccessibleName(name)
+        self.setFont(code_font())
+        self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
+        self.document().setDocumentMargin(6)
+        self.highlighter = Highlighter(self.document(), get_lexer_by_name(language), theme)
+        self.blockCountChanged.connect(self._place_gutter)
+        self.updateRequest.connect(lambda *_: self._gutter.update())
+
+    def set_code(self, code: str) -> None:
+        self.setPlainText(code)
+        self.highlighter.lex()
+
+    def code(self) -> str:
+        """Unlike toPlainText(), this keeps no-break spaces."""
+        return self.document().toRawText().replace("\u2029", "\n")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        plain = not self.isReadOnly() and not event.modifiers() & ~Qt.KeyboardModifier.ShiftModifier
+        cursor = self.textCursor()
+        if plain and event.key() == Qt.Key.Key_Return:
+            line = cursor.block().text()[: cursor.positionInBlock()]
+            indent = line[: len(line) - len(line.lstrip())] + _INDENT * line.rstrip().endswith(("{", "(", "["))
+            self.insertPlainText("\n" + indent)
+            self.ensureCursorVisible()
+        elif plain and event.key() == Qt.Key.Key_Tab and not cursor.hasSelection():
+            self.insertPlainText(_INDENT)
+        elif event.key() in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):
+            self.focusNextPrevChild(event.key() == Qt.Key.Key_Tab)
+        else:
+            super().keyPressEvent(event)
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        """Dropped files are for the window to open."""
+        return not source.hasUrls() and super().canInsertFromMimeData(source)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_gutter()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Paint and watched is self._gutter:
+            self._paint_gutter()
+            return True
+        return super().eventFilter(watched, event)
+
+    def _place_gutter(self) -> None:
+        width = 16 + self.fontMetrics().horizontalAdvance("9" * max(len(str(self.blockCount())), 2))
+        self.setViewportMargins(width, 0, 0, 0)
+        inside = self.contentsRect()
+        self._gutter.setGeometry(inside.left(), inside.top(), width, inside.height())
+
+    def _paint_gutter(self) -> None:
+        with QPainter(self._gutter) as painter:
+            painter.fillRect(self._gutter.rect(), self._theme.color("surface"))
+            painter.setPen(self._theme.color("faint"))
+            painter.setFont(self.font())
+            block = self.firstVisibleBlock()
+            while block.isValid():
+                top = round(self.blockBoundingGeometry(block).translated(self.contentOffset()).top())
+                if top > self.height():
+                    break
+                first_line = block.layout().lineAt(0)
+                drop = round(first_line.ascent()) - self.fontMetrics().ascent() if first_line.isValid() else 0
+                place = QRect(0, top + drop, self._gutter.width() - 6, self.fontMetrics().height())
+                painter.drawText(place, Qt.AlignmentFlag.AlignRight, str(block.blockNumber() + 1))
+                block = block.next()

@@ -1,0 +1,78 @@
+"""The one selection that drives every pane, kept fresh as the database changes."""
+
+from PySide6.QtCore import QObject, Signal
+
+from inspector.database.reader import Reader, TopRow
+from inspector.timeline.records import Entry, Kind, Session
+from inspector.timeline.values import Status
+
+
+class Selection(QObject):
+    session_changed = Signal()
+    session_revised = Signal()  # the same session has more to show
+    entry_changed = Signal()
+
+    def __init__(self, reader: Reader) -> None:
+        super().__init__()
+        self._reader = reader
+        self.session: Session | None = None
+        self.entry: Entry | None = None
+        self.cell: Entry | None = None  # the entry, or the cell that it is in
+        self.outline: list[TopRow] = []
+        self.cell_numbers: dict[int, int] = {}
+        self._follows = False
+
+    def open(self, session_id: str | None) -> None:
+        """A session opens on its first failed cell, else on its last."""
+        if session_id == (self.session.id if self.session else None):
+            return
+        self._load(self._reader.session(session_id) if session_id else None)
+        self._follows = False
+        self._set_entry(self._opening_entry())
+        self.session_changed.emit()
+        self.entry_changed.emit()
+
+    def select(self, entry_id: int | None) -> None:
+        if entry_id != (self.entry.id if self.entry else None):
+            self._follows = False
+            self._set_entry(entry_id)
+            self.entry_changed.emit()
+
+    def follow_new_cells(self, follow: bool = True) -> None:
+        """Select each cell that starts from now on, until the user selects something."""
+        self._follows = follow
+
+    def refresh(self) -> None:
+        if not self.session:
+            return
+        fresh = self._reader.session(self.session.id)
+        if not fresh:
+            self.open(None)
+        elif fresh != self.session:
+            cells_before = len(self.cell_numbers)
+            self._load(fresh)
+            moves = len(self.cell_numbers) > cells_before and (self._follows or not self.entry)
+            self._set_entry(next(reversed(self.cell_numbers)) if moves else self.entry.id if self.entry else None)
+            self.session_revised.emit()
+            if moves:
+                self.entry_changed.emit()
+
+    def _load(self, session: Session | None) -> None:
+        self.session = session
+        self.outline = self._reader.outline(session.id) if session else []
+        cells = (row.id for row in self.outline if row.kind == Kind.CELL)
+        self.cell_numbers = {cell: number for number, cell in enumerate(cells, 1)}
+
+    def _set_entry(self, entry_id: int | None) -> None:
+        entry = self.entry = self._reader.entry(entry_id) if entry_id else None
+        if entry and entry.cell:
+            self.cell = self._reader.entry(entry.cell)
+        else:
+            self.cell = entry if entry and entry.kind == Kind.CELL else None
+
+    def _opening_entry(self) -> int | None:
+        if self.session and self.session.failed_count:
+            for cell in self._reader.entries(self.session.id, [Kind.CELL]):
+                if cell.status in (Status.FAILED, Status.REJECTED):
+                    return cell.id
+        return next(reversed(self.cell_numbers), None)

@@ -1,0 +1,54 @@
+"""The title above the timeline, with the facts about the session."""
+
+from collections import Counter
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame
+
+from inspector.timeline.records import Kind, Session
+from inspector.timeline.text import count, format_time
+from inspector.timeline.values import Origin, Verdict
+from inspector.ui.desk import Desk
+from inspector.ui.widgets import ElidedLabel, action_button, column, row, stack_in
+from inspector.workbench.control import DEMO_CONFIG
+
+_ORIGINS: dict[str, str] = {
+    Origin.MANUAL: "Run here",
+    Origin.REPLAY: "Replayed on recorded results, with recorded times",
+    Origin.CODEX_TRACE: "Codex trace",
+}
+
+
+class SessionHeader(QFrame):
+    def __init__(self, desk: Desk, actions: list[QAction]) -> None:
+        super().__init__()
+        self.setProperty("role", "surface")
+        self._desk = desk
+        self.title, self.facts = ElidedLabel(role="title"), ElidedLabel(role="muted")
+        buttons = [action_button(action, labelled=False) for action in actions]
+        stack_in(self, row(column(self.title, self.facts, spacing=3), None, *buttons, margins=(12, 9, 8, 5)))
+        desk.selection.session_changed.connect(self._update)
+        desk.selection.session_revised.connect(self._update)
+        self._update()
+
+    def _update(self) -> None:
+        session = self._desk.selection.session
+        self.title.setText(session.title if session else "New session")
+        self.facts.setText(
+            "  ·  ".join(filter(None, self._facts(session))) if session else "It begins when you run a script."
+        )
+
+    def _facts(self, session: Session) -> list[str | None]:
+        if session.origin == Origin.REPLAY:
+            verdicts = Counter(
+                cell.details.get("replay") for cell in self._desk.reader.entries(session.id, [Kind.CELL])
+            )
+            tally = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict])
+            return [f"{count(session.cell_count, 'cell')}: {tally}" if tally else None, _ORIGINS[session.origin]]
+        demo = session.config == DEMO_CONFIG
+        return [
+            "Sample data from the demo's own servers" if demo else _ORIGINS.get(session.origin, session.origin),
+            count(session.cell_count, "cell"),
+            format_time(session.started_at),
+            None if demo else session.cwd,
+        ]

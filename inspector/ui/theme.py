@@ -1,0 +1,79 @@
+"""Colours, icons and fonts. Follows the system's light or dark scheme unless the user picks one."""
+
+import json
+from collections.abc import Callable
+from string import Template
+
+import qtawesome
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+from inspector.config.locations import resource
+
+SYSTEM, LIGHT, DARK = "system", "light", "dark"
+
+_Role = QPalette.ColorRole
+_PALETTE = {
+    "window": [_Role.Window],
+    "surface": [_Role.Base, _Role.Button, _Role.ToolTipBase],
+    "raised": [_Role.AlternateBase],
+    "text": [_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.HighlightedText, _Role.ToolTipText],
+    "muted": [_Role.PlaceholderText],
+    "selection": [_Role.Highlight],
+    "accent": [_Role.Link, _Role.Accent],
+}
+
+
+def code_font() -> QFont:
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    font.setPointSizeF(QApplication.font().pointSizeF())
+    return font
+
+
+class Theme(QObject):
+    changed = Signal()
+
+    def __init__(self, choice: str) -> None:
+        super().__init__()
+        self.choice = choice
+        self._colors: dict[str, str] = {}
+        self._icons: dict[tuple[str, str], QIcon] = {}
+        QApplication.setStyle("Fusion")
+        QApplication.styleHints().colorSchemeChanged.connect(self._apply)
+        self._apply()
+
+    def choose(self, choice: str) -> None:
+        self.choice = choice
+        self._apply()
+
+    def color(self, name: str) -> QColor:
+        return QColor(self._colors[name])
+
+    def icon(self, name: str, color: str = "text") -> QIcon:
+        if (name, color) not in self._icons:
+            made = qtawesome.icon(f"msc.{name}", color=self._colors[color], color_disabled=self._colors["faint"])
+            self._icons[name, color] = made
+        return self._icons[name, color]
+
+    def keep_icon(self, set_icon: Callable[[QIcon], None], name: str, color: str = "text") -> None:
+        """Give something that lives as long as the window an icon, now and after each change of theme."""
+        set_icon(self.icon(name, color))
+        self.changed.connect(lambda: set_icon(self.icon(name, color)))
+
+    def _apply(self) -> None:
+        system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        name = self.choice if self.choice in (LIGHT, DARK) else DARK if system_is_dark else LIGHT
+        self._colors = json.loads(resource("themes", f"{name}.json").read_bytes())
+        self._icons.clear()
+        palette = QPalette(self.color("window"))
+        for color, roles in _PALETTE.items():
+            for role in roles:
+                palette.setColor(role, self.color(color))
+        for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
+            palette.setColor(QPalette.ColorGroup.Disabled, role, self.color("faint"))
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.setPalette(palette)
+        application.setStyleSheet(Template(resource("themes", "style.qss").read_text("utf-8")).substitute(self._colors))
+        self.changed.emit()

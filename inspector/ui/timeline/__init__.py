@@ -1,0 +1,1 @@
+"""The timeline: a flat table that draws its own tree."""

@@ -1,0 +1,163 @@
+"""Draws the timeline's rows."""
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QRectF, Qt
+from PySide6.QtGui import QFont, QFontMetrics, QPainter
+from PySide6.QtWidgets import QApplication, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from inspector.timeline.records import Entry, Kind
+from inspector.timeline.rows import Tone, row_of
+from inspector.timeline.values import Evidence, Outcome, Status, Verdict
+from inspector.ui.desk import Desk
+from inspector.ui.timeline.axis import Axis, span_of
+from inspector.ui.timeline.model import EVENT, WATERFALL, TimelineModel, column_text
+
+EXPANDER_WIDTH = 24
+_ICON, _GAP = 15, 8
+_STATUS_ICONS: dict[str | None, tuple[str, str]] = {
+    Status.COMPLETED: ("pass", "good"),
+    Status.FAILED: ("error", "error"),
+    Status.REJECTED: ("circle-slash", "error"),
+    Status.RUNNING: ("play-circle", "accent"),
+    Status.TERMINATED: ("stop-circle", "warning"),
+}
+_KIND_COLORS = {
+    Kind.CALL: "accent",
+    Kind.OUTPUT: "good",
+    Kind.NOTIFICATION: "good",
+    Kind.STORE_READ: "store",
+    Kind.STORE_WRITE: "store",
+    Kind.DECISION: "warning",
+    Kind.PROBLEM: "error",
+}
+_TONES = {Tone.PLAIN: "muted", Tone.WARNING: "warning", Tone.ERROR: "error"}
+_VERDICTS = {Verdict.SAME: "good", Verdict.DIFFERENT: "error", Verdict.INCOMPLETE: "warning"}
+_MIDDLE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+
+
+class RowPainter(QStyledItemDelegate):
+    def __init__(self, desk: Desk, model: TimelineModel) -> None:
+        super().__init__(model)
+        self.axis = Axis()
+        self._theme, self._selection, self._model = desk.theme, desk.selection, model
+        self._plain = QApplication.font()
+        self._bold, self._italic = QFont(self._plain), QFont(self._plain)
+        self._bold.setWeight(QFont.Weight.DemiBold)
+        self._italic.setItalic(True)
+        metrics = QFontMetrics(self._plain)
+        self._digit, self._tag_width = metrics.horizontalAdvance("0"), metrics.horizontalAdvance("problem") + 4
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        entry = self._model.entry(index.row())
+        if not entry:
+            return
+        box, column, color = QRect(option.rect), index.column(), self._theme.color
+        painter.save()
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(box, color("selection"))
+        elif entry.kind == Kind.CELL:
+            painter.fillRect(box, color("raised"))
+        if entry.cell is None and index.row():
+            painter.fillRect(box.left(), box.top(), box.width(), 1, color("hover"))
+        if column == EVENT:
+            self._event(painter, box, entry)
+        elif column == WATERFALL:
+            self._bar(painter, box.adjusted(_GAP, 0, -_GAP, 0), entry)
+        else:
+            painter.setFont(self._plain)
+            painter.setPen(color("text" if entry.kind == Kind.CELL else "muted"))
+            painter.drawText(
+                box.adjusted(0, 0, -_GAP, 0), _MIDDLE | Qt.AlignmentFlag.AlignRight, column_text(entry, column)
+            )
+        painter.restore()
+
+    def _event(self, painter: QPainter, box: QRect, entry: Entry) -> None:
+        row, is_cell = row_of(entry), entry.kind == Kind.CELL
+        number_width = self._digit * max(len(str(len(self._selection.cell_numbers))), 1) + _GAP
+        indent = EXPANDER_WIDTH + number_width + _ICON + _GAP
+        if is_cell:
+            self._cell_marks(painter, box, entry, number_width)
+        box.setLeft(box.left() + (indent if is_cell or entry.cell else EXPANDER_WIDTH))
+        if not is_cell:
+            self._write(painter, QRect(box), row.tag, _KIND_COLORS.get(entry.kind, "muted"), self._plain)
+            box.setLeft(box.left() + (self._tag_width if entry.cell else max(self._tag_width, indent - EXPANDER_WIDTH)))
+        recorded = entry.evidence == Evidence.RECORDED
+        if not recorded:
+            self._badge(painter, box, entry.evidence, "muted")
+        if (
+            is_cell
+            and (verdict := entry.details.get("replay"))
+            and self._selection.session
+            and not self._selection.session.imported
+        ):
+            self._badge(painter, box, verdict, _VERDICTS[verdict])
+        note_width = (
+            min(QFontMetrics(self._plain).horizontalAdvance(row.note) + _GAP, box.width() // 2) if row.note else 0
+        )
+        box.setRight(box.right() - note_width)
+        font = self._bold if is_cell else self._plain if recorded else self._italic
+        self._write(painter, box, row.subject, "text", font)
+        self._write(
+            painter,
+            box,
+            row.text,
+            "muted" if row.subject or entry.kind in (Kind.ANSWER, Kind.RESTART) else "text",
+            font,
+        )
+        box.setRight(box.right() + note_width)
+        self._write(painter, box, row.note, _TONES[row.tone], self._plain)
+
+    def _cell_marks(self, painter: QPainter, box: QRect, cell: Entry, number_width: int) -> None:
+        top = box.center().y() - _ICON // 2 + 1
+        if cell.child_count:
+            chevron = "chevron-down" if self._model.is_open(cell.id) else "chevron-right"
+            self._theme.icon(chevron, "muted").paint(painter, box.left() + 5, top, _ICON, _ICON)
+        place = QRect(box.left() + EXPANDER_WIDTH, box.top(), number_width, box.height())
+        self._write(painter, place, str(self._selection.cell_numbers.get(cell.id, "")), "muted", self._plain)
+        icon = _STATUS_ICONS.get(cell.status, ("question", "warning"))
+        if cell.status == Status.COMPLETED and cell.details.get("failed_calls"):
+            icon = "warning", "warning"
+        self._theme.icon(*icon).paint(painter, box.left() + EXPANDER_WIDTH + number_width, top, _ICON, _ICON)
+
+    def _write(self, painter: QPainter, box: QRect, text: str, color: str, font: QFont) -> None:
+        """Draw as much as fits, and take that room off the left of the box."""
+        if text and box.width() > _GAP:
+            metrics = QFontMetrics(font)
+            text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+            painter.setFont(font)
+            painter.setPen(self._theme.color(color))
+            painter.drawText(box.left(), self._baseline(box), text)
+            box.setLeft(box.left() + metrics.horizontalAdvance(text) + _GAP)
+
+    def _baseline(self, box: QRect) -> int:
+        metrics = QFontMetrics(self._plain)
+        return box.top() + (box.height() + metrics.ascent() - metrics.descent() + 1) // 2
+
+    def _badge(self, painter: QPainter, box: QRect, text: str, color: str) -> None:
+        """Draw at the right of the box, and take that room off it."""
+        small = QFont(self._plain)
+        small.setPointSizeF(small.pointSizeF() * 0.85)
+        width, height = QFontMetrics(small).horizontalAdvance(text) + 12, QFontMetrics(small).height() + 2
+        pill = QRectF(box.right() - width - 0.5, box.center().y() - height // 2 + 0.5, width, height)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(self._theme.color("border" if color == "muted" else color))
+        painter.drawRoundedRect(pill, height / 2, height / 2)
+        painter.setFont(small)
+        painter.setPen(self._theme.color(color))
+        painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, text)
+        box.setRight(box.right() - width - _GAP)
+
+    def _bar(self, painter: QPainter, box: QRect, entry: Entry) -> None:
+        if entry.kind not in (Kind.CELL, Kind.CALL) or entry.evidence != Evidence.RECORDED:
+            return
+        start, end = (box.left() + self.axis.fraction(at) * (box.width() - 3) for at in span_of(entry))
+        failed = "failure" in entry.details
+        color = self._theme.color("error" if failed else "faint" if entry.kind == Kind.CELL else "accent")
+        if entry.status in (Outcome.PENDING, Outcome.CANCELLED, Outcome.UNKNOWN):
+            color.setAlphaF(0.45)
+        height = 9 if entry.kind == Kind.CELL else 6
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(color)
+        painter.drawRoundedRect(QRectF(start, box.center().y() + 1 - height / 2, max(end - start, 3), height), 1.5, 1.5)

@@ -1,0 +1,183 @@
+"""The timeline's table: folding, keys, and keeping its place while the session grows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from inspector.timeline.records import Kind
+from inspector.ui.desk import Desk
+from inspector.ui.timeline.axis import Axis, span_of
+from inspector.ui.timeline.model import DURATION, EVENT, RECEIVED, RETURNED, WATERFALL, TimelineModel
+from inspector.ui.timeline.painter import EXPANDER_WIDTH, RowPainter
+
+_SELECT_ROW = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
+
+
+class TimelineView(QTableView):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk, self._selection = desk, desk.selection
+        self._syncing = False
+        self.rows = TimelineModel(desk.reader, desk.selection)
+        self._painter = RowPainter(desk, self.rows)
+        self.setModel(self.rows)
+        self.setItemDelegate(self._painter)
+        self.setAccessibleName("Timeline")
+        self.setShowGrid(False)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._arrange_headers()
+        self._ticker = QTimer(self, interval=100)  # running bars grow
+        self._ticker.timeout.connect(self.viewport().update)
+        self.doubleClicked.connect(lambda index: self._toggle(index.row()))
+        self._selection.session_changed.connect(self._open_session)
+        self._selection.session_revised.connect(self._revise)
+        self._selection.entry_changed.connect(self._reveal)
+
+    def set_all_open(self, opened: bool) -> None:
+        with self._keeping_place():
+            self.rows.set_all_open(opened)
+        self.scrollTo(self.currentIndex())
+
+    def currentChanged(
+        self, current: QModelIndex | QPersistentModelIndex, previous: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        if not self._syncing:
+            super().currentChanged(current, previous)
+            if entry := self.rows.entry(current.row()):
+                self._selection.select(entry.id)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.position().x() < EXPANDER_WIDTH and event.button() == Qt.MouseButton.LeftButton:
+            self._toggle(self.rowAt(int(event.position().y())))
+        super().mousePressEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        row = self.currentIndex().row()
+        entry, key = self.rows.entry(row), event.key()
+        if entry and key == Qt.Key.Key_Left and entry.cell:
+            self._selection.select(entry.cell)
+        elif key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self._toggle(row, key == Qt.Key.Key_Right)
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Space) and not event.modifiers():
+            self._toggle(row)
+        elif key in (Qt.Key.Key_Home, Qt.Key.Key_End):
+            self.setCurrentIndex(self.rows.index(0 if key == Qt.Key.Key_Home else self.rows.rowCount() - 1, EVENT))
+        else:
+            super().keyPressEvent(event)
+
+    def keyboardSearch(self, search: str) -> None:
+        """Qt's own would read every row from the database."""
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        self.viewport().update()  # the waterfall's scale follows the rows in view
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.rows.rowCount():
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(self._desk.theme.color("muted"))
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self._why_empty())
+            return
+        first = max(self.rowAt(0), 0)
+        in_view = range(first, first + self.viewport().height() // self.verticalHeader().defaultSectionSize() + 1)
+        entries = filter(None, (entry for row in in_view for entry in (self.rows.top_entry(row), self.rows.entry(row))))
+        self._painter.axis = Axis({span_of(entry) for entry in entries if entry.kind in (Kind.CELL, Kind.CALL)})
+        super().paintEvent(event)
+
+    def _why_empty(self) -> str:
+        session = self._selection.session
+        if session and session.id in self._desk.state.running:
+            return "Starting the tools…"
+        if session and session.imported:
+            return "This session ran no script."
+        return "Each script that you run appears here, with its calls, its store and its output."
+
+    def _arrange_headers(self) -> None:
+        lines, columns, metrics = self.verticalHeader(), self.horizontalHeader(), self.fontMetrics()
+        lines.hide()
+        lines.setMinimumSectionSize(1)
+        lines.setDefaultSectionSize(metrics.height() + 9)
+        lines.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        # Sharing the table's selection makes the header ask about every row.
+        columns.setSelectionModel(QItemSelectionModel(self.rows, self))
+        columns.setSectionsClickable(False)
+        columns.setSectionResizeMode(EVENT, QHeaderView.ResizeMode.Stretch)
+        for column, widest in (
+            (DURATION, "9 min 59 s"),
+            (WATERFALL, "0" * 18),
+            (RETURNED, "From tools"),
+            (RECEIVED, "To model"),
+        ):
+            columns.resizeSection(column, metrics.horizontalAdvance(widest) + 20)
+
+    def _open_session(self) -> None:
+        with self._quietly():
+            self.rows.reset()
+            self.updateGeometries()
+        self._tick_while_running()
+
+    def _revise(self) -> None:
+        bar = self.verticalScrollBar()
+        at_end = bar.value() == bar.maximum() and bool(self._selection.session and not self._selection.session.imported)
+        with self._keeping_place():
+            self.rows.revise()
+        if at_end:
+            self.scrollToBottom()
+        self._tick_while_running()
+
+    def _tick_while_running(self) -> None:
+        if self._selection.session and self._selection.session.running:
+            self._ticker.start()
+        else:
+            self._ticker.stop()
+
+    def _reveal(self) -> None:
+        entry = self._selection.entry
+        shown = self.rows.entry(self.currentIndex().row())
+        if entry and shown and entry.id == shown.id:
+            return
+        with self._quietly():
+            if entry and entry.cell:
+                self.rows.set_open(entry.cell, True)
+            row = self._mark_selection()
+            self.updateGeometries()
+        if entry and row is not None:
+            if entry.child_count and self.rows.is_open(entry.id):  # bring its rows into view too, as far as they fit
+                self.scrollTo(self.rows.index(min(row + entry.child_count, self.rows.rowCount() - 1), EVENT))
+            self.scrollTo(self.rows.index(row, EVENT))
+
+    def _toggle(self, row: int, opened: bool | None = None) -> None:
+        if (entry := self.rows.entry(row)) and entry.kind == Kind.CELL:
+            with self._keeping_place():
+                self.rows.set_open(entry.id, not self.rows.is_open(entry.id) if opened is None else opened)
+
+    def _mark_selection(self) -> int | None:
+        row = self.rows.row_of(self._selection.entry) if self._selection.entry else None
+        self.selectionModel().setCurrentIndex(self.rows.index(-1 if row is None else row, EVENT), _SELECT_ROW)
+        return row
+
+    @contextmanager
+    def _quietly(self) -> Iterator[None]:
+        """What the table does to its current row meanwhile is not the user's choice."""
+        self._syncing = True
+        try:
+            yield
+        finally:
+            self._syncing = False
+
+    @contextmanager
+    def _keeping_place(self) -> Iterator[None]:
+        first = self.rows.entry(self.rowAt(0))
+        with self._quietly():
+            yield
+            self._mark_selection()
+            self.updateGeometries()
+            if first and (row := self.rows.row_of(first)) is not None:
+                self.verticalScrollBar().setValue(row)

@@ -1,0 +1,75 @@
+"""The ways in which one recorded value can be looked at."""
+
+import base64
+import binascii
+import contextlib
+from dataclasses import dataclass, field
+from typing import Any
+
+from PySide6.QtGui import QImage
+
+from inspector.timeline.values import items_size, load_items
+from inspector.ui.values.json_tree import parse_for_display
+
+_SIGNATURES = {b"\x89PNG": "png", b"\xff\xd8": "jpg", b"GIF8": "gif", b"RIFF": "webp"}
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    data: bytes
+    suffix: str
+    image: QImage
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    exact: str  # as it is stored
+    is_json: bool = False
+    value: Any = None
+    text: str | None = None  # the prose in it, if it is mostly that
+    pictures: list[Picture] = field(default_factory=list)
+    size: int | None = None  # where that is not the size of what is stored
+
+
+def text_content(text: str) -> Content:
+    return Content(text, text=text)
+
+
+def image_content(url: str) -> Content:
+    return Content(url, text=url, pictures=pictures_in([url]))
+
+
+def items_content(exact: str) -> Content:
+    items = load_items(exact)
+    text = "\n".join(item.value if item.kind == "text" else f"[{item.kind}]" for item in items)
+    pictures = pictures_in([item.value for item in items if item.kind == "image"])
+    return Content(text, text=text, pictures=pictures, size=items_size(items))
+
+
+def json_content(exact: str) -> Content:
+    value = parse_for_display(exact)
+    text, images = None, []
+    match value:
+        case str():
+            text = value
+        case {"content": list(blocks)}:
+            blocks = [block for block in blocks if isinstance(block, dict)]
+            text = "\n".join(block["text"] for block in blocks if isinstance(block.get("text"), str)) or None
+            images = [block.get("data") for block in blocks if block.get("type") == "image"]
+        case {"output": str(output)}:
+            text = output
+        case {"image_url": url}:
+            images = [url]
+    return Content(exact, True, value, text, pictures_in(images))
+
+
+def pictures_in(encoded_images: list[Any]) -> list[Picture]:
+    """From base64 or data URLs. Only raster formats are tried: an SVG could refer to files."""
+    pictures = []
+    for encoded in (encoded for encoded in encoded_images if isinstance(encoded, str)):
+        with contextlib.suppress(binascii.Error, ValueError):
+            data = base64.b64decode(encoded.rpartition(",")[2])
+            suffix = next((suffix for signature, suffix in _SIGNATURES.items() if data.startswith(signature)), None)
+            if suffix and not (image := QImage.fromData(data)).isNull():
+                pictures.append(Picture(data, suffix, image))
+    return pictures

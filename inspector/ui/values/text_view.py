@@ -1,0 +1,49 @@
+"""Text of any size, a page at a time. Qt takes seconds over one very long line."""
+
+import re
+
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from inspector.timeline.text import visible
+from inspector.ui.theme import code_font
+from inspector.ui.widgets import ElidedLabel, stack_in, strip, tool_button
+
+PAGE = 64_000
+_LONG_LINE = re.compile(r"[^\n]{2000}(?=[^\n])")
+
+
+def displayable(text: str) -> str:
+    """Harmless, and with very long lines broken."""
+    text = visible(text.replace("\r\n", "\n"))
+    return "\n".join(_LONG_LINE.sub("\\g<0>\n", line) if len(line) > 2000 else line for line in text.split("\n"))
+
+
+class TextView(QWidget):
+    def __init__(self, name: str = "Value as text") -> None:
+        super().__init__()
+        self.editor = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.editor.setAccessibleName(name)
+        self.editor.setFont(code_font())
+        self.editor.document().setDocumentMargin(8)
+        self._text, self._page = "", 0
+        self._position = ElidedLabel(role="muted")
+        self._earlier = tool_button("Earlier", lambda: self._turn(self._page - 1))
+        self._later = tool_button("Later", lambda: self._turn(self._page + 1))
+        self._pager = strip(self._position, None, self._earlier, self._later)
+        stack_in(self, self._pager, self.editor)
+        self._pager.hide()
+
+    def show_text(self, text: str) -> None:
+        if text != self._text:
+            self._text = text
+            self._turn(0)
+
+    def _turn(self, page: int) -> None:
+        self._page, start, total = page, page * PAGE, len(self._text)
+        self.editor.setPlainText(displayable(self._text[start : start + PAGE]))
+        self._pager.setVisible(total > PAGE)
+        self._position.setText(
+            f"Characters {start + 1:,} to {min(start + PAGE, total):,} of {total:,}; long lines are broken"
+        )
+        self._earlier.setEnabled(page > 0)
+        self._later.setEnabled(start + PAGE < total)

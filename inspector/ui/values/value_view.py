@@ -1,0 +1,150 @@
+"""One value as a tree, text, JSON or image, whichever suits, with copy and save."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QPixmap, QShortcut
+from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QStackedWidget, QWidget
+
+from inspector.timeline.records import Payload
+from inspector.timeline.text import format_size, to_bytes, well_formed
+from inspector.ui.desk import Desk
+from inspector.ui.dialogs import choose_save_path, save_file
+from inspector.ui.values.content import Content
+from inspector.ui.values.json_tree import JsonTree, as_json
+from inspector.ui.values.text_view import PAGE, TextView
+from inspector.ui.widgets import ElidedLabel, Label, column, stack_in, strip, tool_button
+
+TREE, TEXT, JSON, IMAGE = "Tree", "Text", "JSON", "Image"
+_IN_BACKGROUND_FROM = 100_000
+_MAX_PICTURES = 20
+
+
+class ValueView(QWidget):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+        self.content: Content | None = None
+        self.mode = TEXT
+        self._shown: object = None
+        self._prose = ""
+        self.title, self._size = ElidedLabel(role="strong"), Label(role="muted")
+        self.modes = {mode: tool_button(mode, partial(self.set_mode, mode)) for mode in (IMAGE, TEXT, TREE, JSON)}
+        for button in self.modes.values():
+            button.setCheckable(True)
+        self.copy_button = tool_button("Copy", self._copy)
+        self.save_button = tool_button("Save as…", lambda: desk.start(self._save()))
+        desk.theme.keep_icon(self.copy_button.setIcon, "copy", "muted")
+        desk.theme.keep_icon(self.save_button.setIcon, "save", "muted")
+        self.tree, self.text, self._images = JsonTree(desk.theme), TextView(), QScrollArea(widgetResizable=True)
+        self._images.setAccessibleName("Value as an image")
+        self.placeholder = Label(role="empty", wrap=True)
+        self._pages = QStackedWidget()
+        for page in (self.placeholder, self.tree, self.text, self._images):
+            self._pages.addWidget(page)
+        buttons = (*self.modes.values(), self.copy_button, self.save_button)
+        stack_in(self, strip(self.title, self._size, None, *buttons), self._pages)
+        self.tree.string_opened.connect(self._open_string)
+        QShortcut(QKeySequence.StandardKey.Copy, self.tree, self._copy_node, context=Qt.ShortcutContext.WidgetShortcut)
+        desk.theme.changed.connect(self._forget)
+
+    def show_nothing(self, title: str, why: str) -> None:
+        self._set(title, None, 0)
+        self.placeholder.setText(why)
+        self._pages.setCurrentWidget(self.placeholder)
+
+    async def show_payload(self, title: str, payload: Payload, read: Callable[[str], Content]) -> None:
+        session = self._desk.selection.session
+        identity = (session and session.id, payload, read)
+        self.title.setText(title)
+        if identity == self._shown:
+            return  # keep what the user has opened and scrolled to
+
+        def load() -> Content:
+            return read(self._desk.reader.text(payload) or "")
+
+        if payload.size < _IN_BACKGROUND_FROM:
+            content = load()
+        else:
+            self.show_nothing(title, f"Loading {format_size(payload.size)}…")
+            content = await asyncio.to_thread(load)
+        self._set(title, content, payload.size if content.size is None else content.size)
+        self._shown = identity
+        self.set_mode(_best_mode(content))
+
+    def set_mode(self, mode: str) -> None:
+        assert self.content
+        content, self.mode = self.content, mode
+        for name, button in self.modes.items():
+            button.setChecked(name == mode)
+        if mode == TREE:
+            if not self.tree.topLevelItemCount():
+                self.tree.show_value(content.value)
+        elif mode == IMAGE:
+            labels = [QLabel(pixmap=QPixmap(picture.image)) for picture in content.pictures[:_MAX_PICTURES]]
+            self._images.setWidget(column(*labels, None, role="surface", margin=10, spacing=10))
+        elif mode == JSON:
+            self.text.show_text(as_json(content.value) if len(content.exact) < 4 * PAGE else content.exact)
+        else:
+            self.text.show_text(self._prose)
+        self._pages.setCurrentWidget({TREE: self.tree, IMAGE: self._images}.get(mode, self.text))
+
+    def _set(self, title: str, content: Content | None, size: int) -> None:
+        self.content, self._shown = content, None
+        self._prose = (content and content.text) or ""
+        self.tree.clear()
+        self.title.setText(title)
+        self._size.setText(format_size(size) if content else "")
+        offered = _modes(content) if content else []
+        for mode, button in self.modes.items():
+            button.setVisible(mode in offered and len(offered) > 1)
+        self.copy_button.setVisible(bool(content))
+        self.save_button.setVisible(bool(content))
+
+    def _forget(self) -> None:
+        self._shown = None
+
+    def _open_string(self, text: str) -> None:
+        self._prose = text
+        self.modes[TEXT].show()
+        self.set_mode(TEXT)
+
+    def _whole_text(self) -> str:
+        assert self.content
+        return self._prose if self.mode == TEXT else self.content.exact
+
+    def _copy(self) -> None:
+        if self.content and self.mode == IMAGE:
+            QApplication.clipboard().setImage(self.content.pictures[0].image)
+        else:
+            QApplication.clipboard().setText(well_formed(self._whole_text()))
+
+    def _copy_node(self) -> None:
+        QApplication.clipboard().setText(well_formed(self.tree.selected_text() or self._whole_text()))
+
+    async def _save(self) -> None:
+        if self.content and self.mode == IMAGE:
+            data, suffix = self.content.pictures[0].data, self.content.pictures[0].suffix
+        else:
+            data, suffix = to_bytes(self._whole_text()), "txt" if self.mode == TEXT else "json"
+        if path := await choose_save_path(self, f"value.{suffix}"):
+            save_file(path, data)
+
+
+def _modes(content: Content) -> list[str]:
+    has = {
+        IMAGE: content.pictures,
+        TEXT: content.text is not None,
+        TREE: isinstance(content.value, dict | list),
+        JSON: content.is_json,
+    }
+    return [mode for mode, offered in has.items() if offered]
+
+
+def _best_mode(content: Content) -> str:
+    modes = _modes(content)
+    # A result's text often only repeats its structured part.
+    is_prose = content.text and content.text.lstrip()[:1] not in "{[" and "\n" in content.text.strip()
+    return TREE if TREE in modes and IMAGE not in modes and not is_prose else modes[0]
