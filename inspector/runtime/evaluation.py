@@ -103,7 +103,7 @@ class Evaluation:
         for line in lines:
             head, _, body = line.decode().partition("\t")
             kind, *fields = json.loads(head)
-            self._size += len(body)
+            self._size += len(head) + len(body)
             if kind == "clock":
                 readings.append(fields)
             elif kind == "used":

@@ -2,44 +2,44 @@
 
 import base64
 import io
-import wave
 
+from inspector.timeline.truncation import UNUSABLE_AUDIO, UNUSABLE_IMAGE, wav_seconds
 from inspector.timeline.values import Item
 
 _SHORTEST_CLIP_SECONDS = 0.025
 _IMAGE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
+_AUDIO_SPELLINGS = {
+    "wav": ("wav", "x-wav", "wave", "vnd.wave"),
+    "mpeg": ("mpeg", "mp3"),
+    "mp4": ("mp4", "m4a", "x-m4a"),
+    "webm": ("webm",),
+    "ogg": ("ogg",),
+}
+_AUDIO_TYPES = {f"audio/{name}": f"audio/{usual}" for usual, names in _AUDIO_SPELLINGS.items() for name in names}
 
 
 def checked_media(item: Item) -> Item:
     head, _, encoded = item.value.partition(",")
+    media_type, *parameters = head.lower().removeprefix("data:").split(";")
     try:
-        if not head.lower().endswith(";base64"):
-            raise ValueError(head)
-        data = base64.b64decode(encoded, validate=True)
+        data = base64.b64decode(encoded, validate=True) if "base64" in parameters else b""
     except ValueError:
-        return _notice(item, "its data is not base64")
-    return _checked_image(item, data, encoded) if item.kind == "image" else _checked_audio(item, data)
+        data = b""
+    if item.kind == "image":
+        return _checked_image(data, encoded)
+    if data and (seconds := wav_seconds(item.value)) is not None and seconds < _SHORTEST_CLIP_SECONDS:
+        return Item("text", "[audio omitted: it is shorter than 25 ms]")
+    if not data or media_type not in _AUDIO_TYPES:
+        return UNUSABLE_AUDIO
+    return Item("audio", f"data:{_AUDIO_TYPES[media_type]};base64,{encoded}")
 
 
-def _checked_image(item: Item, data: bytes, encoded: str) -> Item:
+def _checked_image(data: bytes, encoded: str) -> Item:
     from PIL import Image  # slow to import, and most sessions have no image
 
     try:
         with Image.open(io.BytesIO(data), formats=_IMAGE_FORMATS) as image:
             image.verify()
             return Item("image", f"data:{image.get_format_mimetype()};base64,{encoded}")
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
-        return _notice(item, "it could not be decoded")
-
-
-def _checked_audio(item: Item, data: bytes) -> Item:
-    try:
-        with wave.open(io.BytesIO(data)) as clip:
-            too_short = clip.getnframes() < clip.getframerate() * _SHORTEST_CLIP_SECONDS
-    except (wave.Error, EOFError):
-        return item  # only a WAV's length is checked
-    return _notice(item, "it is shorter than 25 ms") if too_short else item
-
-
-def _notice(item: Item, reason: str) -> Item:
-    return Item("text", f"[{item.kind} omitted: {reason}]")
+    except (OSError, SyntaxError, ValueError, IndexError, Image.DecompressionBombError):
+        return UNUSABLE_IMAGE

@@ -18,6 +18,7 @@ _READ_SIZE = 64 * 1024
 _RELEASE_SECONDS = 0.5
 _MAX_IDLE = 3
 _LAST_WORDS = re.compile(r"^Fatal|out of memory", re.IGNORECASE)
+_SHUT_DOWN = "The runtime was shut down."
 _READY = b'["ready"'
 
 
@@ -31,6 +32,7 @@ class Worker:
         assert process.stdout
         self._process, self._stderr = process, stderr
         self._input, self._output = process.stdin, process.stdout
+        self._reading = asyncio.Lock()  # gone() drains the output, maybe while a cell is reading it
         self.asked_zone = asked_zone
         self.time_zone = ""
         self.unfinished_line = bytearray()
@@ -47,8 +49,11 @@ class Worker:
                 env=os.environ | ({"TZ": time_zone} if time_zone else {}),
                 start_new_session=True,  # Ctrl-C is for the owner, which then stops its cells in good order
             )
-        except OSError as error:
-            raise WorkerDied(f"A worker process could not start: {error}") from None
+        except BaseException as error:
+            stderr.close()
+            if isinstance(error, OSError):
+                raise WorkerDied(f"A worker process could not start: {error}") from None
+            raise
         return cls(process, stderr, time_zone)
 
     @property
@@ -65,9 +70,10 @@ class Worker:
 
     async def read(self) -> list[bytes]:
         """The lines that the next chunk of output completes, which may be none."""
-        chunk = await self._output.read(_READ_SIZE)
-        if not chunk:
-            raise WorkerDied(await self._cause_of_death())
+        async with self._reading:
+            chunk = await self._output.read(_READ_SIZE)
+            if not chunk:
+                raise WorkerDied(await self._cause_of_death())
         *lines, rest = chunk.split(b"\n")
         if lines:
             lines[0] = bytes(self.unfinished_line + lines[0])
@@ -82,17 +88,22 @@ class Worker:
                     self.time_zone = json.loads(line.partition(b"\t")[0])[1]
                     return
 
-    async def kill(self) -> None:
+    def kill(self) -> None:
         with contextlib.suppress(ProcessLookupError):
             self._process.kill()
         self._input.close()
-        while await self._output.read(_READ_SIZE):  # wait() returns only once the pipes are drained
-            pass
-        await self._process.wait()
         self._stderr.close()
+
+    async def gone(self) -> None:
+        async with self._reading:
+            while await self._output.read(_READ_SIZE):  # wait() returns only once the pipes are drained
+                pass
+        await self._process.wait()
 
     async def _cause_of_death(self) -> str:
         status = await self._process.wait()
+        if self._stderr.closed:
+            return _SHUT_DOWN
         self._stderr.seek(0)
         said = [line.strip("# ") for line in self._stderr.read(8192).decode(errors="replace").splitlines()]
         # V8 frames its last words with # and follows them with a native stack; Python's come last.
@@ -114,7 +125,7 @@ class WorkerPool:
             self._prepare(self._add_spare(), None)
 
     async def acquire(self, time_zone: str | None = None) -> Worker:
-        while True:
+        while not self._closed:
             for worker in reversed(self._idle):
                 if worker.alive and time_zone in (worker.asked_zone, worker.time_zone):
                     self._idle.remove(worker)
@@ -123,6 +134,7 @@ class WorkerPool:
             if not coming:
                 return await self._spawn(time_zone)
             await asyncio.wait(coming, return_when=asyncio.FIRST_COMPLETED)
+        raise WorkerDied(_SHUT_DOWN)
 
     def release(self, worker: Worker) -> None:
         """Stop whatever the worker is running. One that does not come back promptly is killed."""
@@ -132,6 +144,8 @@ class WorkerPool:
 
     async def close(self) -> None:
         self._closed = True
+        for worker in self._workers:  # before any await, so that a cancelled close leaves none running
+            worker.kill()
         for task in self._preparing:
             task.cancel()
         await asyncio.gather(*self._preparing, return_exceptions=True)
@@ -146,7 +160,10 @@ class WorkerPool:
         worker = await Worker.spawn(time_zone)
         self._workers.add(worker)
         try:
-            await worker.ready()
+            if not self._closed:
+                await worker.ready()
+            if self._closed:
+                raise WorkerDied(_SHUT_DOWN)
         except BaseException:
             await self._discard(worker)
             raise
@@ -158,7 +175,8 @@ class WorkerPool:
 
     async def _recycle(self, worker: Worker) -> None:
         try:
-            await asyncio.wait_for(worker.ready(), _RELEASE_SECONDS)
+            async with asyncio.timeout(_RELEASE_SECONDS):
+                await worker.ready()
         except (TimeoutError, WorkerDied):
             await self._discard(worker)
             return
@@ -167,5 +185,6 @@ class WorkerPool:
             await self._discard(self._idle.pop(0))
 
     async def _discard(self, worker: Worker) -> None:
-        await worker.kill()
+        worker.kill()
+        await worker.gone()
         self._workers.discard(worker)

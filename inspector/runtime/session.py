@@ -30,6 +30,12 @@ class Options:
     tool_output_token_limit: int | None = None
 
 
+@dataclass(eq=False, slots=True)
+class _Start:
+    key: str
+    stopped: bool = False
+
+
 def new_cell_key() -> str:
     return uuid.uuid4().hex[:16]
 
@@ -56,6 +62,7 @@ class Runtime:
         self._pool, self._tools, self._recorder = pool, tools, recorder
         self._store = dict(store or {})
         self._cells: dict[str, Cell] = {}  # by the id that the model knows, until their last answer
+        self._starting: list[_Start] = []  # admitted, and waiting for tools or a worker
         self._cell_count = 0
         self._turns = Turns()
 
@@ -73,21 +80,27 @@ class Runtime:
             self._recorder.record(CellEnded(key, Status.REJECTED, str(error)))
             self._recorder.record(answer.event(key, key, "exec", self._budget(None), 0))
             return answer
-        cell_id = await self._start(key, source, call_id)
+        self._starting.append(start := _Start(key))
+        try:
+            cell_id = await self._start(key, source, call_id)
+        finally:
+            self._starting.remove(start)
+        if start.stopped:
+            self._cells[cell_id].terminate()
         yield_ms = _given(pragma.yield_time_ms, _given(self.options.exec_yield_ms, EXEC_YIELD_MS))
         return await self._observe(cell_id, "exec", yield_ms, pragma.max_output_tokens)
 
     async def wait(self, arguments: Mapping[str, object]) -> Answer:
         cell_id, terminate = arguments.get("cell_id"), arguments.get("terminate", False)
-        if not isinstance(cell_id, str):
-            return refusal("wait needs cell_id, as a string.")
+        if not isinstance(cell_id, str) or not cell_id:
+            return refusal("wait needs cell_id, as a string that is not empty.")
         if not isinstance(terminate, bool):
             return refusal("terminate must be true or false.")
         numbers: dict[str, int] = {}
         for name in ("yield_time_ms", "max_tokens"):
             if type(value := arguments.get(name)) is int and 0 <= value < 2**64:
                 numbers[name] = value
-            elif value is not None:
+            elif value is not None or (name == "yield_time_ms" and name in arguments):
                 return refusal(f"{name} must be a whole number, 0 or more.")
         cell, max_tokens = self._cells.get(cell_id), numbers.get("max_tokens")
         if not cell:
@@ -104,13 +117,16 @@ class Runtime:
         for cell in self.running:
             if key in (None, cell.key):
                 cell.terminate()
+        for start in self._starting:
+            start.stopped |= key in (None, start.key)
 
     def _admit(self, source: str) -> Pragma:
         if byte_size(source) > MAX_SOURCE_BYTES:
             raise PragmaError(f"The script is over the limit of {MAX_SOURCE_BYTES // MIB} MiB.")
-        if len(self.running) >= MAX_LIVE_CELLS:
+        if len(self.running) + len(self._starting) >= MAX_LIVE_CELLS:
             ids = ", ".join(cell_id for cell_id, cell in self._cells.items() if not cell.ending)
-            raise PragmaError(f"{MAX_LIVE_CELLS} cells are running, which is the limit. Stop one of: {ids}.")
+            advice = f" Stop one of: {ids}." if ids else ""
+            raise PragmaError(f"{MAX_LIVE_CELLS} cells are running, which is the limit.{advice}")
         return read_pragma(source)
 
     async def _start(self, key: str, source: str, call_id: str | None) -> str:

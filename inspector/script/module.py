@@ -3,17 +3,23 @@
 Every rewrite keeps its length and its line ends, so V8's positions hold for the original.
 """
 
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from typing import NamedTuple
 
 from tree_sitter import Node
 
-from inspector.script.syntax import ancestors, find, parse, span, text_of, utf16
+from inspector.script.positions import Positions
+from inspector.script.syntax import parse, span, text_of, utf16
 
-# What stands in for each construct, and is as long. The wrapper binds them, in this order.
-IMPORT_META, IMPORT_CALL, TOP_LEVEL_THIS = STAND_INS = ("$importMeta", "$mport", "$ths")
+# What stands in for `import` and a top-level `this`, and is as long. The wrapper binds them, in this order.
+IMPORT, TOP_LEVEL_THIS = STAND_INS = ("$mport", "$ths")
+_DEFAULT_EXPORT = "$dflt"
 
-_BINDS_THIS = {
+_FUNCTIONS = {
+    "arrow_function",
     "function_expression",
     "function_declaration",
     "generator_function",
@@ -22,9 +28,15 @@ _BINDS_THIS = {
     "field_definition",
     "class_static_block",
 }
-_FUNCTIONS = _BINDS_THIS | {"arrow_function"}
-_NOTABLE = """[(import_statement) (export_statement) (return_statement) (this) (meta_property) (html_comment)
-    (await_expression) (call_expression function: (import)) (for_in_statement "await") (identifier)]"""
+_NAMES = {
+    "identifier",
+    "shorthand_property_identifier",
+    "shorthand_property_identifier_pattern",
+    "statement_identifier",
+}
+_DECLARABLE = {"function_expression", "generator_function", "class"}
+_NOTABLE = re.compile(r"\b(?:import|return|this|await|var)\b|<!--|-->")
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -53,12 +65,56 @@ def prepare_module(code: str) -> Module:
     )
 
 
-def _scope(node: Node, kinds: set[str]) -> Node | None:
-    """The nearest enclosing function. A computed key is outside the member that it names."""
-    pairs = pairwise(chain([node], ancestors(node)))
-    return next(
-        (outer for inner, outer in pairs if outer.type in kinds and inner.type != "computed_property_name"), None
-    )
+class _Scope(NamedTuple):
+    in_function: bool = False
+    binds_this: bool = False
+    may_await: bool = True
+
+    def inside(self, function: Node) -> "_Scope":
+        is_async = any(child.type == "async" for child in function.children)
+        return _Scope(True, self.binds_this or function.type != "arrow_function", is_async)
+
+
+def _walk(root: Node, offsets: list[int]) -> Iterator[tuple[Node, _Scope]]:
+    """The nodes that hold one of the offsets. Scopes are handed down, as `Node.parent` searches from the root."""
+    pending = [(root, _Scope())]
+    while pending:
+        node, scope = pending.pop()
+        start, end = span(node)
+        # Where the parser lost its way, its idea of scopes is no ground for refusing a script.
+        if node.is_error or bisect_left(offsets, start) == bisect_left(offsets, end):
+            continue
+        yield node, scope
+        inner = scope.inside(node) if node.type in _FUNCTIONS else scope
+        # A computed key is outside the member that it names.
+        pending += [(child, scope if child.type == "computed_property_name" else inner) for child in node.children]
+
+
+def _name(node: Node) -> str:
+    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text_of(node).strip("\"'"))
+
+
+def _bindings(declaration: Node) -> Iterator[Node]:
+    """The names that a declaration, an import or a pattern introduces."""
+    pending = [declaration]
+    while pending:
+        node = pending.pop()
+        if node.type in _NAMES:
+            yield node
+        elif node.type in ("pair_pattern", "import_specifier"):
+            pending.append(node.named_children[-1])
+        elif part := node.child_by_field_name("name") or node.child_by_field_name("left"):
+            pending.append(part)
+        elif node.type.endswith(("_declaration", "_pattern")) or "import" in node.type:
+            pending += node.named_children
+
+
+def _is_dynamic_import(call: Node) -> bool:
+    """A malformed one is left as it is, for V8 to refuse."""
+    if call.has_error or call.children[0].type != "import":
+        return False
+    kinds = [argument.type for argument in call.children[-1].named_children if not argument.is_extra]
+    return len(kinds) in (1, 2) and "spread_element" not in kinds
 
 
 class _Rewriter:
@@ -66,83 +122,107 @@ class _Rewriter:
         self.data = bytearray(utf16(code))
         self.syntax_faults: list[Fault] = []
         self.link_faults: list[Fault] = []
+        self._declared: set[str] = set()
         self._exported: set[str] = set()
+        self._listed: list[Node] = []
         self._root = parse(code)
-        for node in find(self._root, _NOTABLE):
-            # Where the parser lost its way, its idea of scopes is no ground for refusing a script.
-            if not self._root.has_error or not any(outer.is_error for outer in ancestors(node)):
-                self._visit(node)
+        positions = Positions(code)
+        for node, scope in _walk(self._root, [positions.offset_of_index(at.start()) for at in _NOTABLE.finditer(code)]):
+            self._visit(node, scope)
+        for statement in self._root.named_children:
+            if statement.type in ("import_statement", "export_statement") and not statement.has_error:
+                self._module_statement(statement)
+            elif statement.type == "export_statement":
+                self._export_value(statement)
+        if self._listed and not self._root.has_error:
+            self._check_listed_exports()
 
-    def _visit(self, node: Node) -> None:
+    def _visit(self, node: Node, scope: _Scope) -> None:
         match node.type:
-            case "import_statement" | "export_statement" if node.parent == self._root:
-                self._module_statement(node)
-            case "return_statement" if not _scope(node, _FUNCTIONS):
+            case "return_statement" if not scope.in_function:
                 self._refuse(node, "Illegal return statement")
-            case "this" if not _scope(node, _BINDS_THIS):
-                self._overwrite(node, TOP_LEVEL_THIS)
-            case "meta_property" if text_of(node).startswith("import"):
-                self._overwrite(node, IMPORT_META)
-            case "call_expression":
-                self._overwrite(node.children[0], IMPORT_CALL)
+            case "this" if not scope.binds_this:
+                self._overwrite(*span(node), TOP_LEVEL_THIS)
+            case "meta_property" if node.children[0].type == "import":
+                self._overwrite(*span(node.children[0]), IMPORT)
+            case "call_expression" if _is_dynamic_import(node):
+                self._overwrite(*span(node.children[0]), IMPORT)
             case "html_comment":
                 self._refuse(node, "HTML comments are not allowed in modules")
-            case "identifier" if text_of(node) == "await" and not self._root.has_error:
+            case "await" if not scope.may_await:
                 self._refuse(node, "Unexpected reserved word")
-            case "await_expression" | "for_in_statement":
-                function = _scope(node, _FUNCTIONS)
-                if function and not any(child.type == "async" for child in function.children):
-                    keyword = next(child for child in node.children if child.type == "await")
-                    self._refuse(keyword, "Unexpected reserved word")
+            case "variable_declaration" if not scope.in_function:
+                self._declare(node)
+            case "for_in_statement" if not scope.in_function and text_of(node.child_by_field_name("kind")) == "var":
+                self._declare(node)
+            case kind if kind in _NAMES and not (scope.may_await or self._root.has_error) and text_of(node) == "await":
+                self._refuse(node, "Unexpected reserved word")
 
     def _module_statement(self, node: Node) -> None:
-        source = node.child_by_field_name("source")
-        default = next((child for child in node.children if child.type == "default"), None)
-        if source:
+        if source := node.child_by_field_name("source"):
             reason = f"Cannot import {text_of(source)}: a script has no modules, only its globals and tools."
             self.link_faults.append(Fault(span(node)[0], reason))
-            self._overwrite(node, ";")
-        elif node.type == "import_statement":
-            return
-        elif default and not node.child_by_field_name("declaration"):
-            self._overwrite(node.children[0], "var $d")
-            self._overwrite(default, "=")
-        elif node.child_by_field_name("declaration"):
-            self._overwrite(node.children[0], ";")
-            if default:
-                self._overwrite(default, "")
+            self._declare(node)
+            self._overwrite(*span(node), ";")
+        elif clause := next((child for child in node.children if child.type == "export_clause"), None):
+            for specifier in clause.named_children:
+                if name := specifier.child_by_field_name("name"):
+                    self._listed.append(name)
+                    self._note_export(specifier.child_by_field_name("alias") or name)
+            self._overwrite(*span(node), ";")
         else:
-            self._export_list(node)
-        if default:
-            self._note_export(default, "default")
+            self._export_value(node)
 
-    def _export_list(self, node: Node) -> None:
-        names = "[(identifier) (shorthand_property_identifier_pattern)]"
-        mentioned = {
-            text_of(name)
-            for name in find(self._root, names)
-            if name.parent and name.parent.type not in ("export_specifier", "arguments", "call_expression")
-        }
-        for specifier in find(node, "(export_specifier)"):
-            name = text_of(specifier.child_by_field_name("name"))
-            self._note_export(specifier, text_of(specifier.child_by_field_name("alias")) or name)
-            if name not in mentioned:
-                self._refuse(specifier, f"Export '{name}' is not defined in module")
-        self._overwrite(node, ";")
+    def _export_value(self, node: Node) -> None:
+        keyword = node.children[0]
+        default = next((child for child in node.children if child.type == "default"), None)
+        if declaration := node.child_by_field_name("declaration"):
+            self._declare(declaration)
+            self._overwrite(*span(keyword), ";")
+            if default:
+                self._overwrite(*span(default), "")
+                if declaration.type in ("lexical_declaration", "variable_declaration"):
+                    self._refuse(declaration, f"Unexpected token '{declaration.children[0].type}'")
+            for name in [default] if default else _bindings(declaration):
+                self._note_export(name)
+        elif default and (value := node.child_by_field_name("value")):
+            self._note_export(default)
+            self._export_default(keyword, default, value)
 
-    def _note_export(self, node: Node, name: str) -> None:
-        if name in self._exported:
-            self._refuse(node, f"Duplicate export of '{name}'")
-        self._exported.add(name)
+    def _export_default(self, keyword: Node, default: Node, value: Node) -> None:
+        first = value
+        while first.children and first.type not in _DECLARABLE:
+            first = first.children[0]
+        if first.type not in _DECLARABLE or first == value:
+            self._overwrite(*span(keyword), "var")
+            self._overwrite(*span(default), f"{_DEFAULT_EXPORT}=")
+            return
+        # The parser has run a function or class into the next statement, but here it is a declaration.
+        words = [child for child in first.children if not child.is_named or child.type == "identifier"]
+        name = [] if first.child_by_field_name("name") else [_DEFAULT_EXPORT]
+        self._overwrite(span(keyword)[0], span(words[-1])[1], ";" + " ".join([*map(text_of, words), *name]))
+
+    def _check_listed_exports(self) -> None:
+        for statement in self._root.named_children:
+            if statement.type.endswith("_declaration"):
+                self._declare(statement)
+        for name in self._listed:
+            if _name(name) not in self._declared:
+                self._refuse(name, f"Export '{_name(name)}' is not defined in module")
+
+    def _declare(self, declaration: Node) -> None:
+        self._declared.update(map(_name, _bindings(declaration)))
+
+    def _note_export(self, name: Node) -> None:
+        if _name(name) in self._exported:
+            self._refuse(name, f"Duplicate export of '{_name(name)}'")
+        self._exported.add(_name(name))
 
     def _refuse(self, node: Node, message: str) -> None:
         self.syntax_faults.append(Fault(span(node)[0], f"SyntaxError: {message}"))
 
-    def _overwrite(self, node: Node, text: str) -> None:
-        units = memoryview(self.data).cast("H")
-        start, end = span(node)
+    def _overwrite(self, start: int, end: int, text: str) -> None:
+        units, letters = memoryview(self.data).cast("H"), iter(text)
         for offset in range(start, end):
-            if offset - start < len(text):
-                units[offset] = ord(text[offset - start])
-            elif chr(units[offset]) not in "\n\r\u2028\u2029":
-                units[offset] = ord(" ")
+            if chr(units[offset]) not in "\n\r\u2028\u2029":
+                units[offset] = ord(next(letters, " "))

@@ -1,6 +1,10 @@
 """Codex's rules for fitting output into a budget. The markers are part of its format."""
 
+import base64
+import io
+import math
 import re
+import wave
 from dataclasses import dataclass, field
 
 from inspector.timeline.text import byte_size, to_bytes
@@ -8,8 +12,14 @@ from inspector.timeline.values import Item
 
 DEFAULT_MAX_TOKENS = 10_000
 BYTES_PER_TOKEN = 4
+AUDIO_TOKENS_PER_SECOND = 10
 
-MARKER = re.compile(r"…\d+ tokens truncated…|\[omitted \d+ text items \.\.\.\]")
+MARKER = re.compile(r"…\d+ tokens truncated…|\[omitted \d+ (?:text|audio) items \.\.\.\]")
+
+# Codex finds media unusable only after a call's budget is spent, so to that budget these notices are still media.
+UNUSABLE_IMAGE = Item("text", "[image omitted: it is no base64 PNG, JPEG, GIF or WebP]")
+UNUSABLE_AUDIO = Item("text", "[audio omitted: it is no base64 WAV, MP3, M4A, WebM or Ogg]")
+_LATE_NOTICES = (UNUSABLE_IMAGE, UNUSABLE_AUDIO)
 
 
 @dataclass(slots=True)
@@ -22,16 +32,33 @@ def tokens(size: int) -> int:
     return -(-size // BYTES_PER_TOKEN)
 
 
+def wav_seconds(url: str) -> float | None:
+    """How long the clip in a data: URL plays, if it is a WAV."""
+    try:
+        with wave.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))) as clip:
+            return float(clip.getnframes() / clip.getframerate())
+    except (wave.Error, EOFError, ValueError, ZeroDivisionError, RuntimeError):  # the last for a chunk's wrong size
+        return None
+
+
+def _cost(item: Item) -> int:
+    if item.kind == "image":
+        return 0
+    if item.kind == "audio" and (seconds := wav_seconds(item.value)) is not None:
+        return math.ceil(seconds * AUDIO_TOKENS_PER_SECOND)
+    return tokens(byte_size(item.value))
+
+
 def was_cut(items: list[Item], budget: int) -> bool:
     """Whether a budget cut these items. A marker alone does not say so: a tool's own output may hold one."""
     texts = [item.value for item in items if item.kind == "text"]
-    return sum(tokens(byte_size(text)) for text in texts) >= budget - 2 and any(map(MARKER.search, texts))
+    return sum(map(_cost, items)) >= budget - 2 and any(map(MARKER.search, texts))
 
 
 def fit_output(items: list[Item], budget: int) -> Fitted:
     """Apply the budget of one `exec` or `wait`."""
-    if any(item.kind != "text" for item in items):
-        return fit_each(items, budget)
+    if any(item.kind != "text" or item in _LATE_NOTICES for item in items):
+        return fit_each(items, budget, free=_LATE_NOTICES)
     texts = [item.value for item in items]
     first = next((index for index, text in enumerate(texts) if text), len(texts))
     joined = "\n".join(texts[first:])
@@ -44,27 +71,24 @@ def fit_output(items: list[Item], budget: int) -> Fitted:
     return Fitted([Item("text", notice + kept)], [removed])
 
 
-def fit_each(items: list[Item], budget: int) -> Fitted:
-    """Spend a budget item by item. Media always stay."""
-    fitted, omitted = Fitted([]), 0
+def fit_each(items: list[Item], budget: int, free: tuple[Item, ...] = ()) -> Fitted:
+    """Spend a budget item by item. Images always stay, and a clip stays or goes whole."""
+    fitted, omitted = Fitted([]), {"text": 0, "audio": 0}
     for item in items:
-        if item.kind != "text":
-            fitted.items.append(item)
-        elif not item.value:
+        if not item.value:
             continue
-        elif (cost := tokens(byte_size(item.value))) <= budget:
+        if (cost := 0 if item in free else _cost(item)) <= budget:
             fitted.items.append(item)
             budget -= cost
-        elif budget:
+        elif budget and item.kind == "text":
             kept, removed = _cut_middle(item.value, budget)
             fitted.items.append(Item("text", kept))
             fitted.removed.append(removed)
             budget = 0
         else:
-            fitted.removed.append(item.value)
-            omitted += 1
-    if omitted:
-        fitted.items.append(Item("text", f"[omitted {omitted} text items ...]"))
+            fitted.removed.append(item.value if item.kind == "text" else "[an audio clip]")
+            omitted[item.kind] += 1
+    fitted.items += [Item("text", f"[omitted {count} {kind} items ...]") for kind, count in omitted.items() if count]
     return fitted
 
 

@@ -1,16 +1,21 @@
 // One cell's side of the runtime: the globals that need the host, and the calls that the worker drives it by.
 // Built-ins are captured first and reports are joined from strings, so a script that replaces JSON, Promise
 // or a prototype breaks nothing here. A report is one line: a JSON array, a tab, and a JSON body.
-({ channel, site, repeatable, output, settled }) => {
+({ channel, site, repeatable, output, settled, newer }) => {
   const uncurry = (method) => Function.prototype.call.bind(method);
   const charCodeAt = uncurry(String.prototype.charCodeAt);
   const { parse, stringify: quote } = JSON;
   const { defineProperty } = Reflect;
-  const { Promise } = globalThis;
+  const { Promise, Proxy } = globalThis;
   const MAX_DEPTH = 128, LISTED_READS = 1000;
+  const GLOBALS = [
+    "tools", "ALL_TOOLS", "clearTimeout", "setTimeout", "text", "content", "image", "audio", "generatedImage",
+    "store", "load", "notify", "yield_control", "exit", "as_settled", "stream_settled",
+  ];
 
   const table = () => ({ __proto__: null });
   const calls = table(), timers = table(), stored = table(), alreadyRead = table(), alreadyUsed = table();
+  const refusals = { __proto__: null, made: 0, delivered: 0 };
   const slot = { __proto__: null, body: "" }; // large values enter here: as source text they parse slowly
   let callCount = 0, timerCount = 0, readCount = 0, ending = null, advanceClock;
 
@@ -25,6 +30,15 @@
   function refuse(reason) {
     used("wording");
     throw reason;
+  }
+
+  // A bound function prints as native code.
+  const bind = uncurry(Function.prototype.bind);
+  function asBuiltIn(behaviour, name = "", length = 0) {
+    const bound = bind(behaviour);
+    defineProperty(bound, "name", { __proto__: null, value: name });
+    defineProperty(bound, "length", { __proto__: null, value: length });
+    return bound;
   }
 
   function describe(thrown) {
@@ -66,17 +80,25 @@
   }
 
   function toolFunction(name, freeform) {
-    return (argument) => {
+    return asBuiltIn((argument) => {
       const json = argument === undefined ? "{}" : serialise(argument, `pass the argument to ${name}`);
       if (json[0] !== (freeform ? '"' : "{")) {
         const reason = `${name} takes ${freeform ? "a string" : "a JSON object"} as its argument`;
         used("wording");
         report(`"refused",${site()}`, quote(reason));
-        return new Promise((_, reject) => reject(reason));
+        return new Promise((_, reject) => (refusals[refusals.made++] = () => reject(reason)));
       }
       report(`"call",${callCount + 1},${quote(name)},${site()}`, json);
       return new Promise((resolve, reject) => (calls[++callCount] = { resolve, reject }));
-    };
+    });
+  }
+
+  // A refusal takes a turn of its own, as any answer does. It goes before all others, so a replay has the same order.
+  function deliverRefusal() {
+    if (ending !== null || refusals.delivered === refusals.made) return false;
+    refusals[refusals.delivered]();
+    delete refusals[refusals.delivered++];
+    return true;
   }
 
   function keyOf(key) {
@@ -111,13 +133,23 @@
     },
     setTimeout(callback, delay) {
       if (typeof callback !== "function") refuse("setTimeout() needs a function to call");
-      const wanted = typeof delay === "bigint" || typeof delay === "symbol" ? 0 : +delay;
-      report(`"timer",${timerCount + 1},${wanted >= 1 && wanted < Infinity ? wanted - (wanted % 1) : 0}`);
-      timers[++timerCount] = callback;
+      let wanted = 0;
+      try {
+        wanted = +delay;
+      } finally {
+        // Codex sets the timer even when the delay's conversion throws.
+        report(`"timer",${timerCount + 1},${wanted >= 1 && wanted < Infinity ? wanted - (wanted % 1) : 0}`);
+        timers[++timerCount] = callback;
+      }
       return timerCount;
     },
     clearTimeout(id) {
-      id = typeof id === "number" || typeof id === "string" ? id - (id % 1) : 0;
+      try {
+        id = +id;
+      } catch {
+        refuse("clearTimeout() needs a numeric timer id");
+      }
+      id -= id % 1;
       if (!timers[id]) return;
       delete timers[id];
       report(`"clear",${id}`);
@@ -148,9 +180,13 @@
   }
 
   const finish = (error) => (ending ??= quote(error === null ? null : toWellFormed(error)));
-  const core = { report, site, used, refuse, stringify, quote };
+  const core = { report, site, used, refuse, describe, stringify, serialise, quote, asBuiltIn };
   for (const name of ["console", "Atomics", "SharedArrayBuffer", "WebAssembly", "Temporal"]) delete globalThis[name];
-  Object.assign(globalThis, hosted, output(core), settled());
+  delete Date.prototype.toTemporalInstant;
+  newer();
+
+  const natives = { ...hosted, ...output(core) }, scripted = { content: natives.content, ...settled() };
+  for (const name of GLOBALS) globalThis[name] = scripted[name] ?? (natives[name] && asBuiltIn(natives[name]));
 
   return {
     __proto__: null,
@@ -165,17 +201,23 @@
       installTools(setUp);
       advanceClock = repeatable(core, setUp);
       const importModule = async (name) => refuse(`Cannot import ${name}: a script has no modules`);
-      const main = module(table(), importModule, undefined);
+      importModule.meta = table();
+      const main = module(importModule, undefined);
+      const unpatched = { __proto__: null, value: Promise }; // or await would ask the script's Promise.prototype
       (async () => {
         try {
-          await main();
+          const running = main();
+          defineProperty(running, "constructor", unpatched);
+          await running;
           finish(null);
         } catch (thrown) {
           finish(describe(thrown));
         }
       })();
     },
+    // This and settle() return true if the turn went to something else, and they must be called again.
     deliver(kind, id, time, json = slot.body) {
+      if (deliverRefusal()) return true;
       slot.body = "";
       if (ending !== null) return;
       advanceClock(time);
@@ -190,6 +232,7 @@
     },
     // Microtasks run only after an evaluation returns, so asking how a turn went takes another.
     settle() {
+      if (deliverRefusal()) return true;
       if (ending === null) report(`"idle"`);
       else report(`"ended"`, ending);
     },

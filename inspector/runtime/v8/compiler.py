@@ -12,6 +12,13 @@ from inspector.timeline.values import Site
 # After this opening's closing brace only `:` could follow, so V8 stops right behind a stray `}`.
 _UNCLOSED = '0?async()=>{"use strict";\n'
 _END_OF_INPUT = "SyntaxError: Unexpected end of input"
+# What V8 says of a function body, and what is true of a module.
+_IN_A_MODULE = {
+    "SyntaxError: await is only valid in async functions and the top level bodies of modules": (
+        "SyntaxError: Unexpected reserved word"
+    ),
+    "SyntaxError: Cannot use import statement outside a module": "SyntaxError: Unexpected token 'import'",
+}
 _REPORT = re.compile(r"[^\n]*?:(\d+): (.*?)\n")
 
 
@@ -74,7 +81,7 @@ async def _parse_fault(engine: MiniRacer, script: str, body: str) -> Fault | Non
             return Fault(0, report.strip())
         caret = re.search(r"\n( *)\^*\n\n[^\n]*\s*$", report)
         site = Site(int(found[1]) - 1, len(caret[1]) + 1 if caret else 1)
-        return Fault(Positions(body).offset_of_site(site), found[2])
+        return Fault(Positions(body).offset_of_site(site), _IN_A_MODULE.get(found[2], found[2]))
     except JSEvalException:
         pass
     return None

@@ -36,7 +36,8 @@ def _bridge() -> str:
     return (
         f"{part('bridge')}({{channel: {part('channel')}({_RING_UNITS}),"
         f"site: {part('stacks')}({json.dumps(MODULE_NAME)}, {json.dumps(_BRIDGE_NAME)}),"
-        f"repeatable: {part('repeatable')}, output: {part('output')}, settled: {part('settled')}}})"
+        f"repeatable: {part('repeatable')}, output: {part('output')}, settled: {part('settled')},"
+        f"newer: {part('newer')}}})"
     )
 
 
@@ -98,7 +99,8 @@ class Isolate:
     async def _evaluate(self, script: str) -> None:
         self._watch(_QUICK_POLL)
         try:
-            await self._engine.eval_cancelable(script)
+            while await self._engine.eval_cancelable(script) is True and not self.out_of_memory:
+                pass  # the bridge spent that turn on a refused call
         finally:
             if self._poll:
                 self._poll.cancel()

@@ -1,16 +1,22 @@
 // The globals that produce output: text, notify, image, audio, generatedImage and content.
 (core) => {
-  const { report, site, refuse, stringify, quote } = core;
+  const { report, site, refuse, describe, stringify, serialise, quote } = core;
   const uncurry = (method) => Function.prototype.call.bind(method);
   const toWellFormed = uncurry(String.prototype.toWellFormed);
   const toLowerCase = uncurry(String.prototype.toLowerCase);
   const slice = uncurry(String.prototype.slice);
-  const trim = uncurry(String.prototype.trim);
+  const exec = uncurry(RegExp.prototype.exec);
+  const { parse } = JSON;
+  const { setPrototypeOf } = Object;
   const { isArray } = Array;
   const { iterator } = Symbol;
+  const BLANK = /^[\t-\r\x85\p{Z}]*$/u; // Unicode's white space, which is not quite that of trim()
   const DETAILS = { __proto__: null, auto: true, low: true, high: true, original: true };
 
-  const isRecord = (value) => typeof value === "object" && value !== null && !isArray(value);
+  const isText = (value) => typeof value === "string";
+  const isObject = (value) => typeof value === "function" || (typeof value === "object" && value !== null);
+  const isRecord = (value) => isObject(value) && !isArray(value);
+  const ownFields = (value) => (isRecord(value) ? setPrototypeOf(value, null) : { __proto__: null });
   const isDataUrl = (url) => toLowerCase(slice(url, 0, 5)) === "data:";
   const add = (medium, value) => report(`"output","${medium}",${site()}`, quote(toWellFormed(value)));
 
@@ -20,42 +26,60 @@
     return plain ? `${value}` : (stringify(value) ?? "undefined");
   }
 
-  function mediaUrl(medium, value) {
-    const key = medium + "_url";
-    let url = value;
-    if (isRecord(value)) {
-      url = value[key];
-      if (url === undefined && value.type === medium && typeof value.data === "string" && value.data) {
-        const type = value.mimeType || value.mime_type || "application/octet-stream";
-        url = isDataUrl(value.data) ? value.data : `data:${type};base64,${value.data}`;
-      }
+  function member(value, key) {
+    try {
+      return isRecord(value) ? value[key] : undefined;
+    } catch (error) {
+      throw describe(error);
     }
-    if (typeof url !== "string" || !url) {
-      refuse(`${medium}() takes a data: URL, an object with ${key}, or one MCP ${medium} block`);
+  }
+
+  function blockUrl(medium, block) {
+    if (block.type !== medium || !isText(block.data) || !block.data) return undefined;
+    const type = block.mimeType ?? block.mime_type;
+    if (isDataUrl(block.data)) return block.data;
+    return `data:${isText(type) && type ? type : "application/octet-stream"};base64,${block.data}`;
+  }
+
+  function checkedUrl(medium, url) {
+    if (!isText(url) || !url) {
+      refuse(`${medium}() takes a data: URL, an object with ${medium}_url, or one MCP ${medium} block`);
     }
     if (!isDataUrl(url)) refuse(`${medium}() takes only a base64 data: URL, not a remote URL or a path`);
     return url;
   }
 
-  function checkDetail(detail) {
-    if (detail === undefined || detail === null) return;
-    if (typeof detail !== "string" || !DETAILS[toLowerCase(detail)]) {
-      refuse("The detail of an image must be auto, low, high or original");
-    }
+  // An MCP block is read through JSON, so toJSON counts and inherited members do not.
+  function mediaUrl(medium, value, given) {
+    if (!isRecord(value)) return checkedUrl(medium, value);
+    if (given !== undefined) return checkedUrl(medium, given);
+    return checkedUrl(medium, blockUrl(medium, ownFields(parse(serialise(value, `read the ${medium} block`)))));
   }
 
   function image(value, detail) {
-    const url = mediaUrl("image", value);
-    checkDetail(detail ?? (isRecord(value) ? value.detail : undefined));
+    const given = member(value, "image_url");
+    const own = given === undefined ? undefined : member(value, "detail");
+    const wanted = detail ?? own ?? "auto";
+    const url = mediaUrl("image", value, given);
+    if (!isText(own ?? "") || !isText(wanted) || !DETAILS[toLowerCase(wanted)]) {
+      refuse("The detail of an image must be auto, low, high or original");
+    }
     add("image", url);
   }
 
-  function addBlock(block) {
-    const type = isRecord(block) ? block.type : undefined;
-    if (type === "text" && typeof block.text === "string") add("text", block.text);
-    else if (type === "image" || type === "audio") add(type, mediaUrl(type, block));
-    else if (type === "resource" || type === "resource_link") add("text", asText(block));
-    else refuse("content() takes an MCP content block or a list of them, such as result.content");
+  function isResource(block) {
+    if (block.type === "resource_link") return isText(block.uri) && isText(block.name);
+    const { uri, text, blob } = ownFields(block.resource);
+    return block.type === "resource" && isText(uri) && (isText(text) || isText(blob));
+  }
+
+  function addBlock(value) {
+    const json = isRecord(value) ? serialise(value, "read the content block") : "null";
+    const block = ownFields(parse(json)), { type } = block;
+    if (type === "text" && isText(block.text)) add("text", block.text);
+    else if (type === "image" || type === "audio") add(type, checkedUrl(type, blockUrl(type, block)));
+    else if (isResource(block)) add("text", json);
+    else refuse("content() expects an MCP content block or a list of them, such as result.content");
   }
 
   return {
@@ -64,16 +88,16 @@
     },
     notify(value) {
       const text = toWellFormed(asText(value));
-      if (!trim(text)) refuse("notify() needs a text that is not empty");
+      if (exec(BLANK, text)) refuse("notify() needs a text that is not empty");
       report(`"notify",${site()}`, quote(text));
     },
     image,
     audio(value) {
-      add("audio", mediaUrl("audio", value));
+      add("audio", mediaUrl("audio", value, member(value, "audio_url")));
     },
     generatedImage(result) {
-      const hint = isRecord(result) ? result.output_hint : null;
-      if (hint !== undefined && typeof hint !== "string") {
+      const hint = isRecord(result) ? member(result, "output_hint") : null;
+      if (hint !== undefined && !isText(hint)) {
         refuse("generatedImage() takes an object with image_url and, optionally, a string output_hint");
       }
       image(result);

@@ -24,7 +24,7 @@
     return floor(time + (looks - lookOfTime) * creep);
   }
 
-  RealDate.now = now;
+  RealDate.now = core.asBuiltIn(() => now(), "now");
   const PinnedDate = new Proxy(RealDate, {
     __proto__: null,
     apply: () => asString(new RealDate(now())),
@@ -41,10 +41,10 @@
     bits = imul(bits ^ (bits >>> 15), 0x735a2d97);
     return (bits ^ (bits >>> 15)) >>> 0;
   }
-  Math.random = function random() {
+  Math.random = core.asBuiltIn(() => {
     core.used("random");
     return ((draw() >>> 5) * 2 ** 26 + (draw() >>> 6)) / 2 ** 53;
-  };
+  }, "random");
 
   return function advanceTo(turnTime) {
     if (live || readings?.length || turnTime <= time + (looks - lookOfTime) * creep) return;

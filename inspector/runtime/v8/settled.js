@@ -2,11 +2,12 @@
 () => {
   const { Promise, Map, TypeError } = globalThis;
 
-  async function* as_settled(promises) {
-    const ready = [];
+  // It listens from the call on, so the order is right however late the iteration begins.
+  function as_settled(promises) {
+    const ready = { __proto__: null, length: 0 };
     let total = 0, wake;
     const settle = (result) => {
-      ready[ready.length] = result;
+      ready[ready.length++] = result;
       wake?.();
     };
     for (const entry of promises) {
@@ -18,10 +19,12 @@
         (reason) => settle({ index, status: "rejected", reason }),
       );
     }
-    for (let next = 0; next < total; next++) {
-      if (next === ready.length) await new Promise((resolve) => (wake = resolve));
-      yield ready[next];
-    }
+    return (async function* () {
+      for (let next = 0; next < total; next++) {
+        if (next === ready.length) await new Promise((resolve) => (wake = resolve));
+        yield await ready[next]; // as many microtasks for each result as in Codex
+      }
+    })();
   }
 
   async function stream_settled(promises, callback) {

@@ -18,7 +18,6 @@ from py_mini_racer import JSEvalException
 from inspector.runtime.limits import HEAP_BYTES, MIB, PROCESS_BYTES
 from inspector.runtime.v8.compiler import CompileError
 from inspector.runtime.v8.isolate import Isolate, start_v8
-from inspector.script.module import prepare_module
 
 Order: TypeAlias = tuple[list[Any], str]
 
@@ -35,6 +34,8 @@ def _report(*fields: object, body: object = None) -> None:
 
 def _read_orders(accept: Callable[[Order], object]) -> None:
     for line in sys.stdin.buffer:
+        if not line.endswith(b"\n"):  # our owner died while writing it
+            break
         head, _, body = line.decode().removesuffix("\n").partition("\t")
         accept((json.loads(head), body))
     os._exit(0)  # our owner is gone, and a busy isolate would hang a normal exit
@@ -78,7 +79,6 @@ async def _serve() -> None:
     reader.start()
     isolate = Isolate(_send)
     time_zone = isolate.time_zone()
-    prepare_module("0")  # compiles its query now rather than in the first cell
     gc.freeze()
     while True:
         _report("ready", time_zone)
@@ -110,5 +110,6 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     sys.excepthook = lambda _kind, error, _trace: _die_of(error)
+    threading.excepthook = lambda failure: _die_of(failure.exc_value)
     start_v8()
     asyncio.run(_serve())
