@@ -7,7 +7,7 @@ import threading
 import click
 
 from inspector.cli.common import warn
-from inspector.timeline.text import one_line
+from inspector.timeline.text import visible
 from inspector.timeline.values import Approval
 from inspector.workbench.control import Control, Decide, PendingApproval
 
@@ -24,10 +24,10 @@ async def answer_approvals(control: Control, approve_all: bool) -> None:
     control.subscribe(changed.set)
     while await changed.wait():
         changed.clear()
-        for pending in control.state().approvals:
+        while pending := next(iter(control.state().approvals), None):  # one answer may settle several
             if approve_all:
                 decision = Approval.ONCE, "Allowed by --approve-all"
-            elif sys.stdin.isatty():
+            elif sys.stdin and sys.stdin.isatty():
                 decision = await _ask(pending)
             else:
                 warn(
@@ -38,7 +38,7 @@ async def answer_approvals(control: Control, approve_all: bool) -> None:
 
 
 async def _ask(pending: PendingApproval) -> tuple[Approval, str]:
-    click.echo(f"{pending.tool} {one_line(pending.arguments, 2000)}", err=True)
+    click.echo(f"{pending.tool} {visible(pending.arguments)}", err=True)
     click.echo("Allow this call? [y] once, [a] this tool for the session, [N] no: ", err=True, nl=False)
     loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes]()
 

@@ -4,7 +4,7 @@ import importlib
 import io
 import os
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -42,6 +42,23 @@ class _Commands(click.Group):
             args = ["open", *args]
         return super().parse_args(ctx, args)
 
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # click would exit with 1, which means that a cell failed
+            _discard_output()
+            return 141
+
+
+def _discard_output() -> None:
+    """Python flushes stdout once more as it exits, and would complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+
+
+def _give_up(message: str) -> NoReturn:
+    click.echo(f"inspector: {one_line(message, 2000)}", err=True)
+    sys.exit(2)
+
 
 @click.group("inspector", cls=_Commands, subcommand_metavar="[PATH... | COMMAND [ARGS]...]")
 @click.version_option(package_name="code-mode-inspector")
@@ -58,9 +75,12 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         sys.exit(group(standalone_mode=False))
-    except (InspectorError, click.ClickException) as error:
-        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
-        click.echo(f"inspector: {one_line(message, 2000)}", err=True)
-        sys.exit(2)
+    except InspectorError as error:
+        _give_up(str(error))
+    except click.ClickException as error:
+        _give_up(error.format_message())
+    except OSError as error:
+        _discard_output()
+        _give_up(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
     except click.Abort:
         sys.exit(130)

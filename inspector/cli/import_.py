@@ -18,7 +18,7 @@ def command(paths: tuple[str, ...], as_json: bool) -> int:
     async def bring_in(control: Control, reader: Reader) -> int:
         imported = await control.send(Import(list(paths)))
         for message in (*imported.warnings, *imported.errors):
-            warn(message)
+            warn(message.replace("\n", " "))
         if as_json:
             print_json({"sessions": imported.sessions, "warnings": imported.warnings + imported.errors})
         else:

@@ -10,7 +10,7 @@ from inspector.cli.shapes import whole_session
 from inspector.database.reader import Reader
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Kind, Session
-from inspector.timeline.rows import row_of
+from inspector.timeline.rows import row_of, without_opening_restarts
 from inspector.timeline.text import count, format_duration, format_size, visible
 from inspector.timeline.values import Evidence
 
@@ -29,7 +29,7 @@ def _lines(session: Session, recording: Recording) -> Iterator[str]:
     yield session.title
     yield f"{session.id}  {session.origin}  {count(session.cell_count, 'cell')}"
     cells = {cell.entry.id: (number, cell) for number, cell in enumerate(recording.cells, 1)}
-    for entry in recording.top_level:
+    for entry in without_opening_restarts(recording.top_level):
         yield ""
         if entry.kind == Kind.CELL:
             yield from _cell_lines(*cells[entry.id])
@@ -44,8 +44,10 @@ def _cell_lines(number: int, cell: RecordedCell) -> Iterator[str]:
     duration = "" if entry.duration is None else f" in {format_duration(entry.duration)}"
     yield f"Cell {number}: {entry.status}{duration}"
     yield _block("  | ", cell.source)
+    answered = bool(cell.answers)
     for child in cell.children:
-        if child.kind in (Kind.TIMER, Kind.CLOCK, Kind.ANSWER) or (child.kind == Kind.OUTPUT and child.name == "text"):
+        printed_below = answered and child.kind == Kind.OUTPUT and child.name == "text"
+        if printed_below or child.kind in (Kind.TIMER, Kind.CLOCK, Kind.ANSWER):
             continue
         row = row_of(child)
         size = f"-> {format_size(child.result.size)}" if child.result else ""

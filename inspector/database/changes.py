@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from collections.abc import Sequence
+from itertools import dropwhile
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
@@ -22,16 +23,19 @@ _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 def ensure_session(connection: Connection, info: SessionInfo) -> str:
     """Create a session, or add to the one of the same thread. Returns its id."""
-    fields = dataclasses.asdict(info) | {"title": info.title and one_line(info.title, 120), "touched_at": now()}
+    title = info.title and one_line(info.title, 120)
+    fields = dataclasses.asdict(info) | {"title": title, "titled_at": info.started_at, "touched_at": now()}
     known = None
     if info.thread_id:
         known = connection.execute(select(sessions).where(sessions.c.thread_id == info.thread_id)).mappings().first()
         connection.execute(delete(deleted_threads).where(deleted_threads.c.thread_id == info.thread_id))
     if known:
-        missing = {name: value for name, value in fields.items() if known[name] is None}
-        _update(
-            connection, known["id"], **missing, started_at=min(known["started_at"], info.started_at), touched_at=now()
-        )
+        news = {name: value for name, value in fields.items() if known[name] is None}
+        if info.started_at < known["started_at"]:
+            news |= {"started_at": info.started_at, "cwd": info.cwd or known["cwd"]}
+        if info.title and (known["title"] is None or info.started_at <= known["titled_at"]):
+            news |= {"title": title, "titled_at": info.started_at}
+        _update(connection, known["id"], **news, touched_at=now())
         return str(known["id"])
     number = (connection.scalar(select(func.max(sessions.c.number))) or 0) + 1
     connection.execute(insert(sessions).values(**fields, number=number, revision=0, cell_count=0, failed_count=0))
@@ -47,7 +51,14 @@ def claim_session(connection: Connection, session_id: str, owners: Owners) -> No
 def rename_session(connection: Connection, session_id: str, title: str) -> None:
     if not title.strip():
         raise InspectorError("A session's title cannot be empty.")
-    _update(connection, _session(connection, session_id).id, title=one_line(title), revision=sessions.c.revision + 1)
+    _update(
+        connection,
+        _session(connection, session_id).id,
+        title=one_line(title),
+        titled_at=-1,
+        revision=sessions.c.revision + 1,
+        rebuilt_revision=sessions.c.rebuilt_revision + 1,  # what was up to date still is
+    )
 
 
 def delete_session(connection: Connection, session_id: str, owners: Owners) -> None:
@@ -65,17 +76,27 @@ def delete_session(connection: Connection, session_id: str, owners: Owners) -> N
 
 
 def append_events(
-    connection: Connection, session_id: str, source: Source, batch: Sequence[Stamped], owner: str | None = None
-) -> None:
-    """Log the events that are new, and bring the entries up to date. `owner` is the process running them."""
+    connection: Connection,
+    session_id: str,
+    source: Source,
+    batch: Sequence[Stamped],
+    owner: str | None = None,
+    after_news: bool = False,
+) -> bool:
+    """Log the events that are new, and bring the entries up to date. `owner` is the process running them.
+
+    A repaired file has new events among old ones. The later must still win, so all that follow a new one are applied
+    again. Returns whether that has begun, which is `after_news` for the source's next batch.
+    """
     session = _session(connection, session_id)
     source_id = _source_id(connection, session.number, source)
     positions = [stamped.position for stamped in batch]
     in_range = (events.c.source == source_id) & events.c.position.between(min(positions), max(positions))
     logged = set(connection.execute(select(events.c.position, events.c.part).where(in_range)).all())
-    batch = [stamped for stamped in batch if (stamped.position, stamped.part) not in logged]
+    if not after_news:
+        batch = list(dropwhile(lambda stamped: (stamped.position, stamped.part) in logged, batch))
     if not batch:
-        return
+        return False
     texts = _store_texts_of(connection, session.number, batch)
     rows = [
         {
@@ -88,11 +109,12 @@ def append_events(
         }
         for event, at, position, part in batch
     ]
-    connection.execute(insert(events), rows)
+    connection.execute(insert(events).prefix_with("OR IGNORE"), rows)
     projection, facts = _begin_projection(connection, session, batch, texts)
     for fact, stamped in zip(facts, batch, strict=True):
         projection.apply(fact, stamped.at, source.rank, owner)
     _finish_projection(connection, session, projection, touched_at=now())
+    return True
 
 
 def replace_rebuilt(connection: Connection, session_id: str, revision: int, batch: Sequence[Stamped]) -> None:

@@ -18,6 +18,11 @@ FILE_NAME = "sessions.sqlite"
 BUSY_SECONDS = 15.0
 # A check reads the whole file, about 100 MB a second. In a larger one, damage is reported where it is met.
 _CHECK_LIMIT = 32 * 1024 * 1024
+_ADVICE = {
+    sqlite3.SQLITE_BUSY: "Another program is holding it; close that and try again.",
+    sqlite3.SQLITE_FULL: "Free some space and try again.",
+    sqlite3.SQLITE_IOERR: "The disk may be full.",
+}
 
 
 class DatabaseError(InspectorError):
@@ -57,7 +62,11 @@ class Database:
     def shrink(self) -> None:
         """Give freed pages back, and empty the log, which still holds what was deleted."""
         with self._explained(), closing(self._connect()) as connection:
-            connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+            connection.executescript("PRAGMA incremental_vacuum")
+            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise DatabaseError(
+                    f"It is deleted, but its text stays in {self.path} until another program stops reading that file."
+                )
 
     def close(self) -> None:
         self._engine.dispose()
@@ -77,24 +86,23 @@ class Database:
             application, version, tables = probe.execute(
                 "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
             ).fetchone()
+            if (tables or version or application) and (application != migrations.APPLICATION_ID or version < 1):
+                raise self._unusable("is another program's database")
             if version > len(migrations.MIGRATIONS):
                 raise DatabaseError(
                     f"{self.path} was written by a newer Code Mode Inspector (format {version}; this one reads up to "
                     f"{len(migrations.MIGRATIONS)}). Upgrade to open it. The file was left untouched."
                 )
-            if tables and application != migrations.APPLICATION_ID:
-                raise self._unusable("is another program's database")
-            if self.path.stat().st_size <= _CHECK_LIMIT and probe.execute("PRAGMA quick_check(1)").fetchone() != (
-                "ok",
-            ):
+            small = self.path.stat().st_size <= _CHECK_LIMIT
+            if small and probe.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise self._unusable("is damaged")
             return int(version)
 
     def _migrate(self, version: int) -> None:
-        if version and self.owners.others():
+        if version and self.owners.earlier:
             raise DatabaseError(f"{self.path} needs an upgrade, but another inspector is using it. Close that first.")
         if not version:
-            self.path.touch()
+            self.path.touch(0o600)
             self.path.chmod(0o600)  # SQLite gives its side files the same mode
             with closing(self._connect()) as connection:
                 connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
@@ -114,8 +122,9 @@ class Database:
             except DBAPIError as error:
                 raise error.orig or error from None
         except sqlite3.DatabaseError as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise self._unusable(f"is damaged ({error})") from None
-            raise DatabaseError(f"{self.path}: {error}") from None
+            raise DatabaseError(f"{self.path}: {error}. {_ADVICE.get(code, '')}".rstrip()) from None
         except OSError as error:
             raise DatabaseError(f"{error.filename or self.path}: {error.strerror}") from None

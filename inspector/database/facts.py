@@ -73,7 +73,8 @@ def fact_of(event: e.Event, at: int, texts: Mapping[str, Payload]) -> Fact:
                 "sequence": event.sequence,
                 "site": event.site,
             }
-            return Fact(Kind.CALL, event.call, event.cell, fields, ("body", "label") * event.partial, is_end=False)
+            partial: tuple[str, ...] = ("body", "label", "name") * event.partial
+            return Fact(Kind.CALL, event.call, event.cell, fields, partial, is_end=False)
         case e.CallEnded():
             failure = one_line(event.error) if event.error else event.result and failure_in(event.result)
             fields = {
@@ -83,7 +84,8 @@ def fact_of(event: e.Event, at: int, texts: Mapping[str, Payload]) -> Fact:
                 "error": ref(event.error),
                 "failure": failure,
             }
-            return Fact(Kind.CALL, event.call, None, fields, ("result",) * event.partial, is_start=False)
+            partial = ("result", "status", "failure") * event.partial
+            return Fact(Kind.CALL, event.call, None, fields, partial, is_start=False)
         case e.CallDecided():
             fields = {"name": event.tool, "status": event.approval, "label": one_line(event.reason), "call": event.call}
             return Fact(Kind.DECISION, event.call, event.cell, fields)

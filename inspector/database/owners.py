@@ -8,37 +8,26 @@ from filelock import FileLock, Timeout
 
 class Owners:
     def __init__(self, folder: Path) -> None:
+        """Clears away the files of the dead. Only one process may do this at a time, or it could take a newcomer's."""
         self._folder = folder
         self.me = uuid.uuid4().hex
-        self._dead: set[str] = set()
         folder.mkdir(mode=0o700, exist_ok=True)
+        self.earlier = {path.stem for path in folder.glob("*.lock") if self.alive(path.stem)}
         self._lock = self._lock_of(self.me)
         self._lock.acquire()
 
     def alive(self, owner: str | None) -> bool:
         if owner == self.me:
             return True
-        if owner is None or owner in self._dead:
+        if owner is None or not self._path(owner).exists():
             return False
         try:
             with self._lock_of(owner).acquire(blocking=False):
-                self._dead.add(owner)
+                pass
         except Timeout:
             return True
         self._path(owner).unlink(missing_ok=True)
         return False
-
-    def others(self) -> set[str]:
-        # A file seen here may not be locked yet by the process that is making it. So this neither remembers nor
-        # removes anything; `alive` does both, for owners that the database names.
-        found = set()
-        for path in self._folder.glob("*.lock"):
-            try:
-                with self._lock_of(path.stem).acquire(blocking=False):
-                    pass
-            except Timeout:
-                found.add(path.stem)
-        return found - {self.me}
 
     def close(self) -> None:
         self._lock.release()

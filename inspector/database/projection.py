@@ -5,11 +5,10 @@ A cell's totals are adjusted by each change to its children, so a batch costs th
 """
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import ColumnElement, Connection, func, insert, select
 
 from inspector.database.facts import Fact, entry_key
 from inspector.database.payloads import chunks
@@ -66,8 +65,10 @@ class Projection:
     def load(self, facts: list[Fact]) -> None:
         keys = {entry_key(fact.kind, fact.key) for fact in facts}
         keys |= {entry_key(Kind.CELL, fact.cell) for fact in facts if fact.cell}
-        self._fetch(entries.c.key, keys)
-        self._fetch(entries.c.id, {row.cell for row in self._rows.values() if row.cell} - self._by_id.keys())
+        for some in chunks(list(keys)):
+            self._fetch(entries.c.session == self._session, entries.c.key.in_(some))
+        for ids in chunks(list({row.cell for row in self._rows.values() if row.cell} - self._by_id.keys())):
+            self._fetch(entries.c.id.in_(ids))
 
     def apply(self, fact: Fact, at: int, rank: Rank, owner: str | None) -> None:
         row = self._row(fact.kind, fact.key, at, rank)
@@ -103,12 +104,10 @@ class Projection:
         if rows:
             self._connection.execute(insert(entries).prefix_with("OR REPLACE"), rows)
 
-    def _fetch(self, column: Any, values: Iterable[object]) -> None:
-        for some in chunks(list(values)):
-            query = select(entries).where(entries.c.session == self._session, column.in_(some))
-            for found in self._connection.execute(query).mappings():
-                row = _Row(**{**found, "fields": json.loads(found["fields"])})
-                self._rows[row.key] = self._by_id[row.id] = row
+    def _fetch(self, *conditions: ColumnElement[bool]) -> None:
+        for found in self._connection.execute(select(entries).where(*conditions)).mappings():
+            row = _Row(**{**found, "fields": json.loads(found["fields"])})
+            self._rows[row.key] = self._by_id[row.id] = row
 
     def _row(self, kind: Kind, key: str, at: int, rank: Rank) -> _Row:
         key = entry_key(kind, key)

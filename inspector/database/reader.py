@@ -14,6 +14,7 @@ from inspector.errors import InspectorError
 from inspector.timeline.events import Rank
 from inspector.timeline.recording import Recording, assemble, payloads_of
 from inspector.timeline.records import Entry, Kind, Payload, Session
+from inspector.timeline.rows import without_opening_restarts
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Evidence, Outcome, Site, Status
 
@@ -77,8 +78,8 @@ class Reader:
         return bool(self._rows(select(deleted_threads).where(deleted_threads.c.thread_id == thread_id)))
 
     def outline(self, session_id: str) -> list[TopRow]:
-        columns = select(entries.c.id, entries.c.kind, entries.c.child_count)
-        return [TopRow(*row) for row in self._rows(columns.where(self._under(session_id, None)).order_by(*_IN_ORDER))]
+        query = select(entries.c.id, entries.c.kind, entries.c.child_count).where(self._under(session_id, None))
+        return without_opening_restarts([TopRow(*row) for row in self._rows(query.order_by(*_IN_ORDER))])
 
     def children(self, session_id: str, cell: int, start: int, count: int) -> list[Entry]:
         """One page of a cell's rows. The rows before it are skipped in the index alone."""

@@ -10,6 +10,7 @@ sessions = Table(
     Column("id", Text, primary_key=True),
     Column("number", Integer, nullable=False, unique=True),  # stands for it in the large tables
     Column("title", Text),
+    Column("titled_at", Integer, nullable=False),  # the earliest title wins; the user's own counts as the first
     Column("origin", Text, nullable=False),
     Column("thread_id", Text, unique=True),
     Column("parent", Text),
@@ -65,7 +66,7 @@ entries = Table(
     Column("fields", Text, nullable=False),
     Index("entries_by_key", "session", "key", unique=True),
     Index("entries_in_order", "session", "cell", "listed", "at"),
-    Index("entries_by_kind", "session", "kind", "at"),
+    Index("entries_by_kind", "session", "kind", "cell"),
     Index("entries_unended", "owner", "session", sqlite_where=text("owner IS NOT NULL")),
 )
 

@@ -2,6 +2,7 @@ CREATE TABLE sessions (
     id TEXT NOT NULL,
     number INTEGER NOT NULL,
     title TEXT,
+    titled_at INTEGER NOT NULL,
     origin TEXT NOT NULL,
     thread_id TEXT,
     parent TEXT,
@@ -62,7 +63,7 @@ CREATE TABLE entries (
 
 CREATE UNIQUE INDEX entries_by_key ON entries (session, "key");
 
-CREATE INDEX entries_by_kind ON entries (session, kind, at);
+CREATE INDEX entries_by_kind ON entries (session, kind, cell);
 
 CREATE INDEX entries_in_order ON entries (session, cell, listed, at);
 

@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 
 from inspector.database.changes import append_events
 from inspector.database.connection import Database
-from inspector.errors import InspectorError
+from inspector.errors import Cancelled, InspectorError
 from inspector.timeline.events import Event, Rank, Source, Stamped, now
 
 # Waiting keeps this thread off the GIL while a short cell runs.
@@ -43,6 +43,7 @@ class Writer:
         self._database, self._on_failure = database, on_failure
         self._queue: queue.SimpleQueue[_Job | _Pending | None] = queue.SimpleQueue()
         self._progress_at = time.monotonic()
+        self._closed = False
         self._thread = threading.Thread(target=self._run, name="database writer", daemon=True)
         self._thread.start()
 
@@ -59,6 +60,8 @@ class Writer:
         return await self.run(work)
 
     async def run(self, work: Callable[[], T]) -> T:
+        if self._closed:
+            raise Cancelled("The inspector is closing.")
         done: Future[T] = Future()
         self._queue.put(_Job(work, done))
         return await asyncio.wrap_future(done)
@@ -67,9 +70,11 @@ class Writer:
         await self.run(lambda: None)
 
     async def close(self) -> None:
-        await self.flush()
-        self._queue.put(None)
-        self._thread.join()
+        if not self._closed:
+            await self.flush()
+            self._closed = True
+            self._queue.put(None)
+            self._thread.join()
 
     def put(self, stream: "Stream", stamped: Stamped) -> None:
         self._queue.put(_Pending(stream, stamped))

@@ -36,7 +36,7 @@ from inspector.timeline.events import (
 from inspector.timeline.recording import RecordedCell
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import JsonText
-from inspector.timeline.values import COMMITTING, Outcome
+from inspector.timeline.values import COMMITTING, Outcome, Status
 
 _BASE_SECONDS, _MOST_SECONDS = 10.0, 300.0
 _GRACE_SECONDS = 0.3  # for a cell that was cut short, once it has repeated all that is on record
@@ -61,6 +61,7 @@ class Played:
     unmade: list[Entry] = field(default_factory=list)  # recorded calls that it did not make
     unanswered: list[Entry] = field(default_factory=list)  # calls in flight whose result the recording lacks
     timed_out: bool = False
+    set_timers: bool = False
 
 
 def was_cut_short(cell: RecordedCell) -> bool:
@@ -111,6 +112,11 @@ class _Playback:
         self._horizon = cell.entry.ended_at or max(known_times, default=cell.entry.at)
         self._timer_times = {timer.details["timer"]: timer.at for timer in cell.of(Kind.TIMER)}
         self._to_repeat = {kind: len(cell.of(kind)) for kind in (Kind.CALL, *_KINDS.values())}
+        if not cell.ran_here:
+            self._to_repeat[Kind.OUTPUT] = sum(bool(cell.text(output.body)) for output in cell.of(Kind.OUTPUT))
+        # A file has no timers, so in a replay they run a little ahead. The last answer shows where to stop.
+        last_answer_is_whole = cell.entry.status == Status.TERMINATED and not cell.entry.details.get("truncations")
+        self._fully_known = set(_KINDS.values()) if cell.ran_here else {Kind.OUTPUT} if last_answer_is_whole else set()
         self._unused: defaultdict[tuple[str, object], deque[Entry]] = defaultdict(deque)
         for call in cell.calls:
             arguments = None if "body" in call.details["partial"] else cell.text(call.body)
@@ -141,6 +147,7 @@ class _Playback:
                 self._played.ending = report
                 return False
             case TimerSet():
+                self._played.set_timers = True
                 natural = None if self._cell.ran_here else self._now + max(int(report.delay_ms), 1) * 1000
                 if due := self._timer_times.get(report.timer, natural):
                     heapq.heappush(self._due, (due, True, report.timer))
@@ -151,14 +158,16 @@ class _Playback:
             case YieldAsked() | ClockRead():
                 pass
             case _:
-                if (kind := _KINDS.get(type(report))) and self._is_past_the_recording(kind):
+                if (kind := _KINDS.get(type(report))) and self._is_past_the_recording(kind, report):
                     return False
                 self._add_row(report, self._now)
         return True
 
-    def _is_past_the_recording(self, kind: Kind) -> bool:
+    def _is_past_the_recording(self, kind: Kind, event: ScriptEvent) -> bool:
+        if isinstance(event, OutputAdded) and not event.value and not self._cell.ran_here:
+            return False  # a file may have dropped it
         self._to_repeat[kind] -= 1
-        return self._cut_short and self._cell.ran_here and self._to_repeat[kind] < 0
+        return self._cut_short and kind in self._fully_known and self._to_repeat[kind] < 0
 
     def _call(self, call: CallStarted) -> bool:
         assert call.arguments is not None
@@ -167,8 +176,9 @@ class _Playback:
             return False
         same = self._unused[call.tool, _canonical(call.arguments)] or self._unused[call.tool, call.sequence]
         if not same:
-            self._played.unrecorded.append(call)
-            self._add_row(call, self._now)
+            unrecorded = replace(call, call=f"{call.call}/unrecorded")  # its own key may be that of a recorded call
+            self._played.unrecorded.append(unrecorded)
+            self._add_row(unrecorded, self._now)
             return True
         recorded = self._in_flight[call.sequence] = same.popleft()
         self._to_repeat[Kind.CALL] -= 1
@@ -202,6 +212,11 @@ class _Playback:
         ended = CallEnded(call.key, Outcome(call.status or Outcome.UNKNOWN), reply.result, reply.error)
         self._played.events.append((ended, call.ended_at or self._now))
 
+    def _leave_open(self, call: str) -> None:
+        """Without any end, a call would look pending for as long as this process lives."""
+        outcome = Outcome.CANCELLED if self._played.ending else Outcome.UNKNOWN
+        self._played.events.append((CallEnded(call, outcome), max(self._now, self._last_row)))
+
     def _add_row(self, event: ScriptEvent, at: int) -> None:
         self._last_row = max(self._last_row + 1, at)
         self._played.events.append((event, self._last_row))
@@ -217,4 +232,7 @@ class _Playback:
                 self._end_call(call, Reply())
             else:
                 played.unanswered.append(call)
+                self._leave_open(call.key)
+        for unrecorded in played.unrecorded:
+            self._leave_open(unrecorded.call)
         return played

@@ -46,10 +46,8 @@ def _additions(replayed: Replayed) -> Iterator[tuple[Event, int]]:
                 if recorded or same:
                     yield replace(event, index=recorded.popleft() if recorded else -event.index), at
             case StoreWritten():
-                stored = commit.writes.get(event.name)
                 # A value from a replay that went another way would be invented.
-                value = event.value if same else None
-                yield replace(event, value=value, doubt=stored.doubt if stored else None, committed_at=commit.at), at
+                yield replace(event, value=event.value if same else None, committed_at=commit.at), at
             case StoreRead() | ProblemNoted() if same:
                 yield event, at
             case Answered() if same and event.cut:
@@ -59,5 +57,5 @@ def _additions(replayed: Replayed) -> Iterator[tuple[Event, int]]:
         last_row = max(last_row, at)
 
     reached = {event.name for event, _ in replayed.events if isinstance(event, StoreWritten)}
-    for number, name in enumerate(sorted(commit.writes.keys() - reached), 1):
+    for number, name in enumerate([] if commit.unseen else sorted(commit.writes.keys() - reached), 1):
         yield StoreWritten(key, -number, name, None, doubt=commit.writes[name].doubt, committed_at=commit.at), last_row

@@ -26,12 +26,15 @@ from inspector.timeline.records import Kind
 from inspector.timeline.text import JsonText, dump_json
 from inspector.timeline.values import COMMITTING, Status, Verdict
 
+_UNSEEN = "A cell that nobody waited for may have stored it."
+
 
 @dataclass(frozen=True, slots=True)
 class Stored:
     value: JsonText | None
     missing: bool = False  # an incomplete cell wrote it, or may have
     doubt: str | None = None
+    unsure: bool = False  # a cell whose end nobody saw may have replaced it
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +50,7 @@ class _Commit:
     at: int
     writes: Mapping[str, Stored] = field(compare=False)
     any_key: bool = field(default=False, compare=False)  # it may have written to keys that cannot be named
+    unseen: bool = field(default=False, compare=False)  # it may or may not have happened
 
 
 class _Store:
@@ -61,10 +65,14 @@ class _Store:
     def advance(self, at: int) -> None:
         while self._coming and self._coming[0].at < at:
             commit = heapq.heappop(self._coming)
+            if commit.unseen:
+                for name in commit.writes:
+                    self.held[name] = replace(self.held.get(name, self.absent), unsure=True, doubt=_UNSEEN)
+            else:
+                self.held.update(commit.writes)
             if commit.any_key:
-                self.held = {name: replace(held, missing=True) for name, held in self.held.items()}
-                self.absent = Stored(None, missing=True)
-            self.held.update(commit.writes)
+                unsure = replace(self.absent, unsure=True, doubt=_UNSEEN)
+                self.absent = unsure if commit.unseen else Stored(None, missing=True)
 
 
 async def replay_session(pool: WorkerPool, recording: Recording) -> AsyncIterator[Replayed]:
@@ -101,10 +109,13 @@ async def _replay_cell(pool: WorkerPool, cell: RecordedCell, store: _Store) -> R
     inherited = next((f"It loads {dump_json(name)}. {held.doubt}" for name, held in loaded.items() if held.doubt), None)
     if verdict == Verdict.DIFFERENT and inherited:
         reason = f"{reason} {inherited}"
+        verdict = Verdict.INCOMPLETE if any(held.unsure for held in loaded.values()) else verdict
     doubt = reason if verdict != Verdict.SAME else unrepeatable(cell, played) or inherited
 
-    commit = _commit(cell, played, ending, verdict, doubt)
-    events: list[tuple[Event, int]] = [(_started(cell, played), entry.at), *_clock(cell), *played.events]
+    commit = _commit(cell, played, ending, verdict, doubt, store)
+    events: list[tuple[Event, int]] = [(_started(cell, played), entry.at), *_clock(cell)]
+    for event, at in played.events:
+        events.append((replace(event, doubt=doubt) if isinstance(event, StoreWritten) else event, at))
     for recorded, _, answered in answers:
         if ending.status != Status.UNFINISHED or answered.status in (Status.RUNNING, Status.ABORTED):
             events.append((_fitting(answered, ending), recorded.at))
@@ -137,20 +148,29 @@ def _loaded_from_others(played: Played, store: _Store) -> dict[str, Stored]:
     return loaded
 
 
-def _commit(cell: RecordedCell, played: Played, ending: CellEnded, verdict: Verdict, doubt: str | None) -> _Commit:
+def _commit(
+    cell: RecordedCell, played: Played, ending: CellEnded, verdict: Verdict, doubt: str | None, store: _Store
+) -> _Commit:
     entry = cell.entry
     at = entry.ended_at or max((at for _, at in played.events), default=entry.at)
-    if not cell.ran_here and played.ending and any(answer.status == Status.RUNNING for answer in cell.answers):
-        at = min(at, played.ended_at)  # a file tells only when a `wait` noticed the end
-    if entry.status not in COMMITTING:
+    yields = [answer for answer in cell.answers if answer.status == Status.RUNNING] if not cell.ran_here else []
+    if yields and played.ending:
+        # A file tells only when a `wait` noticed the end, and which earlier ones did not.
+        at = min(at, max([played.ended_at, *(answer.at for answer in yields if answer.name == "wait")]))
+    # Codex commits a cell that ends with nobody waiting, and writes nothing about it.
+    unseen = entry.status == Status.UNFINISHED and bool(yields) and yields[-1] == cell.answers[-1]
+    if entry.status not in COMMITTING and not unseen:
         return _Commit(at, {})
     missing = verdict == Verdict.INCOMPLETE or ending.status not in COMMITTING
     keys = storable_keys(cell.source) if missing else set()
-    writes = {name: Stored(None, missing, doubt) for name in keys or ()}
+    writes = {
+        name: replace(store.held.get(name, store.absent), missing=True, doubt=doubt)
+        for name in (store.held if keys is None else keys)
+    }
     for event, _ in played.events if ending.status in COMMITTING else ():
         if isinstance(event, StoreWritten):
             writes[event.name] = Stored(event.value, missing, doubt)
-    return _Commit(at, writes, any_key=keys is None)
+    return _Commit(at, writes, any_key=keys is None, unseen=unseen)
 
 
 def _started(cell: RecordedCell, played: Played) -> CellStarted:

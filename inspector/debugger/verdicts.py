@@ -79,6 +79,8 @@ def judge(cell: RecordedCell, played: Played, answers: list[tuple[Entry, Answer,
         or _effect_difference(cell, played, answers)
     ):
         return Verdict.DIFFERENT, f"{difference} {_cause(cell, played)}".strip()
+    if cell.entry.status == Status.REJECTED:
+        return Verdict.SAME, "It was refused, so nothing ran."
     if was_cut_short(cell):
         return Verdict.SAME, "As far as its recording goes."
     if any(answer.output != cell.answer(entry).output for entry, answer, _ in answers):
@@ -154,6 +156,10 @@ def _cause(cell: RecordedCell, played: Played) -> str:
         return "The script calls exit(), which could be caught in Codex 0.139.0."
     if "wording" in played.features and not cell.ran_here:
         return "The runtime refused something that the script did, and words that differently from Codex."
+    if played.set_timers and not cell.ran_here:
+        return "The script set timers, and the file does not record when they fired."
+    if was_cut_short(cell) and not cell.ran_here:
+        return "The file does not record how far the script had come when it was stopped."
     if cell.entry.details.get("older_runtime"):
         return "An older Codex recorded it, whose runtime differs in places."
     return ""

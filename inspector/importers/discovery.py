@@ -14,7 +14,9 @@ def find_bundles(path: Path) -> list[Path]:
     if not path.exists():
         raise InspectorError(f"{path} does not exist.")
     if path.is_dir():
-        found = sorted(Path(folder) for folder, _, files in os.walk(path) if TRACE_FILE in files)
+        # Looking at each folder from its parent takes in a linked bundle, without following links any further.
+        folders = (Path(parent, name) for parent, names, _ in os.walk(path) for name in names)
+        found = sorted(folder for folder in (path, *folders) if os.path.isfile(folder / TRACE_FILE))  # noqa: PTH113
         if not found:
             raise InspectorError(f"{path} holds no trace bundle. {_HOW_TO_RECORD}")
         return found

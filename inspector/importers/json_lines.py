@@ -2,25 +2,44 @@
 
 import codecs
 import json
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
 from inspector.importers.batch import Warn
+from inspector.timeline.text import JsonText, dump_json
 
 MAX_RECORD_BYTES = 256 * 1024 * 1024
+_MAX_DEPTH = 200  # Codex stops at 128
 
 
 def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not JSON")
 
 
+def _finite(number: str) -> float:
+    if math.isinf(value := float(number)):
+        raise ValueError("it holds a number that is out of range")
+    return value
+
+
 def parse_json(data: bytes | str) -> Any:
     """Raises ValueError, and nothing else, for what is not JSON."""
     try:
-        return json.loads(data, parse_constant=_refuse_constant)
+        return json.loads(data, parse_constant=_refuse_constant, parse_float=_finite)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
+
+
+def json_text(value: object) -> JsonText:
+    """A parsed value as text again. Raises ValueError for one so deep that a later reader might not get through it."""
+    level = [value]
+    for _ in range(_MAX_DEPTH):
+        containers = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
+        if not (level := [child for children in containers for child in children]):
+            return dump_json(value)
+    raise ValueError("it is nested too deeply")
 
 
 def read_json_lines(file: IO[bytes], path: Path, warn: Warn) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -1,6 +1,5 @@
 """Script files."""
 
-import sys
 from pathlib import Path
 
 from inspector.errors import InspectorError
@@ -12,7 +11,8 @@ MAX_SOURCE_BYTES = 4 * 1024 * 1024
 def read_script(name: str) -> str:
     """The text of a file, or of stdin for `-`, with its line ends as they are."""
     try:
-        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
+        # Stdin stays open: whether it is a terminal decides later who answers approvals.
+        with open(0, "rb", closefd=False) if name == "-" else Path(name).open("rb") as file:
             data = file.read(MAX_SOURCE_BYTES + 1)
         if len(data) > MAX_SOURCE_BYTES:
             raise InspectorError(f"{name} is over the limit of {MAX_SOURCE_BYTES >> 20} MiB for a script.")

@@ -16,10 +16,18 @@ def short_name(tool: str) -> str:
     return f"{server}.{name}" if tool.startswith("mcp__") and separator and name else tool
 
 
+def _parsed(text: JsonText) -> object:
+    """A value that Python cannot read, such as a number of 5,000 digits, costs only its label."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
 def call_label(tool: str, arguments: JsonText) -> str:
     if len(arguments) > _PARSE_LIMIT:
         return one_line(arguments)
-    match tool, json.loads(arguments):
+    match tool, _parsed(arguments):
         case "exec_command", {"cmd": str(command)}:
             return one_line(f"$ {command}")
         case "apply_patch", str(patch):
@@ -35,7 +43,7 @@ def failure_in(result: JsonText) -> str | None:
     """How a call that resolved says that it failed."""
     if '"isError"' not in result and '"exit_code"' not in result:
         return None
-    match json.loads(result):
+    match _parsed(result):
         case {"isError": True, "content": [{"text": str(text)}, *_]}:
             return one_line(text) or "isError"
         case {"isError": True}:

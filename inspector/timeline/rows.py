@@ -1,7 +1,7 @@
 """An entry in a few words, the same in the window and at a terminal."""
 
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from inspector.timeline.labels import cell_headline, short_name
 from inspector.timeline.records import Entry, Kind
@@ -28,6 +28,20 @@ _ANSWERS: dict[str | None, str] = {
     Status.ABORTED: "interrupted by the user",
     Status.REJECTED: "refused",
 }
+
+
+class _OfAKind(Protocol):
+    @property
+    def kind(self) -> str: ...
+
+
+T = TypeVar("T", bound=_OfAKind)
+
+
+def without_opening_restarts(top_level: list[T]) -> list[T]:
+    """Before the first cell there is no store to lose, so a new process is not worth a row."""
+    first_cell = next((place for place, row in enumerate(top_level) if row.kind == Kind.CELL), len(top_level))
+    return [row for place, row in enumerate(top_level) if place > first_cell or row.kind != Kind.RESTART]
 
 
 def row_of(entry: Entry) -> Row:

@@ -29,6 +29,17 @@ class NewSession(Command[str]):
 
 
 @dataclass(frozen=True)
+class Demo:
+    session: str
+    scripts: list[str]
+
+
+@dataclass(frozen=True)
+class NewDemo(Command[Demo]):
+    """A new session with the sample tools, and the scripts to run in it."""
+
+
+@dataclass(frozen=True)
 class RunScript(Command[str]):
     """Adds a cell to a session, and replies with its status when it has ended."""
 

@@ -35,13 +35,16 @@ def import_paths(database: Database, paths: list[Path], progress: Callable[[floa
     for number, folder in enumerate(bundles):
         try:
             size = (folder / TRACE_FILE).stat().st_size
+            changed: set[str] = set()
             for batch in BundleReader(folder, warnings.append).batches():
                 if not paths and reader.was_deleted(batch.session.thread_id or ""):
                     continue
                 with database.writing() as connection:
                     session = ensure_session(connection, batch.session)
-                    if batch.events:
-                        append_events(connection, session, batch.source, batch.events)
+                    if batch.events and append_events(
+                        connection, session, batch.source, batch.events, after_news=session in changed
+                    ):
+                        changed.add(session)
                 sessions[session] = None
                 progress((number + batch.bytes_read / max(size, batch.bytes_read)) / len(bundles))
         except DatabaseError:

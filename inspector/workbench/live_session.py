@@ -1,7 +1,7 @@
 """A session that this process owns: its runtime, its gate and its stream of events."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from inspector.database.writer import Stream
 from inspector.errors import Cancelled
@@ -9,7 +9,7 @@ from inspector.gate.approvals import Ask, Gate
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.session import Options, Runtime, new_cell_key
 from inspector.script.pragma import MAX_SAFE_INTEGER
-from inspector.timeline.events import ProblemNoted
+from inspector.timeline.events import CellStarted, Event, ProblemNoted
 from inspector.timeline.text import JsonText
 from inspector.timeline.values import Status
 from inspector.tools.mcp_servers import ServerStatus
@@ -23,7 +23,9 @@ class LiveSession:
         self.toolbox, self.cwd = toolbox, cwd
         self._stream = stream
         self._gate = Gate(toolbox.servers, ask, stream.record, asks=True)
-        self._runtime = Runtime(pool, self._gate, stream, Options(), store)
+        self._runtime = Runtime(pool, self._gate, self, Options(), store)
+        self._on_start: dict[str, Callable[[], None]] = {}
+        self._stops = 0
         self._starting: set[asyncio.Task[None]] = set()
         self._noted: set[tuple[str, str | None]] = set()
 
@@ -37,25 +39,42 @@ class LiveSession:
 
     async def run(self, toolbox: Toolbox, source: str, timeout_seconds: float | None) -> Status:
         """Play the model's part: `exec`, then `wait` until the cell has ended."""
+        stops, key, timeout = self._stops, new_cell_key(), None
+
+        def started() -> None:
+            # Until it has a worker there is no cell to terminate, so a stop that came sooner is carried out now.
+            nonlocal timeout
+            seconds = timeout_seconds if self._stops == stops else 0
+            if seconds is not None:
+                timeout = asyncio.get_running_loop().call_later(seconds, self._runtime.terminate, key)
+
         await self._use(toolbox)
-        key = new_cell_key()
-        loop, timeout = asyncio.get_running_loop(), None
-        if timeout_seconds is not None:
-            timeout = loop.call_later(timeout_seconds, self._runtime.terminate, key)
+        self._on_start[key] = started
         try:
             answer = await self._runtime.exec(source, key=key)
             while answer.status == Status.RUNNING:
                 answer = await self._runtime.wait({"cell_id": answer.cell_id, "yield_time_ms": MAX_SAFE_INTEGER})
             return answer.status
         finally:
+            self._on_start.pop(key, None)
             self._runtime.terminate(key)
             if timeout:
                 timeout.cancel()
 
+    def record(self, event: Event) -> None:
+        self._stream.record(event)
+        if isinstance(event, CellStarted) and (started := self._on_start.pop(event.cell, None)):
+            started()
+
+    async def keep_up(self) -> None:
+        await self._stream.keep_up()
+
     def stop(self, cell: str | None = None) -> None:
         self._runtime.terminate(cell)
-        for task in self._starting if cell is None else ():
-            task.cancel()
+        if cell is None:
+            self._stops += 1
+            for task in self._starting:
+                task.cancel()
 
     def note(self, server: ServerStatus) -> None:
         """Put a server's failure in the timeline, once."""

@@ -16,14 +16,22 @@ from inspector.runtime.pool import WorkerPool
 from inspector.timeline.events import Event, MessageSent, RuntimeStarted, Stamped, StoreWritten, now
 from inspector.timeline.recording import Recording
 from inspector.timeline.records import Entry, Kind, Session, SessionInfo, new_session_id
+from inspector.timeline.text import well_formed
 from inspector.timeline.values import Origin
 from inspector.workbench.jobs import Progress
+
+
+def working_directory() -> str:
+    try:
+        return str(Path.cwd())
+    except OSError:
+        raise InspectorError("The current directory no longer exists. Start the inspector in another.") from None
 
 
 def place_for_live_run(session: Session) -> tuple[str | None, str]:
     """The configuration and directory for running a session's cell live. A file never chooses either."""
     own_directory = session.origin == Origin.MANUAL and session.cwd and Path(session.cwd).is_dir()
-    return session.config, session.cwd if own_directory and session.cwd else str(Path.cwd())
+    return session.config, session.cwd if own_directory and session.cwd else working_directory()
 
 
 class Replaying:
@@ -60,8 +68,11 @@ class Replaying:
         return stream.session_id
 
     async def rebuild(self, session: Session, progress: Progress) -> None:
-        if session.rebuilt or not session.imported:
-            return
+        # An import that lands meanwhile voids the result, and a fork must not start from a stale store.
+        while (current := self._reader.session(session.id)) and current.imported and not current.rebuilt:
+            await self._rebuild(current, progress)
+
+    async def _rebuild(self, session: Session, progress: Progress) -> None:
         recording = await self._load(session)
         found: list[Stamped] = []
         done = 0
@@ -88,7 +99,9 @@ class Replaying:
 
     async def _fork(self, session: Session, origin: Origin, title: str) -> Stream:
         config, cwd = place_for_live_run(session)
-        info = SessionInfo(new_session_id(), origin, now(), title, parent=session.id, cwd=cwd, config=config)
+        info = SessionInfo(
+            new_session_id(), origin, now(), title, parent=session.id, cwd=well_formed(cwd), config=config
+        )
         if origin == Origin.REPLAY:
             info = replace(info, cwd=session.cwd)
         return self._writer.stream(await self._writer.change(lambda connection: ensure_session(connection, info)))

@@ -4,14 +4,13 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from functools import partial
-from pathlib import Path
 from typing import Any, cast
 
 from inspector.database import changes
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
 from inspector.database.writer import Writer
-from inspector.errors import InspectorError
+from inspector.errors import Cancelled, InspectorError
 from inspector.gate.approvals import needs_approval
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.tool_source import Request
@@ -20,12 +19,13 @@ from inspector.timeline.events import now
 from inspector.timeline.records import Kind, Session, SessionInfo, new_session_id
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Approval, Origin
+from inspector.tools.demo import demo_scripts
 from inspector.tools.mcp_servers import ServerStatus
 from inspector.workbench import control as c
 from inspector.workbench.importing import import_in_process
 from inspector.workbench.jobs import Jobs
 from inspector.workbench.live_session import LiveSession
-from inspector.workbench.replaying import Replaying, place_for_live_run
+from inspector.workbench.replaying import Replaying, place_for_live_run, working_directory
 from inspector.workbench.toolboxes import Toolbox, Toolboxes
 
 
@@ -44,9 +44,11 @@ class Workbench:
         self._live: dict[str, LiveSession] = {}
         self._opening = asyncio.Lock()
         self._running: Counter[str] = Counter()
+        self._stops: Counter[str] = Counter()
         self._approvals: dict[str, tuple[c.PendingApproval, asyncio.Future[tuple[Approval, str]]]] = {}
         self._handlers: dict[type, Callable[[Any], Awaitable[object]]] = {
             c.NewSession: self._new_session,
+            c.NewDemo: self._new_demo,
             c.RunScript: self._run_script,
             c.Stop: self._stop,
             c.Decide: self._decide,
@@ -67,7 +69,7 @@ class Workbench:
     def state(self) -> c.State:
         return c.State(
             running=dict(+self._running),
-            approvals=[pending for pending, _ in self._approvals.values()],
+            approvals=[pending for pending, decision in self._approvals.values() if not decision.done()],
             jobs=self._jobs.current,
             servers=[server for toolbox in self._toolboxes.all for server in toolbox.server_states()],
             problem=self._problem,
@@ -78,23 +80,29 @@ class Workbench:
 
     async def close(self) -> None:
         self._listeners.clear()
-        for live in self._live.values():
-            live.stop()
+        await asyncio.gather(*map(self._stop_and_wait, list(self._running)))
         await self._jobs.cancel(lambda job: True)
         await asyncio.gather(self._pool.close(), self._toolboxes.close())
         await self._writer.close()
 
     async def _new_session(self, command: c.NewSession) -> str:
+        if command.config and command.config != well_formed(command.config):
+            raise InspectorError(f"{command.config} cannot be used, because its name is not UTF-8.")
         self._toolboxes.settings(command.config)  # a wrong file is refused before anything is made
         self._pool.warm()
-        cwd = well_formed(command.cwd or str(Path.cwd()))
+        cwd = well_formed(command.cwd or working_directory())
         info = SessionInfo(new_session_id(), Origin.MANUAL, now(), command.title, cwd=cwd, config=command.config)
         return await self._writer.change(partial(changes.ensure_session, info=info))
+
+    async def _new_demo(self, command: c.NewDemo) -> c.Demo:
+        session = await self._new_session(c.NewSession("Demo: why does the nightly build fail?", c.DEMO_CONFIG))
+        return c.Demo(session, demo_scripts())
 
     async def _run_script(self, command: c.RunScript) -> str:
         session = self._session(command.session)
         if session.origin != Origin.MANUAL:
             raise InspectorError("Scripts cannot be added to an imported or replayed session.")
+        stops = self._stops[session.id]
         self._running[session.id] += 1
         self._changed()
         try:
@@ -102,6 +110,8 @@ class Workbench:
             toolbox = self._toolboxes.get(*place_for_live_run(session))
             live = await self._open(session, toolbox)
             await self._close_replaced_tools()
+            if self._stops[session.id] != stops:
+                raise Cancelled("The run was stopped before it began.")
             status = await live.run(toolbox, command.source, command.timeout_seconds)
             await self._writer.flush()
             return status
@@ -129,7 +139,14 @@ class Workbench:
         if live := self._live.get(command.session):
             live.stop(command.cell)
         if command.cell is None:
+            self._stops[command.session] += 1
             await self._jobs.cancel(lambda job: job.session == command.session)
+
+    async def _stop_and_wait(self, session: str) -> None:
+        await self._stop(c.Stop(session))
+        while self._running[session]:  # its last answer is still to be recorded
+            await asyncio.sleep(0.01)
+            await self._stop(c.Stop(session))
 
     async def _ask(self, session: str, request: Request) -> tuple[Approval, str]:
         decision: asyncio.Future[tuple[Approval, str]] = asyncio.get_running_loop().create_future()
@@ -143,8 +160,13 @@ class Workbench:
             self._changed()
 
     async def _decide(self, command: c.Decide) -> None:
-        if (waiting := self._approvals.get(command.call)) and not waiting[1].done():
-            waiting[1].set_result((command.approval, command.reason))
+        asked, decision = self._approvals.get(command.call, (None, None))
+        if not asked or not decision or decision.done():
+            return
+        for pending, decision in self._approvals.values():
+            same_tool = (pending.session, pending.tool) == (asked.session, asked.tool)
+            if (pending is asked or (same_tool and command.approval == Approval.SESSION)) and not decision.done():
+                decision.set_result((command.approval, command.reason))
 
     async def _replay(self, command: c.Replay) -> str:
         session = self._session(command.session)
@@ -191,10 +213,7 @@ class Workbench:
         await self._writer.change(partial(changes.rename_session, session_id=command.session, title=command.title))
 
     async def _delete(self, command: c.Delete) -> None:
-        await self._stop(c.Stop(command.session))
-        while self._running[command.session]:  # its last answer is still to be recorded
-            await asyncio.sleep(0.01)
-            await self._stop(c.Stop(command.session))
+        await self._stop_and_wait(command.session)
         self._live.pop(command.session, None)
         await self._writer.change(
             partial(changes.delete_session, session_id=command.session, owners=self._database.owners)
@@ -203,7 +222,7 @@ class Workbench:
 
     async def _list_tools(self, command: c.ListTools) -> c.Catalog:
         session = self._reader.session(command.session) if command.session else None
-        config, cwd = place_for_live_run(session) if session else (None, str(Path.cwd()))
+        config, cwd = place_for_live_run(session) if session else (None, working_directory())
         toolbox = self._toolboxes.get(config, cwd, command.restart)
         await self._close_replaced_tools()
         if command.start or command.restart:

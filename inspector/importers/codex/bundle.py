@@ -1,5 +1,6 @@
 """Reads a Codex trace bundle: a folder with manifest.json, trace.jsonl and payloads/."""
 
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +14,7 @@ from inspector.importers.codex.shapes import nested, optional, required
 from inspector.importers.json_lines import read_json_lines
 from inspector.timeline.events import Event, Rank, RuntimeStarted, Source, Stamped
 from inspector.timeline.records import SessionInfo, new_session_id
-from inspector.timeline.text import well_formed
+from inspector.timeline.text import to_bytes, well_formed
 from inspector.timeline.values import Origin
 
 TRACE_FILE = "trace.jsonl"
@@ -31,6 +32,11 @@ class _Thread:
     events: list[Stamped] = field(default_factory=list)
 
 
+def _part(index: int, event: Event) -> int:
+    """What a line gives depends on which bodies could be read, so its events are told apart by content too."""
+    return index << 32 | zlib.crc32(to_bytes(repr(event)))
+
+
 class BundleReader:
     def __init__(self, folder: Path, warn: Warn) -> None:
         self._path, self._warn = folder / TRACE_FILE, warn
@@ -39,7 +45,7 @@ class BundleReader:
         self._threads: dict[str, _Thread] = {}
         self._line = self._at = 0
         self._emitted: list[Event] = []
-        self._degraded = False
+        self._positions: set[int] = set()
 
     def batches(self) -> Iterator[Batch]:
         with self._path.open("rb") as file:
@@ -56,14 +62,18 @@ class BundleReader:
 
     def _read(self, record: dict[str, Any]) -> None:
         schema = required(record, "schema_version", int)
+        if schema not in _SCHEMAS and self._threads:
+            raise ValueError(f"it has trace schema {schema}")
         if schema not in _SCHEMAS:
             raise InspectorError(f"{self._path} has trace schema {schema}; this version reads schemas 1 and 3.")
         position, milliseconds = required(record, "seq", int), required(record, "wall_time_unix_ms", int)
         if not (0 <= milliseconds < _LAST_MILLISECOND and 0 <= position < 2**62):
             raise ValueError("its time or number is out of range")
+        if position in self._positions:
+            raise ValueError(f"it repeats number {position}")
+        self._positions.add(position)
         self._at = max(milliseconds * 1000, self._at + _STEP)
         self._emitted.clear()
-        self._degraded = False
         event = nested(record, "payload")
         if event.get("type") == "rollout_started":
             self._trace_id = well_formed(required(event, "trace_id", str))
@@ -76,10 +86,8 @@ class BundleReader:
             return
         thread = self._thread(well_formed(thread_id), schema)
         thread.reader.read(event)
-        # A line whose body is missing is logged apart, so that a later import can still add the whole of it.
-        parts = range(-len(self._emitted), 0) if self._degraded else range(len(self._emitted))
         thread.events += (
-            Stamped(ours, self._at, position, part) for ours, part in zip(self._emitted, parts, strict=True)
+            Stamped(ours, self._at, position, _part(index, ours)) for index, ours in enumerate(self._emitted)
         )
 
     def _thread(self, thread_id: str, schema: int) -> _Thread:
@@ -97,7 +105,6 @@ class BundleReader:
             return nested(self._bodies.load(reference, known_items))
         except ValueError as error:
             self._warn(f"{self._path}:{self._line}: its {field} cannot be read, and is unknown: {error}.")
-            self._degraded = True
             return {}
 
     def _take(self, bytes_read: int) -> Iterator[Batch]:

@@ -1,6 +1,7 @@
 """The bodies that a trace bundle's events refer to: one file each (schema 1), or records in zstd shards (3)."""
 
 import contextlib
+import os
 import struct
 import sys
 from functools import lru_cache
@@ -73,7 +74,7 @@ class Bodies:
         return path.read_bytes()
 
     def _inside(self, relative: str) -> Path:
-        path = (self._folder / relative).resolve()
+        path = Path(os.path.realpath(self._folder / relative))  # `resolve` raises on a loop of links
         if not path.is_relative_to(self._folder):
             raise ValueError(f"{relative} is outside the bundle")
         if not path.is_file():

@@ -6,10 +6,10 @@ from typing import Any, Protocol
 
 from inspector.importers.codex.conversation import Conversation
 from inspector.importers.codex.shapes import content_items, identifier, nested, optional, records, required
-from inspector.importers.json_lines import parse_json
+from inspector.importers.json_lines import json_text, parse_json
 from inspector.timeline.answers import ERROR_PREFIX
 from inspector.timeline.events import CallEnded, CallStarted, Emit
-from inspector.timeline.text import JsonText, dump_json, well_formed
+from inspector.timeline.text import JsonText, dump_json
 from inspector.timeline.tool_names import property_name
 from inspector.timeline.values import Item, Outcome, Status
 
@@ -145,11 +145,8 @@ class BundleThread:
         self._nested_calls.add(call)
         if cell and not cell.ended:
             self._open_calls[cell.key][call] = None
-        self._emit(
-            CallStarted(
-                cell.key if cell else None, call, sequence, property_name(namespace, well_formed(name)), arguments
-            )
-        )
+        tool = property_name(namespace, name)
+        self._emit(CallStarted(cell.key if cell else None, call, sequence, tool, arguments, partial=not invocation))
 
     def _call_ended(self, event: dict[str, Any]) -> None:
         call, body = identifier(event, "tool_call_id"), self._body(event, "result_payload")
@@ -162,11 +159,12 @@ class BundleThread:
         if event.get("status") == "aborted":
             self._emit(CallEnded(call, Outcome.CANCELLED))
         elif "value" in body:
-            self._emit(CallEnded(call, Outcome.RESOLVED, dump_json(body["value"])))
+            self._emit(CallEnded(call, Outcome.RESOLVED, json_text(body["value"])))
         elif "error" in body:
             self._emit(CallEnded(call, Outcome.REJECTED, error=required(body, "error", str)))
         else:
-            self._emit(CallEnded(call, Outcome.RESOLVED if event.get("status") == "completed" else Outcome.UNKNOWN))
+            outcome = Outcome.RESOLVED if event.get("status") == "completed" else Outcome.UNKNOWN
+            self._emit(CallEnded(call, outcome, partial=True))
 
 
 def _from_model(item: object) -> bool:
@@ -178,5 +176,5 @@ def _arguments(payload: dict[str, Any]) -> JsonText | None:
         case {"input": str(text)}:
             return dump_json(text)
         case {"arguments": str(text)}:
-            return dump_json(parse_json(text))
+            return json_text(parse_json(text))
     return None

@@ -19,7 +19,7 @@ from inspector.timeline.values import Item, Status, dump_items, items_size
 _TIME_ZONE = re.compile(r"<timezone>([\w/+-]{1,64})</timezone>", re.ASCII)
 _NO_SUCH_CELL = re.compile(r"exec cell \S+ not found")
 # Codex puts these in the user's mouth.
-_CONTEXT = re.compile(r"\s*(<([a-z]+_\w+|skill)[^>]*>.*</\2>\s*$|# AGENTS\.md instructions)", re.DOTALL)
+_CONTEXT = re.compile(r"\s*+(<([a-z]++_\w++|skill)[^>]*+>.*</\2>\s*$|# AGENTS\.md instructions)", re.DOTALL)
 _HEADER_TOKENS = 20
 
 
