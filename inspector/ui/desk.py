@@ -27,8 +27,9 @@ class Desk(QObject):
     failed = Signal(object)  # a message for the user
     warned = Signal(object)
 
-    def __init__(self, reader: Reader, control: Control, theme: Theme) -> None:
-        super().__init__()
+    def __init__(self, window: QObject, reader: Reader, control: Control, theme: Theme) -> None:
+        # With no parent, the garbage collector could destroy it, and its running timers, from another thread.
+        super().__init__(window)
         self.reader, self.control, self.theme = reader, control, theme
         self.selection = Selection(reader)
         self.state = control.state()

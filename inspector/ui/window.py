@@ -40,7 +40,7 @@ class Window(QMainWindow):
         super().__init__()
         self._home = home
         self._settings = QSettings(str(home / "window.ini"), QSettings.Format.IniFormat)
-        desk = self.desk = Desk(reader, control, Theme(str(self._settings.value("theme", SYSTEM))))
+        desk = self.desk = Desk(self, reader, control, Theme(str(self._settings.value("theme", SYSTEM))))
         actions = self.commands = Actions(self, desk.theme)
         self.sessions, self.tools, self.timeline = SessionList(desk), ToolsPane(desk), TimelineView(desk)
         self.header = SessionHeader(desk, actions.some("expand_all", "collapse_all"))

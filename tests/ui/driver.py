@@ -1,0 +1,148 @@
+"""Uses the real window as a person would, on qasync's loop, with real workers, servers and SQLite."""
+
+import asyncio
+import json
+import sys
+
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
+
+from inspector.database.connection import Database
+from inspector.database.reader import Reader
+from inspector.ui.timeline.model import EVENT, column_text
+from inspector.ui.window import Window
+from inspector.workbench.workbench import Workbench
+from tests.support import FIXTURE_SERVER
+
+LEFT, NO_KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+def fixture_config(*arguments):
+    args = json.dumps([str(FIXTURE_SERVER), *map(str, arguments)])
+    return f"[mcp_servers.fx]\ncommand = {json.dumps(sys.executable)}\nargs = {args}\n"
+
+
+class Driver:
+    def __init__(self, qtbot, home):
+        self.qtbot, self.home = qtbot, home
+        self.start()
+
+    def start(self):
+        self.database = Database(self.home)
+        self.reader, self.workbench = Reader(self.database), Workbench(self.database)
+        self.window = Window(self.home, self.reader, self.workbench)
+        self.selection = self.window.desk.selection
+        with self.qtbot.waitActive(self.window):
+            self.window.show()
+            self.window.activateWindow()
+
+    def quit(self):
+        async def close():
+            await self.window.desk.close()
+            await self.workbench.close()
+
+        self.window.close()
+        closing = asyncio.ensure_future(close())
+        self.until(closing.done)
+        closing.result()
+        self.database.close()
+        self.window.deleteLater()
+        self.qtbot.wait(1)
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=20_000)
+
+    def settle(self):
+        """Wait until nothing runs, and the panes in view have caught up."""
+        window = self.window
+        panes = (window.details, window.received, window.store, window.scripts.script)
+
+        def quiet():
+            state = self.workbench.state()
+            idle = not state.running and not state.jobs and window.desk.state == state
+            return idle and all(pane.settled or not pane.isVisible() for pane in panes)
+
+        for _ in range(2):  # the end of one piece of work may start another
+            self.qtbot.wait(20)
+            self.until(quiet)
+            window.desk.refresh()
+        self.until(quiet)
+
+    def choose(self, action):
+        self.until(self.window.commands[action].isEnabled)
+        self.window.commands[action].trigger()
+
+    def click(self, button):
+        self.until(button.isVisible)
+        self.qtbot.mouseClick(button, LEFT)
+
+    def dialog(self):
+        def shown():
+            return [dialog for dialog in self.window.findChildren(QDialog) if dialog.isVisible()]
+
+        self.until(shown)
+        return shown()[0]
+
+    def answer(self, text):
+        buttons = self.dialog().findChildren(QAbstractButton)
+        self.click(next(button for button in buttons if button.text().replace("&", "") == text))
+
+    def pick_file(self, path):
+        dialog = self.dialog()
+        self.qtbot.keyClicks(dialog.focusWidget(), str(path))
+        dialog.accept()
+
+    def drop(self, *paths):
+        data, copy = QMimeData(), Qt.DropAction.CopyAction
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        QApplication.sendEvent(self.window, QDragEnterEvent(QPointF(400, 300), copy, data, LEFT, NO_KEY))
+        QApplication.sendEvent(self.window, QDropEvent(QPointF(400, 300), copy, data, LEFT, NO_KEY))
+        self.settle()
+
+    def run(self, source, wait=True):
+        if not self.window.scripts.editor:
+            self.choose("new_script")
+        self.window.scripts.editor.view.setPlainText(source)
+        self.choose("run")
+        if wait:
+            self.settle()
+
+    def rows(self):
+        model = self.window.timeline.rows
+        return [column_text(model.entry(row), EVENT) for row in range(model.rowCount())]
+
+    def row(self, text):
+        """The first row that starts so."""
+        self.until(lambda: any(row.startswith(text) for row in self.rows()))
+        return next(number for number, row in enumerate(self.rows()) if row.startswith(text))
+
+    def select(self, text, wait=True):
+        timeline = self.window.timeline
+        index = timeline.rows.index(self.row(text), EVENT)
+        timeline.scrollTo(index)
+        self.qtbot.mouseClick(timeline.viewport(), LEFT, pos=timeline.visualRect(index).center())
+        if wait:
+            self.settle()
+
+    def select_session(self, title):
+        sessions = self.window.sessions
+        row = [session.title for session in sessions.sessions].index(title)
+        place = sessions.visualRect(sessions.model().index(row)).center()
+        self.qtbot.mouseClick(sessions.viewport(), LEFT, pos=place)
+        self.settle()
+
+    def marks(self):
+        return [mark.cursor.selectedText() for mark in self.window.scripts.script.view.extraSelections()]
+
+    def store(self):
+        """Open the Store pane, and read its keys."""
+        self.choose("show_store")
+        self.settle()
+        keys = self.window.store.keys
+        rows = map(keys.topLevelItem, range(keys.topLevelItemCount()))
+        return {row.text(0): (row.text(1), row.text(3)) for row in rows}
+
+    def error(self):
+        self.until(self.window.errors.isVisible)
+        return self.window.errors.label.text()
