@@ -1,4 +1,5 @@
 import asyncio
+import math
 from pathlib import Path
 
 import click
@@ -30,6 +31,8 @@ def command(
 
     `-` is stdin. Goes on after a cell that fails, and then exits with 1.
     """
+    if timeout is not None and math.isnan(timeout):  # it passes any range check
+        raise click.BadParameter("nan is not a number of seconds.", param_hint="'--timeout'")
     sources = [read_script(script) for script in scripts]
     title = ", ".join("stdin" if script == "-" else Path(script).name for script in scripts)
 

@@ -81,7 +81,8 @@ class Projection:
                 row.fields[field] = value
                 row.set_weight(field, weight)
         if fact.is_start and rank >= row.weight("at"):
-            row.at, row.listed = at, fact.listed
+            # A source may mention a thing again and again. It happened no later than the first time.
+            row.at, row.listed = min(at, row.at) if rank == row.weight("at") else at, fact.listed
             row.set_weight("at", rank)
         if fact.cell and (row.cell is None or rank >= row.weight("cell")):
             row.cell = self._row(Kind.CELL, fact.cell, at, rank).id
