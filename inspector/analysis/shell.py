@@ -1,0 +1,51 @@
+"""A shell call as a terminal would have shown it, from whatever is known about it."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from inspector.timeline.text import JsonText
+
+SHELL_TOOLS = ("exec_command", "write_stdin")
+
+
+@dataclass(frozen=True, slots=True)
+class ShellRun:
+    prompt: str
+    output: str
+    exit_code: int | None = None
+    process: int | None = None  # it was still running
+
+    @property
+    def ending(self) -> str:
+        if self.exit_code is not None:
+            return f"exit {self.exit_code}"
+        return "exit code not recorded" if self.process is None else f"still running as process {self.process}"
+
+
+def _parsed(text: str | None) -> Any:
+    try:
+        return json.loads(text or "null")
+    except (ValueError, RecursionError):
+        return None
+
+
+def shell_run(arguments: JsonText | None, outcome: str) -> ShellRun:
+    """`outcome` is the call's result, or else what its script printed, which is often that result as JSON."""
+    match _parsed(arguments):
+        case {"cmd": str(command)}:
+            prompt = f"$ {command}"
+        case {"session_id": process, "chars": str(typed)} if typed:
+            prompt = f"[typed into process {process}] {typed}"
+        case {"session_id": process}:
+            prompt = f"[polled process {process}]"
+        case _:
+            prompt = "[command unknown]"
+    match _parsed(outcome):
+        case {"output": str(output), "exit_code": int(code)}:
+            return ShellRun(prompt, output, exit_code=code)
+        case {"output": str(output), "session_id": int(process)}:
+            return ShellRun(prompt, output, process=process)
+        case {"output": str(output), **others} if not others or "chunk_id" in others or "exit_code" in others:
+            return ShellRun(prompt, output)
+    return ShellRun(prompt, outcome)
