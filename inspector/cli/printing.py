@@ -28,15 +28,24 @@ def print_session(reader: Reader, name: str, as_json: bool) -> Recording:
 def _lines(session: Session, recording: Recording) -> Iterator[str]:
     yield session.title
     yield f"{session.id}  {session.origin}  {count(session.cell_count, 'cell')}"
+    if tokens := recording.tokens:
+        yield (
+            f"{count(tokens.responses, 'model response')}: {tokens.input_tokens:,} tokens in"
+            f" ({tokens.cached_tokens:,} cached), {tokens.output_tokens:,} out"
+        )
+    if unknown := recording.unknown_records:
+        yield "Records of unknown types: " + ", ".join(f"{name} ×{number}" for name, number in unknown.items())
     cells = {cell.entry.id: (number, cell) for number, cell in enumerate(recording.cells, 1)}
     for entry in without_opening_restarts(recording.top_level):
+        if entry.kind in (Kind.USAGE, Kind.OTHER):
+            continue
         yield ""
         if entry.kind == Kind.CELL:
             yield from _cell_lines(*cells[entry.id])
         else:
             row = row_of(entry)
             whole = entry.kind == Kind.PROBLEM and entry.body and recording.texts[entry.body.id]
-            yield " ".join(filter(None, [f"{row.tag}:", row.subject, whole or row.text]))
+            yield " ".join(filter(None, [f"{row.tag}:", row.subject, whole or row.text, row.note and f"({row.note})"]))
 
 
 def _cell_lines(number: int, cell: RecordedCell) -> Iterator[str]:

@@ -1,12 +1,15 @@
 """The JSON that commands print. It is a public interface: add to it, never rename or remove."""
 
 import json
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 from inspector.timeline.recording import RecordedCell, Recording
-from inspector.timeline.records import Entry, Kind, Session
+from inspector.timeline.records import Entry, Kind, Payload, Session
 from inspector.timeline.values import Origin
+
+_PARTS = {"body": "arguments", "result": "result"}
 
 
 def _time(at: int) -> str:
@@ -15,6 +18,10 @@ def _time(at: int) -> str:
 
 def _value(text: str | None) -> Any:
     return None if text is None else json.loads(text)
+
+
+def _text(texts: Mapping[int, str], payload: Payload | None) -> str | None:
+    return texts[payload.id] if payload else None
 
 
 def _timing(entry: Entry) -> dict[str, Any]:
@@ -39,7 +46,25 @@ def whole_session(session: Session, recording: Recording) -> dict[str, Any]:
         recording.texts[entry.body.id] for entry in recording.top_level if entry.kind == Kind.PROBLEM and entry.body
     ]
     cells = [_cell(cell, session.origin == Origin.REPLAY) for cell in recording.cells]
-    return session_summary(session) | {"cells": cells, "problems": problems}
+    calls, texts = recording.of(Kind.CALL), recording.texts
+    cell_ids = {cell.entry.key: str(cell.entry.id) for cell in recording.cells}
+    return session_summary(session) | {
+        "cells": cells,
+        "problems": problems,
+        "direct_calls": [_call(texts, call) for call in calls if "direct" in call.details],
+        "unattributed_calls": [
+            _call(texts, call)
+            | {"candidates": [cell_ids[key] for key in call.details["candidates"] if key in cell_ids]}
+            for call in calls
+            if "candidates" in call.details
+        ],
+        "messages": [
+            {"role": message.name, "text": _text(texts, message.body), "at": _time(message.at)}
+            for message in recording.of(Kind.MESSAGE)
+        ],
+        "tokens": (tokens := recording.tokens) and tokens._asdict(),
+        "unknown_records": recording.unknown_records,
+    }
 
 
 def _cell(cell: RecordedCell, replayed: bool) -> dict[str, Any]:
@@ -53,8 +78,10 @@ def _cell(cell: RecordedCell, replayed: bool) -> dict[str, Any]:
         "error": cell.error,
         "output": [item.to_json() for item in cell.received],
         "notifications": cell.notifications,
-        "calls": [_call(cell, call, decisions.get(call.key)) for call in cell.calls],
+        "calls": [_call(cell.texts, call, decisions.get(call.key)) for call in cell.calls],
         "store_writes": None if writes is None else {name: _value(value) for name, value in writes.items()},
+        "waits": entry.details.get("waits", 0),
+        "tokens": entry.details.get("tokens"),
         **_timing(entry),
     }
     if replayed:
@@ -62,15 +89,17 @@ def _cell(cell: RecordedCell, replayed: bool) -> dict[str, Any]:
     return shape
 
 
-def _call(cell: RecordedCell, call: Entry, approval: str | None) -> dict[str, Any]:
+def _call(texts: Mapping[int, str], call: Entry, approval: str | None = None) -> dict[str, Any]:
     return {
         "id": str(call.id),
         "tool": call.name,
-        "arguments": _value(cell.text(call.body)),
+        "arguments": _value(_text(texts, call.body)),
         "outcome": call.status,
-        "result": _value(cell.text(call.result)),
-        "error": cell.text(call.error),
+        "result": _value(_text(texts, call.result)),
+        "error": _text(texts, call.error),
         "evidence": call.evidence,
+        "partial": [_PARTS[field] for field in call.details["partial"]],
+        "conditional": "conditional" in call.details,
         "approval": approval,
         "position": call.site and call.site._asdict(),
         **_timing(call),

@@ -17,6 +17,7 @@ from inspector.errors import InspectorError
 from inspector.timeline.events import Event, Rank, Source, Stamped, now
 from inspector.timeline.records import Kind, Payload, SessionInfo
 from inspector.timeline.text import one_line
+from inspector.timeline.values import Origin
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -29,8 +30,12 @@ def ensure_session(connection: Connection, info: SessionInfo) -> str:
     if info.thread_id:
         known = connection.execute(select(sessions).where(sessions.c.thread_id == info.thread_id)).mappings().first()
         connection.execute(delete(deleted_threads).where(deleted_threads.c.thread_id == info.thread_id))
+    else:  # a file that names no thread gives the same id every time
+        known = connection.execute(select(sessions).where(sessions.c.id == info.id)).mappings().first()
     if known:
         news = {name: value for name, value in fields.items() if known[name] is None}
+        if known["origin"] == Origin.CODEX_ROLLOUT:  # any other source is better evidence
+            news["origin"] = info.origin
         if info.started_at < known["started_at"]:
             news |= {"started_at": info.started_at, "cwd": info.cwd or known["cwd"]}
         if info.title and (known["title"] is None or info.started_at <= known["titled_at"]):

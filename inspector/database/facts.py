@@ -6,10 +6,10 @@ from typing import Any, assert_never
 
 from inspector.script.pragma import code_of
 from inspector.timeline import events as e
-from inspector.timeline.labels import call_label, failure_in
+from inspector.timeline.labels import describe_call, failure_in
 from inspector.timeline.records import Kind, Payload
 from inspector.timeline.text import one_line
-from inspector.timeline.values import Status
+from inspector.timeline.values import Outcome, Status
 
 TEXT_FIELDS = frozenset(
     {"source", "catalog", "arguments", "result", "error", "value", "text", "items", "cut", "readings"}
@@ -27,10 +27,16 @@ class Fact:
     listed: bool = True
     is_start: bool = True  # its time is the entry's place in the timeline
     is_end: bool = True
+    together: tuple[str, ...] = ()  # fields that all come from the one source that is best on the first of them
+    inferred: bool = False
 
 
-def entry_key(kind: Kind, key: str) -> str:
-    return f"{kind}/{key}"
+_CALL_START = ("name", "poll", "direct", "candidates", "untimed")
+_CALL_END = ("status", "result", "error", "failure", "reshaped")
+
+
+def inferred_key(cell: str, number: int) -> str:
+    return f"{cell}@{number}"
 
 
 def fact_of(event: e.Event, at: int, texts: Mapping[str, Payload]) -> Fact:
@@ -51,7 +57,10 @@ def fact_of(event: e.Event, at: int, texts: Mapping[str, Payload]) -> Fact:
                 "cwd": event.cwd,
                 "older_runtime": event.older_runtime or None,
             }
-            return Fact(Kind.CELL, event.cell, None, fields, ("body",) * event.partial, is_end=False)
+            partial: tuple[str, ...] = ("body",) * event.partial
+            return Fact(
+                Kind.CELL, event.cell, None, fields, partial, is_end=False, together=("dialect", "older_runtime")
+            )
         case e.CellEnded():
             fields = {
                 "status": event.status,
@@ -66,15 +75,20 @@ def fact_of(event: e.Event, at: int, texts: Mapping[str, Payload]) -> Fact:
             fields = {"replay": event.verdict, "replay_reason": event.reason}
             return Fact(Kind.CELL, event.cell, None, fields, is_start=False, is_end=False)
         case e.CallStarted():
-            fields = {
-                "name": event.tool,
-                "body": ref(event.arguments),
-                "label": event.arguments and call_label(event.tool, event.arguments),
-                "sequence": event.sequence,
-                "site": event.site,
+            fields = _call_fields(event, ref(event.arguments)) | {
+                "direct": event.direct or None,
+                "candidates": event.candidates,
+                "untimed": event.untimed or None,
             }
-            partial: tuple[str, ...] = ("body", "label", "name") * event.partial
-            return Fact(Kind.CALL, event.call, event.cell, fields, partial, is_end=False)
+            partial = ("body", "label", *["name"] * (event.arguments is None)) * event.partial
+            return Fact(Kind.CALL, event.call, event.cell, fields, partial, is_end=False, together=_CALL_START)
+        case e.CallInferred():
+            fields = _call_fields(event, ref(event.arguments))
+            fields |= {"status": Outcome.UNKNOWN, "conditional": event.conditional or None, "number": event.number}
+            key = inferred_key(event.cell, event.number)
+            return Fact(Kind.CALL, key, event.cell, fields, ("body",) * event.partial, inferred=True)
+        case e.CallsRuledOut():
+            return Fact(Kind.CELL, event.cell, None, {"ruled_out": event.numbers}, is_start=False, is_end=False)
         case e.CallEnded():
             failure = one_line(event.error) if event.error else event.result and failure_in(event.result)
             fields = {
@@ -83,9 +97,10 @@ def fact_of(event: e.Event, at: int, texts: Mapping[str, Payload]) -> Fact:
                 "result": ref(event.result),
                 "error": ref(event.error),
                 "failure": failure,
+                "reshaped": event.reshaped or None,
             }
-            partial = ("result", "status", "failure") * event.partial
-            return Fact(Kind.CALL, event.call, None, fields, partial, is_start=False)
+            partial = ("result", "error", "status", "failure") * event.partial
+            return Fact(Kind.CALL, event.call, None, fields, partial, is_start=False, together=_CALL_END)
         case e.CallDecided():
             fields = {"name": event.tool, "status": event.approval, "label": one_line(event.reason), "call": event.call}
             return Fact(Kind.DECISION, event.call, event.cell, fields)
@@ -141,4 +156,14 @@ def fact_of(event: e.Event, at: int, texts: Mapping[str, Payload]) -> Fact:
             )
         case e.RuntimeStarted():
             return Fact(Kind.RESTART, event.key, None, {})
+        case e.TokensUsed():
+            fields = {name: getattr(event, name) for name in ("input_tokens", "cached_tokens", "output_tokens", "made")}
+            return Fact(Kind.USAGE, event.key, None, fields, listed=False)
+        case e.UnknownRecord():
+            return Fact(Kind.OTHER, event.key, None, {"name": event.name, "body": ref(event.text)}, listed=False)
     assert_never(event)
+
+
+def _call_fields(call: e.CallStarted | e.CallInferred, body: Payload | None) -> dict[str, Any]:
+    label, poll = describe_call(call.tool, call.arguments, call.partial) if call.arguments else (None, None)
+    return {"name": call.tool, "body": body, "label": label, "poll": poll, "sequence": call.sequence, "site": call.site}

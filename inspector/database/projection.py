@@ -4,21 +4,29 @@ An entry keeps its id for good. For each field the best evidence wins, and among
 A cell's totals are adjusted by each change to its children, so a batch costs the same however large the cell is.
 """
 
+import dataclasses
 import json
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, insert, select
+from sqlalchemy import Connection, Select, delete, func, select
 
-from inspector.database.facts import Fact, entry_key
+from inspector.database.facts import Fact, inferred_key
 from inspector.database.payloads import chunks
 from inspector.database.schema import entries
 from inspector.timeline.events import Rank
-from inspector.timeline.records import Kind
-from inspector.timeline.values import Status
+from inspector.timeline.records import Kind, entry_key
+from inspector.timeline.values import Outcome, Status
 
 _PARTIAL_PENALTY = 100  # a whole value from any source beats part of one
 _UNSET = -1000
+_FAILURES = (Status.FAILED, Status.REJECTED)
+_LEAD_CANDIDATES = 8
+_TOTALS = frozenset(
+    {"weights", "ruled_out", "tools", "polls", "poll", "lead", "lead_tool", "tokens", "waits", "unanswered"}
+    | {"returned", "failed_calls", "received", "truncations"}
+)
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -38,7 +46,8 @@ class _Row:
 
     def weight(self, field: str) -> int:
         """How good the evidence for a field is. `weights` holds those that differ from the entry's rank."""
-        return int(self.fields.get("weights", {}).get(field, self.rank))
+        weights: dict[str, int] | None = self.fields.get("weights")
+        return weights.get(field, self.rank) if weights else self.rank
 
     def set_weight(self, field: str, weight: int) -> None:
         if weight != self.rank:
@@ -47,10 +56,19 @@ class _Row:
             self.fields["weights"].pop(field, None)
 
     def promote(self, rank: int) -> None:
-        known = {field: self.weight(field) for field in [*self.fields, "at", "cell"] if field != "weights"}
-        self.rank = rank
+        told = self.fields.keys() - (_TOTALS if self.kind == Kind.CELL else {"weights", "tokens"})
+        known = {field: self.weight(field) for field in [*told, "at", "cell"]}
+        self.rank = int(rank)
         for field, weight in known.items():
             self.set_weight(field, weight)
+
+
+_COLUMNS = [field.name for field in dataclasses.fields(_Row)]
+_plain_columns = attrgetter(*_COLUMNS[:-1])
+# An import writes tens of thousands of rows, and SQLAlchemy would spend longer on them than SQLite does.
+_SAVE = (
+    f"INSERT OR REPLACE INTO entries ({', '.join(map(json.dumps, _COLUMNS))}) VALUES ({', '.join('?' * len(_COLUMNS))})"
+)
 
 
 class Projection:
@@ -58,34 +76,53 @@ class Projection:
         self._connection, self._session = connection, session
         self._rows: dict[str, _Row] = {}
         self._by_id: dict[int, _Row] = {}
+        self._removed: list[int] = []
+        self._new_lead: set[int] = set()  # the cells whose calls have changed
         self._last_id: int = connection.scalar(select(func.max(entries.c.id))) or 0
+        self._last_saved_id = self._last_id
+        any_entry = select(entries.c.id).where(entries.c.session == session, entries.c.key > "").limit(1)
+        self._has_entries = connection.scalar(any_entry) is not None
         self.cell_count = cell_count
         self.newly_failed = 0
 
     def load(self, facts: list[Fact]) -> None:
         keys = {entry_key(fact.kind, fact.key) for fact in facts}
         keys |= {entry_key(Kind.CELL, fact.cell) for fact in facts if fact.cell}
-        for some in chunks(list(keys)):
-            self._fetch(entries.c.session == self._session, entries.c.key.in_(some))
+        for fact in facts:
+            keys.update(fact.fields.get("made", ()))
+            keys.update(entry_key(Kind.CALL, inferred_key(fact.key, n)) for n in fact.fields.get("ruled_out", ()))
+        self._fetch_keys(keys)
+        self._fetch_keys({key for row in self._rows.values() for key in row.fields.get("made", ())})
         for ids in chunks(list({row.cell for row in self._rows.values() if row.cell} - self._by_id.keys())):
-            self._fetch(entries.c.id.in_(ids))
+            self._fetch(select(entries).where(entries.c.id.in_(ids)))
 
     def apply(self, fact: Fact, at: int, rank: Rank, owner: str | None) -> None:
+        if "ruled_out" in fact.fields:
+            self._rule_out(fact, at, rank)
+            return
+        cell = self._cell(fact.cell, at, rank) if fact.cell else None
+        if cell and fact.inferred:
+            if fact.fields["number"] in cell.fields.get("ruled_out", ()):
+                return
+            rank = Rank.INFERRED
+        last_id = self._last_id
         row = self._row(fact.kind, fact.key, at, rank)
-        self._count(row, -1)
-        if rank > row.rank:
-            row.promote(rank)
-        for field, value in fact.fields.items():
-            weight = rank - _PARTIAL_PENALTY * (field in fact.partial)
-            if value is not None and (field not in row.fields or weight >= row.weight(field)):
-                row.fields[field] = value
-                row.set_weight(field, weight)
-        if fact.is_start and rank >= row.weight("at"):
+        if row.id <= last_id:
+            self._count(row, -1)
+            self._merge(row, fact, rank)
+        else:
+            row.fields = {field: value for field, value in fact.fields.items() if value is not None}
+            for field in fact.partial:
+                if field in row.fields:
+                    row.set_weight(field, rank - _PARTIAL_PENALTY)
+            if not fact.is_start:
+                row.set_weight("at", _UNSET)
+        if fact.is_start and rank >= (weight := row.weight("at")):
             # A source may mention a thing again and again. It happened no later than the first time.
-            row.at, row.listed = min(at, row.at) if rank == row.weight("at") else at, fact.listed
+            row.at, row.listed = min(at, row.at) if rank == weight and not fact.inferred else at, fact.listed
             row.set_weight("at", rank)
-        if fact.cell and (row.cell is None or rank >= row.weight("cell")):
-            row.cell = self._row(Kind.CELL, fact.cell, at, rank).id
+        if cell and (row.cell is None or rank >= row.weight("cell")):
+            row.cell = cell.id
             row.set_weight("cell", rank)
         if fact.is_end:
             row.owner = None
@@ -98,52 +135,141 @@ class Projection:
         self._rows[entry_key(fact.kind, fact.key)].at = at
 
     def save(self) -> None:
-        rows = [
-            {name: getattr(row, name) for name in _Row.__slots__} | {"fields": _encode(row.fields)}
-            for row in self._rows.values()
-        ]
+        for ids in chunks(self._removed):
+            self._connection.execute(delete(entries).where(entries.c.id.in_(ids)))
+        self._choose_leads()
+        rows = [(*_plain_columns(row), _encode(row.fields)) for row in self._rows.values()]
         if rows:
-            self._connection.execute(insert(entries).prefix_with("OR REPLACE"), rows)
+            self._connection.exec_driver_sql(_SAVE, rows)
 
-    def _fetch(self, *conditions: ColumnElement[bool]) -> None:
-        for found in self._connection.execute(select(entries).where(*conditions)).mappings():
-            row = _Row(**{**found, "fields": json.loads(found["fields"])})
-            self._rows[row.key] = self._by_id[row.id] = row
+    @staticmethod
+    def _merge(row: _Row, fact: Fact, rank: Rank) -> None:
+        if rank > row.rank:
+            row.promote(rank)
+        fields, outranked = row.fields, False
+        if fact.together and (first := fact.together[0]) in fields:
+            outranked = rank - _PARTIAL_PENALTY * (first in fact.partial) < row.weight(first)
+            for field in () if outranked else fact.together:
+                fields.pop(field, None)
+                row.set_weight(field, row.rank)
+        for field, value in fact.fields.items():
+            if value is None or (outranked and field in fact.together):
+                continue
+            weight = rank - _PARTIAL_PENALTY * (field in fact.partial)
+            if field not in fields or weight >= row.weight(field):
+                fields[field] = value
+                row.set_weight(field, weight)
+
+    def _rule_out(self, fact: Fact, at: int, rank: Rank) -> None:
+        """An inferred call leaves the timeline for good, whichever source is read first."""
+        cell, numbers = self._cell(fact.key, at, rank), fact.fields["ruled_out"]
+        cell.fields["ruled_out"] = sorted({*cell.fields.get("ruled_out", ()), *numbers})
+        for number in numbers:
+            if row := self._rows.pop(entry_key(Kind.CALL, inferred_key(fact.key, number)), None):
+                self._count(row, -1)
+                del self._by_id[row.id]
+                if row.id <= self._last_saved_id:
+                    self._removed.append(row.id)
+
+    def _choose_leads(self) -> None:
+        """A cell leads with its first call that says what was done."""
+        for saved in [cell for cell in self._new_lead if cell <= self._last_saved_id]:
+            calls = (entries.c.session == self._session, entries.c.cell == saved, entries.c.kind == Kind.CALL)
+            first = select(entries).where(*calls, entries.c.listed == True).order_by(entries.c.at)  # noqa: E712
+            self._fetch(first.limit(_LEAD_CANDIDATES))
+        calls_of: dict[int | None, list[_Row]] = {cell: [] for cell in self._new_lead}
+        for row in self._rows.values():
+            if row.kind == Kind.CALL and row.cell in calls_of:
+                calls_of[row.cell].append(row)
+        for cell in self._new_lead:
+            totals, earliest = self._by_id[cell].fields, sorted(calls_of[cell], key=lambda row: (row.at, row.id))
+            lead = min((row.fields for row in earliest[:_LEAD_CANDIDATES]), key=_says_little, default={})
+            polls = totals.get("polls", {})
+            only_polls = len(polls) == 1 and sum(polls.values()) == sum(totals["tools"].values())
+            chosen = {
+                "lead": lead.get("label"),
+                "lead_tool": lead.get("name"),
+                "poll": only_polls and next(iter(polls)),
+            }
+            for name, value in chosen.items():
+                if value:
+                    totals[name] = value
+                else:
+                    totals.pop(name, None)
+
+    def _fetch_keys(self, keys: set[str]) -> None:
+        for some in chunks(list(keys - self._rows.keys())) if self._has_entries else ():
+            self._fetch(select(entries).where(entries.c.session == self._session, entries.c.key.in_(some)))
+
+    def _fetch(self, query: Select[*tuple[Any, ...]]) -> None:
+        for found in self._connection.execute(query).mappings():
+            if found["id"] not in self._by_id:
+                row = _Row(**{**found, "fields": json.loads(found["fields"])})
+                self._rows[row.key] = self._by_id[row.id] = row
+
+    def _cell(self, key: str, at: int, rank: Rank) -> _Row:
+        last_id = self._last_id
+        cell = self._row(Kind.CELL, key, at, rank)
+        if cell.id > last_id:
+            cell.set_weight("at", _UNSET)  # a stand-in, until its start is told
+        return cell
 
     def _row(self, kind: Kind, key: str, at: int, rank: Rank) -> _Row:
         key = entry_key(kind, key)
-        if key not in self._rows:
+        if (row := self._rows.get(key)) is None:
             self._last_id += 1
-            row = _Row(self._last_id, self._session, key, kind, None, True, at, rank, None, 0, {})
-            row.set_weight("at", _UNSET)  # a stand-in, until its start is told
+            row = _Row(self._last_id, self._session, key, kind.value, None, True, at, int(rank), None, 0, {})
             self._rows[key] = self._by_id[row.id] = row
             self.cell_count += kind == Kind.CELL
-        return self._rows[key]
+        return row
 
     def _count(self, row: _Row, sign: int) -> None:
-        """Add a row's share to its cell's totals, or take it out."""
-        fields = row.fields
-        if row.kind == Kind.CELL:
-            self.newly_failed += sign * (fields.get("status") in (Status.FAILED, Status.REJECTED))
+        """Add a row's share to the totals of other rows, or take it out."""
+        fields, kind = row.fields, row.kind
+        if kind == "cell":
+            self.newly_failed += sign * (fields.get("status") in _FAILURES)
+        elif kind == "usage":
+            self._charge(fields, sign)
         if row.cell is None:
             return
         cell = self._by_id[row.cell]
         totals = cell.fields
         cell.child_count += sign * row.listed
-        if row.kind == Kind.CALL:
-            tools, name = totals.setdefault("tools", {}), fields.get("name", "")
-            tools[name] = tools.get(name, 0) + sign
-            if not tools[name]:
-                del tools[name]
-            totals["lead"] = fields.get("label", "")
-            shares = {"returned": fields.get("result", (0, 0))[1], "failed_calls": "failure" in fields}
-        elif row.kind == Kind.ANSWER:
-            shares = {"received": fields["size"], "truncations": fields["truncated"]}
+        if kind == "call":
+            self._new_lead.add(cell.id)
+            _tally(totals.setdefault("tools", {}), fields.get("name", ""), sign)
+            if "poll" in fields:
+                _tally(totals.setdefault("polls", {}), fields["poll"], sign)
+            answered = ("result" in fields or "error" in fields) and not is_partial(fields, "status")
+            shares = {
+                "returned": fields.get("result", (0, 0))[1],
+                "failed_calls": "failure" in fields,
+                "unanswered": not answered and fields.get("status") != Outcome.CANCELLED,
+            }
+        elif kind == "answer":
+            shares = {"received": fields["size"], "truncations": fields["truncated"], "waits": fields["name"] == "wait"}
         else:
             return
         for total, share in shares.items():
             totals[total] = totals.get(total, 0) + sign * share
 
+    def _charge(self, usage: dict[str, Any], sign: int) -> None:
+        """A response that made several things shares its cost among them, so that sums stay true."""
+        for place, key in enumerate(usage["made"]):
+            if bearer := self._rows.get(key):
+                share = (usage["input_tokens"] + usage["output_tokens"] + place) // len(usage["made"])
+                bearer.fields["tokens"] = bearer.fields.get("tokens", 0) + sign * share
+
+
+def _tally(counts: dict[str, int], name: str, sign: int) -> None:
+    counts[name] = counts.get(name, 0) + sign
+    if not counts[name]:
+        del counts[name]
+
+
+def _says_little(call: dict[str, Any]) -> bool:
+    return not call.get("label") or call.get("name") == "update_plan"
+
 
 def is_partial(fields: dict[str, Any], field: str) -> bool:
-    return bool(fields.get("weights", {}).get(field, 0) < 0)
+    return "weights" in fields and fields["weights"].get(field, 0) < 0

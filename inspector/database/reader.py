@@ -169,6 +169,13 @@ class Reader:
     def _entry(row: Row[*tuple[Any, ...]], live: bool) -> Entry:
         fields = json.loads(row.fields)
         fields["partial"] = [field for field in ("body", "result") if is_partial(fields, field)]
+        if row.kind == Kind.CALL and "error" in fields and is_partial(fields, "error"):
+            fields["partial"].append("result")
+        weights = fields.pop("weights", {})
+        if row.kind == Kind.CELL and Rank.ROLLOUT in (row.rank, weights.get("status")):
+            fields["from_rollout"] = True
+        for bookkeeping in ("ruled_out", "polls"):
+            fields.pop(bookkeeping, None)
         status, site = fields.pop("status", None), fields.pop("site", None)
         if status is None and row.kind in _UNENDED:
             status = _UNENDED[row.kind][not live]

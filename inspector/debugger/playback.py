@@ -5,10 +5,10 @@ import heapq
 import json
 import re
 import time
-from collections import defaultdict, deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from inspector.debugger.recorded_calls import RecordedCalls
 from inspector.runtime.evaluation import (
     Evaluation,
     Idle,
@@ -62,6 +62,7 @@ class Played:
     unanswered: list[Entry] = field(default_factory=list)  # calls in flight whose result the recording lacks
     timed_out: bool = False
     set_timers: bool = False
+    reshaped: list[str] = field(default_factory=list)  # results that it got with fields missing
 
 
 def was_cut_short(cell: RecordedCell) -> bool:
@@ -69,16 +70,12 @@ def was_cut_short(cell: RecordedCell) -> bool:
     return cell.entry.status not in COMMITTING or "fault" in cell.entry.details
 
 
-def _canonical(arguments: JsonText) -> str:
-    """Codex may reorder keys and respell numbers on their way to a file."""
-    return json.dumps(json.loads(arguments, parse_int=float), sort_keys=True)
-
-
-async def play(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, JsonText]) -> Played:
+async def play(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, JsonText], exact: bool = False) -> Played:
+    """With `exact`, a result that its record has reshaped counts as missing."""
     script = _script(cell, store)
     worker = await pool.acquire(cell.entry.details.get("time_zone"))
     try:
-        return await _Playback(cell, script, Evaluation(worker, script)).run()
+        return await _Playback(cell, script, Evaluation(worker, script), exact).run()
     finally:
         pool.release(worker)
 
@@ -103,8 +100,8 @@ def _script(cell: RecordedCell, store: Mapping[str, JsonText]) -> Script:
 
 
 class _Playback:
-    def __init__(self, cell: RecordedCell, script: Script, evaluation: Evaluation) -> None:
-        self._cell, self._evaluation = cell, evaluation
+    def __init__(self, cell: RecordedCell, script: Script, evaluation: Evaluation, exact: bool) -> None:
+        self._cell, self._evaluation, self._exact = cell, evaluation, exact
         self._played = Played(script.seed, list(script.tools), features=evaluation.features_used)
         self._cut_short = was_cut_short(cell)
         self._now = self._last_row = cell.entry.at
@@ -117,10 +114,8 @@ class _Playback:
         # A file has no timers, so in a replay they run a little ahead. The last answer shows where to stop.
         last_answer_is_whole = cell.entry.status == Status.TERMINATED and not cell.entry.details.get("truncations")
         self._fully_known = set(_KINDS.values()) if cell.ran_here else {Kind.OUTPUT} if last_answer_is_whole else set()
-        self._unused: defaultdict[tuple[str, object], deque[Entry]] = defaultdict(deque)
-        for call in cell.calls:
-            arguments = None if "body" in call.details["partial"] else cell.text(call.body)
-            self._unused[call.name, _canonical(arguments) if arguments else call.details.get("sequence")].append(call)
+        self._unused = RecordedCalls(cell)
+        self._to_repeat[Kind.CALL] = len(self._unused.remaining())
         self._in_flight: dict[int, Entry] = {}
         self._due: list[tuple[int, bool, int]] = []  # time, whether it is a timer, and its number
         self._cleared: set[int] = set()
@@ -172,15 +167,14 @@ class _Playback:
     def _call(self, call: CallStarted) -> bool:
         assert call.arguments is not None
         assert call.sequence is not None
-        if self._cut_short and not self._to_repeat[Kind.CALL]:
+        if self._cut_short and not self._to_repeat[Kind.CALL] and not self._cell.from_rollout:
             return False
-        same = self._unused[call.tool, _canonical(call.arguments)] or self._unused[call.tool, call.sequence]
-        if not same:
+        if not (recorded := self._unused.take(call.tool, call.arguments, call.sequence)):
             unrecorded = replace(call, call=f"{call.call}/unrecorded")  # its own key may be that of a recorded call
             self._played.unrecorded.append(unrecorded)
             self._add_row(unrecorded, self._now)
             return True
-        recorded = self._in_flight[call.sequence] = same.popleft()
+        self._in_flight[call.sequence] = recorded
         self._to_repeat[Kind.CALL] -= 1
         self._add_row(replace(call, call=recorded.key), recorded.at)
         if recorded.ended_at and recorded.status != Outcome.CANCELLED and recorded.ended_at <= self._horizon:
@@ -199,17 +193,21 @@ class _Playback:
                 return True
             if not (reply := self._recorded_reply(self._in_flight[number])):
                 return False
+            if "reshaped" in self._in_flight[number].details:
+                self._played.reshaped.append(reply.result or "")
             self._end_call(self._in_flight.pop(number), reply)
             self._evaluation.complete(number, reply, self._now)
             return True
         return False
 
     def _recorded_reply(self, call: Entry) -> Reply | None:
-        whole = (call.result or call.error) and "result" not in call.details["partial"]
+        lacking = "result" in call.details["partial"] or (self._exact and "reshaped" in call.details)
+        whole = (call.result or call.error) and not lacking
         return Reply(self._cell.text(call.result), self._cell.text(call.error)) if whole else None
 
     def _end_call(self, call: Entry, reply: Reply) -> None:
         ended = CallEnded(call.key, Outcome(call.status or Outcome.UNKNOWN), reply.result, reply.error)
+        ended = replace(ended, reshaped="reshaped" in call.details)
         self._played.events.append((ended, call.ended_at or self._now))
 
     def _leave_open(self, call: str) -> None:
@@ -224,7 +222,7 @@ class _Playback:
     def _finish(self) -> Played:
         played = self._played
         played.ended_at = self._now
-        played.unmade = [call for calls in self._unused.values() for call in calls]
+        played.unmade = self._unused.remaining()
         for call in self._in_flight.values():
             if reply := self._recorded_reply(call):  # it arrived, but the script had not needed it
                 self._end_call(call, reply)

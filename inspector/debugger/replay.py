@@ -4,29 +4,36 @@ Cells meet only in the store, so they run one at a time, each on the commits tha
 """
 
 import heapq
+import re
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from inspector.debugger.playback import Played, play, was_cut_short
 from inspector.debugger.verdicts import judge, repeat_answers, unrepeatable
 from inspector.runtime.pool import WorkerPool
 from inspector.script.syntax import storable_keys
+from inspector.timeline.answers import Answer
 from inspector.timeline.events import (
     Answered,
     CellEnded,
     CellStarted,
     ClockRead,
     Event,
+    OutputAdded,
     ReplayJudged,
     StoreRead,
     StoreWritten,
 )
 from inspector.timeline.recording import RecordedCell, Recording
-from inspector.timeline.records import Kind
+from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import JsonText, dump_json
 from inspector.timeline.values import COMMITTING, Status, Verdict
 
 _UNSEEN = "A cell that nobody waited for may have stored it."
+_RESHAPED = "It used a result of which the rollout keeps only some fields."
+_EARLIER_TURN = "It was stored in an earlier turn, and a rollout does not always show that Codex was restarted."
+_FIELDS_NOT_KEPT = re.compile("chunk_id|wall_time_seconds|original_token_count|_meta")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +41,8 @@ class Stored:
     value: JsonText | None
     missing: bool = False  # an incomplete cell wrote it, or may have
     doubt: str | None = None
-    unsure: bool = False  # a cell whose end nobody saw may have replaced it
+    unsure: bool = False  # a cell whose end nobody saw may have replaced it, or it rests on a reshaped result
+    earlier_turn: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +90,8 @@ async def replay_session(pool: WorkerPool, recording: Recording) -> AsyncIterato
         store.advance(entry.at)
         if entry.kind == Kind.RESTART:
             store = _Store({})
+        elif entry.kind == Kind.MESSAGE and entry.name != "assistant":
+            store.held = {name: replace(held, earlier_turn=True) for name, held in store.held.items()}
         elif entry.kind == Kind.STORE_WRITE:
             value = recording.texts[entry.body.id] if entry.body else None
             store.held[entry.name] = Stored(value, missing=value is None, doubt=entry.details.get("doubt"))
@@ -91,15 +101,51 @@ async def replay_session(pool: WorkerPool, recording: Recording) -> AsyncIterato
             yield replayed
 
 
-async def _replay_cell(pool: WorkerPool, cell: RecordedCell, store: _Store) -> Replayed:
-    entry = cell.entry
-    ran = entry.status != Status.REJECTED
-    values = {name: held.value for name, held in store.held.items() if held.value is not None}
-    played = await play(pool, cell, values) if ran else Played(0, [], ended_at=entry.at)
+class _Attempt(NamedTuple):
+    played: Played
+    ending: CellEnded
+    answers: list[tuple[Entry, Answer, Answered]]
+    verdict: Verdict
+    reason: str
 
+
+async def _attempt(pool: WorkerPool, cell: RecordedCell, held: Mapping[str, Stored], exact: bool = False) -> _Attempt:
+    values = {name: one.value for name, one in held.items() if one.value is not None}
+    ran = cell.entry.status != Status.REJECTED
+    played = await play(pool, cell, values, exact) if ran else Played(0, [], ended_at=cell.entry.at)
     ending = _ending(cell, played)
     answers = list(repeat_answers(cell, played, ending.error))
-    verdict, reason = judge(cell, played, answers)
+    attempt = _Attempt(played, ending, answers, *judge(cell, played, answers))
+    if played.reshaped and (attempt.verdict == Verdict.DIFFERENT or _needs_lost_fields(cell, played)):
+        return await _attempt(pool, cell, held, exact=True)  # it stops at that result, and so shows nothing made up
+    return attempt
+
+
+def _needs_lost_fields(cell: RecordedCell, played: Played) -> bool:
+    passed_on = [event.value for event, _ in played.events if isinstance(event, StoreWritten | OutputAdded)]
+    whole = any(result in value for value in filter(None, passed_on) for result in played.reshaped)
+    return whole or bool(_FIELDS_NOT_KEPT.search(cell.source))
+
+
+async def _best_attempt(pool: WorkerPool, cell: RecordedCell, store: _Store) -> _Attempt:
+    """A rollout can hide a restart. A cell that comes out the same only without earlier turns' values shows one."""
+    attempt = await _attempt(pool, cell, store.held)
+    loaded = _loaded_from_others(attempt.played, store) if cell.from_rollout else {}
+    older = [name for name, held in loaded.items() if held.earlier_turn]
+    if older and attempt.verdict != Verdict.SAME:
+        this_turn = {name: held for name, held in store.held.items() if not held.earlier_turn}
+        afresh = await _attempt(pool, cell, this_turn)
+        if afresh.verdict == Verdict.SAME and not any(loaded[name].missing or loaded[name].unsure for name in older):
+            store.held = this_turn
+            return afresh
+    for name in older:
+        store.held[name] = replace(loaded[name], unsure=True, doubt=loaded[name].doubt or _EARLIER_TURN)
+    return attempt
+
+
+async def _replay_cell(pool: WorkerPool, cell: RecordedCell, store: _Store) -> Replayed:
+    entry = cell.entry
+    played, ending, answers, verdict, reason = await _best_attempt(pool, cell, store)
     loaded = _loaded_from_others(played, store)
     if (lacking := next((name for name, held in loaded.items() if held.missing), None)) is not None:
         verdict, reason = (
@@ -111,8 +157,11 @@ async def _replay_cell(pool: WorkerPool, cell: RecordedCell, store: _Store) -> R
         reason = f"{reason} {inherited}"
         verdict = Verdict.INCOMPLETE if any(held.unsure for held in loaded.values()) else verdict
     doubt = reason if verdict != Verdict.SAME else unrepeatable(cell, played) or inherited
+    doubt = doubt or (_RESHAPED if played.reshaped else None)
 
     commit = _commit(cell, played, ending, verdict, doubt, store)
+    if played.reshaped or (cell.from_rollout and any(held.unsure for held in loaded.values())):
+        commit = replace(commit, writes={name: replace(held, unsure=True) for name, held in commit.writes.items()})
     events: list[tuple[Event, int]] = [(_started(cell, played), entry.at), *_clock(cell)]
     for event, at in played.events:
         events.append((replace(event, doubt=doubt) if isinstance(event, StoreWritten) else event, at))

@@ -92,8 +92,12 @@ def _gap(cell: RecordedCell, played: Played) -> str | None:
     if played.unanswered and not played.ending:
         return f"The recording lacks the whole result of {played.unanswered[0].name}."
     changed = {call.name for call in played.unmade}
-    if played.unrecorded and not played.ending and not cell.ran_here and played.unrecorded[0].tool not in changed:
-        return f"The recording has no answer to {played.unrecorded[0].tool}."
+    if played.unrecorded and not played.ending and not cell.ran_here:
+        tool = played.unrecorded[0].tool
+        if cell.from_rollout:
+            return f"The rollout does not record what {tool} returned."
+        if tool not in changed:
+            return f"The recording has no answer to {tool}."
     return None
 
 

@@ -4,24 +4,67 @@ import os
 from pathlib import Path
 
 from inspector.errors import InspectorError
-from inspector.importers.codex.bundle import TRACE_FILE
+from inspector.importers.batch import Warn
+from inspector.importers.codex.bundle import TRACE_FILE, BundleReader
+from inspector.importers.codex.rollout import RolloutReader, is_rollout
 
-_HOW_TO_RECORD = "Codex writes one for each run while CODEX_ROLLOUT_TRACE_ROOT names a folder."
+_ENDINGS = (".jsonl", ".jsonl.zst")
+_EXPECTED = "a Codex rollout (JSON lines in UTF-8, plain or .zst) or a trace bundle's folder"
 
 
-def find_bundles(path: Path) -> list[Path]:
-    """The bundles under a folder, or the one that a file belongs to."""
+def find_sources(path: Path) -> list[Path]:
+    """The bundles and rollouts under a folder, newest first, or the one that a file is or belongs to."""
     if not path.exists():
         raise InspectorError(f"{path} does not exist.")
     if path.is_dir():
-        # Looking at each folder from its parent takes in a linked bundle, without following links any further.
-        folders = (Path(parent, name) for parent, names, _ in os.walk(path) for name in names)
-        found = sorted(folder for folder in (path, *folders) if os.path.isfile(folder / TRACE_FILE))  # noqa: PTH113
-        if not found:
-            raise InspectorError(f"{path} holds no trace bundle. {_HOW_TO_RECORD}")
-        return found
-    if path.name in (TRACE_FILE, "manifest.json") and (path.parent / TRACE_FILE).is_file():
+        if not (found := _under(path)):
+            raise InspectorError(f"{path} holds no session: expected {_EXPECTED}.")
+        return sorted(found, key=lambda source: (_changed_at(source), source), reverse=True)
+    if path.name in (TRACE_FILE, "manifest.json") and _is_bundle(path.parent):
         return [path.parent]
-    if path.name.startswith("rollout-"):
-        raise InspectorError(f"{path} is a Codex rollout; this version reads only trace bundles. {_HOW_TO_RECORD}")
-    raise InspectorError(f"{path} is not a session: expected a trace bundle's folder, or its {TRACE_FILE}.")
+    if path.is_file() and is_rollout(path):
+        return [path]
+    raise InspectorError(f"{path} is not a session: expected {_EXPECTED}.")
+
+
+def open_source(path: Path, warn: Warn) -> BundleReader | RolloutReader:
+    return BundleReader(path, warn) if path.is_dir() else RolloutReader(path, warn)
+
+
+def growing_file(source: Path) -> Path:
+    """The file that grows as the session goes on, and whose size a batch's `bytes_read` runs up to."""
+    return source / TRACE_FILE if source.is_dir() else source
+
+
+def _under(root: Path) -> list[Path]:
+    found = [root] if _is_bundle(root) else []
+    for parent, folders, files in os.walk(root):
+        # Looking at each folder from its parent takes in a linked bundle, without following links any further.
+        bundles = [name for name in folders if _is_bundle(Path(parent, name))]
+        folders[:] = [name for name in folders if name not in bundles]
+        found += (Path(parent, name) for name in bundles)
+        plain = set(files)
+        wanted = (
+            name for name in files if name.endswith(_ENDINGS) and not (name.endswith(".zst") and name[:-4] in plain)
+        )
+        found += filter(_holds_a_rollout, (Path(parent, name) for name in wanted))
+    return found
+
+
+def _is_bundle(folder: Path) -> bool:
+    return os.path.isfile(folder / TRACE_FILE)  # noqa: PTH113 (`Path` raises where it may not look)
+
+
+def _holds_a_rollout(path: Path) -> bool:
+    """Codex's own name for one is trusted, so that listing thousands opens none."""
+    try:
+        return path.is_file() and (path.name.startswith("rollout-") or is_rollout(path))
+    except OSError:
+        return False
+
+
+def _changed_at(source: Path) -> int:
+    try:
+        return growing_file(source).stat().st_mtime_ns
+    except OSError:
+        return 0  # reading it will say what is wrong

@@ -61,6 +61,31 @@ class CallStarted:
     arguments: JsonText | None
     site: Site | None = None
     partial: bool = False
+    direct: bool = False  # the model made it, outside any cell
+    candidates: tuple[str, ...] | None = None  # the cells that may have made it, when its owner is not known
+    untimed: bool = False  # only its end is on record
+
+
+@dataclass(frozen=True, slots=True)
+class CallInferred:
+    """A call that the script spells out. `number` counts the script's call sites."""
+
+    cell: str
+    number: int
+    sequence: int | None
+    tool: str
+    arguments: JsonText | None
+    site: Site
+    partial: bool = False
+    conditional: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class CallsRuledOut:
+    """These call sites stand for no inferred call: a record has taken their place, or they never ran."""
+
+    cell: str
+    numbers: tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +106,7 @@ class CallEnded:
     result: JsonText | None = None
     error: str | None = None
     partial: bool = False
+    reshaped: bool = False  # the script got these values, but perhaps more fields around them
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,6 +196,24 @@ class CellEnded:
 
 
 @dataclass(frozen=True, slots=True)
+class TokensUsed:
+    """One response of the model. `made` has the entry keys of what bears its cost."""
+
+    key: str
+    input_tokens: int
+    cached_tokens: int  # part of the input
+    output_tokens: int
+    made: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class UnknownRecord:
+    key: str
+    name: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class ReplayJudged:
     cell: str
     verdict: Verdict
@@ -182,6 +226,8 @@ Event: TypeAlias = (
     | ProblemNoted
     | CellStarted
     | CallStarted
+    | CallInferred
+    | CallsRuledOut
     | CallDecided
     | CallEnded
     | TimerFired
@@ -192,6 +238,8 @@ Event: TypeAlias = (
     | StoreWritten
     | Answered
     | CellEnded
+    | TokensUsed
+    | UnknownRecord
     | ReplayJudged
 )
 Emit: TypeAlias = Callable[[Event], None]

@@ -2,11 +2,13 @@
 
 import json
 import re
+from typing import NamedTuple
 
 from inspector.timeline.records import Entry
 from inspector.timeline.text import JsonText, dump_json, one_line
 
 _PARSE_LIMIT = 1_000_000
+_LEAD_OF_SEVERAL = 60  # characters, which leaves the count in view
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 
 
@@ -24,19 +26,56 @@ def _parsed(text: JsonText) -> object:
         return None
 
 
-def call_label(tool: str, arguments: JsonText) -> str:
+def patched_names(patch: str | dict[str, object]) -> frozenset[str]:
+    """Of a patch's text or a record's changes. Without folders, since only a record's paths are always absolute."""
+    paths = _PATCHED_FILE.findall(patch) if isinstance(patch, str) else patch
+    return frozenset(path.strip().replace("\\", "/").rpartition("/")[2] for path in paths)
+
+
+def _file_list(paths: list[str]) -> str:
+    """Long paths keep their ends, which tell them apart."""
+    ends = (path.strip().split("/") for path in paths[:20])
+    return ", ".join("/".join(["…", *parts[-3:]] if len(parts) > 4 else parts) for parts in ends)
+
+
+class Described(NamedTuple):
+    label: str
+    poll: str | None = None  # the process that the call only asks for more output
+
+
+def describe_call(tool: str, arguments: JsonText, partial: bool = False) -> Described:
     if len(arguments) > _PARSE_LIMIT:
-        return one_line(arguments)
-    match tool, _parsed(arguments):
+        return Described(one_line(arguments))
+    value = _parsed(arguments)
+    if tool == "write_stdin" and isinstance(value, dict):
+        process, typed = one_line(str(value.get("session_id", "?")), 40), value.get("chars", None if partial else "")
+        if typed == "":
+            return Described(f"poll process {process}", process)
+        if isinstance(typed, str):
+            return Described(one_line(f"type {dump_json(typed)} into process {process}"))
+    return Described(one_line(_subject(tool, value) or arguments))
+
+
+def _subject(tool: str, arguments: object) -> str | None:
+    match tool, arguments:
         case "exec_command", {"cmd": str(command)}:
-            return one_line(f"$ {command}")
+            return f"$ {command}"
         case "apply_patch", str(patch):
-            return one_line(", ".join(_PATCHED_FILE.findall(patch)) or patch)
+            return _file_list(_PATCHED_FILE.findall(patch)) or patch
+        case "apply_patch", {"changes": dict(changes)}:
+            return _file_list(list(changes))
         case "web__run", {"search_query": list(queries)}:
-            return one_line(", ".join(dump_json(query.get("q")) for query in queries if isinstance(query, dict)))
+            return ", ".join(dump_json(query.get("q")) for query in queries if isinstance(query, dict))
+        case "web__run", {"open": list(pages)}:
+            return "open " + ", ".join(str(page.get("ref_id")) for page in pages if isinstance(page, dict))
+        case "update_plan", {"plan": list(plan)}:
+            steps = [step for step in plan if isinstance(step, dict)]
+            done = sum(step.get("status") == "completed" for step in steps)
+            current = (str(step.get("step")) for step in steps if step.get("status") == "in_progress")
+            return next(current, f"{done} of {len(steps)} steps done")
         case _, dict(fields):
-            return one_line(", ".join(f"{key}: {dump_json(value)}" for key, value in fields.items()))
-    return one_line(arguments)
+            return ", ".join(f"{key}: {dump_json(value)}" for key, value in fields.items()) or " "
+    return None
 
 
 def failure_in(result: JsonText) -> str | None:
@@ -54,10 +93,14 @@ def failure_in(result: JsonText) -> str | None:
 
 
 def cell_headline(cell: Entry) -> str:
-    """Its one call in full, else the tools that it called, else how its script begins."""
+    """Its leading call and how many more it made, else how its script begins."""
     tools: dict[str, int] = cell.details.get("tools", {})
-    if sum(tools.values()) == 1:
-        lead: str = cell.details.get("lead", "")
-        return lead if lead.startswith("$ ") else f"{short_name(next(iter(tools)))}  {lead}".rstrip()
-    names = [short_name(tool) + (f" ×{count}" if count > 1 else "") for tool, count in tools.items() if count]
-    return one_line(", ".join(names)) or cell.label
+    if not tools:
+        return cell.label
+    lead, tool = cell.details.get("lead", ""), cell.details.get("lead_tool") or next(iter(tools))
+    speaks_for_itself = lead.startswith(("$ ", "poll process ")) and tool in ("exec_command", "write_stdin")
+    headline = lead if speaks_for_itself else f"{one_line(short_name(tool))}  {lead}".rstrip()
+    more = sum(tools.values()) - 1
+    return (
+        f"{headline[:_LEAD_OF_SEVERAL]}{'…' * (len(headline) > _LEAD_OF_SEVERAL)}  +{more:,} more" if more else headline
+    )

@@ -1,8 +1,9 @@
 """A whole session in memory, as replay and the commands need it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from inspector.timeline.answers import Answer
 from inspector.timeline.records import Entry, Kind, Payload
@@ -37,6 +38,11 @@ class RecordedCell:
         return "seed" in self.entry.details
 
     @property
+    def from_rollout(self) -> bool:
+        """All that tells of its calls is its script and some records, which name no cell."""
+        return "from_rollout" in self.entry.details
+
+    @property
     def calls(self) -> list[Entry]:
         return sorted(self.of(Kind.CALL), key=lambda call: call.details.get("sequence", float("inf")))
 
@@ -69,11 +75,32 @@ def answer_of(entry: Entry, items: JsonText) -> Answer:
     return Answer(Status(entry.status or Status.ABORTED), entry.details.get("header"), load_items(items))
 
 
+class Tokens(NamedTuple):
+    responses: int
+    input_tokens: int
+    cached_tokens: int  # part of the input
+    output_tokens: int
+
+
 @dataclass(frozen=True, slots=True)
 class Recording:
     top_level: list[Entry]
     cells: list[RecordedCell]
     texts: Mapping[int, str]
+
+    def of(self, kind: Kind) -> list[Entry]:
+        return [entry for entry in self.top_level if entry.kind == kind]
+
+    @property
+    def tokens(self) -> Tokens | None:
+        responses = self.of(Kind.USAGE)
+        sums = (sum(response.details[name] for response in responses) for name in Tokens._fields[1:])
+        return Tokens(len(responses), *sums) if responses else None
+
+    @property
+    def unknown_records(self) -> dict[str, int]:
+        """How many there are of each type."""
+        return dict(Counter(entry.name for entry in self.of(Kind.OTHER)))
 
 
 def payloads_of(entries: Iterable[Entry]) -> Iterable[Payload | None]:

@@ -23,6 +23,13 @@ class Kind(StrEnum):
     RESTART = "restart"
     TIMER = "timer"
     CLOCK = "clock"
+    USAGE = "usage"
+    OTHER = "other"
+
+
+def entry_key(kind: Kind, key: str) -> str:
+    """What tells an entry from every other in its session."""
+    return kind + "/" + key
 
 
 class Payload(NamedTuple):
@@ -68,6 +75,10 @@ class Session:
     rebuilt: bool  # the entries that only a replay can supply are up to date
 
     @property
+    def takes_scripts(self) -> bool:
+        return self.origin == Origin.MANUAL
+
+    @property
     def imported(self) -> bool:
         return self.origin not in (Origin.MANUAL, Origin.REPLAY)
 
@@ -99,7 +110,7 @@ class Entry:
 
     @property
     def duration(self) -> int | None:
-        return None if self.ended_at is None else max(self.ended_at - self.at, 0)
+        return None if self.ended_at is None or "untimed" in self.details else max(self.ended_at - self.at, 0)
 
     def payload(self, detail: str) -> Payload | None:
         reference = self.details.get(detail)

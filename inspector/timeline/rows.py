@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from inspector.timeline.labels import cell_headline, short_name
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import count, one_line
-from inspector.timeline.values import Approval, Outcome, Status
+from inspector.timeline.values import Approval, Evidence, Outcome, Status
 
 
 class Tone(Enum):
@@ -49,6 +49,10 @@ def row_of(entry: Entry) -> Row:
     match entry.kind:
         case Kind.CELL:
             return Row("cell", "", cell_headline(entry), *_cell_note(entry))
+        case Kind.CALL if "candidates" in details:
+            return Row("call", short_name(name), entry.label, *_unattributed_note(entry))
+        case Kind.CALL if "direct" in details:
+            return Row("direct", short_name(name), entry.label, *_call_note(entry))
         case Kind.CALL:
             return Row("call", short_name(name), entry.label, *_call_note(entry))
         case Kind.OUTPUT:
@@ -74,6 +78,10 @@ def row_of(entry: Entry) -> Row:
             return Row("problem", "", entry.label)
         case Kind.RESTART:
             return Row("start", "", "A new Codex process, with an empty store")
+        case Kind.USAGE:
+            return Row("tokens", "", f"{details['input_tokens']:,} in, {details['output_tokens']:,} out")
+        case Kind.OTHER:
+            return Row("other", name, "a record of a type that this version does not know")
     return Row("model" if name == "assistant" else name, "", entry.label)
 
 
@@ -86,7 +94,18 @@ def _cell_note(cell: Entry) -> tuple[str, Tone]:
     return ", ".join(notes + ["output cut"] * bool(cell.details.get("truncations"))), Tone.WARNING
 
 
+def _unattributed_note(call: Entry) -> tuple[str, Tone]:
+    candidates, (note, tone) = len(call.details["candidates"]), _call_note(call)
+    owner = f"any of {candidates} cells may have made it" if candidates else "no cell is known to have made it"
+    return f"{note}; {owner}" if note else owner, Tone.ERROR if tone == Tone.ERROR else Tone.WARNING
+
+
 def _call_note(call: Entry) -> tuple[str, Tone]:
+    if call.evidence == Evidence.INFERRED:
+        notes = ["arguments unknown"] * (not call.body) + ["may run any number of times"] * (
+            "conditional" in call.details
+        )
+        return ", ".join(notes), Tone.PLAIN
     if failure := call.details.get("failure"):
         return failure, Tone.ERROR
     if call.status == Outcome.UNKNOWN or (call.status == Outcome.RESOLVED and not call.result):

@@ -12,6 +12,7 @@ class Origin(StrEnum):
     MANUAL = "manual"
     REPLAY = "replay"
     CODEX_TRACE = "codex-trace"
+    CODEX_ROLLOUT = "codex-rollout"
 
 
 class Status(StrEnum):

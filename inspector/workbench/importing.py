@@ -14,8 +14,7 @@ from inspector.database.changes import append_events, ensure_session
 from inspector.database.connection import Database, DatabaseError
 from inspector.database.reader import Reader
 from inspector.errors import InspectorError
-from inspector.importers.codex.bundle import TRACE_FILE, BundleReader
-from inspector.importers.discovery import find_bundles
+from inspector.importers.discovery import find_sources, growing_file, open_source
 from inspector.workbench.control import Imported
 
 _MAX_WARNINGS = 100
@@ -25,18 +24,18 @@ def import_paths(database: Database, paths: list[Path], progress: Callable[[floa
     sessions: dict[str, None] = {}
     warnings: list[str] = []
     errors: list[str] = []
-    bundles: list[Path] = []
+    sources: list[Path] = []
     for path in paths or [codex_home()]:
         try:
-            bundles += find_bundles(path)
+            sources += find_sources(path)
         except (InspectorError, OSError) as error:
             (errors if paths else warnings).append(_explain(error))
     reader = Reader(database)
-    for number, folder in enumerate(bundles):
+    for number, source in enumerate(sources):
         try:
-            size = (folder / TRACE_FILE).stat().st_size
+            size = growing_file(source).stat().st_size
             changed: set[str] = set()
-            for batch in BundleReader(folder, warnings.append).batches():
+            for batch in open_source(source, warnings.append).batches():
                 if not paths and reader.was_deleted(batch.session.thread_id or ""):
                     continue
                 with database.writing() as connection:
@@ -46,7 +45,7 @@ def import_paths(database: Database, paths: list[Path], progress: Callable[[floa
                     ):
                         changed.add(session)
                 sessions[session] = None
-                progress((number + batch.bytes_read / max(size, batch.bytes_read)) / len(bundles))
+                progress((number + batch.bytes_read / max(size, batch.bytes_read)) / len(sources))
         except DatabaseError:
             raise
         except (InspectorError, OSError) as error:

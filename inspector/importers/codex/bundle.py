@@ -11,15 +11,16 @@ from inspector.importers.batch import Batch, Warn
 from inspector.importers.codex.bundle_bodies import Bodies
 from inspector.importers.codex.bundle_thread import BundleThread
 from inspector.importers.codex.shapes import nested, optional, required
-from inspector.importers.json_lines import read_json_lines
-from inspector.timeline.events import Event, Rank, RuntimeStarted, Source, Stamped
+from inspector.importers.json_lines import read_records
+from inspector.importers.lines import Lines
+from inspector.timeline.events import CellStarted, Event, Rank, RuntimeStarted, Source, Stamped
 from inspector.timeline.records import SessionInfo, new_session_id
 from inspector.timeline.text import to_bytes, well_formed
 from inspector.timeline.values import Origin
 
 TRACE_FILE = "trace.jsonl"
 _SCHEMAS = (1, 3)
-_BATCH_LINES = 500
+_BATCH_LINES, _BATCH_BYTES = 500, 16 << 20
 _LAST_MILLISECOND = 10**14
 # Lines of one millisecond are set this many microseconds apart, which leaves room for what a replay adds.
 _STEP = 10
@@ -28,8 +29,11 @@ _STEP = 10
 @dataclass(slots=True)
 class _Thread:
     reader: BundleThread
+    session_id: str
     started_at: int
     events: list[Stamped] = field(default_factory=list)
+    has_cells: bool = False
+    last_told: SessionInfo | None = None
 
 
 def _part(index: int, event: Event) -> int:
@@ -39,26 +43,28 @@ def _part(index: int, event: Event) -> int:
 
 class BundleReader:
     def __init__(self, folder: Path, warn: Warn) -> None:
-        self._path, self._warn = folder / TRACE_FILE, warn
+        self._path = folder / TRACE_FILE
+        self._lines = Lines(self._path, warn)
         self._bodies = Bodies(folder)
         self._trace_id = well_formed(folder.resolve().name)
         self._threads: dict[str, _Thread] = {}
-        self._line = self._at = 0
+        self._at = 0
         self._emitted: list[Event] = []
         self._positions: set[int] = set()
 
     def batches(self) -> Iterator[Batch]:
-        with self._path.open("rb") as file:
-            for count, (self._line, record) in enumerate(read_json_lines(file, self._path, self._warn), 1):  # noqa: B020
-                try:
-                    self._read(record)
-                except ValueError as error:
-                    self._warn(f"{self._path}:{self._line}: skipped, because {error}.")
-                if count % _BATCH_LINES == 0:
-                    yield from self._take(file.tell())
-            if not self._threads:
-                raise InspectorError(f"{self._path} is not a Codex trace, or records no thread yet.")
-            yield from self._take(file.tell())
+        """Called again, it gives only what has been appended since."""
+        self._bodies.refresh()
+        for count, record in enumerate(read_records(self._lines), 1):
+            try:
+                self._read(record)
+            except ValueError as error:
+                self._lines.warn(f"skipped, because {error}.")
+            if count % _BATCH_LINES == 0 or self._bodies.bytes_loaded >= _BATCH_BYTES:
+                yield from self._take()
+        if not self._threads:
+            raise InspectorError(f"{self._path} is not a Codex trace, or records no thread yet.")
+        yield from self._take()
 
     def _read(self, record: dict[str, Any]) -> None:
         schema = required(record, "schema_version", int)
@@ -86,16 +92,18 @@ class BundleReader:
             return
         thread = self._thread(well_formed(thread_id), schema)
         thread.reader.read(event)
+        first = None if thread.has_cells else next((one for one in self._emitted if isinstance(one, CellStarted)), None)
+        if first:  # a rollout can tell which cell a process began with, and so names the restart alike
+            thread.has_cells = True
+            thread.events.append(Stamped(RuntimeStarted(first.cell), thread.started_at, position, -1))
         thread.events += (
             Stamped(ours, self._at, position, _part(index, ours)) for index, ours in enumerate(self._emitted)
         )
 
     def _thread(self, thread_id: str, schema: int) -> _Thread:
         if thread_id not in self._threads:
-            thread = self._threads[thread_id] = _Thread(
-                BundleThread(self._emitted.append, self._body, older_runtime=schema == 1), self._at
-            )
-            thread.events.append(Stamped(RuntimeStarted(self._trace_id), self._at, -1))
+            reader = BundleThread(self._emitted.append, self._body, older_runtime=schema == 1)
+            self._threads[thread_id] = _Thread(reader, new_session_id(), self._at)
         return self._threads[thread_id]
 
     def _body(self, event: dict[str, Any], field: str, known_items: set[str] | None = None) -> dict[str, Any]:
@@ -104,15 +112,16 @@ class BundleReader:
         try:
             return nested(self._bodies.load(reference, known_items))
         except ValueError as error:
-            self._warn(f"{self._path}:{self._line}: its {field} cannot be read, and is unknown: {error}.")
+            self._lines.warn(f"its {field} cannot be read, and is unknown: {error}.")
             return {}
 
-    def _take(self, bytes_read: int) -> Iterator[Batch]:
+    def _take(self) -> Iterator[Batch]:
+        self._bodies.bytes_loaded = 0
         source = Source(f"trace/{self._trace_id}", Rank.BUNDLE)
         for thread_id, thread in self._threads.items():
             conversation, parent = thread.reader.conversation, thread.reader.parent_thread
             session = SessionInfo(
-                new_session_id(),
+                thread.session_id,
                 Origin.CODEX_TRACE,
                 thread.started_at,
                 title=conversation.title,
@@ -120,5 +129,6 @@ class BundleReader:
                 parent_thread=parent and well_formed(parent),
                 cwd=conversation.cwd and well_formed(conversation.cwd),
             )
-            yield Batch(session, source, thread.events, bytes_read)
-            thread.events = []
+            if thread.events or session != thread.last_told:
+                events, thread.events, thread.last_told = thread.events, [], session
+                yield Batch(session, source, events, self._lines.bytes_read)

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from inspector.importers.codex.shapes import optional, records, required
-from inspector.importers.json_lines import MAX_RECORD_BYTES, parse_json
+from inspector.importers.json_lines import parse_json
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
 
+MAX_RECORD_BYTES = 256 * 1024 * 1024
 MAX_SHARD_BYTES = 1024 * 1024 * 1024
 _MAX_PART_DEPTH = 32
 _RECORD_HEAD = struct.Struct("<HQ")
@@ -25,6 +26,11 @@ class Bodies:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
         self._shard = lru_cache(maxsize=4)(self._read_shard)
+        self.bytes_loaded = 0
+
+    def refresh(self) -> None:
+        """Shards grow while Codex runs."""
+        self._shard.cache_clear()
 
     def load(self, reference: dict[str, Any], known_items: set[str] | None = None) -> Any:
         """Raises ValueError with the cause if the body is not there, whole.
@@ -32,7 +38,9 @@ class Bodies:
         Every model request repeats the history. With `known_items`, parts read before come back as null.
         """
         try:
-            return parse_json(self._text(reference, known_items, 0))
+            text = self._text(reference, known_items, 0)
+            self.bytes_loaded += len(text)
+            return parse_json(text)
         except OSError as error:
             raise ValueError(f"{error.filename}: {error.strerror}") from None
 

@@ -4,14 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from inspector.importers.codex.conversation import Conversation
+from inspector.importers.codex.conversation import CellState, Conversation
+from inspector.importers.codex.direct_calls import OUTPUT_TYPES
 from inspector.importers.codex.shapes import content_items, identifier, nested, optional, records, required
+from inspector.importers.codex.site_matching import CellSites
 from inspector.importers.json_lines import json_text, parse_json
 from inspector.timeline.answers import ERROR_PREFIX
-from inspector.timeline.events import CallEnded, CallStarted, Emit
+from inspector.timeline.events import CallEnded, CallsRuledOut, CallStarted, Emit
 from inspector.timeline.text import JsonText, dump_json
 from inspector.timeline.tool_names import property_name
-from inspector.timeline.values import Item, Outcome, Status
+from inspector.timeline.values import Item, Outcome, Site, Status
 
 _ENDINGS = {"completed": Status.COMPLETED, "failed": Status.FAILED, "terminated": Status.TERMINATED}
 
@@ -26,7 +28,7 @@ class BundleThread:
         self.conversation = Conversation(emit, older_runtime)
         self.parent_thread: str | None = None
         self._emit, self._body = emit, body
-        self._turn = ""
+        self._sites: dict[str, CellSites] = {}
         self._nested_calls: set[str] = set()
         self._open_calls: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self._known_parts: set[str] = set()
@@ -59,7 +61,7 @@ class BundleThread:
         self.parent_thread = self.parent_thread or optional(self._body(event, "event_payload"), "forked_from_id", str)
 
     def _turn_started(self, event: dict[str, Any]) -> None:
-        self._turn = required(event, "codex_turn_id", str)
+        self.conversation.begin_turn(required(event, "codex_turn_id", str))
 
     def _request_sent(self, event: dict[str, Any]) -> None:
         history = self._body(event, "request_payload", self._known_parts).get("input")
@@ -73,20 +75,22 @@ class BundleThread:
             if item.get("type") != "message":
                 self._told(item, repeats)
             elif item.get("role") == "user" and self._is_new(item, "content", repeats):
-                self.conversation.message(item, self._turn, said_now=place > spoke_at)
+                self.conversation.message(item, said_now=place > spoke_at)
 
     def _response_received(self, event: dict[str, Any]) -> None:
-        for item in records(self._body(event, "response_payload").get("output_items")):
+        response = self._body(event, "response_payload")
+        for item in records(response.get("output_items")):
             if item.get("type") == "message":
-                self.conversation.message(item, self._turn)
+                self.conversation.message(item)
             else:
                 self.conversation.called(item)
+        self.conversation.responses.finished(nested(response, "token_usage"))
 
     def _history_grew(self, event: dict[str, Any]) -> None:
         self._told(self._body(event, "tool_output_payload"), Counter())
 
     def _told(self, item: dict[str, Any], repeats: Counter[object]) -> None:
-        if item.get("type") not in ("custom_tool_call_output", "function_call_output"):
+        if item.get("type") not in OUTPUT_TYPES:
             return
         if item.get("name") != "exec":
             self.conversation.answered(item)
@@ -106,7 +110,8 @@ class BundleThread:
 
     def _cell_started(self, event: dict[str, Any]) -> None:
         call_id, runtime_id = identifier(event, "model_visible_call_id"), required(event, "runtime_cell_id", str)
-        self.conversation.start(call_id, required(event, "source_js", str), runtime_id)
+        cell = self.conversation.start(call_id, required(event, "source_js", str), runtime_id)
+        self._sites[cell.key] = CellSites(cell.source)
 
     def _cell_responded(self, event: dict[str, Any]) -> None:
         cell = self.conversation.by_runtime_id.get(required(event, "runtime_cell_id", str))
@@ -123,6 +128,9 @@ class BundleThread:
             error = optional(self._response(event), "error_text", str)
             for call in self._open_calls.pop(cell.key, {}):
                 self._emit(CallEnded(call, Outcome.CANCELLED))
+            # A bundle lists every call, so the other sites made none.
+            if (sites := self._sites.pop(cell.key, None)) and sites.unclaimed:
+                self._emit(CallsRuledOut(cell.key, sites.unclaimed))
             self.conversation.end(cell, status, error)
 
     def _response(self, event: dict[str, Any]) -> dict[str, Any]:
@@ -146,7 +154,17 @@ class BundleThread:
         if cell and not cell.ended:
             self._open_calls[cell.key][call] = None
         tool = property_name(namespace, name)
-        self._emit(CallStarted(cell.key if cell else None, call, sequence, tool, arguments, partial=not invocation))
+        site = self._claim_site(cell, tool, arguments) if cell else None
+        owner, candidates = (cell.key, None) if cell else (None, ())
+        self._emit(CallStarted(owner, call, sequence, tool, arguments, site, not invocation, candidates=candidates))
+
+    def _claim_site(self, cell: CellState, tool: str, arguments: JsonText | None) -> Site | None:
+        """The call takes the place of the one that a rollout of the thread infers from the same site."""
+        sites = self._sites.get(cell.key)
+        claim = sites.claim(tool, arguments and parse_json(arguments), exact=True) if sites else None
+        if claim and claim.first:
+            self._emit(CallsRuledOut(cell.key, (claim.number,)))
+        return claim.site.site if claim and claim.sure and not cell.partial else None
 
     def _call_ended(self, event: dict[str, Any]) -> None:
         call, body = identifier(event, "tool_call_id"), self._body(event, "result_payload")

@@ -3,15 +3,19 @@
 import contextlib
 import hashlib
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from inspector.importers.codex.shapes import content_items, identifier, optional, required
+from inspector.importers.codex.direct_calls import CALL_TYPES, DirectCalls
+from inspector.importers.codex.responses import Responses
+from inspector.importers.codex.shapes import content_items, identifier, optional, remember, required
 from inspector.importers.json_lines import parse_json
 from inspector.script.positions import error_site
 from inspector.script.pragma import PragmaError, read_pragma
 from inspector.timeline.answers import Answer, Budget, status_of
 from inspector.timeline.events import Answered, CellEnded, CellStarted, Emit, MessageSent, Notified, OutputAdded
+from inspector.timeline.records import Kind
 from inspector.timeline.text import to_bytes
 from inspector.timeline.truncation import DEFAULT_MAX_TOKENS, was_cut
 from inspector.timeline.values import Item, Status, dump_items, items_size
@@ -20,7 +24,11 @@ _TIME_ZONE = re.compile(r"<timezone>([\w/+-]{1,64})</timezone>", re.ASCII)
 _NO_SUCH_CELL = re.compile(r"exec cell \S+ not found")
 # Codex puts these in the user's mouth.
 _CONTEXT = re.compile(r"\s*+(<([a-z]++_\w++|skill)[^>]*+>.*</\2>\s*$|# AGENTS\.md instructions)", re.DOTALL)
-_HEADER_TOKENS = 20
+_HEADER = re.compile(r"Script (?:running with cell ID (\S+)|\w+)\nWall time [^\n]*\nOutput:\n")
+_MOST_FOR_ONE_ANSWER = Budget().conversation_tokens - 20  # less its header
+# Outputs are numbered by answer, so that a source that lacks some agrees with the others on the rest.
+_OUTPUTS_PER_ANSWER = 1_000_000
+_LARGEST_OUTPUT_TWICE = 32 << 20  # a larger one is kept in its answer only
 
 
 @dataclass(slots=True)
@@ -30,7 +38,9 @@ class CellState:
     partial: bool = False
     started: bool = False
     ended: bool = False
-    outputs: int = 0
+    refused: bool = False  # for its pragma, so it never ran
+    numbered: bool = False
+    waits: int = 0
     notifications: int = 0
 
 
@@ -40,12 +50,13 @@ class _Request:
 
     tool: str
     cell: CellState
+    number: int = 0
     max_tokens: int = DEFAULT_MAX_TOKENS
     output_known: bool = False
     answer_hash: int | None = None
 
     def cut(self, items: list[Item]) -> bool:
-        return was_cut(items, min(self.max_tokens, Budget().conversation_tokens - _HEADER_TOKENS))
+        return was_cut(items, min(self.max_tokens, _MOST_FOR_ONE_ANSWER))
 
 
 @dataclass(slots=True)
@@ -58,45 +69,75 @@ class Conversation:
     cells: dict[str, CellState] = field(default_factory=dict)
     by_runtime_id: dict[str, CellState] = field(default_factory=dict)
     _requests: dict[str, _Request] = field(default_factory=dict)
+    _turn: str = ""
+    _said: Counter[str] = field(default_factory=Counter)
+    responses: Responses = field(init=False)
+    direct_calls: DirectCalls = field(init=False)
 
-    def message(self, item: dict[str, Any], turn: str, said_now: bool = True) -> None:
+    def __post_init__(self) -> None:
+        self.responses, self.direct_calls = Responses(self.emit), DirectCalls(self.emit)
+
+    def begin_turn(self, turn: str) -> None:
+        if turn != self._turn:
+            self._turn = turn
+            self._said.clear()
+            self.responses.begin_turn(turn)
+
+    def message(self, item: dict[str, Any], said_now: bool = True) -> None:
         role = item.get("role")
         texts = [part.value for part in content_items(item.get("content")) if part.kind == "text"]
         if role == "user":
             for context in filter(_CONTEXT.match, texts):
                 self.time_zone = zone[1] if (zone := _TIME_ZONE.search(context)) else self.time_zone
             texts = [text for text in texts if not _CONTEXT.match(text)]
-        if said_now and role in ("user", "assistant") and (text := "\n".join(texts)).strip():
-            self.title = self.title or (text if role == "user" else None)
+        if said_now and role in ("user", "assistant", "agent") and (text := "\n".join(texts)).strip():
+            self.title = self.title or (text[:1000] if role != "assistant" else None)
             # Nothing names a message in every kind of file, so its turn and text do.
-            self.emit(MessageSent(hashlib.sha256(to_bytes(f"{turn}/{role}/{text}")).hexdigest()[:24], role, text))
+            key = hashlib.sha256(to_bytes(f"{self._turn}/{role}/{text}")).hexdigest()[:24]
+            self._said[key] += 1
+            key += f"/{self._said[key]}" if self._said[key] > 1 else ""
+            self.emit(MessageSent(key, role, text))
+            if role == "assistant":
+                self.responses.made(Kind.MESSAGE, key)
 
-    def called(self, item: dict[str, Any]) -> None:
-        """Note a call that the model made."""
-        if item.get("type") == "custom_tool_call" and item.get("name") == "exec":
-            self._exec(identifier(item, "call_id"), required(item, "input", str))
-        elif item.get("type") == "function_call" and item.get("name") == "wait":
-            self._wait(identifier(item, "call_id"), optional(item, "arguments", str) or "")
+    def called(self, item: dict[str, Any]) -> CellState | None:
+        """Note a call that the model made. Returns the cell, if it is a new one."""
+        kind, name = item.get("type"), item.get("name")
+        if kind == "custom_tool_call" and name == "exec":
+            cell = self._exec(identifier(item, "call_id"), required(item, "input", str))
+            self.responses.made(Kind.CELL, cell.key, announced=False)
+            return cell
+        if kind == "function_call" and name == "wait" and (awaited := self._wait(item)):
+            self.responses.made(Kind.CELL, awaited.key)
+        elif kind in CALL_TYPES:
+            self.responses.made(Kind.CALL, self.direct_calls.started(item))
+        return None
 
-    def start(self, call_id: str, code: str, runtime_id: str) -> None:
+    def start(self, call_id: str, code: str, runtime_id: str) -> CellState:
         """The runtime took a script, which is `code` after its pragma was removed."""
         cell = self.cells.get(call_id) or self._exec(call_id, code, partial=True)
         self.by_runtime_id[runtime_id] = cell
-        self._start(cell)
+        self.announce(cell)
+        return cell
 
     def produced(self, call_id: str, output: list[Item]) -> None:
         """The output that went into an answer. Truncated text is no longer what the script wrote."""
-        request = self._requests[call_id]
-        if request.output_known or request.cut(output):
+        request = self._requests.get(call_id)
+        if not request or request.output_known or request.cut(output):
             return
         request.output_known = True
-        for item in output:
-            request.cell.outputs += 1
-            self.emit(OutputAdded(request.cell.key, request.cell.outputs, item.kind, item.value))
+        for index, item in enumerate(output, request.number * _OUTPUTS_PER_ANSWER + 1):
+            if len(item.value) <= _LARGEST_OUTPUT_TWICE:
+                self.emit(OutputAdded(request.cell.key, index, item.kind, item.value))
 
     def end(self, cell: CellState, status: Status, error: str | None) -> None:
-        cell.ended = True
         self.emit(CellEnded(cell.key, status, error, error_site(cell.source, error) if error else None))
+        cell.ended, cell.source = True, cell.source.partition("\n")[0][:200]  # its pragma still shifts positions
+
+    def abort(self, cell: CellState) -> None:
+        """An older Codex leaves the cell running, so a later answer may still end it."""
+        if not cell.ended:
+            self.emit(CellEnded(cell.key, Status.ABORTED))
 
     def notified(self, item: dict[str, Any]) -> None:
         if cell := self.cells.get(identifier(item, "call_id")):
@@ -104,18 +145,20 @@ class Conversation:
             text = "\n".join(part.value for part in content_items(item.get("output")))
             self.emit(Notified(cell.key, cell.notifications, text))
 
-    def answered(self, item: dict[str, Any]) -> None:
+    def answered(self, item: dict[str, Any]) -> tuple[CellState, Answer] | None:
         """An output item. A later, different copy of it is the one that the model really got."""
         call_id = identifier(item, "call_id")
+        if self.direct_calls.knows(call_id):
+            self.direct_calls.ended(call_id, item)
         request = self._requests.get(call_id)
         items = content_items(item.get("output"))
         if not request or request.answer_hash == hash(tuple(items)):
-            return
+            return None
         request.answer_hash = hash(tuple(items))
         answer, cell = _read_answer(items), request.cell
         stray = request.tool == "wait" and bool(_NO_SUCH_CELL.fullmatch(answer.error or ""))
         ran = cell.started or answer.header is not None
-        self._start(cell)
+        self.announce(cell)
         self.produced(call_id, answer.output)
         self.emit(
             Answered(
@@ -134,24 +177,31 @@ class Conversation:
         final = answer.status != Status.RUNNING and (answer.header is not None or not ran)
         if final and not stray and not cell.ended:
             self.end(cell, answer.status, answer.error)
+        return cell, answer
 
     def _exec(self, call_id: str, source: str, partial: bool = False) -> CellState:
-        cell = self.cells[call_id] = CellState(call_id, source, partial)
-        request = self._requests[call_id] = _Request("exec", cell)
-        with contextlib.suppress(PragmaError):  # Codex refused it too, and its answer says so
+        cell = remember(self.cells, call_id, CellState(call_id, source, partial))
+        request = remember(self._requests, call_id, _Request("exec", cell))
+        try:
             if (budget := read_pragma(source).max_output_tokens) is not None:
                 request.max_tokens = budget
+        except PragmaError:
+            cell.refused = True
         return cell
 
-    def _wait(self, call_id: str, arguments: str) -> None:
-        with contextlib.suppress(ValueError):  # as above
-            match parse_json(arguments):
-                case {"cell_id": str(runtime_id)} as fields if runtime_id in self.by_runtime_id:
-                    request = self._requests[call_id] = _Request("wait", self.by_runtime_id[runtime_id])
+    def _wait(self, item: dict[str, Any]) -> CellState | None:
+        call_id = identifier(item, "call_id")
+        with contextlib.suppress(ValueError):  # Codex refused it too, and its answer says so
+            match parse_json(optional(item, "arguments", str) or ""):
+                case {"cell_id": str(runtime_id)} as fields if cell := self.by_runtime_id.get(runtime_id):
+                    cell.waits += 1
+                    request = remember(self._requests, call_id, _Request("wait", cell, cell.waits))
                     if type(budget := fields.get("max_tokens")) is int and budget >= 0:
                         request.max_tokens = budget
+                    return cell
+        return None
 
-    def _start(self, cell: CellState) -> None:
+    def announce(self, cell: CellState) -> None:
         if not cell.started:
             cell.started = True
             self.emit(
@@ -165,10 +215,12 @@ class Conversation:
                     older_runtime=self.older_runtime,
                 )
             )
+            self.responses.announced(cell.key)
 
 
 def _read_answer(items: list[Item]) -> Answer:
-    if items and (status := status_of(items[0].value)):
-        return Answer(status, items[0].value, items[1:])
+    if items and (header := _HEADER.match(items[0].value)) and (status := status_of(header[0])):
+        rest = items[0].value[header.end() :]  # an answer that was flattened into one string
+        return Answer(status, header[0], [Item("text", rest)] * bool(rest) + items[1:], header[1])
     interrupted = any("aborted by user" in item.value for item in items[:1])
     return Answer(Status.ABORTED if interrupted else Status.REJECTED, None, items)

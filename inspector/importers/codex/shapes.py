@@ -1,11 +1,14 @@
 """Checked access to values from a file. A wrong type raises ValueError, which the reader reports with its line."""
 
+import re
 from typing import Any, TypeVar
 
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Item
 
 T = TypeVar("T")
+_TIME_ZONE = re.compile(r"[\w/+-]{1,64}", re.ASCII)
+_REMEMBERED = 5000
 
 
 def optional(record: dict[str, Any], key: str, kind: type[T]) -> T | None:
@@ -36,6 +39,19 @@ def nested(record: dict[str, Any] | None, *keys: str) -> dict[str, Any]:
 
 def records(values: object) -> list[dict[str, Any]]:
     return [value for value in values if isinstance(value, dict)] if isinstance(values, list) else []
+
+
+def time_zone_name(name: object) -> str | None:
+    return name if isinstance(name, str) and _TIME_ZONE.fullmatch(name) else None
+
+
+def remember(recent: dict[str, T], key: str, value: T) -> T:
+    """Keep only the latest, so that memory does not grow with the file."""
+    recent[key] = value
+    if len(recent) > 2 * _REMEMBERED:
+        for old in list(recent)[:_REMEMBERED]:
+            del recent[old]
+    return value
 
 
 def content_items(content: object) -> list[Item]:

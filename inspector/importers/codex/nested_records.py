@@ -1,0 +1,164 @@
+"""The records that a rollout keeps of some nested calls, in the shapes that a script uses, as far as they go."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from inspector.importers.codex.shapes import identifier, nested, optional, required
+from inspector.importers.json_lines import json_text
+from inspector.timeline.text import JsonText
+from inspector.timeline.tool_names import property_name
+from inspector.timeline.values import Outcome
+
+_CAPPED_OUTPUT = re.compile(r"\.\.\. command output truncated for persistence \.\.\.|…\d+ (?:chars|tokens) truncated…")
+_CAPPED_RESULT = re.compile(r"…\d+ chars truncated…")
+_SMALLEST_CAP = 32_000  # in a shorter result, a marker is the tool's own
+_LAST_MILLISECOND = 10**14
+_OUTCOMES: dict[object, Outcome] = {"completed": Outcome.RESOLVED, "declined": Outcome.REJECTED}
+_AGENT_TOOLS = {"wait": "wait_agent"}
+
+_Fields = dict[str, Any]
+
+
+@dataclass(slots=True)
+class Record:
+    id: str
+    tool: str
+    ended_at: int
+    started_at: int | None
+    arguments: Any
+    outcome: Outcome
+    result: Any = None
+    error: str | None = None
+    exact_arguments: bool = False
+    partial: bool = False  # of the result or error
+    reshaped: bool = False
+
+    def timed_by(self, event: _Fields) -> "Record":
+        start, end = (optional(event, name, int) or 0 for name in ("started_at_ms", "completed_at_ms"))
+        if 0 < start < end < _LAST_MILLISECOND:
+            self.started_at = self.ended_at - (end - start) * 1000
+            if 0 <= self.ended_at - end * 1000 < 60_000_000:  # the line is written a little later
+                self.started_at, self.ended_at = start * 1000, end * 1000
+        return self
+
+    @property
+    def result_text(self) -> JsonText | None:
+        return None if self.result is None else json_text(self.result)
+
+
+def _id(fields: _Fields) -> str:
+    return identifier(fields, "call_id" if "call_id" in fields else "id")
+
+
+def _start(fields: _Fields, at: int) -> int | None:
+    match fields.get("duration"):
+        case {"secs": int(seconds), "nanos": int(nanoseconds)} if 0 <= seconds < 10**8 and 0 <= nanoseconds < 10**9:
+            return at - seconds * 1_000_000 - nanoseconds // 1000
+    return None
+
+
+def _command(fields: _Fields, at: int) -> Record:
+    words = required(fields, "command", list)
+    arguments = {"cmd": words[-1]} if words and isinstance(words[-1], str) else None
+    record = Record(_id(fields), "exec_command", at, _start(fields, at), arguments, Outcome.REJECTED, partial=True)
+    if fields.get("status") != "declined":
+        output, code = optional(fields, "aggregated_output", str), optional(fields, "exit_code", int)
+        record.outcome, record.reshaped = Outcome.RESOLVED, True
+        record.result = {name: value for name, value in (("output", output), ("exit_code", code)) if value is not None}
+        # -1 is a process that Codex killed.
+        record.partial = output is None or code in (None, -1) or bool(_CAPPED_OUTPUT.search(output))
+    return record
+
+
+def _mcp_call(fields: _Fields, at: int) -> Record:
+    invocation, result = nested(fields, "invocation") or fields, nested(fields, "result")
+    tool = property_name(f"mcp__{required(invocation, 'server', str)}", required(invocation, "tool", str))
+    arguments = invocation.get("arguments")
+    record = Record(_id(fields), tool, at, _start(fields, at), {} if arguments is None else arguments, Outcome.RESOLVED)
+    record.exact_arguments = True
+    failure = optional(result, "Err", str) or optional(nested(fields, "error"), "message", str)
+    result = nested(result, "Ok") or result
+    if failure:  # Codex hands a script such a failure as a result
+        record.result, record.reshaped = {"content": [{"type": "text", "text": failure}], "isError": True}, True
+    elif result:
+        # Only some versions of Codex let a script see `_meta`.
+        record.result = {name: value for name, value in result.items() if name != "_meta"}
+        record.reshaped = "_meta" in result
+        record.partial = _is_capped(result)
+    else:
+        record.outcome, record.partial = _OUTCOMES.get(str(fields.get("status")), Outcome.UNKNOWN), True
+    return record
+
+
+def _is_capped(result: _Fields) -> bool:
+    match result:
+        case {"content": [{"text": str(text)}]}:
+            return len(text.encode(errors="replace")) > _SMALLEST_CAP and bool(_CAPPED_RESULT.search(text))
+    return False
+
+
+def _patch(fields: _Fields, at: int) -> Record:
+    changes = nested(fields, "changes")
+    record = Record(
+        _id(fields), "apply_patch", at, None, {"changes": changes} if changes else None, Outcome.RESOLVED, {}
+    )
+    if not fields.get("success", fields.get("status") == "completed"):
+        record.outcome, record.result, record.partial = Outcome.REJECTED, None, True
+        record.error = optional(fields, "stderr", str) or None
+    return record
+
+
+def _search(fields: _Fields, at: int) -> Record:
+    arguments: _Fields | None = None
+    match nested(fields, "action") or fields:
+        case {"queries": [_, *_] as queries}:
+            arguments = {"search_query": [{"q": query} for query in queries]}
+        case {"query": str(query)} if query:
+            arguments = {"search_query": [{"q": query}]}
+        case {"type": "open_page", "url": str(url)}:
+            arguments = {"open": [{"ref_id": url}]}
+    return Record(_id(fields), "web__run", at, None, arguments, Outcome.RESOLVED, partial=True)
+
+
+def _image_view(fields: _Fields, at: int) -> Record:
+    arguments = {"path": required(fields, "path", str)}
+    return Record(_id(fields), "view_image", at, None, arguments, Outcome.RESOLVED, partial=True)
+
+
+def _agent_call(fields: _Fields, at: int) -> Record:
+    name, prompt = required(fields, "tool", str), optional(fields, "prompt", str)
+    tool = property_name("multi_agent_v1", _AGENT_TOOLS.get(name, name))
+    outcome = _OUTCOMES.get(str(fields.get("status")), Outcome.UNKNOWN)
+    return Record(_id(fields), tool, at, None, {"message": prompt} if prompt else None, outcome, partial=True)
+
+
+LEGACY: dict[str, Callable[[_Fields, int], Record]] = {
+    "exec_command_end": _command,
+    "mcp_tool_call_end": _mcp_call,
+    "patch_apply_end": _patch,
+    "web_search_end": _search,
+    "view_image_tool_call": _image_view,
+}
+ITEMS: dict[str, Callable[[_Fields, int], Record]] = {
+    "CommandExecution": _command,
+    "McpToolCall": _mcp_call,
+    "FileChange": _patch,
+    "web.search": _search,
+    "WebSearch": _search,
+    "ImageView": _image_view,
+    "CollabAgentToolCall": _agent_call,
+}
+UNNEEDED_ITEMS = frozenset(
+    {
+        "UserMessage",
+        "AgentMessage",
+        "Reasoning",
+        "Plan",
+        "ContextCompaction",
+        "EnteredReviewMode",
+        "ExitedReviewMode",
+        "SubAgentActivity",
+    }
+)
