@@ -18,13 +18,24 @@ def home(tmp_path_factory, monkeypatch):
     return folder
 
 
-@pytest.fixture(scope="session")
-def samples():
-    """Sessions that the real Codex wrote. They are kept beside the repository, not in it."""
-    folder = Path(__file__).resolve().parents[2] / "shared" / "samples"
-    if not (folder / "expected.json").is_file():
+def _kept_outside(name, marker):
+    """Files that others made are kept beside the repository, not in it."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / name
+    if not (folder / marker).is_file():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"The recorded Codex sessions are not in {folder}.")
     return folder
+
+
+@pytest.fixture(scope="session")
+def samples():
+    """Sessions that the real Codex wrote for a scripted model."""
+    return _kept_outside("samples", "expected.json")
+
+
+@pytest.fixture(scope="session")
+def real():
+    """Rollouts of people doing their own work. Their scripts and commands must never be run live."""
+    return _kept_outside("real", "README.md")
 
 
 @pytest.fixture
