@@ -31,6 +31,7 @@ class TopRow(NamedTuple):
     id: int
     kind: str
     child_count: int
+    poll: str | None  # the process, for a cell that only polls one
 
 
 def _of(session_id: str) -> ColumnElement[bool]:
@@ -78,7 +79,8 @@ class Reader:
         return bool(self._rows(select(deleted_threads).where(deleted_threads.c.thread_id == thread_id)))
 
     def outline(self, session_id: str) -> list[TopRow]:
-        query = select(entries.c.id, entries.c.kind, entries.c.child_count).where(self._under(session_id, None))
+        poll = func.json_extract(entries.c.fields, "$.poll")
+        query = select(entries.c.id, entries.c.kind, entries.c.child_count, poll).where(self._under(session_id, None))
         return without_opening_restarts([TopRow(*row) for row in self._rows(query.order_by(*_IN_ORDER))])
 
     def children(self, session_id: str, cell: int, start: int, count: int) -> list[Entry]:
