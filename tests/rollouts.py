@@ -86,7 +86,7 @@ class Rollout:
     def inherit(self, parent):
         """Copy a parent's lines, as a legacy fork does."""
         self.lines += [line | {"timestamp": _time(self.at_ms)} for line in parent.lines]
-        self.calls = parent.calls
+        self.calls, self._responses = parent.calls, parent._responses
         self.pause(20)
 
     def pause(self, milliseconds):

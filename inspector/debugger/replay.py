@@ -139,7 +139,7 @@ async def _best_attempt(pool: WorkerPool, cell: RecordedCell, store: _Store) -> 
             store.held = this_turn
             return afresh
     for name in older:
-        store.held[name] = replace(loaded[name], unsure=True, doubt=loaded[name].doubt or _EARLIER_TURN)
+        store.held[name] = replace(loaded[name], doubt=loaded[name].doubt or _EARLIER_TURN)
     return attempt
 
 
@@ -153,14 +153,15 @@ async def _replay_cell(pool: WorkerPool, cell: RecordedCell, store: _Store) -> R
             f"It loads {dump_json(lacking)}, which an incomplete cell may have stored.",
         )
     inherited = next((f"It loads {dump_json(name)}. {held.doubt}" for name, held in loaded.items() if held.doubt), None)
+    unsure = any(held.unsure or (held.earlier_turn and cell.from_rollout) for held in loaded.values())
     if verdict == Verdict.DIFFERENT and inherited:
         reason = f"{reason} {inherited}"
-        verdict = Verdict.INCOMPLETE if any(held.unsure for held in loaded.values()) else verdict
+        verdict = Verdict.INCOMPLETE if unsure else verdict
     doubt = reason if verdict != Verdict.SAME else unrepeatable(cell, played) or inherited
     doubt = doubt or (_RESHAPED if played.reshaped else None)
 
     commit = _commit(cell, played, ending, verdict, doubt, store)
-    if played.reshaped or (cell.from_rollout and any(held.unsure for held in loaded.values())):
+    if played.reshaped or (cell.from_rollout and unsure):
         commit = replace(commit, writes={name: replace(held, unsure=True) for name, held in commit.writes.items()})
     events: list[tuple[Event, int]] = [(_started(cell, played), entry.at), *_clock(cell)]
     for event, at in played.events:

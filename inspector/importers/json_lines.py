@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from inspector.importers.lines import Lines
 from inspector.timeline.text import JsonText, dump_json
 
+_CONTAINERS = (dict, list)
 _MAX_DEPTH = 200  # Codex stops at 128
 
 
@@ -47,11 +48,12 @@ def parse_record(data: bytes | str) -> dict[str, Any]:
 
 def json_text(value: object) -> JsonText:
     """A parsed value as text again. Raises ValueError for one so deep that a later reader might not get through it."""
-    level = [value]
+    level = [value] if isinstance(value, _CONTAINERS) else []
     for _ in range(_MAX_DEPTH):
-        containers = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, (dict, list)))
-        if not (level := [child for children in containers for child in children]):
+        if not level:
             return dump_json(value)
+        inner = (one.values() if isinstance(one, dict) else one for one in level)
+        level = [child for children in inner for child in children if isinstance(child, _CONTAINERS)]
     raise ValueError("it is nested too deeply")
 
 

@@ -5,6 +5,7 @@ import io
 import sys
 from collections.abc import Callable, Generator
 from pathlib import Path
+from typing import Any
 
 from inspector.importers.batch import Warn
 
@@ -42,11 +43,10 @@ class Lines:
 
     def read(self) -> Generator[bytes, None, None]:
         """The lines that have not been given yet, without the blank ones. The file is opened for reading only."""
-        with io.BufferedReader(io.FileIO(self.path), 1 << 16) as raw:
+        raw: io.BufferedReader[Any] = io.BufferedReader(io.FileIO(self.path), 1 << 16)
+        with raw:
             compressed = raw.peek(4).startswith(_ZSTD_MAGIC)
-            file: io.BufferedReader = raw
-            if compressed:
-                file = io.BufferedReader(_Expanded(raw), 1 << 16)
+            file: io.BufferedReader[Any] = io.BufferedReader(_Expanded(raw), 1 << 16) if compressed else raw
             self._limit = max(MAX_EXPANDED_BYTES, MAX_EXPANSION * self.path.stat().st_size) if compressed else 1 << 62
             try:
                 self._seek(file)

@@ -12,6 +12,8 @@ from inspector.script.syntax import text_of, utf16
 
 UNKNOWN: Any = object()
 _UNDEFINED: Any = object()
+_SIMPLE = frozenset({str, int, float, bool})
+_PLAIN_KEYS = ("property_identifier", "string")
 _KEYWORDS = {"true": True, "false": False, "null": None, "undefined": _UNDEFINED}
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]+)\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))", re.DOTALL)
 _ESCAPED = dict(zip("ntrbfv0", "\n\t\r\b\f\v\0", strict=True)) | dict.fromkeys(("\r\n", *"\n\r\u2028\u2029"), "")
@@ -30,8 +32,10 @@ class Constants:
         """A value, and whether that is all of it: of an object, the fields that can be read."""
         try:
             value = self._value(node)
-        except (RecursionError, ValueError, OverflowError):
+        except (RecursionError, ValueError, OverflowError, IndexError):
             return UNKNOWN, False
+        if isinstance(value, dict) and _SIMPLE.issuperset(map(type, value.values())):
+            return value, True
         if isinstance(value, dict):
             known = {key: _plain(field) for key, field in value.items() if _is_whole(field) and field is not _UNDEFINED}
             return (known, True) if _is_whole(value) else (known or UNKNOWN, False)
@@ -82,11 +86,11 @@ class Constants:
     def _object(self, node: Node) -> dict[Any, Any]:
         fields: dict[Any, Any] = {}
         for part in _parts(node):
-            if part.type == "shorthand_property_identifier":
-                fields[text_of(part)] = self._value(part)
-            elif part.type == "pair" and (key := part.child(0)) and key.type in ("property_identifier", "string"):
-                name = _cooked(text_of(key)[1:-1]) if key.type == "string" else text_of(key)
+            if part.type == "pair" and (key := part.child(0)) and (kind := key.type) in _PLAIN_KEYS:
+                name = _cooked(text_of(key)[1:-1]) if kind == "string" else text_of(key)
                 fields[name] = self._value(part.child_by_field_name("value"))
+            elif part.type == "shorthand_property_identifier":
+                fields[text_of(part)] = self._value(part)
             else:
                 spread = self._value(_parts(part)[0]) if part.type == "spread_element" else UNKNOWN
                 if not isinstance(spread, dict) or UNKNOWN in spread:
@@ -196,6 +200,8 @@ def _plain(value: Any) -> Any:
 
 
 def _number(text: str) -> Any:
+    if text.isdecimal() and len(text) < 16:
+        return int(text)
     if text.endswith("n"):
         return UNKNOWN
     number = float(int(text, 0)) if text[1:2].lower() in ("x", "o", "b") else float(text)

@@ -1,5 +1,6 @@
 """A script's syntax tree. It is parsed as UTF-16, so half a byte offset is V8's and Qt's offset."""
 
+from codecs import utf_16_le_decode, utf_16_le_encode
 from collections.abc import Iterator
 from functools import cache
 
@@ -10,7 +11,7 @@ _LANGUAGE = Language(tree_sitter_javascript.language())
 
 
 def utf16(text: str) -> bytes:
-    return text.encode("utf-16-le", "surrogatepass")
+    return utf_16_le_encode(text, "surrogatepass")[0]
 
 
 def parse(source: str) -> Node:
@@ -18,7 +19,7 @@ def parse(source: str) -> Node:
 
 
 def text_of(node: Node | None) -> str:
-    return node.text.decode("utf-16-le", "surrogatepass") if node and node.text else ""
+    return utf_16_le_decode(data, "surrogatepass", True)[0] if node and (data := node.text) else ""
 
 
 def span(node: Node) -> tuple[int, int]:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 JsonText: TypeAlias = str
 """A JSON value as text. It is passed on unparsed, so key order and large integers survive."""
 
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Controls other than tab and newline, line separators, direction overrides and halves of a surrogate pair.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -27,7 +28,7 @@ def byte_size(text: str) -> int:
 
 def dump_json(value: object) -> JsonText:
     """Compact JSON that is always valid UTF-8: only lone surrogates are escaped."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    text = _encode(value)
     return text if text.isascii() else _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", text)
 
 

@@ -9,6 +9,8 @@ from inspector.timeline.events import Emit, TokensUsed
 from inspector.timeline.records import Kind, entry_key
 from inspector.timeline.text import to_bytes
 
+_COUNTS = ("input_tokens", "cached_input_tokens", "output_tokens")
+
 
 class Responses:
     def __init__(self, emit: Emit) -> None:
@@ -42,10 +44,8 @@ class Responses:
 
     def finished(self, usage: dict[str, Any]) -> None:
         made, self._made = self._made, {}
-        read, cached, written = (
-            optional(usage, name, int) or 0 for name in ("input_tokens", "cached_input_tokens", "output_tokens")
-        )
-        if not all(0 <= count < 2**53 for count in (read, cached, written)):
+        read, cached, written = counts = [optional(usage, name, int) or 0 for name in _COUNTS]
+        if min(counts) < 0 or max(counts) >= 2**53:
             raise ValueError("its token count is out of range")
         if not read and not written:
             return

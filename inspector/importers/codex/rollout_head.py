@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
@@ -27,9 +27,7 @@ _UNNEEDED = {
         task_complete turn_complete turn_aborted thread_settings_applied thread_name_updated sub_agent_activity
         entered_review_mode exited_review_mode item_started""",
 }
-UNNEEDED = frozenset(
-    f"{outer}/{name}".lstrip("/") for outer, names in _UNNEEDED.items() for name in names.split()
-)  # fmt: skip
+UNNEEDED = frozenset(f"{outer}/{name}".lstrip("/") for outer, names in _UNNEEDED.items() for name in names.split())
 _UNNEEDED_HEADS = frozenset(
     (outer.encode(), inner.encode() or None) for outer, _, inner in (kind.partition("/") for kind in UNNEEDED)
 )
@@ -58,12 +56,12 @@ def kind_of(record: dict[str, Any]) -> str:
 
 
 def microseconds(timestamp: object) -> int | None:
-    if isinstance(timestamp, str):
-        with suppress(ValueError, OverflowError):
-            time = datetime.fromisoformat(timestamp)
-            at = round((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1000) * 1000
-            return at if 0 <= at < 10**17 else None
-    return None
+    try:
+        time = datetime.fromisoformat(timestamp if isinstance(timestamp, str) else "")
+        at = round((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1000) * 1000
+    except (ValueError, OverflowError):
+        return None
+    return at if 0 <= at < 10**17 else None
 
 
 def identify(path: Path) -> Identity | None:

@@ -1,13 +1,14 @@
 """Checked access to values from a file. A wrong type raises ValueError, which the reader reports with its line."""
 
 import re
-from typing import Any, TypeVar
+from typing import Any, Final, TypeVar
 
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Item
 
 T = TypeVar("T")
 _TIME_ZONE = re.compile(r"[\w/+-]{1,64}", re.ASCII)
+_MEDIA: Final = (("text", "text"), ("image_url", "image"), ("audio_url", "audio"))
 _REMEMBERED = 5000
 
 
@@ -60,11 +61,8 @@ def content_items(content: object) -> list[Item]:
         return [Item("text", content)]
     items = []
     for part in records(content):
-        match part:
-            case {"text": str(text)}:
-                items.append(Item("text", text))
-            case {"image_url": str(url)}:
-                items.append(Item("image", url))
-            case {"audio_url": str(url)}:
-                items.append(Item("audio", url))
+        for field, kind in _MEDIA:
+            if isinstance(value := part.get(field), str):
+                items.append(Item(kind, value))
+                break
     return items
