@@ -51,7 +51,7 @@ def test_counts(name, real, imported):
     ] == wanted
     sites = Counter(map(family, calls_by_site(session).values()))
     assert [sites[tool] for tool in TOOLS] == wanted_sites
-    assert not (session["unattributed_calls"] or session["unknown_records"])
+    assert (session["unattributed_calls"], session["unknown_records"]) == ([], {})
 
 
 def test_nearly_every_call_site_has_its_whole_arguments(imported):

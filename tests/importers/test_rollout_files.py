@@ -205,6 +205,13 @@ def test_finding_sources_in_a_codex_home(tmp_path):
     assert peek_session(tmp_path / "history.jsonl") is None
 
 
+def test_a_file_with_a_rollouts_name_and_no_lines_is_refused(tmp_path):
+    rollout = story(tmp_path)
+    rollout.path.write_bytes(rollout.data().replace(b"\n", b"\r"))
+    with pytest.raises(InspectorError, match="is not a session"):
+        find_sources(rollout.path)
+
+
 def test_peeking_reads_only_the_head(tmp_path):
     rollout = story(tmp_path, parent_thread_id="boss")
     rollout.path.write_bytes(rollout.data() + b"damage\n")

@@ -56,7 +56,7 @@ def test_import(truth, samples, database):
         parent = thread["parent_thread_id"] or thread["forked_from_id"]
         assert session["parent"] == (parent and shown(database, parent)["id"])
         assert session["origin"] == "codex-rollout"
-        assert not (session["unknown_records"] or session["unattributed_calls"] or session["direct_calls"])
+        assert not any(session[name] for name in ("unknown_records", "unattributed_calls", "direct_calls"))
         inherited = sum(one["last_total_tokens"] for one in truth["threads"] if one["id"] == thread["forked_from_id"])
         tokens = session["tokens"]
         assert tokens["input_tokens"] + tokens["output_tokens"] == thread["last_total_tokens"] - inherited

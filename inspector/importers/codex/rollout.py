@@ -68,7 +68,8 @@ def _is_just_begun(path: Path) -> bool:
     """Codex has created the file, and not yet finished its first line."""
     with path.open("rb") as file:
         head = file.read(_PEEK_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
-    return path.name.startswith("rollout-") and _OPENING.startswith(head[: len(_OPENING)]) and b"\n" not in head
+    one_line = b"\n" not in head and b"\r" not in head
+    return one_line and path.name.startswith("rollout-") and _OPENING.startswith(head[: len(_OPENING)])
 
 
 class _Reading:

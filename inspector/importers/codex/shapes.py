@@ -1,14 +1,14 @@
 """Checked access to values from a file. A wrong type raises ValueError, which the reader reports with its line."""
 
 import re
-from typing import Any, Final, TypeVar
+from typing import Any, Literal, TypeVar
 
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Item
 
 T = TypeVar("T")
 _TIME_ZONE = re.compile(r"[\w/+-]{1,64}", re.ASCII)
-_MEDIA: Final = (("text", "text"), ("image_url", "image"), ("audio_url", "audio"))
+_MEDIA: dict[str, Literal["text", "image", "audio"]] = {"text": "text", "image_url": "image", "audio_url": "audio"}
 _REMEMBERED = 5000
 
 
@@ -61,7 +61,7 @@ def content_items(content: object) -> list[Item]:
         return [Item("text", content)]
     items = []
     for part in records(content):
-        for field, kind in _MEDIA:
+        for field, kind in _MEDIA.items():
             if isinstance(value := part.get(field), str):
                 items.append(Item(kind, value))
                 break
