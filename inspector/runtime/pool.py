@@ -6,6 +6,7 @@ import json
 import os
 import re
 import signal
+import sys
 import tempfile
 from collections.abc import Coroutine
 from typing import IO, Any, Self
@@ -89,8 +90,10 @@ class Worker:
                     return
 
     def kill(self) -> None:
-        with contextlib.suppress(ProcessLookupError):
-            self._process.kill()
+        # Process.kill() polls first, and so may reap the child before asyncio's watcher does.
+        with contextlib.suppress(OSError):
+            if self.alive:
+                os.kill(self.pid, signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)
         self._input.close()
         self._stderr.close()
 

@@ -1,1 +1,1 @@
-"""The events and records that every other package speaks. Imports nothing of ours."""
+"""The events and records that every other package speaks. Imports only our errors."""
