@@ -7,7 +7,7 @@ from itertools import groupby
 from inspector.timeline.records import Entry
 from inspector.timeline.text import count
 
-_SUMMED = ("tokens", "waits", "returned", "received", "truncations", "failed_calls")
+_SUMMED = ("tokens", "waits", "returned", "received", "truncations", "failed_calls", "unanswered")
 
 
 def poll_runs(processes: Iterable[str | None]) -> Iterator[range]:

@@ -1,18 +1,18 @@
-"""What the commands share: the database, an owner, and printing."""
+"""What the commands share: the database, an owner, and printing. Each is imported when it is needed."""
 
-import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from inspector.config.locations import inspector_home
-from inspector.database.connection import Database
-from inspector.database.reader import Reader
 from inspector.timeline.text import visible
-from inspector.workbench.control import Control
+
+if TYPE_CHECKING:
+    from inspector.database.reader import Reader
+    from inspector.workbench.control import Control
 
 T = TypeVar("T")
 
@@ -21,13 +21,20 @@ session_argument = click.argument("name", metavar="SESSION")
 
 
 @contextmanager
-def reading() -> Iterator[Reader]:
+def reading() -> Iterator["Reader"]:
+    from inspector.database.connection import Database
+    from inspector.database.reader import Reader
+
     with closing(Database(inspector_home())) as database:
         yield Reader(database)
 
 
-def as_owner(work: Callable[[Control, Reader], Awaitable[T]]) -> T:
-    from inspector.workbench.workbench import Workbench  # commands that only read start faster without it
+def as_owner(work: Callable[["Control", "Reader"], Awaitable[T]]) -> T:
+    import asyncio
+
+    from inspector.database.connection import Database
+    from inspector.database.reader import Reader
+    from inspector.workbench.workbench import Workbench
 
     async def own(database: Database) -> T:
         workbench = Workbench(database)

@@ -19,8 +19,10 @@ _MODULES = {
     "import": "import_",
     "sessions": "sessions",
     "show": "show",
+    "search": "search",
     "replay": "replay",
     "delete": "delete",
+    "prune": "prune",
 }
 
 

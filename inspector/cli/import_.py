@@ -1,29 +1,32 @@
+from contextlib import closing
+from pathlib import Path
+
 import click
 
-from inspector.cli.common import as_owner, json_option, print_json, warn
+from inspector.cli.common import json_option, print_json, warn
 from inspector.cli.sessions import session_line
+from inspector.config.locations import inspector_home
+from inspector.database.connection import Database
 from inspector.database.reader import Reader
-from inspector.workbench.control import Control, Import
+from inspector.workbench.importing import import_paths
 
 
 @click.command("import")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @json_option
 def command(paths: tuple[str, ...], as_json: bool) -> int:
-    """Import Codex trace bundles, or folders that hold them.
+    """Import Codex rollouts, trace bundles, or folders that hold them.
 
-    With no PATH, looks in $CODEX_HOME. Importing again adds only what is new.
+    With no PATH, imports the sessions in $CODEX_HOME. Importing again adds only what is new.
     """
-
-    async def bring_in(control: Control, reader: Reader) -> int:
-        imported = await control.send(Import(list(paths)))
-        for message in (*imported.warnings, *imported.errors):
-            warn(message.replace("\n", " "))
-        if as_json:
-            print_json({"sessions": imported.sessions, "warnings": imported.warnings + imported.errors})
-        else:
-            for session in filter(None, map(reader.session, imported.sessions)):
-                click.echo(session_line(session))
-        return 2 if imported.errors else 0
-
-    return as_owner(bring_in)
+    # No window waits here, so the import needs no owner to run it in another process.
+    with closing(Database(inspector_home())) as database:
+        imported = import_paths(database, [Path(path) for path in paths], lambda done: None, parallel=True)
+        sessions = {} if as_json else {session.id: session for session in Reader(database).sessions()}
+    for message in (*imported.warnings, *imported.errors):
+        warn(message.replace("\n", " "))
+    if as_json:
+        print_json({"sessions": imported.sessions, "warnings": imported.warnings + imported.errors})
+    for session in filter(None, map(sessions.get, imported.sessions)):
+        click.echo(session_line(session))
+    return 2 if imported.errors else 0

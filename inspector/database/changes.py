@@ -2,15 +2,17 @@
 
 import dataclasses
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import dropwhile
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from inspector.database.facts import TEXT_FIELDS, Fact, fact_of
+from inspector.database.imported_files import forget_files
 from inspector.database.owners import Owners
-from inspector.database.payloads import release_texts, store_texts
+from inspector.database.payloads import Packed, pack_texts, release_texts, store_texts
 from inspector.database.projection import Projection
 from inspector.database.schema import deleted_threads, entries, events, sessions, sources
 from inspector.errors import InspectorError
@@ -20,6 +22,7 @@ from inspector.timeline.text import one_line
 from inspector.timeline.values import Origin
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
+_LOG = "INSERT OR IGNORE INTO events (source, position, part, at, type, fields) VALUES (?, ?, ?, ?, ?, ?)"
 
 
 def ensure_session(connection: Connection, info: SessionInfo) -> str:
@@ -43,8 +46,20 @@ def ensure_session(connection: Connection, info: SessionInfo) -> str:
         _update(connection, known["id"], **news, touched_at=now())
         return str(known["id"])
     number = (connection.scalar(select(func.max(sessions.c.number))) or 0) + 1
-    connection.execute(insert(sessions).values(**fields, number=number, revision=0, cell_count=0, failed_count=0))
+    connection.execute(
+        insert(sessions).values(
+            **fields, number=number, active_at=info.started_at, revision=0, cell_count=0, failed_count=0
+        )
+    )
     return info.id
+
+
+def was_deleted(connection: Connection, info: SessionInfo) -> bool:
+    return connection.scalar(select(deleted_threads).where(deleted_threads.c.thread_id == info.thread_id)) is not None
+
+
+def touch_session(connection: Connection, session_id: str) -> None:
+    _update(connection, session_id, touched_at=now())
 
 
 def claim_session(connection: Connection, session_id: str, owners: Owners) -> None:
@@ -74,6 +89,7 @@ def delete_session(connection: Connection, session_id: str, owners: Owners) -> N
     for table in (sources, entries):
         connection.execute(delete(table).where(table.c.session == session.number))
     release_texts(connection, session.number)
+    forget_files(connection, session_id)
     connection.execute(delete(sessions).where(sessions.c.id == session_id))
     connection.execute(update(sessions).where(sessions.c.parent == session_id).values(parent=None))
     if session.thread_id:
@@ -87,11 +103,13 @@ def append_events(
     batch: Sequence[Stamped],
     owner: str | None = None,
     after_news: bool = False,
+    packed: Mapping[str, Packed] | None = None,
 ) -> bool:
     """Log the events that are new, and bring the entries up to date. `owner` is the process running them.
 
     A repaired file has new events among old ones. The later must still win, so all that follow a new one are applied
     again. Returns whether that has begun, which is `after_news` for the source's next batch.
+    `packed` is what `pack_events` gave, if the caller did that before taking the lock.
     """
     session = _session(connection, session_id)
     source_id = _source_id(connection, session.number, source)
@@ -102,23 +120,17 @@ def append_events(
         batch = list(dropwhile(lambda stamped: (stamped.position, stamped.part) in logged, batch))
     if not batch:
         return False
-    texts = _store_texts_of(connection, session.number, batch)
+    texts = store_texts(connection, session.number, pack_events(batch) if packed is None else packed)
     rows = [
-        {
-            "source": source_id,
-            "position": position,
-            "part": part,
-            "at": at,
-            "type": type(event).__name__,
-            "fields": _encode(_fields_of(event, texts)),
-        }
+        (source_id, position, part, at, type(event).__name__, _encode(_fields_of(event, texts)))
         for event, at, position, part in batch
     ]
-    connection.execute(insert(events).prefix_with("OR IGNORE"), rows)
+    connection.exec_driver_sql(_LOG, rows)
     projection, facts = _begin_projection(connection, session, batch, texts)
     for fact, stamped in zip(facts, batch, strict=True):
         projection.apply(fact, stamped.at, source.rank, owner)
-    _finish_projection(connection, session, projection, touched_at=now())
+    active_at = max(session.active_at, *(stamped.at for stamped in batch))
+    _finish_projection(connection, session, projection, touched_at=now(), active_at=active_at)
     return True
 
 
@@ -128,7 +140,7 @@ def replace_rebuilt(connection: Connection, session_id: str, revision: int, batc
     if session.revision != revision:
         return  # more evidence has arrived since; the next rebuild takes it in
     _forget_rebuilt(connection, session.number)
-    texts = _store_texts_of(connection, session.number, batch)
+    texts = store_texts(connection, session.number, pack_events(batch))
     projection, facts = _begin_projection(connection, session, batch, texts)
     for fact, stamped in zip(facts, batch, strict=True):
         projection.apply(fact, stamped.at, Rank.REBUILT, None)
@@ -169,14 +181,14 @@ def _finish_projection(connection: Connection, session: Row[Any], projection: Pr
     )
 
 
-def _store_texts_of(connection: Connection, session: int, batch: Sequence[Stamped]) -> dict[str, Payload]:
-    texts = (
-        text
-        for stamped in batch
-        for name in stamped.event.__slots__
-        if name in TEXT_FIELDS and (text := getattr(stamped.event, name)) is not None
-    )
-    return store_texts(connection, session, texts)
+def pack_events(batch: Sequence[Stamped]) -> dict[str, Packed]:
+    texts = (getattr(stamped.event, name) for stamped in batch for name in _text_fields(type(stamped.event)))
+    return pack_texts(text for text in texts if text is not None)
+
+
+@cache
+def _text_fields(kind: type[Event]) -> list[str]:
+    return [name for name in kind.__slots__ if name in TEXT_FIELDS]
 
 
 def _fields_of(event: Event, texts: dict[str, Payload]) -> dict[str, object]:

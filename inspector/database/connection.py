@@ -11,10 +11,9 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import QueuePool
 
 from inspector.database import migrations
+from inspector.database.format import APPLICATION_ID, FILE_NAME, DatabaseError
 from inspector.database.owners import Owners
-from inspector.errors import InspectorError
 
-FILE_NAME = "sessions.sqlite"
 BUSY_SECONDS = 15.0
 # A check reads the whole file, about 100 MB a second. In a larger one, damage is reported where it is met.
 _CHECK_LIMIT = 32 * 1024 * 1024
@@ -23,10 +22,6 @@ _ADVICE = {
     sqlite3.SQLITE_FULL: "Free some space and try again.",
     sqlite3.SQLITE_IOERR: "The disk may be full.",
 }
-
-
-class DatabaseError(InspectorError):
-    pass
 
 
 class Database:
@@ -68,8 +63,12 @@ class Database:
                     f"It is deleted, but its text stays in {self.path} until another program stops reading that file."
                 )
 
-    def close(self) -> None:
+    def disconnect(self) -> None:
+        """Close the connections. The next use opens another."""
         self._engine.dispose()
+
+    def close(self) -> None:
+        self.disconnect()
         self.owners.close()
 
     def _connect(self) -> sqlite3.Connection:
@@ -86,7 +85,7 @@ class Database:
             application, version, tables = probe.execute(
                 "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
             ).fetchone()
-            if (tables or version or application) and (application != migrations.APPLICATION_ID or version < 1):
+            if (tables or version or application) and (application != APPLICATION_ID or version < 1):
                 raise self._unusable("is another program's database")
             if version > len(migrations.MIGRATIONS):
                 raise DatabaseError(

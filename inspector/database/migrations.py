@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from sqlalchemy import Connection
 
-APPLICATION_ID = int.from_bytes(b"CMIn")
+from inspector.database.format import APPLICATION_ID
 
 
 def _version_1(connection: Connection) -> None:

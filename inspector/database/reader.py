@@ -1,15 +1,17 @@
 """Queries. Everything that shows a session reads it here."""
 
 import json
+import sqlite3
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from sqlalchemy import ColumnElement, Row, Select, func, select, tuple_
 
 from inspector.database.connection import Database
 from inspector.database.payloads import chunks, load_texts
 from inspector.database.projection import is_partial
-from inspector.database.schema import deleted_threads, entries, sessions
+from inspector.database.schema import entries, sessions
+from inspector.database.search import Hit, search
 from inspector.errors import InspectorError
 from inspector.timeline.events import Rank
 from inspector.timeline.recording import Recording, assemble, payloads_of
@@ -75,8 +77,22 @@ class Reader:
             raise InspectorError(f'"{name}" fits {len(found)} sessions, among them {some}. Give more of the id.')
         return found[0]
 
-    def was_deleted(self, thread_id: str) -> bool:
-        return bool(self._rows(select(deleted_threads).where(deleted_threads.c.thread_id == thread_id)))
+    def idle_since(self, at: int) -> list[Session]:
+        """Those in which nothing has happened since a time, and that no other process is using."""
+        owners = self._database.owners
+        old = self._rows(select(sessions.c.id, sessions.c.owner).where(sessions.c.active_at < at))
+        free = {session for session, owner in old if owner == owners.me or not owners.alive(owner)}
+        return [session for session in self._sessions(sessions.c.active_at < at) if session.id in free]
+
+    def size(self) -> int:
+        """The database's bytes, with what its log holds."""
+        with self._database.reading() as connection:
+            pages = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            return int(connection.exec_driver_sql(pages).scalar_one())
+
+    def search(self, text: str, limit: int) -> list[Hit]:
+        with self._database.reading() as connection:
+            return search(cast(sqlite3.Connection, connection.connection.driver_connection), text, limit)
 
     def outline(self, session_id: str) -> list[TopRow]:
         poll = func.json_extract(entries.c.fields, "$.poll")

@@ -19,6 +19,7 @@ sessions = Table(
     Column("config", Text),
     Column("owner", Text),
     Column("started_at", Integer, nullable=False),
+    Column("active_at", Integer, nullable=False),  # when something last happened in it
     Column("touched_at", Integer, nullable=False),
     Column("revision", Integer, nullable=False),
     Column("rebuilt_revision", Integer),
@@ -84,6 +85,28 @@ payload_uses = Table(
     metadata,
     Column("payload", Integer, primary_key=True),
     Column("session", Integer, primary_key=True),
-    Index("payload_uses_by_session", "session"),
+    Column("size", Integer, nullable=False),
+    Column("block", Integer, nullable=False),  # 0 until it is in the search index
+    Index("payload_uses_by_block", "session", "block"),
     sqlite_with_rowid=False,
+)
+
+blocks = Table(
+    "blocks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("session", Integer, nullable=False),
+    Column("signature", LargeBinary, nullable=False),
+    Index("blocks_by_session", "session"),
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("path", LargeBinary, primary_key=True),
+    Column("session", Text, primary_key=True),
+    Column("size", Integer, nullable=False),
+    Column("changed_ns", Integer, nullable=False),
+    Column("clean", Boolean, nullable=False),
+    Index("files_by_session", "session"),
 )

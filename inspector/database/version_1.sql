@@ -11,6 +11,7 @@ CREATE TABLE sessions (
     config TEXT,
     owner TEXT,
     started_at INTEGER NOT NULL,
+    active_at INTEGER NOT NULL,
     touched_at INTEGER NOT NULL,
     revision INTEGER NOT NULL,
     rebuilt_revision INTEGER,
@@ -81,7 +82,29 @@ CREATE TABLE payloads (
 CREATE TABLE payload_uses (
     payload INTEGER NOT NULL,
     session INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    block INTEGER NOT NULL,
     PRIMARY KEY (payload, session)
 ) WITHOUT ROWID;
 
-CREATE INDEX payload_uses_by_session ON payload_uses (session);
+CREATE INDEX payload_uses_by_block ON payload_uses (session, block);
+
+CREATE TABLE blocks (
+    id INTEGER NOT NULL,
+    session INTEGER NOT NULL,
+    signature BLOB NOT NULL,
+    PRIMARY KEY (id)
+);
+
+CREATE INDEX blocks_by_session ON blocks (session);
+
+CREATE TABLE files (
+    path BLOB NOT NULL,
+    session TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    changed_ns INTEGER NOT NULL,
+    clean BOOLEAN NOT NULL,
+    PRIMARY KEY (path, session)
+);
+
+CREATE INDEX files_by_session ON files (session);

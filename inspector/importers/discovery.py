@@ -9,6 +9,7 @@ from inspector.importers.codex.bundle import TRACE_FILE, BundleReader
 from inspector.importers.codex.rollout import RolloutReader, is_rollout
 
 _ENDINGS = (".jsonl", ".jsonl.zst")
+_SESSION_FOLDERS = ("sessions", "archived_sessions", "trace")
 _EXPECTED = "a Codex rollout (JSON lines in UTF-8, plain or .zst) or a trace bundle's folder"
 
 
@@ -19,12 +20,25 @@ def find_sources(path: Path) -> list[Path]:
     if path.is_dir():
         if not (found := _under(path)):
             raise InspectorError(f"{path} holds no session: expected {_EXPECTED}.")
-        return sorted(found, key=lambda source: (_changed_at(source), source), reverse=True)
+        return _newest_first(found)
     if path.name in (TRACE_FILE, "manifest.json") and _is_bundle(path.parent):
         return [path.parent]
     if path.is_file() and is_rollout(path):
         return [path]
     raise InspectorError(f"{path} is not a session: expected {_EXPECTED}.")
+
+
+def codex_folders(home: Path) -> list[Path]:
+    """Codex also keeps whole checkouts in its home. Those hold no session, and take long to walk."""
+    return [folder for folder in home.glob("*") if folder.name.startswith(_SESSION_FOLDERS)]
+
+
+def codex_sources(home: Path) -> list[Path]:
+    return _newest_first([source for folder in codex_folders(home) for source in _under(folder)])
+
+
+def _newest_first(sources: list[Path]) -> list[Path]:
+    return sorted(sources, key=lambda source: (_changed_at(source), source), reverse=True)
 
 
 def open_source(path: Path, warn: Warn) -> BundleReader | RolloutReader:

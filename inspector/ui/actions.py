@@ -20,17 +20,17 @@ class _Spec(NamedTuple):
 _MENUS: dict[str, list[_Spec | None]] = {
     "&File": [
         _Spec("new_script", "&New script", "Ctrl+N", "new-file"),
-        _Spec("new_session", "New sessio&n", "Ctrl+Shift+N", tip="Run the next script on an empty store"),
+        _Spec("new_session", "New s&ession", "Ctrl+Shift+N", tip="Run the next script on an empty store"),
         None,
+        _Spec("open_file", "&Open…", "Ctrl+O", "go-to-file", "Open", "Open Codex rollouts or scripts"),
         _Spec(
             "open_folder",
-            "&Open trace folder…",
-            "Ctrl+O",
+            "Open &folder…",
+            "Ctrl+Shift+O",
             "folder-opened",
-            "Open",
-            "Open a Codex trace bundle, or a folder of them",
+            tip="Open a trace bundle, or all sessions in a folder",
         ),
-        _Spec("open_file", "Open &file…", "Ctrl+Shift+O", tip="Open a script, or a bundle's trace.jsonl"),
+        _Spec("follow_codex", "Follow my Code&x sessions", tip="Import them, and keep up as Codex writes more"),
         _Spec("demo", "Run the &demo"),
         None,
         _Spec("save_script", "&Save script", "Ctrl+S", "save", "Save"),
@@ -49,6 +49,10 @@ _MENUS: dict[str, list[_Spec | None]] = {
         None,
         _Spec("rename", "Re&name…", "F2"),
         _Spec("delete", "&Delete…", "Ctrl+Shift+Del"),
+        _Spec("prune", "&Prune old sessions…"),
+        None,
+        _Spec("filter", "&Filter the timeline", "Ctrl+F"),
+        _Spec("search", "&Search all sessions", "Ctrl+Shift+F"),
     ],
     "&Run": [
         _Spec("run", "&Run script", "Ctrl+Return", "play", "Run", "Run the script in the editor"),
@@ -84,6 +88,10 @@ _MENUS: dict[str, list[_Spec | None]] = {
         _Spec("show_details", "&Details", "Ctrl+4"),
         _Spec("show_received", "&Model received", "Ctrl+5"),
         _Spec("show_store", "St&ore", "Ctrl+6"),
+        _Spec("show_summary", "S&ummary", "Ctrl+7"),
+        _Spec(
+            "show_original", "Scripts as &written", "Ctrl+Shift+W", "", "Original", "Show the script as it was written"
+        ),
         None,
         _Spec("expand_all", "&Expand all cells", "Ctrl+Shift+Right", "expand-all"),
         _Spec("collapse_all", "Co&llapse all cells", "Ctrl+Shift+Left", "collapse-all"),
@@ -93,7 +101,7 @@ _MENUS: dict[str, list[_Spec | None]] = {
         _Spec("theme_dark", "Dark theme"),
     ],
 }
-_TOOLBAR = ["new_script", "open_folder", None, "run", "stop", None, "replay"]
+_TOOLBAR = ["new_script", "open_file", "open_folder", None, "run", "stop", None, "replay"]
 _ICON_COLORS = {"run": "good", "stop": "error"}
 
 
@@ -107,6 +115,8 @@ class Actions(dict[str, QAction]):
                 if spec:
                     self[spec.name] = _action(window, theme, spec)
             self.fill(menu, [spec and spec.name for spec in specs])
+        for action in self.some("follow_codex", "show_original"):
+            action.setCheckable(True)
         for name, action in self.items():
             if name.startswith("theme_"):
                 action.setCheckable(True)
@@ -129,7 +139,7 @@ def _action(window: QMainWindow, theme: Theme, spec: _Spec) -> QAction:
     action = QAction(spec.text, window)
     action.setShortcut(QKeySequence(spec.keys))
     name = spec.short or action.iconText()
-    action.setIconText(f" {name}")  # a style sheet cannot set the gap between icon and text
+    action.setIconText(f" {name}" if spec.icon else name)  # a style sheet cannot set the gap between icon and text
     action.setIconVisibleInMenu(False)
     keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
     action.setToolTip((spec.tip or name) + (f" ({keys})" if keys else ""))

@@ -5,7 +5,7 @@ import json
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
-from inspector.timeline.text import count, one_line
+from inspector.timeline.text import count, format_size, one_line
 from inspector.timeline.values import Approval
 from inspector.ui.desk import Desk
 from inspector.ui.values.text_view import PAGE, TextView
@@ -85,16 +85,22 @@ class StatusBar(QStatusBar):
         self._desk = desk
         self.setSizeGripEnabled(False)
         self.activity = ElidedLabel(role="muted")
+        self.size_label = Label(role="muted")
         self._progress = QProgressBar(textVisible=False, maximum=1000)
         self._progress.setFixedWidth(160)
         self._progress.setAccessibleName("Progress")
         self.cancel = tool_button("Cancel", self._cancel)
         self.cancel.setStyleSheet("padding: 0 6px")
-        line = row(self.activity, self._progress, self.cancel, None, margins=(8, 0, 0, 0))
+        line = row(self.activity, self._progress, self.cancel, None, self.size_label, margins=(8, 0, 8, 0))
         line.setFixedHeight(self.fontMetrics().height() + 6)
         self.addWidget(line, 1)
         desk.state_changed.connect(self._update)
+        desk.database_changed.connect(self._measure)
         self._update()
+        self._measure()
+
+    def _measure(self) -> None:
+        self.size_label.setText(f"Database {format_size(self._desk.reader.size())}")
 
     def _update(self) -> None:
         state = self._desk.state

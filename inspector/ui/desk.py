@@ -39,7 +39,9 @@ class Desk(QObject):
         self._rebuilding: tuple[Session, asyncio.Task[Any]] | None = None
         self._history: tuple[Session | None, StoreHistory] = None, StoreHistory([])
         self.selection.session_changed.connect(self._session_opened)
-        self.selection.session_revised.connect(self._rebuild_if_quick)
+        self._lull = QTimer(self, singleShot=True, interval=1500)  # a session that is still growing can wait
+        self._lull.timeout.connect(self._rebuild_if_quick)
+        self.selection.session_revised.connect(self._lull.start)
         self._poll = QTimer(self, interval=_IDLE_POLL_MS)
         self._poll.timeout.connect(self.refresh)
         self._poll.start()
@@ -96,6 +98,7 @@ class Desk(QObject):
     async def close(self) -> None:
         self._closed = True
         self._poll.stop()
+        self._lull.stop()
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
@@ -108,7 +111,7 @@ class Desk(QObject):
 
     def _rebuild_if_quick(self) -> None:
         """That puts store rows in the timeline and marks in the script. A longer session waits for the Store pane."""
-        if (session := self.selection.session) and session.cell_count <= _REBUILD_UNASKED:
+        if (session := self.selection.session) and 0 < session.cell_count <= _REBUILD_UNASKED:
             self.rebuild()
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
@@ -122,5 +125,7 @@ class Desk(QObject):
             before, self.state = self.state, self.control.state()
             if self.state.problem and self.state.problem != before.problem:
                 self.failed.emit(self.state.problem)
+            if self.state.warning and self.state.warning != before.warning:
+                self.warned.emit(self.state.warning)
             self.state_changed.emit()
             self.refresh()

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from inspector.timeline.records import Entry, Kind
+from inspector.analysis.shell import SHELL_TOOLS
+from inspector.timeline.records import Entry, Kind, Payload
 from inspector.timeline.rows import row_of
-from inspector.timeline.text import count, format_duration, format_size, format_time
+from inspector.timeline.text import count, format_duration, format_time
 from inspector.timeline.values import Evidence, Outcome, Status, Verdict
 from inspector.ui.desk import Desk
 from inspector.ui.pane import Pane
-from inspector.ui.values.content import Content, image_content, items_content, json_content, text_content
+from inspector.ui.values.content import AsTerminal, Content, image_content, items_content, json_content, text_content
 from inspector.ui.values.value_view import ValueView
 from inspector.ui.widgets import VERTICAL, ElidedLabel, Label, column, row, splitter
 
@@ -36,6 +37,7 @@ class DetailsPane(Pane):
         self.heading, self.facts = ElidedLabel(role="strong"), ElidedLabel(role="muted")
         self.note = Label(role="note", wrap=True)
         self.first, self.second = ValueView(desk), ValueView(desk)
+        self._arranged_for: int | None = None
         self._values = splitter("", VERTICAL, (self.first, 100), (self.second, 190))
         top = row(self.heading, self.facts, None, margins=(10, 7, 10, 7))
         content = column(top, self.note, self._values)
@@ -49,7 +51,11 @@ class DetailsPane(Pane):
         self.heading.setText(self._heading(entry))
         self.facts.setText("  ·  ".join(filter(None, _facts(entry))))
         self.note.show_text(_note(entry, self.selection.session is not None and self.selection.session.imported))
-        self.second.setVisible(entry.kind == Kind.CALL)
+        if entry.kind != Kind.CELL:
+            self.second.setVisible(entry.kind == Kind.CALL)
+        if entry.id != self._arranged_for:  # the user's own split holds while the selection does
+            self._arranged_for = entry.id
+            self._values.setSizes([2000, 800] if entry.name == "apply_patch" else [1100, 1900])
         if entry.kind == Kind.CALL:
             await self._show_call(entry)
         elif entry.kind == Kind.CELL:
@@ -73,28 +79,60 @@ class DetailsPane(Pane):
             await self.first.show_payload("Arguments", call.body, json_content)
         else:
             self.first.show_nothing("Arguments", "Unknown: the recording does not hold them.")
+        cell = self.selection.cell
         if call.result:
-            await self.second.show_payload("Result", call.result, json_content)
+            await self.second.show_payload("Result", call.result, self._as_terminal(call, json_content))
         elif call.error:
             await self.second.show_payload("Rejected with", call.error, text_content)
+        elif call.status in _NO_RESULT:
+            self.second.show_nothing("Result", _NO_RESULT[call.status])
+        elif cell and cell.error and self._only_call(cell):
+            await self.second.show_payload("Result unknown; the cell failed with", cell.error, text_content)
+        elif cell and self._only_call(cell) and (spoken := self._spoken(cell)):
+            await self._show_output(self.second, "Result unknown; the script printed", spoken, call)
         else:
-            self.second.show_nothing("Result", _NO_RESULT.get(call.status, "Unknown: the recording does not hold it."))
+            self.second.show_nothing("Result", "Unknown: the recording does not hold it.")
 
     async def _show_cell(self, cell: Entry) -> None:
-        assert self.selection.session
+        """Most cells are one command or one patch, and are shown as that."""
+        call, spoken = self._only_call(cell), self._spoken(cell)
+        is_patch = bool(call and call.body and call.name == "apply_patch")
+        self.second.setVisible(is_patch and bool(cell.error))
         if cell.error:
             await self.first.show_payload("Error", cell.error, text_content)
-            return
-        answers = self.reader.entries(self.selection.session.id, [Kind.ANSWER], cell.id)
-        spoken = [answer for answer in answers if answer.details["size"] and not answer.details.get("stray")]
-        if spoken and spoken[-1].body:
-            title = "Output" if len(spoken) == 1 else f"Output, last of {len(spoken)} answers"
-            await self.first.show_payload(title, spoken[-1].body, items_content)
+        if is_patch and call and call.body:
+            await (self.second if cell.error else self.first).show_payload("Patch", call.body, json_content)
+        elif cell.error:
+            pass
+        elif spoken:
+            await self._show_output(self.first, "Output", spoken, call)
+        elif cell.status == Status.RUNNING:
+            self.first.show_nothing("Output", "Still running…")
         else:
-            running = cell.status == Status.RUNNING
-            self.first.show_nothing(
-                "Output", "Still running…" if running else "The model received no output from this cell."
-            )
+            self.first.show_nothing("Output", "The model received no output from this cell.")
+
+    async def _show_output(self, view: ValueView, title: str, spoken: list[Payload], call: Entry | None) -> None:
+        title += f", last of {len(spoken)} answers" * (len(spoken) > 1)
+        await view.show_payload(title, spoken[-1], self._as_terminal(call, items_content) if call else items_content)
+
+    def _as_terminal(self, call: Entry, read: Callable[[str], Content]) -> Callable[[str], Content]:
+        if call.name not in SHELL_TOOLS:
+            return read
+        result = self.reader.text(call.result) if read is items_content else None
+        return AsTerminal(read, self.reader.text(call.body), result)
+
+    def _only_call(self, cell: Entry) -> Entry | None:
+        if sum(cell.details.get("tools", {}).values()) != 1:
+            return None
+        call = next(iter(self._children(cell, Kind.CALL)), None)
+        return None if call and call.details.get("conditional") else call
+
+    def _spoken(self, cell: Entry) -> list[Payload]:
+        answers = self._children(cell, Kind.ANSWER)
+        return [one.body for one in answers if one.body and one.details["size"] and not one.details.get("stray")]
+
+    def _children(self, cell: Entry, kind: Kind) -> list[Entry]:
+        return self.reader.entries(self.selection.session.id, [kind], cell.id) if self.selection.session else []
 
     async def _show_loaded(self, read: Entry) -> None:
         history = await self.desk.store_history()
@@ -115,9 +153,7 @@ def _facts(entry: Entry) -> list[str]:
     facts = [entry.status or "", "" if entry.duration is None else format_duration(entry.duration)]
     if entry.kind == Kind.CELL:
         facts.append(count(sum(entry.details.get("tools", {}).values()), "call"))
-        facts.append(
-            f"{format_size(entry.details.get('returned', 0))} in, {format_size(entry.details.get('received', 0))} out"
-        )
+        facts.append(count(entry.details["waits"], "wait") if entry.details.get("waits") else "")
     elif entry.site:
         facts.append(f"line {entry.site.line}")
     # A rebuilt entry's time only gives its place in the order.
@@ -126,12 +162,21 @@ def _facts(entry: Entry) -> list[str]:
 
 def _note(entry: Entry, imported: bool) -> str:
     details = entry.details
-    if (verdict := details.get("replay")) and (
-        verdict != Verdict.SAME or (details.get("replay_reason") and not imported)
-    ):
-        return f"{_VERDICTS[verdict]} {details.get('replay_reason', '')}"
+    verdict, reason = details.get("replay"), details.get("replay_reason", "")
+    # That a rollout's cell cannot be replayed is the rule, and the summary explains it once.
+    if verdict == Verdict.DIFFERENT or (verdict and reason and not imported):
+        return f"{_VERDICTS[verdict]} {reason}"
     if entry.evidence == Evidence.REBUILT:
         return f"Rebuilt by replaying the script; the file does not record it. {details.get('doubt', '')}"
+    if entry.evidence == Evidence.INFERRED:
+        notes = {
+            "Read from the script; the file has no record of it.": True,
+            "It is in a loop, branch or function, so it may have run any number of times.": details.get("conditional"),
+            "Some of its arguments are unknown.": details["partial"],
+        }
+        return " ".join(note for note, applies in notes.items() if applies)
+    if "candidates" in details:
+        return "The file does not say which cell made this call."
     if details["partial"]:
         return "The recording holds only part of this."
     return str(details.get("doubt", ""))

@@ -33,6 +33,15 @@ async def ask_text(parent: QWidget, title: str, prompt: str, text: str) -> str |
     return dialog.textValue() if await answer_of(dialog) else None
 
 
+async def ask_number(parent: QWidget, title: str, prompt: str, number: int) -> int | None:
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setLabelText(prompt)
+    dialog.setIntRange(1, 36_500)
+    dialog.setIntValue(number)
+    return dialog.intValue() if await answer_of(dialog) else None
+
+
 async def choose_files(parent: QWidget, title: str, name_filter: str | None) -> list[str]:
     """Without a filter, one folder."""
     dialog = QFileDialog(parent, title, filter=name_filter or "")

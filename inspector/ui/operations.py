@@ -10,7 +10,7 @@ from inspector.timeline.records import Entry, Session
 from inspector.timeline.text import count
 from inspector.timeline.values import Status
 from inspector.ui.desk import Desk
-from inspector.ui.dialogs import RerunDialog, ask_text, choose_files, confirm
+from inspector.ui.dialogs import RerunDialog, ask_number, ask_text, choose_files, confirm
 from inspector.ui.scripts.script_tabs import ScriptTabs
 from inspector.ui.widgets import answer_of
 from inspector.workbench import control as c
@@ -22,10 +22,10 @@ class Operations:
         self._selection, self._send = desk.selection, desk.control.send
 
     async def open_folder(self) -> None:
-        await self.open_paths(await choose_files(self._window, "Open a trace bundle, or a folder of them", None))
+        await self.open_paths(await choose_files(self._window, "Open a trace bundle, or a folder of sessions", None))
 
     async def open_file(self) -> None:
-        kinds = "Scripts and sessions (*.js *.mjs *.jsonl manifest.json);;All files (*)"
+        kinds = "Scripts and sessions (*.js *.mjs *.jsonl *.zst manifest.json);;All files (*)"
         await self.open_paths(await choose_files(self._window, "Open", kinds))
 
     async def open_paths(self, paths: list[str]) -> None:
@@ -115,6 +115,20 @@ class Operations:
         consequence += " The files that it came from are not touched." * session.imported
         if await confirm(self._window, f"Delete “{session.title}”?", consequence, "Delete"):
             await self._send(c.Delete(session.id))
+
+    async def prune(self) -> None:
+        days = await ask_number(
+            self._window, "Prune old sessions", "Delete sessions with no activity in the last (days):", 90
+        )
+        if days is None:
+            return
+        old = (await self._send(c.Prune(days, dry_run=True))).sessions
+        if not old:
+            self._desk.warned.emit(f"No session is older than {count(days, 'day')}.")
+        elif await confirm(
+            self._window, f"Delete {count(old, 'session')}?", "Codex's own files are not touched.", "Delete"
+        ):
+            await self._send(c.Prune(days, dry_run=False))
 
     async def _run(self, session: str, source: str) -> None:
         self._selection.follow_new_cells()

@@ -50,7 +50,8 @@ class ReceivedPane(Pane):
             )
         size = cell.details.get("received", 0)
         returned = format_size(cell.details.get("returned", 0))
-        self.summary.setText(f"Tools returned {returned}; the model received {format_size(size)}")
+        known = "" if cell.details.get("unanswered") else f"; tools returned {returned}"
+        self.summary.setText(f"The model received {format_size(size)}{known}")
         shown = (session.id, [(entry.id, entry.body) for entry in told], self.desk.theme.color("text"))
         if shown != self._shown:
             self._shown = shown

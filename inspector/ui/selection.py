@@ -22,6 +22,16 @@ class Selection(QObject):
         self.cell_numbers: dict[int, int] = {}
         self._follows = False
 
+    @property
+    def shows_the_end(self) -> bool:
+        """Whether a timeline that is scrolled to its end should stay there as it grows."""
+        session = self.session
+        return (
+            bool(session and not session.imported)
+            or not self.cell
+            or self.cell.id == next(reversed(self.cell_numbers), 0)
+        )
+
     def open(self, session_id: str | None) -> None:
         """A session opens on its first failed cell, else on its last."""
         if session_id == (self.session.id if self.session else None):
@@ -52,7 +62,10 @@ class Selection(QObject):
             cells_before = len(self.cell_numbers)
             self._load(fresh)
             moves = len(self.cell_numbers) > cells_before and (self._follows or not self.entry)
-            self._set_entry(next(reversed(self.cell_numbers)) if moves else self.entry.id if self.entry else None)
+            if moves:
+                self._set_entry(next(reversed(self.cell_numbers)) if self._follows else self._opening_entry())
+            else:
+                self._set_entry(self.entry.id if self.entry else None)
             self.session_revised.emit()
             if moves:
                 self.entry_changed.emit()

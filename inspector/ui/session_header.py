@@ -2,31 +2,32 @@
 
 from collections import Counter
 
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame
 
+from inspector.analysis.summary import can_replay
 from inspector.timeline.records import Kind, Session
 from inspector.timeline.text import count, format_time
 from inspector.timeline.values import Origin, Verdict
 from inspector.ui.desk import Desk
-from inspector.ui.widgets import ElidedLabel, action_button, column, row, stack_in
+from inspector.ui.widgets import ElidedLabel, column, row, stack_in
 from inspector.workbench.control import DEMO_CONFIG
 
+_COUNTED_CELLS = 2000  # more would hold the window up; the summary counts in the background
 _ORIGINS: dict[str, str] = {
     Origin.MANUAL: "Run here",
     Origin.REPLAY: "Replayed on recorded results, with recorded times",
     Origin.CODEX_TRACE: "Codex trace",
+    Origin.CODEX_ROLLOUT: "Codex rollout",
 }
 
 
 class SessionHeader(QFrame):
-    def __init__(self, desk: Desk, actions: list[QAction]) -> None:
+    def __init__(self, desk: Desk) -> None:
         super().__init__()
         self.setProperty("role", "surface")
         self._desk = desk
         self.title, self.facts = ElidedLabel(role="title"), ElidedLabel(role="muted")
-        buttons = [action_button(action, labelled=False) for action in actions]
-        stack_in(self, row(column(self.title, self.facts, spacing=3), None, *buttons, margins=(12, 9, 8, 5)))
+        stack_in(self, row(column(self.title, self.facts, spacing=3), None, margins=(12, 9, 8, 4)))
         desk.selection.session_changed.connect(self._update)
         desk.selection.session_revised.connect(self._update)
         self._update()
@@ -49,6 +50,13 @@ class SessionHeader(QFrame):
         return [
             "Sample data from the demo's own servers" if demo else _ORIGINS.get(session.origin, session.origin),
             count(session.cell_count, "cell"),
+            self._replayable(session),
             format_time(session.started_at),
             None if demo else session.cwd,
         ]
+
+    def _replayable(self, session: Session) -> str | None:
+        if not session.imported or session.cell_count > _COUNTED_CELLS:
+            return None
+        able = sum(map(can_replay, self._desk.reader.entries(session.id, [Kind.CELL])))
+        return f"{able:,} can be replayed (see Summary)" if able < session.cell_count else None

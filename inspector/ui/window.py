@@ -14,17 +14,19 @@ from inspector.database.reader import Reader
 from inspector.timeline.values import Status
 from inspector.ui.actions import Actions
 from inspector.ui.bars import ApprovalBar, MessageBar, StatusBar
+from inspector.ui.codex_sessions import CodexSessions
 from inspector.ui.configuration import ConfigurationDialog
 from inspector.ui.desk import Desk
 from inspector.ui.details import DetailsPane
 from inspector.ui.operations import Operations
 from inspector.ui.received import ReceivedPane
+from inspector.ui.scripts.script_pane import ScriptPane
 from inspector.ui.scripts.script_tabs import ScriptTabs
-from inspector.ui.session_header import SessionHeader
+from inspector.ui.search import SearchBox
+from inspector.ui.session_view import SessionView
 from inspector.ui.sessions import SessionList
 from inspector.ui.store import StorePane
 from inspector.ui.theme import DARK, LIGHT, SYSTEM, Theme
-from inspector.ui.timeline.view import TimelineView
 from inspector.ui.tools import ToolsPane
 from inspector.ui.welcome import Welcome
 from inspector.ui.widgets import HORIZONTAL, VERTICAL, Label, action_button, answer_of, column, row, splitter
@@ -42,10 +44,12 @@ class Window(QMainWindow):
         self._settings = QSettings(str(home / "window.ini"), QSettings.Format.IniFormat)
         desk = self.desk = Desk(self, reader, control, Theme(str(self._settings.value("theme", SYSTEM))))
         actions = self.commands = Actions(self, desk.theme)
-        self.sessions, self.tools, self.timeline = SessionList(desk), ToolsPane(desk), TimelineView(desk)
-        self.header = SessionHeader(desk, actions.some("expand_all", "collapse_all"))
-        cell_actions = actions.some("replay_cell", "rerun_cell", "edit_cell")
-        self.scripts = ScriptTabs(desk, home / "drafts.json", cell_actions, actions.some("save_script", "stop", "run"))
+        self.sessions, self.tools = SessionList(desk), ToolsPane(desk)
+        self.search, self.codex = SearchBox(desk, self.sessions), CodexSessions(desk, self._settings)
+        self.session = SessionView(desk, actions.some("expand_all", "collapse_all"))
+        self.timeline, self.welcome = self.session.timeline, Welcome(desk.theme, actions)
+        script = ScriptPane(desk, actions.some("replay_cell", "rerun_cell", "edit_cell"), actions["show_original"])
+        self.scripts = ScriptTabs(desk, home / "drafts.json", script, actions.some("save_script", "stop", "run"))
         self.details, self.received, self.store = DetailsPane(desk), ReceivedPane(desk), StorePane(desk)
         self.approval, self.errors, self.warnings = (
             ApprovalBar(desk),
@@ -57,6 +61,8 @@ class Window(QMainWindow):
         self._connect()
         self._restore()
         self._update()
+        (self.timeline if desk.selection.session else self.sessions).setFocus()
+        desk.start(self._greet())
 
     def _lay_out(self) -> None:
         actions = self.commands
@@ -75,31 +81,8 @@ class Window(QMainWindow):
         self.tabs.tabBar().setAccessibleName("About the selection")
         for pane, title in ((self.details, "Details"), (self.received, "Model received"), (self.store, "Store")):
             self.tabs.addTab(pane, title)
-        below = splitter("below", HORIZONTAL, (self.scripts, 1110), (self.tabs, 890))
-        session = splitter("session", VERTICAL, (column(self.header, self.timeline), 1060), (below, 940))
-        self.welcome = Welcome(
-            self.desk.theme,
-            [
-                (
-                    actions["demo"],
-                    "play",
-                    "Run the demo",
-                    "Five scripts against sample tools. Needs no account or network.",
-                ),
-                (
-                    actions["open_folder"],
-                    "folder-opened",
-                    "Open a Codex session",
-                    "A trace bundle, recorded by setting CODEX_ROLLOUT_TRACE_ROOT.",
-                ),
-                (
-                    actions["new_script"],
-                    "new-file",
-                    "Write a script",
-                    "Call your own MCP servers the way an agent would.",
-                ),
-            ],
-        )
+        below = splitter("below", HORIZONTAL, (self.scripts, 1040), (self.tabs, 960))
+        session = splitter("session", VERTICAL, (self.session, 1100), (below, 900))
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(session)
@@ -110,8 +93,8 @@ class Window(QMainWindow):
         sidebar = splitter(
             "sidebar",
             VERTICAL,
-            (column(row(Label("Sessions", "heading"), margins=(12, 10, 4, 6)), self.sessions), 1200),
-            (column(row(Label("Tools", "heading"), None, *tool_buttons, margins=(12, 4, 4, 2)), self.tools), 800),
+            (self.search, 1300),
+            (column(row(Label("Tools", "heading"), None, *tool_buttons, margins=(12, 4, 4, 2)), self.tools), 700),
         )
         main = column(self.errors, self.warnings, self.approval, self._pages)
         self._pages.setSizePolicy(self.timeline.sizePolicy())
@@ -137,6 +120,8 @@ class Window(QMainWindow):
             "rerun_cell": operations.rerun_cell,
             "edit_cell": operations.edit_cell,
             "configure": self._configure,
+            "prune": operations.prune,
+            "follow_codex": self._toggle_following,
         }
         at_once: dict[str, Callable[[], object]] = {
             "new_script": self.scripts.new,
@@ -144,7 +129,11 @@ class Window(QMainWindow):
             "quit": self.close,
             "restart_servers": partial(self.tools.start_servers, restart=True),
             "show_sessions": self.sessions.setFocus,
-            "show_timeline": self.timeline.setFocus,
+            "show_timeline": partial(self.session.bring_up, self.timeline),
+            "show_summary": partial(self.session.bring_up, self.session.summary),
+            "show_original": partial(self.scripts.setCurrentIndex, 0),
+            "filter": self.session.begin_filter,
+            "search": self.search.begin,
             "show_script": partial(_bring_up, self.scripts, self.scripts.script),
             "show_details": partial(_bring_up, self.tabs, self.details),
             "show_received": partial(_bring_up, self.tabs, self.received),
@@ -198,6 +187,20 @@ class Window(QMainWindow):
         self.scripts.setCurrentWidget(editor)
         editor.setFocus()
 
+    async def _toggle_following(self) -> None:
+        await self._with_codex(self.codex.unfollow() if self.codex.followed else self.codex.follow())
+
+    async def _with_codex(self, work: Coroutine[Any, Any, None]) -> None:
+        try:
+            await work
+        finally:
+            self.commands["follow_codex"].setChecked(self.codex.followed)
+
+    async def _greet(self) -> None:
+        self.commands["follow_codex"].setChecked(self.codex.followed)
+        self.welcome.cards["follow_codex"].sentence.setText(await self.codex.offer())
+        await self._with_codex(self.codex.resume())
+
     async def _configure(self) -> None:
         if await answer_of(ConfigurationDialog(self, self.desk.theme, self._home / "config.toml")):
             self.tools.start_servers()
@@ -210,7 +213,7 @@ class Window(QMainWindow):
         enabled = {
             ("run", "save_script", "close_script"): self.scripts.editor,
             ("rename", "delete"): session,
-            ("replay", "expand_all", "collapse_all"): session and session.cell_count,
+            ("replay", "filter", "expand_all", "collapse_all"): session and session.cell_count,
             ("stop",): running_here or any(session and job.session == session.id for job in state.jobs),
             ("stop_cell",): running_here and cell and cell.status == Status.RUNNING,
             ("replay_cell", "rerun_cell", "edit_cell"): cell,

@@ -127,6 +127,31 @@ class Import(Command[Imported]):
 
 
 @dataclass(frozen=True)
+class CountCodexSessions(Command[int]):
+    """How many session files Codex's own folder holds."""
+
+
+@dataclass(frozen=True)
+class Follow(Command[None]):
+    """From now on, import what is appended to imported files, and if asked the new ones in Codex's own folder."""
+
+    codex_home: bool
+
+
+@dataclass(frozen=True)
+class Pruned:
+    sessions: int
+
+
+@dataclass(frozen=True)
+class Prune(Command[Pruned]):
+    """Deletes the sessions in which nothing has happened for so long."""
+
+    older_than_days: int
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
 class CancelJob(Command[None]):
     job: int
 
@@ -197,6 +222,7 @@ class State:
     jobs: list[Job]
     servers: list[ServerState]
     problem: str | None  # why recording has stopped
+    warning: str | None  # the latest about a followed file
 
 
 class Control(Protocol):

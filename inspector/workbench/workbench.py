@@ -22,8 +22,8 @@ from inspector.timeline.values import Approval, Origin
 from inspector.tools.demo import demo_scripts
 from inspector.tools.mcp_servers import ServerStatus
 from inspector.workbench import control as c
-from inspector.workbench.importing import import_in_process
-from inspector.workbench.jobs import Jobs
+from inspector.workbench.files import Files
+from inspector.workbench.jobs import Jobs, Progress
 from inspector.workbench.live_session import LiveSession
 from inspector.workbench.replaying import Replaying, place_for_live_run, working_directory
 from inspector.workbench.toolboxes import Toolbox, Toolboxes
@@ -39,6 +39,7 @@ class Workbench:
         self._writer = Writer(database, lambda problem: loop.call_soon_threadsafe(self._recording_failed, problem))
         self._pool = WorkerPool()
         self._jobs = Jobs(self._changed)
+        self._files = Files(database, self._jobs, self._changed)
         self._replaying = Replaying(self._pool, self._reader, self._writer)
         self._toolboxes = Toolboxes(database.path.parent / "config.toml", self._server_changed)
         self._live: dict[str, LiveSession] = {}
@@ -56,7 +57,10 @@ class Workbench:
             c.Rebuild: self._rebuild,
             c.PlanRerun: self._plan_rerun,
             c.Fork: self._fork,
-            c.Import: self._import,
+            c.Import: self._files.bring_in,
+            c.CountCodexSessions: self._files.count_codex_sessions,
+            c.Follow: self._files.follow,
+            c.Prune: self._prune,
             c.CancelJob: self._cancel_job,
             c.Rename: self._rename,
             c.Delete: self._delete,
@@ -73,6 +77,7 @@ class Workbench:
             jobs=self._jobs.current,
             servers=[server for toolbox in self._toolboxes.all for server in toolbox.server_states()],
             problem=self._problem,
+            warning=self._files.warning,
         )
 
     def subscribe(self, listener: Callable[[], None]) -> None:
@@ -82,7 +87,7 @@ class Workbench:
         self._listeners.clear()
         await asyncio.gather(*map(self._stop_and_wait, list(self._running)))
         await self._jobs.cancel(lambda job: True)
-        await asyncio.gather(self._pool.close(), self._toolboxes.close())
+        await asyncio.gather(self._pool.close(), self._toolboxes.close(), self._files.close())
         await self._writer.close()
 
     async def _new_session(self, command: c.NewSession) -> str:
@@ -202,10 +207,6 @@ class Workbench:
         unknown = [name for name, write in store.items() if not write.body]
         return c.RerunPlan(tools, any_tool, cwd, toolbox.config, unknown)
 
-    async def _import(self, command: c.Import) -> c.Imported:
-        work = partial(import_in_process, self._database.path.parent, command.paths)
-        return await self._jobs.run("Importing", None, work)
-
     async def _cancel_job(self, command: c.CancelJob) -> None:
         await self._jobs.cancel(lambda job: job.id == command.job)
 
@@ -213,12 +214,29 @@ class Workbench:
         await self._writer.change(partial(changes.rename_session, session_id=command.session, title=command.title))
 
     async def _delete(self, command: c.Delete) -> None:
-        await self._stop_and_wait(command.session)
-        self._live.pop(command.session, None)
-        await self._writer.change(
-            partial(changes.delete_session, session_id=command.session, owners=self._database.owners)
-        )
+        await self._remove(command.session)
         await self._writer.run(self._database.shrink)
+
+    async def _prune(self, command: c.Prune) -> c.Pruned:
+        idle = self._reader.idle_since(now() - command.older_than_days * 86_400 * 10**6)
+        old = [session.id for session in idle if not session.running]
+
+        async def remove_all(progress: Progress) -> None:
+            try:
+                for done, session in enumerate(old, 1):
+                    await self._remove(session)
+                    progress(done / len(old))
+            finally:
+                await self._writer.run(self._database.shrink)
+
+        if old and not command.dry_run:
+            await self._jobs.run("Pruning", None, remove_all)
+        return c.Pruned(len(old))
+
+    async def _remove(self, session: str) -> None:
+        await self._stop_and_wait(session)
+        self._live.pop(session, None)
+        await self._writer.change(partial(changes.delete_session, session_id=session, owners=self._database.owners))
 
     async def _list_tools(self, command: c.ListTools) -> c.Catalog:
         session = self._reader.session(command.session) if command.session else None

@@ -49,7 +49,7 @@ async def test_each_kind_of_term(found):
 
 async def test_negation_hides_a_cell_with_its_rows(found):
     assert found("-tool:exec") == found("not tool:exec") == {"prompt": [], "search": ["call", "text"]}
-    assert found("tool:* -status:failed") == {"search": ["call"]}
+    assert found("tool:* -status:failed") == {"make": [], "search": ["call"]}
 
 
 @pytest.mark.parametrize(

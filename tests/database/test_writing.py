@@ -78,7 +78,7 @@ def test_delete_leaves_no_trace_and_keeps_what_is_shared(database, reader, home)
     )
     record(database, "kept", *saying("shared"))
     with database.reading() as transaction:
-        compressed = transaction.exec_driver_sql("SELECT data FROM payloads WHERE codec = 'zlib'").scalar_one()
+        compressed = transaction.exec_driver_sql("SELECT data FROM payloads WHERE codec = 'zstd'").scalar_one()
     with database.writing() as transaction:
         changes.delete_session(transaction, "doomed", database.owners)
     database.shrink()

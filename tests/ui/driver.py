@@ -56,12 +56,14 @@ class Driver:
     def settle(self):
         """Wait until nothing runs, and the panes in view have caught up."""
         window = self.window
-        panes = (window.details, window.received, window.store, window.scripts.script)
+        panes = (window.details, window.received, window.store, window.scripts.script, window.session.summary)
 
         def quiet():
             state = self.workbench.state()
             idle = not state.running and not state.jobs and window.desk.state == state
-            return idle and all(pane.settled or not pane.isVisible() for pane in panes)
+            return (
+                idle and window.session.filter.settled and all(pane.settled or not pane.isVisible() for pane in panes)
+            )
 
         for _ in range(2):  # the end of one piece of work may start another
             self.qtbot.wait(20)

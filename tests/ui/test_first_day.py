@@ -9,7 +9,7 @@ from tests.ui.driver import fixture_config
 
 def test_open_replay_write_quit_and_come_back(app, samples, tmp_path):
     expected = json.loads((samples / "expected.json").read_bytes())["tour/0.177.3"]
-    app.click(app.window.welcome.buttons[1])
+    app.click(app.window.welcome.cards["open_folder"])
     app.pick_file(samples / expected["files"]["traces"][0])
     app.until(lambda: app.selection.session and app.selection.session.rebuilt)
     app.settle()
@@ -37,7 +37,7 @@ def test_open_replay_write_quit_and_come_back(app, samples, tmp_path):
 
     app.choose("replay")
     app.until(lambda: app.selection.session.origin == "replay")
-    assert app.window.header.facts.text().startswith("7 cells: 7 same")
+    assert app.window.session.header.facts.text().startswith("7 cells: 7 same")
 
     calls = tmp_path / "calls.jsonl"
     app.choose("configure")
@@ -75,10 +75,10 @@ def test_open_replay_write_quit_and_come_back(app, samples, tmp_path):
 
 
 def test_the_demo_tells_its_story(app):
-    app.click(app.window.welcome.buttons[0])
+    app.click(app.window.welcome.cards["demo"])
     app.until(lambda: len(app.selection.cell_numbers) == 5)
     app.settle()
-    assert "Sample data" in app.window.header.facts.text()
+    assert "Sample data" in app.window.session.header.facts.text()
     assert app.rows()[-1].endswith("All done.")
     assert "403" in app.rows()[app.row("call  ci.rerun")]
 

@@ -106,7 +106,7 @@ def test_replaying_a_cell_calls_no_tool_and_a_rerun_asks_first(app, calls):
     app.select("call")
     app.choose("replay_cell")
     app.until(lambda: app.selection.session.origin == "replay")
-    assert app.window.header.facts.text().startswith("1 cell: 1 same")
+    assert app.window.session.header.facts.text().startswith("1 cell: 1 same")
 
     app.select_session("script-1.js")
     app.select("call")

@@ -23,7 +23,7 @@ def test_rename_and_delete(app):
     app.choose("rename")
     app.dialog().findChild(QLineEdit).setText("<b>Mine</b>")
     app.answer("OK")
-    app.until(lambda: app.window.header.title.text() == "<b>Mine</b>")
+    app.until(lambda: app.window.session.header.title.text() == "<b>Mine</b>")
 
     app.choose("delete")
     app.answer("Cancel")

@@ -1,10 +1,12 @@
 """The selected cell's script, with the selected event's call and the cell's error marked."""
 
+import asyncio
 import re
 
 from PySide6.QtGui import QAction, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
+from inspector.script.formatting import Formatted, format_script, is_cramped
 from inspector.script.positions import Positions
 from inspector.script.syntax import call_span, parse
 from inspector.timeline.records import Entry
@@ -21,69 +23,76 @@ _TOKEN = re.compile(r"[\w$]+|\S")
 
 
 class ScriptPane(Pane):
-    def __init__(self, desk: Desk, cell_actions: list[QAction]) -> None:
+    def __init__(self, desk: Desk, cell_actions: list[QAction], show_original: QAction) -> None:
         self.view = CodeView(desk.theme, "The selected cell's script")
         self.view.setReadOnly(True)
-        self.heading = ElidedLabel(role="strong")
+        self.heading, self._show_original = ElidedLabel(role="strong"), show_original
         self.error, self._note = Label(role="failure", wrap=True), Label(role="note", wrap=True)
+        self._original_button = action_button(show_original)
         self._source: object = None
         self._shown: object = None
-        self._code, self._positions, self._tree = "", Positions(""), parse("")
-        super().__init__(
-            desk,
-            column(strip(self.heading, None, *map(action_button, cell_actions)), self.view, self._note, self.error),
-        )
+        self._script, self._tree = Formatted("", ""), parse("")
+        self._original, self._displayed = Positions(""), Positions("")
+        top = strip(self.heading, self._original_button, None, *map(action_button, cell_actions))
+        super().__init__(desk, column(top, self.view, self._note, self.error))
+        show_original.toggled.connect(self.invalidate)
 
     async def load(self) -> str | None:
         session, cell, selected = self.selection.session, self.selection.cell, self.selection.entry
         if not (session and cell and selected):
             return "Select a cell in the timeline to see its script."
-        self.heading.setText(f"Cell {self.selection.cell_numbers.get(cell.id, '')}")
-        if (session.id, cell.body) != self._source:
-            self._source = session.id, cell.body
-            self._show_source(self.reader.text(cell.body) or "")
+        source = session.id, cell.body, self._show_original.isChecked()
+        if source != self._source:
+            await self._show_source(self.reader.text(cell.body) or "")
+            self._source = source
+        formatted = self._script.text != self._script.original
+        self.heading.setText(f"Cell {self.selection.cell_numbers.get(cell.id, '')}{', formatted' * formatted}")
         failure = cell.details.get("failure", "")
-        place = f"Line {cell.site.line}, column {cell.site.column}: " if cell.site else ""
+        place = (
+            f"Line {cell.site.line}, column {cell.site.column}{' of the original' * formatted}: " if cell.site else ""
+        )
         self.error.show_text(place + one_line(failure) if failure else "")
         focus = self._mark(cell, selected)
-        shown = (session.id, cell.body, selected.id, selected.site, cell.site)
+        shown = source, selected.id, selected.site, cell.site
         if shown != self._shown and focus is not None:
             self.view.setTextCursor(self._cursor(focus, focus))
         self._shown = shown
         return None
 
-    def _show_source(self, source: str) -> None:
+    async def _show_source(self, source: str) -> None:
         # One line end for each that V8 counts, so that its lines and columns hold in the widget.
-        self._code = visible(_LINE_END.sub("\n", source[:_MAX_SHOWN]))
-        self._positions, self._tree = Positions(self._code), parse(self._code)
-        self.view.set_code(self._code)
+        code = visible(_LINE_END.sub("\n", source[:_MAX_SHOWN]))
+        cramped = is_cramped(code)
+        wanted = cramped and not self._show_original.isChecked()
+        self._script = await asyncio.to_thread(format_script, code) if wanted else Formatted(code, code)
+        self._original, self._displayed, self._tree = Positions(code), Positions(self._script.text), parse(code)
+        self.view.set_code(self._script.text)
+        self._original_button.setVisible(cramped and (not wanted or self._script.text != code))
         self._note.show_text(f"Only the first {_MAX_SHOWN:,} characters are shown." * (len(source) > _MAX_SHOWN))
 
     def _mark(self, cell: Entry, selected: Entry) -> int | None:
         """Returns where to look."""
-        marks, focus, theme = [], None, self.desk.theme
+        marks, theme = [], self.desk.theme
         if selected is not cell and selected.site:
-            focus = self._positions.offset_of_site(selected.site)
             style = QTextCharFormat()
             style.setBackground(theme.color("mark"))
-            marks.append(self._selection(call_span(self._tree, focus) or self._token(selected.site), style))
+            call = call_span(self._tree, self._original.offset_of_site(selected.site))
+            marks.append(self._selection(call or self._token(selected.site), style))
         if cell.site:
             style = QTextCharFormat()
             style.setBackground(theme.color("error_surface"))
             style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
             style.setUnderlineColor(theme.color("error"))
-            token = self._token(cell.site)
-            marks.append(self._selection(token, style))
-            focus = token[0] if focus is None else focus
+            marks.append(self._selection(self._token(cell.site), style))
         self.view.setExtraSelections(marks)
-        return focus
+        return marks[0].cursor.selectionStart() if marks else None
 
     def _token(self, site: Site) -> tuple[int, int]:
-        index = self._positions.index_of_offset(self._positions.offset_of_site(site))
-        last = len(self._code.rstrip())
-        token = _TOKEN.search(self._code, min(index, max(last - 1, 0)))
+        code, positions = self._script.original, self._original
+        index = positions.index_of_offset(positions.offset_of_site(site))
+        token = _TOKEN.search(code, min(index, max(len(code.rstrip()) - 1, 0)))
         start, end = token.span() if token else (0, 0)
-        return self._positions.offset_of_index(start), self._positions.offset_of_index(end)
+        return positions.offset_of_index(start), positions.offset_of_index(end)
 
     def _cursor(self, start: int, end: int) -> QTextCursor:
         cursor = QTextCursor(self.view.document())
@@ -92,6 +101,12 @@ class ScriptPane(Pane):
         return cursor
 
     def _selection(self, span: tuple[int, int], style: QTextCharFormat) -> QTextEdit.ExtraSelection:
+        """The span is in offsets of the original."""
+        start, end = map(self._original.index_of_offset, span)
+        moved = self._script.index_in_text(start), self._script.index_in_text(max(end - 1, 0)) + 1
         selection = QTextEdit.ExtraSelection()
-        selection.cursor, selection.format = self._cursor(*span), style
+        selection.cursor = self._cursor(
+            *(min(self._displayed.offset_of_index(index), self._displayed.length) for index in moved)
+        )
+        selection.format = style
         return selection

@@ -42,10 +42,10 @@ class Editor(QWidget):
 class ScriptTabs(QTabWidget):
     editors_changed = Signal()
 
-    def __init__(self, desk: Desk, drafts: Path, cell_actions: list[QAction], editor_actions: list[QAction]) -> None:
+    def __init__(self, desk: Desk, drafts: Path, script: ScriptPane, editor_actions: list[QAction]) -> None:
         super().__init__()
         self._desk, self._drafts, self._editor_actions = desk, drafts, editor_actions
-        self.script = ScriptPane(desk, cell_actions)
+        self.script = script
         self.addTab(self.script, "Script")
         self.tabBar().setAccessibleName("Scripts")
         self._autosave = QTimer(self, singleShot=True, interval=500)

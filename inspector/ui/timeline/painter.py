@@ -76,6 +76,8 @@ class RowPainter(QStyledItemDelegate):
         row, is_cell = row_of(entry), entry.kind == Kind.CELL
         number_width = self._digit * max(len(str(len(self._selection.cell_numbers))), 1) + _GAP
         indent = EXPANDER_WIDTH + number_width + _ICON + _GAP
+        if self._model.layout.run_of(entry.cell or entry.id):
+            painter.fillRect(box.left(), box.top(), 3, box.height(), self._theme.color("faint"))
         if is_cell:
             self._cell_marks(painter, box, entry, number_width)
         box.setLeft(box.left() + (indent if is_cell or entry.cell else EXPANDER_WIDTH))
@@ -96,7 +98,8 @@ class RowPainter(QStyledItemDelegate):
             min(QFontMetrics(self._plain).horizontalAdvance(row.note) + _GAP, box.width() // 2) if row.note else 0
         )
         box.setRight(box.right() - note_width)
-        font = self._bold if is_cell else self._plain if recorded else self._italic
+        heads_rows = is_cell and entry.child_count and self._model.layout.is_open(entry.id)
+        font = self._bold if heads_rows else self._plain if recorded else self._italic
         self._write(painter, box, row.subject, "text", font)
         self._write(
             painter,
@@ -111,12 +114,14 @@ class RowPainter(QStyledItemDelegate):
     def _cell_marks(self, painter: QPainter, box: QRect, cell: Entry, number_width: int) -> None:
         top = box.center().y() - _ICON // 2 + 1
         if cell.child_count:
-            chevron = "chevron-down" if self._model.is_open(cell.id) else "chevron-right"
+            chevron = "chevron-down" if self._model.layout.is_open(cell.id) else "chevron-right"
             self._theme.icon(chevron, "muted").paint(painter, box.left() + 5, top, _ICON, _ICON)
         place = QRect(box.left() + EXPANDER_WIDTH, box.top(), number_width, box.height())
         self._write(painter, place, str(self._selection.cell_numbers.get(cell.id, "")), "muted", self._plain)
         icon = _STATUS_ICONS.get(cell.status, ("question", "warning"))
-        if cell.status == Status.COMPLETED and cell.details.get("failed_calls"):
+        if cell.id < 0 and "failure" not in cell.details:
+            icon = "sync", "muted"
+        elif cell.status == Status.COMPLETED and cell.details.get("failed_calls"):
             icon = "warning", "warning"
         self._theme.icon(*icon).paint(painter, box.left() + EXPANDER_WIDTH + number_width, top, _ICON, _ICON)
 

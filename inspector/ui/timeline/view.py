@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from inspector.timeline.records import Kind
+from inspector.database.filtering import Matches
+from inspector.timeline.records import Entry, Kind
 from inspector.ui.desk import Desk
 from inspector.ui.timeline.axis import Axis, span_of
-from inspector.ui.timeline.model import DURATION, EVENT, RECEIVED, RETURNED, WATERFALL, TimelineModel
+from inspector.ui.timeline.model import DURATION, EVENT, RECEIVED, RETURNED, TOKENS, WATERFALL, TimelineModel
 from inspector.ui.timeline.painter import EXPANDER_WIDTH, RowPainter
 
 _SELECT_ROW = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
@@ -42,16 +43,22 @@ class TimelineView(QTableView):
 
     def set_all_open(self, opened: bool) -> None:
         with self._keeping_place():
-            self.rows.set_all_open(opened)
+            self.rows.layout.set_all_open(opened)
         self.scrollTo(self.currentIndex())
+
+    def show_matches(self, matches: Matches | None) -> None:
+        with self._keeping_place():
+            self.rows.layout.set_matches(matches)
+        self.scrollTo(self.currentIndex())
+        self.viewport().update()
 
     def currentChanged(
         self, current: QModelIndex | QPersistentModelIndex, previous: QModelIndex | QPersistentModelIndex
     ) -> None:
         if not self._syncing:
             super().currentChanged(current, previous)
-            if entry := self.rows.entry(current.row()):
-                self._selection.select(entry.id)
+            if entry_id := self.rows.id_to_select(current.row()):
+                self._selection.select(entry_id)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.position().x() < EXPANDER_WIDTH and event.button() == Qt.MouseButton.LeftButton:
@@ -71,6 +78,14 @@ class TimelineView(QTableView):
             self.setCurrentIndex(self.rows.index(0 if key == Qt.Key.Key_Home else self.rows.rowCount() - 1, EVENT))
         else:
             super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A selection in view stays in view, also when the table first gets its size."""
+        place = self.visualRect(self.currentIndex())
+        was_in_view = not event.oldSize().isValid() or 0 <= place.top() < event.oldSize().height()
+        super().resizeEvent(event)
+        if was_in_view:
+            self.scrollTo(self.currentIndex())
 
     def keyboardSearch(self, search: str) -> None:
         """Qt's own would read every row from the database."""
@@ -93,10 +108,12 @@ class TimelineView(QTableView):
 
     def _why_empty(self) -> str:
         session = self._selection.session
+        if self.rows.layout.matches is not None:
+            return "Nothing in this session matches the filter."
         if session and session.id in self._desk.state.running:
             return "Starting the tools…"
         if session and session.imported:
-            return "This session ran no script."
+            return "This session is empty, or has not been imported yet."
         return "Each script that you run appears here, with its calls, its store and its output."
 
     def _arrange_headers(self) -> None:
@@ -111,23 +128,26 @@ class TimelineView(QTableView):
         columns.setSectionResizeMode(EVENT, QHeaderView.ResizeMode.Stretch)
         for column, widest in (
             (DURATION, "9 min 59 s"),
-            (WATERFALL, "0" * 18),
+            (WATERFALL, "0" * 14),
             (RETURNED, "From tools"),
             (RECEIVED, "To model"),
+            (TOKENS, "Tokens"),
         ):
             columns.resizeSection(column, metrics.horizontalAdvance(widest) + 20)
 
     def _open_session(self) -> None:
         with self._quietly():
             self.rows.reset()
+            session = self._selection.session
+            self.setColumnHidden(TOKENS, not (session and session.imported))
             self.updateGeometries()
         self._tick_while_running()
 
     def _revise(self) -> None:
         bar = self.verticalScrollBar()
-        at_end = bar.value() == bar.maximum() and bool(self._selection.session and not self._selection.session.imported)
+        at_end = bar.value() == bar.maximum() and self._selection.shows_the_end
         with self._keeping_place():
-            self.rows.revise()
+            pass
         if at_end:
             self.scrollToBottom()
         self._tick_while_running()
@@ -140,26 +160,31 @@ class TimelineView(QTableView):
 
     def _reveal(self) -> None:
         entry = self._selection.entry
-        shown = self.rows.entry(self.currentIndex().row())
-        if entry and shown and entry.id == shown.id:
+        if entry and entry.id == self.rows.id_to_select(self.currentIndex().row()):
             return
+        layout = self.rows.layout
         with self._quietly():
-            if entry and entry.cell:
-                self.rows.set_open(entry.cell, True)
+            for top in (entry.cell, layout.run_of(entry.cell or entry.id)) if entry else ():
+                if top:
+                    layout.set_open(top, True)
+            self.rows.revise()
             row = self._mark_selection()
             self.updateGeometries()
         if entry and row is not None:
-            if entry.child_count and self.rows.is_open(entry.id):  # bring its rows into view too, as far as they fit
+            if entry.child_count and layout.is_open(entry.id):  # bring its rows into view too, as far as they fit
                 self.scrollTo(self.rows.index(min(row + entry.child_count, self.rows.rowCount() - 1), EVENT))
             self.scrollTo(self.rows.index(row, EVENT))
 
     def _toggle(self, row: int, opened: bool | None = None) -> None:
         if (entry := self.rows.entry(row)) and entry.kind == Kind.CELL:
             with self._keeping_place():
-                self.rows.set_open(entry.id, not self.rows.is_open(entry.id) if opened is None else opened)
+                self.rows.layout.set_open(
+                    entry.id, not self.rows.layout.is_open(entry.id) if opened is None else opened
+                )
 
-    def _mark_selection(self) -> int | None:
-        row = self.rows.row_of(self._selection.entry) if self._selection.entry else None
+    def _mark_selection(self, run_of_polls: Entry | None = None) -> int | None:
+        entry = run_of_polls or self._selection.entry
+        row = self.rows.row_of(entry) if entry else None
         self.selectionModel().setCurrentIndex(self.rows.index(-1 if row is None else row, EVENT), _SELECT_ROW)
         return row
 
@@ -174,10 +199,12 @@ class TimelineView(QTableView):
 
     @contextmanager
     def _keeping_place(self) -> Iterator[None]:
-        first = self.rows.entry(self.rowAt(0))
+        """Show a change to the layout or the session, with the same row on top and the same one marked."""
+        first, current = self.rows.entry(self.rowAt(0)), self.rows.entry(self.currentIndex().row())
         with self._quietly():
             yield
-            self._mark_selection()
+            self.rows.revise()
+            self._mark_selection(current if current and current.id < 0 else None)
             self.updateGeometries()
             if first and (row := self.rows.row_of(first)) is not None:
                 self.verticalScrollBar().setValue(row)

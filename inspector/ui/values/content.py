@@ -3,11 +3,14 @@
 import base64
 import binascii
 import contextlib
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from PySide6.QtGui import QImage
 
+from inspector.analysis.patches import diff_of
+from inspector.analysis.shell import ShellRun, shell_run
 from inspector.timeline.values import items_size, load_items
 from inspector.ui.values.json_tree import parse_for_display
 
@@ -28,6 +31,8 @@ class Content:
     value: Any = None
     text: str | None = None  # the prose in it, if it is mostly that
     pictures: list[Picture] = field(default_factory=list)
+    diff: str | None = None
+    shell: ShellRun | None = None
     size: int | None = None  # where that is not the size of what is stored
 
 
@@ -60,7 +65,25 @@ def json_content(exact: str) -> Content:
             text = output
         case {"image_url": url}:
             images = [url]
-    return Content(exact, True, value, text, pictures_in(images))
+    diff = diff_of(value)
+    return Content(exact, True, value, None if diff else text, pictures_in(images), diff)
+
+
+@dataclass(frozen=True, slots=True)
+class AsTerminal:
+    """Reads a shell call's result, or what its script printed of it."""
+
+    read: Callable[[str], Content]
+    arguments: str | None
+    result: str | None = None  # knows the exit code even if the script did not print it
+
+    def __call__(self, exact: str) -> Content:
+        content = self.read(exact)
+        run = shell_run(self.arguments, content.value if isinstance(content.value, str) else content.exact)
+        if self.result:
+            recorded = shell_run(self.arguments, self.result)
+            run = replace(recorded, output=run.output)
+        return replace(content, shell=run)
 
 
 def pictures_in(encoded_images: list[Any]) -> list[Picture]:

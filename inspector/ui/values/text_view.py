@@ -1,7 +1,9 @@
 """Text of any size, a page at a time. Qt takes seconds over one very long line."""
 
 import re
+from collections.abc import Callable
 
+from PySide6.QtGui import QTextCharFormat, QTextDocument
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from inspector.timeline.text import visible
@@ -21,11 +23,12 @@ def displayable(text: str) -> str:
 class TextView(QWidget):
     def __init__(self, name: str = "Value as text") -> None:
         super().__init__()
-        self.editor = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.editor = QPlainTextEdit(readOnly=True, undoRedoEnabled=False, tabChangesFocus=True)
         self.editor.setAccessibleName(name)
         self.editor.setFont(code_font())
         self.editor.document().setDocumentMargin(8)
         self._text, self._page = "", 0
+        self._style: Callable[[QTextDocument, int], None] | None = None
         self._position = ElidedLabel(role="muted")
         self._earlier = tool_button("Earlier", lambda: self._turn(self._page - 1))
         self._later = tool_button("Later", lambda: self._turn(self._page + 1))
@@ -33,14 +36,24 @@ class TextView(QWidget):
         stack_in(self, self._pager, self.editor)
         self._pager.hide()
 
-    def show_text(self, text: str) -> None:
-        if text != self._text:
-            self._text = text
+    def show_text(self, text: str, role: str = "", style: Callable[[QTextDocument, int], None] | None = None) -> None:
+        """`style` colours each page, given its number."""
+        if role != self.editor.property("role"):
+            self.editor.setProperty("role", role)
+            wrapping = QPlainTextEdit.LineWrapMode
+            self.editor.setLineWrapMode(wrapping.NoWrap if role == "diff" else wrapping.WidgetWidth)
+            self.editor.style().unpolish(self.editor)
+            self.editor.style().polish(self.editor)
+        if text != self._text or style or self._style:
+            self._text, self._style = text, style
             self._turn(0)
 
     def _turn(self, page: int) -> None:
         self._page, start, total = page, page * PAGE, len(self._text)
+        self.editor.setCurrentCharFormat(QTextCharFormat())  # else the last page's style would carry over
         self.editor.setPlainText(displayable(self._text[start : start + PAGE]))
+        if self._style:
+            self._style(self.editor.document(), page)
         self._pager.setVisible(total > PAGE)
         self._position.setText(
             f"Characters {start + 1:,} to {min(start + PAGE, total):,} of {total:,}; long lines are broken"

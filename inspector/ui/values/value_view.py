@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QPixmap, QShortcut
+from PySide6.QtGui import QKeySequence, QPixmap, QShortcut, QTextDocument
 from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QStackedWidget, QWidget
 
 from inspector.timeline.records import Payload
@@ -14,10 +14,11 @@ from inspector.ui.desk import Desk
 from inspector.ui.dialogs import choose_save_path, save_file
 from inspector.ui.values.content import Content
 from inspector.ui.values.json_tree import JsonTree, as_json
-from inspector.ui.values.text_view import PAGE, TextView
+from inspector.ui.values.line_styles import style_diff, style_prompt
+from inspector.ui.values.text_view import PAGE, TextView, displayable
 from inspector.ui.widgets import ElidedLabel, Label, column, stack_in, strip, tool_button
 
-TREE, TEXT, JSON, IMAGE = "Tree", "Text", "JSON", "Image"
+IMAGE, TERMINAL, DIFF, TEXT, TREE, JSON = _MODES = ("Image", "Terminal", "Diff", "Text", "Tree", "JSON")
 _IN_BACKGROUND_FROM = 100_000
 _MAX_PICTURES = 20
 
@@ -31,7 +32,7 @@ class ValueView(QWidget):
         self._shown: object = None
         self._prose = ""
         self.title, self._size = ElidedLabel(role="strong"), Label(role="muted")
-        self.modes = {mode: tool_button(mode, partial(self.set_mode, mode)) for mode in (IMAGE, TEXT, TREE, JSON)}
+        self.modes = {mode: tool_button(mode, partial(self.set_mode, mode)) for mode in _MODES}
         for button in self.modes.values():
             button.setCheckable(True)
         self.copy_button = tool_button("Copy", self._copy)
@@ -44,8 +45,10 @@ class ValueView(QWidget):
         self._pages = QStackedWidget()
         for page in (self.placeholder, self.tree, self.text, self._images):
             self._pages.addWidget(page)
+        self.ending = Label(role="ending")
         buttons = (*self.modes.values(), self.copy_button, self.save_button)
-        stack_in(self, strip(self.title, self._size, None, *buttons), self._pages)
+        stack_in(self, strip(self.title, self._size, None, *buttons), self._pages, self.ending)
+        self.ending.hide()
         self.tree.string_opened.connect(self._open_string)
         QShortcut(QKeySequence.StandardKey.Copy, self.tree, self._copy_node, context=Qt.ShortcutContext.WidgetShortcut)
         desk.theme.changed.connect(self._forget)
@@ -56,6 +59,7 @@ class ValueView(QWidget):
         self._pages.setCurrentWidget(self.placeholder)
 
     async def show_payload(self, title: str, payload: Payload, read: Callable[[str], Content]) -> None:
+        """Equal `read` functions must give equal content."""
         session = self._desk.selection.session
         identity = (session and session.id, payload, read)
         self.title.setText(title)
@@ -85,16 +89,22 @@ class ValueView(QWidget):
         elif mode == IMAGE:
             labels = [QLabel(pixmap=QPixmap(picture.image)) for picture in content.pictures[:_MAX_PICTURES]]
             self._images.setWidget(column(*labels, None, role="surface", margin=10, spacing=10))
+        elif mode == DIFF:
+            self.text.show_text(self._whole_text(), "diff", lambda page, _: style_diff(page, self._desk.theme))
+        elif mode == TERMINAL:
+            self.text.show_text(self._whole_text(), "terminal", self._style_terminal)
         elif mode == JSON:
             self.text.show_text(as_json(content.value) if len(content.exact) < 4 * PAGE else content.exact)
         else:
             self.text.show_text(self._prose)
+        self.ending.show_text(content.shell.ending if mode == TERMINAL and content.shell else "")
         self._pages.setCurrentWidget({TREE: self.tree, IMAGE: self._images}.get(mode, self.text))
 
     def _set(self, title: str, content: Content | None, size: int) -> None:
         self.content, self._shown = content, None
         self._prose = (content and content.text) or ""
         self.tree.clear()
+        self.ending.hide()
         self.title.setText(title)
         self._size.setText(format_size(size) if content else "")
         offered = _modes(content) if content else []
@@ -113,7 +123,13 @@ class ValueView(QWidget):
 
     def _whole_text(self) -> str:
         assert self.content
-        return self._prose if self.mode == TEXT else self.content.exact
+        if self.mode == TERMINAL and (run := self.content.shell):
+            return f"{run.prompt.rstrip()}\n{run.output}"
+        return {TEXT: self._prose, DIFF: self.content.diff or ""}.get(self.mode, self.content.exact)
+
+    def _style_terminal(self, document: QTextDocument, page: int) -> None:
+        if self.content and self.content.shell and not page:
+            style_prompt(document, self._desk.theme, displayable(self.content.shell.prompt.rstrip()).count("\n") + 1)
 
     def _copy(self) -> None:
         if self.content and self.mode == IMAGE:
@@ -128,7 +144,7 @@ class ValueView(QWidget):
         if self.content and self.mode == IMAGE:
             data, suffix = self.content.pictures[0].data, self.content.pictures[0].suffix
         else:
-            data, suffix = to_bytes(self._whole_text()), "txt" if self.mode == TEXT else "json"
+            data, suffix = to_bytes(self._whole_text()), "json" if self.mode in (TREE, JSON) else "txt"
         if path := await choose_save_path(self, f"value.{suffix}"):
             save_file(path, data)
 
@@ -136,7 +152,9 @@ class ValueView(QWidget):
 def _modes(content: Content) -> list[str]:
     has = {
         IMAGE: content.pictures,
-        TEXT: content.text is not None,
+        TERMINAL: content.shell,
+        DIFF: content.diff,
+        TEXT: content.text is not None and not (content.shell and content.is_json),
         TREE: isinstance(content.value, dict | list),
         JSON: content.is_json,
     }
@@ -147,4 +165,4 @@ def _best_mode(content: Content) -> str:
     modes = _modes(content)
     # A result's text often only repeats its structured part.
     is_prose = content.text and content.text.lstrip()[:1] not in "{[" and "\n" in content.text.strip()
-    return TREE if TREE in modes and IMAGE not in modes and not is_prose else modes[0]
+    return TREE if modes[0] == TEXT and TREE in modes and not is_prose else modes[0]

@@ -1,0 +1,18 @@
+import click
+
+from inspector.cli.common import as_owner, json_option, print_json
+from inspector.timeline.text import count
+from inspector.workbench.control import Prune
+
+
+@click.command("prune")
+@click.option("--older-than", "days", type=click.IntRange(1, 36_500), required=True, metavar="DAYS")
+@click.option("--dry-run", is_flag=True, help="Only count them.")
+@json_option
+def command(days: int, dry_run: bool, as_json: bool) -> None:
+    """Delete the sessions in which nothing has happened for some days."""
+    pruned = as_owner(lambda control, _: control.send(Prune(days, dry_run)))
+    if as_json:
+        print_json({"sessions": pruned.sessions, "dry_run": dry_run})
+    else:
+        click.echo(f"{'Would delete' if dry_run else 'Deleted'} {count(pruned.sessions, 'session')}.")

@@ -1,0 +1,39 @@
+"""What identifies our database file, and how texts are packed in it. Loads quickly: it does without SQLAlchemy."""
+
+import sys
+
+from inspector.errors import InspectorError
+from inspector.timeline.text import from_bytes
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+FILE_NAME = "sessions.sqlite"
+APPLICATION_ID = int.from_bytes(b"CMIn")
+_COMPRESS_FROM = 512
+
+
+class DatabaseError(InspectorError):
+    pass
+
+
+class Compressor:
+    """Kept for a batch, because setting one up costs more than packing a small text."""
+
+    def __init__(self) -> None:
+        self._zstd = zstd.ZstdCompressor(options={zstd.CompressionParameter.checksum_flag: 1})
+
+    def pack(self, data: bytes) -> tuple[str, bytes]:
+        """The codec's name, and the bytes to store."""
+        if len(data) < _COMPRESS_FROM:
+            return "raw", data
+        return "zstd", self._zstd.compress(data, zstd.ZstdCompressor.FLUSH_FRAME)
+
+
+def unpack(codec: str, data: bytes) -> str:
+    try:
+        return from_bytes(zstd.decompress(data) if codec == "zstd" else data)
+    except (zstd.ZstdError, UnicodeDecodeError) as error:
+        raise DatabaseError(f"A stored value is damaged: {error}") from None

@@ -1,0 +1,107 @@
+"""Finds a piece of text in all sessions.
+
+It uses the driver alone, so that `inspector search` need not spend most of its time importing SQLAlchemy.
+"""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from inspector.database.format import APPLICATION_ID, FILE_NAME, unpack
+from inspector.database.signatures import bits_of, has_bits
+from inspector.timeline.text import dump_json, one_line
+
+VERSION = 1
+"""The schema that these queries are written for."""
+
+_AROUND = 60
+_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\[\"\\/bfnrt])+")
+_HOLDS_JSON = {("call", "body"), ("call", "result"), ("store", "body"), ("answer", "body")}
+_FIELDS = ("body", "result", "error")
+
+_SESSIONS = "SELECT number, id FROM sessions ORDER BY started_at DESC, number DESC"
+_TEXTS = """SELECT id, codec, data FROM payload_uses JOIN payloads ON id = payload
+    WHERE session = ? AND block IN (SELECT value FROM json_each(?))"""
+# An answer repeats its cell's output, so it counts only where truncation left no output row.
+_ENTRIES = """SELECT id, kind, cell, fields FROM entries WHERE session = :session AND kind NOT IN ('clock', 'other')
+    AND (kind != 'answer' OR listed) AND (
+        json_extract(fields, '$.body[0]') IN (SELECT value FROM json_each(:found))
+        OR json_extract(fields, '$.result[0]') IN (SELECT value FROM json_each(:found))
+        OR json_extract(fields, '$.error[0]') IN (SELECT value FROM json_each(:found)))
+    ORDER BY at, id"""
+
+
+class Hit(NamedTuple):
+    session: str
+    cell: int | None
+    entry: int
+    preview: str
+
+
+def search(connection: sqlite3.Connection, text: str, limit: int) -> list[Hit]:
+    """In any letter case, newest session first, with one hit for each cell."""
+    return list(islice(_hits(connection, text), limit)) if text else []
+
+
+def search_file(home: Path, text: str, limit: int) -> list[Hit] | None:
+    """Nothing if the database must be opened properly first, to be made, upgraded or refused."""
+    try:
+        with closing(sqlite3.connect(f"{(home / FILE_NAME).absolute().as_uri()}?mode=ro", uri=True)) as connection:
+            connection.execute("BEGIN")
+            marks = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+            return search(connection, text, limit) if marks == (APPLICATION_ID, VERSION) else None
+    except sqlite3.DatabaseError:
+        return None
+
+
+def _hits(connection: sqlite3.Connection, text: str) -> Iterator[Hit]:
+    wanted = text.casefold()
+    spellings = {wanted, dump_json(text)[1:-1].casefold()}  # arguments and results are JSON text
+    bits = [bits_of(spelling) for spelling in spellings]
+    for number, session in connection.execute(_SESSIONS).fetchall():
+        signatures = connection.execute("SELECT id, signature FROM blocks WHERE session = ?", (number,))
+        candidates = [block for block, signature in signatures if any(has_bits(signature, some) for some in bits)]
+        found = set()
+        for payload, codec, data in connection.execute(_TEXTS, (number, json.dumps([0, *candidates]))):
+            folded = unpack(codec, data).casefold()
+            if any(spelling in folded for spelling in spellings):
+                found.add(payload)
+        if found:
+            yield from _hits_in(connection, number, session, found, wanted)
+
+
+def _hits_in(connection: sqlite3.Connection, number: int, session: str, found: set[int], wanted: str) -> Iterator[Hit]:
+    told = set()
+    for entry, kind, parent, stored in connection.execute(_ENTRIES, {"session": number, "found": json.dumps([*found])}):
+        cell, fields = entry if kind == "cell" else parent, json.loads(stored)
+        is_media = kind == "output" and fields.get("name") != "text"
+        for field in _FIELDS:
+            if (cell or entry) in told or is_media or field not in fields or fields[field][0] not in found:
+                continue
+            text = unpack(
+                *connection.execute("SELECT codec, data FROM payloads WHERE id = ?", fields[field][:1]).fetchone()
+            )
+            if preview := _preview(_as_read(text) if (kind, field) in _HOLDS_JSON else text, wanted):
+                told.add(cell or entry)
+                yield Hit(session, cell, entry, preview)
+
+
+def _as_read(json_text: str) -> str:
+    return _ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), json_text)
+
+
+def _preview(text: str, wanted: str) -> str | None:
+    at = text.casefold().find(wanted)
+    if at < 0:
+        return None
+    low, high = 0, at
+    while low < high:  # folding lengthens a few letters, such as ß, so find the same place in the original
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if len(text[:middle].casefold()) < at else (low, middle)
+    start, end = max(low - _AROUND, 0), low + len(wanted) + _AROUND
+    return "…" * bool(start) + (one_line(text[start:end], end - start) or " ") + "…" * (end < len(text))

@@ -1,0 +1,78 @@
+"""The box that filters the timeline. Matching runs in a thread, and gives way to whatever is typed next."""
+
+import asyncio
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QShortcut
+from PySide6.QtWidgets import QLineEdit
+
+from inspector.database.filtering import filter_timeline
+from inspector.errors import InspectorError
+from inspector.timeline.filters import parse_filter
+from inspector.ui.desk import Desk
+from inspector.ui.widgets import tooltip
+
+_HELP = """\
+tool:exec_command    status:failed    store:key
+slower than 2s    larger than 10kB
+any text, or "a phrase"
+-term or not term leaves out"""
+
+
+class FilterBox(QLineEdit):
+    matched = Signal(object)  # Matches, or None for no filter
+    refused = Signal(object)  # why the text is no filter; empty when it is one again
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(placeholderText="Filter: tool:exec_command status:failed", clearButtonEnabled=True)
+        self._desk = desk
+        self._work: asyncio.Task[Any] | None = None
+        self.setAccessibleName("Filter the timeline")
+        self.setToolTip(tooltip(_HELP))
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance(self.placeholderText()) + 60)
+        self._pause = QTimer(self, singleShot=True, interval=200)
+        self._pause.timeout.connect(self._apply)
+        self.textChanged.connect(lambda: self._pause.start())
+        QShortcut(Qt.Key.Key_Escape, self, self.clear, context=Qt.ShortcutContext.WidgetShortcut)
+        desk.selection.session_changed.connect(self.clear)
+        desk.selection.session_revised.connect(self._catch_up)
+
+    @property
+    def settled(self) -> bool:
+        return not self._pause.isActive() and (not self._work or self._work.done())
+
+    def begin(self) -> None:
+        self.setFocus()
+        self.selectAll()
+
+    def _catch_up(self) -> None:
+        if self.text() and self.settled:
+            self._apply()
+
+    def _apply(self) -> None:
+        self._work = self._desk.start(self._match(self.text()))
+
+    async def _match(self, text: str) -> None:
+        selection, me = self._desk.selection, asyncio.current_task()
+        try:
+            wanted = parse_filter(text)
+        except InspectorError as error:
+            self.refused.emit(str(error))
+            return
+        self.refused.emit("")
+        session = selection.session
+        if not (session and wanted.terms):
+            self.matched.emit(None)
+            return
+
+        def abandoned() -> bool:
+            return self._work is not me or bool(me and me.done())
+
+        matches = await asyncio.to_thread(
+            filter_timeline, self._desk.reader, session.id, selection.outline, wanted, abandoned
+        )
+        if not abandoned() and selection.session and selection.session.id == session.id:
+            self.matched.emit(matches)
+            if selection.session != session:
+                self._pause.start()

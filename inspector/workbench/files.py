@@ -1,0 +1,60 @@
+"""The owner's dealings with other programs' files: importing them, and following those that grow."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+
+from inspector.config.locations import codex_home
+from inspector.database.connection import Database
+from inspector.database.imported_files import known_files
+from inspector.errors import InspectorError
+from inspector.importers.discovery import codex_sources
+from inspector.workbench import control as c
+from inspector.workbench.import_process import follow_in_process, import_in_process
+from inspector.workbench.jobs import Jobs
+
+
+class Files:
+    def __init__(self, database: Database, jobs: Jobs, changed: Callable[[], None]) -> None:
+        self._database, self._home, self._jobs, self._changed = database, database.path.parent, jobs, changed
+        self.warning: str | None = None
+        self._wish: c.Follow | None = None
+        self._followers: set[asyncio.Task[None]] = set()
+
+    async def count_codex_sessions(self, command: c.CountCodexSessions) -> int:
+        return len(await asyncio.to_thread(codex_sources, codex_home()))
+
+    async def bring_in(self, command: c.Import) -> c.Imported:
+        imported = await self._jobs.run("Importing", None, partial(import_in_process, self._home, command.paths))
+        if self._wish and command.paths:
+            await self.follow(self._wish)  # afresh, so that it knows the new files at once
+        return imported
+
+    async def follow(self, command: c.Follow) -> None:
+        self._wish = command
+        for follower in self._followers:
+            follower.cancel()
+        follower = asyncio.create_task(self._follow(command.codex_home))
+        self._followers.add(follower)
+        follower.add_done_callback(self._followers.discard)
+
+    async def close(self) -> None:
+        self._wish = None
+        for follower in self._followers:
+            follower.cancel()
+        await asyncio.gather(*self._followers, return_exceptions=True)
+
+    async def _follow(self, with_codex_home: bool) -> None:
+        try:
+            if with_codex_home or await asyncio.to_thread(self._has_files):
+                await follow_in_process(self._home, with_codex_home, self._warn)
+        except InspectorError as error:
+            self._warn(f"Sessions are no longer followed as they grow. {error}")
+
+    def _has_files(self) -> bool:
+        with self._database.reading() as connection:
+            return bool(known_files(connection))
+
+    def _warn(self, warning: str) -> None:
+        self.warning = warning
+        self._changed()

@@ -1,0 +1,132 @@
+"""Rollouts in the window: readable, searchable, and followed as they grow."""
+
+import json
+import os
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
+
+from inspector.timeline.events import now
+from inspector.ui.timeline.model import TOKENS, column_text
+from tests.rollouts import Rollout
+
+PATCH = "*** Begin Patch\n*** Update File: a.txt\n@@\n-old\n+new\n*** End Patch"
+
+
+def build_session(folder, **options):
+    rollout = Rollout(folder, **options)
+    rollout.user("Build it")
+    start = rollout.exec('const r=await tools.exec_command({cmd:"make all",yield_time_ms:10});text(r)')
+    start.complete('{"session_id":7,"output":"compiling"}')
+    for output in ("", "", "링크 오류"):
+        rollout.poll(7, output)
+    rollout.exec(f"const patch = {json.dumps(PATCH)};\ntext(await tools.apply_patch(patch));").fail("no such lines")
+    rollout.say("It does not link.")
+    return rollout
+
+
+def test_a_shell_cell_reads_like_a_terminal_and_its_call_is_marked_in_the_formatted_script(app, tmp_path):
+    app.drop(build_session(tmp_path).write())
+    app.select("call  exec_command  $ make all")
+    assert app.rows()[app.row("call  exec_command")].endswith("inferred")
+    result = app.window.details.second
+    assert result.text.editor.toPlainText() == "$ make all\ncompiling"
+    assert result.ending.text() == "still running as process 7"
+    assert result.title.text() == "Result unknown; the script printed"
+    assert app.marks() == ['tools.exec_command({\u2029  cmd: "make all",\u2029  yield_time_ms: 10\u2029})']
+    app.choose("show_original")
+    app.settle()
+    assert app.marks() == ['tools.exec_command({cmd:"make all",yield_time_ms:10})']
+
+
+def test_a_rejected_patch_is_a_diff_beside_its_error(app, tmp_path):
+    app.drop(build_session(tmp_path).write())
+    details = app.window.details
+    assert details.first.content.text == "no such lines"
+    assert (details.second.mode, details.second.text.editor.toPlainText()) == ("Diff", PATCH)
+
+
+def test_polls_fold_into_one_row_with_their_tokens(app, tmp_path):
+    app.drop(build_session(tmp_path).write())
+    assert not any(row.startswith("cell  poll") for row in app.rows())
+    assert column_text(app.window.timeline.rows.entry(app.row("cell  3 polls of process 7")), TOKENS) == "330"
+    app.select("cell  3 polls")
+    assert app.window.details.first.content.text == "링크 오류"
+    app.qtbot.keyClick(app.window.timeline, Qt.Key.Key_Right)
+    assert sum(row.startswith("cell  poll") for row in app.rows()) == 3
+
+
+def test_the_summary_adds_up_and_explains_what_cannot_be_replayed(app, tmp_path):
+    rollout = build_session(tmp_path)
+    rollout.exec("text(1)").complete("1")
+    rollout.line("from_the_future", {})
+    app.drop(rollout.write())
+    app.choose("show_summary")
+    app.settle()
+    said = "\n".join(label.text() for label in app.window.session.summary.area.widget().findChildren(QLabel))
+    for expected in ("6\nCells\n1 failed", "770\nTokens", "5 calls in 6 model turns", "1 from_the_future"):
+        assert expected in said
+    assert "of 6 cells can be replayed. The file lacks the whole results of these calls: 3 write_stdin" in said
+    assert "CODEX_ROLLOUT_TRACE_ROOT" in said
+
+
+def test_the_filter_narrows_the_timeline_and_explains_a_mistake(app, tmp_path):
+    app.drop(build_session(tmp_path).write())
+    everything, session = app.rows(), app.window.session
+    session.filter.setText("tool:exec_command")
+    app.settle()
+    assert [row.split("  ")[0] for row in app.rows()] == ["cell", "call"]
+    session.filter.setText("slower than")
+    app.settle()
+    assert "500ms" in session.filter_error.text()
+    app.qtbot.keyClick(session.filter, Qt.Key.Key_Escape)
+    app.settle()
+    assert app.rows() == everything
+
+
+def test_search_goes_to_a_hit_in_another_session(app, tmp_path):
+    app.drop(build_session(tmp_path).write())
+    app.run('text("elsewhere")')
+    search = app.window.search
+    search.query.setText("오류")
+    app.until(lambda: search.tally.text() == "1 result")
+    app.qtbot.keyClick(search.query, Qt.Key.Key_Return)
+    app.settle()
+    assert (app.selection.session.title, app.selection.cell_numbers[app.selection.cell.id]) == ("Build it", 4)
+
+
+def test_codex_sessions_are_offered_imported_and_followed(app):
+    folder = Path(os.environ["CODEX_HOME"], "sessions", "2026", "06", "01")
+    rollout = build_session(folder, at_ms=now() // 1000 - 60_000)
+    path = rollout.write()
+    app.quit()
+    app.start()
+    card = app.window.welcome.cards["follow_codex"]
+    app.until(lambda: card.sentence.text().startswith("1 session in"))
+    app.click(card)
+    app.until(lambda: [session.cell_count for session in app.window.sessions.sessions] == [5])
+    app.select_session("Build it")
+    selected, written = app.selection.entry.id, path.stat().st_size
+
+    rollout.shell("make clean")
+    with path.open("ab") as file:
+        file.write(rollout.data()[written:])
+    app.row("cell  $ make clean")
+    assert app.selection.entry.id == selected
+
+    app.quit()
+    build_session(folder, thread="019f0000-0000-4000-8000-000000000002").write()
+    app.start()
+    app.until(lambda: len(app.window.sessions.sessions) == 2)
+
+
+def test_pruning_deletes_only_old_sessions(app, tmp_path):
+    app.drop(build_session(tmp_path, at_ms=now() // 1000 - 100 * 86_400_000).write())
+    app.run("text(1)")
+    assert app.window.statusBar().size_label.text().startswith("Database ")
+    app.choose("prune")
+    app.answer("OK")
+    app.until(lambda: "Delete 1 session?" in getattr(app.dialog(), "text", str)())
+    app.answer("Delete")
+    app.until(lambda: [session.title for session in app.window.sessions.sessions] == ["script-1.js"])
