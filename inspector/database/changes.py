@@ -3,9 +3,8 @@
 import dataclasses
 import json
 from collections.abc import Mapping, Sequence
-from functools import cache
 from itertools import dropwhile
-from typing import Any
+from typing import Any, get_args
 
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
@@ -22,6 +21,7 @@ from inspector.timeline.text import one_line
 from inspector.timeline.values import Origin
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
+_TEXTS_OF = {kind: [name for name in kind.__slots__ if name in TEXT_FIELDS] for kind in get_args(Event)}
 _LOG = "INSERT OR IGNORE INTO events (source, position, part, at, type, fields) VALUES (?, ?, ?, ?, ?, ?)"
 
 
@@ -182,13 +182,8 @@ def _finish_projection(connection: Connection, session: Row[Any], projection: Pr
 
 
 def pack_events(batch: Sequence[Stamped]) -> dict[str, Packed]:
-    texts = (getattr(stamped.event, name) for stamped in batch for name in _text_fields(type(stamped.event)))
+    texts = (getattr(stamped.event, name) for stamped in batch for name in _TEXTS_OF[type(stamped.event)])
     return pack_texts(text for text in texts if text is not None)
-
-
-@cache
-def _text_fields(kind: type[Event]) -> list[str]:
-    return [name for name in kind.__slots__ if name in TEXT_FIELDS]
 
 
 def _fields_of(event: Event, texts: dict[str, Payload]) -> dict[str, object]:

@@ -87,7 +87,7 @@ def _index(connection: Connection, session: int, at_hand: dict[int, str]) -> Non
 
 
 def load_texts(connection: Connection, wanted: Iterable[Payload]) -> dict[int, str]:
-    texts = {}
+    texts: dict[int, str] = {}
     for some in chunks(list({payload.id for payload in wanted})):
         query = select(payloads.c.id, payloads.c.codec, payloads.c.data).where(payloads.c.id.in_(some))
         texts |= {payload: unpack(codec, data) for payload, codec, data in connection.execute(query)}
