@@ -23,7 +23,8 @@ def call(*command: object, cwd: Path = ROOT) -> None:
 
 def set_up() -> None:
     stamp = VENV / "installed"
-    wanted = hashlib.sha256(PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    # The install points at this folder, so a moved checkout needs it again.
+    wanted = hashlib.sha256(os.fsencode(ROOT) + PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     if stamp.exists() and stamp.read_text() == wanted:
         return
     print("Installing into .venv, once…", file=sys.stderr)
@@ -39,6 +40,8 @@ def main(command: str = "", *arguments: str) -> None:
         sys.exit(__doc__)
     set_up()
     if command == "run":
+        if os.name == "posix":  # so that signals reach the program itself
+            os.execv(BIN / "inspector", ["inspector", *arguments])
         call(BIN / "inspector", *arguments, cwd=Path.cwd())
         return
     call(BIN / "ruff", "check", ".")

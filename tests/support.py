@@ -8,6 +8,7 @@ from pathlib import Path
 from inspector.cli.shapes import whole_session
 from inspector.database.reader import Reader
 from inspector.workbench import control
+from inspector.workbench.control.replays import Replay
 from inspector.workbench.importing import import_paths
 from inspector.workbench.workbench import Workbench
 
@@ -78,4 +79,4 @@ class Bench(Workbench):
         return shown(self.database, session)["cells"]
 
     async def replayed(self, session, cell=None):
-        return self.cells(await self.send(control.Replay(session, cell)))
+        return self.cells(await self.send(Replay(session, cell)))

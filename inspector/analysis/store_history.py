@@ -46,6 +46,8 @@ class StoreHistory:
         for _, entry in self._commits[:end]:
             if entry.kind == Kind.RESTART:
                 store.clear()
+            elif "removed" in entry.details:
+                store.pop(entry.name, None)
             else:
                 store[entry.name] = entry
         return store

@@ -8,7 +8,7 @@ import click
 
 from inspector.cli.common import warn
 from inspector.timeline.text import visible
-from inspector.timeline.values import Approval
+from inspector.timeline.values import Approval, Decider
 from inspector.workbench.control import Control, Decide, PendingApproval
 
 _CHOICES = {
@@ -25,7 +25,7 @@ async def answer_approvals(control: Control, approve_all: bool) -> None:
     while await changed.wait():
         changed.clear()
         while pending := next(iter(control.state().approvals), None):  # one answer may settle several
-            if approve_all:
+            if approve_all and pending.by == Decider.APPROVAL:
                 decision = Approval.ONCE, "Allowed by --approve-all"
             elif sys.stdin and sys.stdin.isatty():
                 decision = await _ask(pending)

@@ -3,7 +3,8 @@ import click
 from inspector.cli.common import as_owner, json_option, print_json, session_argument
 from inspector.database.reader import Reader
 from inspector.timeline.records import Session
-from inspector.workbench.control import Control, Delete
+from inspector.workbench.control import Control
+from inspector.workbench.control.files import Delete
 
 
 @click.command("delete")

@@ -4,6 +4,7 @@ import importlib
 import io
 import os
 import sys
+from pathlib import Path
 from typing import Any, NoReturn
 
 import click
@@ -23,7 +24,9 @@ _MODULES = {
     "replay": "replay",
     "delete": "delete",
     "prune": "prune",
+    **{name: name for name in ("tools", "flows", "findings", "export", "codex", "host", "mcp")},
 }
+_MODULES = {name: module for name, module in _MODULES.items() if (Path(__file__).parent / f"{module}.py").exists()}
 
 
 class _Commands(click.Group):

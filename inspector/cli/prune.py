@@ -2,7 +2,7 @@ import click
 
 from inspector.cli.common import as_owner, json_option, print_json
 from inspector.timeline.text import count
-from inspector.workbench.control import Prune
+from inspector.workbench.control.files import Prune
 
 
 @click.command("prune")

@@ -4,7 +4,8 @@ from inspector.cli.common import as_owner, json_option, session_argument
 from inspector.cli.printing import print_session
 from inspector.database.reader import Reader
 from inspector.timeline.values import Verdict
-from inspector.workbench.control import Control, Replay
+from inspector.workbench.control import Control
+from inspector.workbench.control.replays import Replay
 
 
 @click.command("replay")

@@ -9,10 +9,10 @@ from inspector.timeline import events as e
 from inspector.timeline.labels import describe_call, failure_in
 from inspector.timeline.records import Kind, Payload
 from inspector.timeline.text import one_line
-from inspector.timeline.values import Outcome, Status
+from inspector.timeline.values import Decider, Outcome, Status
 
 TEXT_FIELDS = frozenset(
-    {"source", "catalog", "arguments", "result", "error", "value", "text", "items", "cut", "readings"}
+    {"source", "original", "catalog", "arguments", "result", "error", "value", "text", "items", "cut", "readings"}
 )
 """The fields of events that are stored as payloads."""
 
@@ -103,7 +103,18 @@ def fact_of(event: e.Event, at: int, texts: Mapping[str, Payload]) -> Fact:
             return Fact(Kind.CALL, event.call, None, fields, partial, is_start=False, together=_CALL_END)
         case e.CallDecided():
             fields = {"name": event.tool, "status": event.approval, "label": one_line(event.reason), "call": event.call}
-            return Fact(Kind.DECISION, event.call, event.cell, fields)
+            key = event.call if event.by == Decider.APPROVAL else f"{event.call}/{event.by}"
+            return Fact(Kind.DECISION, key, event.cell, fields | {"by": event.by})
+        case e.Edited():
+            fields = {
+                "name": event.tool,
+                "status": event.part,
+                "body": ref(event.value),
+                "result": ref(event.original),
+                "label": one_line(event.value),
+                "call": event.call,
+            }
+            return Fact(Kind.EDIT, f"{event.call or event.cell}/{event.part}", event.cell, fields)
         case e.OutputAdded():
             label = one_line(event.value if event.medium == "text" else event.value.partition(";")[0][len("data:") :])
             fields = {"name": event.medium, "body": ref(event.value), "label": label, "index": event.index}
@@ -122,6 +133,7 @@ def fact_of(event: e.Event, at: int, texts: Mapping[str, Payload]) -> Fact:
                 "site": event.site,
                 "doubt": event.doubt,
                 "committed_at": event.committed_at,
+                "removed": event.removed or None,
             }
             return Fact(Kind.STORE_WRITE, f"{event.cell or at}/{event.index}", event.cell, fields)
         case e.Answered():

@@ -92,6 +92,8 @@ async def replay_session(pool: WorkerPool, recording: Recording) -> AsyncIterato
             store = _Store({})
         elif entry.kind == Kind.MESSAGE and entry.name != "assistant":
             store.held = {name: replace(held, earlier_turn=True) for name, held in store.held.items()}
+        elif entry.kind == Kind.STORE_WRITE and "removed" in entry.details:
+            store.held.pop(entry.name, None)
         elif entry.kind == Kind.STORE_WRITE:
             value = recording.texts[entry.body.id] if entry.body else None
             store.held[entry.name] = Stored(value, missing=value is None, doubt=entry.details.get("doubt"))

@@ -55,6 +55,10 @@ class Observation:
     error: str | None = None
 
 
+class Overseer:
+    """Sees each live cell before it starts."""
+
+
 def _monotonic() -> int:
     return time.monotonic_ns() // 1000
 
@@ -67,6 +71,7 @@ class Cell:
         perform: Callable[[Request], Awaitable[Reply]],
         recorder: Recorder,
         on_end: Callable[["Cell"], None],
+        overseer: Overseer | None = None,
     ) -> None:
         self.key, self.worker = script.cell, worker
         self.writes: dict[str, JsonText] = {}
@@ -85,8 +90,11 @@ class Cell:
     def observed(self) -> bool:
         return self._observer is not None
 
-    async def observe(self, seconds: float) -> Observation:
-        """Wait until the cell ends, yields or runs past the time, and take its unread output."""
+    async def observe(self, seconds: float, deadline_seconds: float | None = None) -> Observation:
+        """Wait until the cell ends, yields or runs past the time, and take its unread output.
+
+        Time that the user holds the cell for does not count, except towards the deadline.
+        """
         if self.ending:
             return self._take()
         loop = asyncio.get_running_loop()

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from inspector.runtime.cell import Cell, Observation, Recorder
+from inspector.runtime.cell import Cell, Observation, Overseer, Recorder
 from inspector.runtime.evaluation import Script
 from inspector.runtime.limits import MAX_LIVE_CELLS, MIB
 from inspector.runtime.pool import WorkerPool
@@ -57,8 +57,9 @@ class Runtime:
         recorder: Recorder,
         options: Options,
         store: Mapping[str, JsonText] | None = None,
+        overseer: Overseer | None = None,
     ) -> None:
-        self.options = options
+        self.options, self._overseer = options, overseer
         self._pool, self._tools, self._recorder = pool, tools, recorder
         self._store = dict(store or {})
         self._cells: dict[str, Cell] = {}  # by the id that the model knows, until their last answer
@@ -112,6 +113,13 @@ class Runtime:
             return refusal(f"Another call is already waiting for cell {cell_id}.")
         return await self._observe(cell_id, "wait", numbers.get("yield_time_ms", WAIT_YIELD_MS), max_tokens)
 
+    def edit_store(self, name: str, value: JsonText | None) -> None:
+        """Counts for cells that start from now on. Without a value, the key is removed."""
+        if value is None:
+            self._store.pop(name, None)
+        else:
+            self._store[name] = value
+
     def terminate(self, key: str | None = None) -> None:
         """Stop one cell, or all."""
         for cell in self.running:
@@ -146,7 +154,7 @@ class Runtime:
         )
         self._cell_count += 1
         cell_id = str(self._cell_count)
-        self._cells[cell_id] = Cell(worker, script, self._perform, self._recorder, self._ended)
+        self._cells[cell_id] = Cell(worker, script, self._perform, self._recorder, self._ended, self._overseer)
         return cell_id
 
     async def _perform(self, request: Request) -> Reply:

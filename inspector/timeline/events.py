@@ -11,7 +11,7 @@ from enum import IntEnum
 from typing import Literal, NamedTuple, TypeAlias
 
 from inspector.timeline.text import JsonText
-from inspector.timeline.values import Approval, Item, Outcome, Site, Status, Verdict
+from inspector.timeline.values import Approval, Decider, Item, Outcome, Site, Status, Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +95,22 @@ class CallDecided:
     tool: str
     approval: Approval
     reason: str
+    by: str = Decider.APPROVAL
+
+
+@dataclass(frozen=True, slots=True)
+class Edited:
+    """The user changed a cell's script, or a call's arguments or result. `value` took the place of `original`.
+
+    A call's own arguments stay those that the script passed, and its result is the one that the script got.
+    """
+
+    cell: str
+    call: str | None
+    part: Literal["script", "arguments", "result"]
+    tool: str
+    value: str
+    original: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,6 +181,7 @@ class StoreWritten:
     site: Site | None = None
     doubt: str | None = None  # why a rebuilt value may not be the original
     committed_at: int | None = None  # of a rebuilt value: a file tells only when the cell's end was noticed
+    removed: bool = False  # the user took the key out of the store
 
 
 @dataclass(frozen=True, slots=True)
@@ -229,6 +246,7 @@ Event: TypeAlias = (
     | CallInferred
     | CallsRuledOut
     | CallDecided
+    | Edited
     | CallEnded
     | TimerFired
     | ClockRead

@@ -18,6 +18,7 @@ class Kind(StrEnum):
     STORE_WRITE = "store"
     ANSWER = "answer"
     DECISION = "decision"
+    EDIT = "edit"
     MESSAGE = "message"
     PROBLEM = "problem"
     RESTART = "restart"
@@ -80,7 +81,7 @@ class Session:
 
     @property
     def imported(self) -> bool:
-        return self.origin not in (Origin.MANUAL, Origin.REPLAY)
+        return self.origin not in (Origin.MANUAL, Origin.REPLAY, Origin.CODEX_HOST, Origin.MCP)
 
 
 @dataclass(frozen=True, slots=True)

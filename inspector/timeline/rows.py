@@ -61,6 +61,8 @@ def row_of(entry: Entry) -> Row:
             return Row("notify", "", entry.label)
         case Kind.STORE_READ:
             return Row("load", name, "" if details["found"] else "not in the store")
+        case Kind.STORE_WRITE if "removed" in details:
+            return Row("store", name, "removed by the user")
         case Kind.STORE_WRITE if not entry.body:
             return Row("store", name, "", "value unknown", Tone.WARNING)
         case Kind.STORE_WRITE:
@@ -74,6 +76,8 @@ def row_of(entry: Entry) -> Row:
             return Row("gate", short_name(name), "", entry.label, Tone.WARNING)
         case Kind.DECISION:
             return Row("gate", short_name(name), entry.label)
+        case Kind.EDIT:
+            return Row("edit", short_name(name), entry.label, f"{entry.status} edited by the user", Tone.WARNING)
         case Kind.PROBLEM:
             return Row("problem", "", entry.label)
         case Kind.RESTART:

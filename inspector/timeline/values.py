@@ -13,6 +13,10 @@ class Origin(StrEnum):
     REPLAY = "replay"
     CODEX_TRACE = "codex-trace"
     CODEX_ROLLOUT = "codex-rollout"
+    CODEX_HOST = "codex-host"
+    MCP = "mcp"
+    ANTHROPIC = "anthropic"
+    CLOUDFLARE = "cloudflare"
 
 
 class Status(StrEnum):
@@ -55,6 +59,15 @@ class Approval(StrEnum):
     ONCE = "once"
     SESSION = "session"
     DECLINED = "declined"
+
+
+class Decider(StrEnum):
+    """The part of the gate that made a decision about a call."""
+
+    APPROVAL = "approval"
+    GUARD = "guard"
+    MOCK = "mock"
+    DEBUGGER = "debugger"
 
 
 class Site(NamedTuple):

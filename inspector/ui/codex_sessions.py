@@ -1,23 +1,43 @@
 """Keeps the list in step with the user's own Codex sessions, once they have asked for that."""
 
-from PySide6.QtCore import QSettings
+from collections.abc import Awaitable
 
 from inspector.config.locations import codex_home
 from inspector.errors import Cancelled, InspectorError
 from inspector.timeline.text import count
+from inspector.ui.actions import FILE, Spec
 from inspector.ui.desk import Desk
-from inspector.workbench.control import CountCodexSessions, Follow, Import
+from inspector.ui.places import Places
+from inspector.ui.welcome import Welcome
+from inspector.workbench.control.files import CountCodexSessions, Follow, Import
 
 _KEY = "follow_codex"
 
 
 class CodexSessions:
-    def __init__(self, desk: Desk, settings: QSettings) -> None:
-        self._desk, self._settings, self._send = desk, settings, desk.control.send
+    def __init__(self, desk: Desk, places: Places) -> None:
+        self._desk, self._settings, self._send = desk, places.settings, desk.control.send
+        tip = "Import them, and keep up as Codex writes more"
+        spec = Spec("follow_codex", "Follow my Code&x sessions", self._toggle, tip=tip, checkable=True)
+        (self._action,) = places.actions.add(FILE, spec)
 
     @property
     def followed(self) -> bool:
         return str(self._settings.value(_KEY)) == "yes"
+
+    async def greet(self, welcome: Welcome) -> None:
+        self._action.setChecked(self.followed)
+        welcome.cards["follow_codex"].sentence.setText(await self.offer())
+        await self._keeping_the_tick(self.resume())
+
+    async def _toggle(self) -> None:
+        await self._keeping_the_tick(self.unfollow() if self.followed else self.follow())
+
+    async def _keeping_the_tick(self, work: Awaitable[None]) -> None:
+        try:
+            await work
+        finally:
+            self._action.setChecked(self.followed)
 
     async def offer(self) -> str:
         found = await self._send(CountCodexSessions())

@@ -11,9 +11,11 @@ from inspector.analysis.store_history import STORE_KINDS, StoreHistory
 from inspector.database.reader import Reader
 from inspector.errors import Cancelled, InspectorError
 from inspector.timeline.records import Session
+from inspector.ui.badges import Badges
 from inspector.ui.selection import Selection
 from inspector.ui.theme import Theme
-from inspector.workbench.control import Control, Rebuild
+from inspector.workbench.control import Control
+from inspector.workbench.control.replays import Rebuild
 
 _BUSY_POLL_MS, _IDLE_POLL_MS = 100, 500
 _REBUILD_UNASKED = 100  # cells
@@ -24,6 +26,8 @@ log = logging.getLogger(__name__)
 class Desk(QObject):
     database_changed = Signal()
     state_changed = Signal()
+    began = Signal()  # the user asked for something new, so old messages can go
+    call_wanted = Signal(object)  # the name of a tool, for the editor to insert a call to
     failed = Signal(object)  # a message for the user
     warned = Signal(object)
 
@@ -32,6 +36,7 @@ class Desk(QObject):
         super().__init__(window)
         self.reader, self.control, self.theme = reader, control, theme
         self.selection = Selection(reader)
+        self.badges = Badges(self)
         self.state = control.state()
         self._fingerprint = reader.fingerprint()
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -64,6 +69,11 @@ class Desk(QObject):
         if changed:
             self.database_changed.emit()
             self.selection.refresh()
+
+    def show(self, session_id: str) -> None:
+        """Open a session that may have been made just now."""
+        self.refresh()
+        self.selection.open(session_id)
 
     def start(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[Any]:
         """Run something in the background. If it fails, the user is told."""

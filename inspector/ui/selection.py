@@ -3,6 +3,7 @@
 from PySide6.QtCore import QObject, Signal
 
 from inspector.database.reader import Reader, TopRow
+from inspector.errors import InspectorError
 from inspector.timeline.records import Entry, Kind, Session
 from inspector.timeline.values import Status
 
@@ -31,6 +32,16 @@ class Selection(QObject):
             or not self.cell
             or self.cell.id == next(reversed(self.cell_numbers), 0)
         )
+
+    def need_session(self) -> Session:
+        if not self.session:
+            raise InspectorError("Select a session first.")
+        return self.session
+
+    def need_cell(self) -> Entry:
+        if not self.cell:
+            raise InspectorError("Select a cell first.")
+        return self.cell
 
     def open(self, session_id: str | None) -> None:
         """A session opens on its first failed cell, else on its last."""

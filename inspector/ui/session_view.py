@@ -1,8 +1,10 @@
 """The upper half of the window: a session's title, and its timeline or its summary."""
 
-from PySide6.QtGui import QAction
+from functools import partial
+
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
+from inspector.ui.actions import VIEW, Actions, Spec
 from inspector.ui.desk import Desk
 from inspector.ui.session_header import SessionHeader
 from inspector.ui.summary import SummaryPane
@@ -12,17 +14,33 @@ from inspector.ui.widgets import Label, action_button, row, stack_in
 
 
 class SessionView(QFrame):
-    def __init__(self, desk: Desk, timeline_actions: list[QAction]) -> None:
+    def __init__(self, desk: Desk, actions: Actions) -> None:
         super().__init__()
         self.setProperty("role", "surface")
         self.header, self.timeline, self.summary = SessionHeader(desk), TimelineView(desk), SummaryPane(desk)
         self.filter, self.filter_error = FilterBox(desk), Label(role="note", wrap=True)
         self._tabs, self._pages = QTabBar(), QStackedWidget()
         self._tabs.setAccessibleName("Views of the session")
-        for page, title in ((self.timeline, "Timeline"), (self.summary, "Summary")):
-            self._pages.addWidget(page)
-            self._tabs.addTab(title)
-        buttons = [action_button(action, labelled=False) for action in timeline_actions]
+        self.add_page(self.timeline, "Timeline")
+        self.add_page(self.summary, "Summary")
+        opening = actions.add(
+            VIEW,
+            Spec(
+                "expand_all",
+                "&Expand all cells",
+                partial(self.timeline.set_all_open, True),
+                "Ctrl+Shift+Right",
+                "expand-all",
+            ),
+            Spec(
+                "collapse_all",
+                "Co&llapse all cells",
+                partial(self.timeline.set_all_open, False),
+                "Ctrl+Shift+Left",
+                "collapse-all",
+            ),
+        )
+        buttons = [action_button(action, labelled=False) for action in opening]
         tools = row(self.filter, *buttons, margins=(0, 0, 0, 4))
         bar = row(self._tabs, None, tools, role="ruled", margins=(0, 0, 6, 0))
         self._pages.setSizePolicy(self.timeline.sizePolicy())
@@ -33,6 +51,13 @@ class SessionView(QFrame):
         self.filter.matched.connect(self.timeline.show_matches)
         self.filter.refused.connect(self.filter_error.show_text)
         self.filter.returnPressed.connect(self.timeline.setFocus)
+
+    def add_page(self, page: QWidget, title: str) -> None:
+        self._pages.addWidget(page)
+        self._tabs.addTab(title)
+
+    def retitle(self, page: QWidget, title: str) -> None:
+        self._tabs.setTabText(self._pages.indexOf(page), title)
 
     def bring_up(self, page: QWidget) -> None:
         self._tabs.setCurrentIndex(self._pages.indexOf(page))

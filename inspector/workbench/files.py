@@ -9,28 +9,34 @@ from inspector.database.connection import Database
 from inspector.database.imported_files import known_files
 from inspector.errors import InspectorError
 from inspector.importers.discovery import codex_sources
-from inspector.workbench import control as c
+from inspector.workbench.control.files import CountCodexSessions, Follow, Import, Imported
 from inspector.workbench.import_process import follow_in_process, import_in_process
 from inspector.workbench.jobs import Jobs
+from inspector.workbench.owner import Handlers
 
 
 class Files:
     def __init__(self, database: Database, jobs: Jobs, changed: Callable[[], None]) -> None:
         self._database, self._home, self._jobs, self._changed = database, database.path.parent, jobs, changed
         self.warning: str | None = None
-        self._wish: c.Follow | None = None
+        self._wish: Follow | None = None
         self._followers: set[asyncio.Task[None]] = set()
+        self.handlers: Handlers = {
+            Import: self.bring_in,
+            CountCodexSessions: self.count_codex_sessions,
+            Follow: self.follow,
+        }
 
-    async def count_codex_sessions(self, command: c.CountCodexSessions) -> int:
+    async def count_codex_sessions(self, command: CountCodexSessions) -> int:
         return len(await asyncio.to_thread(codex_sources, codex_home()))
 
-    async def bring_in(self, command: c.Import) -> c.Imported:
+    async def bring_in(self, command: Import) -> Imported:
         imported = await self._jobs.run("Importing", None, partial(import_in_process, self._home, command.paths))
         if self._wish and command.paths:
             await self.follow(self._wish)  # afresh, so that it knows the new files at once
         return imported
 
-    async def follow(self, command: c.Follow) -> None:
+    async def follow(self, command: Follow) -> None:
         self._wish = command
         for follower in self._followers:
             follower.cancel()

@@ -15,7 +15,7 @@ from typing import Any
 from inspector.config.locations import codex_home, helper_command
 from inspector.database.connection import Database
 from inspector.errors import InspectorError
-from inspector.workbench.control import Imported
+from inspector.workbench.control.files import Imported
 from inspector.workbench.following import TICK_SECONDS, Follower
 from inspector.workbench.importing import import_paths
 

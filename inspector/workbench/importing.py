@@ -25,7 +25,7 @@ from inspector.errors import InspectorError
 from inspector.importers.codex.rollout import peek_session
 from inspector.importers.discovery import codex_sources, find_sources, growing_file, open_source
 from inspector.timeline.records import SessionInfo
-from inspector.workbench.control import Imported
+from inspector.workbench.control.files import Imported
 
 _MAX_WARNINGS = 100
 # Writing is serial and takes about half the time, so more would only wait, and keep a live run's writer waiting.

@@ -1,42 +1,69 @@
 """Replays and what rests on them: a rebuilt store, and a fork that starts from a recorded cell's store."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
-from inspector.analysis.store_history import STORE_KINDS, StoreHistory
 from inspector.database.changes import ensure_session, replace_rebuilt
-from inspector.database.reader import Reader
-from inspector.database.writer import Stream, Writer
+from inspector.database.writer import Stream
 from inspector.debugger.rebuild import rebuilt_events
 from inspector.debugger.replay import replay_session
 from inspector.errors import InspectorError
-from inspector.runtime.pool import WorkerPool
+from inspector.gate.approvals import needs_approval
+from inspector.script.syntax import named_tools
 from inspector.timeline.events import Event, MessageSent, RuntimeStarted, Stamped, StoreWritten, now
 from inspector.timeline.recording import Recording
 from inspector.timeline.records import Entry, Kind, Session, SessionInfo, new_session_id
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Origin
+from inspector.workbench.control.replays import Fork, PlannedTool, PlanRerun, Rebuild, Replay, RerunPlan
 from inspector.workbench.jobs import Progress
-
-
-def working_directory() -> str:
-    try:
-        return str(Path.cwd())
-    except OSError:
-        raise InspectorError("The current directory no longer exists. Start the inspector in another.") from None
-
-
-def place_for_live_run(session: Session) -> tuple[str | None, str]:
-    """The configuration and directory for running a session's cell live. A file never chooses either."""
-    own_directory = session.origin == Origin.MANUAL and session.cwd and Path(session.cwd).is_dir()
-    return session.config, session.cwd if own_directory and session.cwd else working_directory()
+from inspector.workbench.owner import Handlers, Owner
+from inspector.workbench.places import place_for_live_run
+from inspector.workbench.tooling import Tooling
 
 
 class Replaying:
-    def __init__(self, pool: WorkerPool, reader: Reader, writer: Writer) -> None:
-        self._pool, self._reader, self._writer = pool, reader, writer
+    def __init__(self, owner: Owner, tooling: Tooling) -> None:
+        self._owner, self._tooling = owner, tooling
+        self._pool, self._reader, self._writer = owner.pool, owner.reader, owner.writer
+        self.handlers: Handlers = {
+            Replay: self._on_replay,
+            Rebuild: self._on_rebuild,
+            Fork: self._on_fork,
+            PlanRerun: self._plan_rerun,
+        }
+
+    async def _on_replay(self, command: Replay) -> str:
+        session = self._owner.session(command.session)
+        return await self._owner.jobs.run("Replaying", session.id, partial(self.replay, session, command.cell))
+
+    async def _on_rebuild(self, command: Rebuild) -> None:
+        session = self._owner.session(command.session)
+        await self._owner.jobs.run("Rebuilding the store", session.id, partial(self.rebuild, session))
+
+    async def _on_fork(self, command: Fork) -> str:
+        session = self._owner.session(command.session)
+        return await self._owner.jobs.run("Restoring the store", session.id, partial(self.fork, session, command.cell))
+
+    async def _plan_rerun(self, command: PlanRerun) -> RerunPlan:
+        session = self._owner.session(command.session)
+        cell = self.cell(session, command.cell)
+        toolbox, cwd = self._tooling.toolbox(session), place_for_live_run(session)[1]
+        await self._owner.jobs.run("Starting tools", session.id, lambda _: toolbox.start())
+        store = await self._owner.jobs.run("Restoring the store", session.id, partial(self.store_before, session, cell))
+        sent = Counter(call.name for call in self._reader.entries(session.id, [Kind.CALL], cell.id))
+        names, any_tool = named_tools(self._reader.text(cell.body) or "")
+        offered = {tool.name: tool for tool in toolbox.tools}
+        tools = []
+        for name in sorted(names | sent.keys() | (offered.keys() if any_tool else set())):
+            tool = offered.get(name)
+            asks = bool(tool and toolbox.settings.ask_approval and needs_approval(tool))
+            tools.append(PlannedTool(name, tool is not None, bool(tool and tool.read_only), asks, sent[name]))
+        unknown = [name for name, write in store.items() if not write.body]
+        return RerunPlan(tools, any_tool, cwd, toolbox.config, unknown)
 
     def cell(self, session: Session, key: str) -> Entry:
         cell = self._reader.entry_by_key(session.id, Kind.CELL, key)
@@ -87,11 +114,7 @@ class Replaying:
 
     async def store_before(self, session: Session, cell: Entry, progress: Progress) -> dict[str, Entry]:
         await self.rebuild(session, progress)
-        return (await self.history(session.id)).before(cell)
-
-    async def history(self, session_id: str) -> StoreHistory:
-        await self._writer.flush()
-        return StoreHistory(await asyncio.to_thread(self._reader.entries, session_id, STORE_KINDS))
+        return (await self._owner.store_history(session.id)).before(cell)
 
     async def _load(self, session: Session) -> Recording:
         await self._writer.flush()
@@ -127,4 +150,5 @@ def _surroundings(recording: Recording) -> Iterator[tuple[Event, int]]:
         elif entry.kind == Kind.RESTART:
             yield RuntimeStarted(entry.key), entry.at
         elif entry.kind == Kind.STORE_WRITE:
-            yield StoreWritten(None, index, entry.name, body, doubt=entry.details.get("doubt")), entry.at
+            doubt, removed = entry.details.get("doubt"), "removed" in entry.details
+            yield StoreWritten(None, index, entry.name, body, doubt=doubt, removed=removed), entry.at

@@ -10,7 +10,8 @@ from inspector.errors import InspectorError
 from inspector.runtime.tool_source import Tool
 from inspector.tools.demo import demo_settings
 from inspector.tools.mcp_servers import McpServers, ServerStatus
-from inspector.workbench.control import DEMO_CONFIG, Catalog, ServerState, ToolState
+from inspector.workbench.control import DEMO_CONFIG
+from inspector.workbench.control.tools import Catalog, ServerState, ToolState
 
 
 @dataclass(slots=True, eq=False)

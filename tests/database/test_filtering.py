@@ -6,7 +6,7 @@ from inspector.database.filtering import filter_timeline
 from inspector.errors import InspectorError
 from inspector.timeline.filters import parse_filter
 from inspector.timeline.rows import row_of
-from inspector.workbench.control import Rebuild
+from inspector.workbench.control.replays import Rebuild
 from tests.bundles import Bundle
 
 

@@ -1,7 +1,7 @@
 import random
 
 from inspector.database import migrations, search
-from inspector.workbench.control import Delete
+from inspector.workbench.control.files import Delete
 from tests.rollouts import Rollout
 from tests.support import import_here
 

@@ -4,7 +4,8 @@ import pytest
 
 from inspector.analysis.store_history import STORE_KINDS, StoreHistory
 from inspector.timeline.records import Kind
-from inspector.workbench.control import Rebuild, Rename, Replay
+from inspector.workbench.control.files import Rename
+from inspector.workbench.control.replays import Rebuild, Replay
 from tests.bundles import START_MS, Bundle, story
 from tests.support import configure_fixture_server
 

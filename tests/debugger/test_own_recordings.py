@@ -7,7 +7,8 @@ import pytest
 
 from inspector.timeline.records import Kind
 from inspector.timeline.values import Approval
-from inspector.workbench.control import Decide, Replay, Stop
+from inspector.workbench.control import Decide, Stop
+from inspector.workbench.control.replays import Replay
 from tests.support import Bench, configure_fixture_server, until
 
 FOREVER = "await new Promise(() => {});"

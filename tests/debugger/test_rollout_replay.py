@@ -3,7 +3,7 @@
 import pytest
 
 from inspector.timeline.records import Kind
-from inspector.workbench.control import Rebuild
+from inspector.workbench.control.replays import Rebuild
 from tests.rollouts import CHANGES, PATCH, Rollout, story
 from tests.support import import_here
 

@@ -9,7 +9,7 @@ import pytest
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
 from inspector.timeline.records import Kind
-from inspector.workbench.control import Rebuild
+from inspector.workbench.control.replays import Rebuild
 from tests.importers.snapshots import snapshot, without_ids
 from tests.importers.test_samples import NAMES, cells_of, like, received
 from tests.support import import_here, shown

@@ -7,7 +7,7 @@ import pytest
 
 from inspector.analysis.store_history import STORE_KINDS, StoreHistory
 from inspector.timeline.records import Kind
-from inspector.workbench.control import Rebuild
+from inspector.workbench.control.replays import Rebuild
 from tests.support import import_here, shown
 
 STORIES = ["tour", "lifecycle", "hidden-flow", "interrupted", "large", "resumed", "family"]

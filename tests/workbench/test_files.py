@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from inspector.workbench import importing
-from inspector.workbench.control import Delete, Import
+from inspector.workbench.control.files import Delete, Import
 from inspector.workbench.following import Follower
 from tests.rollouts import Rollout
 from tests.support import import_here

@@ -8,6 +8,8 @@ from inspector.database.connection import Database
 from inspector.errors import Cancelled, InspectorError
 from inspector.timeline.records import Kind
 from inspector.workbench import control as c
+from inspector.workbench.control.files import Delete, Import
+from inspector.workbench.control.replays import Fork, PlannedTool, PlanRerun, Rebuild
 from tests.bundles import Bundle, story
 from tests.support import Bench, configure_fixture_server, until
 
@@ -18,7 +20,7 @@ async def test_a_session_goes_on_after_a_restart_with_its_store(bench, home):
     with closing(Database(home)) as database:
         earlier = Bench(database)
         session = await earlier.run('store("k", {b: 1, a: 2})')
-        for command in (c.RunScript(session, "1"), c.Delete(session)):
+        for command in (c.RunScript(session, "1"), Delete(session)):
             with pytest.raises(InspectorError, match="in use by another inspector"):
                 await bench.send(command)
         await earlier.close()
@@ -59,7 +61,7 @@ async def test_deleting_a_running_session_stops_it_first(bench, reader):
     session = await bench.run()
     running = bench.start(session, SPIN)
     await until(lambda: reader.entries(session, [Kind.OUTPUT]))
-    await bench.send(c.Delete(session))
+    await bench.send(Delete(session))
     assert await running == "terminated"
     assert (reader.sessions(), bench.state().problem) == ([], None)
     with pytest.raises(InspectorError, match="has been deleted"):
@@ -77,25 +79,25 @@ async def test_a_rerun_lists_what_it_may_touch_and_then_runs_on_the_old_store(be
     bundle.exec('store("k", "later"); const name = "x"; tools[name]').complete()
     session = bench.load(bundle)
 
-    plan = await bench.send(c.PlanRerun(session, "call_2"))
+    plan = await bench.send(PlanRerun(session, "call_2"))
     assert plan.tools == [
-        c.PlannedTool("gone", offered=False, read_only=False, asks=False, sent_before=0),
-        c.PlannedTool("mcp__fx__echo", offered=True, read_only=True, asks=False, sent_before=1),
-        c.PlannedTool("mcp__fx__sleep_write", offered=True, read_only=False, asks=True, sent_before=0),
+        PlannedTool("gone", offered=False, read_only=False, asks=False, sent_before=0),
+        PlannedTool("mcp__fx__echo", offered=True, read_only=True, asks=False, sent_before=1),
+        PlannedTool("mcp__fx__sleep_write", offered=True, read_only=False, asks=True, sent_before=0),
     ]
     assert (plan.any_tool, plan.unknown_keys) == (False, [])
     assert plan.cwd == str(Path.cwd())  # never the directory that the file names
-    assert (await bench.send(c.PlanRerun(session, "call_3"))).any_tool
+    assert (await bench.send(PlanRerun(session, "call_3"))).any_tool
     with pytest.raises(InspectorError, match="cannot be added to an imported"):
         await bench.send(c.RunScript(session, source))
-    fork = await bench.send(c.Fork(session, "call_2"))
+    fork = await bench.send(Fork(session, "call_2"))
     assert (real_calls(), bench.cells(fork), reader.session(fork).parent) == ([], [], session)
 
     await bench.run(source, session=fork)
     assert bench.cells(fork)[0]["calls"][0]["arguments"] == {"value": "then"}
     assert [cell["replay"] for cell in await bench.replayed(fork)] == ["same"]
     assert real_calls() == ["echo"]
-    await bench.send(c.Delete(session))
+    await bench.send(Delete(session))
     assert reader.session(fork).parent is None
 
 
@@ -103,13 +105,13 @@ async def test_a_plan_names_the_values_that_cannot_be_restored(bench, tmp_path):
     bundle = Bundle(tmp_path)
     bundle.exec('store("page", await tools.unrecorded({}))').complete()
     bundle.exec('text(load("page"))').complete("text")
-    assert (await bench.send(c.PlanRerun(bench.load(bundle), "call_2"))).unknown_keys == ["page"]
+    assert (await bench.send(PlanRerun(bench.load(bundle), "call_2"))).unknown_keys == ["page"]
 
 
 async def test_a_fork_has_its_store_even_if_the_session_changes_meanwhile(bench, reader, tmp_path):
     bundle = story(tmp_path)
     session = bench.load(bundle)
-    forking = asyncio.create_task(bench.send(c.Fork(session, "call_4")))
+    forking = asyncio.create_task(bench.send(Fork(session, "call_4")))
     await until(lambda: any(job.done for job in bench.state().jobs) or forking.done())
     bundle.say("One more thing.")
     bench.load(bundle)
@@ -119,7 +121,7 @@ async def test_a_fork_has_its_store_even_if_the_session_changes_meanwhile(bench,
 async def test_a_job_can_be_cancelled(bench, tmp_path):
     bundle = Bundle(tmp_path)
     bundle.exec("for (;;);").complete()
-    for command in (c.Rebuild(bench.load(bundle)), c.Import([str(tmp_path)])):
+    for command in (Rebuild(bench.load(bundle)), Import([str(tmp_path)])):
         working = asyncio.create_task(bench.send(command))
         (job,) = await until(lambda: bench.state().jobs)
         await bench.send(c.CancelJob(job.id))

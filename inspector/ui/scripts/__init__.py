@@ -1,1 +1,1 @@
-"""Scripts: the selected cell's, and the user's own."""
+"""Code on the screen, and the selected cell's script."""

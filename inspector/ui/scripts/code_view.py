@@ -3,7 +3,7 @@
 from pygments.lexers import get_lexer_by_name
 from PySide6.QtCore import QEvent, QMimeData, QObject, QRect, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from inspector.ui.scripts.highlighter import Highlighter
 from inspector.ui.theme import Theme, code_font
@@ -15,6 +15,7 @@ class CodeView(QPlainTextEdit):
     def __init__(self, theme: Theme, name: str, language: str = "javascript") -> None:
         super().__init__()
         self._theme = theme
+        self._marks: dict[str, list[QTextEdit.ExtraSelection]] = {}
         self._gutter = QWidget(self)
         self._gutter.installEventFilter(self)
         self.setAccessibleName(name)
@@ -32,6 +33,11 @@ class CodeView(QPlainTextEdit):
     def code(self) -> str:
         """Unlike toPlainText(), this keeps no-break spaces."""
         return self.document().toRawText().replace("\u2029", "\n")
+
+    def set_marks(self, layer: str, marks: list[QTextEdit.ExtraSelection]) -> None:
+        """Replaces the marks of one layer, and leaves the others."""
+        self._marks[layer] = marks
+        self.setExtraSelections([mark for marks in self._marks.values() for mark in marks])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         plain = not self.isReadOnly() and not event.modifiers() & ~Qt.KeyboardModifier.ShiftModifier

@@ -15,7 +15,7 @@ from inspector.timeline.values import Site
 from inspector.ui.desk import Desk
 from inspector.ui.pane import Pane
 from inspector.ui.scripts.code_view import CodeView
-from inspector.ui.widgets import ElidedLabel, Label, action_button, column, strip
+from inspector.ui.widgets import ElidedLabel, Label, action_button, column, row, strip
 
 _MAX_SHOWN = 200_000
 _LINE_END = re.compile("\r\n|[\r\u2028\u2029]")
@@ -23,7 +23,7 @@ _TOKEN = re.compile(r"[\w$]+|\S")
 
 
 class ScriptPane(Pane):
-    def __init__(self, desk: Desk, cell_actions: list[QAction], show_original: QAction) -> None:
+    def __init__(self, desk: Desk, show_original: QAction) -> None:
         self.view = CodeView(desk.theme, "The selected cell's script")
         self.view.setReadOnly(True)
         self.heading, self._show_original = ElidedLabel(role="strong"), show_original
@@ -33,9 +33,16 @@ class ScriptPane(Pane):
         self._shown: object = None
         self._script, self._tree = Formatted("", ""), parse("")
         self._original, self._displayed = Positions(""), Positions("")
-        top = strip(self.heading, self._original_button, None, *map(action_button, cell_actions))
+        self.buttons = row(margins=(0, 0, 0, 0))
+        top = strip(self.heading, self._original_button, None, self.buttons)
         super().__init__(desk, column(top, self.view, self._note, self.error))
         show_original.toggled.connect(self.invalidate)
+
+    def offer(self, actions: list[QAction]) -> None:
+        layout = self.buttons.layout()
+        assert layout
+        for action in actions:
+            layout.addWidget(action_button(action))
 
     async def load(self) -> str | None:
         session, cell, selected = self.selection.session, self.selection.cell, self.selection.entry
@@ -84,7 +91,7 @@ class ScriptPane(Pane):
             style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
             style.setUnderlineColor(theme.color("error"))
             marks.append(self._selection(self._token(cell.site), style))
-        self.view.setExtraSelections(marks)
+        self.view.set_marks("selection", marks)
         return marks[0].cursor.selectionStart() if marks else None
 
     def _token(self, site: Site) -> tuple[int, int]:

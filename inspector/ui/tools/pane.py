@@ -10,7 +10,7 @@ from inspector.ui.desk import Desk
 from inspector.ui.pane import Pane
 from inspector.ui.values.text_view import TextView
 from inspector.ui.widgets import Label, answer_of, push_button, row, stack_in, tooltip
-from inspector.workbench.control import Catalog, ListTools, ServerState
+from inspector.workbench.control.tools import Catalog, ListTools, ServerState
 
 _STATE_ICONS = {"ready": ("pass", "good"), "failed": ("error", "error"), "starting": ("sync", "accent")}
 

@@ -41,10 +41,12 @@ class Editor(QWidget):
 
 class ScriptTabs(QTabWidget):
     editors_changed = Signal()
+    editor_opened = Signal(object)
 
-    def __init__(self, desk: Desk, drafts: Path, script: ScriptPane, editor_actions: list[QAction]) -> None:
+    def __init__(self, desk: Desk, drafts: Path, script: ScriptPane) -> None:
         super().__init__()
-        self._desk, self._drafts, self._editor_actions = desk, drafts, editor_actions
+        self._desk, self._drafts = desk, drafts
+        self.editor_actions: list[QAction] = []  # the buttons above each editor
         self.script = script
         self.addTab(self.script, "Script")
         self.tabBar().setAccessibleName("Scripts")
@@ -67,7 +69,7 @@ class ScriptTabs(QTabWidget):
     def new(self, code: str = "", name: str | None = None, path: Path | None = None) -> Editor:
         taken = {editor.name for editor in self.editors}
         name = name or next(name for number in range(1, len(taken) + 2) if (name := f"script-{number}.js") not in taken)
-        editor = Editor(self._desk, self._editor_actions, name, code, path)
+        editor = Editor(self._desk, self.editor_actions, name, code, path)
         close = tool_button("Close script", lambda: self._desk.start(self.close_editor(editor)))
         close.setStyleSheet("padding: 0")
         self.tabBar().setTabButton(self.addTab(editor, ""), QTabBar.ButtonPosition.RightSide, close)
@@ -75,6 +77,7 @@ class ScriptTabs(QTabWidget):
         editor.view.modificationChanged.connect(self._relabel)
         self._relabel()
         self._autosave.start()
+        self.editor_opened.emit(editor)
         self.setCurrentWidget(editor)
         editor.setFocus()
         return editor

@@ -1,0 +1,1 @@
+"""Replaying, stepping, re-running and comparing."""

@@ -1,0 +1,73 @@
+"""The actions that run recorded cells again."""
+
+from inspector.ui.actions import RUN, SESSION, Spec
+from inspector.ui.debugger.live_rerun_dialog import RerunDialog
+from inspector.ui.desk import Desk
+from inspector.ui.places import Places
+from inspector.ui.widgets import answer_of
+from inspector.workbench.control import RunScript
+from inspector.workbench.control.replays import Fork, PlanRerun, Replay
+
+
+class Replays:
+    def __init__(self, desk: Desk, places: Places) -> None:
+        self._desk, self._places, self._send = desk, places, desk.control.send
+        selection = self._selection = desk.selection
+        places.actions.add(
+            SESSION,
+            Spec(
+                "replay",
+                "&Replay",
+                self._replay,
+                "Ctrl+R",
+                "history",
+                tip="Run every cell again on its recorded results. Calls no real tool",
+                when=lambda: selection.session and selection.session.cell_count,
+            ),
+        )
+        places.actions.add(
+            RUN,
+            Spec(
+                "replay_cell",
+                "Re&play cell",
+                self._replay_cell,
+                "Ctrl+Shift+R",
+                "history",
+                "Replay",
+                "Run this cell again on its recorded results",
+                lambda: selection.cell,
+            ),
+            Spec(
+                "rerun_cell",
+                "Re-run cell &live…",
+                self._rerun_live,
+                "Ctrl+Alt+R",
+                "debug-rerun",
+                "Re-run…",
+                "Run this cell again with real tools",
+                lambda: selection.cell,
+            ),
+        )
+
+    async def _replay(self, cell: str | None = None) -> None:
+        origin = self._selection.need_session().id
+        replay = await self._send(Replay(origin, cell))
+        if self._selection.session and self._selection.session.id == origin:  # else the user has moved on
+            self._show(replay)
+
+    async def _replay_cell(self) -> None:
+        await self._replay(self._selection.need_cell().key)
+
+    async def _rerun_live(self) -> None:
+        session, cell = self._selection.need_session(), self._selection.need_cell()
+        number, source = self._selection.cell_numbers[cell.id], self._desk.reader.text(cell.body) or ""
+        plan = await self._send(PlanRerun(session.id, cell.key))
+        if await answer_of(RerunDialog(self._places.window, number, plan)):
+            fork = await self._send(Fork(session.id, cell.key))
+            self._show(fork)
+            self._selection.follow_new_cells()
+            await self._send(RunScript(fork, source))
+
+    def _show(self, session: str) -> None:
+        self._desk.show(session)
+        self._places.scripts.setCurrentIndex(0)

@@ -1,0 +1,1 @@
+"""The configured tools: their catalog and their set-up."""

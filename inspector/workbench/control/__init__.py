@@ -1,0 +1,104 @@
+"""The one interface by which a window or a command steers an owner.
+
+Commands, replies and state are plain data, so that the same interface can cross a socket.
+What was recorded is not asked for here: it is read from the database.
+This module has the commands of live runs; those of each other subject have a module beside it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from inspector.timeline.values import Approval, Decider
+from inspector.workbench.control.command import Command, R
+from inspector.workbench.control.tools import ProcessState, ServerState
+
+DEMO_CONFIG = "demo"
+"""Stands for the bundled sample tools, where the path of a configuration file is expected."""
+
+
+@dataclass(frozen=True)
+class NewSession(Command[str]):
+    title: str
+    config: str | None = None  # the default is config.toml in the inspector's home
+    cwd: str | None = None
+
+
+@dataclass(frozen=True)
+class Demo:
+    session: str
+    scripts: list[str]
+
+
+@dataclass(frozen=True)
+class NewDemo(Command[Demo]):
+    """A new session with the sample tools, and the scripts to run in it."""
+
+
+@dataclass(frozen=True)
+class RunScript(Command[str]):
+    """Adds a cell to a session, and replies with its status when it has ended."""
+
+    session: str
+    source: str
+    timeout_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Stop(Command[None]):
+    """Stops one cell, or all that a session is doing."""
+
+    session: str
+    cell: str | None = None
+
+
+@dataclass(frozen=True)
+class Decide(Command[None]):
+    call: str
+    approval: Approval
+    reason: str
+
+
+@dataclass(frozen=True)
+class CancelJob(Command[None]):
+    job: int
+
+
+@dataclass(frozen=True)
+class PendingApproval:
+    session: str
+    call: str
+    tool: str
+    arguments: str
+    by: Decider = Decider.APPROVAL
+    warning: str | None = None  # why this call, of all calls, is asked about
+    excerpt: str | None = None  # the text that the warning is about
+    once_only: bool = False  # it cannot be allowed for the whole session
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    title: str
+    session: str | None
+    done: float  # from 0 to 1
+
+
+@dataclass(frozen=True)
+class State:
+    running: dict[str, int]  # for each session, its scripts that are starting or running
+    approvals: list[PendingApproval]
+    jobs: list[Job]
+    servers: list[ServerState]
+    processes: list[ProcessState]
+    problem: str | None  # why recording has stopped
+    warning: str | None  # the latest about a followed file
+
+
+class Control(Protocol):
+    async def send(self, command: Command[R]) -> R: ...
+
+    def state(self) -> State: ...
+
+    def subscribe(self, listener: Callable[[], None]) -> None:
+        """The listener is called, on the event loop, whenever the state may have changed."""

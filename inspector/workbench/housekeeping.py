@@ -1,0 +1,44 @@
+"""Renaming, deleting and pruning sessions."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from inspector.database import changes
+from inspector.timeline.events import now
+from inspector.workbench.control.files import Delete, Prune, Pruned, Rename
+from inspector.workbench.jobs import Progress
+from inspector.workbench.owner import Handlers, Owner
+
+
+class Housekeeping:
+    def __init__(self, owner: Owner, end_session: Callable[[str], Awaitable[None]]) -> None:
+        self._database, self._reader, self._writer, self._jobs = owner.database, owner.reader, owner.writer, owner.jobs
+        self._end_session = end_session
+        self.handlers: Handlers = {Rename: self._rename, Delete: self._delete, Prune: self._prune}
+
+    async def _rename(self, command: Rename) -> None:
+        await self._writer.change(partial(changes.rename_session, session_id=command.session, title=command.title))
+
+    async def _delete(self, command: Delete) -> None:
+        await self._remove(command.session)
+        await self._writer.run(self._database.shrink)
+
+    async def _prune(self, command: Prune) -> Pruned:
+        idle = self._reader.idle_since(now() - command.older_than_days * 86_400 * 10**6)
+        old = [session.id for session in idle if not session.running]
+
+        async def remove_all(progress: Progress) -> None:
+            try:
+                for done, session in enumerate(old, 1):
+                    await self._remove(session)
+                    progress(done / len(old))
+            finally:
+                await self._writer.run(self._database.shrink)
+
+        if old and not command.dry_run:
+            await self._jobs.run("Pruning", None, remove_all)
+        return Pruned(len(old))
+
+    async def _remove(self, session: str) -> None:
+        await self._end_session(session)
+        await self._writer.change(partial(changes.delete_session, session_id=session, owners=self._database.owners))

@@ -1,0 +1,20 @@
+"""Where a live run happens: its configuration and its directory."""
+
+from pathlib import Path
+
+from inspector.errors import InspectorError
+from inspector.timeline.records import Session
+from inspector.timeline.values import Origin
+
+
+def working_directory() -> str:
+    try:
+        return str(Path.cwd())
+    except OSError:
+        raise InspectorError("The current directory no longer exists. Start the inspector in another.") from None
+
+
+def place_for_live_run(session: Session) -> tuple[str | None, str]:
+    """The configuration and directory for running a session's cell live. A file never chooses either."""
+    own_directory = session.origin == Origin.MANUAL and session.cwd and Path(session.cwd).is_dir()
+    return session.config, session.cwd if own_directory and session.cwd else working_directory()
