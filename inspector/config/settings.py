@@ -41,11 +41,21 @@ class ServerSettings:
 
 
 @dataclass(frozen=True, slots=True)
+class GuardSettings:
+    """The flow guard. Tools are named as on `tools`, with `*` for any text."""
+
+    unseen_flow: str | None = None  # allow, ask or deny; the default depends on who performs the calls
+    untrusted: tuple[str, ...] = ("web__run", "mcp__*")
+    sensitive: tuple[str, ...] = ("exec_command", "write_stdin", "apply_patch", "mcp__*")
+
+
+@dataclass(frozen=True, slots=True)
 class Settings:
     servers: tuple[ServerSettings, ...] = ()  # the enabled ones, in the file's order
     ask_approval: bool = True
     tool_output_token_limit: int | None = None
     default_exec_yield_time_ms: int | None = None
+    guard: GuardSettings = GuardSettings()
 
 
 def load_settings(path: Path) -> Settings:
@@ -70,16 +80,22 @@ def parse_settings(text: str, origin: Path) -> Settings:
         ask_approval=_asks_approval(root),
         tool_output_token_limit=root.count("tool_output_token_limit"),
         default_exec_yield_time_ms=_exec_yield_time(root.table("features")),
+        guard=_guard(root.table("inspector").table("guard")),
+    )
+
+
+def _guard(table: Table) -> GuardSettings:
+    default, untrusted, sensitive = GuardSettings(), table.texts("untrusted"), table.texts("sensitive")
+    return GuardSettings(
+        table.choice("unseen_flow", "allow", "ask", "deny"),
+        default.untrusted if untrusted is None else untrusted,
+        default.sensitive if sensitive is None else sensitive,
     )
 
 
 def _asks_approval(root: Table) -> bool:
-    policy = root.values.get("approval_policy")
-    if policy is None or isinstance(policy, dict):
-        return True
-    if policy not in _APPROVAL_POLICIES:
-        raise root.error("approval_policy", "must be one of " + ", ".join(f'"{name}"' for name in _APPROVAL_POLICIES))
-    return bool(policy != "never")
+    granular = isinstance(root.values.get("approval_policy"), dict)
+    return granular or root.choice("approval_policy", *_APPROVAL_POLICIES) != "never"
 
 
 def _exec_yield_time(features: Table) -> int | None:

@@ -29,6 +29,11 @@ class Table:
     def text(self, key: str) -> str | None:
         return self._typed(key, str, "a string in quotes")
 
+    def choice(self, key: str, *choices: str) -> str | None:
+        if key in self.values and self.values[key] not in choices:
+            raise self.error(key, "must be one of " + ", ".join(f'"{name}"' for name in choices))
+        return self.text(key)
+
     def flag(self, key: str, default: bool = False) -> bool:
         value = self._typed(key, bool, "true or false, without quotes")
         return default if value is None else value

@@ -18,6 +18,12 @@ class Tool:
     input_schema: JsonText | None = None
     output_schema: JsonText | None = None
 
+    @property
+    def declaration(self) -> str | None:
+        """The TypeScript in the fence that ends the description."""
+        _, fence, rest = self.description.rpartition("```ts\n")
+        return rest.removesuffix("\n```") if fence and rest.endswith("\n```") else None
+
 
 @dataclass(frozen=True, slots=True)
 class Request:

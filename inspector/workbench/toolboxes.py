@@ -33,8 +33,20 @@ class Toolbox:
         return [ServerState(one.name, one.state, one.cause, one.stderr) for one in self.servers.statuses()]
 
     def catalog(self) -> Catalog:
-        tools = [ToolState(tool.name, tool.server, tool.description, tool.read_only) for tool in self.tools]
-        return Catalog(self.config, self.server_states(), tools)
+        return Catalog(self.config, self.server_states(), list(map(tool_state, self.tools)))
+
+
+def tool_state(tool: Tool) -> ToolState:
+    return ToolState(
+        tool.name,
+        tool.server,
+        tool.description,
+        tool.read_only,
+        tool.declaration,
+        tool.input_schema,
+        tool.output_schema,
+        tool.freeform,
+    )
 
 
 class Toolboxes:

@@ -9,8 +9,12 @@ from inspector.workbench.control.command import Command
 class ToolState:
     name: str
     server: str | None
-    description: str
+    description: str  # as in ALL_TOOLS, declaration included
     read_only: bool
+    declaration: str | None = None  # TypeScript, as the model sees it
+    input_schema: str | None = None  # JSON text, as the server sent it; None if unknown or freeform
+    output_schema: str | None = None
+    freeform: bool = False  # takes a string, not an object
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,10 @@ class Catalog:
 
 @dataclass(frozen=True)
 class ListTools(Command[Catalog]):
-    """The tools that a session's next cell would get. Only `start` or `restart` launches a server."""
+    """The tools that a session's next cell would get. Only `start` or `restart` launches a server.
+
+    The built-in tools are listed in any case.
+    """
 
     session: str | None
     start: bool = False
