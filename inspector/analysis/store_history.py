@@ -52,6 +52,11 @@ class StoreHistory:
                 store[entry.name] = entry
         return store
 
+    def was_removed(self, name: str, selected: Entry | None) -> bool:
+        """Whether the user had taken a key out by then. It may have been stored again since."""
+        until = selected and (selected.ended_at or selected.at)
+        return any("removed" in one.details and (not until or one.at <= until) for one in self.accesses.get(name, ()))
+
     def before(self, cell: Entry) -> dict[str, Entry]:
         return self.committed(cell.at - 1)
 

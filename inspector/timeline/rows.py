@@ -73,9 +73,9 @@ def row_of(entry: Entry) -> Row:
             text = _ANSWERS.get(entry.status, f"the model is told that the script {entry.status}")
             return Row(name, "", text, "output cut" if details["truncated"] else "", Tone.WARNING)
         case Kind.DECISION if entry.status == Approval.DECLINED:
-            return Row("gate", short_name(name), "", entry.label, Tone.WARNING)
+            return Row(details["by"], short_name(name), "", entry.label, Tone.WARNING)
         case Kind.DECISION:
-            return Row("gate", short_name(name), entry.label)
+            return Row(details["by"], short_name(name), entry.label)
         case Kind.EDIT:
             return Row("edit", short_name(name), entry.label, f"{entry.status} edited by the user", Tone.WARNING)
         case Kind.PROBLEM:

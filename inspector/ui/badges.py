@@ -1,9 +1,12 @@
 """What the features have to say about entries of the open session. The timeline and the details show it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
+
+LOOKS = {"error": ("error", "error"), "warning": ("warning", "warning"), "note": ("info", "muted")}
+"""The icon and the colour of each severity, gravest first."""
 
 
 class Badge(NamedTuple):
@@ -26,4 +29,9 @@ class Badges(QObject):
             self.changed.emit()
 
     def of(self, entry_id: int) -> list[Badge]:
-        return [badge for by_entry in self._by_source.values() for badge in by_entry.get(entry_id, ())]
+        return self.of_all([entry_id])
+
+    def of_all(self, entry_ids: Iterable[int]) -> list[Badge]:
+        """Gravest first, and each once."""
+        found = (badge for one in entry_ids for said in self._by_source.values() for badge in said.get(one, ()))
+        return sorted(dict.fromkeys(found), key=lambda badge: list(LOOKS).index(badge.severity))

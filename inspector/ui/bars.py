@@ -1,15 +1,19 @@
 """The bars that speak up without blocking the window: approvals, messages and progress."""
 
 import json
+import time
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QTextDocument
+from PySide6.QtWidgets import QApplication, QFrame, QLabel, QProgressBar, QStatusBar
 
-from inspector.timeline.text import count, format_size, one_line
-from inspector.timeline.values import Approval
+from inspector.analysis.patches import diff_of
+from inspector.timeline.text import count, dump_json, format_size, one_line
+from inspector.timeline.values import Approval, Origin
 from inspector.ui.desk import Desk
+from inspector.ui.values.line_styles import style_diff
 from inspector.ui.values.text_view import PAGE, TextView
-from inspector.ui.widgets import ElidedLabel, Label, push_button, row, stack_in, tool_button
+from inspector.ui.widgets import ElidedLabel, Label, push_button, restyle, row, stack_in, tool_button
 from inspector.workbench.control import CancelJob, Decide, PendingApproval
 
 _REASONS = {
@@ -17,45 +21,109 @@ _REASONS = {
     Approval.SESSION: "Allowed for this session by the user",
     Approval.DECLINED: "Declined by the user",
 }
-_MAX_LINES = 5
+_WAITERS: dict[str, str] = {Origin.CODEX_HOST: "Codex", Origin.MCP: "An agent"}
+_MAX_LINES, _MAX_ARGUMENT_LINES = 5, 8
+_WORTH_TELLING = 10  # seconds of waiting
+
+
+def readable_arguments(tool: str, arguments: str) -> tuple[str, bool]:
+    """All that a call passes, and whether that is a patch."""
+    try:
+        value = json.loads(arguments) if len(arguments) < 16 * PAGE else None
+    except (ValueError, RecursionError):
+        value = None
+    match tool, value:
+        case "apply_patch", str() if diff := diff_of(value):
+            return diff, True
+        case "exec_command", {"cmd": str(command), **others}:
+            # The options come first, where a long command cannot push them out of view.
+            options = ", ".join(f"{dump_json(name)[1:-1]}: {dump_json(option)}" for name, option in others.items())
+            return "\n".join(filter(None, [options, f"$ {command}"])), False
+    spread = value is not None and 100 < len(arguments) < PAGE
+    return json.dumps(value, indent=2, ensure_ascii=False) if spread else arguments, False
 
 
 class ApprovalBar(QFrame):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
-        self.setProperty("role", "notice")
         self._desk = desk
         self.pending: PendingApproval | None = None
-        self.question, self._where = ElidedLabel(role="strong"), ElidedLabel(role="muted")
+        self._waiter = self._title = ""
+        self._seen: dict[str, float] = {}  # when each waiting call was first heard of
+        self._left_at = 0.0  # when the last question went
+        self.question, self.where = ElidedLabel(role="strong"), ElidedLabel(role="muted")
+        self.warning, self.excerpt = Label(role="alarm", wrap=True), Label(role="excerpt", wrap=True)
+        self._shield = QLabel()
+        desk.theme.keep_icon(lambda icon: self._shield.setPixmap(icon.pixmap(18, 18)), "shield", "error")
         self.arguments = TextView("The call's arguments")
         self.once = push_button("Allow &once", lambda: self.decide(Approval.ONCE), "primary")
         self.always = push_button("&Allow for this session", lambda: self.decide(Approval.SESSION))
-        self.decline = push_button("&Decline", lambda: self.decide(Approval.DECLINED))
-        top = row(self.question, self._where, None, self.decline, self.always, self.once, margins=(2, 0, 0, 0))
-        stack_in(self, top, self.arguments, margin=8, spacing=6)
+        self.decline = push_button("De&cline", lambda: self.decide(Approval.DECLINED))
+        self._buttons = row(self.decline, self.always, self.once, margins=(0, 0, 0, 0))
+        top = row(self._shield, self.question, self.where, None, self._buttons, margins=(2, 0, 0, 0))
+        stack_in(self, top, self.warning, self.excerpt, self.arguments, margin=8, spacing=6)
         self.hide()
+        self._hold = QTimer(self, singleShot=True, interval=QApplication.doubleClickInterval() + 100)
+        self._hold.timeout.connect(lambda: self._buttons.setEnabled(True))
+        self._clock = QTimer(self, interval=1000)
+        self._clock.timeout.connect(self._say_who_waits)
         desk.state_changed.connect(self._update)
+        desk.theme.changed.connect(self._show_arguments)
 
     def decide(self, approval: Approval) -> None:
         if self.pending:
             self._desk.start(self._desk.control.send(Decide(self.pending.call, approval, _REASONS[approval])))
 
     def _update(self) -> None:
-        waiting = self._desk.state.approvals
-        pending = self.pending = waiting[0] if waiting else None
-        self.setVisible(bool(pending))
-        if not pending:
-            return
-        session = self._desk.reader.session(pending.session)
-        more = f", and {len(waiting) - 1} more waiting" * (len(waiting) > 1)
+        waiting, now = self._desk.state.approvals, time.monotonic()
+        self._seen = {one.call: self._seen.get(one.call, now) for one in waiting}
+        before, self.pending = self.pending, next(iter(waiting), None)
+        if self.pending != before:
+            self._left_at = now if before else self._left_at
+            if self.pending:
+                self._ask(self.pending)
+                # The second half of a double click must not answer a question that has not been read.
+                if now - self._left_at < self._hold.interval() / 1000:
+                    self._buttons.setEnabled(False)
+                    self._hold.start()
+        self._say_who_waits()
+        self.setVisible(bool(self.pending))
+
+    def _ask(self, pending: PendingApproval) -> None:
+        session, alarming = self._desk.reader.session(pending.session), bool(pending.warning)
+        self._waiter = _WAITERS.get(session.origin if session else "", "It")
+        self._title = one_line(session.title, 60) if session else "a session"
+        restyle(self, "failure" if alarming else "notice")
+        restyle(self.once, "" if alarming else "primary")
+        restyle(self.decline, "primary" if alarming else "")
+        self._shield.setVisible(alarming)
         self.question.setText(f"Let the script call {one_line(pending.tool)}?")
-        self._where.setText(f"in {session.title if session else ''}{more}")
-        arguments = pending.arguments
-        if 100 < len(arguments) < PAGE:
-            arguments = json.dumps(json.loads(arguments), indent=2, ensure_ascii=False)
-        self.arguments.show_text(arguments)
-        lines = min(arguments.count("\n") + 1 + len(arguments) // 100, _MAX_LINES) + 2 * (len(arguments) > PAGE)
+        self.warning.show_text(one_line(pending.warning or "", 600))
+        self.excerpt.show_text(f"“{one_line(pending.excerpt, 400)}”" if pending.excerpt else "")
+        self.always.setVisible(not pending.once_only)
+        self._show_arguments()
+        self._clock.start()
+
+    def _show_arguments(self) -> None:
+        if not self.pending:
+            return
+        text, is_patch = readable_arguments(self.pending.tool, self.pending.arguments)
+        self.arguments.show_text(text, style=self._style_patch if is_patch else None)
+        lines = sum(1 + len(line) // 100 for line in text[:PAGE].split("\n"))
+        lines = min(lines, _MAX_ARGUMENT_LINES) + 2 * (len(text) > PAGE)
         self.arguments.setFixedHeight(lines * self.arguments.editor.fontMetrics().lineSpacing() + 20)
+
+    def _style_patch(self, page: QTextDocument, _number: int) -> None:
+        style_diff(page, self._desk.theme)
+
+    def _say_who_waits(self) -> None:
+        if not self.pending:
+            self._clock.stop()
+            return
+        waited, others = int(time.monotonic() - self._seen[self.pending.call]), len(self._seen) - 1
+        since = f" for {waited // 60} min" if waited >= 60 else f" for {waited} s" * (waited >= _WORTH_TELLING)
+        who = f"{self._waiter} has been waiting{since}" if since else f"{self._waiter} is waiting"
+        self.where.setText(f"{others:,} more after this  ·  " * bool(others) + f"{who} in {self._title}")
 
 
 class MessageBar(QFrame):

@@ -12,6 +12,7 @@ from inspector.database.reader import Reader
 from inspector.errors import Cancelled, InspectorError
 from inspector.timeline.records import Session
 from inspector.ui.badges import Badges
+from inspector.ui.offers import Offers
 from inspector.ui.selection import Selection
 from inspector.ui.theme import Theme
 from inspector.workbench.control import Control
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 class Desk(QObject):
     database_changed = Signal()
     state_changed = Signal()
+    lulled = Signal()  # the open session has stopped growing, for now
     began = Signal()  # the user asked for something new, so old messages can go
     call_wanted = Signal(object)  # the name of a tool, for the editor to insert a call to
     failed = Signal(object)  # a message for the user
@@ -36,7 +38,7 @@ class Desk(QObject):
         super().__init__(window)
         self.reader, self.control, self.theme = reader, control, theme
         self.selection = Selection(reader)
-        self.badges = Badges(self)
+        self.badges, self.offers = Badges(self), Offers(self)
         self.state = control.state()
         self._fingerprint = reader.fingerprint()
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -46,6 +48,7 @@ class Desk(QObject):
         self.selection.session_changed.connect(self._session_opened)
         self._lull = QTimer(self, singleShot=True, interval=1500)  # a session that is still growing can wait
         self._lull.timeout.connect(self._rebuild_if_quick)
+        self._lull.timeout.connect(self.lulled)
         self.selection.session_revised.connect(self._lull.start)
         self._poll = QTimer(self, interval=_IDLE_POLL_MS)
         self._poll.timeout.connect(self.refresh)
@@ -90,6 +93,10 @@ class Desk(QObject):
         if not self._rebuilding or (self._rebuilding[0] != session and self._rebuilding[1].done()):
             self._rebuilding = session, self.start(self.control.send(Rebuild(session.id)))
         return not self._rebuilding[1].done()
+
+    def rebuild_if_lulled(self) -> None:
+        if not self._lull.isActive():
+            self.rebuild()
 
     async def store_history(self) -> StoreHistory:
         session = self.selection.session

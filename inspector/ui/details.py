@@ -1,13 +1,15 @@
 """The Details pane: what the selected entry holds."""
 
 from collections.abc import Callable
+from functools import partial
 
 from inspector.analysis.shell import SHELL_TOOLS
 from inspector.timeline.records import Entry, Kind, Payload
 from inspector.timeline.rows import row_of
-from inspector.timeline.text import count, format_duration, format_time
-from inspector.timeline.values import Evidence, Outcome, Status, Verdict
+from inspector.timeline.text import count, format_duration, format_time, one_line
+from inspector.timeline.values import Decider, Evidence, Outcome, Status, Verdict
 from inspector.ui.desk import Desk
+from inspector.ui.offers import OfferedButtons, Spot
 from inspector.ui.pane import Pane
 from inspector.ui.values.content import AsTerminal, Content, image_content, items_content, json_content, text_content
 from inspector.ui.values.value_view import ValueView
@@ -21,6 +23,13 @@ _VERDICTS = {
     Verdict.SAME: "Came out the same.",
     Verdict.DIFFERENT: "Came out differently in the replay.",
     Verdict.INCOMPLETE: "Could not be replayed in full.",
+}
+_REMARK_ROLES = {"error": "failure", "warning": "note", "note": "aside"}
+_MAX_REMARKS = 3  # of each severity
+_EDITS = {
+    "script": "The script was edited before this run.",
+    "arguments": "The arguments were edited: the tool got those in the edit row, not these.",
+    "result": "The result was edited: this is what the script got, and the edit row has the original.",
 }
 _TITLES = {
     Kind.OUTPUT: "Output",
@@ -36,13 +45,16 @@ class DetailsPane(Pane):
     def __init__(self, desk: Desk) -> None:
         self.heading, self.facts = ElidedLabel(role="strong"), ElidedLabel(role="muted")
         self.note = Label(role="note", wrap=True)
-        self.first, self.second = ValueView(desk), ValueView(desk)
+        self.remarks = {severity: Label(role=role, wrap=True) for severity, role in _REMARK_ROLES.items()}
+        self._offered = [OfferedButtons(desk.offers, spot) for spot in (Spot.ARGUMENTS, Spot.RESULT)]
+        self.first, self.second = (ValueView(desk, buttons) for buttons in self._offered)
         self._arranged_for: int | None = None
         self._values = splitter("", VERTICAL, (self.first, 100), (self.second, 190))
         top = row(self.heading, self.facts, None, margins=(10, 7, 10, 7))
-        content = column(top, self.note, self._values)
+        content = column(top, *self.remarks.values(), self.note, self._values)
         self._values.setSizePolicy(self.first.text.editor.sizePolicy())
         super().__init__(desk, content)
+        desk.badges.changed.connect(self.invalidate)
 
     async def load(self) -> str | None:
         entry = self.selection.entry
@@ -50,16 +62,23 @@ class DetailsPane(Pane):
             return "Select a cell or a call in the timeline to see what it holds."
         self.heading.setText(self._heading(entry))
         self.facts.setText("  ·  ".join(filter(None, _facts(entry))))
-        self.note.show_text(_note(entry, self.selection.session is not None and self.selection.session.imported))
+        imported = self.selection.session is not None and self.selection.session.imported
+        self.note.show_text(" ".join(filter(None, [_note(entry, imported), *self._interventions(entry)])))
+        self._show_remarks(entry)
+        for buttons in self._offered:
+            buttons.setVisible(entry.kind == Kind.CALL)
         if entry.kind != Kind.CELL:
-            self.second.setVisible(entry.kind == Kind.CALL)
+            self.second.setVisible(entry.kind in (Kind.CALL, Kind.EDIT))
         if entry.id != self._arranged_for:  # the user's own split holds while the selection does
             self._arranged_for = entry.id
-            self._values.setSizes([2000, 800] if entry.name == "apply_patch" else [1100, 1900])
+            sizes = [2000, 800] if entry.name == "apply_patch" else [1100, 1900]
+            self._values.setSizes([1500, 1500] if entry.kind == Kind.EDIT else sizes)
         if entry.kind == Kind.CALL:
             await self._show_call(entry)
         elif entry.kind == Kind.CELL:
             await self._show_cell(entry)
+        elif entry.kind == Kind.EDIT:
+            await self._show_edit(entry)
         elif entry.body:
             await self.first.show_payload(_TITLES.get(entry.kind, ""), entry.body, _reader_for(entry))
         elif entry.kind == Kind.STORE_READ and entry.details["found"]:
@@ -73,6 +92,33 @@ class DetailsPane(Pane):
             return f"Cell {self.selection.cell_numbers.get(entry.id, '')}"
         described = row_of(entry)
         return entry.name if entry.kind == Kind.CALL else f"{described.tag} {described.subject}".strip()
+
+    def _show_remarks(self, entry: Entry) -> None:
+        badges = self.desk.badges.of(entry.id)
+        for severity, label in self.remarks.items():
+            said = [f"{severity.title()}: {one_line(one.text, 400)}" for one in badges if one.severity == severity]
+            more = [f"…and {len(said) - _MAX_REMARKS:,} more."] * (len(said) > _MAX_REMARKS)
+            label.show_text("\n".join(said[:_MAX_REMARKS] + more))
+
+    def _interventions(self, entry: Entry) -> list[str]:
+        """What came between a script and its tools."""
+        session = self.selection.session
+        if not session or entry.kind not in (Kind.CELL, Kind.CALL):
+            return []
+        parts = ["script"] if entry.kind == Kind.CELL else ["arguments", "result"]
+        told = {(Kind.EDIT, part): _EDITS[part] for part in parts}
+        if entry.kind == Kind.CALL:
+            told[Kind.DECISION, Decider.MOCK] = "A mock answered this call, not the tool."
+        find = partial(self.reader.entry_by_key, session.id)
+        return [words for (kind, suffix), words in told.items() if find(kind, f"{entry.key}/{suffix}")]
+
+    async def _show_edit(self, edit: Entry) -> None:
+        read = text_content if edit.status == "script" else json_content
+        for view, title, payload in ((self.first, "Original", edit.result), (self.second, "Edited", edit.body)):
+            if payload:
+                await view.show_payload(f"{title} {edit.status}", payload, read)
+            else:
+                view.show_nothing(f"{title} {edit.status}", "There was none.")
 
     async def _show_call(self, call: Entry) -> None:
         if call.body:
@@ -150,7 +196,10 @@ def _reader_for(entry: Entry) -> Callable[[str], Content]:
 
 
 def _facts(entry: Entry) -> list[str]:
-    facts = [entry.status or "", "" if entry.duration is None else format_duration(entry.duration)]
+    facts = [
+        "" if entry.kind == Kind.EDIT else entry.status or "",
+        "" if entry.duration is None else format_duration(entry.duration),
+    ]
     if entry.kind == Kind.CELL:
         facts.append(count(sum(entry.details.get("tools", {}).values()), "call"))
         facts.append(count(entry.details["waits"], "wait") if entry.details.get("waits") else "")

@@ -7,18 +7,20 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
 
 from inspector.ui.desk import Desk
-from inspector.ui.widgets import Label
+from inspector.ui.widgets import Label, stack_in
 
 
 class Pane(QFrame):
     """Loads only while it is visible, and one load at a time, so a flood of changes cannot queue up behind it."""
 
-    def __init__(self, desk: Desk, content: QWidget) -> None:
+    def __init__(self, desk: Desk, content: QWidget, top: QWidget | None = None) -> None:
+        """`top` stays in view also while there is no content."""
         super().__init__()
         self.setProperty("role", "surface")
         self.desk, self.selection, self.reader = desk, desk.selection, desk.reader
         self.placeholder = Label(role="empty", wrap=True)
-        self._pages = QStackedLayout(self)
+        self._pages = QStackedLayout()
+        stack_in(self, *filter(None, [top])).addLayout(self._pages, 1)
         self._pages.addWidget(self.placeholder)
         self._pages.addWidget(content)
         self._stale = True

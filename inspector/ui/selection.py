@@ -1,5 +1,7 @@
 """The one selection that drives every pane, kept fresh as the database changes."""
 
+from typing import NamedTuple
+
 from PySide6.QtCore import QObject, Signal
 
 from inspector.database.reader import Reader, TopRow
@@ -8,10 +10,16 @@ from inspector.timeline.records import Entry, Kind, Session
 from inspector.timeline.values import Status
 
 
+class StoreKey(NamedTuple):
+    name: str
+    write: Entry | None  # behind the value that the Store pane shows for it, if it has one
+
+
 class Selection(QObject):
     session_changed = Signal()
     session_revised = Signal()  # the same session has more to show
     entry_changed = Signal()
+    key_changed = Signal()
 
     def __init__(self, reader: Reader) -> None:
         super().__init__()
@@ -19,6 +27,7 @@ class Selection(QObject):
         self.session: Session | None = None
         self.entry: Entry | None = None
         self.cell: Entry | None = None  # the entry, or the cell that it is in
+        self.key: StoreKey | None = None
         self.outline: list[TopRow] = []
         self.cell_numbers: dict[int, int] = {}
         self._follows = False
@@ -50,6 +59,7 @@ class Selection(QObject):
         self._load(self._reader.session(session_id) if session_id else None)
         self._follows = False
         self._set_entry(self._opening_entry())
+        self.select_key(None)
         self.session_changed.emit()
         self.entry_changed.emit()
 
@@ -58,6 +68,11 @@ class Selection(QObject):
             self._follows = False
             self._set_entry(entry_id)
             self.entry_changed.emit()
+
+    def select_key(self, key: StoreKey | None) -> None:
+        if key != self.key:
+            self.key = key
+            self.key_changed.emit()
 
     def follow_new_cells(self, follow: bool = True) -> None:
         """Select each cell that starts from now on, until the user selects something."""

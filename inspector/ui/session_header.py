@@ -18,6 +18,10 @@ _ORIGINS: dict[str, str] = {
     Origin.REPLAY: "Replayed on recorded results, with recorded times",
     Origin.CODEX_TRACE: "Codex trace",
     Origin.CODEX_ROLLOUT: "Codex rollout",
+    Origin.CODEX_HOST: "Codex, hosted here",
+    Origin.MCP: "An agent's scripts, served over MCP",
+    Origin.ANTHROPIC: "Anthropic programmatic tool calling",
+    Origin.CLOUDFLARE: "Cloudflare Code Mode",
 }
 
 

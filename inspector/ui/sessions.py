@@ -13,7 +13,14 @@ from inspector.timeline.values import Origin
 from inspector.ui.desk import Desk
 from inspector.ui.widgets import tooltip
 
-_ICONS: dict[str, str] = {Origin.MANUAL: "code", Origin.REPLAY: "history"}
+_ICONS: dict[str, str] = {
+    Origin.MANUAL: "code",
+    Origin.REPLAY: "history",
+    Origin.CODEX_HOST: "broadcast",
+    Origin.MCP: "plug",
+    Origin.ANTHROPIC: "comment-discussion",
+    Origin.CLOUDFLARE: "cloud",
+}
 _NOWHERE = QModelIndex()
 _MAX_INDENT = 3
 
@@ -33,6 +40,11 @@ def nested(sessions: list[Session]) -> list[tuple[Session, int]]:
                 listed[session.id] = session, depth
                 pending += ((child, depth + 1) for child in reversed(children[session.id]))
     return list(listed.values())
+
+
+def _icon(session: Session) -> str:
+    is_rerun = session.origin == Origin.MANUAL and session.parent
+    return "debug-rerun" if is_rerun else _ICONS.get(session.origin, "hubot")
 
 
 class _Model(QAbstractListModel):
@@ -79,7 +91,7 @@ class _Painter(QStyledItemDelegate):
             painter.setBrush(color("selection" if option.state & QStyle.StateFlag.State_Selected else "hover"))
             painter.drawRoundedRect(box, 6, 6)
         left = box.left() + 8 + 14 * min(depth, _MAX_INDENT)
-        icon = ("play-circle", "accent") if session.running else (_ICONS.get(session.origin, "hubot"), "muted")
+        icon = ("play-circle", "accent") if session.running else (_icon(session), "muted")
         self._theme.icon(*icon).paint(painter, left, box.top() + 6, 16, metrics.height())
         line = QRect(left + 23, box.top() + 6, box.right() - left - 27, metrics.height())
         painter.setPen(color("text"))

@@ -8,12 +8,16 @@ from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import format_size, one_line
 from inspector.timeline.values import Evidence, Status
 from inspector.ui.desk import Desk
+from inspector.ui.offers import OfferedButtons, Spot
 from inspector.ui.pane import Pane
+from inspector.ui.selection import StoreKey
 from inspector.ui.values.content import json_content
 from inspector.ui.values.value_view import ValueView
-from inspector.ui.widgets import VERTICAL, ElidedLabel, column, splitter, strip
+from inspector.ui.widgets import VERTICAL, ElidedLabel, splitter, strip
 
 _MAX_ROWS = 500
+_EMPTY = "Nothing is in this session's store. What scripts pass to store(key, value) appears here."
+_UNKNOWN = "This value is unknown: Codex does not record the store, and replaying the script could not rebuild it."
 
 
 class _Row(QTreeWidgetItem):
@@ -39,25 +43,46 @@ class StorePane(Pane):
         self._open_keys: set[str] = set()
         self._current: str | None = None
         self._shown: object = None
-        listing = column(strip(self.summary), self.keys)
-        super().__init__(desk, splitter("store", VERTICAL, (listing, 190), (self.value, 140)))
+        self._session: str | None = None  # whose keys are listed
+        top = strip(self.summary, None, OfferedButtons(desk.offers, Spot.STORE))
+        super().__init__(desk, splitter("store", VERTICAL, (self.keys, 160), (self.value, 140)), top)
         self.keys.itemExpanded.connect(self._expand)
         self.keys.itemCollapsed.connect(lambda row: self._open_keys.discard(row.name))
         self.keys.currentItemChanged.connect(self._picked)
         self.keys.itemActivated.connect(self._jump)
         desk.state_changed.connect(self.invalidate)
+        desk.lulled.connect(self.invalidate)
 
     async def load(self) -> str | None:
+        instead = await self._load()
+        if instead:
+            self._shown = None
+            self.summary.setText("")
+            self.selection.select_key(None)
+        return instead
+
+    async def _load(self) -> str | None:
         session = self.selection.session
+        if not session or session.id != self._session:
+            self._session = None
         if session and session.imported and not session.rebuilt:
+            if self._session:  # it has grown: what is listed stays until the desk has caught up
+                self.desk.rebuild_if_lulled()
+                if not self._history.accesses:
+                    return _EMPTY
+                self.summary.setText("The session has grown. Its store is rebuilt once it pauses.")
+                self._shown = None
+                await self._show_value()
+                return None
             if self.desk.rebuild():
                 return "Rebuilding the store by replaying the scripts. No real tool is called."
             return (
                 "Codex does not record store values, and they have not been rebuilt. Open the session again to retry."
             )
         history = self._history = await self.desk.store_history()
+        self._session = session.id if session else None
         if not history.accesses:
-            return "Nothing is in this session's store. What scripts pass to store(key, value) appears here."
+            return _EMPTY
         selected = self.selection.entry
         if (history, selected, self.desk.theme.color("text")) != self._shown:
             self._shown = (history, selected, self.desk.theme.color("text"))
@@ -78,18 +103,20 @@ class StorePane(Pane):
         touched = selected.name if selected and selected.kind in (Kind.STORE_READ, Kind.STORE_WRITE) else None
         wanted = touched if touched is not None else self._current
         self.keys.clear()
-        rows = {name: self._key_row(name, held.get(name)) for name in names[:_MAX_ROWS]}
+        rows = {name: self._key_row(name, held.get(name), selected) for name in names[:_MAX_ROWS]}
         self.keys.addTopLevelItems(list(rows.values()))
         for name in self._open_keys & rows.keys():
             rows[name].setExpanded(True)
         self.keys.setCurrentItem(rows[wanted if wanted in rows else names[0]])
 
-    def _key_row(self, name: str, held: Held | None) -> _Row:
+    def _key_row(self, name: str, held: Held | None, selected: Entry | None) -> _Row:
         if held:
             state = "" if held.committed else self._uncommitted(held.write, "not committed yet")
             row = self._value_row(one_line(name, 40), name, held.write, state)
         else:
-            row = _Row([one_line(name, 40), "not in the store at this point"], name, None)
+            removed = self._history.was_removed(name, selected)
+            why = "removed by the user" if removed else "not in the store at this point"
+            row = _Row([one_line(name, 40), why], name, None)
             self._dim(row)
         row.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
         return row
@@ -97,7 +124,7 @@ class StorePane(Pane):
     def _value_row(self, title: str, name: str, write: Entry, state: str) -> _Row:
         evidence = write.evidence if write.evidence != Evidence.RECORDED else ""
         origin = ", ".join(
-            filter(None, [self._cell(write.cell), state, evidence, "may differ" * ("doubt" in write.details)])
+            filter(None, [self._writer(write), state, evidence, "may differ" * ("doubt" in write.details)])
         )
         row = _Row(
             [
@@ -123,7 +150,9 @@ class StorePane(Pane):
             return
         accesses = self._history.accesses[key.name]
         for access in accesses[:_MAX_ROWS]:
-            if access.kind == Kind.STORE_WRITE:
+            if "removed" in access.details:
+                key.addChild(_Row(["removed", "", "", self._writer(access)], key.name, access))
+            elif access.kind == Kind.STORE_WRITE:
                 key.addChild(self._value_row("written", key.name, access, self._uncommitted(access, "")))
             else:
                 row = _Row(
@@ -153,14 +182,25 @@ class StorePane(Pane):
         if write and write.kind == Kind.STORE_READ:
             held = self._history.as_of(write).get(row.name)
             write = held.write if held else None
+        if write and "removed" in write.details:
+            write = None
+        self.selection.select_key(StoreKey(row.name, write))
         if write and write.body:
             await self.value.show_payload(one_line(row.name), write.body, json_content)
         else:
-            why = f"Unknown. {write.details.get('doubt', '')}" if write else "No value at this point."
+            why = f"{_UNKNOWN}\n{write.details.get('doubt', '')}" if write else "No value at this point."
             self.value.show_nothing(one_line(row.name), why)
 
+    def _writer(self, write: Entry) -> str:
+        """A fork is given its store before its first cell, and after that only the user writes from outside."""
+        if write.cell:
+            return self._cell(write.cell)
+        first = next(iter(self._history.cells.values()), None)
+        seeded = self.selection.session and self.selection.session.parent and not (first and first.at < write.at)
+        return "the start" if seeded else "the user"
+
     def _cell(self, cell: int | None) -> str:
-        return f"cell {self.selection.cell_numbers.get(cell, '')}" if cell else "the start"
+        return f"cell {self.selection.cell_numbers.get(cell or 0, '')}"
 
     def _dim(self, row: _Row) -> None:
         for place in range(self.keys.columnCount()):

@@ -75,5 +75,7 @@ class Theme(QObject):
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         application.setPalette(palette)
-        application.setStyleSheet(Template(resource("themes", "style.qss").read_text("utf-8")).substitute(self._colors))
+        sheet = resource("themes", "style.qss")
+        template = Template(sheet.read_text("utf-8"))
+        application.setStyleSheet(template.substitute(self._colors, folder=sheet.parent.as_posix(), name=name))
         self.changed.emit()

@@ -93,6 +93,13 @@ def frame(role: str = "") -> QFrame:
     return made
 
 
+def restyle(widget: QWidget, role: str) -> None:
+    """Qt applies the style sheet to a changed property only when told to."""
+    widget.setProperty("role", role)
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)
+
+
 def column(*parts: QWidget | None, role: str = "", margin: int = 0, spacing: int = 0) -> QFrame:
     made = frame(role)
     stack_in(made, *parts, margin=margin, spacing=spacing)

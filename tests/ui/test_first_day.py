@@ -57,7 +57,7 @@ def test_open_replay_write_quit_and_come_back(app, samples, tmp_path):
     rows = app.rows()
     assert rows[1:] == [
         'call  fx.sleep_write  ms: 1, tag: "mine"',
-        "gate  fx.sleep_write  Allowed once by the user",
+        "approval  fx.sleep_write  Allowed once by the user",
         'store  r  "mine"',
         "text  1",
     ]

@@ -136,11 +136,11 @@ def test_approvals_for_the_session_and_declined(app, calls):
     app.run("for (const ms of [1, 2, 3]) text((await tools.mcp__fx__sleep_write({ms})).isError)", wait=False)
     bar = app.window.approval
     app.click(bar.decline)
-    app.until(lambda: bar.pending and bar.pending.arguments == '{"ms":2}')
+    app.until(lambda: bar.pending and bar.pending.arguments == '{"ms":2}' and bar.always.isEnabled())
     app.click(bar.always)
     app.settle()
     assert calls() == [{"ms": 2}, {"ms": 3}]
-    assert [row.split("  ")[-1] for row in app.rows() if row.startswith("gate")] == [
+    assert [row.split("  ")[-1] for row in app.rows() if row.startswith("approval")] == [
         "Declined by the user",
         "Allowed for this session by the user",
         "Allowed earlier for this session",

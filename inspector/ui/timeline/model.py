@@ -12,6 +12,7 @@ from inspector.timeline.records import Entry, Kind
 from inspector.timeline.rows import row_of
 from inspector.timeline.text import format_duration, format_size
 from inspector.timeline.values import Evidence, Status
+from inspector.ui.badges import Badge, Badges
 from inspector.ui.selection import Selection
 from inspector.ui.timeline.layout import Layout, Top
 from inspector.ui.widgets import tooltip
@@ -58,9 +59,9 @@ def column_text(entry: Entry, column: int) -> str:
 
 
 class TimelineModel(QAbstractTableModel):
-    def __init__(self, reader: Reader, selection: Selection) -> None:
+    def __init__(self, reader: Reader, selection: Selection, badges: Badges) -> None:
         super().__init__()
-        self._reader, self._selection = reader, selection
+        self._reader, self._selection, self._badges = reader, selection, badges
         self._session = ""
         self.layout = Layout(True)
         self._row_count = 0
@@ -103,6 +104,13 @@ class TimelineModel(QAbstractTableModel):
         """The row's own entry, or that of the cell that it is under."""
         return self._top(located[0]) if (located := self.layout.locate(row)) else None
 
+    def badges(self, row: int) -> list[Badge]:
+        """A run of polls wears those of its cells."""
+        entry, located = self.entry(row), self.layout.locate(row)
+        if not (entry and located):
+            return []
+        return self._badges.of_all(self.layout.tops[located[0]].polls if entry.id < 0 else [entry.id])
+
     def id_to_select(self, row: int) -> int | None:
         """A run of polls selects its last cell, which tells how the process ended."""
         entry, located = self.entry(row), self.layout.locate(row)
@@ -128,7 +136,12 @@ class TimelineModel(QAbstractTableModel):
         if role not in (_DISPLAY, _TOOLTIP) or not (entry := self.entry(index.row())):
             return None
         text = column_text(entry, index.column())
-        return text if role == _DISPLAY else tooltip(text if index.column() == EVENT else "")
+        if index.column() != EVENT:
+            return text if role == _DISPLAY else None
+        badges = self.badges(index.row())
+        if role == _DISPLAY:
+            return "  ".join([text, *(badge.label for badge in badges)])
+        return tooltip("\n\n".join([text, *(badge.text for badge in badges)]))
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
         if orientation != Qt.Orientation.Horizontal:

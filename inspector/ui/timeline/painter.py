@@ -6,13 +6,16 @@ from PySide6.QtWidgets import QApplication, QStyle, QStyledItemDelegate, QStyleO
 
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.rows import Tone, row_of
+from inspector.timeline.text import one_line
 from inspector.timeline.values import Evidence, Outcome, Status, Verdict
+from inspector.ui.badges import LOOKS, Badge
 from inspector.ui.desk import Desk
 from inspector.ui.timeline.axis import Axis, span_of
 from inspector.ui.timeline.model import EVENT, WATERFALL, TimelineModel, column_text
 
 EXPANDER_WIDTH = 24
-_ICON, _GAP = 15, 8
+_ICON, _SMALL_ICON, _GAP = 15, 12, 8
+_MAX_BADGES = 3
 _STATUS_ICONS: dict[str | None, tuple[str, str]] = {
     Status.COMPLETED: ("pass", "good"),
     Status.FAILED: ("error", "error"),
@@ -27,6 +30,7 @@ _KIND_COLORS = {
     Kind.STORE_READ: "store",
     Kind.STORE_WRITE: "store",
     Kind.DECISION: "warning",
+    Kind.EDIT: "warning",
     Kind.PROBLEM: "error",
 }
 _TONES = {Tone.PLAIN: "muted", Tone.WARNING: "warning", Tone.ERROR: "error"}
@@ -44,7 +48,7 @@ class RowPainter(QStyledItemDelegate):
         self._bold.setWeight(QFont.Weight.DemiBold)
         self._italic.setItalic(True)
         metrics = QFontMetrics(self._plain)
-        self._digit, self._tag_width = metrics.horizontalAdvance("0"), metrics.horizontalAdvance("problem") + 4
+        self._digit, self._tag_width = metrics.horizontalAdvance("0"), metrics.horizontalAdvance("debugger") + _GAP
 
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
@@ -61,7 +65,7 @@ class RowPainter(QStyledItemDelegate):
         if entry.cell is None and index.row():
             painter.fillRect(box.left(), box.top(), box.width(), 1, color("hover"))
         if column == EVENT:
-            self._event(painter, box, entry)
+            self._event(painter, box, entry, self._model.badges(index.row()))
         elif column == WATERFALL:
             self._bar(painter, box.adjusted(_GAP, 0, -_GAP, 0), entry)
         else:
@@ -72,7 +76,7 @@ class RowPainter(QStyledItemDelegate):
             )
         painter.restore()
 
-    def _event(self, painter: QPainter, box: QRect, entry: Entry) -> None:
+    def _event(self, painter: QPainter, box: QRect, entry: Entry, badges: list[Badge]) -> None:
         row, is_cell = row_of(entry), entry.kind == Kind.CELL
         number_width = self._digit * max(len(str(len(self._selection.cell_numbers))), 1) + _GAP
         indent = EXPANDER_WIDTH + number_width + _ICON + _GAP
@@ -94,6 +98,7 @@ class RowPainter(QStyledItemDelegate):
             and not self._selection.session.imported
         ):
             self._badge(painter, box, verdict, _VERDICTS[verdict])
+        self._badges(painter, box, badges)
         note_width = (
             min(QFontMetrics(self._plain).horizontalAdvance(row.note) + _GAP, box.width() // 2) if row.note else 0
         )
@@ -139,18 +144,36 @@ class RowPainter(QStyledItemDelegate):
         metrics = QFontMetrics(self._plain)
         return box.top() + (box.height() + metrics.ascent() - metrics.descent() + 1) // 2
 
-    def _badge(self, painter: QPainter, box: QRect, text: str, color: str) -> None:
+    def _badges(self, painter: QPainter, box: QRect, badges: list[Badge]) -> None:
+        """They leave the row's own text half of the room: those that do not fit are only counted."""
+        labelled = list(dict.fromkeys((badge.severity, one_line(badge.label, 32)) for badge in badges))
+        room, shown = box.width() // 2, 0
+        for _, label in labelled[:_MAX_BADGES]:
+            room -= QFontMetrics(self._plain).horizontalAdvance(label) + 2 * _ICON
+            shown += room > 0
+        if rest := labelled[shown:]:
+            icon, color = LOOKS[rest[0][0]]
+            self._badge(painter, box, f"{'+' * bool(shown)}{len(rest)}", color, icon)
+        for severity, label in reversed(labelled[:shown]):
+            icon, color = LOOKS[severity]
+            self._badge(painter, box, label, color, icon)
+
+    def _badge(self, painter: QPainter, box: QRect, text: str, color: str, icon: str = "") -> None:
         """Draw at the right of the box, and take that room off it."""
         small = QFont(self._plain)
         small.setPointSizeF(small.pointSizeF() * 0.85)
-        width, height = QFontMetrics(small).horizontalAdvance(text) + 12, QFontMetrics(small).height() + 2
+        lead = (_SMALL_ICON + 1) * bool(icon)
+        width, height = QFontMetrics(small).horizontalAdvance(text) + 12 + lead, QFontMetrics(small).height() + 2
         pill = QRectF(box.right() - width - 0.5, box.center().y() - height // 2 + 0.5, width, height)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(self._theme.color("border" if color == "muted" else color))
         painter.drawRoundedRect(pill, height / 2, height / 2)
         painter.setFont(small)
         painter.setPen(self._theme.color(color))
-        painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, text)
+        painter.drawText(pill.adjusted(lead, 0, 0, 0), Qt.AlignmentFlag.AlignCenter, text)
+        if icon:
+            left, top = round(pill.left()) + 3, round(pill.center().y() - _SMALL_ICON / 2)
+            self._theme.icon(icon, color).paint(painter, left, top, _SMALL_ICON, _SMALL_ICON)
         box.setRight(box.right() - width - _GAP)
 
     def _bar(self, painter: QPainter, box: QRect, entry: Entry) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from inspector.database.filtering import Matches
 from inspector.timeline.records import Entry, Kind
+from inspector.timeline.values import Origin
 from inspector.ui.desk import Desk
 from inspector.ui.timeline.axis import Axis, span_of
 from inspector.ui.timeline.model import DURATION, EVENT, RECEIVED, RETURNED, TOKENS, WATERFALL, TimelineModel
@@ -22,7 +23,7 @@ class TimelineView(QTableView):
         super().__init__()
         self._desk, self._selection = desk, desk.selection
         self._syncing = False
-        self.rows = TimelineModel(desk.reader, desk.selection)
+        self.rows = TimelineModel(desk.reader, desk.selection, desk.badges)
         self._painter = RowPainter(desk, self.rows)
         self.setModel(self.rows)
         self.setItemDelegate(self._painter)
@@ -40,6 +41,7 @@ class TimelineView(QTableView):
         self._selection.session_changed.connect(self._open_session)
         self._selection.session_revised.connect(self._revise)
         self._selection.entry_changed.connect(self._reveal)
+        desk.badges.changed.connect(self.viewport().update)
 
     def set_all_open(self, opened: bool) -> None:
         with self._keeping_place():
@@ -139,7 +141,7 @@ class TimelineView(QTableView):
         with self._quietly():
             self.rows.reset()
             session = self._selection.session
-            self.setColumnHidden(TOKENS, not (session and session.imported))
+            self.setColumnHidden(TOKENS, not (session and (session.imported or session.origin == Origin.CODEX_HOST)))
             self.updateGeometries()
         self._tick_while_running()
 

@@ -52,7 +52,10 @@ def items_content(exact: str) -> Content:
 
 
 def json_content(exact: str) -> Content:
-    value = parse_for_display(exact)
+    try:
+        value = parse_for_display(exact)
+    except (ValueError, RecursionError):
+        return text_content(exact)
     text, images = None, []
     match value:
         case str():

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from inspector.timeline.text import visible
 from inspector.ui.theme import code_font
-from inspector.ui.widgets import ElidedLabel, stack_in, strip, tool_button
+from inspector.ui.widgets import ElidedLabel, restyle, stack_in, strip, tool_button
 
 PAGE = 64_000
 _LONG_LINE = re.compile(r"[^\n]{2000}(?=[^\n])")
@@ -39,11 +39,9 @@ class TextView(QWidget):
     def show_text(self, text: str, role: str = "", style: Callable[[QTextDocument, int], None] | None = None) -> None:
         """`style` colours each page, given its number."""
         if role != self.editor.property("role"):
-            self.editor.setProperty("role", role)
+            restyle(self.editor, role)
             wrapping = QPlainTextEdit.LineWrapMode
             self.editor.setLineWrapMode(wrapping.NoWrap if role == "diff" else wrapping.WidgetWidth)
-            self.editor.style().unpolish(self.editor)
-            self.editor.style().polish(self.editor)
         if text != self._text or style or self._style:
             self._text, self._style = text, style
             self._turn(0)

@@ -24,7 +24,8 @@ _MAX_PICTURES = 20
 
 
 class ValueView(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, *extras: QWidget) -> None:
+        """`extras` go in the strip, after the title."""
         super().__init__()
         self._desk = desk
         self.content: Content | None = None
@@ -47,7 +48,7 @@ class ValueView(QWidget):
             self._pages.addWidget(page)
         self.ending = Label(role="ending")
         buttons = (*self.modes.values(), self.copy_button, self.save_button)
-        stack_in(self, strip(self.title, self._size, None, *buttons), self._pages, self.ending)
+        stack_in(self, strip(self.title, self._size, *extras, None, *buttons), self._pages, self.ending)
         self.ending.hide()
         self.tree.string_opened.connect(self._open_string)
         QShortcut(QKeySequence.StandardKey.Copy, self.tree, self._copy_node, context=Qt.ShortcutContext.WidgetShortcut)
