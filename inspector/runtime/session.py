@@ -13,7 +13,7 @@ from inspector.runtime.pool import WorkerPool
 from inspector.runtime.tool_source import Reply, Request, ToolSource, dump_catalog
 from inspector.runtime.turns import Turns
 from inspector.script.files import MAX_SOURCE_BYTES
-from inspector.script.pragma import Pragma, PragmaError, read_pragma
+from inspector.script.pragma import PragmaError, read_pragma
 from inspector.timeline.answers import Answer, Budget, compose, conversation_cap, header_for, refusal
 from inspector.timeline.events import CellEnded, CellStarted
 from inspector.timeline.text import JsonText, byte_size
@@ -28,6 +28,17 @@ class Options:
     cwd: str | None = None
     exec_yield_ms: int | None = None
     tool_output_token_limit: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Observed:
+    seen: Observation
+    answer: Answer  # what is left of it for the model
+    seconds: float
+
+
+class Refused(Exception):
+    """A script is past a limit, and does not run."""
 
 
 @dataclass(eq=False, slots=True)
@@ -71,27 +82,29 @@ class Runtime:
     def running(self) -> list[Cell]:
         return [cell for cell in self._cells.values() if not cell.ending]
 
-    async def exec(self, source: str, *, call_id: str | None = None, key: str | None = None) -> Answer:
+    @property
+    def busy(self) -> int:
+        """How many cells are starting or running."""
+        return len(self.running) + len(self._starting)
+
+    def cell(self, cell_id: str) -> Cell | None:
+        return self._cells.get(cell_id)
+
+    async def exec(
+        self, source: str, *, call_id: str | None = None, key: str | None = None, patience: float | None = None
+    ) -> Answer:
+        """`patience` is the most seconds that the caller can wait for a cell that the user holds."""
         key = key or call_id or new_cell_key()
         try:
-            pragma = self._admit(source)
-        except PragmaError as error:
-            answer = refusal(str(error))
-            self._recorder.record(CellStarted(key, source, call_id, seed=0, cwd=self.options.cwd))
-            self._recorder.record(CellEnded(key, Status.REJECTED, str(error)))
-            self._recorder.record(answer.event(key, key, "exec", self._budget(None), 0))
-            return answer
-        self._starting.append(start := _Start(key))
-        try:
-            cell_id = await self._start(key, source, call_id)
-        finally:
-            self._starting.remove(start)
-        if start.stopped:
-            self._cells[cell_id].terminate()
+            self._check_size(source)
+            pragma = read_pragma(source)
+            cell_id = await self.start(key, source, call_id)
+        except (PragmaError, Refused) as error:
+            return self.refuse(key, source, call_id, str(error))
         yield_ms = _given(pragma.yield_time_ms, _given(self.options.exec_yield_ms, EXEC_YIELD_MS))
-        return await self._observe(cell_id, "exec", yield_ms, pragma.max_output_tokens)
+        return (await self.observe(cell_id, "exec", yield_ms, pragma.max_output_tokens, patience)).answer
 
-    async def wait(self, arguments: Mapping[str, object]) -> Answer:
+    async def wait(self, arguments: Mapping[str, object], patience: float | None = None) -> Answer:
         cell_id, terminate = arguments.get("cell_id"), arguments.get("terminate", False)
         if not isinstance(cell_id, str) or not cell_id:
             return refusal("wait needs cell_id, as a string that is not empty.")
@@ -111,7 +124,51 @@ class Runtime:
             cell.terminate()
         elif cell.observed:
             return refusal(f"Another call is already waiting for cell {cell_id}.")
-        return await self._observe(cell_id, "wait", numbers.get("yield_time_ms", WAIT_YIELD_MS), max_tokens)
+        yield_ms = numbers.get("yield_time_ms", WAIT_YIELD_MS)
+        return (await self.observe(cell_id, "wait", yield_ms, max_tokens, patience)).answer
+
+    async def start(self, key: str, source: str, call_id: str | None, partial: bool = False) -> str:
+        """The first half of `exec`. Returns the cell's id; observe it before anything else is awaited."""
+        self._check_size(source)
+        if self.busy >= MAX_LIVE_CELLS:
+            ids = ", ".join(cell_id for cell_id, cell in self._cells.items() if not cell.ending)
+            advice = f" Stop one of: {ids}." if ids else ""
+            raise Refused(f"{MAX_LIVE_CELLS} cells are running, which is the limit.{advice}")
+        self._starting.append(start := _Start(key))
+        try:
+            cell_id = await self._start(key, source, call_id, partial)
+        finally:
+            self._starting.remove(start)
+        if start.stopped:
+            self._cells[cell_id].terminate()
+        return cell_id
+
+    def refuse(self, key: str, source: str, call_id: str | None, reason: str) -> Answer:
+        answer = refusal(reason)
+        self._recorder.record(CellStarted(key, source, call_id, seed=0, cwd=self.options.cwd))
+        self._recorder.record(CellEnded(key, Status.REJECTED, reason))
+        self._recorder.record(answer.event(key, key, "exec", self._budget(None), 0))
+        return answer
+
+    async def observe(
+        self, cell_id: str, tool: str, yield_ms: int, max_tokens: int | None, patience: float | None = None
+    ) -> Observed:
+        cell, began, seconds = self._cells[cell_id], time.monotonic(), _seconds(yield_ms)
+        seen = await cell.observe(seconds, None if patience is None else max(seconds, patience))
+        if seen.status == Status.RUNNING:
+            self._pool.warm()  # the next cell may overlap this one
+        else:
+            self.forget(cell_id)
+        seconds = time.monotonic() - began
+        answer = self._compose(seen, cell_id, seconds, max_tokens)
+        key = cell.key if tool == "exec" else new_cell_key()
+        self._recorder.record(answer.event(cell.key, key, tool, self._budget(max_tokens), len(seen.output)))
+        return Observed(seen, answer, seconds)
+
+    def forget(self, cell_id: str) -> None:
+        """Nobody will ask about a cell again."""
+        if cell := self._cells.pop(cell_id, None):
+            cell.terminate()
 
     def edit_store(self, name: str, value: JsonText | None) -> None:
         """Counts for cells that start from now on. Without a value, the key is removed."""
@@ -128,16 +185,12 @@ class Runtime:
         for start in self._starting:
             start.stopped |= key in (None, start.key)
 
-    def _admit(self, source: str) -> Pragma:
+    @staticmethod
+    def _check_size(source: str) -> None:
         if byte_size(source) > MAX_SOURCE_BYTES:
-            raise PragmaError(f"The script is over the limit of {MAX_SOURCE_BYTES // MIB} MiB.")
-        if len(self.running) + len(self._starting) >= MAX_LIVE_CELLS:
-            ids = ", ".join(cell_id for cell_id, cell in self._cells.items() if not cell.ending)
-            advice = f" Stop one of: {ids}." if ids else ""
-            raise PragmaError(f"{MAX_LIVE_CELLS} cells are running, which is the limit.{advice}")
-        return read_pragma(source)
+            raise Refused(f"The script is over the limit of {MAX_SOURCE_BYTES // MIB} MiB.")
 
-    async def _start(self, key: str, source: str, call_id: str | None) -> str:
+    async def _start(self, key: str, source: str, call_id: str | None, partial: bool) -> str:
         tools = await self._tools.list_tools()
         worker = await self._pool.acquire()
         script = Script(key, source, tools, self._store, secrets.randbits(31))
@@ -146,6 +199,7 @@ class Runtime:
                 key,
                 source,
                 call_id,
+                partial,
                 catalog=dump_catalog(tools),
                 seed=script.seed,
                 time_zone=worker.time_zone,
@@ -165,18 +219,6 @@ class Runtime:
         self._pool.release(cell.worker)
         if cell.ending and cell.ending.status in COMMITTING:
             self._store.update(cell.writes)
-
-    async def _observe(self, cell_id: str, tool: str, yield_ms: int, max_tokens: int | None) -> Answer:
-        cell, began = self._cells[cell_id], time.monotonic()
-        seen = await cell.observe(_seconds(yield_ms))
-        if seen.status == Status.RUNNING:
-            self._pool.warm()  # the next cell may overlap this one
-        else:
-            self._cells.pop(cell_id, None)
-        answer = self._compose(seen, cell_id, time.monotonic() - began, max_tokens)
-        key = cell.key if tool == "exec" else new_cell_key()
-        self._recorder.record(answer.event(cell.key, key, tool, self._budget(max_tokens), len(seen.output)))
-        return answer
 
     def _compose(self, seen: Observation, cell_id: str, seconds: float, max_tokens: int | None) -> Answer:
         header = header_for(seen.status, cell_id, seconds)

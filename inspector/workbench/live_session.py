@@ -10,15 +10,23 @@ from inspector.runtime.cell import Overseer
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.session import Options, Runtime
 from inspector.script.pragma import MAX_SAFE_INTEGER
-from inspector.timeline.events import CellStarted, Event
+from inspector.timeline.events import CellStarted, Emit, Event
 from inspector.timeline.text import JsonText
-from inspector.timeline.values import Status
+from inspector.timeline.values import Origin, Status
 
 
 class LiveSession:
     def __init__(
-        self, pool: WorkerPool, gate: Gate, stream: Stream, store: Mapping[str, JsonText], overseer: Overseer
+        self,
+        pool: WorkerPool,
+        gate: Gate,
+        stream: Stream,
+        store: Mapping[str, JsonText],
+        overseer: Overseer,
+        origin: str,
     ) -> None:
+        self.origin = origin
+        self.listeners: list[Emit] = []
         self.runtime = Runtime(pool, gate, self, Options(), store, overseer)
         self._gate, self._stream = gate, stream
         self._on_start: dict[str, Callable[[], None]] = {}
@@ -28,6 +36,14 @@ class LiveSession:
     @property
     def recording(self) -> bool:
         return self._stream.failure is None
+
+    @property
+    def for_agent(self) -> bool:
+        return self.origin != Origin.MANUAL
+
+    @property
+    def awaited(self) -> bool:
+        return self.for_agent and any(cell.observed for cell in self.runtime.running)
 
     async def prepare(self, starting_tools: Awaitable[None]) -> None:
         """Wait for the tools in a way that a stop can interrupt."""
@@ -65,6 +81,8 @@ class LiveSession:
     def record(self, event: Event) -> None:
         self._stream.record(event)
         self._gate.observe(event)
+        for listener in self.listeners:
+            listener(event)
         if isinstance(event, CellStarted) and (started := self._on_start.pop(event.cell, None)):
             started()
 

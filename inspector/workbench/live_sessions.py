@@ -2,18 +2,20 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from inspector.config.settings import Settings
 from inspector.database import changes
+from inspector.database.writer import Stream
 from inspector.errors import Cancelled, InspectorError
 from inspector.gate.gate import Gate, Seat, Stage
 from inspector.runtime.cell import Overseer
 from inspector.runtime.session import Options, new_cell_key
+from inspector.runtime.tool_source import ToolSource
 from inspector.timeline.events import now
 from inspector.timeline.records import Session, SessionInfo, new_session_id
-from inspector.timeline.text import well_formed
+from inspector.timeline.text import JsonText, well_formed
 from inspector.timeline.values import Origin, Status
 from inspector.tools.demo import demo_scripts
 from inspector.workbench import control as c
@@ -32,7 +34,7 @@ class LiveSessions:
         questions: Questions,
         oversight: Callable[[Seat], tuple[Overseer, list[Stage]]],
     ) -> None:
-        self._owner, self._tooling, self._questions, self._oversight = owner, tooling, questions, oversight
+        self._owner, self.tooling, self.questions, self._oversight = owner, tooling, questions, oversight
         self._live: dict[str, LiveSession] = {}
         self._settings: dict[str, Settings] = {}
         self._opening = asyncio.Lock()
@@ -47,7 +49,12 @@ class LiveSessions:
 
     @property
     def running(self) -> dict[str, int]:
-        return dict(+self._running)
+        agents = Counter({session: live.runtime.busy for session, live in self._live.items() if live.for_agent})
+        return dict(self._running + agents)
+
+    @property
+    def states(self) -> list[c.LiveState]:
+        return [c.LiveState(session, live.origin, live.awaited) for session, live in self._live.items()]
 
     async def run(self, session_id: str, key: str, source: str, timeout_seconds: float | None = None) -> Status:
         session = self._owner.session(session_id)
@@ -58,14 +65,14 @@ class LiveSessions:
         self._owner.changed()
         try:
             self._owner.pool.warm()
-            settings = self._settings[session.id] = self._tooling.settings(session.config)
+            settings = self._settings[session.id] = self.tooling.settings(session.config)
             live = await self.open(session)
             if self._stops[session.id] != stops:
                 raise Cancelled("The run was stopped before it began.")
             live.runtime.options = Options(
                 place_for_live_run(session)[1], settings.default_exec_yield_time_ms, settings.tool_output_token_limit
             )
-            await live.prepare(self._tooling.prepare(session))
+            await live.prepare(self.tooling.prepare(session))
             status = await live.run(key, source, timeout_seconds)
             await self._owner.writer.flush()
             return status
@@ -84,14 +91,27 @@ class LiveSessions:
                 writes = (await owner.store_history(session.id)).committed()
                 texts = owner.reader.texts(write.body for write in writes.values())
                 store = {name: texts[write.body.id] for name, write in writes.items() if write.body}
-                stream, ask = owner.writer.stream(session.id), partial(self._questions.ask, session.id)
-                seat = Seat(session.id, False, lambda: self._settings[session.id], stream.record, ask)
-                overseer, stages = self._oversight(seat)
-                await self._tooling.release(session.id)
-                gate = Gate(stages, self._tooling.open(seat, session))
-                self._live[session.id] = LiveSession(owner.pool, gate, stream, store, overseer)
+                await self.tooling.release(session.id)
+                self.assemble(session, owner.writer.stream(session.id), lambda: self._settings[session.id], store)
                 owner.problem = None
             return self._live[session.id]
+
+    def assemble(
+        self,
+        session: Session,
+        stream: Stream,
+        settings: Callable[[], Settings],
+        store: Mapping[str, JsonText],
+        agents_tools: ToolSource | None = None,
+    ) -> LiveSession:
+        """A session that is given an agent's own tools gets no way to the configured ones."""
+        ask = partial(self.questions.ask, session.id)
+        seat = Seat(session.id, agents_tools is not None, settings, stream.record, ask)
+        overseer, stages = self._oversight(seat)
+        gate = Gate(stages, agents_tools or self.tooling.open(seat, session))
+        live = self._live[session.id] = LiveSession(self._owner.pool, gate, stream, store, overseer, session.origin)
+        self._owner.changed()
+        return live
 
     async def end(self, session: str) -> None:
         """Stop all that a session is doing, and let go of it."""
@@ -100,7 +120,8 @@ class LiveSessions:
             await asyncio.sleep(0.01)
             await self._stop(c.Stop(session))
         self._live.pop(session, None)
-        await self._tooling.release(session)
+        self._owner.changed()
+        await self.tooling.release(session)
 
     async def close(self) -> None:
         await asyncio.gather(*map(self.end, {*self._running, *self._live}))
@@ -108,7 +129,7 @@ class LiveSessions:
     async def _new_session(self, command: c.NewSession) -> str:
         if command.config and command.config != well_formed(command.config):
             raise InspectorError(f"{command.config} cannot be used, because its name is not UTF-8.")
-        self._tooling.settings(command.config)  # a wrong file is refused before anything is made
+        self.tooling.settings(command.config)  # a wrong file is refused before anything is made
         self._owner.pool.warm()
         cwd = well_formed(command.cwd or working_directory())
         info = SessionInfo(new_session_id(), Origin.MANUAL, now(), command.title, cwd=cwd, config=command.config)

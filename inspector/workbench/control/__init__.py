@@ -6,11 +6,11 @@ This module has the commands of live runs; those of each other subject have a mo
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from inspector.timeline.values import Approval, Decider
-from inspector.workbench.control.command import Command, R
+from inspector.workbench.control.command import Command, R, Route
 from inspector.workbench.control.tools import ProcessState, ServerState
 
 DEMO_CONFIG = "demo"
@@ -48,15 +48,22 @@ class RunScript(Command[str]):
 class Stop(Command[None]):
     """Stops one cell, or all that a session is doing."""
 
+    route = Route.SESSION
     session: str
     cell: str | None = None
 
 
 @dataclass(frozen=True)
 class Decide(Command[None]):
+    """Goes to whoever has the call pending. Without a session it is ignored if several have one of that key."""
+
     call: str
     approval: Approval
     reason: str
+    session: str | None = None
+
+    def answers(self, pending: "PendingApproval") -> bool:
+        return pending.call == self.call and self.session in (None, pending.session)
 
 
 @dataclass(frozen=True)
@@ -85,7 +92,18 @@ class Job:
 
 
 @dataclass(frozen=True)
+class LiveState:
+    """A session that an owner holds open."""
+
+    session: str
+    origin: str
+    awaited: bool  # an agent is waiting for one of its cells
+
+
+@dataclass(frozen=True)
 class State:
+    """A window sees those of all owners merged: see workbench/remote/merging.py."""
+
     running: dict[str, int]  # for each session, its scripts that are starting or running
     approvals: list[PendingApproval]
     jobs: list[Job]
@@ -93,6 +111,8 @@ class State:
     processes: list[ProcessState]
     problem: str | None  # why recording has stopped
     warning: str | None  # the latest about a followed file
+    live: list[LiveState] = field(default_factory=list)
+    windows: int = 0  # attached to this owner from other processes
 
 
 class Control(Protocol):
