@@ -15,11 +15,13 @@ from inspector.runtime.evaluation import (
     Report,
     Script,
     ScriptEvent,
+    Tape,
     TimerCleared,
     TimerSet,
     YieldAsked,
 )
 from inspector.runtime.pool import WorkerPool
+from inspector.runtime.stepping import Paused, Seen, Stepped, Unhooked
 from inspector.runtime.tool_source import Reply, Tool, load_catalog
 from inspector.timeline.events import (
     CallEnded,
@@ -63,6 +65,7 @@ class Played:
     timed_out: bool = False
     set_timers: bool = False
     reshaped: list[str] = field(default_factory=list)  # results that it got with fields missing
+    tape: Tape | None = None
 
 
 def was_cut_short(cell: RecordedCell) -> bool:
@@ -72,15 +75,15 @@ def was_cut_short(cell: RecordedCell) -> bool:
 
 async def play(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, JsonText], exact: bool = False) -> Played:
     """With `exact`, a result that its record has reshaped counts as missing."""
-    script = _script(cell, store)
+    script = script_of(cell, store)
     worker = await pool.acquire(cell.entry.details.get("time_zone"))
     try:
-        return await _Playback(cell, script, Evaluation(worker, script), exact).run()
+        return await _Playback(cell, script, Evaluation(worker, script, taped=True), exact).run()
     finally:
         pool.release(worker)
 
 
-def _script(cell: RecordedCell, store: Mapping[str, JsonText]) -> Script:
+def script_of(cell: RecordedCell, store: Mapping[str, JsonText]) -> Script:
     if catalog := cell.text(cell.entry.payload("catalog")):
         tools = load_catalog(catalog)
     else:
@@ -102,7 +105,7 @@ def _script(cell: RecordedCell, store: Mapping[str, JsonText]) -> Script:
 class _Playback:
     def __init__(self, cell: RecordedCell, script: Script, evaluation: Evaluation, exact: bool) -> None:
         self._cell, self._evaluation, self._exact = cell, evaluation, exact
-        self._played = Played(script.seed, list(script.tools), features=evaluation.features_used)
+        self._played = Played(script.seed, list(script.tools), features=evaluation.features_used, tape=evaluation.tape)
         self._cut_short = was_cut_short(cell)
         self._now = self._last_row = cell.entry.at
         known_times = [child.ended_at or child.at for kind in Kind for child in cell.of(kind)]
@@ -150,7 +153,7 @@ class _Playback:
                 self._cleared.add(report.timer)
             case CallStarted():
                 return self._call(report)
-            case YieldAsked() | ClockRead():
+            case YieldAsked() | ClockRead() | Paused() | Seen() | Stepped() | Unhooked():
                 pass
             case _:
                 if (kind := _KINDS.get(type(report))) and self._is_past_the_recording(kind, report):

@@ -1,17 +1,21 @@
 """A live cell: performs its script's calls, fires its timers, and holds its output until someone asks."""
 
 import asyncio
+import heapq
 import logging
-import time
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Protocol
 
+from inspector.runtime.cell_clock import CellClock, monotonic
 from inspector.runtime.evaluation import (
+    DebugReport,
     Evaluation,
     Idle,
     Report,
     Script,
+    Tape,
     TimerCleared,
     TimerSet,
     YieldAsked,
@@ -19,6 +23,7 @@ from inspector.runtime.evaluation import (
 )
 from inspector.runtime.limits import MAX_PENDING_CALLS
 from inspector.runtime.pool import Worker
+from inspector.runtime.stepping import Order, Paused, Seen, Stepped, Unhooked
 from inspector.runtime.timers import Timers
 from inspector.runtime.tool_source import Reply, Request
 from inspector.timeline.events import (
@@ -35,6 +40,7 @@ from inspector.timeline.text import JsonText
 from inspector.timeline.values import Item, Outcome, Status
 
 _LONGEST_SLEEP = 86_400.0  # Qt's timers overflow at 24 days
+_SLACK = 1000  # microseconds
 
 log = logging.getLogger(__name__)
 
@@ -56,11 +62,17 @@ class Observation:
 
 
 class Overseer:
-    """Sees each live cell before it starts."""
+    """Sees each live cell, and may hold or step it. This one leaves them alone."""
 
+    async def admit(self, cell: "Cell", script: Script) -> Script:
+        """The script to run, once it may."""
+        return script
 
-def _monotonic() -> int:
-    return time.monotonic_ns() // 1000
+    def take(self, cell: "Cell", report: DebugReport) -> None:
+        pass
+
+    def ended(self, cell: "Cell") -> None:
+        pass
 
 
 class Cell:
@@ -73,22 +85,32 @@ class Cell:
         on_end: Callable[["Cell"], None],
         overseer: Overseer | None = None,
     ) -> None:
-        self.key, self.worker = script.cell, worker
+        self.key, self.worker, self.recorder = script.cell, worker, recorder
         self.writes: dict[str, JsonText] = {}
         self.ending: CellEnded | None = None
         self._tools = {tool.name: tool for tool in script.tools}
-        self._perform, self._recorder, self._on_end = perform, recorder, on_end
+        self._perform, self._on_end, self._overseer = perform, on_end, overseer or Overseer()
         self._unread: list[Item] = []
         self._observer: asyncio.Future[Observation] | None = None
         self._calls: dict[str, asyncio.Task[None]] = {}
-        self._timers = Timers()
+        self._clock, self._timers = CellClock(), Timers()
+        self._paused = False
+        self._held_calls: set[str] = set()
+        self._early: list[tuple[int, str, CallStarted, Reply]] = []  # replies that came while the clock stood still
         self._alarm: asyncio.TimerHandle | None = None
-        self._evaluation = Evaluation(worker, script)
-        self._reader = asyncio.create_task(self._read())
+        self._yield: asyncio.TimerHandle | None = None
+        self._yield_at = 0
+        self._evaluation: Evaluation | None = None
+        self._reader = asyncio.create_task(self._read(replace(script, store=dict(script.store))))
 
     @property
     def observed(self) -> bool:
         return self._observer is not None
+
+    @property
+    def tape(self) -> Tape | None:
+        """Kept only for a script that started under the debugger."""
+        return self._evaluation.tape if self._evaluation else None
 
     async def observe(self, seconds: float, deadline_seconds: float | None = None) -> Observation:
         """Wait until the cell ends, yields or runs past the time, and take its unread output.
@@ -99,17 +121,41 @@ class Cell:
             return self._take()
         loop = asyncio.get_running_loop()
         observer: asyncio.Future[Observation] = loop.create_future()
-        self._observer = observer
-        deadline = loop.call_later(min(seconds, _LONGEST_SLEEP), self._answer)
+        self._observer, self._yield_at = observer, self._clock.now() + int(min(seconds, _LONGEST_SLEEP) * 1e6)
+        self._set_yield()
+        deadline = (
+            None if deadline_seconds is None else loop.call_later(min(deadline_seconds, _LONGEST_SLEEP), self._answer)
+        )
         try:
             return await observer
         finally:
-            deadline.cancel()
+            if deadline:
+                deadline.cancel()
             if self._observer is observer:
                 self._observer = None
+            self._set_yield()
 
     def terminate(self) -> None:
         self._end(CellEnded(self.key, Status.TERMINATED))
+
+    def instruct(self, order: Order) -> None:
+        """Through single steps the clock goes on standing still, until the script waits for something."""
+        if self._evaluation and not self.ending:
+            self._evaluation.instruct(order)
+            if order.goal and not (order.goal.step or order.goal.frame):
+                self._set_paused(False)
+
+    @contextmanager
+    def held(self, call: str | None = None) -> Iterator[None]:
+        """While the user looks at the script before its start, or at one of its calls."""
+        self._held_calls.update([call] if call else [])
+        self._clock.hold()
+        self._clock_changed()
+        try:
+            yield
+        finally:
+            self._clock.release()
+            self._clock_changed()
 
     def _take(self) -> Observation:
         output, self._unread = self._unread, []
@@ -124,14 +170,16 @@ class Cell:
             self._observer.set_result(self._take())
         self._observer = None
 
-    async def _read(self) -> None:
+    async def _read(self, script: Script) -> None:
         try:
+            script = await self._overseer.admit(self, script)
+            self._evaluation = Evaluation(self.worker, script, taped=bool(script.stepping))
             while not self.ending:
                 reports = await self._evaluation.read()
-                arrived = _monotonic()
+                arrived = self._clock.now()
                 for report in reports:
                     self._handle(report, arrived)
-                await self._recorder.keep_up()
+                await self.recorder.keep_up()
         except Exception as error:  # a cell must end, whatever went wrong on our side
             log.exception("A cell's reports could not be read")
             self._end(
@@ -141,6 +189,7 @@ class Cell:
     def _handle(self, report: Report, arrived: int) -> None:
         match report:
             case Idle():
+                self._set_paused(False)
                 self._set_alarm()
             case YieldAsked():
                 self._answer()
@@ -150,8 +199,11 @@ class Cell:
                 self._timers.clear(report.timer)
             case CellEnded():
                 self._end(report)
+            case Paused() | Seen() | Stepped() | Unhooked():
+                self._set_paused(self._paused or isinstance(report, Paused))
+                self._overseer.take(self, report)
             case _:
-                self._recorder.record(report)
+                self.recorder.record(report)
                 if isinstance(report, CallStarted):
                     self._start_call(report)
                 elif isinstance(report, OutputAdded):
@@ -167,45 +219,84 @@ class Cell:
 
     async def _call(self, call: CallStarted) -> None:
         assert call.arguments is not None
+        behind = monotonic() - self._clock.now()
         try:
             reply = await self._perform(Request(self.key, call.call, self._tools[call.tool], call.arguments))
         except Exception as error:  # the script must get an answer
             log.exception("A tool source raised")
             reply = Reply(error=f"The inspector failed to call {call.tool}: {error!r}")
-        if self._calls.pop(call.call, None):
+        if not self._calls.pop(call.call, None):
+            return
+        # For the script, a call takes as long as it really did, however long the clock stood still meanwhile.
+        due = self._clock.now() if call.call in self._held_calls else monotonic() - behind
+        if self._paused or (not self._clock.held and (self._early or due > self._clock.now() + _SLACK)):
+            heapq.heappush(self._early, (due, call.call, call, within_limit(reply)))
+            self._set_alarm()
+        else:
             self._complete(call, within_limit(reply))
 
     def _complete(self, call: CallStarted, reply: Reply) -> None:
         assert call.sequence is not None
         outcome = Outcome.RESOLVED if reply.error is None else Outcome.REJECTED
-        self._recorder.record(CallEnded(call.call, outcome, reply.result, reply.error))
-        self._evaluation.complete(call.sequence, reply, now())
+        self.recorder.record(CallEnded(call.call, outcome, reply.result, reply.error))
+        if self._evaluation and not self.ending:
+            self._evaluation.complete(call.sequence, reply, now())
+
+    def _set_paused(self, paused: bool) -> None:
+        if paused != self._paused:
+            self._paused = paused
+            (self._clock.hold if paused else self._clock.release)()
+            self._clock_changed()
+
+    def _clock_changed(self) -> None:
+        self._set_alarm()
+        self._set_yield()
+
+    def _call_at(self, due: int | None, callback: Callable[[], None]) -> asyncio.TimerHandle | None:
+        if due is None or self._clock.held or self.ending:
+            return None
+        return asyncio.get_running_loop().call_later(
+            min(max(due - self._clock.now(), 0) / 1e6, _LONGEST_SLEEP), callback
+        )
+
+    def _set_yield(self) -> None:
+        if self._yield:
+            self._yield.cancel()
+        self._yield = self._call_at(self._yield_at if self._observer else None, self._answer)
+
+    def _next_due(self) -> int | None:
+        times = [self._timers.next_due(), self._early[0][0] if self._early else None]
+        return min((due for due in times if due is not None), default=None)
 
     def _set_alarm(self) -> None:
         if self._alarm:
             self._alarm.cancel()
-        if (due := self._timers.next_due()) is not None:
-            delay = min(max(due - _monotonic(), 0) / 1e6, _LONGEST_SLEEP)
-            self._alarm = asyncio.get_running_loop().call_later(delay, self._fire_timers)
+        self._alarm = self._call_at(self._next_due(), self._deliver_due)
 
-    def _fire_timers(self) -> None:
-        while (due := self._timers.next_due()) is not None and due <= _monotonic():
-            timer = self._timers.pop()
-            self._recorder.record(TimerFired(self.key, timer))
-            self._evaluation.fire(timer, now())
+    def _deliver_due(self) -> None:
+        assert self._evaluation
+        while (due := self._next_due()) is not None and due <= self._clock.now():
+            if self._early and self._early[0][0] == due:
+                self._complete(*heapq.heappop(self._early)[2:])
+            else:
+                timer = self._timers.pop()
+                self.recorder.record(TimerFired(self.key, timer))
+                self._evaluation.fire(timer, now())
         self._set_alarm()
 
     def _end(self, ending: CellEnded) -> None:
         if self.ending:
             return
         self.ending = ending
-        if self._alarm:
-            self._alarm.cancel()
+        self._set_alarm()
         self._reader.cancel()
-        for call, task in self._calls.items():
+        for _, _, call, reply in sorted(self._early):
+            self._complete(call, reply)
+        for key, task in self._calls.items():
             task.cancel()
-            self._recorder.record(CallEnded(call, Outcome.CANCELLED))
+            self.recorder.record(CallEnded(key, Outcome.CANCELLED))
         self._calls.clear()
-        self._recorder.record(ending)
+        self.recorder.record(ending)
         self._on_end(self)
+        self._overseer.ended(self)
         self._answer()

@@ -5,13 +5,14 @@ Nothing here decides when a call or a timer completes. A live cell asks tools an
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
 
 from inspector.runtime.limits import MAX_CELL_CHARACTERS, MAX_CELL_EVENTS, MAX_RESULT_CHARACTERS, MIB
 from inspector.runtime.media import checked_media
 from inspector.runtime.pool import Worker, WorkerDied
+from inspector.runtime.stepping import Order, Paused, Seen, Stepped, Stepping, Unhooked
 from inspector.runtime.tool_source import Reply, Tool
 from inspector.script.positions import error_site
 from inspector.script.pragma import code_of, pragma_lines
@@ -40,6 +41,24 @@ class Script:
     absent_tools: Sequence[str] = ()
     started_at: int | None = None  # a replay's clock; a live run reads the real one
     readings: Sequence[Sequence[int]] | None = None
+    stepping: Stepping | None = None
+
+
+class Delivery(NamedTuple):
+    number: int  # of the call, or of the timer
+    reply: Reply | None
+    at: int
+
+
+@dataclass(slots=True)
+class Tape:
+    """All that has come into a run from outside, in order. Another run on it goes exactly the same way."""
+
+    script: Script
+    time_zone: str
+    deliveries: list[Delivery] = field(default_factory=list)
+    readings: list[Sequence[int]] = field(default_factory=list)
+    calls: list[CallStarted] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,12 +81,22 @@ class Idle:
 
 
 ScriptEvent: TypeAlias = CallStarted | OutputAdded | Notified | StoreRead | StoreWritten | ClockRead | ProblemNoted
-Report: TypeAlias = ScriptEvent | CellEnded | TimerSet | TimerCleared | YieldAsked | Idle
+DebugReport: TypeAlias = Paused | Seen | Stepped | Unhooked
+Report: TypeAlias = ScriptEvent | CellEnded | TimerSet | TimerCleared | YieldAsked | Idle | DebugReport
+
+_DEBUG_REPORTS: dict[str, Callable[[list[Any], str], DebugReport]] = {
+    "paused": lambda _, body: Paused.load(body),
+    "seen": lambda _, body: Seen(json.loads(body)),
+    "step": lambda fields, _: Stepped(fields[0]),
+    "unhooked": lambda _, __: Unhooked(),
+}
 
 
 class Evaluation:
-    def __init__(self, worker: Worker, script: Script) -> None:
+    def __init__(self, worker: Worker, script: Script, *, taped: bool = False) -> None:
         self.features_used: set[str] = set()
+        self.tape = Tape(script, worker.time_zone, readings=list(script.readings or ())) if taped else None
+        self._scratch = bool(script.stepping and script.stepping.scratch)
         self._worker, self._cell, self._source = worker, script.cell, script.source
         self._line_shift = pragma_lines(script.source)
         self._counts: Counter[str] = Counter()
@@ -80,17 +109,31 @@ class Evaluation:
             "seed": script.seed,
             "startedAt": None if script.started_at is None else script.started_at // 1000,
             "readings": script.readings,
+            **(script.stepping.set_up() if script.stepping else {"stepping": None}),
         }
-        worker.send(["start", code_of(script.source)], "\t".join([dump_json(set_up), *script.store.values()]))
+        hooked = script.stepping and script.stepping.hooked
+        start: list[object] = ["start", code_of(script.source), hooked and [hooked.body, hooked.name]]
+        worker.send(start, "\t".join([dump_json(set_up), *script.store.values()]))
 
     def complete(self, sequence: int, reply: Reply, at: int) -> None:
+        if self.tape:
+            self.tape.deliveries.append(Delivery(sequence, reply, at))
         if reply.result is None:
             self._worker.send(["reject", sequence, at // 1000], dump_json(reply.error))
         else:  # in JSON a raw line end can only be spacing
             self._worker.send(["resolve", sequence, at // 1000], reply.result.replace("\n", " "))
 
     def fire(self, timer: int, at: int) -> None:
+        if self.tape:
+            self.tape.deliveries.append(Delivery(timer, None, at))
         self._worker.send(["timer", timer, at // 1000])
+
+    def instruct(self, order: Order) -> None:
+        self._worker.send(["debug"], order.dump())
+
+    def end(self) -> None:
+        """Nothing more will be delivered to this scratch run."""
+        self._worker.send(["end"])
 
     async def read(self) -> list[Report]:
         """The next reports. `CellEnded` is the last there will be."""
@@ -108,13 +151,19 @@ class Evaluation:
                 readings.append(fields)
             elif kind == "used":
                 self.features_used.add(fields[0])
-            else:
+            elif kind in _DEBUG_REPORTS:
+                self._size -= len(head) + len(body)
+                reports.append(_DEBUG_REPORTS[kind](fields, body))
+            elif not self._scratch or kind in ("invalid", "fault"):  # the rest is on record already
                 self._events += kind != "idle"
                 reports.append(self._decode(kind, fields, body))
                 if isinstance(reports[-1], CellEnded):
                     break
         else:
             reports += self._past_limits()
+        if self.tape:
+            self.tape.readings += readings
+            self.tape.calls += [report for report in reports if isinstance(report, CallStarted)]
         if readings:
             reports.insert(0, ClockRead(self._cell, self._next("clock"), dump_json(readings)))
         return reports

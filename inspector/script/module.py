@@ -16,7 +16,7 @@ from inspector.script.syntax import parse, span, text_of, utf16
 
 # What stands in for `import` and a top-level `this`, and is as long. The wrapper binds them, in this order.
 IMPORT, TOP_LEVEL_THIS = STAND_INS = ("$mport", "$ths")
-_DEFAULT_EXPORT = "$dflt"
+DEFAULT_EXPORT = "$dflt"
 
 _FUNCTIONS = {
     "arrow_function",
@@ -94,7 +94,7 @@ def _name(node: Node) -> str:
     return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text_of(node).strip("\"'"))
 
 
-def _bindings(declaration: Node) -> Iterator[Node]:
+def bound_names(declaration: Node) -> Iterator[Node]:
     """The names that a declaration, an import or a pattern introduces."""
     pending = [declaration]
     while pending:
@@ -183,7 +183,7 @@ class _Rewriter:
                 self._overwrite(*span(default), "")
                 if declaration.type in ("lexical_declaration", "variable_declaration"):
                     self._refuse(declaration, f"Unexpected token '{declaration.children[0].type}'")
-            for name in [default] if default else _bindings(declaration):
+            for name in [default] if default else bound_names(declaration):
                 self._note_export(name)
         elif default and (value := node.child_by_field_name("value")):
             self._note_export(default)
@@ -195,11 +195,11 @@ class _Rewriter:
             first = first.children[0]
         if first.type not in _DECLARABLE or first == value:
             self._overwrite(*span(keyword), "var")
-            self._overwrite(*span(default), f"{_DEFAULT_EXPORT}=")
+            self._overwrite(*span(default), f"{DEFAULT_EXPORT}=")
             return
         # The parser has run a function or class into the next statement, but here it is a declaration.
         words = [child for child in first.children if not child.is_named or child.type == "identifier"]
-        name = [] if first.child_by_field_name("name") else [_DEFAULT_EXPORT]
+        name = [] if first.child_by_field_name("name") else [DEFAULT_EXPORT]
         self._overwrite(span(keyword)[0], span(words[-1])[1], ";" + " ".join([*map(text_of, words), *name]))
 
     def _check_listed_exports(self) -> None:
@@ -211,7 +211,7 @@ class _Rewriter:
                 self._refuse(name, f"Export '{_name(name)}' is not defined in module")
 
     def _declare(self, declaration: Node) -> None:
-        self._declared.update(map(_name, _bindings(declaration)))
+        self._declared.update(map(_name, bound_names(declaration)))
 
     def _note_export(self, name: Node) -> None:
         if _name(name) in self._exported:

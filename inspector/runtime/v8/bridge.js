@@ -1,7 +1,7 @@
 // One cell's side of the runtime: the globals that need the host, and the calls that the worker drives it by.
 // Built-ins are captured first and reports are joined from strings, so a script that replaces JSON, Promise
 // or a prototype breaks nothing here. A report is one line: a JSON array, a tab, and a JSON body.
-({ channel, site, repeatable, output, settled, newer }) => {
+({ channel, stacks, repeatable, output, settled, newer, stepping, previews }) => {
   const uncurry = (method) => Function.prototype.call.bind(method);
   const charCodeAt = uncurry(String.prototype.charCodeAt);
   const { parse, stringify: quote } = JSON;
@@ -17,14 +17,20 @@
   const calls = table(), timers = table(), stored = table(), alreadyRead = table(), alreadyUsed = table();
   const refusals = { __proto__: null, made: 0, delivered: 0 };
   const slot = { __proto__: null, body: "" }; // large values enter here: as source text they parse slowly
-  let callCount = 0, timerCount = 0, readCount = 0, ending = null, advanceClock;
+  let callCount = 0, timerCount = 0, readCount = 0, ending = null, reportedEnd = false, advanceClock;
 
-  const report = (fields, body = "null") => channel.send(`[${fields}]\t${body}\n`);
+  const { site } = stacks, stepper = stepping({ channel, stacks, previews: previews(), stored, calls });
+  const { atEvent } = stepper;
+
+  function report(fields, body = "null") {
+    if (stepper.admits(false)) channel.send(`[${fields}]\t${body}\n`);
+  }
 
   // Tells a replay why it may differ from a recording that we did not make.
   function used(feature) {
     if (!alreadyUsed[feature]) report(`"used","${feature}"`);
     alreadyUsed[feature] = true;
+    if (feature === "clock" || feature === "random" || feature === "catalog") stepper.guessed();
   }
 
   function refuse(reason) {
@@ -81,6 +87,7 @@
 
   function toolFunction(name, freeform) {
     return asBuiltIn((argument) => {
+      stepper.admits(true);
       const json = argument === undefined ? "{}" : serialise(argument, `pass the argument to ${name}`);
       if (json[0] !== (freeform ? '"' : "{")) {
         const reason = `${name} takes ${freeform ? "a string" : "a JSON object"} as its argument`;
@@ -88,8 +95,10 @@
         report(`"refused",${site()}`, quote(reason));
         return new Promise((_, reject) => (refusals[refusals.made++] = () => reject(reason)));
       }
+      atEvent("call", name, json);
       report(`"call",${callCount + 1},${quote(name)},${site()}`, json);
-      return new Promise((resolve, reject) => (calls[++callCount] = { resolve, reject }));
+      const frame = stepper.frame();
+      return new Promise((resolve, reject) => (calls[++callCount] = { resolve, reject, name, json, frame }));
     });
   }
 
@@ -116,16 +125,21 @@
       const json = serialise(value, `store ${quote(key)}`);
       report(`"store",${quote(key)},${site()}`, json);
       stored[key] = json;
+      atEvent("store", key, json);
     },
     load(key) {
       key = keyOf(key);
-      if (++readCount <= LISTED_READS || !alreadyRead[key]) report(`"load",${quote(key)},${key in stored},${site()}`);
+      if (++readCount <= LISTED_READS || !alreadyRead[key]) {
+        report(`"load",${quote(key)},${key in stored},${site()}`);
+        atEvent("load", key, stored[key]);
+      }
       alreadyRead[key] = true;
       return key in stored ? parse(stored[key]) : undefined;
     },
     exit() {
       used("exit");
       report(`"ended"`);
+      stepper.end();
       channel.blockForever(); // so no catch, finally or microtask runs
     },
     yield_control() {
@@ -180,7 +194,8 @@
   }
 
   const finish = (error) => (ending ??= quote(error === null ? null : toWellFormed(error)));
-  const core = { report, site, used, refuse, describe, stringify, serialise, quote, asBuiltIn };
+  const core = { report, site, used, refuse, describe, stringify, serialise, quote, asBuiltIn, atEvent };
+  core.blockedFor = stepper.blockedFor;
   for (const name of ["console", "Atomics", "SharedArrayBuffer", "WebAssembly", "Temporal"]) delete globalThis[name];
   delete Date.prototype.toTemporalInstant;
   newer();
@@ -193,7 +208,7 @@
     memory: channel.memory,
     slot,
     // The slot holds the set-up and then each stored value, with tabs between.
-    start(module) {
+    start(module, hooked) {
       const [json, ...values] = slot.body.split("\t");
       const setUp = parse(json);
       slot.body = "";
@@ -202,7 +217,8 @@
       advanceClock = repeatable(core, setUp);
       const importModule = async (name) => refuse(`Cannot import ${name}: a script has no modules`);
       importModule.meta = table();
-      const main = module(importModule, undefined);
+      stepper.setUp(setUp.stepping, hooked ? setUp.hooked : null);
+      const main = module(importModule, undefined, eval, stepper.hooks);
       const unpatched = { __proto__: null, value: Promise }; // or await would ask the script's Promise.prototype
       (async () => {
         try {
@@ -223,6 +239,7 @@
       advanceClock(time);
       const waiting = kind === "timer" ? timers : calls, target = waiting[id];
       delete waiting[id];
+      stepper.beginTurn(kind === "timer" ? null : target?.frame);
       try {
         if (kind === "timer") target?.();
         else target[kind](parse(json));
@@ -233,8 +250,12 @@
     // Microtasks run only after an evaluation returns, so asking how a turn went takes another.
     settle() {
       if (deliverRefusal()) return true;
-      if (ending === null) report(`"idle"`);
-      else report(`"ended"`, ending);
+      if (ending === null) return report(`"idle"`);
+      if (ending !== "null" && !reportedEnd) atEvent("error", "", parse(ending));
+      reportedEnd = true;
+      report(`"ended"`, ending);
     },
+    // A scratch run has had all that there is to deliver.
+    end: stepper.end,
   };
 }

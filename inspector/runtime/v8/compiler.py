@@ -43,6 +43,14 @@ async def compile_cell(engine: MiniRacer, code: str) -> str:
     return wrapped
 
 
+async def compile_hooked(engine: MiniRacer, body: str, name: str) -> str | None:
+    """Nothing if the hooks have spoilt a script that is right, as they may where our parser misreads it."""
+    # A parameter named eval keeps the hooks working if the script replaces the global.
+    parameters = ",".join([*STAND_INS, "eval", name])
+    wrapped = f'(({parameters})=>async()=>{{"use strict";const {name}f={name}.enter(0);{{\n{body}\n}}}})'
+    return None if await _parse_fault(engine, wrapped, body) else wrapped
+
+
 def named(script: str, name: str = MODULE_NAME) -> str:
     return f"{script}\n//# sourceURL={name}"
 

@@ -12,10 +12,11 @@ from typing import cast
 from py_mini_racer import JSMappedObject, MiniRacer, _mini_racer, init_mini_racer
 
 from inspector.runtime.limits import HEAP_BYTES
-from inspector.runtime.v8.compiler import compile_cell, named
+from inspector.runtime.v8.compiler import compile_cell, compile_hooked, named
 from inspector.script.positions import MODULE_NAME
 
-_RING_UNITS = 1 << 19
+_RING_UNITS, _ORDER_BYTES = 1 << 19, 1 << 16
+_WRITTEN, _READ, _, _ORDERS_WRITTEN, _ORDERS_READ = range(5)
 _BRIDGE_NAME = "inspector-bridge"
 _LITERAL_LIMIT = 64 * 1024
 _QUICK_POLL, _SLOW_POLL = 0.001, 0.02
@@ -34,10 +35,10 @@ def _bridge() -> str:
         return f"(\n{files(__package__).joinpath(f'{name}.js').read_text('utf-8')}\n)"
 
     return (
-        f"{part('bridge')}({{channel: {part('channel')}({_RING_UNITS}),"
-        f"site: {part('stacks')}({json.dumps(MODULE_NAME)}, {json.dumps(_BRIDGE_NAME)}),"
+        f"{part('bridge')}({{channel: {part('channel')}({_RING_UNITS}, {_ORDER_BYTES}),"
+        f"stacks: {part('stacks')}({json.dumps(MODULE_NAME)}, {json.dumps(_BRIDGE_NAME)}),"
         f"repeatable: {part('repeatable')}, output: {part('output')}, settled: {part('settled')},"
-        f"newer: {part('newer')}}})"
+        f"newer: {part('newer')}, stepping: {part('stepper')}, previews: {part('previews')}}})"
     )
 
 
@@ -51,7 +52,8 @@ class Isolate:
         install = f'"use strict"; const {self._entry} = {_bridge()}; {self._entry}.memory'
         memory = self._engine.eval(named(install, _BRIDGE_NAME))
         assert isinstance(memory, memoryview)
-        self._counters, self._units = memory[:16].cast("I"), memory[16:]
+        self._counters, self._units = memory[:32].cast("I"), memory[32:-_ORDER_BYTES]
+        self._orders, self._unsent = memory[-_ORDER_BYTES:], b""
         self._slot = cast(JSMappedObject, self._engine.eval(f"{self._entry}.slot"))
         self._decoder = codecs.getincrementaldecoder("utf-16-le")("replace")
         self._poll: asyncio.TimerHandle | None = None
@@ -63,10 +65,26 @@ class Isolate:
     def out_of_memory(self) -> bool:
         return self._engine.was_hard_memory_limit_reached()
 
-    async def start(self, code: str, set_up: str) -> None:
+    async def start(self, code: str, hooks: list[str] | None, set_up: str) -> None:
+        """`hooks` are the body with the debugger's hooks in it, and their name."""
         module = await compile_cell(self._engine, code)
+        hooked = await compile_hooked(self._engine, *hooks) if hooks else None
+        if hooks and not hooked:
+            self._send('["unhooked"]\tnull\n')
         self._slot["body"] = set_up
-        await self._evaluate(named(f"{self._entry}.start({module})"))
+        await self._evaluate(named(f"{self._entry}.start({hooked or module},{json.dumps(bool(hooked))})"))
+
+    async def end(self) -> None:
+        await self.settle()
+        await self._evaluate(f"{self._entry}.end()")
+
+    def instruct(self, order: str) -> None:
+        """Hand an order to the debugger's side, which may be in the middle of an evaluation."""
+        self._unsent += f"{order}\n".encode()
+        self._pass_orders()
+        if self._poll:
+            self._poll.cancel()
+            self._watch(_QUICK_POLL)
 
     async def deliver(self, kind: str, number: int, time: float, body: str) -> None:
         arguments = f'"{kind}",{number},{time}'
@@ -82,18 +100,18 @@ class Isolate:
 
     def forward(self) -> bool:
         """Pass on what the script has reported so far, and say whether there was anything."""
-        written, read = self._counters[0], self._counters[1]
+        written, read = self._counters[_WRITTEN], self._counters[_READ]
         if written == read:
             return False
         start = read % _RING_UNITS * 2
         end = start + (written - read) % 2**32 * 2
         data = bytes(self._units[start:end]) + bytes(self._units[: max(end - 2 * _RING_UNITS, 0)])
-        self._counters[1] = written
+        self._counters[_READ] = written
         self._send(self._decoder.decode(data))
         return True
 
     def close(self) -> None:
-        del self._counters, self._units, self._slot  # they point into memory that close() frees
+        del self._counters, self._units, self._orders, self._slot  # they point into memory that close() frees
         self._engine.close()
 
     async def _evaluate(self, script: str) -> None:
@@ -104,9 +122,21 @@ class Isolate:
         finally:
             if self._poll:
                 self._poll.cancel()
+                self._poll = None
+
+    def _pass_orders(self) -> None:
+        written = self._counters[_ORDERS_WRITTEN]
+        fitting = self._unsent[: _ORDER_BYTES - (written - self._counters[_ORDERS_READ]) % 2**32]
+        start = written % _ORDER_BYTES
+        head, rest = fitting[: _ORDER_BYTES - start], fitting[_ORDER_BYTES - start :]
+        self._orders[start : start + len(head)], self._orders[: len(rest)] = head, rest
+        self._counters[_ORDERS_WRITTEN] = (written + len(fitting)) % 2**32
+        self._unsent = self._unsent[len(fitting) :]
 
     def _watch(self, delay: float) -> None:
         def look() -> None:
+            if self._unsent:
+                self._pass_orders()
             self._watch(_QUICK_POLL if self.forward() else min(delay * 1.2, _SLOW_POLL))
 
         self._poll = asyncio.get_running_loop().call_later(delay, look)

@@ -1,6 +1,6 @@
 // The globals that produce output: text, notify, image, audio, generatedImage and content.
 (core) => {
-  const { report, site, refuse, describe, stringify, serialise, quote } = core;
+  const { report, site, refuse, describe, stringify, serialise, quote, atEvent } = core;
   const uncurry = (method) => Function.prototype.call.bind(method);
   const toWellFormed = uncurry(String.prototype.toWellFormed);
   const toLowerCase = uncurry(String.prototype.toLowerCase);
@@ -18,7 +18,11 @@
   const isRecord = (value) => isObject(value) && !isArray(value);
   const ownFields = (value) => (isRecord(value) ? setPrototypeOf(value, null) : { __proto__: null });
   const isDataUrl = (url) => toLowerCase(slice(url, 0, 5)) === "data:";
-  const add = (medium, value) => report(`"output","${medium}",${site()}`, quote(toWellFormed(value)));
+
+  function add(medium, value) {
+    report(`"output","${medium}",${site()}`, quote(toWellFormed(value)));
+    atEvent("output", medium, value);
+  }
 
   function asText(value) {
     const type = typeof value;
@@ -90,6 +94,7 @@
       const text = toWellFormed(asText(value));
       if (exec(BLANK, text)) refuse("notify() needs a text that is not empty");
       report(`"notify",${site()}`, quote(text));
+      atEvent("notify", "", text);
     },
     image,
     audio(value) {

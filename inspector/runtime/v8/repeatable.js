@@ -12,7 +12,7 @@
   function now() {
     looks++;
     if (live) {
-      const real = realNow();
+      const real = realNow() - core.blockedFor(); // the clock stands still while the debugger has the script
       if (real !== time) core.report(`"clock",${looks},${(time = real)}`);
       return time;
     }

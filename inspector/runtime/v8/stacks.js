@@ -7,22 +7,36 @@
   const { apply, defineProperty, getOwnPropertyDescriptor, set } = Reflect;
   const { from: arrayFrom } = Array;
   const { Error: RealError, Proxy } = globalThis;
-  const WRAPPER_LINES = 1, FRAMES_TO_SCRIPT = 10;
+  const WRAPPER_LINES = 1, FRAMES_TO_SCRIPT = 10, FRAMES_SHOWN = 100;
   const FRAME_START = "\n    at ";
   const marker = moduleName + ":";
+
+  // The debugger's hooks move what follows them on their line. A place inside one counts as the place that it precedes.
+  let insertions = null;
+  function originalColumn(line, column) {
+    const inserted = insertions?.[line] ?? [];
+    for (let i = 0; i < inserted.length && column > inserted[i]; i += 2) {
+      column = column - inserted[i + 1] > inserted[i] ? column - inserted[i + 1] : inserted[i];
+    }
+    return column;
+  }
+  const lineOf = (frame) => frame.getLineNumber() - WRAPPER_LINES;
+  const columnOf = (frame) => originalColumn(lineOf(frame), frame.getColumnNumber());
 
   const isOurs = (frame) => {
     const file = frame.getScriptNameOrSourceURL();
     return file === bridgeName || (file === moduleName && frame.getLineNumber() <= WRAPPER_LINES);
   };
 
-  function withoutWrapperLine(frame) {
+  function withOriginalPlaces(frame) {
     let mapped = "", from = 0;
     for (let at; (at = indexOf(frame, marker, from)) >= 0; ) {
       const start = at + marker.length, end = indexOf(frame, ":", start);
       if (end < 0) break;
-      mapped += slice(frame, from, start) + (slice(frame, start, end) - WRAPPER_LINES);
-      from = end;
+      const line = slice(frame, start, end) - WRAPPER_LINES;
+      mapped += slice(frame, from, start) + line + ":";
+      for (from = end + 1; from < frame.length && frame[from] >= "0" && frame[from] <= "9"; ) from++;
+      mapped += originalColumn(line, +slice(frame, end + 1, from));
     }
     return mapped + slice(frame, from);
   }
@@ -33,7 +47,7 @@
     return at < 0 ? text : slice(text, 0, at + 1) + marker + slice(text, at + unnamed.length);
   }
 
-  const textOf = (frame) => withoutWrapperLine(frame.isEval() ? named(frame) : frame.toString());
+  const textOf = (frame) => withOriginalPlaces(frame.isEval() ? named(frame) : frame.toString());
 
   function scriptFrames(frames) {
     const kept = { __proto__: null, length: 0 };
@@ -68,24 +82,26 @@
     const inModule = frame.getScriptNameOrSourceURL() === moduleName;
     const own = { __proto__: null, toString: () => textOf(frame) };
     if (inModule) own.getFileName = () => moduleName;
-    if (inModule) own.getLineNumber = () => frame.getLineNumber() - WRAPPER_LINES;
+    if (inModule) own.getLineNumber = () => lineOf(frame);
+    if (inModule) own.getColumnNumber = () => columnOf(frame);
     const bound = (key) => (typeof frame[key] === "function" ? () => frame[key]() : frame[key]);
     return new Proxy(frame, { __proto__: null, get: (_, key) => own[key] ?? bound(key) });
   }
 
-  function innermostSite(frames) {
-    for (let i = 0; i < frames.length; i++) {
-      if (frames[i].getScriptNameOrSourceURL() === moduleName) {
-        return `[${frames[i].getLineNumber() - WRAPPER_LINES},${frames[i].getColumnNumber()}]`;
-      }
+  // "[line,column]" for each of the script's frames, from the innermost.
+  function sitesOf(frames) {
+    let sites = "";
+    for (let i = 0, found = 0; i < frames.length && found < wanted; i++) {
+      if (frames[i].getScriptNameOrSourceURL() !== moduleName || isOurs(frames[i])) continue;
+      sites += `${found++ ? "," : ""}[${lineOf(frames[i])},${columnOf(frames[i])}]`;
     }
-    return "null";
+    return sites;
   }
 
   // Our hook stays in place: one that the script assigns is kept aside, and called by ours.
-  let scriptHook, locating = false;
+  let scriptHook, wanted = 0;
   function prepare(error, frames) {
-    if (locating) return innermostSite(frames);
+    if (wanted) return sitesOf(frames);
     if (typeof scriptHook !== "function") return format(error, frames);
     return apply(scriptHook, RealError, [error, arrayFrom(scriptFrames(frames), corrected)]);
   }
@@ -97,25 +113,30 @@
   };
   defineProperty(RealError, "prepareStackTrace", accessor);
 
-  // "[line,column]" of the script's innermost frame, or "null".
-  return function site() {
+  function locate(count, depth) {
     if (getOwnPropertyDescriptor(RealError, "prepareStackTrace")?.get !== accessor.get) {
       const redefined = RealError.prepareStackTrace;
-      if (!defineProperty(RealError, "prepareStackTrace", accessor)) return "null";
+      if (!defineProperty(RealError, "prepareStackTrace", accessor)) return "";
       accessor.set(redefined);
     }
     // A script may have switched stack traces off.
     const limit = getOwnPropertyDescriptor(RealError, "stackTraceLimit")?.value;
-    const raised = !(limit >= FRAMES_TO_SCRIPT) && set(RealError, "stackTraceLimit", FRAMES_TO_SCRIPT);
-    locating = true;
+    const raised = !(limit >= depth) && set(RealError, "stackTraceLimit", depth);
+    wanted = count;
     try {
       const holder = { __proto__: null };
-      captureStackTrace(holder, site);
+      captureStackTrace(holder, locate);
       const found = holder.stack;
-      return typeof found === "string" && found[0] === "[" ? found : "null";
+      return typeof found === "string" && found[0] === "[" ? found : "";
     } finally {
-      locating = false;
+      wanted = 0;
       if (raised) RealError.stackTraceLimit = limit;
     }
+  }
+
+  return {
+    site: () => locate(1, FRAMES_TO_SCRIPT) || "null",
+    sites: () => `[${locate(FRAMES_SHOWN, 2 * FRAMES_SHOWN)}]`,
+    noteInsertions: (byLine) => (insertions = Object.setPrototypeOf(byLine, null)),
   };
 }

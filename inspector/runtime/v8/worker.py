@@ -1,7 +1,7 @@
 """The worker process: runs one cell at a time, each in a fresh isolate.
 
-Both directions carry lines of a JSON array, a tab and a body. In: `start`, `resolve`, `reject`, `timer` and
-`release`. Out: the bridge's reports, `invalid`, `fault`, and `ready` whenever a new isolate waits.
+Both directions carry lines of a JSON array, a tab and a body. In: `start`, `resolve`, `reject`, `timer`, `debug`,
+`end` and `release`. Out: the bridge's reports, `invalid`, `fault`, and `ready` whenever a new isolate waits.
 """
 
 import asyncio
@@ -46,7 +46,9 @@ async def _run_cell(isolate: Isolate, orders: asyncio.Queue[Order]) -> None:
         while not isolate.out_of_memory:
             (kind, *fields), body = await orders.get()
             if kind == "start":
-                await isolate.start(fields[0], body)
+                await isolate.start(fields[0], fields[1], body)
+            elif kind == "end":
+                await isolate.end()
             else:
                 await isolate.deliver(kind, fields[0], fields[1], body)
             if orders.empty() and not isolate.out_of_memory:
@@ -70,6 +72,8 @@ async def _serve() -> None:
     def accept(order: Order) -> None:
         if order[0] == ["release"]:
             released.set()
+        elif order[0] == ["debug"]:
+            isolate.instruct(order[1])
         else:
             orders.put_nowait(order)
 

@@ -1,0 +1,29 @@
+"""A cell's own time, which stands still while the user holds the cell. So a pause decides no race and no timeout."""
+
+import time
+
+
+def monotonic() -> int:
+    return time.monotonic_ns() // 1000
+
+
+class CellClock:
+    def __init__(self) -> None:
+        self._holds = self._lost = self._stopped_at = 0
+
+    @property
+    def held(self) -> bool:
+        return self._holds > 0
+
+    def now(self) -> int:
+        return (self._stopped_at if self._holds else monotonic()) - self._lost
+
+    def hold(self) -> None:
+        if not self._holds:
+            self._stopped_at = monotonic()
+        self._holds += 1
+
+    def release(self) -> None:
+        self._holds -= 1
+        if not self._holds:
+            self._lost += monotonic() - self._stopped_at
