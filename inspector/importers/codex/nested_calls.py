@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from inspector.importers.codex.nested_records import Record
+from inspector.importers.codex.shown_failures import ShownFailures
 from inspector.importers.codex.site_matching import CellSites, Claim, Fit
 from inspector.importers.json_lines import json_text
 from inspector.timeline.answers import Answer
@@ -30,6 +31,7 @@ class _Cell:
     sites: CellSites
     started_at: int
     inferred: list[CallInferred]
+    shown: ShownFailures
     closed_at: int | None = None
     recorded_at: dict[int, int] = field(default_factory=dict)  # when each site's last recorded call began
 
@@ -58,7 +60,11 @@ class NestedCalls:
         ]
         for call in inferred:
             self._emit(call, at + call.number)
-        _keep(self._open, _Cell(key, sites, at, inferred))
+        _keep(self._open, _Cell(key, sites, at, inferred, ShownFailures(source, sites.sites)))
+
+    def hear(self, key: str, answer: Answer) -> None:
+        if cell := self._open.get(key):
+            cell.shown.hear(answer)
 
     def close(self, key: str, answer: Answer, at: int) -> None:
         if not (cell := self._open.pop(key, None)):
@@ -68,11 +74,13 @@ class NestedCalls:
                 self._emit(CallsRuledOut(key, tuple(call.number for call in cell.inferred)))
             return
         cell.closed_at, latest = at, 0
+        failures = {} if cell.sites.others else cell.shown.of_sites(answer.error, cell.recorded_at)
         for call in cell.inferred:  # what the script calls after a recorded call is listed after it
             if call.number in cell.recorded_at:
                 latest = max(latest, cell.recorded_at[call.number])
-            elif latest:
-                self._emit(call, latest := latest + 1)
+            elif latest or call.number in failures:
+                latest += bool(latest)
+                self._emit(replace(call, failure=failures.get(call.number)), latest or cell.started_at + call.number)
         if len(cell.recorded_at) < len(cell.inferred) or any(call.conditional for call in cell.inferred):
             _keep(self._closed, cell)
 

@@ -109,6 +109,7 @@ class RolloutThread:
         if not (told := self.conversation.answered(item)):
             return
         cell, answer = told
+        self._calls.hear(cell.key, answer)
         if answer.cell_id and (restarted_at := self._processes.cell_numbered(cell, answer.cell_id)):
             self._calls.close_all_before(restarted_at)
         if answer.status == Status.ABORTED:

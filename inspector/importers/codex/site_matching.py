@@ -23,7 +23,7 @@ class Claim(NamedTuple):
 
 class CellSites:
     def __init__(self, source: str) -> None:
-        self.sites, self._others = find_call_sites(source)
+        self.sites, self.others = find_call_sites(source)
         self.claimed: set[int] = set()
 
     @property
@@ -32,7 +32,7 @@ class CellSites:
 
     def fit(self, tool: str, arguments: Any, exact: bool) -> Fit:
         """`exact` says that the arguments are the script's own, not what a record made of them."""
-        return max((fit for fit, _ in self._fits(tool, arguments, exact)), default=Fit(self._others))
+        return max((fit for fit, _ in self._fits(tool, arguments, exact)), default=Fit(self.others))
 
     def claim(self, tool: str, arguments: Any, exact: bool) -> Claim | None:
         fits = self._fits(tool, arguments, exact)
