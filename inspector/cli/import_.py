@@ -8,6 +8,7 @@ from inspector.cli.sessions import session_line
 from inspector.config.locations import inspector_home
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
+from inspector.timeline.text import count
 from inspector.workbench.importing import import_paths
 
 
@@ -25,6 +26,11 @@ def command(paths: tuple[str, ...], as_json: bool) -> int:
         sessions = {} if as_json else {session.id: session for session in Reader(database).sessions()}
     for message in (*imported.warnings, *imported.errors):
         warn(message.replace("\n", " "))
+    if imported.left_out:
+        warn(
+            f"Left out {count(imported.left_out, 'session')} that you deleted or pruned. "
+            "To get one back, name its file: inspector import FILE"
+        )
     if as_json:
         print_json({"sessions": imported.sessions, "warnings": imported.warnings + imported.errors})
     for session in filter(None, map(sessions.get, imported.sessions)):

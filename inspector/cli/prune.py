@@ -15,4 +15,5 @@ def command(days: int, dry_run: bool, as_json: bool) -> None:
     if as_json:
         print_json({"sessions": pruned.sessions, "dry_run": dry_run})
     else:
-        click.echo(f"{'Would delete' if dry_run else 'Deleted'} {count(pruned.sessions, 'session')}.")
+        only_here = f", {pruned.only_here:,} of which cannot be imported again" * bool(pruned.only_here)
+        click.echo(f"{'Would delete' if dry_run else 'Deleted'} {count(pruned.sessions, 'session')}{only_here}.")

@@ -4,19 +4,20 @@ import dataclasses
 import json
 from collections.abc import Mapping, Sequence
 from itertools import dropwhile
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
+from inspector.database.counters import count_up, counted
 from inspector.database.facts import TEXT_FIELDS, Fact, fact_of
-from inspector.database.imported_files import forget_files
+from inspector.database.imported_files import mark_unread
 from inspector.database.owners import Owners
 from inspector.database.payloads import Packed, pack_texts, release_texts, store_texts
 from inspector.database.projection import Projection
-from inspector.database.schema import deleted_threads, entries, events, sessions, sources
+from inspector.database.schema import deleted_threads, entries, events, mocks, sessions, sources
 from inspector.errors import InspectorError
 from inspector.timeline.events import Event, Rank, Source, Stamped, now
-from inspector.timeline.records import Kind, Payload, SessionInfo
+from inspector.timeline.records import FindingCounts, Kind, Payload, SessionInfo
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Origin
 
@@ -25,17 +26,38 @@ _TEXTS_OF = {kind: [name for name in kind.__slots__ if name in TEXT_FIELDS] for 
 _LOG = "INSERT OR IGNORE INTO events (source, position, part, at, type, fields) VALUES (?, ?, ?, ?, ?, ?)"
 
 
+class Admitted(NamedTuple):
+    id: str
+    number: int  # differs once it has been deleted and brought back
+
+
 def ensure_session(connection: Connection, info: SessionInfo) -> str:
-    """Create a session, or add to the one of the same thread. Returns its id."""
+    """Create a session for the user, or add to the one of the same thread. Returns its id."""
+    session = _put_session(connection, info, touched_at=now())
+    touch_session(connection, session.id)
+    return session.id
+
+
+def admit_session(
+    connection: Connection, info: SessionInfo, active_at: int, revives_before: int = 0, listed_at: int = 0
+) -> Admitted | None:
+    """The same for a file, which does not make it the `last` session. Nothing if it is to stay deleted.
+
+    One that was deleted by `revives_before` comes back, and so does a pruned one that has been active since.
+    `listed_at` stands for its last activity until the file has been read.
+    """
+    deleted = connection.execute(select(deleted_threads).where(deleted_threads.c.thread == thread_of(info))).first()
+    if deleted and deleted.deleted_at > revives_before and not (deleted.pruned and active_at > deleted.active_at):
+        return None
+    return _put_session(connection, info, awaits_import=True, active_at=max(info.started_at, listed_at))
+
+
+def _put_session(connection: Connection, info: SessionInfo, **if_new: object) -> Admitted:
     title = info.title and one_line(info.title, 120)
-    fields = dataclasses.asdict(info) | {"title": title, "titled_at": info.started_at, "touched_at": now()}
-    known = None
-    if info.thread_id:
-        known = connection.execute(select(sessions).where(sessions.c.thread_id == info.thread_id)).mappings().first()
-        connection.execute(delete(deleted_threads).where(deleted_threads.c.thread_id == info.thread_id))
-    else:  # a file that names no thread gives the same id every time
-        known = connection.execute(select(sessions).where(sessions.c.id == info.id)).mappings().first()
-    if known:
+    fields = dataclasses.asdict(info) | {"title": title, "titled_at": info.started_at}
+    # A file that names no thread gives the same id every time.
+    same = sessions.c.thread_id == info.thread_id if info.thread_id else sessions.c.id == info.id
+    if known := connection.execute(select(sessions).where(same)).mappings().first():
         news = {name: value for name, value in fields.items() if known[name] is None}
         if known["origin"] == Origin.CODEX_ROLLOUT:  # any other source is better evidence
             news["origin"] = info.origin
@@ -43,19 +65,40 @@ def ensure_session(connection: Connection, info: SessionInfo) -> str:
             news |= {"started_at": info.started_at, "cwd": info.cwd or known["cwd"]}
         if info.title and (known["title"] is None or info.started_at <= known["titled_at"]):
             news |= {"title": title, "titled_at": info.started_at}
-        _update(connection, known["id"], **news, touched_at=now())
-        return str(known["id"])
-    number = (connection.scalar(select(func.max(sessions.c.number))) or 0) + 1
-    connection.execute(
-        insert(sessions).values(
-            **fields, number=number, active_at=info.started_at, revision=0, cell_count=0, failed_count=0
-        )
-    )
-    return info.id
+        if any(known[name] != value for name, value in news.items()):
+            _update(connection, known["id"], **news)
+        return Admitted(known["id"], known["number"])
+    if connection.execute(delete(deleted_threads).where(deleted_threads.c.thread == thread_of(info))).rowcount:
+        mark_unread(connection, thread_of(info))
+    for counter in ("sessions", "changes"):
+        count_up(connection, counter)
+    number = counted(connection, "sessions")
+    blank = {"active_at": info.started_at, "touched_at": 0, "revision": 0, "cell_count": 0, "failed_count": 0}
+    connection.execute(insert(sessions), fields | blank | {"number": number, "awaits_import": False} | if_new)
+    return Admitted(info.id, number)
 
 
-def was_deleted(connection: Connection, info: SessionInfo) -> bool:
-    return connection.scalar(select(deleted_threads).where(deleted_threads.c.thread_id == info.thread_id)) is not None
+def thread_of(info: SessionInfo) -> str:
+    return info.thread_id or info.id
+
+
+def finish_import(connection: Connection, session: Admitted) -> None:
+    """A file of the session has been read to its end, so its events now tell when it was last active."""
+    row = connection.execute(select(sessions).where(sessions.c.number == session.number)).first()
+    if row and row.awaits_import:
+        its_sources = select(sources.c.id).where(sources.c.session == session.number)
+        latest = connection.scalar(select(func.max(events.c.at)).where(events.c.source.in_(its_sources)))
+        _update(connection, session.id, awaits_import=False, active_at=max(latest or 0, row.started_at))
+
+
+def note_findings(connection: Connection, session_id: str, counts: FindingCounts) -> None:
+    """The revision stays, since the recording has not changed. A session that is gone is passed over."""
+    errors, warnings, revision = counts
+    _update(connection, session_id, finding_errors=errors, finding_warnings=warnings, reviewed_revision=revision)
+
+
+def set_cwd(connection: Connection, session_id: str, cwd: str) -> None:
+    _describe(connection, session_id, cwd=cwd)
 
 
 def touch_session(connection: Connection, session_id: str) -> None:
@@ -71,17 +114,16 @@ def claim_session(connection: Connection, session_id: str, owners: Owners) -> No
 def rename_session(connection: Connection, session_id: str, title: str) -> None:
     if not title.strip():
         raise InspectorError("A session's title cannot be empty.")
-    _update(
-        connection,
-        _session(connection, session_id).id,
-        title=one_line(title),
-        titled_at=-1,
-        revision=sessions.c.revision + 1,
-        rebuilt_revision=sessions.c.rebuilt_revision + 1,  # what was up to date still is
-    )
+    _describe(connection, session_id, title=one_line(title), titled_at=-1)
 
 
-def delete_session(connection: Connection, session_id: str, owners: Owners) -> None:
+def _describe(connection: Connection, session_id: str, **values: object) -> None:
+    # What was up to date still is.
+    revisions = {name: sessions.c[name] + 1 for name in ("revision", "rebuilt_revision", "reviewed_revision")}
+    _update(connection, _session(connection, session_id).id, **values, **revisions)
+
+
+def delete_session(connection: Connection, session_id: str, owners: Owners, pruned: bool = False) -> None:
     session = _session(connection, session_id)
     _refuse_if_owned(session, owners)
     its_sources = select(sources.c.id).where(sources.c.session == session.number)
@@ -89,11 +131,15 @@ def delete_session(connection: Connection, session_id: str, owners: Owners) -> N
     for table in (sources, entries):
         connection.execute(delete(table).where(table.c.session == session.number))
     release_texts(connection, session.number)
-    forget_files(connection, session_id)
+    connection.execute(delete(mocks).where(mocks.c.session == session_id))
     connection.execute(delete(sessions).where(sessions.c.id == session_id))
     connection.execute(update(sessions).where(sessions.c.parent == session_id).values(parent=None))
-    if session.thread_id:
-        connection.execute(insert(deleted_threads).prefix_with("OR IGNORE").values(thread_id=session.thread_id))
+    count_up(connection, "changes")
+    if session.thread_id or session.origin not in (Origin.MANUAL, Origin.REPLAY):
+        fields = {"deleted_at": now(), "pruned": pruned, "active_at": session.active_at}
+        connection.execute(
+            insert(deleted_threads).prefix_with("OR REPLACE"), fields | {"thread": session.thread_id or session.id}
+        )
 
 
 def append_events(
@@ -104,15 +150,17 @@ def append_events(
     owner: str | None = None,
     after_news: bool = False,
     packed: Mapping[str, Packed] | None = None,
+    reader: int = 0,
 ) -> bool:
     """Log the events that are new, and bring the entries up to date. `owner` is the process running them.
 
     A repaired file has new events among old ones. The later must still win, so all that follow a new one are applied
     again. Returns whether that has begun, which is `after_news` for the source's next batch.
-    `packed` is what `pack_events` gave, if the caller did that before taking the lock.
+    `packed` is what `pack_events` gave, if the caller did that before taking the lock. A later version of the `reader`
+    starts the source's log afresh.
     """
     session = _session(connection, session_id)
-    source_id = _source_id(connection, session.number, source)
+    source_id = _source_id(connection, session.number, source, reader)
     positions = [stamped.position for stamped in batch]
     in_range = (events.c.source == source_id) & events.c.position.between(min(positions), max(positions))
     logged = set(connection.execute(select(events.c.position, events.c.part).where(in_range)).all())
@@ -130,7 +178,8 @@ def append_events(
     for fact, stamped in zip(facts, batch, strict=True):
         projection.apply(fact, stamped.at, source.rank, owner)
     active_at = max(session.active_at, *(stamped.at for stamped in batch))
-    _finish_projection(connection, session, projection, touched_at=now(), active_at=active_at)
+    touched_at = now() if source.rank == Rank.HOSTED else session.touched_at
+    _finish_projection(connection, session, projection, touched_at=touched_at, active_at=active_at)
     return True
 
 
@@ -194,10 +243,15 @@ def _fields_of(event: Event, texts: dict[str, Payload]) -> dict[str, object]:
     }
 
 
-def _source_id(connection: Connection, session: int, source: Source) -> int:
-    connection.execute(insert(sources).prefix_with("OR IGNORE"), {"session": session, **source._asdict()})
-    query = select(sources.c.id).where(sources.c.session == session, sources.c.name == source.name)
-    return int(connection.execute(query).scalar_one())
+def _source_id(connection: Connection, session: int, source: Source, reader: int) -> int:
+    connection.execute(
+        insert(sources).prefix_with("OR IGNORE"), {"session": session, "reader": reader, **source._asdict()}
+    )
+    known = connection.execute(select(sources).where(sources.c.session == session, sources.c.name == source.name)).one()
+    if known.reader < reader:
+        connection.execute(delete(events).where(events.c.source == known.id))
+        connection.execute(update(sources).where(sources.c.id == known.id).values(reader=reader))
+    return int(known.id)
 
 
 def _session(connection: Connection, session_id: str) -> Row[Any]:
@@ -214,3 +268,4 @@ def _refuse_if_owned(session: Row[Any], owners: Owners) -> None:
 
 def _update(connection: Connection, session_id: str, **values: object) -> None:
     connection.execute(update(sessions).where(sessions.c.id == session_id).values(**values))
+    count_up(connection, "changes")

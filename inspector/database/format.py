@@ -12,6 +12,7 @@ else:
 
 FILE_NAME = "sessions.sqlite"
 APPLICATION_ID = int.from_bytes(b"CMIn")
+UNTITLED = "Untitled session"
 _COMPRESS_FROM = 512
 
 

@@ -1,13 +1,18 @@
-"""Which files have been imported, and how they stood then, so that an unchanged one is not read again."""
+"""Which files have been read, and how they stood then, so that an unchanged one is not read again."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, func, insert, select, update
 
 from inspector.database.schema import files, sessions
+
+UNREAD = 0
+"""The reader version of a file that must be read again, whatever its stamp."""
+
+THREAD = func.coalesce(sessions.c.thread_id, sessions.c.id)
 
 
 class Stamp(NamedTuple):
@@ -15,10 +20,15 @@ class Stamp(NamedTuple):
     changed_ns: int
 
 
-class KnownFile(NamedTuple):
+class FileState(NamedTuple):
     stamp: Stamp
-    clean: bool  # it gave no warning
-    sessions: list[str]
+    reader: int = UNREAD  # the version that read it to its end
+    clean: bool = True  # it gave no warning
+
+
+class KnownFile(NamedTuple):
+    state: FileState
+    threads: dict[str, str | None]  # with the session of each, unless that was deleted
 
 
 def stamp_of(path: Path) -> Stamp:
@@ -27,21 +37,22 @@ def stamp_of(path: Path) -> Stamp:
 
 
 def known_files(connection: Connection) -> dict[Path, KnownFile]:
+    session_of = {thread: session for thread, session in connection.execute(select(THREAD, sessions.c.id))}  # noqa: C416
     known: dict[Path, KnownFile] = {}
-    query = select(files).join(sessions, sessions.c.id == files.c.session).order_by(sessions.c.number)
-    for row in connection.execute(query):
-        file = KnownFile(Stamp(row.size, row.changed_ns), row.clean, [])
-        known.setdefault(Path(os.fsdecode(row.path)), file).sessions.append(row.session)
+    for row in connection.execute(select(files).order_by(files.c.path, files.c.place)):
+        file = KnownFile(FileState(Stamp(row.size, row.changed_ns), row.reader, row.clean), {})
+        known.setdefault(Path(os.fsdecode(row.path)), file).threads[row.thread] = session_of.get(row.thread)
     return known
 
 
-def note_file(connection: Connection, path: Path, stamp: Stamp, clean: bool, its_sessions: Iterable[str]) -> None:
-    fields = {"path": os.fsencode(path), **stamp._asdict(), "clean": clean}
-    for session in its_sessions:
-        connection.execute(insert(files).prefix_with("OR REPLACE"), fields | {"session": session})
+def note_file(connection: Connection, path: Path, state: FileState, threads: Iterable[str]) -> None:
+    name = os.fsencode(path)
+    connection.exec_driver_sql("DELETE FROM files WHERE path = ?", (name,))
+    fields = {"path": name, **state.stamp._asdict(), "reader": state.reader, "clean": state.clean}
+    if rows := [fields | {"thread": thread, "place": place} for place, thread in enumerate(threads)]:
+        connection.execute(insert(files), rows)
 
 
-def forget_files(connection: Connection, session: str) -> None:
-    """A file that a deleted session came from no longer counts as imported."""
-    paths = select(files.c.path).where(files.c.session == session).correlate(None)
-    connection.execute(delete(files).where(files.c.path.in_(paths)))
+def mark_unread(connection: Connection, thread: str) -> None:
+    paths = select(files.c.path).where(files.c.thread == thread).correlate(None)
+    connection.execute(update(files).where(files.c.path.in_(paths)).values(reader=UNREAD))

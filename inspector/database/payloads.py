@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from sqlalchemy import Connection, delete, func, select
 
+from inspector.database.counters import count_up, counted
 from inspector.database.format import Compressor, unpack
 from inspector.database.schema import blocks, payload_uses, payloads
 from inspector.database.signatures import BLOCK_BYTES, signature_of
@@ -45,7 +46,7 @@ def store_texts(connection: Connection, session: int, packed: Mapping[str, Packe
     for some in chunks([one.hash for one in packed.values()]):
         known = f"SELECT hash, id FROM payloads WHERE hash IN ({','.join('?' * len(some))})"
         ids.update(connection.exec_driver_sql(known, tuple(some)).all())
-    last_id = connection.scalar(select(func.max(payloads.c.id))) or 0
+    last_id = counted(connection, "payloads")
     new = []
     for one in packed.values():
         if one.hash not in ids:
@@ -53,6 +54,7 @@ def store_texts(connection: Connection, session: int, packed: Mapping[str, Packe
             new.append((last_id, one.hash, one.codec, one.data))
     if new:
         connection.exec_driver_sql("INSERT INTO payloads (id, hash, codec, data) VALUES (?, ?, ?, ?)", new)
+        count_up(connection, "payloads", len(new))
     stored = {text: Payload(ids[one.hash], one.size) for text, one in packed.items()}
     uses = [(payload.id, session, payload.size, UNINDEXED) for payload in stored.values()]
     connection.exec_driver_sql(

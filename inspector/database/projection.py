@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, Select, delete, func, select
+from sqlalchemy import Connection, Select, delete, select
 
+from inspector.database.counters import count_up, counted
 from inspector.database.facts import Fact, inferred_key
 from inspector.database.payloads import chunks
 from inspector.database.schema import entries
@@ -78,7 +79,7 @@ class Projection:
         self._by_id: dict[int, _Row] = {}
         self._removed: list[int] = []
         self._new_lead: set[int] = set()  # the cells whose calls have changed
-        self._last_id: int = connection.scalar(select(func.max(entries.c.id))) or 0
+        self._last_id = counted(connection, "entries")
         self._last_saved_id = self._last_id
         any_entry = select(entries.c.id).where(entries.c.session == session, entries.c.key > "").limit(1)
         self._has_entries = connection.scalar(any_entry) is not None
@@ -141,6 +142,7 @@ class Projection:
         rows = [(*_plain_columns(row), _encode(row.fields)) for row in self._rows.values()]
         if rows:
             self._connection.exec_driver_sql(_SAVE, rows)
+        count_up(self._connection, "entries", self._last_id - self._last_saved_id)
 
     @staticmethod
     def _merge(row: _Row, fact: Fact, rank: Rank) -> None:

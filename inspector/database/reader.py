@@ -2,20 +2,22 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, cast
 
 from sqlalchemy import ColumnElement, Row, Select, func, select, tuple_
 
 from inspector.database.connection import Database
+from inspector.database.counters import counted
+from inspector.database.format import UNTITLED
 from inspector.database.payloads import chunks, load_texts
 from inspector.database.projection import is_partial
-from inspector.database.schema import entries, sessions
+from inspector.database.schema import entries, payload_uses, sessions
 from inspector.database.search import Hit, search
 from inspector.errors import InspectorError
 from inspector.timeline.events import Rank
 from inspector.timeline.recording import Recording, assemble, payloads_of
-from inspector.timeline.records import Entry, Kind, Payload, Session
+from inspector.timeline.records import Entry, FindingCounts, Kind, Payload, Session
 from inspector.timeline.rows import without_opening_restarts
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Evidence, Outcome, Site, Status
@@ -34,6 +36,10 @@ class TopRow(NamedTuple):
     kind: str
     child_count: int
     poll: str | None  # the process, for a cell that only polls one
+    status: str | None = None  # none until it has ended
+    replay: str | None = None
+    name: str | None = None
+    unanswered: int | None = None
 
 
 def _of(session_id: str) -> ColumnElement[bool]:
@@ -50,8 +56,9 @@ class Reader:
 
     def fingerprint(self) -> object:
         """Differs from the last one whenever anything that can be shown has changed."""
-        totals = select(func.count(), func.total(sessions.c.revision), func.max(sessions.c.touched_at))
-        return tuple(self._rows(totals)[0]), self._running_sessions()
+        with self._database.reading() as connection:
+            changes = counted(connection, "changes")
+        return changes, self._running_sessions()
 
     def sessions(self) -> list[Session]:
         """Newest first."""
@@ -64,7 +71,8 @@ class Reader:
         """By id, thread id, a unique prefix of either, or `last`."""
         name = well_formed(name)
         if name == "last":
-            last = select(sessions.c.id).order_by(sessions.c.touched_at.desc()).limit(1).correlate(None)
+            order = (sessions.c.touched_at.desc(), sessions.c.active_at.desc(), sessions.c.number)
+            last = select(sessions.c.id).order_by(*order).limit(1).correlate(None)
             found = self._sessions(sessions.c.id == last.scalar_subquery())
         else:
             by_id, by_thread = (func.substr(id, 1, len(name)) == name for id in (sessions.c.id, sessions.c.thread_id))
@@ -90,14 +98,21 @@ class Reader:
             pages = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
             return int(connection.exec_driver_sql(pages).scalar_one())
 
-    def search(self, text: str, limit: int) -> list[Hit]:
+    def text_bytes(self, session_ids: Sequence[str]) -> int:
+        """The size of the texts that these sessions hold, before compression."""
+        total = select(func.total(payload_uses.c.size)).join(sessions, sessions.c.number == payload_uses.c.session)
+        return int(sum(self._rows(total.where(sessions.c.id.in_(some)))[0][0] for some in chunks(session_ids)))
+
+    def search(self, text: str, limit: int, abandoned: Callable[[], bool] = lambda: False) -> list[Hit]:
         with self._database.reading() as connection:
-            return search(cast(sqlite3.Connection, connection.connection.driver_connection), text, limit)
+            return search(cast(sqlite3.Connection, connection.connection.driver_connection), text, limit, abandoned)
 
     def outline(self, session_id: str) -> list[TopRow]:
-        poll = func.json_extract(entries.c.fields, "$.poll")
-        query = select(entries.c.id, entries.c.kind, entries.c.child_count, poll).where(self._under(session_id, None))
-        return without_opening_restarts([TopRow(*row) for row in self._rows(query.order_by(*_IN_ORDER))])
+        fields = (func.json_extract(entries.c.fields, f"$.{name}") for name in TopRow._fields[3:])
+        query = select(entries.c.id, entries.c.kind, entries.c.child_count, *fields).order_by(*_IN_ORDER)
+        return without_opening_restarts(
+            [TopRow(*row) for row in self._rows(query.where(self._under(session_id, None)))]
+        )
 
     def children(self, session_id: str, cell: int, start: int, count: int) -> list[Entry]:
         """One page of a cell's rows. The rows before it are skipped in the index alone."""
@@ -162,7 +177,7 @@ class Reader:
         return [
             Session(
                 id=row.id,
-                title=row.title or "Untitled session",
+                title=row.title or UNTITLED,
                 origin=row.origin,
                 thread_id=row.thread_id,
                 parent=row.parent or row.spawner,
@@ -174,6 +189,10 @@ class Reader:
                 failed_count=row.failed_count,
                 running=row.number in running,
                 rebuilt=row.rebuilt_revision == row.revision,
+                awaits_import=row.awaits_import,
+                findings=None
+                if row.reviewed_revision is None
+                else FindingCounts(row.finding_errors, row.finding_warnings, row.reviewed_revision),
             )
             for row in self._rows(query)
         ]

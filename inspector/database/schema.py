@@ -20,14 +20,35 @@ sessions = Table(
     Column("owner", Text),
     Column("started_at", Integer, nullable=False),
     Column("active_at", Integer, nullable=False),  # when something last happened in it
-    Column("touched_at", Integer, nullable=False),
+    Column("touched_at", Integer, nullable=False),  # when the user last ran or imported it; 0 for never
     Column("revision", Integer, nullable=False),
     Column("rebuilt_revision", Integer),
     Column("cell_count", Integer, nullable=False),
     Column("failed_count", Integer, nullable=False),
+    Column("awaits_import", Boolean, nullable=False),
+    Column("finding_errors", Integer),
+    Column("finding_warnings", Integer),
+    Column("reviewed_revision", Integer),
 )
 
-deleted_threads = Table("deleted_threads", metadata, Column("thread_id", Text, primary_key=True))
+deleted_threads = Table(
+    "deleted_threads",
+    metadata,
+    Column("thread", Text, primary_key=True),  # the session's own id, if it had no thread id
+    Column("deleted_at", Integer, nullable=False),
+    Column("pruned", Boolean, nullable=False),
+    Column("active_at", Integer, nullable=False),
+)
+
+counters = Table(
+    "counters",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+mocks = Table("mocks", metadata, Column("session", Text, primary_key=True), Column("body", Text, nullable=False))
 
 sources = Table(
     "sources",
@@ -36,6 +57,7 @@ sources = Table(
     Column("session", Integer, nullable=False),
     Column("name", Text, nullable=False),
     Column("rank", Integer, nullable=False),
+    Column("reader", Integer, nullable=False),  # the version of the importer that its events came from
     Index("sources_by_name", "session", "name", unique=True),
 )
 
@@ -104,9 +126,11 @@ files = Table(
     "files",
     metadata,
     Column("path", LargeBinary, primary_key=True),
-    Column("session", Text, primary_key=True),
+    Column("thread", Text, primary_key=True),  # as in deleted_threads, since the row outlives the session
+    Column("place", Integer, nullable=False),  # of the thread in the file
     Column("size", Integer, nullable=False),
     Column("changed_ns", Integer, nullable=False),
+    Column("reader", Integer, nullable=False),
     Column("clean", Boolean, nullable=False),
-    Index("files_by_session", "session"),
+    Index("files_by_thread", "thread"),
 )

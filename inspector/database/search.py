@@ -6,13 +6,13 @@ It uses the driver alone, so that `inspector search` need not spend most of its 
 import json
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from inspector.database.format import APPLICATION_ID, FILE_NAME, unpack
+from inspector.database.format import APPLICATION_ID, FILE_NAME, UNTITLED, unpack
 from inspector.database.signatures import bits_of, has_bits
 from inspector.timeline.text import dump_json, one_line
 
@@ -24,11 +24,13 @@ _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\[\"\\/bfnrt])+")
 _HOLDS_JSON = {("call", "body"), ("call", "result"), ("store", "body"), ("answer", "body")}
 _FIELDS = ("body", "result", "error")
 
-_SESSIONS = "SELECT number, id FROM sessions ORDER BY started_at DESC, number DESC"
+# Replays come last, because they mostly repeat their origins.
+_SESSIONS = "SELECT number, id, title FROM sessions ORDER BY origin = 'replay', started_at DESC, number DESC"
+_CELLS = "SELECT id FROM entries WHERE session = ? AND kind = 'cell' ORDER BY at, id"
 _TEXTS = """SELECT id, codec, data FROM payload_uses JOIN payloads ON id = payload
     WHERE session = ? AND block IN (SELECT value FROM json_each(?))"""
 # An answer repeats its cell's output, so it counts only where truncation left no output row.
-_ENTRIES = """SELECT id, kind, cell, fields FROM entries WHERE session = :session AND kind NOT IN ('clock', 'other')
+_ENTRIES = """SELECT id, kind, cell, at, fields FROM entries WHERE session = :session AND kind NOT IN ('clock', 'other')
     AND (kind != 'answer' OR listed) AND (
         json_extract(fields, '$.body[0]') IN (SELECT value FROM json_each(:found))
         OR json_extract(fields, '$.result[0]') IN (SELECT value FROM json_each(:found))
@@ -41,11 +43,16 @@ class Hit(NamedTuple):
     cell: int | None
     entry: int
     preview: str
+    title: str  # of the session
+    at: int
+    cell_number: int | None  # from 1, in the timeline's order
 
 
-def search(connection: sqlite3.Connection, text: str, limit: int) -> list[Hit]:
-    """In any letter case, newest session first, with one hit for each cell."""
-    return list(islice(_hits(connection, text), limit)) if text else []
+def search(
+    connection: sqlite3.Connection, text: str, limit: int, abandoned: Callable[[], bool] = lambda: False
+) -> list[Hit]:
+    """In any letter case, newest session first and replays last, with one hit for each cell."""
+    return list(islice(_hits(connection, text, abandoned), limit)) if text else []
 
 
 def search_file(home: Path, text: str, limit: int) -> list[Hit] | None:
@@ -59,11 +66,13 @@ def search_file(home: Path, text: str, limit: int) -> list[Hit] | None:
         return None
 
 
-def _hits(connection: sqlite3.Connection, text: str) -> Iterator[Hit]:
+def _hits(connection: sqlite3.Connection, text: str, abandoned: Callable[[], bool]) -> Iterator[Hit]:
     wanted = text.casefold()
     spellings = {wanted, dump_json(text)[1:-1].casefold()}  # arguments and results are JSON text
     bits = [bits_of(spelling) for spelling in spellings]
-    for number, session in connection.execute(_SESSIONS).fetchall():
+    for number, session, title in connection.execute(_SESSIONS).fetchall():
+        if abandoned():
+            return
         signatures = connection.execute("SELECT id, signature FROM blocks WHERE session = ?", (number,))
         candidates = [block for block, signature in signatures if any(has_bits(signature, some) for some in bits)]
         found = set()
@@ -72,12 +81,16 @@ def _hits(connection: sqlite3.Connection, text: str) -> Iterator[Hit]:
             if any(spelling in folded for spelling in spellings):
                 found.add(payload)
         if found:
-            yield from _hits_in(connection, number, session, found, wanted)
+            yield from _hits_in(connection, number, session, title or UNTITLED, found, wanted)
 
 
-def _hits_in(connection: sqlite3.Connection, number: int, session: str, found: set[int], wanted: str) -> Iterator[Hit]:
+def _hits_in(
+    connection: sqlite3.Connection, number: int, session: str, title: str, found: set[int], wanted: str
+) -> Iterator[Hit]:
     told = set()
-    for entry, kind, parent, stored in connection.execute(_ENTRIES, {"session": number, "found": json.dumps([*found])}):
+    cell_numbers = {cell: place for place, (cell,) in enumerate(connection.execute(_CELLS, (number,)), 1)}
+    rows = connection.execute(_ENTRIES, {"session": number, "found": json.dumps([*found])})
+    for entry, kind, parent, at, stored in rows:
         cell, fields = entry if kind == "cell" else parent, json.loads(stored)
         is_media = kind == "output" and fields.get("name") != "text"
         for field in _FIELDS:
@@ -88,7 +101,7 @@ def _hits_in(connection: sqlite3.Connection, number: int, session: str, found: s
             )
             if preview := _preview(_as_read(text) if (kind, field) in _HOLDS_JSON else text, wanted):
                 told.add(cell or entry)
-                yield Hit(session, cell, entry, preview)
+                yield Hit(session, cell, entry, preview, title, at, cell_numbers.get(cell))
 
 
 def _as_read(json_text: str) -> str:

@@ -17,14 +17,33 @@ CREATE TABLE sessions (
     rebuilt_revision INTEGER,
     cell_count INTEGER NOT NULL,
     failed_count INTEGER NOT NULL,
+    awaits_import BOOLEAN NOT NULL,
+    finding_errors INTEGER,
+    finding_warnings INTEGER,
+    reviewed_revision INTEGER,
     PRIMARY KEY (id),
     UNIQUE (number),
     UNIQUE (thread_id)
 );
 
 CREATE TABLE deleted_threads (
-    thread_id TEXT NOT NULL,
-    PRIMARY KEY (thread_id)
+    thread TEXT NOT NULL,
+    deleted_at INTEGER NOT NULL,
+    pruned BOOLEAN NOT NULL,
+    active_at INTEGER NOT NULL,
+    PRIMARY KEY (thread)
+);
+
+CREATE TABLE counters (
+    name TEXT NOT NULL,
+    value INTEGER NOT NULL,
+    PRIMARY KEY (name)
+) WITHOUT ROWID;
+
+CREATE TABLE mocks (
+    session TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (session)
 );
 
 CREATE TABLE sources (
@@ -32,6 +51,7 @@ CREATE TABLE sources (
     session INTEGER NOT NULL,
     name TEXT NOT NULL,
     rank INTEGER NOT NULL,
+    reader INTEGER NOT NULL,
     PRIMARY KEY (id)
 );
 
@@ -100,11 +120,13 @@ CREATE INDEX blocks_by_session ON blocks (session);
 
 CREATE TABLE files (
     path BLOB NOT NULL,
-    session TEXT NOT NULL,
+    thread TEXT NOT NULL,
+    place INTEGER NOT NULL,
     size INTEGER NOT NULL,
     changed_ns INTEGER NOT NULL,
+    reader INTEGER NOT NULL,
     clean BOOLEAN NOT NULL,
-    PRIMARY KEY (path, session)
+    PRIMARY KEY (path, thread)
 );
 
-CREATE INDEX files_by_session ON files (session);
+CREATE INDEX files_by_thread ON files (thread);

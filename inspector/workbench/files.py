@@ -9,9 +9,10 @@ from inspector.database.connection import Database
 from inspector.database.imported_files import known_files
 from inspector.errors import InspectorError
 from inspector.importers.discovery import codex_sources
-from inspector.workbench.control.files import CountCodexSessions, Follow, Import, Imported
+from inspector.workbench.control.files import CountCodexSessions, Follow, Import, Imported, ImportSession
 from inspector.workbench.import_process import follow_in_process, import_in_process
-from inspector.workbench.jobs import Jobs
+from inspector.workbench.importing import ImportProgress
+from inspector.workbench.jobs import Jobs, Progress
 from inspector.workbench.owner import Handlers
 
 
@@ -23,6 +24,7 @@ class Files:
         self._followers: set[asyncio.Task[None]] = set()
         self.handlers: Handlers = {
             Import: self.bring_in,
+            ImportSession: self.bring_in_session,
             CountCodexSessions: self.count_codex_sessions,
             Follow: self.follow,
         }
@@ -31,10 +33,13 @@ class Files:
         return len(await asyncio.to_thread(codex_sources, codex_home()))
 
     async def bring_in(self, command: Import) -> Imported:
-        imported = await self._jobs.run("Importing", None, partial(import_in_process, self._home, command.paths))
+        imported = await self._jobs.run("Importing", None, partial(self._import, command.paths))
         if self._wish and command.paths:
             await self.follow(self._wish)  # afresh, so that it knows the new files at once
         return imported
+
+    async def bring_in_session(self, command: ImportSession) -> Imported:
+        return await self.bring_in(Import(await asyncio.to_thread(self._files_of, command.session)))
 
     async def follow(self, command: Follow) -> None:
         self._wish = command
@@ -49,6 +54,25 @@ class Files:
         for follower in self._followers:
             follower.cancel()
         await asyncio.gather(*self._followers, return_exceptions=True)
+
+    async def _import(self, paths: list[str], progress: Progress) -> Imported:
+        def tell(news: ImportProgress) -> None:
+            progress(news.done, f"{news.files_read + 1:,} of {news.files:,}" if news.files > 1 else "")
+
+        return await import_in_process(self._home, paths, tell)
+
+    def _files_of(self, session: str) -> list[str]:
+        with self._database.reading() as connection:
+            known = known_files(connection)
+        paths = [path for path, file in known.items() if session in file.threads.values()]
+        names = {name for path in paths for name in (path.name, f"{path.name}.zst")}
+        # Codex may have archived or compressed it since.
+        found = [path for path in paths if path.exists()] or [
+            path for path in codex_sources(codex_home()) if path.name in names
+        ]
+        if not found:
+            raise InspectorError(f"{paths[0]} is no longer there." if paths else "This session has no file to import.")
+        return list(map(str, found))
 
     async def _follow(self, with_codex_home: bool) -> None:
         try:

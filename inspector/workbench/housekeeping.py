@@ -1,5 +1,6 @@
 """Renaming, deleting and pruning sessions."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -26,19 +27,23 @@ class Housekeeping:
     async def _prune(self, command: Prune) -> Pruned:
         idle = self._reader.idle_since(now() - command.older_than_days * 86_400 * 10**6)
         old = [session.id for session in idle if not session.running]
+        imported = sum(session.imported for session in idle if not session.running)
+        pruned = Pruned(len(old), imported, len(old) - imported, await asyncio.to_thread(self._reader.text_bytes, old))
 
         async def remove_all(progress: Progress) -> None:
             try:
                 for done, session in enumerate(old, 1):
-                    await self._remove(session)
-                    progress(done / len(old))
+                    await self._remove(session, pruned=True)
+                    progress(done / len(old), f"{done:,} of {len(old):,}")
             finally:
                 await self._writer.run(self._database.shrink)
 
         if old and not command.dry_run:
             await self._jobs.run("Pruning", None, remove_all)
-        return Pruned(len(old))
+        return pruned
 
-    async def _remove(self, session: str) -> None:
+    async def _remove(self, session: str, pruned: bool = False) -> None:
         await self._end_session(session)
-        await self._writer.change(partial(changes.delete_session, session_id=session, owners=self._database.owners))
+        await self._writer.change(
+            partial(changes.delete_session, session_id=session, owners=self._database.owners, pruned=pruned)
+        )

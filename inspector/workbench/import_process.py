@@ -17,11 +17,13 @@ from inspector.database.connection import Database
 from inspector.errors import InspectorError
 from inspector.workbench.control.files import Imported
 from inspector.workbench.following import TICK_SECONDS, Follower
-from inspector.workbench.importing import import_paths
+from inspector.workbench.importing import ImportProgress, import_paths
 
 
-async def import_in_process(home: Path, paths: list[str], progress: Callable[[float], None]) -> Imported:
-    return Imported(**await _converse({"home": str(home), "paths": paths}, progress))
+async def import_in_process(home: Path, paths: list[str], progress: Callable[[ImportProgress], None]) -> Imported:
+    return Imported(
+        **await _converse({"home": str(home), "paths": paths}, lambda news: progress(ImportProgress(*news)))
+    )
 
 
 async def follow_in_process(home: Path, with_codex_home: bool, warn: Callable[[str], None]) -> None:

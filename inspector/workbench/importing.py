@@ -9,115 +9,86 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass, field
 from multiprocessing.sharedctypes import Synchronized
 from pathlib import Path
-
-from sqlalchemy import Connection
+from typing import NamedTuple
 
 from inspector.config.locations import codex_home
 from inspector.database import changes
 from inspector.database.connection import Database
-from inspector.database.format import DatabaseError
-from inspector.database.imported_files import known_files, note_file, stamp_of
+from inspector.database.imported_files import FileState, KnownFile, Stamp, known_files, note_file, stamp_of
 from inspector.database.payloads import chunks
 from inspector.errors import InspectorError
+from inspector.importers.batch import READER_VERSION
 from inspector.importers.codex.rollout import peek_session
-from inspector.importers.discovery import codex_sources, find_sources, growing_file, open_source
-from inspector.timeline.records import SessionInfo
+from inspector.importers.discovery import codex_sources, find_sources, growing_file
+from inspector.timeline.events import now
+from inspector.timeline.text import count
 from inspector.workbench.control.files import Imported
+from inspector.workbench.source_import import MAX_WARNINGS, Reading, SourceImport, explain
 
-_MAX_WARNINGS = 100
 # Writing is serial and takes about half the time, so more would only wait, and keep a live run's writer waiting.
 _PROCESSES = 2
 _PARALLEL_FROM = 4 << 20
 
 
-@dataclass(slots=True)
-class Reading:
-    """What reading a file gave."""
-
-    sessions: dict[str, None] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-
-
-class SourceImport:
-    """Reads one rollout or bundle into the database. Each call takes up where the last one stopped."""
-
-    def __init__(self, database: Database, source: Path, revives: bool) -> None:
-        """Only what the user named `revives` a deleted session."""
-        self._database, self._source, self._revives = database, source, revives
-        self._reading, self._clean = Reading(), True
-        self._reader = open_source(source, self._warn)
-        self._changed: set[str] = set()
-
-    def catch_up(self, advance: Callable[[int], None] = lambda size: None) -> Reading:
-        reading = self._reading = Reading(self._reading.sessions)
-        done = 0
-        try:
-            stamp = stamp_of(growing_file(self._source))  # first, so that what is appended meanwhile counts as news
-            for batch in self._reader.batches():
-                packed = changes.pack_events(batch.events)
-                with self._database.writing() as connection:
-                    if session := _session_for(connection, batch.session, self._revives):
-                        reading.sessions[session] = None
-                        after_news = session in self._changed
-                        if batch.events and changes.append_events(
-                            connection, session, batch.source, batch.events, after_news=after_news, packed=packed
-                        ):
-                            self._changed.add(session)
-                advance(batch.bytes_read - done)
-                done = batch.bytes_read
-            with self._database.writing() as connection:
-                note_file(connection, self._source.absolute(), stamp, self._clean, reading.sessions)
-        except DatabaseError:
-            raise
-        except (InspectorError, OSError) as error:
-            reading.errors.append(_explain(error))
-        return reading
-
-    def _warn(self, warning: str) -> None:
-        self._clean = False
-        if len(self._reading.warnings) <= _MAX_WARNINGS:
-            self._reading.warnings.append(warning)
+class ImportProgress(NamedTuple):
+    done: float  # from 0 to 1
+    files_read: int
+    files: int
 
 
 def import_paths(
-    database: Database, paths: list[Path], progress: Callable[[float], None], parallel: bool = False
+    database: Database, paths: list[Path], progress: Callable[[ImportProgress], None], parallel: bool = False
 ) -> Imported:
     """With no paths, Codex's own sessions. `parallel` may fork, so it is for a process that does nothing else."""
-    found = Reading()
+    found, revives_before = Reading(), now() if paths else 0
     sources = list(dict.fromkeys(_find(paths, found)))
     with database.reading() as connection:
         known = known_files(connection)
-    readings, sizes = {}, {}
+    readings, stamps = {}, {}
     for source in sources:
         try:
             stamp, file = stamp_of(growing_file(source)), known.get(source.absolute())
         except OSError as error:
-            readings[source] = Reading(errors=[_explain(error)])
+            readings[source] = Reading(errors=[explain(error)])
             continue
-        if file and file.clean and file.stamp == stamp:
-            readings[source] = Reading(dict.fromkeys(file.sessions))
+        if file and _has_no_news(file, stamp, named=bool(paths)):
+            readings[source] = Reading(file.threads)
         else:
-            sizes[source] = stamp.size
-    if len(sizes) > 1:
-        _list_sessions(database, [source for source in sizes if source.absolute() not in known], bool(paths))
-    total = max(sum(sizes.values()), 1)
-    read = _read_in_parallel if parallel and len(sizes) > 1 and total >= _PARALLEL_FROM else _read_in_turn
-    readings |= zip(sizes, read(database, sizes, bool(paths), lambda done: progress(min(done / total, 1))), strict=True)
+            stamps[source] = stamp
+    if len(stamps) > 1:
+        _list_sessions(database, [item for item in stamps.items() if item[0].absolute() not in known], revives_before)
+    total = max(sum(stamp.size for stamp in stamps.values()), 1)
 
-    for source in sources:
-        found.sessions |= readings[source].sessions
-        found.warnings += readings[source].warnings
-        found.errors += readings[source].errors
-    if found.sessions:
+    def tell(size: int, files: int) -> None:
+        progress(ImportProgress(min(size / total, 1), files, len(stamps)))
+
+    read = _read_in_parallel if parallel and len(stamps) > 1 and total >= _PARALLEL_FROM else _read_in_turn
+    readings |= zip(stamps, read(database, stamps, revives_before, tell), strict=True)
+
+    imported = _sum_up([found, *(readings[source] for source in sources)])
+    if paths and imported.sessions:
         with database.writing() as connection:
-            changes.touch_session(connection, next(iter(found.sessions)))  # so `last` is the newest of them
-    if len(found.warnings) > _MAX_WARNINGS:
-        found.warnings[_MAX_WARNINGS:] = ["…and more warnings."]
-    return Imported(list(found.sessions), found.warnings, found.errors)
+            changes.touch_session(connection, imported.sessions[0])  # so `last` is the newest of them
+    return imported
+
+
+def _has_no_news(file: KnownFile, stamp: Stamp, named: bool) -> bool:
+    """Naming a file gives its warnings again, tries again what could not be read, and brings its sessions back."""
+    if named and not (file.state.clean and all(file.threads.values())):
+        return False
+    return file.state.stamp == stamp and file.state.reader >= READER_VERSION
+
+
+def _sum_up(readings: list[Reading]) -> Imported:
+    threads = {thread: session for reading in readings for thread, session in reading.threads.items()}
+    warnings = [warning for reading in readings for warning in reading.warnings]
+    if more := sum(reading.more_warnings for reading in readings) + len(warnings[MAX_WARNINGS:]):
+        warnings[MAX_WARNINGS:] = [f"…and {count(more, 'more warning')}."]
+    sessions = [session for session in threads.values() if session]
+    errors = [error for reading in readings for error in reading.errors]
+    return Imported(sessions, warnings, errors, left_out=len(threads) - len(sessions))
 
 
 def _find(paths: list[Path], found: Reading) -> Iterator[Path]:
@@ -125,52 +96,48 @@ def _find(paths: list[Path], found: Reading) -> Iterator[Path]:
         try:
             yield from find_sources(path)
         except (InspectorError, OSError) as error:
-            found.errors.append(_explain(error))
+            found.errors.append(explain(error))
     if not paths:
         yield from (own := codex_sources(codex_home()))
         found.warnings += [f"{codex_home()} holds no session."] * (not own)
 
 
-def _list_sessions(database: Database, sources: list[Path], revives: bool) -> None:
+def _list_sessions(database: Database, sources: list[tuple[Path, Stamp]], revives_before: int) -> None:
     for some in chunks(sources):
-        heads = [head for source in some if source.is_file() and (head := peek_session(source))]
+        heads = [(source, stamp, head) for source, stamp in some if source.is_file() and (head := peek_session(source))]
         with database.writing() as connection:
-            for head in heads:
-                _session_for(connection, head, revives)
-
-
-def _session_for(connection: Connection, info: SessionInfo, revives: bool) -> str | None:
-    return changes.ensure_session(connection, info) if revives or not changes.was_deleted(connection, info) else None
-
-
-def _explain(error: Exception) -> str:
-    return f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
+            for source, stamp, head in heads:
+                changes.admit_session(connection, head, 0, revives_before, stamp.changed_ns // 1000)
+                note_file(connection, source.absolute(), FileState(stamp), [changes.thread_of(head)])
 
 
 def _read_in_turn(
-    database: Database, sources: Iterable[Path], revives: bool, progress: Callable[[int], None]
+    database: Database, sources: Iterable[Path], revives_before: int, progress: Callable[[int, int], None]
 ) -> list[Reading]:
     done = 0
+    readings: list[Reading] = []
 
     def advance(size: int) -> None:
         nonlocal done
-        progress(done := done + size)
+        progress(done := done + size, len(readings))
 
-    return [SourceImport(database, source, revives).catch_up(advance) for source in sources]
+    for source in sources:
+        readings.append(SourceImport(database, source, revives_before).catch_up(advance))
+    return readings
 
 
 def _read_in_parallel(
-    database: Database, sources: Iterable[Path], revives: bool, progress: Callable[[int], None]
+    database: Database, sources: Iterable[Path], revives_before: int, progress: Callable[[int, int], None]
 ) -> list[Reading]:
     context = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
     done = context.Value("q", 0)
     database.disconnect()  # an SQLite connection must not cross a fork
     pool = ProcessPoolExecutor(_PROCESSES, context, _Helper.start, (database.path.parent, done))
     try:
-        readings = [pool.submit(_Helper.read, source, revives) for source in sources]
-        for reading in readings:
+        readings = [pool.submit(_Helper.read, source, revives_before) for source in sources]
+        for number, reading in enumerate(readings):
             while wait([reading], 0.1).not_done:
-                progress(done.value)
+                progress(done.value, number)
             reading.result()
         return [reading.result() for reading in readings]
     except BrokenProcessPool:
@@ -196,8 +163,8 @@ class _Helper:
         gc.set_threshold(100_000)  # an import makes few cycles and millions of objects
 
     @classmethod
-    def read(cls, source: Path, revives: bool) -> Reading:
-        return SourceImport(cls.database, source, revives).catch_up(cls._advance)
+    def read(cls, source: Path, revives_before: int) -> Reading:
+        return SourceImport(cls.database, source, revives_before).catch_up(cls._advance)
 
     @classmethod
     def _advance(cls, size: int) -> None:

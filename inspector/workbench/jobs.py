@@ -4,13 +4,17 @@ import asyncio
 import itertools
 from collections.abc import Callable, Coroutine
 from dataclasses import replace
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from inspector.errors import Cancelled
 from inspector.workbench.control import Job
 
 T = TypeVar("T")
-Progress: TypeAlias = Callable[[float], None]
+
+
+class Progress(Protocol):
+    def __call__(self, done: float, detail: str = "", /) -> None:
+        """`done` is from 0 to 1. The detail, such as "3 of 20", is shown after the job's title."""
 
 
 class Jobs:
@@ -27,8 +31,8 @@ class Jobs:
     async def run(self, title: str, session: str | None, work: Callable[[Progress], Coroutine[Any, Any, T]]) -> T:
         job = Job(next(self._ids), title, session, 0.0)
 
-        def progress(done: float) -> None:
-            self._jobs[job.id] = replace(job, done=done)
+        def progress(done: float, detail: str = "") -> None:
+            self._jobs[job.id] = replace(job, done=done, title=f"{title} {detail}".rstrip())
             self._changed()
 
         task = asyncio.create_task(work(progress))

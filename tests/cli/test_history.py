@@ -1,5 +1,8 @@
 """The commands for a whole history of sessions."""
 
+import os
+from pathlib import Path
+
 from inspector.timeline.events import now
 from tests.rollouts import Rollout, story
 
@@ -42,3 +45,10 @@ def test_prune_goes_by_the_last_activity(inspector, tmp_path):
     assert inspector.json("prune", "--older-than", "30", "--dry-run") == {"sessions": 1, "dry_run": True}
     assert inspector("prune", "--older-than", "30").stdout == "Deleted 1 session.\n"
     assert [session["title"] for session in inspector.json("sessions")] == ["continued"]
+
+
+def test_import_says_what_it_leaves_out(inspector):
+    story(Path(os.environ["CODEX_HOME"], "sessions")).write()
+    assert inspector("import").stderr == ""
+    inspector("delete", "last")
+    assert "Left out 1 session that you deleted" in inspector("import").stderr

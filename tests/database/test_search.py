@@ -2,6 +2,7 @@ import random
 
 from inspector.database import migrations, search
 from inspector.workbench.control.files import Delete
+from inspector.workbench.control.replays import Replay
 from tests.rollouts import Rollout
 from tests.support import import_here
 
@@ -28,6 +29,15 @@ async def test_every_kind_of_text_is_found_as_a_person_sees_it(bench):
     assert bench.reader.search("issuecou", 10)[0].preview == "Straße get_issueCount"
     assert cells("%") == cells("' OR 1 --") == cells("\ud83d") == []
     assert len(bench.reader.search("t", 2)) == 2
+
+
+async def test_replays_come_last_and_a_hit_says_where_it_is(bench):
+    session = await bench.run("1", 'text("needle")')
+    replay = await bench.send(Replay(session))
+    first, second = bench.reader.search("needle", 10)
+    assert (first.session, second.session) == (session, replay)
+    assert (first.title, first.cell_number, first.at) == ("Test", 2, bench.reader.entry(first.entry).at)
+    assert bench.reader.search("needle", 10, abandoned=lambda: True) == []
 
 
 def test_the_index_finds_exactly_what_a_scan_finds(database, reader, tmp_path):

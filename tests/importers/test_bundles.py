@@ -1,5 +1,6 @@
 import codecs
 import copy
+import dataclasses
 import json
 import os
 import random
@@ -12,6 +13,8 @@ from inspector.database import changes
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
 from inspector.importers.codex import bundle as bundle_reader
+from inspector.importers.codex.bundle import _part
+from inspector.timeline.events import MessageSent
 from inspector.timeline.records import Kind
 from inspector.timeline.rows import row_of
 from tests.bundles import START_MS, Bundle, story
@@ -268,3 +271,10 @@ def test_only_a_named_import_brings_a_deleted_session_back(tmp_path, monkeypatch
         forget(database)
         assert import_here(database).sessions == []
         assert len(import_here(database, tmp_path / "codex").sessions) == 1
+
+
+def test_an_events_place_in_the_log_survives_a_new_field():
+    fields = [("key", str), ("role", str), ("text", str), ("added", bool, False)]
+    later = dataclasses.make_dataclass("MessageSent", fields)
+    assert _part(0, later("k", "user", "hi")) == _part(0, MessageSent("k", "user", "hi"))
+    assert _part(0, later("k", "user", "hi")) != _part(0, MessageSent("k", "user", "ho"))

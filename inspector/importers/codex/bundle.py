@@ -1,8 +1,9 @@
 """Reads a Codex trace bundle: a folder with manifest.json, trace.jsonl and payloads/."""
 
+import json
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from inspector.importers.json_lines import read_records
 from inspector.importers.lines import Lines
 from inspector.timeline.events import CellStarted, Event, Rank, RuntimeStarted, Source, Stamped
 from inspector.timeline.records import SessionInfo, new_session_id
-from inspector.timeline.text import to_bytes, well_formed
+from inspector.timeline.text import well_formed
 from inspector.timeline.values import Origin
 
 TRACE_FILE = "trace.jsonl"
@@ -37,8 +38,12 @@ class _Thread:
 
 
 def _part(index: int, event: Event) -> int:
-    """What a line gives depends on which bodies could be read, so its events are told apart by content too."""
-    return index << 32 | zlib.crc32(to_bytes(repr(event)))
+    """What a line gives depends on which bodies could be read, so its events are told apart by content too.
+
+    Parts are stored, so a field that an event gains must not change them: those at their defaults are left out.
+    """
+    told = {one.name: value for one in fields(event) if (value := getattr(event, one.name)) != one.default}
+    return index << 32 | zlib.crc32(json.dumps([type(event).__name__, told], sort_keys=True).encode())
 
 
 class BundleReader:

@@ -10,6 +10,7 @@ class Imported:
     sessions: list[str]
     warnings: list[str]
     errors: list[str]  # one for each path that gave nothing
+    left_out: int = 0  # sessions that were deleted or pruned, and stay so
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,13 @@ class Import(Command[Imported]):
     """With no paths, imports from Codex's own folder, and leaves deleted sessions deleted."""
 
     paths: list[str]
+
+
+@dataclass(frozen=True)
+class ImportSession(Command[Imported]):
+    """Reads the files of a session that awaits its import, as a cancelled one leaves it."""
+
+    session: str
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,9 @@ class Follow(Command[None]):
 @dataclass(frozen=True)
 class Pruned:
     sessions: int
+    imported: int  # of those, the ones that can be imported again from their files
+    only_here: int  # the rest: they were written, replayed or recorded here
+    text_bytes: int  # of their scripts, results and outputs, before compression
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,125 @@
+"""Reads one rollout or bundle into the database."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from inspector.database import changes
+from inspector.database.changes import Admitted
+from inspector.database.connection import Database
+from inspector.database.format import DatabaseError
+from inspector.database.imported_files import FileState, Stamp, note_file, stamp_of
+from inspector.errors import InspectorError
+from inspector.importers.batch import READER_VERSION, Batch
+from inspector.importers.discovery import growing_file, open_source
+from inspector.timeline.records import SessionInfo
+
+MAX_WARNINGS = 100
+
+
+@dataclass(slots=True)
+class Reading:
+    """What reading a file gave."""
+
+    threads: dict[str, str | None] = field(default_factory=dict)  # with the session of each, unless that was deleted
+    warnings: list[str] = field(default_factory=list)
+    more_warnings: int = 0
+    errors: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class _Thread:
+    info: SessionInfo
+    session: Admitted | None
+    has_news: bool = False
+
+
+class _Revived(Exception):
+    """A session has come back, and lacks what was read before."""
+
+
+class SourceImport:
+    """Each call takes up where the last one stopped. After a DatabaseError, begin with a new one."""
+
+    def __init__(self, database: Database, source: Path, revives_before: int = 0) -> None:
+        """A session that was deleted by the time `revives_before` comes back; one deleted later stays deleted."""
+        self._database, self._source, self._revives_before = database, source, revives_before
+        self._active_at: dict[str, int] = {}  # each thread's latest event, which is remembered when beginning again
+        self._begin()
+
+    def catch_up(self, advance: Callable[[int], None] = lambda size: None) -> Reading:
+        self._reading = Reading()
+        try:
+            while True:
+                try:
+                    self._read(advance)
+                    break
+                except _Revived:
+                    self._begin()
+        except DatabaseError:
+            raise
+        except (InspectorError, OSError) as error:
+            self._reading.errors.append(explain(error))
+        self._reading.threads = {name: thread.session and thread.session.id for name, thread in self._threads.items()}
+        return self._reading
+
+    def _begin(self) -> None:
+        self._reading, self._clean = Reading(), True
+        self._reader = open_source(self._source, self._warn)
+        self._threads: dict[str, _Thread] = {}
+
+    def _read(self, advance: Callable[[int], None]) -> None:
+        stamp = stamp_of(growing_file(self._source))  # first, so that what is appended meanwhile counts as news
+        done = 0
+        for batch in self._reader.batches():
+            self._write(batch, stamp)
+            advance(batch.bytes_read - done)
+            done = batch.bytes_read
+        with self._database.writing() as connection:
+            for thread in self._threads.values():
+                if session := self._admit(connection, thread.info, stamp).session:
+                    changes.finish_import(connection, session)
+            note_file(connection, self._source.absolute(), FileState(stamp, READER_VERSION, self._clean), self._threads)
+
+    def _write(self, batch: Batch, stamp: Stamp) -> None:
+        packed = changes.pack_events(batch.events)
+        name = changes.thread_of(batch.session)
+        self._active_at[name] = max([self._active_at.get(name, 0), *(stamped.at for stamped in batch.events)])
+        with self._database.writing() as connection:
+            thread = self._admit(connection, batch.session, stamp)
+            if thread.session and batch.events:
+                thread.has_news = changes.append_events(
+                    connection,
+                    thread.session.id,
+                    batch.source,
+                    batch.events,
+                    after_news=thread.has_news,
+                    packed=packed,
+                    reader=READER_VERSION,
+                )
+
+    def _admit(self, connection: Connection, info: SessionInfo, stamp: Stamp) -> _Thread:
+        name, changed_at = changes.thread_of(info), stamp.changed_ns // 1000
+        session = changes.admit_session(
+            connection, info, self._active_at.get(name, 0), self._revives_before, changed_at
+        )
+        if (thread := self._threads.get(name)) is None:
+            thread = self._threads[name] = _Thread(info, session)
+            note_file(connection, self._source.absolute(), FileState(stamp), self._threads)
+        elif session and session != thread.session:
+            raise _Revived
+        thread.info, thread.session = info, session
+        return thread
+
+    def _warn(self, warning: str) -> None:
+        self._clean = False
+        if len(self._reading.warnings) < MAX_WARNINGS:
+            self._reading.warnings.append(warning)
+        else:
+            self._reading.more_warnings += 1
+
+
+def explain(error: Exception) -> str:
+    return f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
