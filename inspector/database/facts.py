@@ -61,6 +61,9 @@ def fact_of(event: e.Event, at: int, texts: Mapping[str, Payload]) -> Fact:
             return Fact(
                 Kind.CELL, event.cell, None, fields, partial, is_end=False, together=("dialect", "older_runtime")
             )
+        case e.ScriptReplaced():
+            fields = {"body": ref(event.source), "label": one_line(code_of(event.source))}
+            return Fact(Kind.CELL, event.cell, None, fields, is_start=False, is_end=False)
         case e.CellEnded():
             fields = {
                 "status": event.status,

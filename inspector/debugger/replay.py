@@ -7,7 +7,7 @@ import heapq
 import re
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from inspector.debugger.playback import Played, play, was_cut_short
 from inspector.debugger.verdicts import judge, repeat_answers, unrepeatable
@@ -19,6 +19,9 @@ from inspector.timeline.events import (
     CellEnded,
     CellStarted,
     ClockRead,
+    CallDecided,
+    Edited,
+    EditedPart,
     Event,
     OutputAdded,
     ReplayJudged,
@@ -28,7 +31,7 @@ from inspector.timeline.events import (
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import JsonText, dump_json
-from inspector.timeline.values import COMMITTING, Status, Verdict
+from inspector.timeline.values import COMMITTING, Approval, Decider, Status, Verdict
 
 _UNSEEN = "A cell that nobody waited for may have stored it."
 _RESHAPED = "It used a result of which the rollout keeps only some fields."
@@ -51,6 +54,9 @@ class Replayed:
     events: list[tuple[Event, int]]
     judged: ReplayJudged
     commit: "_Commit"
+    played: Played
+    lacking: frozenset[str]  # the keys that it loads and whose values are unknown
+    doubt: str | None
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -103,6 +109,10 @@ async def replay_session(pool: WorkerPool, recording: Recording) -> AsyncIterato
             yield replayed
 
 
+async def replay_alone(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, Stored]) -> Replayed:
+    return await _replay_cell(pool, cell, _Store(store))
+
+
 class _Attempt(NamedTuple):
     played: Played
     ending: CellEnded
@@ -149,7 +159,8 @@ async def _replay_cell(pool: WorkerPool, cell: RecordedCell, store: _Store) -> R
     entry = cell.entry
     played, ending, answers, verdict, reason = await _best_attempt(pool, cell, store)
     loaded = _loaded_from_others(played, store)
-    if (lacking := next((name for name, held in loaded.items() if held.missing), None)) is not None:
+    missing = frozenset(name for name, held in loaded.items() if held.missing)
+    if (lacking := next((name for name in loaded if name in missing), None)) is not None:
         verdict, reason = (
             Verdict.INCOMPLETE,
             f"It loads {dump_json(lacking)}, which an incomplete cell may have stored.",
@@ -165,14 +176,14 @@ async def _replay_cell(pool: WorkerPool, cell: RecordedCell, store: _Store) -> R
     commit = _commit(cell, played, ending, verdict, doubt, store)
     if played.reshaped or (cell.from_rollout and unsure):
         commit = replace(commit, writes={name: replace(held, unsure=True) for name, held in commit.writes.items()})
-    events: list[tuple[Event, int]] = [(_started(cell, played), entry.at), *_clock(cell)]
+    events: list[tuple[Event, int]] = [(_started(cell, played), entry.at), *clock_events(cell), *_interventions(cell)]
     for event, at in played.events:
         events.append((replace(event, doubt=doubt) if isinstance(event, StoreWritten) else event, at))
     for recorded, _, answered in answers:
         if ending.status != Status.UNFINISHED or answered.status in (Status.RUNNING, Status.ABORTED):
             events.append((_fitting(answered, ending), recorded.at))
     events.append((ending, commit.at))
-    return Replayed(cell, events, ReplayJudged(entry.key, verdict, reason), commit)
+    return Replayed(cell, events, ReplayJudged(entry.key, verdict, reason), commit, played, missing, doubt)
 
 
 def _ending(cell: RecordedCell, played: Played) -> CellEnded:
@@ -238,6 +249,20 @@ def _started(cell: RecordedCell, played: Played) -> CellStarted:
     )
 
 
-def _clock(cell: RecordedCell) -> list[tuple[Event, int]]:
+def clock_events(cell: RecordedCell) -> list[tuple[Event, int]]:
     readings = enumerate(cell.of(Kind.CLOCK), 1)
     return [(ClockRead(cell.entry.key, index, cell.text(entry.body) or "[]"), entry.at) for index, entry in readings]
+
+
+def _interventions(cell: RecordedCell) -> list[tuple[Event, int]]:
+    """A result that was mocked or edited must not look real in a replay."""
+    key = cell.entry.key
+    decisions: list[tuple[Event, int]] = [
+        (CallDecided(key, one.details["call"], one.name, Approval(one.status or ""), one.label, one.details["by"]), one.at)
+        for one in cell.of(Kind.DECISION)
+        if one.details["by"] in (Decider.MOCK, Decider.DEBUGGER)
+    ]
+    return decisions + [
+        (Edited(key, one.details.get("call"), cast(EditedPart, one.status), one.name, cell.text(one.body) or "", cell.text(one.result)), one.at)
+        for one in cell.of(Kind.EDIT)
+    ]

@@ -124,7 +124,7 @@ class Cell:
         self._observer, self._yield_at = observer, self._clock.now() + int(min(seconds, _LONGEST_SLEEP) * 1e6)
         self._set_yield()
         deadline = (
-            None if deadline_seconds is None else loop.call_later(min(deadline_seconds, _LONGEST_SLEEP), self._answer)
+            None if deadline_seconds is None else loop.call_later(min(deadline_seconds, _LONGEST_SLEEP), self.answer_now)
         )
         try:
             return await observer
@@ -165,7 +165,8 @@ class Cell:
             else Observation(Status.RUNNING, output)
         )
 
-    def _answer(self) -> None:
+    def answer_now(self) -> None:
+        """Give whoever is waiting what there is so far."""
         if self._observer and not self._observer.done():
             self._observer.set_result(self._take())
         self._observer = None
@@ -192,7 +193,7 @@ class Cell:
                 self._set_paused(False)
                 self._set_alarm()
             case YieldAsked():
-                self._answer()
+                self.answer_now()
             case TimerSet():
                 self._timers.set(report.timer, arrived, report.delay_ms)
             case TimerCleared():
@@ -262,7 +263,7 @@ class Cell:
     def _set_yield(self) -> None:
         if self._yield:
             self._yield.cancel()
-        self._yield = self._call_at(self._yield_at if self._observer else None, self._answer)
+        self._yield = self._call_at(self._yield_at if self._observer else None, self.answer_now)
 
     def _next_due(self) -> int | None:
         times = [self._timers.next_due(), self._early[0][0] if self._early else None]
@@ -299,4 +300,4 @@ class Cell:
         self.recorder.record(ending)
         self._on_end(self)
         self._overseer.ended(self)
-        self._answer()
+        self.answer_now()

@@ -59,6 +59,7 @@ class Tape:
     deliveries: list[Delivery] = field(default_factory=list)
     readings: list[Sequence[int]] = field(default_factory=list)
     calls: list[CallStarted] = field(default_factory=list)
+    durations: dict[int, int] = field(default_factory=dict)  # of the calls of a recording
 
 
 @dataclass(frozen=True, slots=True)

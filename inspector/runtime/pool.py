@@ -9,6 +9,7 @@ import signal
 import sys
 import tempfile
 from collections.abc import Coroutine
+from pathlib import Path
 from typing import IO, Any, Self
 
 from inspector.config.locations import helper_command
@@ -27,6 +28,13 @@ class WorkerDied(InspectorError):
     pass
 
 
+def _file_for_last_words() -> IO[bytes]:
+    try:
+        return tempfile.TemporaryFile()
+    except OSError:  # a cell must run even when the disk is full
+        return Path(os.devnull).open("w+b")
+
+
 class Worker:
     def __init__(self, process: asyncio.subprocess.Process, stderr: IO[bytes], asked_zone: str | None) -> None:
         assert process.stdin
@@ -40,7 +48,7 @@ class Worker:
 
     @classmethod
     async def spawn(cls, time_zone: str | None) -> Self:
-        stderr = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
+        stderr = _file_for_last_words()
         try:
             process = await asyncio.create_subprocess_exec(
                 *helper_command("inspector.runtime.v8.worker"),

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 from inspector.script.hooks import Hooked
 
 NEVER = 2**53
+MOST_TRACED = 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +76,7 @@ class Stepping:
         stepping = {"goal": asdict(self.goal), "breaks": asdict(self.breaks), "trusted": self.trusted}
         names = ("name", "insertions", "resumable", "statements")
         return {
-            "stepping": stepping | {"traced": self.traced, "scratch": self.scratch},
+            "stepping": stepping | {"traced": MOST_TRACED * self.traced, "scratch": self.scratch},
             "hooked": self.hooked and {name: getattr(self.hooked, name) for name in names},
         }
 

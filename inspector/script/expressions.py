@@ -3,6 +3,9 @@
 from tree_sitter import Node
 
 from inspector.script.syntax import ancestors, find, parse, span, text_of
+from inspector.errors import InspectorError
+from inspector.timeline.breakpoints import Breakpoints, Trigger
+from inspector.timeline.filters import parse_filter
 
 MAX_EXPRESSION_CHARACTERS = 10_000
 
@@ -45,6 +48,14 @@ def condition_fault(text: str) -> str | None:
         if part.type not in _TEST or text_of(part.child_by_field_name("operator")) == "delete":
             return f"A condition can only read and compare values, so it cannot hold {text_of(part)}."
     return None
+
+
+def check_breakpoints(breakpoints: Breakpoints) -> None:
+    for one in breakpoints.items:
+        if one.condition and (fault := condition_fault(one.condition)):
+            raise InspectorError(fault)
+        if one.trigger in (Trigger.CALL, Trigger.RESULT):
+            parse_filter(one.target)
 
 
 def path_at(root: Node, offset: int) -> tuple[int, int] | None:

@@ -13,6 +13,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from inspector.timeline.text import JsonText
 from inspector.timeline.values import Approval, Decider, Item, Outcome, Site, Status, Verdict
 
+EditedPart: TypeAlias = Literal["script", "arguments", "result"]
+
 
 @dataclass(frozen=True, slots=True)
 class RuntimeStarted:
@@ -53,6 +55,14 @@ class CellStarted:
 
 
 @dataclass(frozen=True, slots=True)
+class ScriptReplaced:
+    """The user fixed a cell's script before it ran."""
+
+    cell: str
+    source: str
+
+
+@dataclass(frozen=True, slots=True)
 class CallStarted:
     cell: str | None
     call: str
@@ -78,6 +88,7 @@ class CallInferred:
     site: Site
     partial: bool = False
     conditional: bool = False
+    failure: str | None = None  # as what the script printed or threw shows it
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +118,7 @@ class Edited:
 
     cell: str
     call: str | None
-    part: Literal["script", "arguments", "result"]
+    part: EditedPart
     tool: str
     value: str
     original: str | None
@@ -242,6 +253,7 @@ Event: TypeAlias = (
     | MessageSent
     | ProblemNoted
     | CellStarted
+    | ScriptReplaced
     | CallStarted
     | CallInferred
     | CallsRuledOut

@@ -59,6 +59,14 @@ class SessionInfo:
     config: str | None = None  # which tools its live cells get; only sessions that began here have one
 
 
+class FindingCounts(NamedTuple):
+    """What a review found, as of one revision of the session."""
+
+    errors: int
+    warnings: int
+    revision: int
+
+
 @dataclass(frozen=True, slots=True)
 class Session:
     id: str
@@ -74,6 +82,8 @@ class Session:
     failed_count: int
     running: bool
     rebuilt: bool  # the entries that only a replay can supply are up to date
+    awaits_import: bool = False  # it is listed, but its file has not been read to the end
+    findings: FindingCounts | None = None  # none until it has been reviewed
 
     @property
     def takes_scripts(self) -> bool:

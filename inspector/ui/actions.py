@@ -33,7 +33,7 @@ class Actions(dict[str, QAction]):
         self._menus = {title: window.menuBar().addMenu(title) for title in _MENUS}
         self._conditions: dict[str, Callable[[], object]] = {}
         selection = desk.selection
-        for signal in (desk.state_changed, selection.entry_changed, selection.session_revised):
+        for signal in (desk.state_changed, selection.entry_changed, selection.session_revised, selection.key_changed):
             signal.connect(self.enable)
 
     def add(self, menu: str, *specs: Spec) -> list[QAction]:

@@ -62,10 +62,18 @@ class Workbench:
             processes=self._tooling.processes,
             problem=self.owner.problem,
             warning=self._files.warning,
+            live=self.live.states,
+            windows=self._questions.windows,
         )
 
     def subscribe(self, listener: Callable[[], None]) -> None:
         self._listeners.append(listener)
+
+    def window_attached(self) -> None:
+        pass
+
+    def windows_gone(self) -> None:
+        pass
 
     async def close(self) -> None:
         self._listeners.clear()

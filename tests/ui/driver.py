@@ -76,7 +76,7 @@ class Driver:
         self.window.commands[action].trigger()
 
     def click(self, button):
-        self.until(button.isVisible)
+        self.until(lambda: button.isVisible() and button.isEnabled())
         self.qtbot.mouseClick(button, LEFT)
 
     def dialog(self):

@@ -9,11 +9,11 @@
   const { apply } = Reflect;
   const { Error, Uint8Array } = globalThis, realNow = Date.now, realEval = eval;
   const RUNNING = 0, READING = 1, EVALUATING = 2;
-  const LOOK_EVERY = 256, MOST_LISTED = 100, MOST_TRACED = 1_000_000, NEVER = 2 ** 53;
+  const LOOK_EVERY = 256, MOST_LISTED = 100, NEVER = 2 ** 53;
   const NEEDS_CODE = "It would run the script's own code.";
 
   const waiting = new Set(), counts = { __proto__: null }; // the frames of async functions and generators
-  let mode = RUNNING, ranIntoCode = false, hooked = false, traced = false, scratch = false, resumable = [];
+  let mode = RUNNING, ranIntoCode = false, hooked = false, traced = 0, scratch = false, resumable = [];
   let tick = 0, steps = 0, events = 0, frameCount = 0, nextLook = 0, blockedFor = 0;
   let current = null, innermost = null, lastStatement = -1, trustedEvents = NEVER;
   let goal = null, anchor = null, breaks = null, interrupted = false, lastHit = "null";
@@ -133,7 +133,7 @@
     const reason = (goal?.scan ? null : breakpoint) ?? (wanted || goal?.tick === tick ? "step" : null);
     if (reason || interrupted || tick >= goal?.limit) pause(reason ?? (interrupted ? "pause" : "limit"), event);
     if (!goal) nextLook = tick + LOOK_EVERY;
-    else if (anchor || traced || goal.statement >= 0) nextLook = 0;
+    else if (anchor || steps < traced || goal.statement >= 0) nextLook = 0;
     else {
       const far = tick + (goal.step > steps && goal.step - steps < LOOK_EVERY ? goal.step - steps : LOOK_EVERY);
       const near = goal.tick > tick && goal.tick < goal.limit ? goal.tick : goal.limit;
@@ -142,7 +142,7 @@
   }
 
   function atStatement(statement, frame) {
-    if (traced && steps <= MOST_TRACED) channel.send(`["step",${statement}]\tnull\n`);
+    if (steps <= traced) channel.send(`["step",${statement}]\tnull\n`);
     takeOrders();
     const wanted = goal.step === steps || goal.statement === statement || (anchor !== null && leavesOff(frame));
     decide(wanted, goal.breaks ? breakpointAt(statement, frame) : null, "null");

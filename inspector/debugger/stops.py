@@ -1,0 +1,76 @@
+"""Turns the user's breakpoints into places in one run, and a pause into words."""
+
+from inspector.runtime.evaluation import Tape
+from inspector.runtime.stepping import Breaks, Goal, Paused
+from inspector.script.positions import error_site
+from inspector.script.statements import Program
+from inspector.timeline.breakpoints import Breakpoints, CallFacts, Trigger
+from inspector.timeline.text import dump_json, one_line
+
+_BEFORE_A_STATEMENT = {
+    "breakpoint": "Paused on a breakpoint",
+    "condition": "Paused on a breakpoint whose condition threw",
+}
+
+
+def breaks_in(program: Program, breakpoints: Breakpoints, tape: Tape | None) -> Breaks:
+    """With a tape, its calls count too. A live call is held at the gate instead."""
+    statements = {
+        number: one.condition and f"({one.condition}\n)"
+        for one in breakpoints.in_script(program.source)
+        if one.site and (number := program.statement_for(one.site)) is not None
+    }
+    if breakpoints.on_debugger:
+        statements |= {number: "" for number, one in enumerate(program.statements) if one.kind == "debugger_statement"}
+    keys = [one.target for one in breakpoints.of(Trigger.STORE)]
+    return Breaks(list(statements.items()), keys, _caught_calls(breakpoints, tape) if tape else (), breakpoints.on_error)
+
+
+def _caught_calls(breakpoints: Breakpoints, tape: Tape) -> list[int]:
+    if not (breakpoints.of(Trigger.CALL) or breakpoints.of(Trigger.RESULT)):
+        return []
+    replies = {delivery.number: delivery.reply for delivery in tape.deliveries if delivery.reply}
+    caught = []
+    for number, call in enumerate(tape.calls, 1):
+        arguments, reply = call.arguments or "{}", replies.get(number)
+        ended = reply and CallFacts(call.tool, arguments, reply.result, reply.error, tape.durations.get(number, 0))
+        if breakpoints.catch(Trigger.CALL, CallFacts(call.tool, arguments)) or (
+            ended and breakpoints.catch(Trigger.RESULT, ended)
+        ):
+            caught.append(number)
+    return caught
+
+
+def cause_of_error(program: Program, tape: Tape, failed: Paused) -> Goal | int:
+    """Where an uncaught error came from: a moment, or a statement whose last run it was."""
+    error = failed.event[2] if failed.event else ""
+    if failed.statement >= 0 and program.statements[failed.statement].kind == "throw_statement":
+        return Goal(step=failed.steps)
+    site = error_site(program.source, error)
+    if site and (statement := program.statement_around(program.offset(site))) is not None:
+        return statement
+    for number, reply, _ in reversed(tape.deliveries):
+        if reply and reply.result is None and (reply.error or "")[: len(error)] == error:
+            return Goal(kind="call", number=number)
+    return Goal(step=failed.steps)
+
+
+def headline(program: Program, pause: Paused) -> str:
+    match pause.event:
+        case ["call", tool, arguments]:
+            return f"Paused before calling {one_line(tool)} with {one_line(arguments, 120)}"
+        case ["store", key, _]:
+            return f"Paused after storing {one_line(dump_json(key), 80)}"
+        case ["load", key, _]:
+            return f"Paused on loading {one_line(dump_json(key), 80)}"
+        case ["output", medium, _]:
+            return f"Paused after {medium}()"
+        case ["notify", _, _]:
+            return "Paused after notify()"
+    if pause.reason == "breakpoint" and program.statements[pause.statement].kind == "debugger_statement":
+        return "Paused on debugger"
+    return _BEFORE_A_STATEMENT.get(pause.reason, "Paused")
+
+
+def error_line(error: str) -> str:
+    return one_line(error.partition("\n    at ")[0])

@@ -1,0 +1,125 @@
+"""Commands of the debugger."""
+
+from dataclasses import dataclass, field
+
+from inspector.timeline.breakpoints import Breakpoints
+from inspector.timeline.debugging import Decision, HeldTexts, Motion, Value, Variables
+from inspector.timeline.values import Site
+from inspector.workbench.control.command import Command, R, Route
+
+
+@dataclass(frozen=True)
+class SetBreakpoints(Command[None]):
+    route = Route.EVERY_OWNER
+    breakpoints: Breakpoints
+
+
+@dataclass(frozen=True)
+class PauseAtNextCell(Command[None]):
+    route = Route.EVERY_OWNER
+    wanted: bool
+
+
+@dataclass(frozen=True)
+class DebugScript(Command[str]):
+    """Like RunScript, under the debugger. A script with no breakpoint of its own pauses at its first statement."""
+
+    session: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Traced:
+    status: str
+    steps: list[Site]
+    note: str | None  # why these are not all of its statements
+
+
+@dataclass(frozen=True)
+class TraceScript(Command[Traced]):
+    """Like RunScript, and lists the statements that ran."""
+
+    session: str
+    source: str
+    timeout_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class DebugRecorded(Command[str]):
+    """Steps through a recorded cell, from its start or from one of its entries. Replies with the debugger's id."""
+
+    session: str
+    cell: str
+    entry: int | None = None
+
+
+@dataclass(frozen=True)
+class Pause(Command[None]):
+    """Pauses a session's running cells."""
+
+    route = Route.SESSION
+    session: str
+
+
+@dataclass(frozen=True)
+class _ForDebugger(Command[R]):
+    route = Route.SESSION
+    session: str | None  # none for a recorded cell, which the window's own owner steps through
+    debugger: str
+
+
+@dataclass(frozen=True)
+class Move(_ForDebugger[None]):
+    motion: Motion
+    cursor: Site | None = None
+
+
+@dataclass(frozen=True)
+class Interrupt(_ForDebugger[None]):
+    pass
+
+
+@dataclass(frozen=True)
+class Detach(_ForDebugger[None]):
+    """Ends the debugging. A live cell runs on."""
+
+
+@dataclass(frozen=True)
+class ListVariables(_ForDebugger[list[Variables]]):
+    frame: int
+
+
+@dataclass(frozen=True)
+class Evaluate(_ForDebugger[list[Value]]):
+    """Replies with the value at a path of members' indexes, and then up to 100 of its members from `start`."""
+
+    frame: int
+    expression: str | None  # none for the store as the cell sees it
+    path: list[int] = field(default_factory=list)
+    start: int = 0
+
+
+@dataclass(frozen=True)
+class ReadHeld(Command[HeldTexts]):
+    route = Route.SESSION
+    session: str
+    held: str
+
+
+@dataclass(frozen=True)
+class Release(Command[None]):
+    route = Route.SESSION
+    session: str
+    held: str
+    decision: Decision
+
+
+@dataclass(frozen=True)
+class Rerun(Command[str]):
+    """Runs a recorded cell again on its recorded results, with edits. Replies with the new session when it is done."""
+
+    session: str
+    cell: str
+    onward: bool = False  # and the cells after it
+    source: str | None = None
+    results: dict[str, Decision] = field(default_factory=dict)  # by the key of a recorded call

@@ -1,0 +1,263 @@
+"""The debuggers of this owner, and which live cells get one."""
+
+import asyncio
+from dataclasses import dataclass, field, replace
+
+from inspector.debugger.debugger import SPOILT, Debugger, Subject
+from inspector.debugger.recorded_subject import goal_for, subject_of
+from inspector.debugger.stops import breaks_in
+from inspector.errors import Cancelled
+from inspector.gate.gate import Seat, Stage
+from inspector.gate.holds import CallBreakpoints
+from inspector.runtime.cell import Cell, Overseer
+from inspector.runtime.evaluation import DebugReport, Script
+from inspector.runtime.session import new_cell_key
+from inspector.runtime.stepping import MOST_TRACED, Goal, Stepped, Stepping, Unhooked
+from inspector.runtime.tool_source import Request
+from inspector.script.expressions import check_breakpoints
+from inspector.script.hooks import Hooked, add_hooks
+from inspector.script.statements import Program
+from inspector.timeline.breakpoints import Breakpoints, Trigger
+from inspector.timeline.debugging import Choice, DebuggerState, Decision, HeldTexts, Hold, Value, Variables
+from inspector.timeline.events import Edited, ScriptReplaced
+from inspector.timeline.values import COMMITTING, Origin, Site
+from inspector.workbench.control import debugging as c
+from inspector.workbench.holding import Holding
+from inspector.workbench.live_sessions import LiveSessions
+from inspector.workbench.owner import Handlers, Owner
+from inspector.workbench.replaying import Replaying
+
+_PARSED_AT_ONCE = 2000  # characters; a longer script is parsed in a thread
+
+
+@dataclass(slots=True)
+class _Trace:
+    program: Program | None = None
+    statements: list[int] = field(default_factory=list)
+    unhooked: bool = False
+    calls: list[Site] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class _Running:
+    cell: Cell
+    source: str
+    debugger: Debugger | None = None
+    trace: _Trace | None = None
+
+
+async def _prepared(source: str) -> tuple[Program, Hooked | None]:
+    def prepare() -> tuple[Program, Hooked | None]:
+        return (program := Program(source)), add_hooks(program)
+
+    return prepare() if len(source) < _PARSED_AT_ONCE else await asyncio.to_thread(prepare)
+
+
+class Debugging:
+    def __init__(self, owner: Owner, live: LiveSessions, replaying: Replaying, holding: Holding) -> None:
+        self._owner, self._live, self._replaying, self._holding = owner, live, replaying, holding
+        self._breakpoints, self._pause_next = Breakpoints(), False
+        self._running: dict[tuple[str, str], _Running] = {}  # by session and cell
+        self._wanted: dict[str, _Trace | None] = {}  # the cells about to start under the debugger, or traced
+        self._shown: dict[str, Debugger] = {}
+        self.handlers: Handlers = {
+            c.SetBreakpoints: self._set_breakpoints,
+            c.PauseAtNextCell: self._pause_at_next_cell,
+            c.DebugScript: self._debug_script,
+            c.TraceScript: self._trace_script,
+            c.DebugRecorded: self._debug_recorded,
+            c.Pause: self._pause,
+            c.Move: self._move,
+            c.Interrupt: self._interrupt,
+            c.Detach: self._detach,
+            c.ListVariables: self._list_variables,
+            c.Evaluate: self._evaluate,
+        }
+
+    @property
+    def states(self) -> list[DebuggerState]:
+        return [debugger.state for debugger in self._shown.values()]
+
+    def overseer(self, seat: Seat) -> Overseer:
+        return _SessionOverseer(self, seat.session)
+
+    def stage(self, seat: Seat) -> Stage:
+        async def hold(request: Request, what: Hold, texts: HeldTexts) -> Decision:
+            with self._running[seat.session, request.cell].cell.held(request.call):
+                return await self._holding.hold(seat.session, request.cell, what, request.tool.name, texts)
+
+        return CallBreakpoints(seat, lambda: self._breakpoints, hold)
+
+    def release_all(self) -> None:
+        """Nobody is watching any more, so nothing may wait for them."""
+        self._breakpoints, self._pause_next = Breakpoints(), False
+        self._holding.let_go()
+        for debugger in {*self._shown.values(), *(one.debugger for one in self._running.values() if one.debugger)}:
+            self._drop(debugger)
+
+    def forget(self, session: str) -> None:
+        for debugger in [one for one in self._shown.values() if one.subject.session == session]:
+            self._drop(debugger)
+
+    async def admit(self, session: str, cell: Cell, script: Script) -> Script:
+        running = self._running[session, cell.key] = _Running(cell, script.source)
+        asked, stepped_into = cell.key in self._wanted, False
+        running.trace = self._wanted.pop(cell.key, None)
+        if self._pause_next and not asked:
+            self._pause_next = False
+            script, stepped_into = await self._hold_script(session, cell, script)
+            running.source = script.source
+        if not (asked or stepped_into or self._stops_unasked(session, script.source)):
+            return script
+        program, hooked = await _prepared(script.source)
+        if running.trace:
+            running.trace.program = program
+            return replace(script, stepping=Stepping(hooked, traced=True))
+        breaks = breaks_in(program, self._breakpoints, None)
+        at_once = stepped_into or (asked and not breaks.statements)
+        running.debugger = self._new_debugger(Subject(session, cell.key, program, hooked), cell)
+        if asked or stepped_into:
+            self._show(running.debugger)
+        return replace(script, stepping=Stepping(hooked, Goal(step=int(at_once), breaks=True), breaks))
+
+    def take(self, session: str, cell: Cell, report: DebugReport) -> None:
+        running = self._running[session, cell.key]
+        if running.trace and isinstance(report, Stepped):
+            running.trace.statements.append(report.statement)
+        elif running.trace and isinstance(report, Unhooked):
+            running.trace.unhooked = True
+        elif running.debugger:
+            running.debugger.take(report)
+            if not running.debugger.detached:
+                self._show(running.debugger)
+
+    def ended(self, session: str, cell: Cell) -> None:
+        running = self._running.pop((session, cell.key), None)
+        if running and running.trace and cell.tape:
+            running.trace.calls = [call.site for call in cell.tape.calls if call.site]
+        if not running or not (debugger := running.debugger):
+            return
+        debugger.live_ended()
+        if not (cell.ending and cell.ending.status in COMMITTING and not cell.ending.fault and cell.tape):
+            self._drop(debugger)
+
+    def _stops_unasked(self, session: str, source: str) -> bool:
+        """An agent cannot press Debug, so its scripts get hooks whenever a breakpoint could stop them."""
+        set_ = self._breakpoints
+        could = set_.on_error or set_.in_script(source) or (set_.on_debugger and "debugger" in source)
+        could = could or (set_.of(Trigger.STORE) and ("store" in source or "load" in source))
+        return bool(could) and any(one.session == session and one.origin != Origin.MANUAL for one in self._live.states)
+
+    async def _hold_script(self, session: str, cell: Cell, script: Script) -> tuple[Script, bool]:
+        with cell.held():
+            choice, source = await self._holding.hold(session, cell.key, Hold.SCRIPT, "", HeldTexts(script.source))
+        if source is not None and source != script.source:
+            cell.recorder.record(Edited(cell.key, None, "script", "", source, script.source))
+            cell.recorder.record(ScriptReplaced(cell.key, source))
+            script = replace(script, source=source)
+        return script, choice == Choice.STEP
+
+    def _new_debugger(self, subject: Subject, cell: Cell | None) -> Debugger:
+        return Debugger(self._owner.pool, subject, cell, lambda: self._breakpoints, self._owner.changed)
+
+    def _show(self, debugger: Debugger) -> None:
+        """It takes the place of any that holds no live cell up."""
+        if debugger.id not in self._shown:
+            for other in [one for one in self._shown.values() if not one.live]:
+                self._drop(other)
+            self._shown[debugger.id] = debugger
+            self._owner.pool.warm()
+            self._owner.changed()
+
+    def _drop(self, debugger: Debugger) -> None:
+        debugger.close()
+        self._shown.pop(debugger.id, None)
+        self._owner.changed()
+
+    def _find(self, debugger: str) -> Debugger:
+        if debugger not in self._shown:
+            raise Cancelled("The debugging has ended.")
+        return self._shown[debugger]
+
+    async def _set_breakpoints(self, command: c.SetBreakpoints) -> None:
+        check_breakpoints(command.breakpoints)
+        self._breakpoints = command.breakpoints
+        for running in self._running.values():
+            if running.debugger and not running.debugger.detached:
+                running.debugger.take_breakpoints()
+        for debugger in self._shown.values():
+            if not debugger.live:
+                debugger.take_breakpoints()
+
+    async def _pause_at_next_cell(self, command: c.PauseAtNextCell) -> None:
+        self._pause_next = command.wanted
+
+    async def _run(self, session: str, source: str, trace: _Trace | None, timeout_seconds: float | None = None) -> str:
+        self._wanted[key := new_cell_key()] = trace
+        try:
+            return await self._live.run(session, key, source, timeout_seconds)
+        finally:
+            self._wanted.pop(key, None)
+
+    async def _debug_script(self, command: c.DebugScript) -> str:
+        return await self._run(command.session, command.source, None)
+
+    async def _trace_script(self, command: c.TraceScript) -> c.Traced:
+        status = await self._run(command.session, command.source, trace := _Trace(), command.timeout_seconds)
+        if not (program := trace.program):
+            return c.Traced(status, [], None)
+        if program.obstacle or trace.unhooked:
+            return c.Traced(status, trace.calls, f"Only calls are listed, because {program.obstacle or SPOILT}.")
+        sites = [program.site(statement.start) for statement in program.statements]
+        note = f"Only the first {MOST_TRACED:,} are listed." if len(trace.statements) >= MOST_TRACED else None
+        return c.Traced(status, [sites[number] for number in trace.statements], note)
+
+    async def _debug_recorded(self, command: c.DebugRecorded) -> str:
+        replayed = await self._replaying.replay_unlisted(command.session, command.cell)
+        goal = goal_for(replayed, command.entry)
+        debugger = self._new_debugger(await asyncio.to_thread(subject_of, command.session, replayed), None)
+        self._show(debugger)
+        debugger.begin_at(goal)
+        return debugger.id
+
+    async def _pause(self, command: c.Pause) -> None:
+        for (session, key), running in list(self._running.items()):
+            if session != command.session or running.trace:
+                continue
+            if not running.debugger:
+                program, _ = await _prepared(running.source)
+                if running.cell.ending:
+                    continue
+                running.debugger = running.debugger or self._new_debugger(Subject(session, key, program, None), running.cell)
+            self._show(running.debugger)
+            running.debugger.interrupt()
+
+    async def _move(self, command: c.Move) -> None:
+        self._find(command.debugger).move(command.motion, command.cursor)
+
+    async def _interrupt(self, command: c.Interrupt) -> None:
+        self._find(command.debugger).interrupt()
+
+    async def _detach(self, command: c.Detach) -> None:
+        self._drop(self._find(command.debugger))
+
+    async def _list_variables(self, command: c.ListVariables) -> list[Variables]:
+        return await self._find(command.debugger).variables(command.frame)
+
+    async def _evaluate(self, command: c.Evaluate) -> list[Value]:
+        debugger = self._find(command.debugger)
+        return await debugger.evaluate(command.frame, command.expression, command.path, command.start)
+
+
+class _SessionOverseer(Overseer):
+    def __init__(self, debugging: Debugging, session: str) -> None:
+        self._debugging, self._session = debugging, session
+
+    async def admit(self, cell: Cell, script: Script) -> Script:
+        return await self._debugging.admit(self._session, cell, script)
+
+    def take(self, cell: Cell, report: DebugReport) -> None:
+        self._debugging.take(self._session, cell, report)
+
+    def ended(self, cell: Cell) -> None:
+        self._debugging.ended(self._session, cell)
