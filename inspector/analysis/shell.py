@@ -1,9 +1,10 @@
 """A shell call as a terminal would have shown it, from whatever is known about it."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from inspector.analysis.terminal import has_escapes
 from inspector.timeline.text import JsonText
 
 SHELL_TOOLS = ("exec_command", "write_stdin")
@@ -41,11 +42,21 @@ def shell_run(arguments: JsonText | None, outcome: str) -> ShellRun:
             prompt = f"[polled process {process}]"
         case _:
             prompt = "[command unknown]"
-    match _parsed(outcome):
+    return replace(_from_result(outcome) or ShellRun("", outcome), prompt=prompt)
+
+
+def printed_run(text: str) -> ShellRun | None:
+    """What a script printed, if that is a shell call's result or a terminal's output."""
+    run = _from_result(text) if text.startswith("{") and '"output"' in text else None
+    return run or (ShellRun("", text) if has_escapes(text) else None)
+
+
+def _from_result(result: str) -> ShellRun | None:
+    match _parsed(result):
         case {"output": str(output), "exit_code": int(code)}:
-            return ShellRun(prompt, output, exit_code=code)
+            return ShellRun("", output, exit_code=code)
         case {"output": str(output), "session_id": int(process)}:
-            return ShellRun(prompt, output, process=process)
+            return ShellRun("", output, process=process)
         case {"output": str(output), **others} if not others or "chunk_id" in others or "exit_code" in others:
-            return ShellRun(prompt, output)
-    return ShellRun(prompt, outcome)
+            return ShellRun("", output)
+    return None

@@ -25,11 +25,13 @@ class Summary:
     script_calls: int = 0
     direct_calls: int = 0
     turns: int = 0  # the model's `exec` and `wait` calls
+    waits: int = 0
     tokens: Counter[str] = field(default_factory=Counter)  # input, cached and output
     responses: int = 0
     kept_out: int = 0  # bytes that tools returned beyond what the model received, where that is known
     unmeasured_cells: int = 0  # those with a result that is not on record
     replayable: int = 0
+    unproven: int = 0  # of those, the ones that no replay has tried: a result on record may yet prove too little
     lacking: Counter[str] = field(default_factory=Counter)  # calls without a whole result, by tool
     other_records: Counter[str] = field(default_factory=Counter)
 
@@ -54,6 +56,7 @@ def summarise(entries: Iterable[Entry]) -> Summary:
             _add_call(summary, entry)
         elif entry.kind == Kind.ANSWER:
             summary.turns += entry.name == "wait"
+            summary.waits += entry.name == "wait"
         elif entry.kind == Kind.USAGE:
             summary.responses += 1
             summary.tokens.update(
@@ -69,6 +72,7 @@ def _add_cell(summary: Summary, cell: Entry) -> None:
     summary.cells[cell.status or Status.UNFINISHED] += 1
     summary.turns += 1
     summary.replayable += can_replay(cell)
+    summary.unproven += can_replay(cell) and "replay" not in details
     if details.get("unanswered"):
         summary.unmeasured_cells += 1
     else:

@@ -10,13 +10,13 @@ from inspector.errors import InspectorError
 from inspector.timeline.labels import short_name
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import dump_json
-from inspector.timeline.values import Outcome, Status
+from inspector.timeline.values import Outcome, Status, Verdict
 
 Texts: TypeAlias = Callable[[Entry], Iterable[str]]
 """Gives an entry's recorded texts. It is asked only if the entry's own fields do not settle the matter."""
 
 _TERM = re.compile(
-    r"""(?P<negated>-(?=[^\s-])|not\s+(?=\S))?
+    r"""(?P<negated>-(?=[^\s-])|not\s+(?=(?:tool|status|store):|(?:slower|larger)(?::|\s+than\b)|"))?
         (?: (?P<measure>slower|larger)(?:\s+than\b\s*|:)(?P<amount>[\d.]*\s?(?:ms|s|min|b|kb|mb)\b|\S*)
           | (?:(?P<field>tool|status|store):)?(?:"(?P<quoted>[^"]*)"?|(?P<word>\S+)) )""",
     re.VERBOSE | re.IGNORECASE,
@@ -24,7 +24,7 @@ _TERM = re.compile(
 _AMOUNT = re.compile(r"(\d+(?:\.\d*)?|\.\d+)\s?([a-z]*)")
 _UNITS = {"slower": {"ms": 1e3, "s": 1e6, "min": 6e7}, "larger": {"b": 1, "kb": 1e3, "mb": 1e6}}
 _EXAMPLES = {"slower": "500ms, 2s or 1min", "larger": "800B, 10kB or 1MB"}
-_STATUSES = sorted({*Status, *Outcome})
+_STATUSES = sorted({*Status, *Outcome, *Verdict})
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +37,7 @@ class _Term:
 @dataclass(frozen=True, slots=True)
 class Filter:
     terms: tuple[_Term, ...]
+    dashed_words: tuple[str, ...] = ()  # such as -n, which may have been meant as text
 
     def matches(self, entry: Entry, texts: Texts) -> bool:
         return all(term.test(entry, texts) != term.negated for term in self.terms)
@@ -48,7 +49,7 @@ class Filter:
 
 def parse_filter(text: str) -> Filter:
     """Raises InspectorError with what to type instead."""
-    terms = []
+    terms, dashed_words = [], []
     for found in _TERM.finditer(text):
         value = (found["word"] if found["quoted"] is None else found["quoted"]) or ""
         field, negated = (found["field"] or "").lower(), bool(found["negated"])
@@ -60,7 +61,8 @@ def parse_filter(text: str) -> Filter:
             raise InspectorError(f"Put a value right after {value} such as tool:exec_command, status:failed or store:*")
         else:
             terms.append(_Term(_free_text(value.casefold()), negated, reads_texts=True))
-    return Filter(tuple(sorted(terms, key=lambda term: term.reads_texts)))
+            dashed_words += [found[0]] * bool(negated and found["word"])
+    return Filter(tuple(sorted(terms, key=lambda term: term.reads_texts)), tuple(dashed_words))
 
 
 def _measure(measure: str, amount: str) -> Callable[[Entry, Texts], bool]:
@@ -100,7 +102,7 @@ def _states(entry: Entry) -> set[str | None]:
     """A call that resolved with an error or a bad exit code has failed too."""
     if entry.kind not in (Kind.CELL, Kind.CALL):
         return set()
-    return {entry.status, Status.FAILED} if "failure" in entry.details else {entry.status}
+    return {entry.status, entry.details.get("replay"), Status.FAILED if "failure" in entry.details else None}
 
 
 def _status(status: str) -> Callable[[Entry, Texts], bool]:

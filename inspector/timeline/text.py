@@ -12,6 +12,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circ
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Controls other than tab and newline, line separators, direction overrides and halves of a surrogate pair.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_DECORATION = re.compile(r"\x1b\[(?:[\d;:]*[mKG]|\?\d+[hl])")  # what a terminal takes as colour, erasing or a mode
 
 
 def to_bytes(text: str) -> bytes:
@@ -48,7 +49,7 @@ def _stand_in(match: re.Match[str]) -> str:
 
 def one_line(text: str, limit: int = 200) -> str:
     """The start of a text as a single harmless line."""
-    line = " ".join(text[: limit * 4].split())
+    line = " ".join(_DECORATION.sub("", text[: limit * 4]).split())
     cut = len(line) > limit or len(text) > limit * 4
     return visible(line[:limit]) + ("…" if cut else "")
 

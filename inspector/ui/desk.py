@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 class Desk(QObject):
     database_changed = Signal()
     state_changed = Signal()
+    hit_opened = Signal()  # a search has moved the selection, which should now be in view
     lulled = Signal()  # the open session has stopped growing, for now
     began = Signal()  # the user asked for something new, so old messages can go
     call_wanted = Signal(object)  # the name of a tool, for the editor to insert a call to

@@ -1,5 +1,6 @@
 """The Details pane: what the selected entry holds."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 
@@ -11,7 +12,15 @@ from inspector.timeline.values import Decider, Evidence, Outcome, Status, Verdic
 from inspector.ui.desk import Desk
 from inspector.ui.offers import OfferedButtons, Spot
 from inspector.ui.pane import Pane
-from inspector.ui.values.content import AsTerminal, Content, image_content, items_content, json_content, text_content
+from inspector.ui.values.content import (
+    AsTerminal,
+    Content,
+    image_content,
+    items_content,
+    json_content,
+    output_content,
+    text_content,
+)
 from inspector.ui.values.value_view import ValueView
 from inspector.ui.widgets import VERTICAL, ElidedLabel, Label, column, row, splitter
 
@@ -25,6 +34,7 @@ _VERDICTS = {
     Verdict.INCOMPLETE: "Could not be replayed in full.",
 }
 _REMARK_ROLES = {"error": "failure", "warning": "note", "note": "aside"}
+_NOTICEABLE = 50_000  # microseconds
 _MAX_REMARKS = 3  # of each severity
 _EDITS = {
     "script": "The script was edited before this run.",
@@ -61,7 +71,7 @@ class DetailsPane(Pane):
         if not entry:
             return "Select a cell or a call in the timeline to see what it holds."
         self.heading.setText(self._heading(entry))
-        self.facts.setText("  ·  ".join(filter(None, _facts(entry))))
+        self.facts.setText("  ·  ".join(filter(None, _facts(entry, self._waited(entry)))))
         imported = self.selection.session is not None and self.selection.session.imported
         self.note.show_text(" ".join(filter(None, [_note(entry, imported), *self._interventions(entry)])))
         self._show_remarks(entry)
@@ -79,6 +89,8 @@ class DetailsPane(Pane):
             await self._show_cell(entry)
         elif entry.kind == Kind.EDIT:
             await self._show_edit(entry)
+        elif entry.kind == Kind.OUTPUT and entry.name == "text" and entry.body:
+            await self._show_text(entry.body)
         elif entry.body:
             await self.first.show_payload(_TITLES.get(entry.kind, ""), entry.body, _reader_for(entry))
         elif entry.kind == Kind.STORE_READ and entry.details["found"]:
@@ -112,6 +124,22 @@ class DetailsPane(Pane):
         find = partial(self.reader.entry_by_key, session.id)
         return [words for (kind, suffix), words in told.items() if find(kind, f"{entry.key}/{suffix}")]
 
+    def _waited(self, entry: Entry) -> int:
+        """How much of a call's time went by before the user allowed or declined it."""
+        session = self.selection.session
+        if not session or entry.kind != Kind.CALL:
+            return 0
+        keys = entry.key, f"{entry.key}/{Decider.GUARD}"
+        decisions = filter(None, (self.reader.entry_by_key(session.id, Kind.DECISION, key) for key in keys))
+        return max((decision.at - entry.at for decision in decisions), default=0)
+
+    async def _show_text(self, text: Payload) -> None:
+        call = await self._only_call(self.selection.cell)
+        read: Callable[[str], Content] = output_content
+        if call and call.name in SHELL_TOOLS:
+            read = AsTerminal(read, self.reader.text, call.body, call.result, if_it_looks_so=True)
+        await self.first.show_payload("Output", text, read)
+
     async def _show_edit(self, edit: Entry) -> None:
         read = text_content if edit.status == "script" else json_content
         for view, title, payload in ((self.first, "Original", edit.result), (self.second, "Edited", edit.body)):
@@ -132,16 +160,16 @@ class DetailsPane(Pane):
             await self.second.show_payload("Rejected with", call.error, text_content)
         elif call.status in _NO_RESULT:
             self.second.show_nothing("Result", _NO_RESULT[call.status])
-        elif cell and cell.error and self._only_call(cell):
+        elif cell and cell.error and await self._only_call(cell):
             await self.second.show_payload("Result unknown; the cell failed with", cell.error, text_content)
-        elif cell and self._only_call(cell) and (spoken := self._spoken(cell)):
+        elif cell and await self._only_call(cell) and (spoken := await self._spoken(cell)):
             await self._show_output(self.second, "Result unknown; the script printed", spoken, call)
         else:
             self.second.show_nothing("Result", "Unknown: the recording does not hold it.")
 
     async def _show_cell(self, cell: Entry) -> None:
         """Most cells are one command or one patch, and are shown as that."""
-        call, spoken = self._only_call(cell), self._spoken(cell)
+        call, spoken = await self._only_call(cell), await self._spoken(cell)
         is_patch = bool(call and call.body and call.name == "apply_patch")
         self.second.setVisible(is_patch and bool(cell.error))
         if cell.error:
@@ -164,21 +192,21 @@ class DetailsPane(Pane):
     def _as_terminal(self, call: Entry, read: Callable[[str], Content]) -> Callable[[str], Content]:
         if call.name not in SHELL_TOOLS:
             return read
-        result = self.reader.text(call.result) if read is items_content else None
-        return AsTerminal(read, self.reader.text(call.body), result)
+        return AsTerminal(read, self.reader.text, call.body, call.result if read is items_content else None)
 
-    def _only_call(self, cell: Entry) -> Entry | None:
-        if sum(cell.details.get("tools", {}).values()) != 1:
+    async def _only_call(self, cell: Entry | None) -> Entry | None:
+        if not cell or sum(cell.details.get("tools", {}).values()) != 1:
             return None
-        call = next(iter(self._children(cell, Kind.CALL)), None)
+        call = next(iter(await self._children(cell, Kind.CALL)), None)
         return None if call and call.details.get("conditional") else call
 
-    def _spoken(self, cell: Entry) -> list[Payload]:
-        answers = self._children(cell, Kind.ANSWER)
+    async def _spoken(self, cell: Entry) -> list[Payload]:
+        answers = await self._children(cell, Kind.ANSWER)
         return [one.body for one in answers if one.body and one.details["size"] and not one.details.get("stray")]
 
-    def _children(self, cell: Entry, kind: Kind) -> list[Entry]:
-        return self.reader.entries(self.selection.session.id, [kind], cell.id) if self.selection.session else []
+    async def _children(self, cell: Entry, kind: Kind) -> list[Entry]:
+        session = self.selection.session
+        return await asyncio.to_thread(self.reader.entries, session.id, [kind], cell.id) if session else []
 
     async def _show_loaded(self, read: Entry) -> None:
         history = await self.desk.store_history()
@@ -195,11 +223,13 @@ def _reader_for(entry: Entry) -> Callable[[str], Content]:
     return {Kind.STORE_WRITE: json_content, Kind.ANSWER: items_content}.get(entry.kind, text_content)
 
 
-def _facts(entry: Entry) -> list[str]:
+def _facts(entry: Entry, waited: int) -> list[str]:
     facts = [
         "" if entry.kind == Kind.EDIT else entry.status or "",
         "" if entry.duration is None else format_duration(entry.duration),
     ]
+    if entry.duration is not None and waited > _NOTICEABLE:
+        facts[-1] += f", of which {format_duration(waited)} waiting for approval"
     if entry.kind == Kind.CELL:
         facts.append(count(sum(entry.details.get("tools", {}).values()), "call"))
         facts.append(count(entry.details["waits"], "wait") if entry.details.get("waits") else "")

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, Q
 
 from inspector.errors import InspectorError
 from inspector.timeline.text import visible
-from inspector.ui.widgets import answer_of, push_button, row
+from inspector.ui.widgets import answer_of, push_button, restyle, row
 
 _Button = QMessageBox.StandardButton
 
@@ -19,6 +19,7 @@ async def confirm(parent: QWidget, question: str, consequence: str, verb: str) -
     )
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.button(_Button.Ok).setText(verb)
+    restyle(box.button(_Button.Ok), "primary")
     box.setDefaultButton(_Button.Cancel)
     return await answer_of(box) == _Button.Ok
 

@@ -20,6 +20,7 @@ class Operations:
         self._window, self._desk, self._scripts, self._open_script = places.window, desk, places.scripts, open_script
         selection = self._selection = desk.selection
         self._send = desk.control.send
+        desk.hit_opened.connect(lambda: self._scripts.setCurrentIndex(0))
         places.actions.add(
             FILE,
             Spec(
@@ -64,6 +65,19 @@ class Operations:
     def _is_busy(self) -> bool:
         session, state = self._selection.session, self._desk.state
         return bool(session and (session.id in state.running or any(job.session == session.id for job in state.jobs)))
+
+    def running_scripts(self) -> int:
+        """Those that quitting would stop. An agent's own process outlives the window."""
+        sessions = ((self._desk.reader.session(name), number) for name, number in self._desk.state.running.items())
+        return sum(number for session, number in sessions if session and session.takes_scripts)
+
+    async def quit(self) -> None:
+        running = self.running_scripts()
+        consequence = "What has been recorded so far is kept."
+        if not running or await confirm(
+            self._window, f"Stop {count(running, 'script')} and quit?", consequence, "Quit"
+        ):
+            self._window.close()
 
     async def open_folder(self) -> None:
         await self.open_paths(await choose_files(self._window, "Open a trace bundle, or a folder of sessions", None))

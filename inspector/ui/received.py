@@ -1,7 +1,10 @@
 """The Model received pane: each answer exactly as the model got it, and apart from it what was cut."""
 
+import asyncio
+from itertools import islice
+
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextBlockFormat, QTextCharFormat, QTextCursor
+from PySide6.QtGui import QImage, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QApplication, QTextEdit
 
 from inspector.timeline.answers import Answer
@@ -18,7 +21,7 @@ from inspector.ui.values.text_view import PAGE, displayable
 from inspector.ui.values.value_view import ValueView
 from inspector.ui.widgets import VERTICAL, ElidedLabel, column, splitter, strip, tool_button
 
-_MAX_ANSWERS, _MAX_ITEMS, _PICTURE_WIDTH = 100, 2000, 420
+_MAX_ANSWERS, _MAX_ITEMS, _MAX_PICTURES, _PICTURE_WIDTH = 100, 2000, 20, 420
 
 
 class ReceivedPane(Pane):
@@ -33,6 +36,7 @@ class ReceivedPane(Pane):
         self._plain = ""
         self._shown: object = None
         self._room = 0
+        self._pictures: dict[str, QImage] = {}
         received = column(strip(self.summary, None, self.copy_button), self.text)
         super().__init__(desk, splitter("received", VERTICAL, (received, 200), (self.cut, 140)))
 
@@ -40,7 +44,7 @@ class ReceivedPane(Pane):
         session, cell, selected = self.selection.session, self.selection.cell, self.selection.entry
         if not (session and cell and selected):
             return "Select a cell to see what its script passed on to the model."
-        entries = self.reader.entries(session.id, [Kind.ANSWER, Kind.NOTIFICATION], cell.id)
+        entries = await asyncio.to_thread(self.reader.entries, session.id, [Kind.ANSWER, Kind.NOTIFICATION], cell.id)
         told = [entry for entry in entries if entry.evidence != Evidence.REBUILT]
         if not told:
             return (
@@ -54,8 +58,9 @@ class ReceivedPane(Pane):
         self.summary.setText(f"The model received {format_size(size)}{known}")
         shown = (session.id, [(entry.id, entry.body) for entry in told], self.desk.theme.color("text"))
         if shown != self._shown:
+            answers, self._plain, self._pictures = await asyncio.to_thread(self._read, told)
+            self._write(told, answers)
             self._shown = shown
-            self._write(told)
         await self._show_cut([entry for entry in told if entry.details.get("truncated")], selected)
         return None
 
@@ -73,12 +78,18 @@ class ReceivedPane(Pane):
             f"Cut: about {tokens(cut.size):,} tokens never seen{rebuilt}{which}", cut, text_content
         )
 
-    def _write(self, told: list[Entry]) -> None:
+    def _read(self, told: list[Entry]) -> tuple[list[Answer], str, dict[str, QImage]]:
+        """The answers, their whole text, and their pictures by URL."""
         texts = self.reader.texts(entry.body for entry in told)
         answers = [_as_answer(entry, texts[entry.body.id] if entry.body else "") for entry in told]
-        self._plain = "\n\n".join(
+        plain = "\n\n".join(
             (answer.header or "") + "\n".join(item.value for item in answer.items) for answer in answers
         )
+        urls = (item.value for answer in answers for item in answer.items if item.kind == "image")
+        pictures = {url: _fitted(one.image) for url in islice(urls, _MAX_PICTURES) for one in pictures_in([url])}
+        return answers, plain, pictures
+
+    def _write(self, told: list[Entry], answers: list[Answer]) -> None:
         self.text.clear()
         cursor, self._room = QTextCursor(self.text.document()), 2 * PAGE
         cursor.beginEditBlock()
@@ -102,10 +113,9 @@ class ReceivedPane(Pane):
             self._room -= len(item.value)
             return
         self._paragraph(cursor, f"[{item.kind}, {format_size(len(item.value))}]", "muted", 4)
-        for picture in pictures_in([item.value] if item.kind == "image" else []):
-            width = min(picture.image.width(), _PICTURE_WIDTH)
+        if item.value in self._pictures:
             cursor.insertBlock()
-            cursor.insertImage(picture.image.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation))
+            cursor.insertImage(self._pictures[item.value])
 
     def _paragraph(self, cursor: QTextCursor, text: str, color: str, gap: int, mark: bool = False) -> None:
         spaced, plain, marked = QTextBlockFormat(), QTextCharFormat(), QTextCharFormat()
@@ -123,6 +133,10 @@ class ReceivedPane(Pane):
                 cursor.insertText(marker[0], marked)
                 at = marker.end()
             cursor.insertText(part[at:], plain)
+
+
+def _fitted(image: QImage) -> QImage:
+    return image.scaledToWidth(min(image.width(), _PICTURE_WIDTH), Qt.TransformationMode.SmoothTransformation)
 
 
 def _as_answer(entry: Entry, body: str) -> Answer:

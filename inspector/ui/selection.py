@@ -30,7 +30,8 @@ class Selection(QObject):
         self.key: StoreKey | None = None
         self.outline: list[TopRow] = []
         self.cell_numbers: dict[int, int] = {}
-        self._follows = False
+        self.follows = False  # each new cell
+        self._chosen: Entry | None = None  # as it was when it was selected
 
     @property
     def shows_the_end(self) -> bool:
@@ -57,7 +58,7 @@ class Selection(QObject):
         if session_id == (self.session.id if self.session else None):
             return
         self._load(self._reader.session(session_id) if session_id else None)
-        self._follows = False
+        self.follows = False
         self._set_entry(self._opening_entry())
         self.select_key(None)
         self.session_changed.emit()
@@ -65,9 +66,11 @@ class Selection(QObject):
 
     def select(self, entry_id: int | None) -> None:
         if entry_id != (self.entry.id if self.entry else None):
-            self._follows = False
+            self.follows = False
             self._set_entry(entry_id)
             self.entry_changed.emit()
+        else:
+            self._chosen = self.entry
 
     def select_key(self, key: StoreKey | None) -> None:
         if key != self.key:
@@ -76,7 +79,7 @@ class Selection(QObject):
 
     def follow_new_cells(self, follow: bool = True) -> None:
         """Select each cell that starts from now on, until the user selects something."""
-        self._follows = follow
+        self.follows = follow
 
     def refresh(self) -> None:
         if not self.session:
@@ -87,11 +90,11 @@ class Selection(QObject):
         elif fresh != self.session:
             cells_before = len(self.cell_numbers)
             self._load(fresh)
-            moves = len(self.cell_numbers) > cells_before and (self._follows or not self.entry)
+            moves = len(self.cell_numbers) > cells_before and (self.follows or not self.entry)
             if moves:
-                self._set_entry(next(reversed(self.cell_numbers)) if self._follows else self._opening_entry())
+                self._set_entry(next(reversed(self.cell_numbers)) if self.follows else self._opening_entry())
             else:
-                self._set_entry(self.entry.id if self.entry else None)
+                self._find_again(fresh)
             self.session_revised.emit()
             if moves:
                 self.entry_changed.emit()
@@ -103,7 +106,17 @@ class Selection(QObject):
         self.cell_numbers = {cell: number for number, cell in enumerate(cells, 1)}
 
     def _set_entry(self, entry_id: int | None) -> None:
-        entry = self.entry = self._reader.entry(entry_id) if entry_id else None
+        self._chosen = self._reader.entry(entry_id) if entry_id else None
+        self._show(self._chosen)
+
+    def _find_again(self, session: Session) -> None:
+        """A rebuilt row gets a new id with each rebuild, and may be gone for a while. Its cell stands in until then."""
+        chosen = self._chosen
+        entry = self._reader.entry_by_key(session.id, chosen.kind, chosen.key) if chosen else None
+        self._show(entry or (self._reader.entry(chosen.cell) if chosen and chosen.cell else None))
+
+    def _show(self, entry: Entry | None) -> None:
+        self.entry = entry
         if entry and entry.cell:
             self.cell = self._reader.entry(entry.cell)
         else:

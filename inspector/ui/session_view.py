@@ -4,13 +4,15 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
+from inspector.database.filtering import Matches
+from inspector.timeline.text import count
 from inspector.ui.actions import VIEW, Actions, Spec
 from inspector.ui.desk import Desk
 from inspector.ui.session_header import SessionHeader
 from inspector.ui.summary import SummaryPane
 from inspector.ui.timeline.filter_box import FilterBox
 from inspector.ui.timeline.view import TimelineView
-from inspector.ui.widgets import Label, action_button, row, stack_in
+from inspector.ui.widgets import ElidedLabel, Label, action_button, row, stack_in
 
 
 class SessionView(QFrame):
@@ -19,6 +21,7 @@ class SessionView(QFrame):
         self.setProperty("role", "surface")
         self.header, self.timeline, self.summary = SessionHeader(desk), TimelineView(desk), SummaryPane(desk)
         self.filter, self.filter_error = FilterBox(desk), Label(role="note", wrap=True)
+        self._selection, self.tally = desk.selection, ElidedLabel(role="muted")
         self._tabs, self._pages = QTabBar(), QStackedWidget()
         self._tabs.setAccessibleName("Views of the session")
         self.add_page(self.timeline, "Timeline")
@@ -41,7 +44,7 @@ class SessionView(QFrame):
             ),
         )
         buttons = [action_button(action, labelled=False) for action in opening]
-        tools = row(self.filter, *buttons, margins=(0, 0, 0, 4))
+        tools = row(self.tally, self.filter, *buttons, margins=(0, 0, 0, 4))
         bar = row(self._tabs, None, tools, role="ruled", margins=(0, 0, 6, 0))
         self._pages.setSizePolicy(self.timeline.sizePolicy())
         stack_in(self, self.header, bar, self.filter_error, self._pages)
@@ -49,6 +52,8 @@ class SessionView(QFrame):
         self._tabs.currentChanged.connect(self._pages.setCurrentIndex)
         self._tabs.currentChanged.connect(lambda index: tools.setEnabled(not index))
         self.filter.matched.connect(self.timeline.show_matches)
+        self.filter.matched.connect(self._count_matches)
+        desk.hit_opened.connect(self._show_whole_timeline)
         self.filter.refused.connect(self.filter_error.show_text)
         self.filter.returnPressed.connect(self.timeline.setFocus)
 
@@ -66,3 +71,14 @@ class SessionView(QFrame):
     def begin_filter(self) -> None:
         self.bring_up(self.timeline)
         self.filter.begin()
+
+    def _show_whole_timeline(self) -> None:
+        self._tabs.setCurrentIndex(0)
+        self.filter.clear()
+
+    def _count_matches(self, matches: Matches | None) -> None:
+        every = self._selection.cell_numbers
+        cells = sum(top in every for top in matches or ())
+        others = len(matches or ()) - cells
+        tally = f"{cells:,} of {count(len(every), 'cell')}" + f", {count(others, 'other row')}" * bool(others)
+        self.tally.setText("" if matches is None else tally)

@@ -67,6 +67,7 @@ def _figures(summary: Summary) -> list[tuple[str, str, str]]:
     spent = f"{used['input']:,} in ({used['cached']:,} cached), {used['output']:,} out"
     saved = summary.round_trips_saved
     trips = f"{count(summary.script_calls, 'call')} in {count(summary.turns, 'model turn')}"
+    trips += f", {summary.waits:,} of them waits" * bool(saved < 0 and summary.waits)
     return [
         (f"{cells:,}", "Cells", endings or ("All completed" if cells else "")),
         (
@@ -77,7 +78,7 @@ def _figures(summary: Summary) -> list[tuple[str, str, str]]:
         (f"{used['input'] + used['output']:,}", "Tokens", spent)
         if summary.responses
         else ("–", "Tokens", "Not recorded"),
-        (f"{max(saved, 0):,}", "Round trips saved", f"{trips} (estimate: one call a turn otherwise)"),
+        (f"{saved:,}".replace("-", "−"), "Round trips saved", f"{trips} (estimate: one call a turn otherwise)"),
         _kept_out(summary),
     ]
 
@@ -98,10 +99,12 @@ def _replay_note(summary: Summary, session: Session) -> str:
     if not session.imported or not cells:
         return ""
     if summary.replayable == cells:
-        return "Every cell can be replayed: the results of its calls are on record."
-    lacking = ", ".join(f"{number:,} {one_line(short_name(tool))}" for tool, number in summary.lacking.most_common(4))
-    why = f"The file lacks the whole results of these calls: {lacking}." if lacking else ""
-    return f"{summary.replayable:,} of {count(cells, 'cell')} can be replayed. {why} {HOW_TO_RECORD}"
+        return "The results of every cell's calls are on record, so the session can be replayed."
+    tools = [f"{number:,} {one_line(short_name(tool), 60)}" for tool, number in summary.lacking.most_common()]
+    tools[_MAX_TOOLS:] = [f"and those of {count(len(tools) - _MAX_TOOLS, 'more tool')}"] * (len(tools) > _MAX_TOOLS)
+    why = f"The file lacks the whole results of these calls: {', '.join(tools)}." if tools else ""
+    able = f"{'Up to ' * bool(summary.unproven)}{summary.replayable:,} of {count(cells, 'cell')} can be replayed."
+    return " ".join(filter(None, [able, why, HOW_TO_RECORD]))
 
 
 def _other_records(summary: Summary) -> str:

@@ -17,20 +17,20 @@ _HELP = """\
 tool:exec_command    status:failed    store:key
 slower than 2s    larger than 10kB
 any text, or "a phrase"
--term or not term leaves out"""
+-term leaves out, and so does not before a field or a phrase"""
 
 
 class FilterBox(QLineEdit):
     matched = Signal(object)  # Matches, or None for no filter
-    refused = Signal(object)  # why the text is no filter; empty when it is one again
+    refused = Signal(object)  # why the text is no filter, or may not be the one that was meant; else empty
 
     def __init__(self, desk: Desk) -> None:
-        super().__init__(placeholderText="Filter: tool:exec_command status:failed", clearButtonEnabled=True)
+        super().__init__(placeholderText="Filter: tool:exec status:failed", clearButtonEnabled=True)
         self._desk = desk
         self._work: asyncio.Task[Any] | None = None
         self.setAccessibleName("Filter the timeline")
         self.setToolTip(tooltip(_HELP))
-        self.setFixedWidth(self.fontMetrics().horizontalAdvance(self.placeholderText()) + 60)
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance(self.placeholderText()) + 44)
         self._pause = QTimer(self, singleShot=True, interval=200)
         self._pause.timeout.connect(self._apply)
         self.textChanged.connect(lambda: self._pause.start())
@@ -74,5 +74,8 @@ class FilterBox(QLineEdit):
         )
         if not abandoned() and selection.session and selection.session.id == session.id:
             self.matched.emit(matches)
+            if not matches and wanted.dashed_words:
+                word = wanted.dashed_words[0]
+                self.refused.emit(f'{word} leaves out all that contains “{word[1:]}”. To look for it, write "{word}".')
             if selection.session != session:
                 self._pause.start()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from inspector.analysis.polling import poll_runs
 from inspector.database.filtering import Matches
 from inspector.database.reader import TopRow
+from inspector.timeline.records import Entry
 
 
 class Top(NamedTuple):
@@ -36,6 +37,10 @@ class Layout:
     def is_open(self, top: int) -> bool:
         is_polling = top < 0 or top in self._runs
         return self._chosen.get(top, self.matches is not None or (self._open_by_default and not is_polling))
+
+    def has_rows(self, cell: Entry) -> bool:
+        """Whether unfolding it shows anything."""
+        return bool(cell.child_count if self.matches is None else self.matches.get(cell.id))
 
     def set_open(self, top: int, opened: bool) -> None:
         self._chosen[top] = opened

@@ -20,7 +20,7 @@ from inspector.ui.widgets import tooltip
 EVENT, DURATION, WATERFALL, RETURNED, RECEIVED, TOKENS = range(6)
 _HEADERS = (
     ("Event", ""),
-    ("Time", "How long it took"),
+    ("Time", "How long it took, with any wait for your approval or at a breakpoint"),
     ("Waterfall", "The cells in view, on one scale, without the pauses between them"),
     ("From tools", "Bytes that tools returned to the script"),
     ("To model", "Bytes that the model received"),

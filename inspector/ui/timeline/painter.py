@@ -48,7 +48,7 @@ class RowPainter(QStyledItemDelegate):
         self._bold.setWeight(QFont.Weight.DemiBold)
         self._italic.setItalic(True)
         metrics = QFontMetrics(self._plain)
-        self._digit, self._tag_width = metrics.horizontalAdvance("0"), metrics.horizontalAdvance("debugger") + _GAP
+        self._digit, self._tag_width = metrics.horizontalAdvance("0"), metrics.horizontalAdvance("approval") + _GAP
 
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
@@ -87,7 +87,8 @@ class RowPainter(QStyledItemDelegate):
         box.setLeft(box.left() + (indent if is_cell or entry.cell else EXPANDER_WIDTH))
         if not is_cell:
             self._write(painter, QRect(box), row.tag, _KIND_COLORS.get(entry.kind, "muted"), self._plain)
-            box.setLeft(box.left() + (self._tag_width if entry.cell else max(self._tag_width, indent - EXPANDER_WIDTH)))
+            tag_width = QFontMetrics(self._plain).horizontalAdvance(row.tag) + _GAP
+            box.setLeft(box.left() + max(tag_width, self._tag_width if entry.cell else indent - EXPANDER_WIDTH))
         recorded = entry.evidence == Evidence.RECORDED
         if not recorded:
             self._badge(painter, box, entry.evidence, "muted")
@@ -103,7 +104,7 @@ class RowPainter(QStyledItemDelegate):
             min(QFontMetrics(self._plain).horizontalAdvance(row.note) + _GAP, box.width() // 2) if row.note else 0
         )
         box.setRight(box.right() - note_width)
-        heads_rows = is_cell and entry.child_count and self._model.layout.is_open(entry.id)
+        heads_rows = is_cell and self._model.layout.has_rows(entry) and self._model.layout.is_open(entry.id)
         font = self._bold if heads_rows else self._plain if recorded else self._italic
         self._write(painter, box, row.subject, "text", font)
         self._write(
@@ -118,7 +119,7 @@ class RowPainter(QStyledItemDelegate):
 
     def _cell_marks(self, painter: QPainter, box: QRect, cell: Entry, number_width: int) -> None:
         top = box.center().y() - _ICON // 2 + 1
-        if cell.child_count:
+        if self._model.layout.has_rows(cell):
             chevron = "chevron-down" if self._model.layout.is_open(cell.id) else "chevron-right"
             self._theme.icon(chevron, "muted").paint(painter, box.left() + 5, top, _ICON, _ICON)
         place = QRect(box.left() + EXPANDER_WIDTH, box.top(), number_width, box.height())

@@ -16,13 +16,14 @@ from inspector.ui.timeline.model import DURATION, EVENT, RECEIVED, RETURNED, TOK
 from inspector.ui.timeline.painter import EXPANDER_WIDTH, RowPainter
 
 _SELECT_ROW = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
+_TEXT_DIGITS = 64
 
 
 class TimelineView(QTableView):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk, self._selection = desk, desk.selection
-        self._syncing = False
+        self._syncing = self._picking = False
         self.rows = TimelineModel(desk.reader, desk.selection, desk.badges)
         self._painter = RowPainter(desk, self.rows)
         self.setModel(self.rows)
@@ -60,7 +61,9 @@ class TimelineView(QTableView):
         if not self._syncing:
             super().currentChanged(current, previous)
             if entry_id := self.rows.id_to_select(current.row()):
+                self._picking = True
                 self._selection.select(entry_id)
+                self._picking = False
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.position().x() < EXPANDER_WIDTH and event.button() == Qt.MouseButton.LeftButton:
@@ -86,6 +89,7 @@ class TimelineView(QTableView):
         place = self.visualRect(self.currentIndex())
         was_in_view = not event.oldSize().isValid() or 0 <= place.top() < event.oldSize().height()
         super().resizeEvent(event)
+        self._fit_waterfall()
         if was_in_view:
             self.scrollTo(self.currentIndex())
 
@@ -130,18 +134,26 @@ class TimelineView(QTableView):
         columns.setSectionResizeMode(EVENT, QHeaderView.ResizeMode.Stretch)
         for column, widest in (
             (DURATION, "9 min 59 s"),
-            (WATERFALL, "0" * 14),
             (RETURNED, "From tools"),
             (RECEIVED, "To model"),
             (TOKENS, "Tokens"),
         ):
             columns.resizeSection(column, metrics.horizontalAdvance(widest) + 20)
 
+    def _fit_waterfall(self) -> None:
+        """The text comes first. The waterfall gets some of the room that is left, or none if that is too little."""
+        digit = self.fontMetrics().horizontalAdvance("0")
+        room = self.width() - sum(map(self.columnWidth, (DURATION, RETURNED, RECEIVED, TOKENS)))
+        width = min(room - _TEXT_DIGITS * digit, room // 6)
+        self.setColumnHidden(WATERFALL, width < self.fontMetrics().horizontalAdvance("Waterfall") + 16)
+        self.setColumnWidth(WATERFALL, max(width, 0))
+
     def _open_session(self) -> None:
         with self._quietly():
             self.rows.reset()
             session = self._selection.session
             self.setColumnHidden(TOKENS, not (session and (session.imported or session.origin == Origin.CODEX_HOST)))
+            self._fit_waterfall()
             self.updateGeometries()
         self._tick_while_running()
 
@@ -162,13 +174,15 @@ class TimelineView(QTableView):
 
     def _reveal(self) -> None:
         entry = self._selection.entry
-        if entry and entry.id == self.rows.id_to_select(self.currentIndex().row()):
+        if self._picking:
             return
         layout = self.rows.layout
         with self._quietly():
             for top in (entry.cell, layout.run_of(entry.cell or entry.id)) if entry else ():
                 if top:
                     layout.set_open(top, True)
+            if entry and self._selection.follows:
+                layout.set_open(entry.id, True)
             self.rows.revise()
             row = self._mark_selection()
             self.updateGeometries()

@@ -10,7 +10,9 @@ from typing import Any
 from PySide6.QtGui import QImage
 
 from inspector.analysis.patches import diff_of
-from inspector.analysis.shell import ShellRun, shell_run
+from inspector.analysis.shell import ShellRun, printed_run, shell_run
+from inspector.analysis.terminal import Run, Style, on_screen
+from inspector.timeline.records import Payload
 from inspector.timeline.values import items_size, load_items
 from inspector.ui.values.json_tree import parse_for_display
 
@@ -33,11 +35,16 @@ class Content:
     pictures: list[Picture] = field(default_factory=list)
     diff: str | None = None
     shell: ShellRun | None = None
+    screen: list[Run] = field(default_factory=list)  # the shell's prompt and output
     size: int | None = None  # where that is not the size of what is stored
 
 
 def text_content(text: str) -> Content:
     return Content(text, text=text)
+
+
+def output_content(text: str) -> Content:
+    return _with_shell(text_content(text), printed_run(text))
 
 
 def image_content(url: str) -> Content:
@@ -48,7 +55,7 @@ def items_content(exact: str) -> Content:
     items = load_items(exact)
     text = "\n".join(item.value if item.kind == "text" else f"[{item.kind}]" for item in items)
     pictures = pictures_in([item.value for item in items if item.kind == "image"])
-    return Content(text, text=text, pictures=pictures, size=items_size(items))
+    return _with_shell(Content(text, text=text, pictures=pictures, size=items_size(items)), printed_run(text))
 
 
 def json_content(exact: str) -> Content:
@@ -77,16 +84,32 @@ class AsTerminal:
     """Reads a shell call's result, or what its script printed of it."""
 
     read: Callable[[str], Content]
-    arguments: str | None
-    result: str | None = None  # knows the exit code even if the script did not print it
+    text_of: Callable[[Payload | None], str | None]
+    arguments: Payload | None
+    result: Payload | None = None  # knows the exit code even if the script did not print it
+    if_it_looks_so: bool = False
 
     def __call__(self, exact: str) -> Content:
         content = self.read(exact)
-        run = shell_run(self.arguments, content.value if isinstance(content.value, str) else content.exact)
-        if self.result:
-            recorded = shell_run(self.arguments, self.result)
-            run = replace(recorded, output=run.output)
-        return replace(content, shell=run)
+        if self.if_it_looks_so and not content.shell:
+            return content
+        arguments = self.text_of(self.arguments)
+        run = shell_run(arguments, content.value if isinstance(content.value, str) else content.exact)
+        if result := self.text_of(self.result):
+            run = replace(shell_run(arguments, result), output=run.output)
+        return _with_shell(content, run)
+
+    @property
+    def size(self) -> int:
+        """What it reads besides the value."""
+        return sum(payload.size for payload in (self.arguments, self.result) if payload)
+
+
+def _with_shell(content: Content, run: ShellRun | None) -> Content:
+    if not run:
+        return content
+    prompt = [Run(f"{run.prompt.rstrip()}\n", Style("green", bold=True))] if run.prompt else []
+    return replace(content, shell=run, screen=prompt + on_screen(run.output))
 
 
 def pictures_in(encoded_images: list[Any]) -> list[Picture]:

@@ -2,7 +2,11 @@
 
 from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument
 
+from inspector.analysis.terminal import Run
 from inspector.ui.theme import Theme
+from inspector.ui.values.text_view import LONGEST_LINE, PAGE, displayable
+
+_MAX_RUNS = 3000  # on a page; the rest is left plain
 
 
 def _restyle(cursor: QTextCursor, theme: Theme, color: str, background: str | None = None, bold: bool = False) -> None:
@@ -36,5 +40,24 @@ def style_diff(document: QTextDocument, theme: Theme) -> None:
     editing.endEditBlock()
 
 
-def style_prompt(document: QTextDocument, theme: Theme, lines: int) -> None:
-    _restyle(_lines(document, 0, min(lines, document.blockCount()) - 1), theme, "prompt", bold=True)
+def style_screen(document: QTextDocument, theme: Theme, runs: list[Run], page: int) -> None:
+    """Writes the page anew, a run at a time."""
+    pieces, at, start = [], 0, page * PAGE
+    for run in runs:
+        if at + len(run.text) > start:
+            pieces.append(Run(run.text[max(start - at, 0) : start + PAGE - at], run.style))
+        if (at := at + len(run.text)) >= start + PAGE:
+            break
+    pieces[_MAX_RUNS:] = [Run("".join(piece.text for piece in pieces[_MAX_RUNS:]))]
+    cursor = QTextCursor(document)
+    cursor.beginEditBlock()
+    cursor.select(QTextCursor.SelectionType.Document)
+    cursor.removeSelectedText()
+    for text, style in pieces:
+        letters = QTextCharFormat()
+        letters.setForeground(theme.color(f"terminal_{style.hue}" if style.hue else "on_terminal"))
+        letters.setFontWeight(QFont.Weight.Bold if style.bold else QFont.Weight.Normal)
+        if cursor.positionInBlock() > LONGEST_LINE:
+            cursor.insertBlock()
+        cursor.insertText(displayable(text), letters)
+    cursor.endEditBlock()

@@ -3,21 +3,23 @@
 import re
 from collections.abc import Callable
 
-from PySide6.QtGui import QTextCharFormat, QTextDocument
+from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from inspector.timeline.text import visible
 from inspector.ui.theme import code_font
 from inspector.ui.widgets import ElidedLabel, restyle, stack_in, strip, tool_button
 
-PAGE = 64_000
-_LONG_LINE = re.compile(r"[^\n]{2000}(?=[^\n])")
+PAGE, LONGEST_LINE = 64_000, 2000
+_LONG_LINE = re.compile(rf"[^\n]{{{LONGEST_LINE}}}(?=[^\n])")
 
 
 def displayable(text: str) -> str:
     """Harmless, and with very long lines broken."""
     text = visible(text.replace("\r\n", "\n"))
-    return "\n".join(_LONG_LINE.sub("\\g<0>\n", line) if len(line) > 2000 else line for line in text.split("\n"))
+    return "\n".join(
+        _LONG_LINE.sub("\\g<0>\n", line) if len(line) > LONGEST_LINE else line for line in text.split("\n")
+    )
 
 
 class TextView(QWidget):
@@ -52,6 +54,7 @@ class TextView(QWidget):
         self.editor.setPlainText(displayable(self._text[start : start + PAGE]))
         if self._style:
             self._style(self.editor.document(), page)
+            self.editor.moveCursor(QTextCursor.MoveOperation.Start)
         self._pager.setVisible(total > PAGE)
         self._position.setText(
             f"Characters {start + 1:,} to {min(start + PAGE, total):,} of {total:,}; long lines are broken"

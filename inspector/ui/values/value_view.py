@@ -8,15 +8,16 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QPixmap, QShortcut, QTextDocument
 from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QStackedWidget, QWidget
 
+from inspector.analysis.shell import ShellRun
 from inspector.timeline.records import Payload
 from inspector.timeline.text import format_size, to_bytes, well_formed
 from inspector.ui.desk import Desk
 from inspector.ui.dialogs import choose_save_path, save_file
-from inspector.ui.values.content import Content
+from inspector.ui.values.content import AsTerminal, Content
 from inspector.ui.values.json_tree import JsonTree, as_json
-from inspector.ui.values.line_styles import style_diff, style_prompt
-from inspector.ui.values.text_view import PAGE, TextView, displayable
-from inspector.ui.widgets import ElidedLabel, Label, column, stack_in, strip, tool_button
+from inspector.ui.values.line_styles import style_diff, style_screen
+from inspector.ui.values.text_view import PAGE, TextView
+from inspector.ui.widgets import ElidedLabel, Label, column, restyle, stack_in, strip, tool_button
 
 IMAGE, TERMINAL, DIFF, TEXT, TREE, JSON = _MODES = ("Image", "Terminal", "Diff", "Text", "Tree", "JSON")
 _IN_BACKGROUND_FROM = 100_000
@@ -70,7 +71,7 @@ class ValueView(QWidget):
         def load() -> Content:
             return read(self._desk.reader.text(payload) or "")
 
-        if payload.size < _IN_BACKGROUND_FROM:
+        if payload.size + (read.size if isinstance(read, AsTerminal) else 0) < _IN_BACKGROUND_FROM:
             content = load()
         else:
             self.show_nothing(title, f"Loading {format_size(payload.size)}…")
@@ -98,8 +99,13 @@ class ValueView(QWidget):
             self.text.show_text(as_json(content.value) if len(content.exact) < 4 * PAGE else content.exact)
         else:
             self.text.show_text(self._prose)
-        self.ending.show_text(content.shell.ending if mode == TERMINAL and content.shell else "")
+        self._show_ending(content.shell if mode == TERMINAL else None)
         self._pages.setCurrentWidget({TREE: self.tree, IMAGE: self._images}.get(mode, self.text))
+
+    def _show_ending(self, run: ShellRun | None) -> None:
+        code = run.exit_code if run else None
+        restyle(self.ending, "ending" if code is None else "ending-badly" if code else "ending-well")
+        self.ending.show_text(run.ending if run else "")
 
     def _set(self, title: str, content: Content | None, size: int) -> None:
         self.content, self._shown = content, None
@@ -124,13 +130,12 @@ class ValueView(QWidget):
 
     def _whole_text(self) -> str:
         assert self.content
-        if self.mode == TERMINAL and (run := self.content.shell):
-            return f"{run.prompt.rstrip()}\n{run.output}"
+        if self.mode == TERMINAL:
+            return "".join(run.text for run in self.content.screen)
         return {TEXT: self._prose, DIFF: self.content.diff or ""}.get(self.mode, self.content.exact)
 
     def _style_terminal(self, document: QTextDocument, page: int) -> None:
-        if self.content and self.content.shell and not page:
-            style_prompt(document, self._desk.theme, displayable(self.content.shell.prompt.rstrip()).count("\n") + 1)
+        style_screen(document, self._desk.theme, self.content.screen if self.content else [], page)
 
     def _copy(self) -> None:
         if self.content and self.mode == IMAGE:
