@@ -49,7 +49,7 @@ class ApprovalBar(QFrame):
         self._desk = desk
         self.pending: PendingApproval | None = None
         self._waiter = self._title = ""
-        self._seen: dict[str, float] = {}  # when each waiting call was first heard of
+        self._seen: dict[PendingApproval, float] = {}  # when each waiting call was first heard of
         self._left_at = 0.0  # when the last question went
         self.question, self.where = ElidedLabel(role="strong"), ElidedLabel(role="muted")
         self.warning, self.excerpt = Label(role="alarm", wrap=True), Label(role="excerpt", wrap=True)
@@ -71,12 +71,13 @@ class ApprovalBar(QFrame):
         desk.theme.changed.connect(self._show_arguments)
 
     def decide(self, approval: Approval) -> None:
-        if self.pending:
-            self._desk.start(self._desk.control.send(Decide(self.pending.call, approval, _REASONS[approval])))
+        if pending := self.pending:
+            decision = Decide(pending.call, approval, _REASONS[approval], pending.session)
+            self._desk.start(self._desk.control.send(decision))
 
     def _update(self) -> None:
         waiting, now = self._desk.state.approvals, time.monotonic()
-        self._seen = {one.call: self._seen.get(one.call, now) for one in waiting}
+        self._seen = {one: self._seen.get(one, now) for one in waiting}
         before, self.pending = self.pending, next(iter(waiting), None)
         if self.pending != before:
             self._left_at = now if before else self._left_at
@@ -120,7 +121,7 @@ class ApprovalBar(QFrame):
         if not self.pending:
             self._clock.stop()
             return
-        waited, others = int(time.monotonic() - self._seen[self.pending.call]), len(self._seen) - 1
+        waited, others = int(time.monotonic() - self._seen[self.pending]), len(self._seen) - 1
         since = f" for {waited // 60} min" if waited >= 60 else f" for {waited} s" * (waited >= _WORTH_TELLING)
         who = f"{self._waiter} has been waiting{since}" if since else f"{self._waiter} is waiting"
         self.where.setText(f"{others:,} more after this  ·  " * bool(others) + f"{who} in {self._title}")
