@@ -41,10 +41,9 @@ class Summary:
         return self.script_calls - self.turns
 
 
-def can_replay(cell: Entry) -> bool:
+def can_replay(verdict: str | None, unanswered_calls: int | None) -> bool:
     """As a replay has found, or else as far as the records of its own calls tell."""
-    verdict = cell.details.get("replay")
-    return verdict != Verdict.INCOMPLETE if verdict else not cell.details.get("unanswered")
+    return verdict != Verdict.INCOMPLETE if verdict else not unanswered_calls
 
 
 def summarise(entries: Iterable[Entry]) -> Summary:
@@ -71,8 +70,9 @@ def _add_cell(summary: Summary, cell: Entry) -> None:
     details = cell.details
     summary.cells[cell.status or Status.UNFINISHED] += 1
     summary.turns += 1
-    summary.replayable += can_replay(cell)
-    summary.unproven += can_replay(cell) and "replay" not in details
+    if can_replay(details.get("replay"), details.get("unanswered")):
+        summary.replayable += 1
+        summary.unproven += "replay" not in details
     if details.get("unanswered"):
         summary.unmeasured_cells += 1
     else:

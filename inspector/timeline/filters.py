@@ -24,7 +24,7 @@ _TERM = re.compile(
 _AMOUNT = re.compile(r"(\d+(?:\.\d*)?|\.\d+)\s?([a-z]*)")
 _UNITS = {"slower": {"ms": 1e3, "s": 1e6, "min": 6e7}, "larger": {"b": 1, "kb": 1e3, "mb": 1e6}}
 _EXAMPLES = {"slower": "500ms, 2s or 1min", "larger": "800B, 10kB or 1MB"}
-_STATUSES = sorted({*Status, *Outcome, *Verdict})
+_STATUSES = list(dict.fromkeys([*Status, *Outcome, *Verdict]))
 
 
 @dataclass(frozen=True, slots=True)

@@ -63,6 +63,12 @@ def format_time(at: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
     return time.strftime(pattern, time.localtime(at / 1e6))
 
 
+def format_day(at: int) -> str:
+    """As short as tells it from today: the time, the day, or the month and year."""
+    then, today = time.localtime(at / 1e6), time.localtime()
+    return time.strftime("%H:%M" if then[:3] == today[:3] else "%d %b" if then[0] == today[0] else "%b %Y", then)
+
+
 def format_size(size: int) -> str:
     if size < 1000:
         return f"{size} B"

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from inspector.errors import InspectorError
 from inspector.script.files import SCRIPT_SUFFIXES
-from inspector.timeline.text import count
+from inspector.timeline.text import count, format_size
 from inspector.timeline.values import Status
 from inspector.ui.actions import FILE, RUN, SESSION, Spec
 from inspector.ui.desk import Desk
 from inspector.ui.dialogs import ask_number, ask_text, choose_files, confirm
 from inspector.ui.places import Places
 from inspector.workbench import control as c
-from inspector.workbench.control.files import Delete, Import, Prune, Rename
+from inspector.workbench.control.files import Delete, Import, ImportSession, Prune, Pruned, Rename
 
 
 class Operations:
@@ -20,6 +20,7 @@ class Operations:
         self._window, self._desk, self._scripts, self._open_script = places.window, desk, places.scripts, open_script
         selection = self._selection = desk.selection
         self._send = desk.control.send
+        selection.session_changed.connect(lambda: self._can_import() and desk.start(self.import_session()))
         desk.hit_opened.connect(lambda: self._scripts.setCurrentIndex(0))
         places.actions.add(
             FILE,
@@ -40,6 +41,7 @@ class Operations:
             SESSION,
             Spec("rename", "Re&name…", self.rename, "F2", when=lambda: selection.session),
             Spec("delete", "&Delete…", self.delete, "Ctrl+Shift+Del", when=lambda: selection.session),
+            Spec("import_session", "&Import now", self.import_session, when=self._can_import),
             Spec("prune", "&Prune old sessions…", self.prune),
         )
         places.actions.add(
@@ -65,6 +67,15 @@ class Operations:
     def _is_busy(self) -> bool:
         session, state = self._selection.session, self._desk.state
         return bool(session and (session.id in state.running or any(job.session == session.id for job in state.jobs)))
+
+    def _can_import(self) -> bool:
+        """While an import is under way, the session's turn is still to come."""
+        return bool(self._selection.session and self._selection.session.awaits_import and not self._desk.state.jobs)
+
+    async def import_session(self) -> None:
+        imported = await self._send(ImportSession(self._selection.need_session().id))
+        if problems := imported.errors + imported.warnings:
+            self._desk.warned.emit("\n".join(problems))
 
     def running_scripts(self) -> int:
         """Those that quitting would stop. An agent's own process outlives the window."""
@@ -136,15 +147,22 @@ class Operations:
         )
         if days is None:
             return
-        old = (await self._send(Prune(days, dry_run=True))).sessions
-        if not old:
+        old = await self._send(Prune(days, dry_run=True))
+        if not old.sessions:
             self._desk.warned.emit(f"No session is older than {count(days, 'day')}.")
-        elif await confirm(
-            self._window, f"Delete {count(old, 'session')}?", "Codex's own files are not touched.", "Delete"
-        ):
+        elif await confirm(self._window, f"Delete {count(old.sessions, 'session')}?", _losses(old), "Delete"):
             await self._send(Prune(days, dry_run=False))
 
     def _show(self, session: str, script: bool = True) -> None:
         self._desk.show(session)
         if script:
             self._scripts.setCurrentIndex(0)
+
+
+def _losses(old: Pruned) -> str:
+    lines = {
+        f"Written, replayed or recorded here, and gone for good: {old.only_here:,}.": old.only_here,
+        f"Imported, from files that are not touched: {old.imported:,}.": old.imported,
+        f"Their scripts, results and output come to {format_size(old.text_bytes)}.": old.text_bytes,
+    }
+    return "\n".join(line for line, applies in lines.items() if applies)

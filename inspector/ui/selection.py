@@ -1,5 +1,6 @@
 """The one selection that drives every pane, kept fresh as the database changes."""
 
+from itertools import chain
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
@@ -7,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from inspector.database.reader import Reader, TopRow
 from inspector.errors import InspectorError
 from inspector.timeline.records import Entry, Kind, Session
-from inspector.timeline.values import Status
+from inspector.timeline.values import Origin, Status, Verdict
 
 
 class StoreKey(NamedTuple):
@@ -54,7 +55,7 @@ class Selection(QObject):
         return self.cell
 
     def open(self, session_id: str | None) -> None:
-        """A session opens on its first failed cell, else on its last."""
+        """A session opens on its first failed cell, else on its last. A replay prefers its first different one."""
         if session_id == (self.session.id if self.session else None):
             return
         self._load(self._reader.session(session_id) if session_id else None)
@@ -123,8 +124,8 @@ class Selection(QObject):
             self.cell = entry if entry and entry.kind == Kind.CELL else None
 
     def _opening_entry(self) -> int | None:
-        if self.session and self.session.failed_count:
-            for cell in self._reader.entries(self.session.id, [Kind.CELL]):
-                if cell.status in (Status.FAILED, Status.REJECTED):
-                    return cell.id
-        return next(reversed(self.cell_numbers), None)
+        is_replay = self.session and self.session.origin == Origin.REPLAY
+        cells = [row for row in self.outline if row.kind == Kind.CELL]
+        different = (cell for cell in cells if is_replay and cell.replay == Verdict.DIFFERENT)
+        failed = (cell for cell in cells if cell.status in (Status.FAILED, Status.REJECTED))
+        return next((cell.id for cell in chain(different, failed, cells[-1:])), None)

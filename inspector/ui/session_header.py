@@ -5,6 +5,7 @@ from collections import Counter
 from PySide6.QtWidgets import QFrame
 
 from inspector.analysis.summary import can_replay
+from inspector.database.reader import TopRow
 from inspector.timeline.records import Kind, Session
 from inspector.timeline.text import count, format_time
 from inspector.timeline.values import Origin, Verdict
@@ -12,7 +13,6 @@ from inspector.ui.desk import Desk
 from inspector.ui.widgets import ElidedLabel, column, row, stack_in
 from inspector.workbench.control import DEMO_CONFIG
 
-_COUNTED_CELLS = 2000  # more would hold the window up; the summary counts in the background
 _ORIGINS: dict[str, str] = {
     Origin.MANUAL: "Run here",
     Origin.REPLAY: "Replayed on recorded results, with recorded times",
@@ -45,9 +45,7 @@ class SessionHeader(QFrame):
 
     def _facts(self, session: Session) -> list[str | None]:
         if session.origin == Origin.REPLAY:
-            verdicts = Counter(
-                cell.details.get("replay") for cell in self._desk.reader.entries(session.id, [Kind.CELL])
-            )
+            verdicts = Counter(cell.replay for cell in self._cells())
             tally = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict])
             return [f"{count(session.cell_count, 'cell')}: {tally}" if tally else None, _ORIGINS[session.origin]]
         demo = session.config == DEMO_CONFIG
@@ -60,7 +58,11 @@ class SessionHeader(QFrame):
         ]
 
     def _replayable(self, session: Session) -> str | None:
-        if not session.imported or session.cell_count > _COUNTED_CELLS:
+        if not session.imported:
             return None
-        able = sum(map(can_replay, self._desk.reader.entries(session.id, [Kind.CELL])))
-        return f"{able:,} can be replayed (see Summary)" if able < session.cell_count else None
+        able = [cell for cell in self._cells() if can_replay(cell.replay, cell.unanswered)]
+        at_most = "up to " * any(not cell.replay for cell in able)
+        return f"{at_most}{len(able):,} can be replayed (see Summary)" if len(able) < session.cell_count else None
+
+    def _cells(self) -> list[TopRow]:
+        return [row for row in self._desk.selection.outline if row.kind == Kind.CELL]

@@ -1,16 +1,20 @@
 """The list of sessions, newest first, with replays, re-runs and sub-agents under their origin."""
 
+import asyncio
 from collections import defaultdict
+from pathlib import PureWindowsPath
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QListView, QStyleOptionViewItem
 
 from inspector.timeline.records import Session
-from inspector.timeline.text import count, format_time
+from inspector.timeline.text import count, format_day, format_time, one_line
 from inspector.timeline.values import Origin
+from inspector.ui.badges import LOOKS
 from inspector.ui.desk import Desk
+from inspector.ui.sidebar_rows import TwoLinePainter
 from inspector.ui.widgets import tooltip
 
 _ICONS: dict[str, str] = {
@@ -22,7 +26,8 @@ _ICONS: dict[str, str] = {
     Origin.CLOUDFLARE: "cloud",
 }
 _NOWHERE = QModelIndex()
-_MAX_INDENT = 3
+_MAX_INDENT, _ICON = 3, 14
+_FEW = 200  # sessions; more are read in the background
 
 
 def nested(sessions: list[Session]) -> list[tuple[Session, int]]:
@@ -66,60 +71,69 @@ class _Model(QAbstractListModel):
 
     def data(self, index: QModelIndex | QPersistentModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         session = self.rows[index.row()][0]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return session.title
+        found = [count(number, severity) for severity, number in _findings(session)]
+        facts = [
+            f"{session.origin}, {format_time(session.started_at)}",
+            ", ".join([*(text for text, _ in _tallies(session)), *found]),
+            session.cwd or "",
+        ]
         if role == Qt.ItemDataRole.ToolTipRole:
-            return tooltip(f"{session.title}\n{session.origin}, {format_time(session.started_at)}\n{session.id}")
-        return session.title if role == Qt.ItemDataRole.DisplayRole else None
+            return tooltip("\n".join(filter(None, [session.title, *facts, session.id])))
+        return ". ".join(facts) if role == Qt.ItemDataRole.AccessibleDescriptionRole else None
 
 
-class _Painter(QStyledItemDelegate):
+def _tallies(session: Session) -> list[tuple[str, str]]:
+    if session.awaits_import and not session.cell_count:
+        return [("not imported yet", "muted")]
+    failed = [(f"{session.failed_count:,} failed", "error")] * bool(session.failed_count)
+    return [(f"{'≥ ' * session.awaits_import}{count(session.cell_count, 'cell')}", "muted"), *failed]
+
+
+def _findings(session: Session) -> list[tuple[str, int]]:
+    found = session.findings
+    counts = [("error", found.errors), ("warning", found.warnings)] if found else []
+    return [(severity, number) for severity, number in counts if number]
+
+
+def project_of(session: Session) -> str:
+    """The folder that an agent worked in, on whichever system."""
+    is_agents = session.origin not in (Origin.MANUAL, Origin.REPLAY)
+    return one_line(PureWindowsPath(session.cwd).name, 60) if session.cwd and is_agents else ""
+
+
+class _Painter(TwoLinePainter):
     def __init__(self, desk: Desk, model: _Model) -> None:
-        super().__init__(model)
-        self._theme, self._model = desk.theme, model
+        super().__init__(desk.theme, model)
+        self._model = model
 
-    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
-        return QSize(0, 2 * option.fontMetrics.height() + 16)
-
-    def paint(
+    def paint_row(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> None:
         session, depth = self._model.rows[index.row()]
-        box, metrics, color = option.rect.adjusted(6, 1, -6, -1), option.fontMetrics, self._theme.color
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if option.state & (QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_MouseOver):
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(color("selection" if option.state & QStyle.StateFlag.State_Selected else "hover"))
-            painter.drawRoundedRect(box, 6, 6)
-        left = box.left() + 8 + 14 * min(depth, _MAX_INDENT)
+        first, second = self.lines(option, 23 + 14 * min(depth, _MAX_INDENT))
         icon = ("play-circle", "accent") if session.running else (_icon(session), "muted")
-        self._theme.icon(*icon).paint(painter, left, box.top() + 6, 16, metrics.height())
-        line = QRect(left + 23, box.top() + 6, box.right() - left - 27, metrics.height())
-        painter.setPen(color("text"))
-        painter.drawText(
-            line.left(),
-            line.top() + metrics.ascent(),
-            metrics.elidedText(session.title, Qt.TextElideMode.ElideRight, line.width()),
-        )
-        line.translate(0, metrics.height() + 2)
-        when = "running" if session.running else format_time(session.started_at, "%d %b %H:%M")
-        parts = [
-            (count(session.cell_count, "cell"), "muted"),
-            (f"{session.failed_count} failed" * bool(session.failed_count), "error"),
-            (when, "muted"),
-        ]
-        for text, tone in parts:
-            if text and metrics.horizontalAdvance(text) <= line.width():
-                painter.setPen(color(tone))
-                painter.drawText(line.left(), line.top() + metrics.ascent(), text)
-                line.setLeft(line.left() + metrics.horizontalAdvance(text) + 10)
-        painter.restore()
+        self.theme.icon(*icon).paint(painter, first.left() - 23, first.top(), 16, first.height())
+        self.write_last(painter, first, "" if depth else project_of(session), 0.35)
+        self.write(painter, first, session.title, "text")
+        self.write_last(painter, second, "running" if session.running else format_day(session.started_at), 1)
+        found = [(f"{number:,}", *LOOKS[severity]) for severity, number in _findings(session)]
+        tallies = [(text, "", color) for text, color in _tallies(session)]
+        for text, mark, color in [*tallies[:1], *found, *tallies[1:]]:
+            if option.fontMetrics.horizontalAdvance(text) + _ICON * bool(mark) < second.width():
+                if mark:
+                    self.theme.icon(mark, color).paint(painter, second.left(), second.top(), _ICON, second.height())
+                    second.setLeft(second.left() + _ICON + 2)
+                self.write(painter, second, text, color)
 
 
 class SessionList(QListView):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk, self._model = desk, _Model()
-        self._syncing = False
+        self._syncing = self._stale = False
+        self._loading: asyncio.Task[Any] | None = None
         self.setModel(self._model)
         self.setItemDelegate(_Painter(desk, self._model))
         self.setAccessibleName("Sessions")
@@ -129,7 +143,7 @@ class SessionList(QListView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         desk.database_changed.connect(self._reload)
         desk.selection.session_changed.connect(self._reveal)
-        self._reload()
+        self._replace(self._read())
 
     @property
     def sessions(self) -> list[Session]:
@@ -149,8 +163,26 @@ class SessionList(QListView):
                 painter.drawText(self.viewport().rect().adjusted(12, 4, -12, 0), Qt.TextFlag.TextWordWrap, hint)
 
     def _reload(self) -> None:
+        self._stale = True
+        if self._loading and not self._loading.done():
+            return
+        if len(self._model.rows) < _FEW and not self._desk.state.jobs:  # an import may list thousands at once
+            self._replace(self._read())
+        else:
+            self._loading = self._desk.start(self._catch_up())
+
+    async def _catch_up(self) -> None:
+        while self._stale:
+            self._stale = False
+            self._replace(await asyncio.to_thread(self._read))
+            await asyncio.sleep(len(self._model.rows) / 10_000)  # the thread competes with the window for Python
+
+    def _read(self) -> list[tuple[Session, int]]:
+        return nested(self._desk.reader.sessions())
+
+    def _replace(self, rows: list[tuple[Session, int]]) -> None:
         scrolled = self.verticalScrollBar().value()
-        self._model.replace(nested(self._desk.reader.sessions()))
+        self._model.replace(rows)
         self._mark()
         self.verticalScrollBar().setValue(scrolled)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from inspector.analysis.polling import poll_runs
 from inspector.database.filtering import Matches
 from inspector.database.reader import TopRow
-from inspector.timeline.records import Entry
+from inspector.timeline.records import Entry, Kind
 
 
 class Top(NamedTuple):
@@ -16,7 +16,7 @@ class Top(NamedTuple):
 
     id: int
     shown_children: int
-    polls: Sequence[int] = ()  # the cells that it stands for
+    polls: Sequence[int] = ()  # the rows that it stands for; the first and the last are cells
 
 
 class Layout:
@@ -81,7 +81,8 @@ class Layout:
 
     def _whole(self) -> list[Top]:
         starts = {}
-        for run in poll_runs(row.poll for row in self.outline):
+        remarks = {at for at, row in enumerate(self.outline) if (row.kind, row.name) == (Kind.MESSAGE, "assistant")}
+        for run in poll_runs([row.poll for row in self.outline], remarks):
             cells = [self.outline[place].id for place in run]
             starts[cells[0]] = cells
             self._runs |= dict.fromkeys(cells, -cells[0])

@@ -172,8 +172,8 @@ class TimelineModel(QAbstractTableModel):
         return next((entry for entry in found if entry.id == top.id), None)
 
     def _run_of_polls(self, top: Top) -> list[Entry]:
-        cells = self._reader.entries_by_id(top.polls)
-        return [folded(cells)] if cells else []
+        rows = self._reader.entries_by_id(top.polls)
+        return [folded(rows)] if any(row.kind == Kind.CELL for row in rows) else []
 
     def _page(self, top: int, page: int, fetch: Callable[[], list[Entry]]) -> list[Entry]:
         if (top, page) not in self._pages:

@@ -42,6 +42,7 @@ class TimelineView(QTableView):
         self._selection.session_changed.connect(self._open_session)
         self._selection.session_revised.connect(self._revise)
         self._selection.entry_changed.connect(self._reveal)
+        desk.state_changed.connect(self.viewport().update)
         desk.badges.changed.connect(self.viewport().update)
 
     def set_all_open(self, opened: bool) -> None:
@@ -118,8 +119,10 @@ class TimelineView(QTableView):
             return "Nothing in this session matches the filter."
         if session and session.id in self._desk.state.running:
             return "Starting the tools…"
-        if session and session.imported:
-            return "This session is empty, or has not been imported yet."
+        if session and session.awaits_import:
+            return "Importing…" if self._desk.state.jobs else "Not imported yet. Session › Import now reads it."
+        if session and not session.takes_scripts:
+            return "Nothing has happened in this session."
         return "Each script that you run appears here, with its calls, its store and its output."
 
     def _arrange_headers(self) -> None:
