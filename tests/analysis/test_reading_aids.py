@@ -35,3 +35,7 @@ def test_recorded_changes_become_a_diff():
 def test_only_repeated_polls_of_one_known_process_fold():
     processes = ["7", "7", "7", None, None, "7", "8", "8", "?", "?"]
     assert list(poll_runs(processes)) == [range(3), range(6, 8)]
+
+
+def test_remarks_between_polls_fold_with_them_and_those_around_do_not():
+    assert list(poll_runs([None, "7", None, "7", None, "8", None, "8"], remarks={0, 2, 4})) == [range(1, 4)]

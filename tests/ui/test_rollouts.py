@@ -19,7 +19,9 @@ def build_session(folder, **options):
     rollout.user("Build it")
     start = rollout.exec('const r=await tools.exec_command({cmd:"make all",yield_time_ms:10});text(r)')
     start.complete('{"session_id":7,"output":"compiling"}')
-    for output in ("", "", "링크 오류"):
+    rollout.poll(7, "")
+    rollout.say("Still building.")
+    for output in ("", "링크 오류"):
         rollout.poll(7, output)
     rollout.exec(f"const patch = {json.dumps(PATCH)};\ntext(await tools.apply_patch(patch));").fail("no such lines")
     rollout.say("It does not link.")
@@ -51,7 +53,7 @@ def test_polls_fold_into_one_row_with_their_tokens(app, tmp_path):
     app.drop(build_session(tmp_path).write())
     assert not any(row.startswith("cell  poll") for row in app.rows())
     assert column_text(app.window.timeline.rows.entry(app.row("cell  3 polls of process 7")), TOKENS) == "330"
-    app.select("cell  3 polls")
+    app.select("cell  3 polls of process 7, with 1 message")
     assert app.window.details.first.content.text == "링크 오류"
     app.qtbot.keyClick(app.window.timeline, Qt.Key.Key_Right)
     assert sum(row.startswith("cell  poll") for row in app.rows()) == 3
@@ -80,6 +82,12 @@ def test_the_filter_narrows_the_timeline_and_explains_a_mistake(app, tmp_path):
     session.filter.setText("slower than")
     app.settle()
     assert "500ms" in session.filter_error.text()
+    session.filter.setText("not link")
+    app.settle()
+    assert (app.rows(), session.tally.text()) == (["model  It does not link."], "0 of 5 cells, 1 other row")
+    session.filter.setText("make -all")
+    app.settle()
+    assert 'write "-all"' in session.filter_error.text()
     app.qtbot.keyClick(session.filter, Qt.Key.Key_Escape)
     app.settle()
     assert app.rows() == everything
@@ -96,6 +104,49 @@ def test_search_goes_to_a_hit_in_another_session(app, tmp_path):
     assert (app.selection.session.title, app.selection.cell_numbers[app.selection.cell.id]) == ("Build it", 4)
 
 
+def test_hits_go_with_their_session_and_escape_ends_the_search(app, tmp_path):
+    app.drop(build_session(tmp_path).write())
+    app.choose("new_script")
+    search, scripts = app.window.search, app.window.scripts
+    search.query.setText("make all")
+    app.until(lambda: search.tally.text() == "1 result")
+    assert "cell 1" in search.hits.item(0).text()
+    app.qtbot.keyClick(search.query, Qt.Key.Key_Return)
+    assert scripts.currentWidget() is scripts.script
+
+    app.select("cell  3 polls")
+    chosen = app.selection.entry.id
+    search.query.setText("process")
+    app.until(lambda: search.tally.text() != "Searching…")
+    assert app.selection.entry.id == chosen
+
+    search.query.setText("make all")
+    app.until(lambda: search.tally.text() == "1 result")
+    app.choose("delete")
+    app.answer("Delete")
+    app.until(lambda: search.tally.text() == "0 results")
+    app.qtbot.keyClick(search.hits, Qt.Key.Key_Escape)
+    assert app.window.sessions.isVisible()
+
+
+def test_a_rebuilt_row_stays_selected_and_the_store_in_view_as_the_file_grows(app, tmp_path):
+    rollout = Rollout(tmp_path)
+    rollout.exec('store("k", 1); text("a")').complete("a")
+    app.drop(rollout.write())
+    app.select("store  k")
+    assert app.store() == {"k": ("1", "cell 1, rebuilt")}
+    flashes = []
+    app.window.store.placeholder.parent().layout().itemAt(1).currentChanged.connect(flashes.append)
+    rollout.exec('store("later", 2); text("b")').complete("b")
+    rollout.write()
+    app.row("store  later")
+    app.settle()
+    assert (app.selection.entry.kind, app.selection.entry.name) == ("store", "k")
+    assert app.window.timeline.currentIndex().row() == app.row("store  k")
+    assert "later" in app.store()
+    assert not flashes
+
+
 def test_codex_sessions_are_offered_imported_and_followed(app):
     folder = Path(os.environ["CODEX_HOME"], "sessions", "2026", "06", "01")
     rollout = build_session(folder, at_ms=now() // 1000 - 60_000)
@@ -106,7 +157,7 @@ def test_codex_sessions_are_offered_imported_and_followed(app):
     app.until(lambda: card.sentence.text().startswith("1 session in"))
     app.click(card)
     app.until(lambda: [session.cell_count for session in app.window.sessions.sessions] == [5])
-    app.select_session("Build it")
+    app.until(lambda: app.selection.entry)
     selected, written = app.selection.entry.id, path.stat().st_size
 
     rollout.shell("make clean")
@@ -128,5 +179,6 @@ def test_pruning_deletes_only_old_sessions(app, tmp_path):
     app.choose("prune")
     app.answer("OK")
     app.until(lambda: "Delete 1 session?" in getattr(app.dialog(), "text", str)())
+    assert "Imported, from files that are not touched: 1." in app.dialog().text()
     app.answer("Delete")
     app.until(lambda: [session.title for session in app.window.sessions.sessions] == ["script-1.js"])
