@@ -24,7 +24,7 @@ def show(app, *events, origin=Origin.MANUAL):
     """Opens a session of these events, a second apart."""
 
     async def write():
-        writer, info = Writer(app.database), SessionInfo("made", origin, e.now(), "Made")
+        writer, info = Writer(app.database, pytest.fail), SessionInfo("made", origin, e.now(), "Made")
         stream = writer.stream(await writer.change(lambda connection: ensure_session(connection, info)))
         for number, event in enumerate(events):
             stream.record_at(event, info.started_at + number * SECOND)
