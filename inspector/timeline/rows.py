@@ -105,6 +105,8 @@ def _unattributed_note(call: Entry) -> tuple[str, Tone]:
 
 
 def _call_note(call: Entry) -> tuple[str, Tone]:
+    if call.evidence == Evidence.INFERRED and "failure" in call.details:
+        return call.details["failure"], Tone.ERROR
     if call.evidence == Evidence.INFERRED:
         notes = ["arguments unknown"] * (not call.body) + ["may run any number of times"] * (
             "conditional" in call.details

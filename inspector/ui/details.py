@@ -251,6 +251,7 @@ def _note(entry: Entry, imported: bool) -> str:
         notes = {
             "Read from the script; the file has no record of it.": True,
             "It is in a loop, branch or function, so it may have run any number of times.": details.get("conditional"),
+            f"That it failed is inferred from the cell's output: {details.get('failure')}.": "failure" in details,
             "Some of its arguments are unknown.": details["partial"],
         }
         return " ".join(note for note, applies in notes.items() if applies)

@@ -60,7 +60,7 @@ def _figures(summary: Summary) -> list[tuple[str, str, str]]:
     )
     inferred, failed = sum(use.inferred for use in uses), sum(use.failed for use in uses)
     kinds = [
-        (failed, "known to have failed"),
+        (failed, "seen to fail"),
         (inferred, "inferred from scripts"),
         (summary.direct_calls, "made directly"),
     ]
