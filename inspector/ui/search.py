@@ -4,7 +4,7 @@ import asyncio
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt, QTimer
-from PySide6.QtGui import QPainter, QShortcut
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QStackedWidget, QStyleOptionViewItem, QWidget
 
 from inspector.database.search import Hit
@@ -12,7 +12,7 @@ from inspector.timeline.records import Kind
 from inspector.timeline.text import count, format_day, format_time, one_line
 from inspector.ui.desk import Desk
 from inspector.ui.sidebar_rows import TwoLinePainter
-from inspector.ui.widgets import Label, column, row, stack_in, tooltip
+from inspector.ui.widgets import Label, bind_key, column, row, stack_in, tooltip
 
 _LIMIT = 200
 _LEAD = 12  # characters before the match, so that it is in view in a narrow list
@@ -77,7 +77,7 @@ class SearchBox(QWidget):
         self.query.returnPressed.connect(self._enter_hits)
         self.hits.itemSelectionChanged.connect(self._go)
         self.hits.itemActivated.connect(self._go)
-        QShortcut(Qt.Key.Key_Escape, self, self.query.clear, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        bind_key(self, Qt.Key.Key_Escape, self.query.clear)
         desk.database_changed.connect(self._search_again)
 
     def begin(self) -> None:

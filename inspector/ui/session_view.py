@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
 from inspector.database.filtering import Matches
@@ -12,7 +13,7 @@ from inspector.ui.session_header import SessionHeader
 from inspector.ui.summary import SummaryPane
 from inspector.ui.timeline.filter_box import FilterBox
 from inspector.ui.timeline.view import TimelineView
-from inspector.ui.widgets import ElidedLabel, Label, action_button, row, stack_in
+from inspector.ui.widgets import ElidedLabel, Label, action_button, bind_key, row, stack_in
 
 
 class SessionView(QFrame):
@@ -55,6 +56,7 @@ class SessionView(QFrame):
         self.filter.matched.connect(self._count_matches)
         desk.hit_opened.connect(self._show_whole_timeline)
         self.filter.refused.connect(self.filter_error.show_text)
+        bind_key(self.timeline, Qt.Key.Key_Escape, self.filter.clear)
         self.filter.returnPressed.connect(self.timeline.setFocus)
 
     def add_page(self, page: QWidget, title: str) -> None:

@@ -5,7 +5,7 @@ import html
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import (
     QBoxLayout,
     QDialog,
@@ -158,6 +158,11 @@ def push_button(text: str, on_click: Callable[[], object], role: str = "") -> QP
     button.setProperty("role", role)
     button.clicked.connect(lambda: on_click())
     return button
+
+
+def bind_key(widget: QWidget, key: Qt.Key | QKeySequence.StandardKey, act: Callable[[], object]) -> None:
+    """Only while the focus is in the widget. PySide ignores a context that is passed along with the callback."""
+    QShortcut(QKeySequence(key), widget, act).setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
 
 async def answer_of(dialog: QDialog) -> int:

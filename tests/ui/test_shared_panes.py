@@ -4,8 +4,9 @@ import asyncio
 from dataclasses import replace
 
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QToolButton
+from PySide6.QtWidgets import QApplication, QToolButton
 
 from inspector.database.changes import ensure_session
 from inspector.database.writer import Writer
@@ -53,7 +54,7 @@ def test_badges_and_offered_actions_appear_with_their_entry(app):
     app.select("call")
     desk.badges.publish("test", {app.selection.entry.id: [Badge("note", "aside", "n"), Badge("error", "leak", "e")]})
     app.settle()
-    assert app.rows()[1].endswith("leak  aside")
+    assert app.window.timeline.currentIndex().data().endswith("leak  aside")
     assert [label.text() for label in details.remarks.values()] == ["Error: e", "", "Note: n"]
     assert button.isVisible()
     app.select("cell")
@@ -71,6 +72,10 @@ def test_a_call_tells_of_its_edit_and_its_wait_and_the_edit_shows_both_values(ap
     assert "3.0 s, of which 2.0 s waiting for approval" in details.facts.text()
     app.select("edit")
     assert (details.first.content.value, details.second.content.value) == ({"to": "ann"}, {"to": "bob"})
+    details.second.tree.setCurrentItem(details.second.tree.topLevelItem(0))
+    details.second.tree.setFocus()
+    app.qtbot.keyClick(details.second.tree, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
+    assert QApplication.clipboard().text() == "bob"
 
 
 def test_a_removed_key_has_no_value(app):

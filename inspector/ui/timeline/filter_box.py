@@ -4,14 +4,13 @@ import asyncio
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QLineEdit
 
 from inspector.database.filtering import filter_timeline
 from inspector.errors import InspectorError
 from inspector.timeline.filters import parse_filter
 from inspector.ui.desk import Desk
-from inspector.ui.widgets import tooltip
+from inspector.ui.widgets import bind_key, tooltip
 
 _HELP = """\
 tool:exec_command    status:failed    store:key
@@ -34,7 +33,7 @@ class FilterBox(QLineEdit):
         self._pause = QTimer(self, singleShot=True, interval=200)
         self._pause.timeout.connect(self._apply)
         self.textChanged.connect(lambda: self._pause.start())
-        QShortcut(Qt.Key.Key_Escape, self, self.clear, context=Qt.ShortcutContext.WidgetShortcut)
+        bind_key(self, Qt.Key.Key_Escape, self.clear)
         desk.selection.session_changed.connect(self.clear)
         desk.selection.session_revised.connect(self._catch_up)
 

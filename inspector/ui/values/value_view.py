@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QPixmap, QShortcut, QTextDocument
+from PySide6.QtGui import QKeySequence, QPixmap, QTextDocument
 from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QStackedWidget, QWidget
 
 from inspector.analysis.shell import ShellRun
@@ -17,7 +16,7 @@ from inspector.ui.values.content import AsTerminal, Content
 from inspector.ui.values.json_tree import JsonTree, as_json
 from inspector.ui.values.line_styles import style_diff, style_screen
 from inspector.ui.values.text_view import PAGE, TextView
-from inspector.ui.widgets import ElidedLabel, Label, column, restyle, stack_in, strip, tool_button
+from inspector.ui.widgets import ElidedLabel, Label, bind_key, column, restyle, stack_in, strip, tool_button
 
 IMAGE, TERMINAL, DIFF, TEXT, TREE, JSON = _MODES = ("Image", "Terminal", "Diff", "Text", "Tree", "JSON")
 _IN_BACKGROUND_FROM = 100_000
@@ -52,7 +51,7 @@ class ValueView(QWidget):
         stack_in(self, strip(self.title, self._size, *extras, None, *buttons), self._pages, self.ending)
         self.ending.hide()
         self.tree.string_opened.connect(self._open_string)
-        QShortcut(QKeySequence.StandardKey.Copy, self.tree, self._copy_node, context=Qt.ShortcutContext.WidgetShortcut)
+        bind_key(self.tree, QKeySequence.StandardKey.Copy, self._copy_node)
         desk.theme.changed.connect(self._forget)
 
     def show_nothing(self, title: str, why: str) -> None:
