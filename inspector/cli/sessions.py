@@ -7,7 +7,7 @@ from inspector.timeline.text import count, format_time
 
 
 def session_line(session: Session) -> str:
-    cells = count(session.cell_count, "cell")
+    cells = "not read" if session.awaits_import else count(session.cell_count, "cell")
     return f"{session.id}  {format_time(session.started_at)}  {session.origin:12} {cells:>10}  {session.title}"
 
 

@@ -17,7 +17,7 @@ from inspector.database.projection import Projection
 from inspector.database.schema import deleted_threads, entries, events, mocks, sessions, sources
 from inspector.errors import InspectorError
 from inspector.timeline.events import Event, Rank, Source, Stamped, now
-from inspector.timeline.records import Kind, Payload, SessionInfo
+from inspector.timeline.records import FindingCounts, Kind, Payload, SessionInfo
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Origin
 
@@ -91,7 +91,7 @@ def finish_import(connection: Connection, session: Admitted) -> None:
         _update(connection, session.id, awaits_import=False, active_at=max(latest or 0, row.started_at))
 
 
-def note_findings(connection: Connection, session_id: str, counts: tuple[int, int, int]) -> None:
+def note_findings(connection: Connection, session_id: str, counts: FindingCounts) -> None:
     """The revision stays, since the recording has not changed. A session that is gone is passed over."""
     errors, warnings, revision = counts
     _update(connection, session_id, finding_errors=errors, finding_warnings=warnings, reviewed_revision=revision)

@@ -17,7 +17,7 @@ from inspector.database.search import Hit, search
 from inspector.errors import InspectorError
 from inspector.timeline.events import Rank
 from inspector.timeline.recording import Recording, assemble, payloads_of
-from inspector.timeline.records import Entry, Kind, Payload, Session
+from inspector.timeline.records import Entry, FindingCounts, Kind, Payload, Session
 from inspector.timeline.rows import without_opening_restarts
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Evidence, Outcome, Site, Status
@@ -189,6 +189,10 @@ class Reader:
                 failed_count=row.failed_count,
                 running=row.number in running,
                 rebuilt=row.rebuilt_revision == row.revision,
+                awaits_import=row.awaits_import,
+                findings=None
+                if row.reviewed_revision is None
+                else FindingCounts(row.finding_errors, row.finding_warnings, row.reviewed_revision),
             )
             for row in self._rows(query)
         ]

@@ -11,7 +11,7 @@ from inspector.database.connection import Database, DatabaseError
 from inspector.database.writer import Writer
 from inspector.errors import Cancelled
 from inspector.timeline import events as e
-from inspector.timeline.records import Kind, SessionInfo
+from inspector.timeline.records import FindingCounts, Kind, SessionInfo
 from inspector.timeline.values import Outcome, Status
 from tests.support import until
 
@@ -231,3 +231,14 @@ def test_a_delete_that_cannot_wipe_the_log_says_so(home, monkeypatch):
             changes.delete_session(transaction, "s", database.owners)
         with pytest.raises(DatabaseError, match="until another program stops reading"):
             database.shrink()
+
+
+def test_finding_counts_reach_the_list_and_leave_the_revision_alone(database, reader):
+    with database.writing() as transaction:
+        changes.ensure_session(transaction, SessionInfo("s", "manual", 1))
+    before, fingerprint = reader.session("s"), reader.fingerprint()
+    with database.writing() as transaction:
+        changes.note_findings(transaction, "s", FindingCounts(2, 1, before.revision))
+    assert before.findings is None
+    assert (reader.session("s").findings, reader.session("s").revision) == ((2, 1, before.revision), before.revision)
+    assert reader.fingerprint() != fingerprint

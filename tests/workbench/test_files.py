@@ -1,12 +1,16 @@
 """Importing many files, and following those that grow."""
 
 import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from inspector.workbench import importing
-from inspector.workbench.control.files import Delete, Import
+from inspector.database import connection
+from inspector.timeline.records import Kind
+from inspector.workbench import importing, source_import
+from inspector.workbench.control.files import Delete, Import, ImportSession
 from inspector.workbench.following import Follower
 from tests.rollouts import Rollout
 from tests.support import import_here
@@ -43,6 +47,74 @@ def test_sessions_are_listed_at_once_and_filled_newest_first(database, reader, c
     assert seen[0] == {"Task 3": 1, "Task 2": 0, "Task 1": 0}
     assert seen[-1] == {"Task 3": 1, "Task 2": 1, "Task 1": 1}
     assert reader.find_session("last").title == "Task 3"
+
+
+async def test_only_a_named_import_moves_last(bench, codex):
+    mine = await bench.run("1")
+    rollout = write_rollout(codex, 1)
+    import_here(bench.database)
+    rollout.shell("more")
+    append(rollout)
+    Follower(bench.database, codex, pytest.fail).tick()
+    assert counts(bench.reader)["Task 1"] == 2
+    assert bench.reader.find_session("last").id == mine
+    import_here(bench.database, rollout.path)
+    assert bench.reader.find_session("last").title == "Task 1"
+
+
+async def test_a_session_that_a_cancelled_import_only_listed_can_be_imported(bench, codex):
+    first, _ = write_rollout(codex, 1), write_rollout(codex, 2)
+
+    def cancel(progress):
+        assert progress[1:] == (0, 2)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        importing.import_paths(bench.database, [], cancel)
+    waiting = bench.reader.find_session(first.thread)
+    assert (waiting.awaits_import, waiting.cell_count) == (True, 0)
+    (codex / "archived_sessions").mkdir()
+    first.path.rename(codex / "archived_sessions" / first.path.name)
+    await bench.send(ImportSession(waiting.id))
+    done = bench.reader.session(waiting.id)
+    assert (done.awaits_import, done.cell_count) == (False, 1)
+
+
+def test_warnings_past_the_limit_are_counted(database, codex):
+    for number in (1, 2):
+        with write_rollout(codex, number).path.open("a") as file:
+            file.write("damaged\n" * 130)
+    warnings = import_here(database).warnings
+    assert (len(warnings), warnings[-1]) == (101, "…and 160 more warnings.")
+
+
+def test_a_later_reader_reads_the_files_again_and_wins(database, reader, codex, monkeypatch):
+    path = write_rollout(codex, 1).path
+    session = import_here(database).sessions[0]
+    (before,) = reader.entries(session, [Kind.CALL])
+    path.write_bytes(path.read_bytes().replace(b"true", b"sync"))  # stands for what it reads differently
+    os.utime(path, (1, 1))
+    for module in (importing, source_import):
+        monkeypatch.setattr(module, "READER_VERSION", module.READER_VERSION + 1)
+    import_here(database)
+    assert [(call.id, call.label) for call in reader.entries(session, [Kind.CALL])] == [(before.id, "$ sync")]
+
+
+def test_following_outlives_a_locked_database_and_loses_nothing(database, reader, codex, monkeypatch):
+    rollout, warnings = write_rollout(codex, 1), []
+    follower = Follower(database, codex, warnings.append)
+    follower.tick()
+    rollout.shell("more")
+    append(rollout)
+    monkeypatch.setattr(connection, "BUSY_SECONDS", 0.01)
+    database.disconnect()
+    with closing(sqlite3.connect(database.path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        follower.tick()
+        follower.tick()
+    assert ["locked" in warning for warning in warnings] == [True]
+    follower.tick()
+    assert counts(reader) == {"Task 1": 2}
 
 
 def test_an_unchanged_file_is_not_read_again_but_is_still_reported(database, codex):

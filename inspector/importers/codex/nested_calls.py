@@ -80,7 +80,7 @@ class NestedCalls:
                 latest = max(latest, cell.recorded_at[call.number])
             elif latest or call.number in failures:
                 latest += bool(latest)
-                self._emit(call, latest or cell.started_at + call.number)
+                self._emit(replace(call, failure=failures.get(call.number)), latest or cell.started_at + call.number)
         if len(cell.recorded_at) < len(cell.inferred) or any(call.conditional for call in cell.inferred):
             _keep(self._closed, cell)
 
