@@ -1,29 +1,26 @@
 """Every change to the database, each a function of one open transaction."""
 
 import dataclasses
-import json
-from collections.abc import Mapping, Sequence
-from itertools import dropwhile
-from typing import Any, NamedTuple, get_args
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
+from inspector.database.bulk import insert_rows
 from inspector.database.counters import count_up, counted
-from inspector.database.facts import TEXT_FIELDS, Fact, fact_of
 from inspector.database.imported_files import mark_unread
 from inspector.database.owners import Owners
-from inspector.database.payloads import Packed, pack_texts, release_texts, store_texts
+from inspector.database.payloads import release_texts
+from inspector.database.preparation import Prepared, prepare
 from inspector.database.projection import Projection
 from inspector.database.schema import deleted_threads, entries, events, mocks, sessions, sources
 from inspector.errors import InspectorError
-from inspector.timeline.events import Event, Rank, Source, Stamped, now
-from inspector.timeline.records import FindingCounts, Kind, Payload, SessionInfo
+from inspector.timeline.events import Rank, Source, Stamped, now
+from inspector.timeline.records import FindingCounts, Kind, SessionInfo
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Origin
 
-_encode = json.JSONEncoder(separators=(",", ":")).encode
-_TEXTS_OF = {kind: [name for name in kind.__slots__ if name in TEXT_FIELDS] for kind in get_args(Event)}
-_LOG = "INSERT OR IGNORE INTO events (source, position, part, at, type, fields) VALUES (?, ?, ?, ?, ?, ?)"
+_LOG = "INSERT OR IGNORE INTO events (source, position, part, at, type, fields) VALUES {}"
 
 
 class Admitted(NamedTuple):
@@ -146,41 +143,40 @@ def append_events(
     connection: Connection,
     session_id: str,
     source: Source,
-    batch: Sequence[Stamped],
+    batch: Sequence[Stamped] | Prepared,
     owner: str | None = None,
     after_news: bool = False,
-    packed: Mapping[str, Packed] | None = None,
     reader: int = 0,
 ) -> bool:
     """Log the events that are new, and bring the entries up to date. `owner` is the process running them.
 
     A repaired file has new events among old ones. The later must still win, so all that follow a new one are applied
     again. Returns whether that has begun, which is `after_news` for the source's next batch.
-    `packed` is what `pack_events` gave, if the caller did that before taking the lock. A later version of the `reader`
-    starts the source's log afresh.
+    A later version of the `reader` starts the source's log afresh.
     """
     session = _session(connection, session_id)
     source_id = _source_id(connection, session.number, source, reader)
-    positions = [stamped.position for stamped in batch]
-    in_range = (events.c.source == source_id) & events.c.position.between(min(positions), max(positions))
-    logged = set(connection.execute(select(events.c.position, events.c.part).where(in_range)).all())
+    prepared = batch if isinstance(batch, Prepared) else prepare(batch)
     if not after_news:
-        batch = list(dropwhile(lambda stamped: (stamped.position, stamped.part) in logged, batch))
-    if not batch:
+        prepared = prepared.after(_already_logged(connection, source_id, prepared.events))
+    if not prepared.events:
         return False
-    texts = store_texts(connection, session.number, pack_events(batch) if packed is None else packed)
-    rows = [
-        (source_id, position, part, at, type(event).__name__, _encode(_fields_of(event, texts)))
-        for event, at, position, part in batch
-    ]
-    connection.exec_driver_sql(_LOG, rows)
-    projection, facts = _begin_projection(connection, session, batch, texts)
-    for fact, stamped in zip(facts, batch, strict=True):
+    projection = _begin_projection(connection, session, prepared)
+    insert_rows(connection, _LOG, prepared.log_rows(source_id))
+    for fact, stamped in zip(prepared.facts, prepared.events, strict=True):
         projection.apply(fact, stamped.at, source.rank, owner)
-    active_at = max(session.active_at, *(stamped.at for stamped in batch))
+    active_at = max(session.active_at, *[stamped.at for stamped in prepared.events])
     touched_at = now() if source.rank == Rank.HOSTED else session.touched_at
     _finish_projection(connection, session, projection, touched_at=touched_at, active_at=active_at)
     return True
+
+
+def _already_logged(connection: Connection, source: int, batch: Sequence[Stamped]) -> int:
+    """How many events the batch begins with that are no news."""
+    positions = [stamped.position for stamped in batch]
+    query = "SELECT position, part FROM events WHERE source = ? AND position BETWEEN ? AND ?"
+    logged = set(connection.exec_driver_sql(query, (source, min(positions), max(positions))).all())
+    return next((count for count, one in enumerate(batch) if (one.position, one.part) not in logged), len(batch))
 
 
 def replace_rebuilt(connection: Connection, session_id: str, revision: int, batch: Sequence[Stamped]) -> None:
@@ -189,9 +185,9 @@ def replace_rebuilt(connection: Connection, session_id: str, revision: int, batc
     if session.revision != revision:
         return  # more evidence has arrived since; the next rebuild takes it in
     _forget_rebuilt(connection, session.number)
-    texts = store_texts(connection, session.number, pack_events(batch))
-    projection, facts = _begin_projection(connection, session, batch, texts)
-    for fact, stamped in zip(facts, batch, strict=True):
+    prepared = prepare(batch)
+    projection = _begin_projection(connection, session, prepared)
+    for fact, stamped in zip(prepared.facts, batch, strict=True):
         projection.apply(fact, stamped.at, Rank.REBUILT, None)
         # Files tell of these only when the model was told.
         if fact.kind in (Kind.OUTPUT, Kind.NOTIFICATION):
@@ -209,13 +205,11 @@ def _forget_rebuilt(connection: Connection, session: int) -> None:
     connection.execute(delete(entries).where(rebuilt))
 
 
-def _begin_projection(
-    connection: Connection, session: Row[Any], batch: Sequence[Stamped], texts: dict[str, Payload]
-) -> tuple[Projection, list[Fact]]:
-    facts = [fact_of(stamped.event, stamped.at, texts) for stamped in batch]
+def _begin_projection(connection: Connection, session: Row[Any], prepared: Prepared) -> Projection:
+    prepared.texts.store(connection, session.number)
     projection = Projection(connection, session.number, session.cell_count)
-    projection.load(facts)
-    return projection, facts
+    projection.load(prepared.facts)
+    return projection
 
 
 def _finish_projection(connection: Connection, session: Row[Any], projection: Projection, **values: int) -> None:
@@ -228,19 +222,6 @@ def _finish_projection(connection: Connection, session: Row[Any], projection: Pr
         failed_count=session.failed_count + projection.newly_failed,
         **values,
     )
-
-
-def pack_events(batch: Sequence[Stamped]) -> dict[str, Packed]:
-    texts = (getattr(stamped.event, name) for stamped in batch for name in _TEXTS_OF[type(stamped.event)])
-    return pack_texts(text for text in texts if text is not None)
-
-
-def _fields_of(event: Event, texts: dict[str, Payload]) -> dict[str, object]:
-    return {
-        name: texts[value].id if name in TEXT_FIELDS else value
-        for name in event.__slots__
-        if (value := getattr(event, name)) is not None
-    }
 
 
 def _source_id(connection: Connection, session: int, source: Source, reader: int) -> int:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 
 from filelock import FileLock
@@ -17,6 +17,9 @@ from inspector.database.owners import Owners
 BUSY_SECONDS = 15.0
 # A check reads the whole file, about 100 MB a second. In a larger one, damage is reported where it is met.
 _CHECK_LIMIT = 32 * 1024 * 1024
+_SETTINGS = """PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
+    PRAGMA cache_size = -16000"""
+_LAYOUT = "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"
 _ADVICE = {
     sqlite3.SQLITE_BUSY: "Another program is holding it; close that and try again.",
     sqlite3.SQLITE_FULL: "Free some space and try again.",
@@ -25,8 +28,9 @@ _ADVICE = {
 
 
 class Database:
-    def __init__(self, home: Path) -> None:
-        self.path = home / FILE_NAME
+    def __init__(self, home: Path, turn: AbstractContextManager[object] | None = None) -> None:
+        """The helpers of one import share a `turn` to write, and trust the check that their parent made."""
+        self.path, self._turn = home / FILE_NAME, turn
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
         with self._explained():
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -51,8 +55,10 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         with self._explained(), self._engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
+            # SQLite's own waiting is by sleeping. The turn ends before the commit, which may wait for the disk.
+            with self._turn or nullcontext():
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
 
     def shrink(self) -> None:
         """Give freed pages back, and empty the log, which still holds what was deleted."""
@@ -74,7 +80,7 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         # With no isolation level the driver starts no transaction of its own, so ours cover CREATE TABLE too.
         connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-        connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
+        connection.executescript(_SETTINGS)
         return connection
 
     def _examine(self) -> int:
@@ -93,7 +99,7 @@ class Database:
                     f"{len(migrations.MIGRATIONS)}). Upgrade to open it. The file was left untouched."
                 )
             small = self.path.stat().st_size <= _CHECK_LIMIT
-            if small and probe.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            if small and not self._turn and probe.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise self._unusable("is damaged")
             return int(version)
 
@@ -104,7 +110,7 @@ class Database:
             self.path.touch(0o600)
             self.path.chmod(0o600)  # SQLite gives its side files the same mode
             with closing(self._connect()) as connection:
-                connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
+                connection.executescript(_LAYOUT)
         with self.writing() as connection:
             migrations.migrate(connection)
 

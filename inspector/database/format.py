@@ -13,6 +13,7 @@ else:
 FILE_NAME = "sessions.sqlite"
 APPLICATION_ID = int.from_bytes(b"CMIn")
 UNTITLED = "Untitled session"
+UNSEARCHED, UNINDEXED = -1, 0  # in place of a block: no search looks at the text, or each does
 _COMPRESS_FROM = 512
 
 
@@ -24,7 +25,8 @@ class Compressor:
     """Kept for a batch, because setting one up costs more than packing a small text."""
 
     def __init__(self) -> None:
-        self._zstd = zstd.ZstdCompressor(options={zstd.CompressionParameter.checksum_flag: 1})
+        options = {zstd.CompressionParameter.checksum_flag: 1, zstd.CompressionParameter.compression_level: 1}
+        self._zstd = zstd.ZstdCompressor(options=options)
 
     def pack(self, data: bytes) -> tuple[str, bytes]:
         """The codec's name, and the bytes to store."""

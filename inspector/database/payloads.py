@@ -1,91 +1,126 @@
 """Texts, each stored once under its SHA-256 and exactly as it was, and indexed for search in blocks."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeAlias
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, delete, select
 
+from inspector.database.bulk import chunks, insert_rows
 from inspector.database.counters import count_up, counted
-from inspector.database.format import Compressor, unpack
+from inspector.database.format import UNINDEXED, UNSEARCHED, Compressor, unpack
 from inspector.database.schema import blocks, payload_uses, payloads
 from inspector.database.signatures import BLOCK_BYTES, signature_of
 from inspector.timeline.records import Payload
 from inspector.timeline.text import to_bytes
 
-UNINDEXED = 0
-T = TypeVar("T")
+Reference: TypeAlias = list[int]
+"""A text's id and size. The id is filled in when the text is stored."""
+
+_USE = f"""INSERT INTO payload_uses (payload, session, size, block) VALUES {{}}
+    ON CONFLICT DO UPDATE SET block = excluded.block WHERE block <= {UNINDEXED} AND excluded.block > block"""
 
 
-class Packed(NamedTuple):
+@dataclass(slots=True)
+class _Packed:
+    reference: Reference
     hash: bytes
-    size: int
     codec: str
     data: bytes
+    block: int = UNSEARCHED  # else UNINDEXED, or the number of one of the batch's signatures, from 1
 
 
-def chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
-    """Pieces small enough for one `IN (…)`."""
-    return (values[start : start + 500] for start in range(0, len(values), 500))
+class Texts:
+    """The texts of one batch. Only `store` needs a transaction."""
 
+    def __init__(self) -> None:
+        self.references: dict[str, Reference] = {}
+        self._packed: dict[str, _Packed] = {}
+        self._compressor = Compressor()
+        self._signatures: list[bytes] = []
+        self._unsigned: list[tuple[_Packed, bytes]] = []
+        self._unsigned_bytes = 0
 
-def pack_texts(texts: Iterable[str]) -> dict[str, Packed]:
-    """The part of storing that needs no transaction."""
-    compressor, packed = Compressor(), {}
-    for text in dict.fromkeys(texts):
+    def add(self, text: str, searched: bool) -> Reference:
+        packed = self._packed.get(text)
+        if packed and (packed.block != UNSEARCHED or not searched):
+            return packed.reference
         data = to_bytes(text)
-        packed[text] = Packed(hashlib.sha256(data).digest(), len(data), *compressor.pack(data))
-    return packed
+        if not packed:
+            reference = self.references[text] = [0, len(data)]
+            packed = _Packed(reference, hashlib.sha256(data).digest(), *self._compressor.pack(data))
+            self._packed[text] = packed
+        if searched:
+            packed.block = UNINDEXED
+            self._unsigned.append((packed, data))
+            self._unsigned_bytes += len(data)
+            if self._unsigned_bytes >= BLOCK_BYTES:
+                self._sign()
+        return packed.reference
 
+    def store(self, connection: Connection, session: int) -> None:
+        if not self._packed:
+            return
+        shared = self._store_payloads(connection)
+        indexed = _indexed_among(connection, session, shared)
+        news = [packed for packed in self._packed.values() if packed.reference[0] not in indexed]
+        block_ids = {UNSEARCHED: UNSEARCHED, UNINDEXED: UNINDEXED}
+        needed = sorted({packed.block for packed in news} - block_ids.keys())
+        added = _add_blocks(connection, session, [self._signatures[number - 1] for number in needed])
+        block_ids.update(zip(needed, added, strict=True))
+        uses = [(one.reference[0], session, one.reference[1], block_ids[one.block]) for one in news]
+        insert_rows(connection, _USE, uses)
+        _index_leftovers(connection, session)
 
-def store_texts(connection: Connection, session: int, packed: Mapping[str, Packed]) -> dict[str, Payload]:
-    # Plain statements: with thousands of rows, SQLAlchemy would spend longer on the parameters than SQLite on the rows.
-    if not packed:
-        return {}
-    ids: dict[bytes, int] = {}
-    for some in chunks([one.hash for one in packed.values()]):
-        known = f"SELECT hash, id FROM payloads WHERE hash IN ({','.join('?' * len(some))})"
-        ids.update(connection.exec_driver_sql(known, tuple(some)).all())
-    last_id = counted(connection, "payloads")
-    new = []
-    for one in packed.values():
-        if one.hash not in ids:
-            ids[one.hash] = last_id = last_id + 1
-            new.append((last_id, one.hash, one.codec, one.data))
-    if new:
-        connection.exec_driver_sql("INSERT INTO payloads (id, hash, codec, data) VALUES (?, ?, ?, ?)", new)
+    def _sign(self) -> None:
+        self._signatures.append(signature_of([data for _, data in self._unsigned]))
+        for packed, _ in self._unsigned:
+            packed.block = len(self._signatures)
+        self._unsigned, self._unsigned_bytes = [], 0
+
+    def _store_payloads(self, connection: Connection) -> list[int]:
+        """Returns the ids of those that were there already."""
+        ids: dict[bytes, int] = {}
+        for some in chunks([packed.hash for packed in self._packed.values()]):
+            known = f"SELECT hash, id FROM payloads WHERE hash IN ({','.join('?' * len(some))})"
+            ids.update(connection.exec_driver_sql(known, tuple(some)).all())
+        last_id, new = counted(connection, "payloads"), []
+        for packed in self._packed.values():
+            if (payload := ids.get(packed.hash)) is None:
+                payload = last_id = last_id + 1
+                new.append((payload, packed.hash, packed.codec, packed.data))
+            packed.reference[0] = payload
+        insert_rows(connection, "INSERT OR FAIL INTO payloads (id, hash, codec, data) VALUES {}", new)
         count_up(connection, "payloads", len(new))
-    stored = {text: Payload(ids[one.hash], one.size) for text, one in packed.items()}
-    uses = [(payload.id, session, payload.size, UNINDEXED) for payload in stored.values()]
-    connection.exec_driver_sql(
-        "INSERT OR IGNORE INTO payload_uses (payload, session, size, block) VALUES (?, ?, ?, ?)", uses
+        return list(ids.values())
+
+
+def _indexed_among(connection: Connection, session: int, ids: list[int]) -> set[int]:
+    query = f"SELECT payload FROM payload_uses WHERE +session = ? AND block > {UNINDEXED} AND payload IN ({{}})"
+    found = (
+        connection.exec_driver_sql(query.format(",".join("?" * len(some))), (session, *some)) for some in chunks(ids)
     )
-    _index(connection, session, {payload.id: text for text, payload in stored.items()})
-    return stored
+    return {payload for rows in found for payload in rows.scalars()}
 
 
-def _index(connection: Connection, session: int, at_hand: dict[int, str]) -> None:
-    """Sign the session's unindexed texts once they fill a block. Until then, search reads them."""
-    waiting = (payload_uses.c.session == session) & (payload_uses.c.block == UNINDEXED)
-    if (connection.scalar(select(func.sum(payload_uses.c.size)).where(waiting)) or 0) < BLOCK_BYTES:
+def _add_blocks(connection: Connection, session: int, signatures: list[bytes]) -> range:
+    first = (connection.exec_driver_sql("SELECT max(id) FROM blocks").scalar() or 0) + 1
+    rows = [(block, session, signature) for block, signature in enumerate(signatures, first)]
+    insert_rows(connection, "INSERT OR FAIL INTO blocks (id, session, signature) VALUES {}", rows)
+    return range(first, first + len(rows))
+
+
+def _index_leftovers(connection: Connection, session: int) -> None:
+    """Sign what earlier batches left over once it fills a block. Until then, search reads it."""
+    waiting = f"WHERE session = ? AND block = {UNINDEXED}"
+    size = connection.exec_driver_sql(f"SELECT total(size) FROM payload_uses {waiting}", (session,)).scalar_one()
+    if size < BLOCK_BYTES:
         return
-    pending = [
-        Payload(*row) for row in connection.execute(select(payload_uses.c.payload, payload_uses.c.size).where(waiting))
-    ]
-    texts = at_hand | load_texts(connection, (payload for payload in pending if payload.id not in at_hand))
-    groups: list[list[int]] = []
-    room = 0
-    for payload in pending:
-        if room <= 0:
-            groups.append([])
-            room = BLOCK_BYTES
-        groups[-1].append(payload.id)
-        room -= payload.size
-    numbered = list(enumerate(groups, (connection.scalar(select(func.max(blocks.c.id))) or 0) + 1))
-    signed = [(block, session, signature_of([texts[payload] for payload in group])) for block, group in numbered]
-    connection.exec_driver_sql("INSERT INTO blocks (id, session, signature) VALUES (?, ?, ?)", signed)
-    members = [(block, payload, session) for block, group in numbered for payload in group]
-    connection.exec_driver_sql("UPDATE payload_uses SET block = ? WHERE payload = ? AND session = ?", members)
+    query = f"SELECT codec, data FROM payload_uses JOIN payloads ON id = payload {waiting}"
+    texts = [to_bytes(unpack(codec, data)) for codec, data in connection.exec_driver_sql(query, (session,))]
+    (block,) = _add_blocks(connection, session, [signature_of(texts)])
+    connection.exec_driver_sql(f"UPDATE payload_uses SET block = ? {waiting}", (block, session))
 
 
 def load_texts(connection: Connection, wanted: Iterable[Payload]) -> dict[int, str]:

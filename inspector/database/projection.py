@@ -12,9 +12,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, delete, select
 
+from inspector.database.bulk import chunks, encode_fields, insert_rows
 from inspector.database.counters import count_up, counted
 from inspector.database.facts import Fact, inferred_key
-from inspector.database.payloads import chunks
 from inspector.database.schema import entries
 from inspector.timeline.events import Rank
 from inspector.timeline.records import Kind, entry_key
@@ -28,7 +28,6 @@ _TOTALS = frozenset(
     {"weights", "ruled_out", "tools", "polls", "poll", "lead", "lead_tool", "tokens", "waits", "unanswered"}
     | {"returned", "failed_calls", "received", "truncations"}
 )
-_encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 @dataclass(slots=True)
@@ -66,10 +65,7 @@ class _Row:
 
 _COLUMNS = [field.name for field in dataclasses.fields(_Row)]
 _plain_columns = attrgetter(*_COLUMNS[:-1])
-# An import writes tens of thousands of rows, and SQLAlchemy would spend longer on them than SQLite does.
-_SAVE = (
-    f"INSERT OR REPLACE INTO entries ({', '.join(map(json.dumps, _COLUMNS))}) VALUES ({', '.join('?' * len(_COLUMNS))})"
-)
+_SAVE = f"INSERT OR REPLACE INTO entries ({', '.join(map(json.dumps, _COLUMNS))}) VALUES {{}}"
 
 
 class Projection:
@@ -87,6 +83,8 @@ class Projection:
         self.newly_failed = 0
 
     def load(self, facts: list[Fact]) -> None:
+        if not self._has_entries:
+            return
         keys = {entry_key(fact.kind, fact.key) for fact in facts}
         keys |= {entry_key(Kind.CELL, fact.cell) for fact in facts if fact.cell}
         for fact in facts:
@@ -139,9 +137,8 @@ class Projection:
         for ids in chunks(self._removed):
             self._connection.execute(delete(entries).where(entries.c.id.in_(ids)))
         self._choose_leads()
-        rows = [(*_plain_columns(row), _encode(row.fields)) for row in self._rows.values()]
-        if rows:
-            self._connection.exec_driver_sql(_SAVE, rows)
+        rows = [(*_plain_columns(row), encode_fields(row.fields)) for row in self._rows.values()]
+        insert_rows(self._connection, _SAVE, rows)
         count_up(self._connection, "entries", self._last_id - self._last_saved_id)
 
     @staticmethod
@@ -200,7 +197,7 @@ class Projection:
                     totals.pop(name, None)
 
     def _fetch_keys(self, keys: set[str]) -> None:
-        for some in chunks(list(keys - self._rows.keys())) if self._has_entries else ():
+        for some in chunks(list(keys - self._rows.keys())):
             self._fetch(select(entries).where(entries.c.session == self._session, entries.c.key.in_(some)))
 
     def _fetch(self, query: Select[*tuple[Any, ...]]) -> None:

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple, cast
 
 from sqlalchemy import ColumnElement, Row, Select, func, select, tuple_
 
+from inspector.database.bulk import chunks
 from inspector.database.connection import Database
 from inspector.database.counters import counted
 from inspector.database.format import UNTITLED
-from inspector.database.payloads import chunks, load_texts
+from inspector.database.payloads import load_texts
 from inspector.database.projection import is_partial
 from inspector.database.schema import entries, payload_uses, sessions
 from inspector.database.search import Hit, search

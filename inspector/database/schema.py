@@ -108,7 +108,7 @@ payload_uses = Table(
     Column("payload", Integer, primary_key=True),
     Column("session", Integer, primary_key=True),
     Column("size", Integer, nullable=False),
-    Column("block", Integer, nullable=False),  # 0 until it is in the search index
+    Column("block", Integer, nullable=False),  # 0 until it is in the search index; -1 if it never will be
     Index("payload_uses_by_block", "session", "block"),
     sqlite_with_rowid=False,
 )

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from inspector.database.format import APPLICATION_ID, FILE_NAME, UNTITLED, unpack
+from inspector.database.format import APPLICATION_ID, FILE_NAME, UNINDEXED, UNTITLED, unpack
 from inspector.database.signatures import bits_of, has_bits
 from inspector.timeline.text import dump_json, one_line
 
@@ -31,7 +31,7 @@ _TEXTS = """SELECT id, codec, data FROM payload_uses JOIN payloads ON id = paylo
     WHERE session = ? AND block IN (SELECT value FROM json_each(?))"""
 # An answer repeats its cell's output, so it counts only where truncation left no output row.
 _ENTRIES = """SELECT id, kind, cell, at, fields FROM entries WHERE session = :session AND kind NOT IN ('clock', 'other')
-    AND (kind != 'answer' OR listed) AND (
+    AND (kind != 'answer' OR json_extract(fields, '$.truncated')) AND (
         json_extract(fields, '$.body[0]') IN (SELECT value FROM json_each(:found))
         OR json_extract(fields, '$.result[0]') IN (SELECT value FROM json_each(:found))
         OR json_extract(fields, '$.error[0]') IN (SELECT value FROM json_each(:found)))
@@ -76,7 +76,7 @@ def _hits(connection: sqlite3.Connection, text: str, abandoned: Callable[[], boo
         signatures = connection.execute("SELECT id, signature FROM blocks WHERE session = ?", (number,))
         candidates = [block for block, signature in signatures if any(has_bits(signature, some) for some in bits)]
         found = set()
-        for payload, codec, data in connection.execute(_TEXTS, (number, json.dumps([0, *candidates]))):
+        for payload, codec, data in connection.execute(_TEXTS, (number, json.dumps([UNINDEXED, *candidates]))):
             folded = unpack(codec, data).casefold()
             if any(spelling in folded for spelling in spellings):
                 found.add(payload)

@@ -4,32 +4,60 @@ A block that lacks one of a query's bits cannot hold the query. The others are r
 Signatures are stored, so changing the hash needs a migration.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from inspector.timeline.text import to_bytes
+from inspector.timeline.text import from_bytes, to_bytes
 
 BLOCK_BYTES = 64 * 1024
 _RUN, _MULTIPLIER, _SHIFT = 4, 0x9E3779B1, 16
+_LOWER = 0x20202020  # with this bit set in each byte, ASCII letters need no folding
+_ASCII = bytes(range(128))
 _PIECE = 1 << 20
+_LONGEST_CHARACTER = 4
 
 
 def bits_of(folded_query: str) -> set[int]:
     """None for a query of under four bytes, which every block may hold."""
     data = to_bytes(folded_query)
     runs = (int.from_bytes(data[at : at + _RUN], "little") for at in range(len(data) - _RUN + 1))
-    return {(run * _MULTIPLIER & 0xFFFFFFFF) >> _SHIFT for run in runs}
+    return {((run | _LOWER) * _MULTIPLIER & 0xFFFFFFFF) >> _SHIFT for run in runs}
 
 
 def has_bits(signature: bytes, bits: Iterable[int]) -> bool:
     return all(signature[bit >> 3] >> (bit & 7) & 1 for bit in bits)
 
 
-def signature_of(texts: list[str]) -> bytes:
+def signature_of(texts: list[bytes]) -> bytes:
     import numpy  # slow to import, and a short session never fills a block
 
-    bits, whole = numpy.zeros(1 << 32 - _SHIFT, bool), "\n".join(texts)
-    for start in range(0, len(whole), _PIECE):
-        data = to_bytes(whole[start : start + _PIECE + _RUN].casefold())
-        runs = numpy.ndarray(max(len(data) - _RUN + 1, 0), "<u4", data, strides=1)
-        bits[((runs * numpy.uint32(_MULTIPLIER)) >> _SHIFT).astype(numpy.intp)] = True
+    bits = numpy.zeros(1 << 32 - _SHIFT, bool)
+    for data in _pieces(texts):
+        runs = numpy.ndarray(max(len(data) - _RUN + 1, 0), "<u4", data, strides=1).copy()
+        runs |= _LOWER
+        runs *= _MULTIPLIER
+        runs >>= _SHIFT
+        bits[runs.astype(numpy.intp)] = True
     return numpy.packbits(bits, bitorder="little").tobytes()
+
+
+def _pieces(texts: list[bytes]) -> Iterator[bytes]:
+    """Folded, and small enough to hash at once. Those of one text overlap, so that no run is lost."""
+    yield b"\n".join([_folded(text) for text in texts if len(text) <= _PIECE])
+    for text in texts:
+        for start in range(0, len(text), _PIECE) if len(text) > _PIECE else ():
+            yield _folded(text[_whole(text, start) : _whole(text, start + _PIECE + _RUN * _LONGEST_CHARACTER)])
+
+
+def _whole(text: bytes, at: int) -> int:
+    """Where the character at a byte begins."""
+    while at < len(text) and text[at] & 0xC0 == 0x80:
+        at -= 1
+    return at
+
+
+def _folded(data: bytes) -> bytes:
+    """Folding is slow, and few texts have a capital outside ASCII."""
+    if data.isascii():
+        return data
+    others = from_bytes(data.translate(None, _ASCII))
+    return data if others == others.casefold() else to_bytes(from_bytes(data).casefold())

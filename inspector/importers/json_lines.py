@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
+import msgspec
+
 from inspector.importers.lines import Lines
 from inspector.timeline.text import JsonText, dump_json
 
@@ -23,6 +25,7 @@ def _finite(number: str) -> float:
 
 
 _decode = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_finite).decode
+_decode_quickly, _encode_quickly = msgspec.json.Decoder().decode, msgspec.json.Encoder().encode
 
 
 def decoded(data: bytes) -> str:
@@ -31,6 +34,10 @@ def decoded(data: bytes) -> str:
 
 def parse_json(data: bytes | str) -> Any:
     """Raises ValueError, and nothing else, for what is not JSON."""
+    try:
+        return _decode_quickly(data)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        pass  # it may be only a lone surrogate or a byte-order mark
     try:
         return _decode(data if isinstance(data, str) else decoded(data))
     except RecursionError:
@@ -51,10 +58,18 @@ def json_text(value: object) -> JsonText:
     level = [value] if isinstance(value, _CONTAINERS) else []
     for _ in range(_MAX_DEPTH):
         if not level:
-            return dump_json(value)
+            return flat_json_text(value)
         inner = (one.values() if isinstance(one, dict) else one for one in level)
         level = [child for children in inner for child in children if isinstance(child, _CONTAINERS)]
     raise ValueError("it is nested too deeply")
+
+
+def flat_json_text(value: object) -> JsonText:
+    """The same for a value that is known to be shallow."""
+    try:
+        return _encode_quickly(value).decode()
+    except UnicodeEncodeError:  # a lone surrogate
+        return dump_json(value)
 
 
 def read_records(lines: Lines) -> Iterator[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """The tool calls that a script's text spells out, with their arguments as far as the text settles them."""
 
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -7,6 +8,8 @@ from tree_sitter import Node
 
 from inspector.script.bindings import FUNCTIONS, Names, Path
 from inspector.script.constants import UNKNOWN, Constants
+from inspector.script.plain_calls import plain_call
+from inspector.script.positions import Positions
 from inspector.script.syntax import text_of
 from inspector.timeline.values import Site
 
@@ -43,10 +46,32 @@ def find_call_sites(source: str) -> CallSites:
         return CallSites([], others=False)
     if len(source) > MAX_SCRIPT_CHARACTERS:
         return CallSites([], others=True)
+    if (plain := plain_call(source)) and (tool := _only_tool_of(plain.form)):
+        site = _site_after(source[: plain.index])
+        return CallSites([CallSite(tool, site, plain.arguments, whole=True, conditional=False)], others=False)
+    return sites_in_tree(source)
+
+
+def sites_in_tree(source: str) -> CallSites:
     try:
         return _find(Names(source))
     except RecursionError:
         return CallSites([], others=True)
+
+
+@lru_cache(256)
+def _only_tool_of(form: str) -> str | None:
+    match sites_in_tree(form):
+        case CallSites([CallSite(tool, whole=True, conditional=False)], others=False):
+            return tool
+    return None
+
+
+def _site_after(text: str) -> Site:
+    if text.isascii():
+        return Site(text.count("\n") + 1, len(text) - text.rfind("\n"))
+    positions = Positions(text)
+    return positions.site_of_offset(positions.length)
 
 
 def _find(names: Names) -> CallSites:

@@ -9,15 +9,16 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import AbstractContextManager
 from multiprocessing.sharedctypes import Synchronized
 from pathlib import Path
 from typing import NamedTuple
 
 from inspector.config.locations import codex_home
 from inspector.database import changes
+from inspector.database.bulk import chunks
 from inspector.database.connection import Database
 from inspector.database.imported_files import FileState, KnownFile, Stamp, known_files, note_file, stamp_of
-from inspector.database.payloads import chunks
 from inspector.errors import InspectorError
 from inspector.importers.batch import READER_VERSION
 from inspector.importers.codex.rollout import peek_session
@@ -132,7 +133,7 @@ def _read_in_parallel(
     context = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
     done = context.Value("q", 0)
     database.disconnect()  # an SQLite connection must not cross a fork
-    pool = ProcessPoolExecutor(_PROCESSES, context, _Helper.start, (database.path.parent, done))
+    pool = ProcessPoolExecutor(_PROCESSES, context, _Helper.start, (database.path.parent, done, context.Lock()))
     try:
         readings = [pool.submit(_Helper.read, source, revives_before) for source in sources]
         for number, reading in enumerate(readings):
@@ -155,15 +156,16 @@ class _Helper:
     done: "Synchronized[int]"
 
     @classmethod
-    def start(cls, home: Path, done: "Synchronized[int]") -> None:
+    def start(cls, home: Path, done: "Synchronized[int]", turn: AbstractContextManager[object]) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         threading.Thread(target=cls._leave_with_parent, daemon=True).start()
-        cls.database, cls.done = Database(home), done
+        cls.database, cls.done = Database(home, turn), done
         gc.freeze()
-        gc.set_threshold(100_000)  # an import makes few cycles and millions of objects
+        gc.set_threshold(1_000_000)  # an import makes few cycles and millions of objects
 
     @classmethod
     def read(cls, source: Path, revives_before: int) -> Reading:
+        gc.collect()  # the last file's reader
         return SourceImport(cls.database, source, revives_before).catch_up(cls._advance)
 
     @classmethod

@@ -11,6 +11,7 @@ from inspector.database.changes import Admitted
 from inspector.database.connection import Database
 from inspector.database.format import DatabaseError
 from inspector.database.imported_files import FileState, Stamp, note_file, stamp_of
+from inspector.database.preparation import prepare
 from inspector.errors import InspectorError
 from inspector.importers.batch import READER_VERSION, Batch
 from inspector.importers.discovery import growing_file, open_source
@@ -84,7 +85,7 @@ class SourceImport:
             note_file(connection, self._source.absolute(), FileState(stamp, READER_VERSION, self._clean), self._threads)
 
     def _write(self, batch: Batch, stamp: Stamp) -> None:
-        packed = changes.pack_events(batch.events)
+        prepared = prepare(batch.events)
         name = changes.thread_of(batch.session)
         self._active_at[name] = max([self._active_at.get(name, 0), *(stamped.at for stamped in batch.events)])
         with self._database.writing() as connection:
@@ -94,9 +95,8 @@ class SourceImport:
                     connection,
                     thread.session.id,
                     batch.source,
-                    batch.events,
+                    prepared,
                     after_news=thread.has_news,
-                    packed=packed,
                     reader=READER_VERSION,
                 )
 

@@ -10,7 +10,7 @@ from typing import Any
 from inspector.importers.codex.direct_calls import CALL_TYPES, DirectCalls
 from inspector.importers.codex.responses import Responses
 from inspector.importers.codex.shapes import content_items, identifier, optional, remember, required
-from inspector.importers.json_lines import parse_json
+from inspector.importers.json_lines import flat_json_text, parse_json
 from inspector.script.positions import error_site
 from inspector.script.pragma import PragmaError, read_pragma
 from inspector.timeline.answers import Answer, Budget, status_of
@@ -18,7 +18,7 @@ from inspector.timeline.events import Answered, CellEnded, CellStarted, Emit, Me
 from inspector.timeline.records import Kind
 from inspector.timeline.text import to_bytes
 from inspector.timeline.truncation import DEFAULT_MAX_TOKENS, was_cut
-from inspector.timeline.values import Item, Status, dump_items, items_size
+from inspector.timeline.values import Item, Status, items_size
 
 _TIME_ZONE = re.compile(r"<timezone>([\w/+-]{1,64})</timezone>", re.ASCII)
 _NO_SUCH_CELL = re.compile(r"exec cell \S+ not found")
@@ -167,7 +167,7 @@ class Conversation:
                 request.tool,
                 answer.status,
                 answer.header,
-                dump_items(answer.items),
+                flat_json_text([item.to_json() for item in answer.items]),
                 items_size(answer.items),
                 request.max_tokens,
                 truncated=request.cut(answer.items),

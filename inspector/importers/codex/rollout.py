@@ -93,9 +93,7 @@ class _Reading:
                 continue
             self.bytes_held += len(line)
             try:
-                text = decoded(line)
-                del line
-                record = parse_record(text)
+                record = parse_record(line)
             except ValueError as error:
                 if lines.ended:
                     self._position += 1
@@ -108,10 +106,10 @@ class _Reading:
             self._first_at = self._first_at or self._at
             try:
                 if not self.thread.read(record, self._at):
-                    self.thread.keep_unknown(record, text)
+                    self.thread.keep_unknown(record, decoded(line))
             except ValueError as error:
                 lines.warn(f"skipped, because {error}.")
-            del text, record
+            del line, record
             yield
 
     def session(self) -> SessionInfo:

@@ -1,0 +1,59 @@
+"""The part of writing events that needs no transaction, so that another writer need not wait for it."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple, get_args
+
+from inspector.database.bulk import encode_fields
+from inspector.database.facts import TEXT_FIELDS, Fact, fact_of
+from inspector.database.payloads import Texts
+from inspector.timeline.events import Answered, ClockRead, Event, OutputAdded, Stamped, UnknownRecord
+
+_TEXTS_OF = {kind: [name for name in kind.__slots__ if name in TEXT_FIELDS] for kind in get_args(Event)}
+_VALUES_OF = {kind: attrgetter(*kind.__slots__, "__class__") for kind in get_args(Event)}  # always a tuple
+_NEVER_SEARCHED = ("catalog", "cut")
+
+
+class Prepared(NamedTuple):
+    """Good for one write."""
+
+    events: Sequence[Stamped]
+    facts: list[Fact]
+    fields: list[dict[str, Any]]  # for the log, each text as its reference
+    texts: Texts
+
+    def after(self, count: int) -> "Prepared":
+        return Prepared(self.events[count:], self.facts[count:], self.fields[count:], self.texts)
+
+    def log_rows(self, source: int) -> list[tuple[object, ...]]:
+        """Once the texts have been stored."""
+        rows: list[tuple[object, ...]] = []
+        for (event, at, position, part), fields in zip(self.events, self.fields, strict=True):
+            kind = type(event)
+            for name in _TEXTS_OF[kind]:
+                if name in fields:
+                    fields[name] = fields[name][0]
+            rows.append((source, position, part, at, kind.__name__, encode_fields(fields)))
+        return rows
+
+
+def prepare(batch: Sequence[Stamped]) -> Prepared:
+    prepared = Prepared(batch, [], [], texts := Texts())
+    for event, at, _, _ in batch:
+        kind = type(event)
+        values = zip(kind.__slots__, _VALUES_OF[kind](event), strict=False)
+        fields = {name: value for name, value in values if value is not None}
+        for name in _TEXTS_OF[kind]:
+            if name in fields:
+                fields[name] = texts.add(fields[name], name not in _NEVER_SEARCHED and _is_searched(event))
+        prepared.fields.append(fields)
+        prepared.facts.append(fact_of(event, at, texts.references))
+    return prepared
+
+
+def _is_searched(event: Event) -> bool:
+    if type(event) is Answered:
+        return event.truncated  # otherwise it only repeats its cell's output
+    if type(event) is OutputAdded:
+        return event.medium == "text"
+    return not isinstance(event, (ClockRead, UnknownRecord))
