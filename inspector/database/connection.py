@@ -54,11 +54,10 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        with self._explained(), self._engine.begin() as connection:
-            # SQLite's own waiting is by sleeping. The turn ends before the commit, which may wait for the disk.
-            with self._turn or nullcontext():
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-                yield connection
+        # SQLite's own waiting is by sleeping. The turn ends before the commit, which may wait for the disk.
+        with self._explained(), self._engine.begin() as connection, self._turn or nullcontext():
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
 
     def shrink(self) -> None:
         """Give freed pages back, and empty the log, which still holds what was deleted."""

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, assert_never
 
+from inspector.database.payloads import Reference
 from inspector.script.pragma import code_of
 from inspector.timeline import events as e
 from inspector.timeline.labels import describe_call, failure_in
-from inspector.timeline.records import Kind, Payload
+from inspector.timeline.records import Kind
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Decider, Outcome, Status
 
@@ -39,10 +40,8 @@ def inferred_key(cell: str, number: int) -> str:
     return f"{cell}@{number}"
 
 
-def fact_of(event: e.Event, at: int, texts: Mapping[str, Payload]) -> Fact:
-    def ref(text: str | None) -> Payload | None:
-        return None if text is None else texts[text]
-
+def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
+    ref = texts.get
     fields: dict[str, Any]
     match event:
         case e.CellStarted():
@@ -88,6 +87,7 @@ def fact_of(event: e.Event, at: int, texts: Mapping[str, Payload]) -> Fact:
         case e.CallInferred():
             fields = _call_fields(event, ref(event.arguments))
             fields |= {"status": Outcome.UNKNOWN, "conditional": event.conditional or None, "number": event.number}
+            fields["failure"] = event.failure
             key = inferred_key(event.cell, event.number)
             return Fact(Kind.CALL, key, event.cell, fields, ("body",) * event.partial, inferred=True)
         case e.CallsRuledOut():
@@ -179,6 +179,6 @@ def fact_of(event: e.Event, at: int, texts: Mapping[str, Payload]) -> Fact:
     assert_never(event)
 
 
-def _call_fields(call: e.CallStarted | e.CallInferred, body: Payload | None) -> dict[str, Any]:
+def _call_fields(call: e.CallStarted | e.CallInferred, body: Reference | None) -> dict[str, Any]:
     label, poll = describe_call(call.tool, call.arguments, call.partial) if call.arguments else (None, None)
     return {"name": call.tool, "body": body, "label": label, "poll": poll, "sequence": call.sequence, "site": call.site}

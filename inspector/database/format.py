@@ -25,8 +25,8 @@ class Compressor:
     """Kept for a batch, because setting one up costs more than packing a small text."""
 
     def __init__(self) -> None:
-        options = {zstd.CompressionParameter.checksum_flag: 1, zstd.CompressionParameter.compression_level: 1}
-        self._zstd = zstd.ZstdCompressor(options=options)
+        option = zstd.CompressionParameter
+        self._zstd = zstd.ZstdCompressor(options={option.checksum_flag: 1, option.compression_level: 1})
 
     def pack(self, data: bytes) -> tuple[str, bytes]:
         """The codec's name, and the bytes to store."""
