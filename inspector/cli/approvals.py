@@ -3,6 +3,7 @@
 import asyncio
 import sys
 import threading
+from textwrap import indent
 
 import click
 
@@ -24,22 +25,47 @@ async def answer_approvals(control: Control, approve_all: bool) -> None:
     control.subscribe(changed.set)
     while await changed.wait():
         changed.clear()
-        while pending := next(iter(control.state().approvals), None):  # one answer may settle several
-            if approve_all and pending.by == Decider.APPROVAL:
-                decision = Approval.ONCE, "Allowed by --approve-all"
-            elif sys.stdin and sys.stdin.isatty():
-                decision = await _ask(pending)
-            else:
-                warn(
-                    f"{pending.tool} needs approval and there is no terminal to ask at. Pass --approve-all to allow it."
-                )
-                decision = Approval.DECLINED, "Declined, because there was nobody to ask for approval"
-            await control.send(Decide(pending.call, *decision))
+        while answer := await _next_answer(control, approve_all):  # one answer may settle several
+            await control.send(answer)
 
 
-async def _ask(pending: PendingApproval) -> tuple[Approval, str]:
-    click.echo(f"{pending.tool} {visible(pending.arguments)}", err=True)
-    click.echo("Allow this call? [y] once, [a] this tool for the session, [N] no: ", err=True, nl=False)
+async def _next_answer(control: Control, approve_all: bool) -> Decide | None:
+    state = control.state()
+    for pending in state.approvals:
+        if approve_all and pending.by == Decider.APPROVAL and not pending.once_only:
+            decision = Approval.ONCE, "Allowed by --approve-all"
+        elif sys.stdin and sys.stdin.isatty():
+            decision = await _ask(control, pending)
+        elif state.windows:
+            continue
+        else:
+            warn(" ".join(filter(None, (f"{pending.tool} was refused.", pending.warning, _advice(pending)))))
+            decision = Approval.DECLINED, "Declined, because there was nobody to ask for approval"
+        return Decide(pending.call, *decision, pending.session)
+    return None
+
+
+def _advice(pending: PendingApproval) -> str:
+    nobody = "It needs approval, and there is no terminal or window to ask at."
+    if pending.by == Decider.GUARD:
+        return (
+            f"{nobody} --approve-all does not answer the flow guard; "
+            'unseen_flow = "allow" under [inspector.guard] in the configuration does.'
+        )
+    if pending.once_only:
+        return (
+            f"{nobody} --approve-all does not lift the sandbox; "
+            'sandbox_mode = "danger-full-access" in the configuration does.'
+        )
+    return f"{nobody} Pass --approve-all to allow it."
+
+
+async def _ask(control: Control, pending: PendingApproval) -> tuple[Approval, str]:
+    for line in (f"{pending.tool} {pending.arguments}", pending.warning, indent(pending.excerpt or "", "  > ")):
+        if line:
+            click.echo(visible(line), err=True)
+    for_session = "" if pending.once_only else "[a] this tool for the session, "
+    click.echo(f"Allow this call? [y] once, {for_session}[N] no: ", err=True, nl=False)
     loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes]()
 
     def read() -> None:
@@ -48,4 +74,7 @@ async def _ask(pending: PendingApproval) -> tuple[Approval, str]:
             loop.call_soon_threadsafe(lines.put_nowait, terminal.readline())
 
     threading.Thread(target=read, daemon=True).start()
-    return _CHOICES.get((await lines.get()).decode(errors="replace").strip().lower()[:1], _DECLINED)
+    choice = (await lines.get()).decode(errors="replace").strip().lower()[:1]
+    if pending not in control.state().approvals:
+        click.echo("That question had been settled meanwhile.", err=True)
+    return _DECLINED if pending.once_only and choice == "a" else _CHOICES.get(choice, _DECLINED)

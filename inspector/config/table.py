@@ -5,11 +5,12 @@ import math
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from inspector.errors import InspectorError
 
 T = TypeVar("T")
+Pairs: TypeAlias = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,12 @@ class Table:
         value = self._typed(key, bool, "true or false, without quotes")
         return default if value is None else value
 
+    def switch(self, key: str, default: bool = False) -> bool:
+        """A flag that may also be a table with `enabled`."""
+        if isinstance(self.values.get(key), dict):
+            return self.table(key).flag("enabled", default)
+        return self.flag(key, default)
+
     def count(self, key: str) -> int | None:
         wanted = "a whole number, 0 or more"
         value = self._typed(key, int, wanted)
@@ -62,7 +69,7 @@ class Table:
             raise self.error(key, f"must be {wanted}")
         return tuple(items)
 
-    def text_pairs(self, key: str) -> tuple[tuple[str, str], ...]:
+    def text_pairs(self, key: str) -> Pairs:
         table = self.table(key)
         return tuple((name, table.text(name) or "") for name in sorted(table.values))
 

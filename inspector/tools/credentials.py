@@ -1,20 +1,25 @@
-"""The credentials that a server is given, and how to keep them out of what we record about it."""
+"""The credentials that a server is given, and how to keep them from scripts and out of what we record."""
 
 import base64
+import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import quote, unquote, urlsplit
 
-from inspector.config.settings import ServerSettings
+from inspector.config.settings import ServerSettings, Settings
 from inspector.errors import InspectorError
+from inspector.timeline.text import JsonText, dump_json
 
 MASK = "[masked]"
 
-_SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth|credential|cookie", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth(?!or(?!iz))|credential|cookie", re.IGNORECASE)
 _FOLDER_NAME = re.compile(r"(PATH|HOME|DIR)$")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://\S+", re.IGNORECASE)
+_LIKE_A_TOKEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=]{20,}|\w+[-_](?=.*\d)[\w-]*[A-Za-z0-9]{16,}[\w-]*", re.ASCII)
+_JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
+_OPENAI_VARIABLES = ("OPENAI_API_KEY", "CODEX_API_KEY")
 # Shorter values, such as "1" or "debug", would be masked in every other line.
 _SHORTEST, _SHORTEST_UNDER_SECRET_NAME = 8, 4
 
@@ -37,14 +42,47 @@ def configured_headers(server: ServerSettings) -> dict[str, str]:
     return headers
 
 
+def secret_variables(settings: Settings) -> set[str]:
+    """The names of our own variables that hold credentials for the configuration."""
+    names = set(_OPENAI_VARIABLES)
+    for server in (*settings.servers, *settings.unused):
+        names.update(server.env_vars, dict(server.env_http_headers).values(), [server.bearer_token_env_var or ""])
+    return names
+
+
 class Masker:
-    def __init__(self, server: ServerSettings) -> None:
-        secrets = {spelling for secret in _secrets(server) for spelling in (secret, quote(secret, "", errors="ignore"))}
-        self.longest = max(map(len, secrets), default=0)
-        self._pattern = re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))) or "(?!)")
+    def __init__(self, secrets: Iterable[str]) -> None:
+        spellings = {
+            spelling
+            for secret in secrets
+            for spelling in (secret, quote(secret, "", errors="ignore"), dump_json(secret)[1:-1])
+        }
+        self._spellings = sorted(spellings, key=len, reverse=True)
+        self.longest = max(map(len, spellings), default=0)
+        self._pattern = re.compile("|".join(map(re.escape, self._spellings)) or "(?!)")
+
+    @classmethod
+    def for_logs(cls, server: ServerSettings) -> "Masker":
+        """Masks whatever the server was given that could be a secret."""
+        return cls(_secrets(server))
+
+    @classmethod
+    def for_results(cls, settings: Settings) -> "Masker":
+        """Masks only what is surely a secret, since a script computes with these texts."""
+        values = [pair for server in (*settings.servers, *settings.unused) for pair in _named_values(server)]
+        values += [(name, os.environ.get(name, "")) for name in _OPENAI_VARIABLES]
+        return cls(secret for name, value in values for secret in _sure_secrets(name, value))
+
+    def finds(self, text: str) -> bool:
+        return any(spelling in text for spelling in self._spellings)
 
     def mask(self, text: str) -> str:
-        return self._pattern.sub(MASK, text)
+        return self._pattern.sub(MASK, text) if self.finds(text) else text
+
+    def mask_json(self, text: JsonText) -> JsonText:
+        if not any(dump_json(spelling)[1:-1] in text for spelling in self._spellings):
+            return text
+        return _JSON_STRING.sub(lambda string: dump_json(self.mask(json.loads(string[0]))), text)
 
     def masked_tail(self, text: str, length: int) -> str:
         """The end of a text, never cut inside a secret, whose second half would no longer be recognised."""
@@ -73,10 +111,21 @@ def _secrets(server: ServerSettings) -> Iterator[str]:
             yield value
 
 
+def _sure_secrets(name: str, value: str) -> Iterator[str]:
+    if _FOLDER_NAME.search(name) or _URL.fullmatch(value) or value.startswith(("/", "~/", "./")):
+        return
+    if _SECRET_NAME.search(name):
+        parts = [value, *value.split()[-1:], *value.splitlines()]
+        yield from (part for part in parts if len(part) >= _SHORTEST)
+    elif _LIKE_A_TOKEN.fullmatch(value):
+        yield value
+
+
 def _named_values(server: ServerSettings) -> Iterator[tuple[str, str]]:
     environment = configured_environment(server)
     yield from environment.items()
     yield from _headers(server).items()
+    yield from (("token", os.environ.get(variable, "").strip()) for _, variable in server.env_http_headers)
     for previous, argument in zip(("", *server.args), server.args, strict=False):
         if previous.startswith("-") and "=" not in previous and _SECRET_NAME.search(previous):
             yield previous, argument

@@ -12,7 +12,7 @@ def demo_settings() -> Settings:
     program = str(resource("demo", "server.py"))
     servers = (ServerSettings(name, sys.executable, ("-B", program, name), required=True) for name in _SERVERS)
     # Nothing in the demo has an effect, so there is nothing to approve.
-    return Settings(tuple(servers), ask_approval=False)
+    return Settings(tuple(servers), ask_approval=False, built_in_tools=False)
 
 
 def demo_scripts() -> list[str]:

@@ -31,7 +31,7 @@ from inspector.tools.server_log import ServerLog
 _CLIENT = types.Implementation(name="code-mode-inspector", version="1")
 
 # The SDK logs tracebacks, and URLs with their credentials, for failures that we report ourselves.
-for _name in ("mcp", "client", "httpx2"):
+for _name in ("mcp", "client"):
     logging.getLogger(_name).addHandler(logging.NullHandler())
     logging.getLogger(_name).propagate = False
 
@@ -72,27 +72,26 @@ class Connection:
         self._cause = self._cause or "was stopped"
         self._lifetime.cancel()
 
-    async def call(self, tool: str, arguments: object) -> dict[str, Any]:
+    async def request(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
         """The result as it was sent. Any failure is an InspectorError."""
         seconds = self._server.tool_timeout_sec
-        params = {"name": tool, "arguments": arguments}
         if self._server.url:
             check_sendable(params)
         try:
             with anyio.move_on_after(seconds):
                 try:
-                    return await self._call(params)
+                    return await self._send(method, params)
                 except SessionNotFoundError:
-                    return await self._call(params)  # the server did not run the first one
+                    return await self._send(method, params)  # the server did not run the first one
         except (MCPError, ValueError) as error:
             raise InspectorError(self._cause or self._explain(error)) from None
         raise InspectorError(f"timed out after {seconds:g} s without an answer (tool_timeout_sec)")
 
-    async def _call(self, params: dict[str, Any]) -> dict[str, Any]:
+    async def _send(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
         await self._settled.wait()
         link = self._link
         try:
-            return await self._dispatcher.send_raw_request("tools/call", params, self._options)
+            return await self._dispatcher.send_raw_request(method, params, self._options)
         except SessionNotFoundError:
             if not link.closed.is_set():
                 self._settled.clear()

@@ -1,8 +1,6 @@
 """The SDK's Streamable HTTP transport, on an HTTP client that can say what went wrong."""
 
-import ipaddress
 import json
-import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
@@ -14,6 +12,7 @@ from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
 from inspector.config.settings import ServerSettings
 from inspector.errors import InspectorError
 from inspector.tools.credentials import configured_headers
+from inspector.tools.http import failure_reason, transport_for
 from inspector.tools.mcp_link import LARGEST_MESSAGE_BYTES, Link
 
 _COURTESY_TIMEOUT = httpx2.Timeout(0.75)
@@ -46,9 +45,8 @@ class HttpFailure(httpx2.RequestError):
 
 class _Client(httpx2.AsyncClient):
     def __init__(self, url: httpx2.URL, headers: dict[str, str], on_trouble: Callable[[str | None], None]) -> None:
-        # Start-up and calls have their own time limits. A client that is given a transport uses no proxy.
-        direct = httpx2.AsyncHTTPTransport() if _is_loopback(url.host) else None
-        super().__init__(headers=headers, timeout=None, transport=direct)
+        # Start-up and calls have their own time limits.
+        super().__init__(headers=headers, timeout=None, transport=transport_for(url))
         self._address = url.netloc.decode()
         self._on_trouble = on_trouble
 
@@ -58,20 +56,34 @@ class _Client(httpx2.AsyncClient):
         try:
             response = await super().send(request, **options)
         except httpx2.ConnectError as error:
-            cause = f"could not connect to {self._address}: {_reason(error)}"
+            cause = f"could not connect to {self._address}: {failure_reason(error)}"
             self._on_trouble(cause)
             raise HttpFailure(cause) from None
         except httpx2.TransportError as error:
-            raise HttpFailure(f"lost the connection to {self._address}: {_reason(error)}") from None
+            raise HttpFailure(f"lost the connection to {self._address}: {failure_reason(error)}") from None
         if request.method != "POST":
             return response
+        if response.status_code == 401:  # whatever its body says, the header says more
+            raise HttpFailure(_refusal(request, response))
         session_expired = response.status_code == 404 and MCP_SESSION_ID in request.headers
         if response.is_success:
             self._on_trouble(None)
         elif response.is_error and not session_expired and b'"jsonrpc"' not in await response.aread():
-            hint = "; check its credentials" if response.status_code in (401, 403) else ""
-            raise HttpFailure(f"answered HTTP {response.status_code} {response.reason_phrase}{hint}")
+            raise HttpFailure(_refusal(request, response))
         return response
+
+
+def _refusal(request: httpx2.Request, response: httpx2.Response) -> str:
+    status = f"answered HTTP {response.status_code} {response.reason_phrase}"
+    if response.status_code not in (401, 403):
+        return status
+    challenge = response.headers.get("www-authenticate", "").lower()
+    if "authorization" not in request.headers and (challenge.startswith("bearer") or "resource_metadata" in challenge):
+        return (
+            f"{status}: it asks for an OAuth sign-in, which the inspector cannot do. "
+            "If it also takes a token, name the variable that holds one in bearer_token_env_var"
+        )
+    return f"{status}; check its credentials"
 
 
 def _is_courtesy(request: httpx2.Request) -> bool:
@@ -79,20 +91,3 @@ def _is_courtesy(request: httpx2.Request) -> bool:
     if request.method == "POST" and b"notifications/cancelled" in request.read():
         return bool(json.loads(request.content).get("method") == "notifications/cancelled")
     return request.method == "DELETE"
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-
-
-def _reason(error: httpx2.TransportError) -> str:
-    """An inner error says "Connection refused" where the outer one says that all attempts failed."""
-    inner: BaseException | None = error
-    while inner is not None:
-        if isinstance(inner, ConnectionError) and inner.errno:
-            return os.strerror(inner.errno)
-        inner = inner.exceptions[0] if isinstance(inner, BaseExceptionGroup) else inner.__cause__ or inner.__context__
-    return str(error) or type(error).__name__

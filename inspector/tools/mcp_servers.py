@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from inspector.config.settings import ServerSettings
 from inspector.errors import InspectorError
@@ -17,7 +17,7 @@ from inspector.runtime.tool_source import Reply, Request, Tool, mcp_error_result
 from inspector.timeline.text import JsonText, one_line
 from inspector.tools.credentials import Masker
 from inspector.tools.mcp_shapes import offered_tools, script_result, script_tool
-from inspector.tools.names import script_names
+from inspector.tools.names import plain_name, script_names
 from inspector.tools.schema_cleaning import Schema, UnsupportedSchema
 from inspector.tools.server_log import ServerLog
 
@@ -34,52 +34,84 @@ class ServerStatus:
     cause: str | None  # one line, such as "exited with status 3"; only when failed
     stderr: str  # the last few kB, with our own notes marked [inspector]
     required: bool
+    left_out: tuple[tuple[str, str], ...] = ()  # tools that Codex would not offer, each with the reason
 
 
 class McpServers:
     def __init__(self, servers: Sequence[ServerSettings], cwd: Path, on_change: Callable[[ServerStatus], None]) -> None:
+        self._cwd, self._on_change = cwd, on_change
         self._servers = {settings.name: _Server(settings, cwd, on_change) for settings in servers}
-        self._tools: list[Tool] | None = None
+        self._listed: list[_Server] = []  # those whose tools are in the catalog
+        self._tools: list[Tool] = []
         self._routes: dict[str, tuple[_Server, str]] = {}
+        self._closed = False
 
     async def list_tools(self) -> list[Tool]:
-        for server in self._servers.values():
-            server.start()
-        for server in self._servers.values():
-            await server.settled.wait()
-        if self._tools is None:
-            self._tools = self._build_catalog()
+        while unsettled := [server for server in self._servers.values() if not server.settled.is_set()]:
+            for server in unsettled:
+                server.start()
+            await unsettled[0].settled.wait()
+        return self.known_tools()
+
+    def known_tools(self) -> list[Tool]:
+        """Those of the servers that have started so far."""
+        offering = [server for server in self._servers.values() if server.offered]
+        if offering != self._listed:
+            self._listed, self._tools = offering, self._build_catalog()
         return list(self._tools)
 
     async def call(self, request: Request) -> Reply:
-        if self._tools is None:
+        if request.tool.name not in self._routes or self._routes[request.tool.name][0].stopping:
             await self.list_tools()
         if request.tool.name not in self._routes:
             return Reply(mcp_error_result(f"No MCP server offers the tool {request.tool.name}"))
         server, tool = self._routes[request.tool.name]
         return Reply(await server.call(tool, request.arguments))
 
+    async def request(self, server: str, method: str, params: dict[str, Any]) -> dict[str, Any]:
+        """Any failure is an InspectorError."""
+        if server not in self._servers:
+            raise InspectorError(f"there is no MCP server named {server}")
+        try:
+            return await self._servers[server].request(method, params)
+        except InspectorError as error:
+            raise InspectorError(f"MCP server {server}: {error}") from None
+
+    async def restart(self, name: str) -> None:
+        if old := self._servers.get(name):
+            if owner := old.stop():
+                await asyncio.wait([owner])
+            if self._servers[name] is old and not self._closed:
+                self._servers[name] = _Server(old.settings, self._cwd, self._on_change)
+                self._servers[name].start()
+
+    def clashes(self) -> list[tuple[str, str, str]]:
+        """The script's name, the server and its own name, for each tool that has a hash in place of a plain name."""
+        routes = ((name, server.settings.name, tool) for name, (server, tool) in self._routes.items())
+        return [(name, server, tool) for name, server, tool in routes if name != plain_name(server, tool)]
+
     def statuses(self) -> list[ServerStatus]:
         return [server.status() for server in self._servers.values()]
 
     async def close(self) -> None:
         """Stop every server, for good."""
+        self._closed = True
         owners = [owner for server in self._servers.values() if (owner := server.stop())]
         if owners:
             await asyncio.wait(owners)  # unlike gather, lets them finish even if this is cancelled
 
     def _build_catalog(self) -> list[Tool]:
         names = script_names((name, tool) for name, server in self._servers.items() for tool in server.offered)
-        tools = []
+        tools, self._routes = [], {}
         for (server_name, tool), name in names.items():
             server = self._servers[server_name]
             try:
                 tools.append(script_tool(name, server.offered[tool], server.settings))
                 self._routes[name] = server, tool
             except UnsupportedSchema as error:
-                server.log.note(f"left out the tool {tool}: {error}")
+                server.leave_out(tool, str(error))
             except RecursionError:
-                server.log.note(f"left out the tool {tool}: its schema is nested too deeply")
+                server.leave_out(tool, "its schema is nested too deeply")
         return sorted(tools, key=lambda tool: tool.name)
 
 
@@ -88,26 +120,28 @@ class _Server:
 
     def __init__(self, settings: ServerSettings, cwd: Path, on_change: Callable[[ServerStatus], None]) -> None:
         self.settings, self._cwd, self._on_change = settings, cwd, on_change
-        self._masker = Masker(settings)
+        self._masker = Masker.for_logs(settings)
         self.log = ServerLog(self._masker)
         self.offered: dict[str, Schema] = {}
         self.settled = asyncio.Event()  # it has started, or never will
         self._state: str = STOPPED
         self._cause: str | None = None
-        self._stopping = False
+        self.stopping = self._was_ready = False
+        self._left_out: dict[str, str] = {}
         self._owner: asyncio.Task[None] | None = None
         self._connection: Connection | None = None
 
     def status(self) -> ServerStatus:
-        return ServerStatus(self.settings.name, self._state, self._cause, self.log.tail(), self.settings.required)
+        name, required, left_out = self.settings.name, self.settings.required, tuple(self._left_out.items())
+        return ServerStatus(name, self._state, self._cause, self.log.tail(), required, left_out)
 
     def start(self) -> None:
-        if self._owner is None and not self._stopping:
+        if self._owner is None and not self.stopping:
             self._owner = asyncio.create_task(self._own(), name=f"MCP server {self.settings.name}")
             self._change(STARTING)
 
     def stop(self) -> asyncio.Task[None] | None:
-        self._stopping = True
+        self.stopping = True
         self.settled.set()
         if self._connection:
             self._connection.stop()
@@ -117,15 +151,27 @@ class _Server:
         return self._owner
 
     async def call(self, tool: str, arguments: JsonText) -> JsonText:
-        assert self._connection, "only a server that has started has tools"
         try:
-            return script_result(await self._connection.call(tool, json.loads(arguments)))
+            return script_result(await self.request("tools/call", {"name": tool, "arguments": json.loads(arguments)}))
         except InspectorError as error:
-            cause = self._masker.mask(str(error))
+            cause = str(error)
         except RecursionError:
             cause = "the arguments or the result are nested too deeply"
         self.log.note(f"{tool}: {one_line(cause)}")
         return mcp_error_result(f"The call to {tool} failed. MCP server {self.settings.name}: {cause}")
+
+    async def request(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
+        if not (self._connection and self._was_ready):
+            raise InspectorError(self._cause or "has not started")
+        try:
+            return await self._connection.request(method, params)
+        except InspectorError as error:
+            raise InspectorError(self._masker.mask(str(error))) from None
+
+    def leave_out(self, tool: str, reason: str) -> None:
+        if tool not in self._left_out:
+            self._left_out[tool] = reason
+            self.log.note(f"left out the tool {tool}: {reason}")
 
     async def _own(self) -> None:
         try:
@@ -141,6 +187,7 @@ class _Server:
     def _ready(self, listed: list[object]) -> None:
         if not self.settled.is_set():
             self.offered = offered_tools(listed, self.settings, self.log.note)
+            self._was_ready = True
             self.settled.set()
         self._change(READY)
 
@@ -150,7 +197,7 @@ class _Server:
             self._change(FAILED if cause else READY, cause)
 
     def _change(self, state: str, cause: str | None = None) -> None:
-        if self._stopping and state != STOPPED:
+        if self.stopping and state != STOPPED:
             return
         cause = cause and one_line(self._masker.mask(cause), 500)
         if (state, cause) == (self._state, self._cause):

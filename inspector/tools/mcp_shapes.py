@@ -8,7 +8,7 @@ from inspector.config.settings import ServerSettings
 from inspector.runtime.tool_source import Tool
 from inspector.timeline.text import JsonText, dump_json, one_line
 from inspector.tools.schema_cleaning import Schema
-from inspector.tools.typescript import mcp_declaration
+from inspector.tools.typescript import described, mcp_declaration
 
 
 def offered_tools(listed: Iterable[object], server: ServerSettings, note: Callable[[str], None]) -> dict[str, Schema]:
@@ -33,7 +33,7 @@ def script_tool(name: str, entry: Schema, server: ServerSettings) -> Tool:
     declaration = mcp_declaration(name, input_schema, output_schema)
     return Tool(
         name=name,
-        description=f"{own_text}\n\nexec tool declaration:\n```ts\n{declaration}\n```",
+        description=described(own_text, declaration),
         server=server.name,
         read_only=read_only,
         parallel=read_only or server.supports_parallel_tool_calls,

@@ -33,6 +33,11 @@ def script_names(tools: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]
     return names
 
 
+def plain_name(server: str, tool: str) -> str:
+    """The name of a tool that clashes with no other and is not too long."""
+    return _join(f"mcp__{_clean(server)}", _clean(tool))
+
+
 def _prefixes(servers: set[str]) -> dict[str, str]:
     uses = Counter(map(_clean, servers))
     return {

@@ -51,11 +51,23 @@ def cleaned(schema: Schema) -> Schema:
 
 
 def compacted(schema: Schema) -> Schema:
-    for step in (_without_descriptions, _without_definitions, _without_depth, _without_compositions):
+    return compaction(schema)[0]
+
+
+def compaction(schema: Schema) -> tuple[Schema, list[str]]:
+    """The compacted schema, and what each step that changed it removed."""
+    removed = []
+    for step, what in (
+        (_without_descriptions, "all descriptions"),
+        (_without_definitions, "all definitions that $ref points to"),
+        (_without_depth, f"the structure from depth {_DEEPEST} on"),
+        (_without_compositions, "every anyOf, oneOf and allOf"),
+    ):
         if byte_size(dump_json(schema)) <= _LARGEST_BYTES:
             break
-        schema = step(schema)
-    return schema
+        before, schema = schema, step(schema)
+        removed += [what] if schema != before else []
+    return schema, removed
 
 
 def pointer_path(reference: str) -> list[str] | None:

@@ -22,11 +22,26 @@ def mcp_declaration(name: str, input_schema: Schema, output_schema: Schema | Non
     return f"declare const tools: {{ {name}(args: {arguments}): Promise<{result}>; }};"
 
 
+def described(own_text: str, declaration: str) -> str:
+    """A tool's description in ALL_TOOLS."""
+    return f"{own_text}\n\nexec tool declaration:\n```ts\n{declaration}\n```"
+
+
 def render_type(schema: object) -> str:
     try:
         return _Renderer(schema).render(schema)
     except (_TooLong, RecursionError):
         return _UNKNOWN
+
+
+def unexpanded_references(schema: object) -> list[str] | None:
+    """Those that are rendered as `unknown`, or None if the whole type is."""
+    renderer = _Renderer(schema)
+    try:
+        renderer.render(schema)
+    except (_TooLong, RecursionError):
+        return None
+    return list(dict.fromkeys(renderer.unexpanded))
 
 
 class _TooLong(Exception):
@@ -38,6 +53,7 @@ class _Renderer:
         self._root = root
         self._open: list[list[str]] = []  # the references being expanded
         self._expansions = 0
+        self.unexpanded: list[str] = []
 
     def render(self, node: object) -> str:
         if not isinstance(node, dict):
@@ -56,12 +72,14 @@ class _Renderer:
     def _expand(self, reference: object) -> str:
         path = pointer_path(reference) if isinstance(reference, str) else None
         if path is None or self._open.count(path) >= _MOST_REPEATS or self._expansions >= _MOST_EXPANSIONS:
+            self.unexpanded.append(str(reference))
             return _UNKNOWN
         target: Any = self._root
         try:
             for key in path:
                 target = target[int(key) if isinstance(target, list) else key]
         except (LookupError, TypeError, ValueError):
+            self.unexpanded.append(str(reference))
             return _UNKNOWN
         self._expansions += 1
         self._open.append(path)

@@ -2,27 +2,46 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
+from inspector.config.locations import codex_home
 from inspector.config.settings import Settings, load_settings
+from inspector.config.sockets import socket_folders
 from inspector.errors import InspectorError
 from inspector.runtime.tool_source import Tool
+from inspector.tools.builtin.catalog import built_in_tools, missing_tools
+from inspector.tools.builtin.launcher import Place
+from inspector.tools.builtin.sandbox import Sandbox
+from inspector.tools.credentials import Masker
 from inspector.tools.demo import demo_settings
+from inspector.tools.losses import name_loss, schema_losses
 from inspector.tools.mcp_servers import McpServers, ServerStatus
 from inspector.workbench.control import DEMO_CONFIG
-from inspector.workbench.control.tools import Catalog, ServerState, ToolState
+from inspector.workbench.control.tools import Catalog, MissingTool, ServerState, ToolState
 
 
 @dataclass(slots=True, eq=False)
 class Toolbox:
     config: str
+    cwd: str
+    home: Path
     settings: Settings
     servers: McpServers
-    tools: list[Tool] = field(default_factory=list)
+
+    @property
+    def tools(self) -> list[Tool]:
+        """The built-in ones, and those of the servers that have started."""
+        return sorted(built_in_tools(self.settings) + self.servers.known_tools(), key=lambda tool: tool.name)
 
     async def start(self) -> None:
-        self.tools = await self.servers.list_tools()
+        await self.servers.list_tools()
+
+    def place(self) -> Place:
+        hidden = [self.home, codex_home(), *socket_folders(self.home)]
+        hidden += [] if self.config == DEMO_CONFIG else [Path(self.config)]
+        sandbox = Sandbox(self.settings.sandbox, Path(self.cwd), hidden)
+        return Place(self.settings, sandbox, Masker.for_results(self.settings))
 
     def check_required(self) -> None:
         for server in self.servers.statuses():
@@ -32,11 +51,24 @@ class Toolbox:
     def server_states(self) -> list[ServerState]:
         return [ServerState(one.name, one.state, one.cause, one.stderr) for one in self.servers.statuses()]
 
-    def catalog(self) -> Catalog:
-        return Catalog(self.config, self.server_states(), list(map(tool_state, self.tools)))
+    async def catalog(self) -> Catalog:
+        sandbox = self.place().sandbox if self.settings.built_in_tools else None
+        problem = await sandbox.problem() if sandbox else None
+        tools = self.tools
+        own_names = {name: own_name for name, _, own_name in self.servers.clashes()}
+        states = await asyncio.to_thread(lambda: [tool_state(tool, own_names.get(tool.name)) for tool in tools])
+        missing = [MissingTool(name, None, advice) for name, advice in missing_tools(self.settings).items()]
+        missing += [
+            MissingTool(name, server.name, f"Codex leaves this tool out: {reason}.")
+            for server in self.servers.statuses()
+            for name, reason in server.left_out
+        ]
+        described = sandbox.describe() if sandbox else ""
+        return Catalog(self.config, self.server_states(), states, missing, self.cwd, described, problem)
 
 
-def tool_state(tool: Tool) -> ToolState:
+def tool_state(tool: Tool, own_name: str | None = None) -> ToolState:
+    """`own_name` is the server's name for a tool that had to be renamed."""
     return ToolState(
         tool.name,
         tool.server,
@@ -46,6 +78,7 @@ def tool_state(tool: Tool) -> ToolState:
         tool.input_schema,
         tool.output_schema,
         tool.freeform,
+        (*name_loss(tool.name, own_name), *schema_losses(tool.input_schema, tool.output_schema)) if tool.server else (),
     )
 
 
@@ -74,7 +107,7 @@ class Toolboxes:
             old.settings = settings
             return old
         servers = McpServers(settings.servers, Path(cwd), lambda status: self._changed(toolbox, status))
-        toolbox = self._current[name, cwd] = Toolbox(name, settings, servers)
+        toolbox = self._current[name, cwd] = Toolbox(name, cwd, self._default.parent, settings, servers)
         self._replaced += [old] if old else []
         return toolbox
 

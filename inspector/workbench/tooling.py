@@ -1,12 +1,21 @@
 """The tools that this owner's sessions call."""
 
+import asyncio
 from collections.abc import Callable
 
 from inspector.config.settings import Settings
 from inspector.gate.gate import Seat
 from inspector.timeline.records import Session
 from inspector.tools.mcp_servers import ServerStatus
-from inspector.workbench.control.tools import Catalog, ListTools, ProcessState, ServerState
+from inspector.workbench.control.tools import (
+    Catalog,
+    ListConfiguredTools,
+    ListTools,
+    ProcessState,
+    RestartServer,
+    ServerState,
+    StopProcess,
+)
 from inspector.workbench.owner import Handlers, Owner
 from inspector.workbench.places import place_for_live_run, working_directory
 from inspector.workbench.session_tools import SessionTools
@@ -18,7 +27,12 @@ class Tooling:
         self._owner, self._is_running = owner, is_running
         self._toolboxes = Toolboxes(owner.database.path.parent / "config.toml", self._server_changed)
         self._sessions: dict[str, SessionTools] = {}
-        self.handlers: Handlers = {ListTools: self._list_tools}
+        self.handlers: Handlers = {
+            ListTools: self._list_tools,
+            ListConfiguredTools: self._list_configured_tools,
+            RestartServer: self._restart_server,
+            StopProcess: lambda command: self.stop_processes(command.session, command.id),
+        }
 
     @property
     def servers(self) -> list[ServerState]:
@@ -26,7 +40,11 @@ class Tooling:
 
     @property
     def processes(self) -> list[ProcessState]:
-        return []
+        return [
+            ProcessState(session, command.id, command.line)
+            for session, tools in self._sessions.items()
+            for command in tools.built_in.shell.running
+        ]
 
     def settings(self, config: str | None) -> Settings:
         return self._toolboxes.settings(config)
@@ -36,7 +54,7 @@ class Tooling:
         return self._toolboxes.get(*place_for_live_run(session))
 
     def open(self, seat: Seat, session: Session) -> SessionTools:
-        tools = self._sessions[session.id] = SessionTools(seat, self.toolbox(session))
+        tools = self._sessions[session.id] = SessionTools(seat, self.toolbox(session), self._owner.changed)
         return tools
 
     async def prepare(self, session: Session) -> None:
@@ -46,19 +64,38 @@ class Tooling:
 
     async def release(self, session_id: str) -> None:
         """The session has ended."""
-        self._sessions.pop(session_id, None)
+        if tools := self._sessions.pop(session_id, None):
+            await tools.built_in.close()
+
+    async def stop_processes(self, session_id: str, process: int | None = None) -> None:
+        """One of a session's processes, or all."""
+        if tools := self._sessions.get(session_id):
+            await tools.built_in.shell.stop(process)
 
     async def close(self) -> None:
-        await self._toolboxes.close()
+        await asyncio.gather(self._toolboxes.close(), *map(self.release, list(self._sessions)))
 
     async def _list_tools(self, command: ListTools) -> Catalog:
-        session = self._owner.reader.session(command.session) if command.session else None
-        config, cwd = place_for_live_run(session) if session else (None, working_directory())
-        toolbox = self._toolboxes.get(config, cwd, command.restart)
-        await self._close_replaced()
+        toolbox = await self._toolbox_for(command.session, command.restart)
         if command.start or command.restart:
             await toolbox.start()
-        return toolbox.catalog()
+        return await toolbox.catalog()
+
+    async def _list_configured_tools(self, command: ListConfiguredTools) -> Catalog:
+        toolbox = self._toolboxes.get(command.config, working_directory())
+        await toolbox.start()
+        toolbox.check_required()
+        return await toolbox.catalog()
+
+    async def _restart_server(self, command: RestartServer) -> None:
+        await (await self._toolbox_for(command.session)).servers.restart(command.name)
+
+    async def _toolbox_for(self, session_id: str | None, restart: bool = False) -> Toolbox:
+        session = self._owner.reader.session(session_id) if session_id else None
+        config, cwd = place_for_live_run(session) if session else (None, working_directory())
+        toolbox = self._toolboxes.get(config, cwd, restart)
+        await self._close_replaced()
+        return toolbox
 
     async def _close_replaced(self) -> None:
         busy = [tools.toolbox for session, tools in self._sessions.items() if self._is_running(session)]

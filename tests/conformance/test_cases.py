@@ -1,28 +1,37 @@
-"""Every recorded case, against our runtime, real V8 and the fixture server."""
+"""Every recorded case, against our runtime, real V8, the built-in tools and the fixture server."""
 
 import pytest
 import pytest_asyncio
 
-from inspector.config.settings import parse_settings
+from inspector.gate.gate import Seat
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.session import Options, Runtime
-from inspector.tools.mcp_servers import McpServers
-from tests.conformance.driver import CASES, HERE, NEEDS_BUILT_IN_TOOLS, check_runtime, configuration
+from inspector.workbench.session_tools import SessionTools
+from inspector.workbench.toolboxes import Toolboxes
+from tests.conformance.driver import CASES, check_runtime, configuration, make_workspace
 from tests.support import Events
+from tests.tools.search_server import SearchServer
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def shared_parts():
-    servers = McpServers(parse_settings(configuration("http://127.0.0.1"), HERE).servers, HERE, lambda status: None)
-    pool = WorkerPool()
-    yield pool, servers
+async def shared_parts(tmp_path_factory):
+    folder, pool = tmp_path_factory.mktemp("conformance"), WorkerPool()
+    toolboxes = Toolboxes(folder / "config.toml", lambda toolbox, status: None)
+    with SearchServer() as search:
+        (folder / "config.toml").write_text(configuration(search.url))
+        yield pool, toolboxes.get(None, str(folder))
     await pool.close()
-    await servers.close()
+    await toolboxes.close()
 
 
-@pytest.mark.parametrize("case", [c for c in CASES if c["area"] not in NEEDS_BUILT_IN_TOOLS], ids=lambda c: c["id"])
-async def test_case(case, shared_parts):
-    events = Events()
-    await check_runtime(case, Runtime(*shared_parts, events, Options()), events)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+async def test_case(case, shared_parts, tmp_path):
+    (pool, toolbox), events = shared_parts, Events()
+    toolbox.cwd = str(make_workspace(tmp_path))
+    tools = SessionTools(Seat("session", False, lambda: toolbox.settings, events.record, None), toolbox, lambda: None)
+    try:
+        await check_runtime(case, Runtime(pool, tools, events, Options()), events)
+    finally:
+        await tools.built_in.close()

@@ -21,4 +21,4 @@ from inspector.tools.credentials import Masker
 )
 def test_masking(settings, text, masked, monkeypatch):
     monkeypatch.setenv("SOME_TOKEN", "inherited")
-    assert Masker(ServerSettings("any", **settings)).mask(text) == masked
+    assert Masker.for_logs(ServerSettings("any", **settings)).mask(text) == masked

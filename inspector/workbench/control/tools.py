@@ -1,8 +1,8 @@
 """Commands and state of the configured tools."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from inspector.workbench.control.command import Command
+from inspector.workbench.control.command import Command, Route
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,12 @@ class ToolState:
     input_schema: str | None = None  # JSON text, as the server sent it; None if unknown or freeform
     output_schema: str | None = None
     freeform: bool = False  # takes a string, not an object
+    losses: tuple[str, ...] = ()  # what the model lost on the way from the schema to the declaration
+
+    @property
+    def own_text(self) -> str:
+        """The description without the declaration."""
+        return self.description.rsplit("exec tool declaration:\n```ts\n", 1)[0].strip()
 
 
 @dataclass(frozen=True)
@@ -26,10 +32,23 @@ class ServerState:
 
 
 @dataclass(frozen=True)
+class MissingTool:
+    """One that a script cannot call."""
+
+    name: str
+    server: str | None
+    advice: str
+
+
+@dataclass(frozen=True)
 class Catalog:
     config: str
     servers: list[ServerState]
     tools: list[ToolState]
+    missing: list[MissingTool] = field(default_factory=list)
+    cwd: str = ""
+    sandbox: str = ""  # in a few words
+    sandbox_problem: str | None = None  # why it cannot start
 
 
 @dataclass(frozen=True)
@@ -45,9 +64,29 @@ class ListTools(Command[Catalog]):
 
 
 @dataclass(frozen=True)
+class ListConfiguredTools(Command[Catalog]):
+    """Starts the servers of a configuration file, or of the default one, and lists all its tools."""
+
+    config: str | None
+
+
+@dataclass(frozen=True)
+class RestartServer(Command[None]):
+    session: str | None  # as in ListTools
+    name: str
+
+
+@dataclass(frozen=True)
 class ProcessState:
     """A command that a script started, and that still runs."""
 
     session: str
     id: int
     command: str
+
+
+@dataclass(frozen=True)
+class StopProcess(Command[None]):
+    route = Route.SESSION
+    session: str
+    id: int

@@ -1,0 +1,1 @@
+"""The tools that Codex has without any server: shell, patch, images, plan, search and MCP resources."""

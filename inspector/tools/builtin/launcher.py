@@ -1,0 +1,113 @@
+"""Puts one session's commands, and its file helper, into the sandbox."""
+
+import asyncio
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import inspector
+from inspector.config.locations import helper_command
+from inspector.config.settings import Settings
+from inspector.errors import InspectorError
+from inspector.timeline.text import dump_json
+from inspector.tools.builtin.environment import shell_environment
+from inspector.tools.builtin.process import Launch
+from inspector.tools.builtin.sandbox import TMP, Sandbox
+from inspector.tools.builtin.seccomp import socket_filter
+from inspector.tools.credentials import Masker
+
+_HELPER = "inspector.tools.builtin.file_helper"
+_HELPER_SECONDS = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """The configuration under which a call was made. It holds for that call, however long its approval takes."""
+
+    settings: Settings
+    sandbox: Sandbox
+    masker: Masker
+
+
+class Launcher:
+    def __init__(self) -> None:
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._helpers: set[asyncio.Future[tuple[bytes, bytes]]] = set()
+        self._closed = False
+
+    def launch(self, place: Place, command: list[str], cwd: Path, sandboxed: bool) -> Launch:
+        scratch, sandbox = self._folder(), place.sandbox
+        environment = shell_environment(place.settings, place.masker)
+        environment["PATH"] = os.pathsep.join([str(scratch / "bin"), environment.get("PATH", os.defpath)])
+        if not sandboxed:
+            if not cwd.is_dir():
+                raise InspectorError(f"the directory {cwd} does not exist")
+            return Launch(command, cwd, environment)
+        own_code = Path(inspector.__file__).parent, Path(sys.prefix), Path(sys.base_prefix)
+        options = sandbox.options(scratch / "tmp", (scratch, *own_code))
+        in_tmp = sandbox.private_tmp and cwd.is_relative_to(TMP) and (scratch / "tmp" / cwd.relative_to(TMP)).is_dir()
+        if not (in_tmp or cwd.is_dir()):
+            raise InspectorError(f"the directory {cwd} does not exist")
+        if sandbox.private_tmp and "TMPDIR" in environment:
+            environment["TMPDIR"] = str(TMP)
+        if not sandbox.settings.network:
+            environment["CODEX_SANDBOX_NETWORK_DISABLED"] = "1"
+        filter_ = None if sandbox.settings.network else socket_filter()
+        return Launch(command, cwd, environment, [sandbox.program or "/usr/bin/bwrap", *options], filter_)
+
+    async def run_helper(self, place: Place, action: str, given: str, cwd: Path, sandboxed: bool) -> bytes:
+        rules = dump_json(asdict(place.sandbox.rules(enforced=sandboxed)))
+        launch = self.launch(place, [*helper_command(_HELPER), action, rules], cwd, sandboxed)
+        with ExitStack() as stack:
+            command, passed = launch.wrapped(stack, launch.command)
+            pipe = subprocess.PIPE
+            helper = subprocess.Popen(
+                command,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                cwd=launch.start_in,
+                env=launch.environment,
+                pass_fds=passed,
+                start_new_session=True,
+            )
+        # Stopping the cell must not leave half a patch, so the helper always finishes.
+        finishing = asyncio.ensure_future(asyncio.to_thread(_finish, helper, given.encode()))
+        self._helpers.add(finishing)
+        finishing.add_done_callback(self._helpers.discard)
+        output, problem = await asyncio.shield(finishing)
+        if helper.returncode:
+            raise InspectorError(problem.decode(errors="replace").strip() or "it was interrupted")
+        return output
+
+    async def close(self) -> None:
+        self._closed = True
+        await asyncio.gather(*self._helpers, return_exceptions=True)
+        if self._scratch:
+            await asyncio.to_thread(self._scratch.cleanup)
+
+    def _folder(self) -> Path:
+        """Holds the session's own /tmp, and `apply_patch` as a command."""
+        if self._closed:
+            raise InspectorError("the session has ended")
+        if not self._scratch:
+            self._scratch = tempfile.TemporaryDirectory(prefix="inspector-session-", ignore_cleanup_errors=True)
+            for name in ("tmp", "bin"):
+                Path(self._scratch.name, name).mkdir()
+            program = Path(self._scratch.name, "bin", "apply_patch")
+            program.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join(helper_command(_HELPER))} patch {{}} "$@"\n'))
+            program.chmod(0o700)
+        return Path(self._scratch.name)
+
+
+def _finish(helper: subprocess.Popen[bytes], given: bytes) -> tuple[bytes, bytes]:
+    try:
+        return helper.communicate(given, _HELPER_SECONDS)
+    except subprocess.TimeoutExpired:
+        helper.kill()
+        return helper.communicate()

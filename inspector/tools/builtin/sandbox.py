@@ -1,0 +1,142 @@
+"""What a command may read and write, and the bubblewrap options that enforce it."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from inspector.config.shell import FULL_ACCESS, READ_ONLY, SandboxSettings
+from inspector.errors import InspectorError
+from inspector.tools.builtin.file_helper import Rules
+
+TMP = Path("/tmp")
+
+_PROTECTED = (".git", ".codex", ".agents")  # what they hold is later run or obeyed outside the sandbox
+_ISOLATION = (
+    *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--die-with-parent", "--new-session"),
+    *("--ro-bind", "/", "/"),
+)
+_DEVICES = ("--dev", "/dev", "--proc", "/proc")
+
+
+class Sandbox:
+    def __init__(self, settings: SandboxSettings, workspace: Path, hidden: Iterable[Path]) -> None:
+        self.settings, self.workspace = settings, _real(workspace)
+        self.wanted = settings.mode != FULL_ACCESS
+        self._hidden = sorted({_real(path) for path in hidden})
+        named = {self.workspace, *(_absolute(root, self.workspace) for root in settings.writable_roots)}
+        # A command could turn a root that lies inside another into a symlink to anywhere.
+        outermost = {_real(root) for root in named if root == self.workspace or named.isdisjoint(root.parents)}
+        self._roots = [] if settings.mode == READ_ONLY else sorted(outermost)
+        self.private_tmp = settings.private_tmp and not _within(TMP, self._roots)
+
+    def describe(self) -> str:
+        if not self.wanted:
+            return "no sandbox"
+        return f"{self.settings.mode}, {'with' if self.settings.network else 'no'} network"
+
+    @property
+    def program(self) -> str | None:
+        """Never one that a sandboxed command could have planted."""
+        folders = [path for path in map(Path, os.get_exec_path()) if path.is_absolute()]
+        safe = [str(path) for path in folders if not (_within(path, self._roots) or _within(_real(path), self._roots))]
+        return shutil.which("bwrap", path=os.pathsep.join(safe))
+
+    async def problem(self) -> str | None:
+        """Why the sandbox that the settings ask for cannot start."""
+        if not self.wanted:
+            return None
+        if not sys.platform.startswith("linux"):
+            return "the sandbox needs Linux"
+        if not (program := self.program):
+            return "bubblewrap (bwrap) is not installed"
+        return await asyncio.to_thread(_try, program)
+
+    def rules(self, enforced: bool) -> Rules:
+        if not self.wanted:
+            return Rules()
+        scratch = str(TMP) if enforced and self.private_tmp else None
+        protected, hidden = tuple(map(str, self._protected())), tuple(map(str, self._hidden))
+        return Rules(list(map(str, self._roots)), scratch, protected, hidden)
+
+    def options(self, tmp: Path, needed: Iterable[Path]) -> list[str]:
+        """`tmp` is the session's own /tmp. What is `needed` stays readable wherever it is."""
+        if self.workspace in self._hidden:
+            raise InspectorError(f"the sandbox hides the working directory {self.workspace}; choose another")
+        roots = [root for root in self._roots if root.exists()]
+        needed = {self.workspace, *roots, *map(_real, needed)}
+        mounts: dict[Path, tuple[str, ...]] = {}
+
+        def bind(option: str, paths: Iterable[Path]) -> None:
+            mounts.update({path: (option, str(path), str(path)) for path in paths})
+
+        shown_in_tmp = {TMP / path.parts[2] for path in needed if TMP in path.parents}
+        if self.private_tmp:
+            mounts[TMP] = ("--bind", str(tmp), str(TMP))
+            bind("--ro-bind", shown_in_tmp)
+            for path in shown_in_tmp:
+                if (tmp / path.name).is_symlink():  # bubblewrap would follow it
+                    (tmp / path.name).unlink()
+        hidden = [
+            path
+            for path in self._hidden
+            if path.exists() and not self._hiding(path.parent)
+            if not (self.private_tmp and TMP in path.parents and not _within(path, shown_in_tmp))
+        ]
+        protected = [path for path in self._protected() if path.exists() and not self._hiding(path)]
+        bind("--ro-bind", (path for path in needed if _within(path.parent, hidden)))
+        bind("--bind", roots)
+        # A mount point cannot be renamed, so nothing above a guarded path can be swapped for a copy.
+        above = {parent for path in hidden + protected for parent in path.parents}
+        bind("--bind", (path for path in above if _within(path, roots) and not self._hiding(path)))
+        bind("--ro-bind", protected)
+        for path in hidden:
+            mounts[path] = ("--tmpfs", str(path)) if path.is_dir() else ("--ro-bind", os.devnull, str(path))
+        options = [*_ISOLATION, *mounts.pop(Path("/"), ()), *_DEVICES]
+        options += [word for path in sorted(mounts) for word in mounts[path]]
+        options += [word for path in hidden if path.is_dir() for word in ("--remount-ro", str(path))]
+        return options if self.settings.network else [*options, "--unshare-net"]
+
+    def _hiding(self, path: Path) -> list[Path]:
+        """The hidden paths that cover this one. A workspace inside one of them is not covered."""
+        shown = [root for root in self._roots if path.is_relative_to(root)]
+        covering = filter(path.is_relative_to, self._hidden)
+        return [hidden for hidden in covering if not any(hidden in root.parents for root in shown)]
+
+    def _protected(self) -> Iterator[Path]:
+        for root in self._roots:
+            paths = [root / name for name in _PROTECTED]
+            if (root / ".git").is_file():  # a worktree or submodule, which names its real folder
+                with suppress(OSError, ValueError), (root / ".git").open(encoding="utf-8") as file:
+                    paths.append(_real(root / file.readline(4096).removeprefix("gitdir:").strip()))
+            yield from (path for path in map(_real, paths) if _within(path, self._roots) and path != root)
+
+
+@cache
+def _try(program: str) -> str | None:
+    command = [program, *_ISOLATION, *_DEVICES, "--unshare-net", "/bin/sh", "-c", ":"]
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, cwd="/")
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"bubblewrap does not run ({error})"
+    return f"bubblewrap fails ({done.stderr.decode(errors='replace').strip()[:300]})" if done.returncode else None
+
+
+def _absolute(name: str, start: Path) -> Path:
+    try:
+        return Path(os.path.normpath(start / Path(name).expanduser()))
+    except RuntimeError:
+        raise InspectorError(f"sandbox_workspace_write.writable_roots: the user of {name} is unknown") from None
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # unlike resolve(), never raises for a loop
+
+
+def _within(path: Path, folders: Iterable[Path]) -> bool:
+    return any(map(path.is_relative_to, folders))
