@@ -3,7 +3,7 @@
 import sys
 
 from inspector.config.locations import resource
-from inspector.config.settings import ServerSettings, Settings
+from inspector.config.settings import GuardSettings, ServerSettings, Settings
 
 _SERVERS = ("ci", "tracker", "web")
 
@@ -11,8 +11,8 @@ _SERVERS = ("ci", "tracker", "web")
 def demo_settings() -> Settings:
     program = str(resource("demo", "server.py"))
     servers = (ServerSettings(name, sys.executable, ("-B", program, name), required=True) for name in _SERVERS)
-    # Nothing in the demo has an effect, so there is nothing to approve.
-    return Settings(tuple(servers), ask_approval=False, built_in_tools=False)
+    # Nothing in the demo has an effect, so nothing asks. It shows an unseen flow that nothing stopped.
+    return Settings(tuple(servers), ask_approval=False, guard=GuardSettings("allow"), built_in_tools=False)
 
 
 def demo_scripts() -> list[str]:

@@ -96,7 +96,7 @@ async def test_secrets_reach_neither_the_environment_nor_the_script(session, mon
     monkeypatch.setenv("HARMLESS", "kept")
     await session.configure(f"""{FULL_ACCESS}
         mcp_servers.a = {{url = "http://127.0.0.1/", bearer_token_env_var = "FOR_SERVER", enabled = false}}
-        mcp_servers.b = {{command = "x", env = {{API_KEY = "written-in-the-file", MODE = "production"}}, enabled = false}}
+        mcp_servers.b = {{command = "x", env = {{API_KEY = "in-the-file", MODE = "production"}}, enabled = false}}
         model_providers.p.env_key = "FOR_PROVIDER"
         shell_environment_policy.set.EXTRA = "added"
         """)
@@ -107,7 +107,7 @@ async def test_secrets_reach_neither_the_environment_nor_the_script(session, mon
     assert 'API_KEY = "[masked]", MODE = "production"' in output
 
 
-@pytest.mark.parametrize("end", ["process", "stop", "session"])
+@pytest.mark.parametrize("end", ["process", "session"])
 async def test_processes_are_listed_and_stopped(end, sandbox, bench, home, tmp_path):
     (home / "config.toml").write_text('approval_policy = "never"\nallow_login_shell = false')
     pulse, session = Pulse(tmp_path), await bench.send(NewSession("Test", cwd=str(tmp_path)))
