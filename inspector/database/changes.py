@@ -163,8 +163,9 @@ def append_events(
         return False
     projection = _begin_projection(connection, session, prepared)
     insert_rows(connection, _LOG, prepared.log_rows(source_id))
+    rank = int(source.rank)
     for fact, stamped in zip(prepared.facts, prepared.events, strict=True):
-        projection.apply(fact, stamped.at, source.rank, owner)
+        projection.apply(fact, stamped.at, rank, owner)
     active_at = max(session.active_at, *[stamped.at for stamped in prepared.events])
     touched_at = now() if source.rank == Rank.HOSTED else session.touched_at
     _finish_projection(connection, session, projection, touched_at=touched_at, active_at=active_at)

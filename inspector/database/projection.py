@@ -1,21 +1,24 @@
 """Builds a session's entries up from facts, in any order and in pieces.
 
-An entry keeps its id for good. For each field the best evidence wins, and among equals the latest.
+An entry keeps its id for good, and no other ever gets it.
+For each field the best evidence wins, and among equals the latest.
 A cell's totals are adjusted by each change to its children, so a batch costs the same however large the cell is.
 """
 
 import dataclasses
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, Select, delete, select
+from sqlalchemy import Connection, Select, delete, func, select
 
 from inspector.database.bulk import chunks, encode_fields, insert_rows
 from inspector.database.counters import count_up, counted
 from inspector.database.facts import Fact, inferred_key
-from inspector.database.schema import entries
+from inspector.database.schema import entries, sources
 from inspector.timeline.events import Rank
 from inspector.timeline.records import Kind, entry_key
 from inspector.timeline.values import Outcome, Status
@@ -24,6 +27,8 @@ _PARTIAL_PENALTY = 100  # a whole value from any source beats part of one
 _UNSET = -1000
 _FAILURES = (Status.FAILED, Status.REJECTED)
 _LEAD_CANDIDATES = 8
+# Looking up an enum's member is slow, and these are needed for every event.
+_REBUILT, _INFERRED, _HOSTED, _CELL = int(Rank.REBUILT), int(Rank.INFERRED), int(Rank.HOSTED), Kind.CELL
 _TOTALS = frozenset(
     {"weights", "ruled_out", "tools", "polls", "poll", "lead", "lead_tool", "tokens", "waits", "unanswered"}
     | {"returned", "failed_calls", "received", "truncations"}
@@ -37,7 +42,7 @@ class _Row:
     key: str
     kind: str
     cell: int | None
-    listed: bool
+    listed: int
     at: int
     rank: int  # of the best source that told of it
     owner: str | None
@@ -73,7 +78,7 @@ class Projection:
         self._connection, self._session = connection, session
         self._rows: dict[str, _Row] = {}
         self._by_id: dict[int, _Row] = {}
-        self._removed: list[int] = []
+        self._removed: set[int] = set()
         self._new_lead: set[int] = set()  # the cells whose calls have changed
         self._last_id = counted(connection, "entries")
         self._last_saved_id = self._last_id
@@ -86,7 +91,7 @@ class Projection:
         if not self._has_entries:
             return
         keys = {entry_key(fact.kind, fact.key) for fact in facts}
-        keys |= {entry_key(Kind.CELL, fact.cell) for fact in facts if fact.cell}
+        keys |= {entry_key(Kind.CELL, cell) for fact in facts for cell in _cells_named(fact)}
         for fact in facts:
             keys.update(fact.fields.get("made", ()))
             keys.update(entry_key(Kind.CALL, inferred_key(fact.key, n)) for n in fact.fields.get("ruled_out", ()))
@@ -95,34 +100,30 @@ class Projection:
         for ids in chunks(list({row.cell for row in self._rows.values() if row.cell} - self._by_id.keys())):
             self._fetch(select(entries).where(entries.c.id.in_(ids)))
 
-    def apply(self, fact: Fact, at: int, rank: Rank, owner: str | None) -> None:
+    def apply(self, fact: Fact, at: int, rank: int, owner: str | None) -> None:
         if "ruled_out" in fact.fields:
             self._rule_out(fact, at, rank)
+            return
+        if _REBUILT < rank < _HOSTED and self._ran_here and self._repeats_the_runtime(fact):
             return
         cell = self._cell(fact.cell, at, rank) if fact.cell else None
         if cell and fact.inferred:
             if fact.fields["number"] in cell.fields.get("ruled_out", ()):
                 return
-            rank = Rank.INFERRED
-        last_id = self._last_id
-        row = self._row(fact.kind, fact.key, at, rank)
-        if row.id <= last_id:
-            self._count(row, -1)
-            self._merge(row, fact, rank)
+            rank = _INFERRED
+        if row := self._rows.get(key := entry_key(fact.kind, fact.key)):
+            self._update(row, fact, cell, at, rank)
         else:
+            row = self._new_row(fact.kind, key, at, rank)
             row.fields = {field: value for field, value in fact.fields.items() if value is not None}
+            row.cell = cell.id if cell else None
             for field in fact.partial:
                 if field in row.fields:
                     row.set_weight(field, rank - _PARTIAL_PENALTY)
-            if not fact.is_start:
+            if fact.is_start:
+                row.listed = fact.listed
+            else:
                 row.set_weight("at", _UNSET)
-        if fact.is_start and rank >= (weight := row.weight("at")):
-            # A source may mention a thing again and again. It happened no later than the first time.
-            row.at, row.listed = min(at, row.at) if rank == weight and not fact.inferred else at, fact.listed
-            row.set_weight("at", rank)
-        if cell and (row.cell is None or rank >= row.weight("cell")):
-            row.cell = cell.id
-            row.set_weight("cell", rank)
         if fact.is_end:
             row.owner = None
         elif fact.is_start and "status" not in row.fields:
@@ -134,15 +135,62 @@ class Projection:
         self._rows[entry_key(fact.kind, fact.key)].at = at
 
     def save(self) -> None:
-        for ids in chunks(self._removed):
+        for ids in chunks(list(self._removed)):
             self._connection.execute(delete(entries).where(entries.c.id.in_(ids)))
         self._choose_leads()
         rows = [(*_plain_columns(row), encode_fields(row.fields)) for row in self._rows.values()]
         insert_rows(self._connection, _SAVE, rows)
         count_up(self._connection, "entries", self._last_id - self._last_saved_id)
 
+    def _update(self, row: _Row, fact: Fact, cell: _Row | None, at: int, rank: int) -> None:
+        if fact.fields.get("seed") is not None:
+            self._drop_what_files_told(row)
+        self._count(row, -1)
+        self._merge(row, fact, rank)
+        if fact.is_start and rank >= (weight := row.weight("at")):
+            # A source may mention a thing again and again. It happened no later than the first time.
+            row.at, row.listed = min(at, row.at) if rank == weight and not fact.inferred else at, fact.listed
+            row.set_weight("at", rank)
+        if cell and (row.cell is None or rank >= row.weight("cell")):
+            row.cell = cell.id
+            row.set_weight("cell", rank)
+
+    @cached_property
+    def _ran_here(self) -> bool:
+        """Whether any cell did. The first question spares an imported session the second."""
+        hosted = select(sources.c.id).where(sources.c.session == self._session, sources.c.rank == _HOSTED)
+        seeded = select(entries.c.id).where(
+            entries.c.session == self._session,
+            entries.c.kind == Kind.CELL,
+            func.json_extract(entries.c.fields, "$.seed").is_not(None),
+        )
+        return self._has_entries and all(self._connection.scalar(query.limit(1)) for query in (hosted, seeded))
+
+    def _repeats_the_runtime(self, fact: Fact) -> bool:
+        """What happened in a cell that ran here is told by the runtime alone. A file has other keys for it."""
+        if fact.kind == Kind.CALL and not fact.is_start:  # its start named the cell
+            return entry_key(Kind.CALL, fact.key) not in self._rows
+        cells = (self._rows.get(entry_key(Kind.CELL, key)) for key in _cells_named(fact))
+        return any(cell and "seed" in cell.fields for cell in cells)
+
+    def _drop_what_files_told(self, cell: _Row) -> None:
+        """A follower can be a moment ahead of the runtime's own record."""
+        stray_calls = entries.c.cell.is_(None) & (entries.c.kind == Kind.CALL)
+        for which in (entries.c.cell == cell.id, stray_calls):
+            self._fetch(select(entries).where(entries.c.session == self._session, which))
+        key = cell.key.partition("/")[2]
+        for row in list(self._rows.values()):
+            if _REBUILT < row.rank < _HOSTED and (row.cell == cell.id or key in row.fields.get("candidates", ())):
+                self._remove(row)
+
+    def _remove(self, row: _Row) -> None:
+        self._count(row, -1)
+        del self._rows[row.key], self._by_id[row.id]
+        if row.id <= self._last_saved_id:
+            self._removed.add(row.id)
+
     @staticmethod
-    def _merge(row: _Row, fact: Fact, rank: Rank) -> None:
+    def _merge(row: _Row, fact: Fact, rank: int) -> None:
         if rank > row.rank:
             row.promote(rank)
         fields, outranked = row.fields, False
@@ -159,16 +207,13 @@ class Projection:
                 fields[field] = value
                 row.set_weight(field, weight)
 
-    def _rule_out(self, fact: Fact, at: int, rank: Rank) -> None:
+    def _rule_out(self, fact: Fact, at: int, rank: int) -> None:
         """An inferred call leaves the timeline for good, whichever source is read first."""
         cell, numbers = self._cell(fact.key, at, rank), fact.fields["ruled_out"]
         cell.fields["ruled_out"] = sorted({*cell.fields.get("ruled_out", ()), *numbers})
         for number in numbers:
-            if row := self._rows.pop(entry_key(Kind.CALL, inferred_key(fact.key, number)), None):
-                self._count(row, -1)
-                del self._by_id[row.id]
-                if row.id <= self._last_saved_id:
-                    self._removed.append(row.id)
+            if row := self._rows.get(entry_key(Kind.CALL, inferred_key(fact.key, number))):
+                self._remove(row)
 
     def _choose_leads(self) -> None:
         """A cell leads with its first call that says what was done."""
@@ -178,7 +223,7 @@ class Projection:
             self._fetch(first.limit(_LEAD_CANDIDATES))
         calls_of: dict[int | None, list[_Row]] = {cell: [] for cell in self._new_lead}
         for row in self._rows.values():
-            if row.kind == Kind.CALL and row.cell in calls_of:
+            if row.kind == "call" and row.cell in calls_of:
                 calls_of[row.cell].append(row)
         for cell in self._new_lead:
             totals, earliest = self._by_id[cell].fields, sorted(calls_of[cell], key=lambda row: (row.at, row.id))
@@ -202,24 +247,21 @@ class Projection:
 
     def _fetch(self, query: Select[*tuple[Any, ...]]) -> None:
         for found in self._connection.execute(query).mappings():
-            if found["id"] not in self._by_id:
+            if found["id"] not in self._by_id and found["id"] not in self._removed:
                 row = _Row(**{**found, "fields": json.loads(found["fields"])})
                 self._rows[row.key] = self._by_id[row.id] = row
 
-    def _cell(self, key: str, at: int, rank: Rank) -> _Row:
-        last_id = self._last_id
-        cell = self._row(Kind.CELL, key, at, rank)
-        if cell.id > last_id:
+    def _cell(self, key: str, at: int, rank: int) -> _Row:
+        if (cell := self._rows.get(key := entry_key(_CELL, key))) is None:
+            cell = self._new_row(_CELL, key, at, rank)
             cell.set_weight("at", _UNSET)  # a stand-in, until its start is told
         return cell
 
-    def _row(self, kind: Kind, key: str, at: int, rank: Rank) -> _Row:
-        key = entry_key(kind, key)
-        if (row := self._rows.get(key)) is None:
-            self._last_id += 1
-            row = _Row(self._last_id, self._session, key, kind.value, None, True, at, int(rank), None, 0, {})
-            self._rows[key] = self._by_id[row.id] = row
-            self.cell_count += kind == Kind.CELL
+    def _new_row(self, kind: Kind, key: str, at: int, rank: int) -> _Row:
+        self._last_id += 1
+        row = _Row(self._last_id, self._session, key, str(kind), None, 1, at, rank, None, 0, {})
+        self._rows[key] = self._by_id[row.id] = row
+        self.cell_count += kind == _CELL
         return row
 
     def _count(self, row: _Row, sign: int) -> None:
@@ -258,6 +300,10 @@ class Projection:
             if bearer := self._rows.get(key):
                 share = (usage["input_tokens"] + usage["output_tokens"] + place) // len(usage["made"])
                 bearer.fields["tokens"] = bearer.fields.get("tokens", 0) + sign * share
+
+
+def _cells_named(fact: Fact) -> Sequence[str]:
+    return (fact.cell,) if fact.cell else fact.fields.get("candidates") or ()
 
 
 def _tally(counts: dict[str, int], name: str, sign: int) -> None:

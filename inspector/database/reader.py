@@ -210,7 +210,7 @@ class Reader:
         if row.kind == Kind.CALL and "error" in fields and is_partial(fields, "error"):
             fields["partial"].append("result")
         weights = fields.pop("weights", {})
-        if row.kind == Kind.CELL and Rank.ROLLOUT in (row.rank, weights.get("status")):
+        if row.kind == Kind.CELL and "seed" not in fields and Rank.ROLLOUT in (row.rank, weights.get("status")):
             fields["from_rollout"] = True
         for bookkeeping in ("ruled_out", "polls"):
             fields.pop(bookkeeping, None)

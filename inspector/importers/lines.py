@@ -52,7 +52,7 @@ class Lines:
                 self._seek(file)
                 self.ended = True
                 while self.ended and (lines := self._next(file)) is not None:
-                    self.bytes_read = raw.tell()
+                    self.bytes_read = raw.tell() if compressed else self._offset
                     if lines:
                         yield lines.pop()  # no reference stays here, so its reader can free a long line
             except (EOFError, zstd.ZstdError) as error:

@@ -4,12 +4,14 @@ import json
 import re
 from typing import NamedTuple
 
+import msgspec
+
 from inspector.timeline.records import Entry
 from inspector.timeline.text import JsonText, dump_json, one_line
 
 _PARSE_LIMIT = 1_000_000
 _LEAD_OF_SEVERAL = 60  # characters, which leaves the count in view
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_PATCHED_FILE = re.compile(r"\*\*\* (?<![^\n]....)(?:Add|Update|Delete) File: (.+)")  # quicker than with ^
 
 
 def short_name(tool: str) -> str:
@@ -20,10 +22,12 @@ def short_name(tool: str) -> str:
 
 def _parsed(text: JsonText) -> object:
     """A value that Python cannot read, such as a number of 5,000 digits, costs only its label."""
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
+    for parse in (msgspec.json.decode, json.loads):  # the first is quicker, but refuses a lone surrogate
+        try:
+            return parse(text)
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            continue
+    return None
 
 
 def patched_names(patch: str | dict[str, object]) -> frozenset[str]:

@@ -157,6 +157,7 @@ class _Helper:
 
     @classmethod
     def start(cls, home: Path, done: "Synchronized[int]", turn: AbstractContextManager[object]) -> None:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or importing numpy starts threads that spin
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         threading.Thread(target=cls._leave_with_parent, daemon=True).start()
         cls.database, cls.done = Database(home, turn), done

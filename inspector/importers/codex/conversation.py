@@ -56,7 +56,11 @@ class _Request:
     answer_hash: int | None = None
 
     def cut(self, items: list[Item]) -> bool:
-        return was_cut(items, min(self.max_tokens, _MOST_FOR_ONE_ANSWER))
+        budget = min(self.max_tokens, _MOST_FOR_ONE_ANSWER)
+        # A character is at most one token, and most answers are nowhere near their budget.
+        if all(item.kind == "text" for item in items) and sum([len(item.value) for item in items]) < budget - 2:
+            return False
+        return was_cut(items, budget)
 
 
 @dataclass(slots=True)
@@ -152,9 +156,9 @@ class Conversation:
             self.direct_calls.ended(call_id, item)
         request = self._requests.get(call_id)
         items = content_items(item.get("output"))
-        if not request or request.answer_hash == hash(tuple(items)):
+        if not request or request.answer_hash == (answer_hash := hash(tuple([one.value for one in items]))):
             return None
-        request.answer_hash = hash(tuple(items))
+        request.answer_hash = answer_hash
         answer, cell = _read_answer(items), request.cell
         stray = request.tool == "wait" and bool(_NO_SUCH_CELL.fullmatch(answer.error or ""))
         ran = cell.started or answer.header is not None
