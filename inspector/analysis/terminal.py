@@ -10,6 +10,7 @@ _CONTROL = re.compile(
       | \x1b[()*+][0-~] | \x1b[78=>] | [\r\n\x07\x08]""",
     re.VERBOSE,
 )
+_FOLLOWED = 250_000  # characters; later lines only lose their escapes, and what precedes a carriage return
 _HUES = ("grey", "red", "green", "yellow", "blue", "magenta", "cyan", None)  # by their bits: red, green, blue
 _EXTENDED = (38, 48, 58)  # foreground, background and underline, each followed by its colour
 
@@ -32,6 +33,8 @@ def on_screen(output: str) -> list[Run]:
     """Moves within a line are followed. Moves to other lines are left out, so their text is all kept."""
     if not any(control in output for control in "\x1b\r\x07\x08"):
         return [Run(output)]
+    if 0 < (end := output.find("\n", _FOLLOWED) + 1) < len(output):
+        return [*on_screen(output[:end]), Run("\n".join(map(_stripped, output[end:].split("\n"))))]
     screen, at = _Screen(), 0
     for control in _CONTROL.finditer(output):
         screen.write(output[at : control.start()])
@@ -42,6 +45,10 @@ def on_screen(output: str) -> list[Run]:
     return [
         Run("".join(run.text for run in runs), style) for style, runs in groupby(screen.runs, lambda run: run.style)
     ]
+
+
+def _stripped(line: str) -> str:
+    return _CONTROL.sub("", line.rstrip("\r").rpartition("\r")[2])
 
 
 class _Screen:

@@ -13,7 +13,7 @@ from inspector.timeline.values import Approval, Origin
 from inspector.ui.desk import Desk
 from inspector.ui.values.line_styles import style_diff
 from inspector.ui.values.text_view import PAGE, TextView
-from inspector.ui.widgets import ElidedLabel, Label, push_button, restyle, row, stack_in, tool_button
+from inspector.ui.widgets import ElidedLabel, Label, column, push_button, restyle, row, stack_in, tool_button
 from inspector.workbench.control import CancelJob, Decide, PendingApproval
 
 _REASONS = {
@@ -54,13 +54,13 @@ class ApprovalBar(QFrame):
         self.question, self.where = ElidedLabel(role="strong"), ElidedLabel(role="muted")
         self.warning, self.excerpt = Label(role="alarm", wrap=True), Label(role="excerpt", wrap=True)
         self._shield = QLabel()
-        desk.theme.keep_icon(lambda icon: self._shield.setPixmap(icon.pixmap(18, 18)), "shield", "error")
+        desk.theme.keep_icon(lambda icon: self._shield.setPixmap(icon.pixmap(24, 24)), "shield", "error")
         self.arguments = TextView("The call's arguments")
         self.once = push_button("Allow &once", lambda: self.decide(Approval.ONCE), "primary")
         self.always = push_button("&Allow for this session", lambda: self.decide(Approval.SESSION))
         self.decline = push_button("De&cline", lambda: self.decide(Approval.DECLINED))
         self._buttons = row(self.decline, self.always, self.once, margins=(0, 0, 0, 0))
-        top = row(self._shield, self.question, self.where, None, self._buttons, margins=(2, 0, 0, 0))
+        top = row(self._shield, column(self.question, self.where), None, self._buttons, margins=(2, 0, 0, 0))
         stack_in(self, top, self.warning, self.excerpt, self.arguments, margin=8, spacing=6)
         self.hide()
         self._hold = QTimer(self, singleShot=True, interval=QApplication.doubleClickInterval() + 100)

@@ -12,6 +12,7 @@ from inspector.database.reader import Reader
 from inspector.errors import Cancelled, InspectorError
 from inspector.timeline.records import Session
 from inspector.ui.badges import Badges
+from inspector.ui.coalesced import Coalesced
 from inspector.ui.offers import Offers
 from inspector.ui.selection import Selection
 from inspector.ui.theme import Theme
@@ -20,6 +21,7 @@ from inspector.workbench.control.replays import Rebuild
 
 _BUSY_POLL_MS, _IDLE_POLL_MS = 100, 500
 _REBUILD_UNASKED = 100  # cells
+_LONG_OUTLINE = 2000  # rows
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +41,7 @@ class Desk(QObject):
         super().__init__(window)
         self.reader, self.control, self.theme = reader, control, theme
         self.selection = Selection(reader)
+        self._catching_up = Coalesced(self.start, self.selection.refresh_in_background)
         self.badges, self.offers = Badges(self), Offers(self)
         self.state = control.state()
         self._fingerprint = reader.fingerprint()
@@ -72,7 +75,10 @@ class Desk(QObject):
         self._poll.start(_BUSY_POLL_MS if changed or self.state.running or self.state.jobs else _IDLE_POLL_MS)
         if changed:
             self.database_changed.emit()
-            self.selection.refresh()
+            if len(self.selection.outline) < _LONG_OUTLINE:
+                self.selection.refresh()
+            else:
+                self._catching_up.ask()
 
     def show(self, session_id: str) -> None:
         """Open a session that may have been made just now."""

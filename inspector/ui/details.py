@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtWidgets import QSizePolicy
+
 from inspector.analysis.shell import SHELL_TOOLS
 from inspector.timeline.records import Entry, Kind, Payload
 from inspector.timeline.rows import row_of
@@ -60,7 +62,9 @@ class DetailsPane(Pane):
         self.first, self.second = (ValueView(desk, buttons) for buttons in self._offered)
         self._arranged_for: int | None = None
         self._values = splitter("", VERTICAL, (self.first, 100), (self.second, 190))
-        top = row(self.heading, self.facts, None, margins=(10, 7, 10, 7))
+        self.heading.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self.facts.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # it gives way to the heading
+        top = row(self.heading, self.facts, margins=(10, 7, 10, 7))
         content = column(top, *self.remarks.values(), self.note, self._values)
         self._values.setSizePolicy(self.first.text.editor.sizePolicy())
         super().__init__(desk, content)

@@ -1,11 +1,9 @@
 """The base of the panes that show something about the selected entry."""
 
-import asyncio
-from typing import Any
-
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
 
+from inspector.ui.coalesced import Coalesced
 from inspector.ui.desk import Desk
 from inspector.ui.widgets import Label, stack_in
 
@@ -24,14 +22,14 @@ class Pane(QFrame):
         self._pages.addWidget(self.placeholder)
         self._pages.addWidget(content)
         self._stale = True
-        self._loading: asyncio.Task[Any] | None = None
+        self._loading = Coalesced(desk.start, self._fill)
         desk.selection.entry_changed.connect(self.invalidate)
         desk.selection.session_revised.connect(self.invalidate)
         desk.theme.changed.connect(self.invalidate)
 
     @property
     def settled(self) -> bool:
-        return not self._stale and not self._loading
+        return not self._stale and not self._loading.busy
 
     async def load(self) -> str | None:
         """Fill the content, or return the words to show in its place."""
@@ -45,15 +43,11 @@ class Pane(QFrame):
         self._begin()
 
     def _begin(self) -> None:
-        if self._stale and not self._loading and self.isVisible():
-            self._loading = self.desk.start(self._catch_up())
+        if self._stale and self.isVisible():
+            self._stale = False
+            self._loading.ask()
 
-    async def _catch_up(self) -> None:
-        try:
-            while self._stale:
-                self._stale = False
-                instead = await self.load()
-                self.placeholder.setText(instead or "")
-                self._pages.setCurrentIndex(0 if instead else 1)
-        finally:
-            self._loading = None
+    async def _fill(self) -> None:
+        instead = await self.load()
+        self.placeholder.setText(instead or "")
+        self._pages.setCurrentIndex(0 if instead else 1)

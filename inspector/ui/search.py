@@ -1,9 +1,10 @@
 """Search across all sessions. While there is a query, its hits take the place of the session list."""
 
 import asyncio
+import re
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QStackedWidget, QStyleOptionViewItem, QWidget
 
@@ -31,6 +32,7 @@ class _HitRow(QListWidgetItem):
         hit, self.found = found.hit, found
         start = max(hit.preview.casefold().find(query.casefold()) - _LEAD, 0)
         self.preview, self.title = "…" * bool(start) + hit.preview[start:], one_line(hit.title)
+        self.match = re.search(re.escape(query), self.preview, re.IGNORECASE)
         cell = f"cell {hit.cell_number}" * bool(hit.cell_number)
         self.place = ", ".join(filter(None, [cell, format_day(hit.at)]))
         super().__init__(f"{self.preview}\n{self.title}, {self.place}")
@@ -48,6 +50,10 @@ class _HitPainter(TwoLinePainter):
         hit = self._hits.item(index.row())
         assert isinstance(hit, _HitRow)
         first, second = self.lines(option)
+        if hit.match:
+            left, right = (option.fontMetrics.horizontalAdvance(hit.preview[:at]) for at in hit.match.span())
+            mark = QRect(first.left() + left, first.top(), right - left, first.height())
+            painter.fillRect(mark & first, self.theme.color("mark"))
         self.write(painter, first, hit.preview, "text")
         self.write_last(painter, second, hit.place, 0.6)
         self.write(painter, second, hit.title, "muted")

@@ -1,5 +1,6 @@
 """The one selection that drives every pane, kept fresh as the database changes."""
 
+import asyncio
 from itertools import chain
 from typing import NamedTuple
 
@@ -58,7 +59,8 @@ class Selection(QObject):
         """A session opens on its first failed cell, else on its last. A replay prefers its first different one."""
         if session_id == (self.session.id if self.session else None):
             return
-        self._load(self._reader.session(session_id) if session_id else None)
+        session = self._reader.session(session_id) if session_id else None
+        self._load(session, self._reader.outline(session.id) if session else [])
         self.follows = False
         self._set_entry(self._opening_entry())
         self.select_key(None)
@@ -83,27 +85,37 @@ class Selection(QObject):
         self.follows = follow
 
     def refresh(self) -> None:
-        if not self.session:
-            return
-        fresh = self._reader.session(self.session.id)
+        if self.session and (news := self._news(self.session)):
+            self._take(*news)
+
+    async def refresh_in_background(self) -> None:
+        known = self.session
+        news = await asyncio.to_thread(self._news, known) if known else None
+        if news and self.session is known:
+            self._take(*news)
+
+    def _news(self, known: Session) -> tuple[Session | None, list[TopRow]] | None:
+        fresh = self._reader.session(known.id)
+        return None if fresh == known else (fresh, self._reader.outline(known.id))
+
+    def _take(self, fresh: Session | None, outline: list[TopRow]) -> None:
         if not fresh:
             self.open(None)
-        elif fresh != self.session:
-            cells_before = len(self.cell_numbers)
-            self._load(fresh)
-            moves = len(self.cell_numbers) > cells_before and (self.follows or not self.entry)
-            if moves:
-                self._set_entry(next(reversed(self.cell_numbers)) if self.follows else self._opening_entry())
-            else:
-                self._find_again(fresh)
-            self.session_revised.emit()
-            if moves:
-                self.entry_changed.emit()
+            return
+        cells_before = len(self.cell_numbers)
+        self._load(fresh, outline)
+        moves = len(self.cell_numbers) > cells_before and (self.follows or not self.entry)
+        if moves:
+            self._set_entry(next(reversed(self.cell_numbers)) if self.follows else self._opening_entry())
+        else:
+            self._find_again(fresh)
+        self.session_revised.emit()
+        if moves:
+            self.entry_changed.emit()
 
-    def _load(self, session: Session | None) -> None:
-        self.session = session
-        self.outline = self._reader.outline(session.id) if session else []
-        cells = (row.id for row in self.outline if row.kind == Kind.CELL)
+    def _load(self, session: Session | None, outline: list[TopRow]) -> None:
+        self.session, self.outline = session, outline
+        cells = (row.id for row in outline if row.kind == Kind.CELL)
         self.cell_numbers = {cell: number for number, cell in enumerate(cells, 1)}
 
     def _set_entry(self, entry_id: int | None) -> None:

@@ -13,8 +13,9 @@ from inspector.timeline.records import Session
 from inspector.timeline.text import count, format_day, format_time, one_line
 from inspector.timeline.values import Origin
 from inspector.ui.badges import LOOKS
+from inspector.ui.coalesced import Coalesced
 from inspector.ui.desk import Desk
-from inspector.ui.sidebar_rows import TwoLinePainter
+from inspector.ui.sidebar_rows import GAP, TwoLinePainter
 from inspector.ui.widgets import tooltip
 
 _ICONS: dict[str, str] = {
@@ -97,7 +98,7 @@ def _findings(session: Session) -> list[tuple[str, int]]:
     return [(severity, number) for severity, number in counts if number]
 
 
-def project_of(session: Session) -> str:
+def _project(session: Session) -> str:
     """The folder that an agent worked in, on whichever system."""
     is_agents = session.origin not in (Origin.MANUAL, Origin.REPLAY)
     return one_line(PureWindowsPath(session.cwd).name, 60) if session.cwd and is_agents else ""
@@ -115,7 +116,8 @@ class _Painter(TwoLinePainter):
         first, second = self.lines(option, 23 + 14 * min(depth, _MAX_INDENT))
         icon = ("play-circle", "accent") if session.running else (_icon(session), "muted")
         self.theme.icon(*icon).paint(painter, first.left() - 23, first.top(), 16, first.height())
-        self.write_last(painter, first, "" if depth else project_of(session), 0.35)
+        spare = 1 - (option.fontMetrics.horizontalAdvance(session.title) + 2 * GAP) / max(first.width(), 1)
+        self.write_last(painter, first, "" if depth else _project(session), max(spare, 0.35))
         self.write(painter, first, session.title, "text")
         self.write_last(painter, second, "running" if session.running else format_day(session.started_at), 1)
         found = [(f"{number:,}", *LOOKS[severity]) for severity, number in _findings(session)]
@@ -132,8 +134,8 @@ class SessionList(QListView):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk, self._model = desk, _Model()
-        self._syncing = self._stale = False
-        self._loading: asyncio.Task[Any] | None = None
+        self._syncing = False
+        self._reading = Coalesced(desk.start, self._read_in_background)
         self.setModel(self._model)
         self.setItemDelegate(_Painter(desk, self._model))
         self.setAccessibleName("Sessions")
@@ -163,19 +165,15 @@ class SessionList(QListView):
                 painter.drawText(self.viewport().rect().adjusted(12, 4, -12, 0), Qt.TextFlag.TextWordWrap, hint)
 
     def _reload(self) -> None:
-        self._stale = True
-        if self._loading and not self._loading.done():
-            return
-        if len(self._model.rows) < _FEW and not self._desk.state.jobs:  # an import may list thousands at once
+        # An import may list thousands at once.
+        if len(self._model.rows) < _FEW and not self._desk.state.jobs and not self._reading.busy:
             self._replace(self._read())
         else:
-            self._loading = self._desk.start(self._catch_up())
+            self._reading.ask()
 
-    async def _catch_up(self) -> None:
-        while self._stale:
-            self._stale = False
-            self._replace(await asyncio.to_thread(self._read))
-            await asyncio.sleep(len(self._model.rows) / 10_000)  # the thread competes with the window for Python
+    async def _read_in_background(self) -> None:
+        self._replace(await asyncio.to_thread(self._read))
+        await asyncio.sleep(len(self._model.rows) / 10_000)  # the thread competes with the window for Python
 
     def _read(self) -> list[tuple[Session, int]]:
         return nested(self._desk.reader.sessions())

@@ -38,6 +38,12 @@ def test_colours_are_reduced_to_readable_hues():
     ]
 
 
+def test_long_output_is_only_coloured_at_its_start():
+    runs = on_screen("1%\r\x1b[31mred\x1b[0m\r\n" * 20_000)
+    assert "".join(run.text for run in runs) == "red\n" * 20_000
+    assert (runs[0].style.hue, runs[-1].style.hue) == ("red", None)
+
+
 def test_any_output_keeps_its_lines():
     chance = random.Random(1)
     pieces = [*"\x1b[];\r\n\b\x07mKGD?x:", "\x1b[", "38;", "5;", "2;", "300", "1"]

@@ -176,6 +176,17 @@ def test_codex_sessions_are_offered_imported_and_followed(app):
     app.until(lambda: len(app.window.sessions.sessions) == 2)
 
 
+def test_long_lists_and_sessions_are_kept_up_in_the_background(app, tmp_path, monkeypatch):
+    monkeypatch.setattr("inspector.ui.desk._LONG_OUTLINE", 0)
+    monkeypatch.setattr("inspector.ui.sessions._FEW", 0)
+    rollout = build_session(tmp_path)
+    app.drop(rollout.write())
+    rollout.shell("make clean")
+    app.drop(rollout.write())
+    app.row("cell  $ make clean")
+    app.until(lambda: [session.cell_count for session in app.window.sessions.sessions] == [6])
+
+
 def test_pruning_deletes_only_old_sessions(app, tmp_path):
     app.drop(build_session(tmp_path, at_ms=now() // 1000 - 100 * 86_400_000).write())
     app.run("text(1)")

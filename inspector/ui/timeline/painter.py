@@ -146,11 +146,11 @@ class RowPainter(QStyledItemDelegate):
         return box.top() + (box.height() + metrics.ascent() - metrics.descent() + 1) // 2
 
     def _badges(self, painter: QPainter, box: QRect, badges: list[Badge]) -> None:
-        """They leave the row's own text half of the room: those that do not fit are only counted."""
+        """They leave the row's own text most of the room: those that do not fit are only counted."""
         labelled = list(dict.fromkeys((badge.severity, one_line(badge.label, 32)) for badge in badges))
-        room, shown = box.width() // 2, 0
+        room, shown = box.width() * 2 // 5, 0
         for _, label in labelled[:_MAX_BADGES]:
-            room -= QFontMetrics(self._plain).horizontalAdvance(label) + 2 * _ICON
+            room -= QFontMetrics(self._plain).horizontalAdvance(label) + _ICON + _GAP
             shown += room > 0
         if rest := labelled[shown:]:
             icon, color = LOOKS[rest[0][0]]
