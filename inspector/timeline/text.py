@@ -34,12 +34,12 @@ def dump_json(value: object) -> JsonText:
 
 
 def well_formed(text: str) -> str:
-    return _SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def visible(text: str) -> str:
     """Replace, one for one, each character that a terminal or a widget would act on."""
-    return _UNSAFE.sub(_stand_in, text)
+    return text if text.isprintable() else _UNSAFE.sub(_stand_in, text)
 
 
 def _stand_in(match: re.Match[str]) -> str:
@@ -49,7 +49,8 @@ def _stand_in(match: re.Match[str]) -> str:
 
 def one_line(text: str, limit: int = 200) -> str:
     """The start of a text as a single harmless line."""
-    line = " ".join(_DECORATION.sub("", text[: limit * 4]).split())
+    head = text[: limit * 4]
+    line = " ".join((_DECORATION.sub("", head) if "\x1b" in head else head).split())
     cut = len(line) > limit or len(text) > limit * 4
     return visible(line[:limit]) + ("…" if cut else "")
 

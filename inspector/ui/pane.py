@@ -22,7 +22,7 @@ class Pane(QFrame):
         self._pages.addWidget(self.placeholder)
         self._pages.addWidget(content)
         self._stale = True
-        self._loading = Coalesced(desk.start, self._fill)
+        self._loading = Coalesced(desk.start, self._catch_up)
         desk.selection.entry_changed.connect(self.invalidate)
         desk.selection.session_revised.connect(self.invalidate)
         desk.theme.changed.connect(self.invalidate)
@@ -47,7 +47,7 @@ class Pane(QFrame):
             self._stale = False
             self._loading.ask()
 
-    async def _fill(self) -> None:
+    async def _catch_up(self) -> None:
         instead = await self.load()
         self.placeholder.setText(instead or "")
         self._pages.setCurrentIndex(0 if instead else 1)
