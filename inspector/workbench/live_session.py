@@ -11,6 +11,7 @@ from inspector.runtime.pool import WorkerPool
 from inspector.runtime.session import Options, Runtime
 from inspector.script.pragma import MAX_SAFE_INTEGER
 from inspector.timeline.events import CellStarted, Emit, Event
+from inspector.timeline.records import Session
 from inspector.timeline.text import JsonText
 from inspector.timeline.values import Origin, Status
 
@@ -23,9 +24,9 @@ class LiveSession:
         stream: Stream,
         store: Mapping[str, JsonText],
         overseer: Overseer,
-        origin: str,
+        session: Session,
     ) -> None:
-        self.origin = origin
+        self.session = session
         self.listeners: list[Emit] = []
         self.runtime = Runtime(pool, gate, self, Options(), store, overseer)
         self._gate, self._stream = gate, stream
@@ -39,7 +40,7 @@ class LiveSession:
 
     @property
     def for_agent(self) -> bool:
-        return self.origin != Origin.MANUAL
+        return self.session.origin != Origin.MANUAL
 
     @property
     def awaited(self) -> bool:

@@ -54,7 +54,7 @@ class LiveSessions:
 
     @property
     def states(self) -> list[c.LiveState]:
-        return [c.LiveState(session, live.origin, live.awaited) for session, live in self._live.items()]
+        return [c.LiveState(session, live.session.origin, live.awaited) for session, live in self._live.items()]
 
     async def run(self, session_id: str, key: str, source: str, timeout_seconds: float | None = None) -> Status:
         session = self._owner.session(session_id)
@@ -109,7 +109,7 @@ class LiveSessions:
         seat = Seat(session.id, agents_tools is not None, settings, stream.record, ask)
         overseer, stages = self._oversight(seat)
         gate = Gate(stages, agents_tools or self.tooling.open(seat, session))
-        live = self._live[session.id] = LiveSession(self._owner.pool, gate, stream, store, overseer, session.origin)
+        live = self._live[session.id] = LiveSession(self._owner.pool, gate, stream, store, overseer, session)
         self._owner.changed()
         return live
 

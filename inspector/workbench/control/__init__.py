@@ -57,6 +57,7 @@ class Stop(Command[None]):
 class Decide(Command[None]):
     """Goes to whoever has the call pending. Without a session it is ignored if several have one of that key."""
 
+    route = Route.SESSION
     call: str
     approval: Approval
     reason: str

@@ -1,0 +1,91 @@
+"""Code mode for any MCP client: `exec` and `wait` over stdio."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from typing import Any
+
+import mcp.types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
+
+from inspector.runtime.session import EXEC_YIELD_MS
+from inspector.serve import mcp_prompts
+from inspector.serve.stopping import until_stopped
+from inspector.timeline.answers import Answer, refusal
+from inspector.timeline.text import one_line, well_formed
+from inspector.timeline.values import Item, Status
+from inspector.workbench.agent_owner import agent_owner
+from inspector.workbench.mcp_session import McpSession
+from inspector.workbench.remote.wire import our_version
+
+
+async def serve_mcp(config: str | None, approve_all: bool, warn: Callable[[str], None]) -> None:
+    """Until the client closes stdin, or a signal comes."""
+    async with agent_owner(warn) as workbench:
+        workbench.live.questions.approve_all = approve_all
+        serving = asyncio.create_task(_serve(_server(McpSession(workbench, config), warn)))
+        await until_stopped(serving)
+    if not serving.done():
+        os._exit(0)  # a thread is reading stdin, and nothing interrupts that
+    serving.result()
+
+
+async def _serve(server: Server[Any]) -> None:
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def _server(session: McpSession, warn: Callable[[str], None]) -> Server[Any]:
+    async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+        yield_ms = session.settings.default_exec_yield_time_ms
+        description = mcp_prompts.describe_exec(
+            await session.tools(warn), EXEC_YIELD_MS if yield_ms is None else yield_ms
+        )
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(name="exec", description=well_formed(description), input_schema=mcp_prompts.EXEC_SCHEMA),
+                types.Tool(name="wait", description=mcp_prompts.WAIT, input_schema=mcp_prompts.WAIT_SCHEMA),
+            ]
+        )
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        arguments, told = params.arguments or {}, context.session.client_params
+        client = (told.client_info.title or told.client_info.name) if told else None
+        if params.name == "wait":
+            answer = await session.wait(arguments, client)
+        elif params.name != "exec":
+            raise MCPError(types.INVALID_PARAMS, f"There is no tool {one_line(params.name)}, only exec and wait.")
+        elif isinstance(code := arguments.get("code"), str):
+            answer = await session.exec(code, client)
+        else:
+            answer = refusal("exec needs code, as a string of JavaScript.")
+        return _result(answer, session.take_notifications())
+
+    return Server("code-mode-inspector", version=our_version(), on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+def _result(answer: Answer, notifications: list[str]) -> types.CallToolResult:
+    """The header stays first and the error last, so notifications go between them."""
+    header = [Item("text", answer.header)] if answer.header else []
+    notes = [Item("text", f"[notify] {text}") for text in notifications]
+    items = [*header, *answer.output, *notes, *answer.items[len(answer.output) :]]
+    return types.CallToolResult(
+        content=list(map(_block, items)),
+        is_error=answer.status in (Status.FAILED, Status.REJECTED),
+        _meta={"notifications": list(map(well_formed, notifications))} if notifications else None,
+    )
+
+
+def _block(item: Item) -> types.ContentBlock:
+    if item.kind == "text":
+        return types.TextContent(type="text", text=well_formed(item.value))
+    head, _, data = item.value.partition(",")
+    media_type = head.removeprefix("data:").partition(";")[0]
+    if item.kind == "image":
+        return types.ImageContent(type="image", data=data, mime_type=media_type)
+    return types.AudioContent(type="audio", data=data, mime_type=media_type)

@@ -1,0 +1,61 @@
+"""An owner that serves an agent. Whatever is wrong with the database, the agent's scripts run."""
+
+import logging
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from pathlib import Path
+
+from inspector.config.locations import inspector_home
+from inspector.database.connection import Database
+from inspector.errors import InspectorError
+from inspector.workbench.remote.door import Door
+from inspector.workbench.workbench import Workbench
+
+_SPARE_FOLDERS = (None, "/dev/shm")  # the usual one may be on the same full disk
+
+
+@asynccontextmanager
+async def agent_owner(warn: Callable[[str], None]) -> AsyncIterator[Workbench]:
+    """`warn` is told when recording stops, and when no window can attach."""
+    async with AsyncExitStack() as stack:
+        home, recording = inspector_home(), True
+        try:
+            database = stack.enter_context(closing(Database(home)))
+            logging.basicConfig(handlers=[logging.FileHandler(home / "inspector.log", encoding="utf-8", delay=True)])
+        except InspectorError as error:
+            database, recording = _throwaway(stack, error), False
+            warn(f"Scripts run, but nothing is recorded. {error}")
+        workbench = Workbench(database)
+        stack.push_async_callback(workbench.close)
+        workbench.live.questions.only_windows_answer = True
+        workbench.windows_gone()
+        workbench.owner.pool.warm()
+        told: set[str] = set()
+
+        def tell_problem() -> None:
+            if (problem := workbench.owner.problem) and problem not in told:
+                told.add(problem)
+                warn(problem)
+
+        if recording:
+            workbench.subscribe(tell_problem)
+            door = Door(workbench)
+            stack.push_async_callback(door.close)
+            try:
+                await door.open()
+            except InspectorError as error:
+                warn(f"No window can pause or approve this run. {error}")
+        try:
+            yield workbench
+        finally:
+            await workbench.live.close()
+            await workbench.owner.writer.flush()  # while a failure to write can still be told
+
+
+def _throwaway(stack: AsyncExitStack, cause: InspectorError) -> Database:
+    for parent in _SPARE_FOLDERS:
+        with suppress(InspectorError, OSError):
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="inspector-", dir=parent))
+            return stack.enter_context(closing(Database(Path(folder))))
+    raise cause

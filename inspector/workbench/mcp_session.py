@@ -1,0 +1,76 @@
+"""The one session of `inspector mcp`: an agent's scripts, on the configured tools."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from inspector.errors import InspectorError
+from inspector.runtime.session import Options, new_cell_key
+from inspector.runtime.tool_source import Tool
+from inspector.timeline.answers import Answer
+from inspector.timeline.events import Event, Notified, now
+from inspector.timeline.records import SessionInfo, new_session_id
+from inspector.timeline.text import well_formed
+from inspector.timeline.values import Origin
+from inspector.workbench import agent_session
+from inspector.workbench.live_session import LiveSession
+from inspector.workbench.places import working_directory
+from inspector.workbench.workbench import Workbench
+
+_PATIENCE_SECONDS = 50.0  # many clients give a request up after a minute
+
+
+class McpSession:
+    def __init__(self, workbench: Workbench, config: str | None) -> None:
+        """It is listed from its first script on: clients start their servers whether they use them or not."""
+        config = config or agent_session.own_config(workbench)
+        self._workbench, self._tooling = workbench, workbench.live.tooling
+        self.settings = self._tooling.settings(config)
+        self._info = SessionInfo(new_session_id(), Origin.MCP, now(), cwd=well_formed(working_directory()), config=config)
+        self._live: LiveSession | None = None
+        self._opening = asyncio.Lock()
+        self._notifications: list[str] = []
+
+    async def tools(self, warn: Callable[[str], None]) -> list[Tool]:
+        toolbox = self._tooling.toolbox(agent_session.as_session(self._info))
+        await toolbox.start()
+        for server in toolbox.server_states():
+            if server.state == "failed":
+                warn(f"MCP server {server.name} failed: {server.cause}")
+        return toolbox.tools
+
+    async def exec(self, source: str, client: str | None) -> Answer:
+        live, key = await self._open(client), new_cell_key()
+        try:
+            settings = self.settings = self._tooling.settings(self._info.config)
+            live.runtime.options = Options(
+                self._info.cwd, settings.default_exec_yield_time_ms, settings.tool_output_token_limit
+            )
+            await live.prepare(self._tooling.prepare(live.session))
+            return await live.runtime.exec(source, key=key, patience=_PATIENCE_SECONDS)
+        except InspectorError as error:
+            return live.runtime.refuse(key, source, None, str(error))
+        except asyncio.CancelledError:  # the model never learnt the cell's id, so nobody else could stop it
+            live.stop(key)
+            raise
+
+    async def wait(self, arguments: Mapping[str, object], client: str | None) -> Answer:
+        live = await self._open(client)
+        self._workbench.owner.changed()
+        return await live.runtime.wait(arguments, _PATIENCE_SECONDS)
+
+    def take_notifications(self) -> list[str]:
+        taken, self._notifications = self._notifications, []
+        return taken
+
+    async def _open(self, client: str | None) -> LiveSession:
+        async with self._opening:
+            if not self._live:
+                info = replace(self._info, started_at=now(), title=f"{client or 'An agent'} over MCP")
+                self._live = await agent_session.begin(self._workbench, info, lambda: self.settings)
+                self._live.listeners.append(self._heard)
+            return self._live
+
+    def _heard(self, event: Event) -> None:
+        if isinstance(event, Notified):
+            self._notifications.append(event.text)
