@@ -26,7 +26,9 @@ class McpSession:
         config = config or agent_session.own_config(workbench)
         self._workbench, self._tooling = workbench, workbench.live.tooling
         self.settings = self._tooling.settings(config)
-        self._info = SessionInfo(new_session_id(), Origin.MCP, now(), cwd=well_formed(working_directory()), config=config)
+        self._info = SessionInfo(
+            new_session_id(), Origin.MCP, now(), cwd=well_formed(working_directory()), config=config
+        )
         self._live: LiveSession | None = None
         self._opening = asyncio.Lock()
         self._notifications: list[str] = []

@@ -99,6 +99,7 @@ class LiveState:
     session: str
     origin: str
     awaited: bool  # an agent is waiting for one of its cells
+    wants_window: bool  # the user started it in order to watch it
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Codex's code-mode host: the gRPC service to which it hands every script."""
