@@ -54,7 +54,10 @@ class LiveSessions:
 
     @property
     def states(self) -> list[c.LiveState]:
-        return [c.LiveState(session, live.session.origin, live.awaited, live.wants_window) for session, live in self._live.items()]
+        return [
+            c.LiveState(session, live.session.origin, live.awaited, live.wants_window)
+            for session, live in self._live.items()
+        ]
 
     async def run(self, session_id: str, key: str, source: str, timeout_seconds: float | None = None) -> Status:
         session = self._owner.session(session_id)

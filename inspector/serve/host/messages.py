@@ -21,8 +21,7 @@ _MESSAGES = {
     "5 cell_closed Closed",
     "Opened": "1 session_id string, 4 supports_tool_catalog_signature bool",
     "Cancelled": "1 invocation_id string",
-    "Notification": "1 notification_id string, 2 execution_id string, 3 cell_id string, 4 call_id string,"
-    "5 text string",
+    "Notification": "1 notification_id string, 2 execution_id string, 3 cell_id string, 4 call_id string,5 text string",
     "Closed": "1 execution_id string, 2 cell_id string, 3 final_tool_call_sequence uint64",
     "InSession": "1 session_id string",
     "Subscribe": "1 session_id string, 2 tool_names ToolName*",

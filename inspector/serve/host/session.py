@@ -33,7 +33,10 @@ class HostSession:
         self.id = str(uuid.uuid4())
         self.events: asyncio.Queue[Message] = asyncio.Queue()  # None ends its stream
         self.delegate = Delegate(self.id, most_pending, self._tell)
-        self._hosted, self._changed = HostedSession(hosting, self.delegate, self._heard), hosting.workbench.owner.changed
+        self._hosted, self._changed = (
+            HostedSession(hosting, self.delegate, self._heard),
+            hosting.workbench.owner.changed,
+        )
         self._starting = asyncio.Lock()
         self._closed = False
         self._cells: dict[str, Execution] = {}
@@ -77,6 +80,7 @@ class HostSession:
         return make("Waited", live_cell=await self._outcome_of(execution, observing))
 
     async def terminate(self, request: Message) -> Message:
+        await asyncio.sleep(0)  # lets an observation that has just been asked for begin
         if not (execution := self._cells.get(request.cell_id)) or not (cell := self._runtime.cell(request.cell_id)):
             return _missing(request.cell_id)
         interrupted = execution.abandoned or self._is_observed(cell)
@@ -212,4 +216,6 @@ def _outcome(cell_id: str, seen: Observation, seconds: float = 0) -> Message:
         case _:
             ending = {"completed": {} if seen.error is None else {"error_text": well_formed(seen.error)}}
     items = [{item.kind: {"value": well_formed(item.value)}} for item in seen.output]
-    return make("Outcome", cell_id=cell_id, content_items=items, code_mode_host_duration_ns=int(seconds * 1e9), **ending)
+    return make(
+        "Outcome", cell_id=cell_id, content_items=items, code_mode_host_duration_ns=int(seconds * 1e9), **ending
+    )
