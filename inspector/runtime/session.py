@@ -29,6 +29,10 @@ class Options:
     exec_yield_ms: int | None = None
     tool_output_token_limit: int | None = None
 
+    @property
+    def yield_ms(self) -> int:
+        return _given(self.exec_yield_ms, EXEC_YIELD_MS)
+
 
 @dataclass(frozen=True, slots=True)
 class Observed:
@@ -101,7 +105,7 @@ class Runtime:
             cell_id = await self.start(key, source, call_id)
         except (PragmaError, Refused) as error:
             return self.refuse(key, source, call_id, str(error))
-        yield_ms = _given(pragma.yield_time_ms, _given(self.options.exec_yield_ms, EXEC_YIELD_MS))
+        yield_ms = _given(pragma.yield_time_ms, self.options.yield_ms)
         return (await self.observe(cell_id, "exec", yield_ms, pragma.max_output_tokens, patience)).answer
 
     async def wait(self, arguments: Mapping[str, object], patience: float | None = None) -> Answer:

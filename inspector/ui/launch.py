@@ -20,6 +20,7 @@ def launch(paths: Sequence[str] = (), demo: bool = False) -> None:
     from qasync import QEventLoop
 
     from inspector.ui.window import Window
+    from inspector.workbench.remote.owners import AllOwners
     from inspector.workbench.workbench import Workbench
 
     home = inspector_home()
@@ -28,8 +29,9 @@ def launch(paths: Sequence[str] = (), demo: bool = False) -> None:
 
     async def live() -> None:
         workbench, closed = Workbench(database), asyncio.Event()
+        owners = AllOwners(workbench)
         try:
-            window = Window(home, Reader(database), workbench)
+            window = Window(home, Reader(database), owners)
             window.closed.connect(closed.set)
             sys.excepthook = lambda _kind, error, _trace: window.desk.report(error)
             for number in (signal.SIGINT, signal.SIGTERM):
@@ -39,6 +41,7 @@ def launch(paths: Sequence[str] = (), demo: bool = False) -> None:
             await closed.wait()
             await window.desk.close()
         finally:
+            await owners.close()
             await workbench.close()
 
     with contextlib.closing(database), QEventLoop(application) as loop:

@@ -1,14 +1,12 @@
-"""The sessions of a Codex whose host we are, and their link to its rollouts."""
+"""A session of a Codex whose host we are, and its link to the thread's rollout."""
 
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from inspector.config.locations import codex_home
-from inspector.config.settings import Settings, load_settings
 from inspector.database import joining
 from inspector.errors import InspectorError
 from inspector.importers.codex.awaited_exec import AwaitedExec, find_exec, recent_rollouts
@@ -20,54 +18,12 @@ from inspector.timeline.events import Emit, now
 from inspector.timeline.records import SessionInfo, new_session_id
 from inspector.timeline.values import Origin
 from inspector.workbench import agent_session
-from inspector.workbench.control.files import Follow, Import
+from inspector.workbench.hosting import Hosting
 from inspector.workbench.live_session import LiveSession
-from inspector.workbench.workbench import Workbench
 
 # Codex writes a call to the rollout at about the time it sends it to us.
 _FIRST_WAIT_SECONDS, _LATER_WAIT_SECONDS, _LOOK_SECONDS = 0.3, 0.1, 0.002
 _TRIES = 3  # cells, after which a thread is taken to keep no rollout here
-
-
-class Hosting:
-    """What the sessions of one host share."""
-
-    def __init__(self, workbench: Workbench, warn: Callable[[str], None], wants_window: bool = False) -> None:
-        self.workbench, self.wants_window, self._warn = workbench, wants_window, warn
-        self._settings, self._complaint = Settings(), ""
-        self._rollouts: dict[Path, asyncio.Task[None]] = {}
-        self.read_settings()
-
-    def settings(self) -> Settings:
-        return self._settings
-
-    def read_settings(self) -> None:
-        """A mistake in the inspector's configuration is no reason for Codex's script to fail."""
-        try:
-            self._settings = self.workbench.live.tooling.settings(agent_session.own_config(self.workbench))
-        except InspectorError as error:
-            if str(error) != self._complaint:
-                self._complaint = str(error)
-                self._warn(f"{error}. Scripts run on the settings that were last read, or else the defaults.")
-
-    def follow(self, rollout: Path) -> None:
-        """Prompts, token counts and the model's other calls are only there."""
-        if rollout not in self._rollouts:
-            self._rollouts[rollout] = asyncio.create_task(self._follow(rollout))
-
-    async def close(self) -> None:
-        for following in self._rollouts.values():
-            following.cancel()
-        await asyncio.gather(*self._rollouts.values(), return_exceptions=True)
-        await self.workbench.owner.writer.flush()
-        if self._rollouts and not self.workbench.owner.problem:
-            with contextlib.suppress(InspectorError):
-                await self.workbench.send(Import([str(rollout) for rollout in self._rollouts]))
-
-    async def _follow(self, rollout: Path) -> None:
-        with contextlib.suppress(InspectorError):  # the recording meets the same trouble, and tells of it
-            await self.workbench.send(Import([str(rollout)]))
-            await self.workbench.send(Follow(codex_home=False))
 
 
 class HostedSession:
@@ -88,7 +44,7 @@ class HostedSession:
             self.live = await self._begin(found)
         if found:
             self._rollout = found.rollout
-            self._hosting.follow(found.rollout)
+            self._hosting.follow(found.rollout)  # for the prompts and token counts
         key, number = call_id or "cell", 1
         while key in self._keys:
             key = f"{call_id}#{(number := max(number + 1, len(self._keys)))}"
@@ -123,15 +79,8 @@ class HostedSession:
                 known, self._keys = joining.session_of_thread(connection, thread.thread_id)
             info = replace(thread, id=known or info.id, origin=Origin.CODEX_HOST)
         live = await agent_session.begin(workbench, info, self._hosting.settings, self._tools)
-        live.wants_window = self._hosting.wants_window
-        live.runtime.options = Options(info.cwd, tool_output_token_limit=_codex_output_limit())
+        self._hosting.show(live.session.id, Origin.CODEX_HOST)
+        theirs = self._hosting.codex_settings()  # Codex cuts the output itself; we cut our record of it alike
+        live.runtime.options = Options(info.cwd, theirs.default_exec_yield_time_ms, theirs.tool_output_token_limit)
         live.listeners.append(self._listener)
         return live
-
-
-def _codex_output_limit() -> int | None:
-    """Codex cuts the output itself. We cut our record of it alike."""
-    try:
-        return load_settings(codex_home() / "config.toml").tool_output_token_limit
-    except InspectorError:
-        return None

@@ -27,7 +27,6 @@ class LiveSession:
         session: Session,
     ) -> None:
         self.session = session
-        self.wants_window = False
         self.listeners: list[Emit] = []
         self.runtime = Runtime(pool, gate, self, Options(), store, overseer)
         self._gate, self._stream = gate, stream

@@ -35,6 +35,7 @@ class LiveSessions:
         oversight: Callable[[Seat], tuple[Overseer, list[Stage]]],
     ) -> None:
         self._owner, self.tooling, self.questions, self._oversight = owner, tooling, questions, oversight
+        self.to_show: dict[str, str] = {}  # the sessions that a window should turn to, with their origins
         self._live: dict[str, LiveSession] = {}
         self._settings: dict[str, Settings] = {}
         self._opening = asyncio.Lock()
@@ -54,10 +55,9 @@ class LiveSessions:
 
     @property
     def states(self) -> list[c.LiveState]:
-        return [
-            c.LiveState(session, live.session.origin, live.awaited, live.wants_window)
-            for session, live in self._live.items()
-        ]
+        origins = self.to_show | {session: live.session.origin for session, live in self._live.items()}
+        awaited = {session for session, live in self._live.items() if live.awaited}
+        return [c.LiveState(one, origin, one in awaited, one in self.to_show) for one, origin in origins.items()]
 
     async def run(self, session_id: str, key: str, source: str, timeout_seconds: float | None = None) -> Status:
         session = self._owner.session(session_id)

@@ -86,7 +86,9 @@ class Rig:
     def configure(self, more=""):
         (instructions := self.home / "instructions.md").write_text("You are a test model.")
         own = {"model_instructions_file": str(instructions), "projects": {str(self.work): {"trust_level": "trusted"}}}
-        (self.home / "config.toml").write_text(tomlkit.dumps(_merged(tomllib.loads(_SETTINGS) | own, tomllib.loads(more))))
+        (self.home / "config.toml").write_text(
+            tomlkit.dumps(_merged(tomllib.loads(_SETTINGS) | own, tomllib.loads(more)))
+        )
 
     async def start(self, *command, **options):
         ours, theirs = socket.socketpair()

@@ -18,7 +18,7 @@ from grpclib.server import Server, Stream
 from inspector.errors import InspectorError
 from inspector.serve.host.messages import CLASSES, Message, make, optional
 from inspector.serve.host.session import HostSession
-from inspector.workbench.hosted_session import Hosting
+from inspector.workbench.hosting import Hosting
 
 _SERVICE = "/codex.code_mode.v1.CodeModeHost/"
 _WINDOW = 64 << 20

@@ -17,7 +17,8 @@ from inspector.serve.host.messages import MAX_BYTES, Message, make, optional
 from inspector.timeline.events import Event, Notified
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Status, items_size
-from inspector.workbench.hosted_session import HostedSession, Hosting
+from inspector.workbench.hosted_session import HostedSession
+from inspector.workbench.hosting import Hosting
 
 PATIENT_YIELD_MS = 86_400_000
 """As Codex's default yield time, this only moves its deadline: a cell that nobody holds yields as usual."""
@@ -143,7 +144,7 @@ class HostSession:
         """A task of its own, so that it is in place before the script can ask to yield."""
         runtime, cell = self._runtime, self._runtime.cell(execution.cell_id)
         assert cell
-        usual_ms = EXEC_YIELD_MS if (tool, yield_ms) == ("exec", PATIENT_YIELD_MS) else yield_ms
+        usual_ms = runtime.options.yield_ms if (tool, yield_ms) == ("exec", PATIENT_YIELD_MS) else yield_ms
         budget, patience = optional(request, "max_output_tokens"), yield_ms / 1000 + _GRACE_SECONDS
         task = asyncio.create_task(runtime.observe(execution.cell_id, tool, usual_ms, budget, patience))
         self._observations[name], execution.abandoned = (task, cell), False

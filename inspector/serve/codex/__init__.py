@@ -1,0 +1,1 @@
+"""Starts the user's Codex so that its scripts run in our host."""
