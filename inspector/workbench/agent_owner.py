@@ -29,7 +29,6 @@ async def agent_owner(warn: Callable[[str], None]) -> AsyncIterator[Workbench]:
         workbench = Workbench(database)
         stack.push_async_callback(workbench.close)
         workbench.live.questions.only_windows_answer = True
-        workbench.windows_gone()
         workbench.owner.pool.warm()
         told: set[str] = set()
 

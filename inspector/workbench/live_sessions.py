@@ -151,3 +151,4 @@ class LiveSessions:
         if command.cell is None:
             self._stops[command.session] += 1
             await self._owner.jobs.cancel(lambda job: job.session == command.session)
+            await self.tooling.stop_processes(command.session)

@@ -34,7 +34,7 @@ class Questions:
         self._changed()
 
     async def ask(self, session: str, question: Question) -> tuple[Approval, str]:
-        if self.approve_all and question.by == Decider.APPROVAL:
+        if self.approve_all and question.by == Decider.APPROVAL and not question.once_only:
             return Approval.ONCE, "Allowed by --approve-all"
         if self.only_windows_answer and not self.windows:
             return _NOBODY

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from inspector.timeline.debugging import DebuggerState, Held
 from inspector.timeline.values import Approval, Decider
 from inspector.workbench.control.command import Command, R, Route
 from inspector.workbench.control.tools import ProcessState, ServerState
@@ -115,6 +116,8 @@ class State:
     warning: str | None  # the latest about a followed file
     live: list[LiveState] = field(default_factory=list)
     windows: int = 0  # attached to this owner from other processes
+    debuggers: list[DebuggerState] = field(default_factory=list)
+    held: list[Held] = field(default_factory=list)
 
 
 class Control(Protocol):

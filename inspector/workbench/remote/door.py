@@ -58,7 +58,7 @@ class Door:
             self._stale[writer] = asyncio.Event()
             telling = self._keep(asyncio.create_task(self._tell_state(writer)))
             try:
-                self._count_windows(arrived=True)
+                self._count_windows()
                 while message := await wire.read(reader):
                     match message:
                         case ["command", int(number), str(name), fields]:
@@ -67,15 +67,11 @@ class Door:
             finally:
                 telling.cancel()
                 del self._stale[writer]
-                self._count_windows(arrived=False)
+                self._count_windows()
 
-    def _count_windows(self, arrived: bool) -> None:
+    def _count_windows(self) -> None:
         self._workbench.live.questions.count_windows(len(self._stale))
-        if self._has_window:
-            return
-        if arrived:
-            self._workbench.window_attached()
-        elif not self._stale:
+        if not self._stale and not self._has_window:
             self._workbench.windows_gone()
 
     async def _tell_state(self, writer: asyncio.StreamWriter) -> None:

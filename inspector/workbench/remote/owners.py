@@ -30,7 +30,6 @@ class AllOwners:
         self._warning: str | None = None
         self._looking = asyncio.create_task(self._look())
         own.subscribe(self._changed)
-        own.window_attached()
 
     async def send(self, command: Command[R]) -> R:
         if command.route == Route.SESSION and (link := self._owner_for(command)):

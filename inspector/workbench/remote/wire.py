@@ -64,6 +64,7 @@ def command_from(name: str, fields: object) -> Command[Any]:
 
 
 def reply_type(command: Command[T]) -> type[T]:
+    """The argument of its nearest generic base, which may be a base of several commands rather than Command itself."""
     bases = (base for kind in type(command).__mro__ for base in vars(kind).get("__orig_bases__", ()))
-    kind: type[T] = next(get_args(base)[0] for base in bases if get_origin(base) is Command)
+    kind: type[T] = next(get_args(base)[0] for base in bases if issubclass(get_origin(base) or base, Command))
     return kind
