@@ -21,7 +21,8 @@ from inspector.ui.values.text_view import PAGE, displayable
 from inspector.ui.values.value_view import ValueView
 from inspector.ui.widgets import VERTICAL, ElidedLabel, column, splitter, strip, tool_button
 
-_MAX_ANSWERS, _MAX_ITEMS, _MAX_PICTURES, _PICTURE_WIDTH = 100, 2000, 20, 420
+_MAX_ANSWERS, _MAX_ITEMS, _MAX_LINES, _MAX_PICTURES = 100, 2000, 3000, 20
+_PICTURE_WIDTH = 420
 
 
 class ReceivedPane(Pane):
@@ -35,7 +36,7 @@ class ReceivedPane(Pane):
         desk.theme.keep_icon(self.copy_button.setIcon, "copy", "muted")
         self._plain = ""
         self._shown: object = None
-        self._room = 0
+        self._room = self._lines = 0  # how much more may be shown
         self._pictures: dict[str, QImage] = {}
         received = column(strip(self.summary, None, self.copy_button), self.text)
         super().__init__(desk, splitter("received", VERTICAL, (received, 200), (self.cut, 140)))
@@ -91,7 +92,7 @@ class ReceivedPane(Pane):
 
     def _write(self, told: list[Entry], answers: list[Answer]) -> None:
         self.text.clear()
-        cursor, self._room = QTextCursor(self.text.document()), 2 * PAGE
+        cursor, self._room, self._lines = QTextCursor(self.text.document()), 2 * PAGE, _MAX_LINES
         cursor.beginEditBlock()
         whole = len(told) <= _MAX_ANSWERS
         for number, (entry, answer) in enumerate(zip(told[:_MAX_ANSWERS], answers, strict=False)):
@@ -102,15 +103,17 @@ class ReceivedPane(Pane):
             for item in answer.items[:_MAX_ITEMS]:
                 self._item(cursor, item, entry.details.get("truncated", False))
             whole &= len(answer.items) <= _MAX_ITEMS
-        if not whole or self._room < 0:
+        if not whole or min(self._room, self._lines) < 0:
             self._paragraph(cursor, "The model received more than is shown here. Copy gives all of it.", "warning", 12)
         cursor.endEditBlock()
 
     def _item(self, cursor: QTextCursor, item: Item, truncated: bool) -> None:
         if item.kind == "text":
-            if self._room > 0:
-                self._paragraph(cursor, item.value[: self._room], "text", 4, mark=truncated)
+            if min(self._room, self._lines) > 0:
+                lines = item.value[: self._room].split("\n", self._lines)[: self._lines]
+                self._paragraph(cursor, "\n".join(lines), "text", 4, mark=truncated)
             self._room -= len(item.value)
+            self._lines -= item.value.count("\n", 0, 2 * PAGE) + 1
             return
         self._paragraph(cursor, f"[{item.kind}, {format_size(len(item.value))}]", "muted", 4)
         if item.value in self._pictures:

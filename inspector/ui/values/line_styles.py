@@ -41,7 +41,7 @@ def style_diff(document: QTextDocument, theme: Theme) -> None:
 
 
 def style_screen(document: QTextDocument, theme: Theme, runs: list[Run], page: int) -> None:
-    """Writes the page anew, a run at a time."""
+    """Fills an empty page, a run at a time."""
     pieces, at, start = [], 0, page * PAGE
     for run in runs:
         if at + len(run.text) > start:
@@ -51,8 +51,6 @@ def style_screen(document: QTextDocument, theme: Theme, runs: list[Run], page: i
     pieces[_MAX_RUNS:] = [Run("".join(piece.text for piece in pieces[_MAX_RUNS:]))]
     cursor = QTextCursor(document)
     cursor.beginEditBlock()
-    cursor.select(QTextCursor.SelectionType.Document)
-    cursor.removeSelectedText()
     for text, style in pieces:
         letters = QTextCharFormat()
         letters.setForeground(theme.color(f"terminal_{style.hue}" if style.hue else "on_terminal"))

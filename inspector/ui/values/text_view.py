@@ -39,7 +39,7 @@ class TextView(QWidget):
         self._pager.hide()
 
     def show_text(self, text: str, role: str = "", style: Callable[[QTextDocument, int], None] | None = None) -> None:
-        """`style` colours each page, given its number."""
+        """`style` colours each page, given its number. For a terminal it writes the page too."""
         if role != self.editor.property("role"):
             restyle(self.editor, role)
             wrapping = QPlainTextEdit.LineWrapMode
@@ -51,7 +51,8 @@ class TextView(QWidget):
     def _turn(self, page: int) -> None:
         self._page, start, total = page, page * PAGE, len(self._text)
         self.editor.setCurrentCharFormat(QTextCharFormat())  # else the last page's style would carry over
-        self.editor.setPlainText(displayable(self._text[start : start + PAGE]))
+        left_to_style = self._style and self.editor.property("role") == "terminal"
+        self.editor.setPlainText("" if left_to_style else displayable(self._text[start : start + PAGE]))
         if self._style:
             self._style(self.editor.document(), page)
             self.editor.moveCursor(QTextCursor.MoveOperation.Start)
