@@ -11,7 +11,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
-from inspector.runtime.session import EXEC_YIELD_MS
+from inspector.runtime.session import Options
 from inspector.serve import mcp_prompts
 from inspector.serve.stopping import until_stopped
 from inspector.timeline.answers import Answer, refusal
@@ -40,10 +40,8 @@ async def _serve(server: Server[Any]) -> None:
 
 def _server(session: McpSession, warn: Callable[[str], None]) -> Server[Any]:
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
-        yield_ms = session.settings.default_exec_yield_time_ms
-        description = mcp_prompts.describe_exec(
-            await session.tools(warn), EXEC_YIELD_MS if yield_ms is None else yield_ms
-        )
+        yield_ms = Options(exec_yield_ms=session.settings.default_exec_yield_time_ms).yield_ms
+        description = mcp_prompts.describe_exec(await session.tools(warn), yield_ms)
         return types.ListToolsResult(
             tools=[
                 types.Tool(name="exec", description=well_formed(description), input_schema=mcp_prompts.EXEC_SCHEMA),

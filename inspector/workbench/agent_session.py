@@ -8,7 +8,7 @@ from functools import partial
 
 from inspector.config.locations import inspector_home
 from inspector.config.settings import Settings
-from inspector.database import joining
+from inspector.database import enrolment
 from inspector.errors import InspectorError
 from inspector.runtime.tool_source import ToolSource
 from inspector.timeline.events import Answered, CellEnded, CellStarted, Event
@@ -54,7 +54,7 @@ async def begin(
     def enrol() -> None:
         try:
             with owner.database.writing() as connection:
-                stream.session_id = joining.enrol(connection, info, owner.database.owners)
+                stream.session_id = enrolment.enrol(connection, info, owner.database.owners)
         except InspectorError as error:
             stream.failure = f"Recording stopped. {error}"
 
@@ -81,5 +81,5 @@ async def end(workbench: Workbench, live: LiveSession) -> None:
     await workbench.live.end(live.session.id)
     if live.recording:
         with contextlib.suppress(InspectorError):
-            release = partial(joining.release, session_id=live.session.id, owners=owner.database.owners)
+            release = partial(enrolment.release, session_id=live.session.id, owners=owner.database.owners)
             await owner.writer.change(release)

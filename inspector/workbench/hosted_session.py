@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from inspector.config.locations import codex_home
-from inspector.database import joining
+from inspector.database import enrolment
 from inspector.errors import InspectorError
 from inspector.importers.codex.awaited_exec import AwaitedExec, find_exec, recent_rollouts
 from inspector.importers.codex.rollout import peek_session
@@ -76,7 +76,7 @@ class HostedSession:
         if found and (thread := await asyncio.to_thread(peek_session, found.rollout)) and thread.thread_id:
             known = None
             with contextlib.suppress(InspectorError), workbench.owner.database.reading() as connection:
-                known, self._keys = joining.session_of_thread(connection, thread.thread_id)
+                known, self._keys = enrolment.session_of_thread(connection, thread.thread_id)
             info = replace(thread, id=known or info.id, origin=Origin.CODEX_HOST)
         live = await agent_session.begin(workbench, info, self._hosting.settings, self._tools)
         self._hosting.show(live.session.id, Origin.CODEX_HOST)

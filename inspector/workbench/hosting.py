@@ -2,23 +2,63 @@
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from inspector.config.locations import codex_home
 from inspector.config.settings import Settings, load_settings
+from inspector.database.connection import Database
+from inspector.database.imported_files import Stamp, stamp_of
 from inspector.errors import InspectorError
+from inspector.importers.discovery import growing_file
+from inspector.timeline.events import now
 from inspector.timeline.values import Origin
 from inspector.workbench import agent_session
-from inspector.workbench.control.files import Follow, Import
+from inspector.workbench.following import TICK_SECONDS
+from inspector.workbench.source_import import SourceImport
 from inspector.workbench.workbench import Workbench
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class _File:
+    path: Path
+    show: bool
+    since: int
+    whole: bool = False
+    stamp: Stamp | None = None
+    reader: SourceImport | None = None
+
+    def has_grown(self) -> bool:
+        with contextlib.suppress(OSError):  # it was archived
+            earlier, self.stamp = self.stamp, stamp_of(growing_file(self.path))
+            self.whole &= self.stamp == earlier
+            return self.stamp != earlier
+        return False
+
+    def catch_up(self, database: Database) -> list[str]:
+        try:
+            self.reader = self.reader or SourceImport(database, self.path, self.since)
+            reading = self.reader.catch_up()
+        except Exception as error:  # a recording meets the same trouble with the database, and tells of it
+            if not isinstance(error, InspectorError):
+                log.exception("A live file could not be imported")
+            self.reader = None
+            return []
+        self.whole = not reading.errors
+        return list(filter(None, reading.threads.values()))
 
 
 class Hosting:
     def __init__(self, workbench: Workbench, warn: Callable[[str], None], wants_window: bool = False) -> None:
         self.workbench, self._warn, self._wants_window = workbench, warn, wants_window
         self._settings, self._complaint = Settings(), ""
-        self._files: dict[Path, asyncio.Task[None]] = {}
+        self._files: dict[Path, _File] = {}
+        self._following: asyncio.Task[None] | None = None
+        self._closing = asyncio.Event()
         self.read_settings()
 
     def settings(self) -> Settings:
@@ -48,22 +88,26 @@ class Hosting:
     def follow(self, path: Path, show: bool = False) -> None:
         """Import a rollout or a bundle as it grows."""
         if path not in self._files:
-            self._files[path] = asyncio.create_task(self._follow(path, show))
+            self._files[path] = _File(path, show, now())
+        self._following = self._following or asyncio.create_task(self._follow())
 
     async def close(self) -> bool:
         """Imports what the files have gained at the last. Says whether all of it is in."""
-        for following in self._files.values():
-            following.cancel()
-        await asyncio.gather(*self._files.values(), return_exceptions=True)
         await self.workbench.owner.writer.flush()
-        if self._files and not self.workbench.owner.problem:
-            with contextlib.suppress(InspectorError):
-                return not (await self.workbench.send(Import(list(map(str, self._files))))).errors
-        return not self._files
+        self._closing.set()
+        if self._following:
+            await self._following
+        return all(file.whole for file in self._files.values())
 
-    async def _follow(self, path: Path, show: bool) -> None:
-        with contextlib.suppress(InspectorError):  # the recording meets the same trouble, and tells of it
-            sessions = (await self.workbench.send(Import([str(path)]))).sessions
-            for session in sessions[:1] if show else ():
-                self.show(session, Origin.CODEX_TRACE)
-            await self.workbench.send(Follow(codex_home=False))
+    async def _follow(self) -> None:
+        """In a thread, not a process: a live file gains little at a time, and this one has no window to stall."""
+        owner, last = self.workbench.owner, False
+        while not last:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._closing.wait(), TICK_SECONDS)
+            last = self._closing.is_set()
+            for file in list(self._files.values()):
+                if file.has_grown() and not owner.problem:
+                    sessions = await asyncio.to_thread(file.catch_up, owner.database)
+                    for session in sessions[:1] if file.show else ():
+                        self.show(session, Origin.CODEX_TRACE)

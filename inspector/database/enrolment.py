@@ -1,0 +1,35 @@
+"""An agent's live session in the database: beginning it, and letting go of it."""
+
+import contextlib
+
+from sqlalchemy import Connection, select, update
+
+from inspector.database import changes
+from inspector.database.joining import join_hosted
+from inspector.database.owners import Owners
+from inspector.database.schema import entries, sessions
+from inspector.errors import InspectorError
+from inspector.timeline.events import Rank
+from inspector.timeline.records import Kind, SessionInfo
+
+
+def session_of_thread(connection: Connection, thread_id: str) -> tuple[str | None, set[str]]:
+    """Its session, if it has one yet, and the keys of the cells that ran here."""
+    found = connection.execute(select(sessions).where(sessions.c.thread_id == thread_id)).first()
+    if not found:
+        return None, set()
+    hosted = (entries.c.session == found.number, entries.c.kind == Kind.CELL, entries.c.rank == Rank.HOSTED)
+    return found.id, {key.partition("/")[2] for key in connection.scalars(select(entries.c.key).where(*hosted))}
+
+
+def enrol(connection: Connection, info: SessionInfo, owners: Owners) -> str:
+    session_id = changes.ensure_session(connection, info)
+    with contextlib.suppress(InspectorError):  # two Codex processes may have resumed one thread
+        changes.claim_session(connection, session_id, owners)
+    return session_id
+
+
+def release(connection: Connection, session_id: str, owners: Owners) -> None:
+    mine = sessions.c.id == session_id, sessions.c.owner == owners.me
+    connection.execute(update(sessions).where(*mine).values(owner=None))
+    join_hosted(connection, session_id, owners)
