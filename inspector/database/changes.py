@@ -10,7 +10,7 @@ from inspector.database.bulk import insert_rows
 from inspector.database.counters import count_up, counted
 from inspector.database.imported_files import mark_unread
 from inspector.database.owners import Owners
-from inspector.database.payloads import release_texts
+from inspector.database.payloads import index_leftovers, release_texts
 from inspector.database.preparation import Prepared, prepare
 from inspector.database.projection import Projection
 from inspector.database.schema import deleted_threads, entries, events, mocks, sessions, sources
@@ -20,6 +20,7 @@ from inspector.timeline.records import FindingCounts, Kind, SessionInfo
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Origin
 
+_WORTH_A_BLOCK = 8192
 _LOG = "INSERT OR IGNORE INTO events (source, position, part, at, type, fields) VALUES {}"
 
 
@@ -86,6 +87,7 @@ def finish_import(connection: Connection, session: Admitted) -> None:
         its_sources = select(sources.c.id).where(sources.c.session == session.number)
         latest = connection.scalar(select(func.max(events.c.at)).where(events.c.source.in_(its_sources)))
         _update(connection, session.id, awaits_import=False, active_at=max(latest or 0, row.started_at))
+        index_leftovers(connection, session.number, _WORTH_A_BLOCK)  # most imported sessions never grow again
 
 
 def note_findings(connection: Connection, session_id: str, counts: FindingCounts) -> None:

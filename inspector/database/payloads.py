@@ -71,7 +71,7 @@ class Texts:
         block_ids.update(zip(needed, added, strict=True))
         uses = [(one.reference[0], session, one.reference[1], block_ids[one.block]) for one in news]
         insert_rows(connection, _USE, uses)
-        _index_leftovers(connection, session)
+        index_leftovers(connection, session, BLOCK_BYTES)
 
     def _sign(self) -> None:
         self._signatures.append(signature_of([data for _, data in self._unsigned]))
@@ -111,11 +111,11 @@ def _add_blocks(connection: Connection, session: int, signatures: list[bytes]) -
     return range(first, first + len(rows))
 
 
-def _index_leftovers(connection: Connection, session: int) -> None:
-    """Sign what earlier batches left over once it fills a block. Until then, search reads it."""
+def index_leftovers(connection: Connection, session: int, from_bytes: int) -> None:
+    """Sign what the batches left over, once there is enough of it. Until then, search reads it."""
     waiting = f"WHERE session = ? AND block = {UNINDEXED}"
     size = connection.exec_driver_sql(f"SELECT total(size) FROM payload_uses {waiting}", (session,)).scalar_one()
-    if size < BLOCK_BYTES:
+    if size < from_bytes:
         return
     query = f"SELECT codec, data FROM payload_uses JOIN payloads ON id = payload {waiting}"
     texts = [to_bytes(unpack(codec, data)) for codec, data in connection.exec_driver_sql(query, (session,))]

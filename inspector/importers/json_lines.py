@@ -9,9 +9,11 @@ import msgspec
 
 from inspector.importers.lines import Lines
 from inspector.timeline.text import JsonText, dump_json
+from inspector.timeline.values import Item
 
 _CONTAINERS = (dict, list)
 _MAX_DEPTH = 200  # Codex stops at 128
+_PIECE = 1 << 20
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -58,18 +60,31 @@ def json_text(value: object) -> JsonText:
     level = [value] if isinstance(value, _CONTAINERS) else []
     for _ in range(_MAX_DEPTH):
         if not level:
-            return flat_json_text(value)
+            return _flat_json_text(value)
         inner = (one.values() if isinstance(one, dict) else one for one in level)
         level = [child for children in inner for child in children if isinstance(child, _CONTAINERS)]
     raise ValueError("it is nested too deeply")
 
 
-def flat_json_text(value: object) -> JsonText:
-    """The same for a value that is known to be shallow."""
+def _flat_json_text(value: object) -> JsonText:
     try:
         return _encode_quickly(value).decode()
     except UnicodeEncodeError:  # a lone surrogate
         return dump_json(value)
+
+
+def items_text(items: list[Item]) -> JsonText:
+    """As `dump_items` gives it. A huge item is encoded in pieces, which saves three copies of it."""
+    if sum([len(item.value) for item in items]) <= _PIECE:
+        return _flat_json_text([item.to_json() for item in items])
+    text = "["
+    for number, item in enumerate(items):
+        text += f'{"," * bool(number)}{{"{item.kind}":"'
+        for start in range(0, len(item.value), _PIECE):
+            text += _flat_json_text(item.value[start : start + _PIECE])[1:-1]  # grows in place
+        text += '"}'
+    text += "]"
+    return text
 
 
 def read_records(lines: Lines) -> Iterator[dict[str, Any]]:

@@ -10,7 +10,7 @@ from typing import Any
 from inspector.importers.codex.direct_calls import CALL_TYPES, DirectCalls
 from inspector.importers.codex.responses import Responses
 from inspector.importers.codex.shapes import content_items, identifier, optional, remember, required
-from inspector.importers.json_lines import flat_json_text, parse_json
+from inspector.importers.json_lines import items_text, parse_json
 from inspector.script.positions import error_site
 from inspector.script.pragma import PragmaError, read_pragma
 from inspector.timeline.answers import Answer, Budget, status_of
@@ -164,6 +164,7 @@ class Conversation:
         ran = cell.started or answer.header is not None
         self.announce(cell)
         self.produced(call_id, answer.output)
+        size, truncated = items_size(answer.items), request.cut(answer.items)  # before its JSON takes memory too
         self.emit(
             Answered(
                 cell.key,
@@ -171,10 +172,10 @@ class Conversation:
                 request.tool,
                 answer.status,
                 answer.header,
-                flat_json_text([item.to_json() for item in answer.items]),
-                items_size(answer.items),
+                items_text(answer.items),
+                size,
                 request.max_tokens,
-                truncated=request.cut(answer.items),
+                truncated=truncated,
                 stray=stray,
             )
         )

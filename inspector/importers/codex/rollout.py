@@ -101,6 +101,8 @@ class _Reading:
                 else:
                     lines.put_back()
                 continue
+            if len(line) > _PEEK_BYTES and self.thread.knows(record):
+                line = b""  # only a record of an unknown type is kept as it was written
             self._position, self._part = self._position + 1, 0
             self._at = max(microseconds(record.get("timestamp")) or 0, self._at + _STEP)
             self._first_at = self._first_at or self._at

@@ -61,6 +61,9 @@ class RolloutThread:
             handler(payload)
         return handler is not None or kind in UNNEEDED
 
+    def knows(self, record: dict[str, Any]) -> bool:
+        return isinstance(record.get("type"), str) and _full_kind(record) in self._handlers
+
     def keep_unknown(self, record: dict[str, Any], line: str) -> None:
         name = _full_kind(record).rpartition("/")[2]
         self._emit(UnknownRecord(str(self._at), one_line(name, 80), line.rstrip("\r\n")))
