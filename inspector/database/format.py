@@ -1,6 +1,8 @@
 """What identifies our database file, and how texts are packed in it. Loads quickly: it does without SQLAlchemy."""
 
 import sys
+from collections.abc import Callable
+from typing import TypeVar
 
 from inspector.errors import InspectorError
 from inspector.timeline.text import from_bytes
@@ -9,6 +11,8 @@ if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
+
+T = TypeVar("T")
 
 FILE_NAME = "sessions.sqlite"
 APPLICATION_ID = int.from_bytes(b"CMIn")
@@ -36,7 +40,11 @@ class Compressor:
 
 
 def unpack(codec: str, data: bytes) -> str:
+    return unpack_as(codec, data, from_bytes)
+
+
+def unpack_as(codec: str, data: bytes, read: Callable[[bytes], T]) -> T:
     try:
-        return from_bytes(zstd.decompress(data) if codec == "zstd" else data)
+        return read(zstd.decompress(data) if codec == "zstd" else data)
     except (zstd.ZstdError, UnicodeDecodeError) as error:
         raise DatabaseError(f"A stored value is damaged: {error}") from None

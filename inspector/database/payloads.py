@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, select
 
 from inspector.database.bulk import chunks, insert_rows
 from inspector.database.counters import count_up, counted
-from inspector.database.format import UNINDEXED, UNSEARCHED, Compressor, unpack
+from inspector.database.format import UNINDEXED, UNSEARCHED, Compressor, unpack, unpack_as
 from inspector.database.schema import blocks, payload_uses, payloads
 from inspector.database.signatures import BLOCK_BYTES, signature_of
 from inspector.timeline.records import Payload
@@ -118,7 +118,7 @@ def index_leftovers(connection: Connection, session: int, from_bytes: int) -> No
     if size < from_bytes:
         return
     query = f"SELECT codec, data FROM payload_uses JOIN payloads ON id = payload {waiting}"
-    texts = [to_bytes(unpack(codec, data)) for codec, data in connection.exec_driver_sql(query, (session,))]
+    texts = [unpack_as(codec, data, bytes) for codec, data in connection.exec_driver_sql(query, (session,))]
     (block,) = _add_blocks(connection, session, [signature_of(texts)])
     connection.exec_driver_sql(f"UPDATE payload_uses SET block = ? {waiting}", (block, session))
 

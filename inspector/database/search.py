@@ -12,15 +12,15 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from inspector.database.format import APPLICATION_ID, FILE_NAME, UNINDEXED, UNTITLED, unpack
-from inspector.database.signatures import bits_of, has_bits
-from inspector.timeline.text import dump_json, one_line
+from inspector.database.format import APPLICATION_ID, FILE_NAME, UNINDEXED, UNTITLED, unpack, unpack_as
+from inspector.database.signatures import bits_of, folded_beyond_ascii, has_bits
+from inspector.timeline.text import dump_json, one_line, to_bytes
 
 VERSION = 1
 """The schema that these queries are written for."""
 
 _AROUND = 60
-_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\[\"\\/bfnrt])+")
+_ESCAPES = re.compile(r"\\(?:u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*|[\\/bfr])")
 _HOLDS_JSON = {("call", "body"), ("call", "result"), ("store", "body"), ("answer", "body")}
 _FIELDS = ("body", "result", "error")
 
@@ -30,7 +30,7 @@ _CELLS = "SELECT id FROM entries WHERE session = ? AND kind = 'cell' ORDER BY at
 _TEXTS = """SELECT id, codec, data FROM payload_uses JOIN payloads ON id = payload
     WHERE session = ? AND block IN (SELECT value FROM json_each(?))"""
 # An answer repeats its cell's output, so it counts only where truncation left no output row.
-_ENTRIES = """SELECT id, kind, cell, at, fields FROM entries WHERE session = :session AND kind NOT IN ('clock', 'other')
+_ENTRIES = """SELECT id, kind, cell, at, fields FROM entries WHERE session = :session AND +listed
     AND (kind != 'answer' OR json_extract(fields, '$.truncated')) AND (
         json_extract(fields, '$.body[0]') IN (SELECT value FROM json_each(:found))
         OR json_extract(fields, '$.result[0]') IN (SELECT value FROM json_each(:found))
@@ -69,16 +69,16 @@ def search_file(home: Path, text: str, limit: int) -> list[Hit] | None:
 def _hits(connection: sqlite3.Connection, text: str, abandoned: Callable[[], bool]) -> Iterator[Hit]:
     wanted = text.casefold()
     spellings = {wanted, dump_json(text)[1:-1].casefold()}  # arguments and results are JSON text
-    bits = [bits_of(spelling) for spelling in spellings]
+    bits, needles = [bits_of(spelling) for spelling in spellings], list(map(to_bytes, spellings))
     for number, session, title in connection.execute(_SESSIONS).fetchall():
         if abandoned():
             return
         signatures = connection.execute("SELECT id, signature FROM blocks WHERE session = ?", (number,))
-        candidates = [block for block, signature in signatures if any(has_bits(signature, some) for some in bits)]
+        candidates = [block for block, signature in signatures for some in bits if has_bits(signature, some)]
         found = set()
         for payload, codec, data in connection.execute(_TEXTS, (number, json.dumps([UNINDEXED, *candidates]))):
-            folded = unpack(codec, data).casefold()
-            if any(spelling in folded for spelling in spellings):
+            folded = unpack_as(codec, data, folded_beyond_ascii).lower()
+            if any(needle in folded for needle in needles):
                 found.add(payload)
         if found:
             yield from _hits_in(connection, number, session, title or UNTITLED, found, wanted)
@@ -105,14 +105,17 @@ def _hits_in(
 
 
 def _as_read(json_text: str) -> str:
-    return _ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), json_text)
+    """JSON text holds no NUL, so that can stand for an escaped backslash while the commonest escapes are resolved."""
+    text = json_text.replace("\\\\", "\0").replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"')
+    return _ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text.replace("\0", "\\\\"))
 
 
 def _preview(text: str, wanted: str) -> str | None:
-    at = text.casefold().find(wanted)
+    folded = text.casefold()
+    at = folded.find(wanted)
     if at < 0:
         return None
-    low, high = 0, at
+    low, high = max(at - (len(folded) - len(text)), 0), at
     while low < high:  # folding lengthens a few letters, such as ß, so find the same place in the original
         middle = (low + high) // 2
         low, high = (middle + 1, high) if len(text[:middle].casefold()) < at else (low, middle)

@@ -10,6 +10,7 @@ from inspector.timeline.text import from_bytes, to_bytes
 
 BLOCK_BYTES = 64 * 1024
 _RUN, _MULTIPLIER, _SHIFT = 4, 0x9E3779B1, 16
+_BITS = 64_000  # a little under 8 KiB, so that two signatures share a page
 _LOWER = 0x20202020  # with this bit set in each byte, ASCII letters need no folding
 _ASCII = bytes(range(128))
 _PIECE = 1 << 20
@@ -20,7 +21,7 @@ def bits_of(folded_query: str) -> set[int]:
     """None for a query of under four bytes, which every block may hold."""
     data = to_bytes(folded_query)
     runs = (int.from_bytes(data[at : at + _RUN], "little") for at in range(len(data) - _RUN + 1))
-    return {((run | _LOWER) * _MULTIPLIER & 0xFFFFFFFF) >> _SHIFT for run in runs}
+    return {(((run | _LOWER) * _MULTIPLIER & 0xFFFFFFFF) >> _SHIFT) % _BITS for run in runs}
 
 
 def has_bits(signature: bytes, bits: Iterable[int]) -> bool:
@@ -37,15 +38,18 @@ def signature_of(texts: list[bytes]) -> bytes:
         runs *= _MULTIPLIER
         runs >>= _SHIFT
         bits[runs.astype(numpy.intp)] = True
-    return numpy.packbits(bits, bitorder="little").tobytes()
+    bits[: len(bits) - _BITS] |= bits[_BITS:]
+    return numpy.packbits(bits[:_BITS], bitorder="little").tobytes()
 
 
 def _pieces(texts: list[bytes]) -> Iterator[bytes]:
     """Folded, and small enough to hash at once. Those of one text overlap, so that no run is lost."""
-    yield b"\n".join([_folded(text) for text in texts if len(text) <= _PIECE])
+    yield b"\n".join([folded_beyond_ascii(text) for text in texts if len(text) <= _PIECE])
     for text in texts:
         for start in range(0, len(text), _PIECE) if len(text) > _PIECE else ():
-            yield _folded(text[_whole(text, start) : _whole(text, start + _PIECE + _RUN * _LONGEST_CHARACTER)])
+            yield folded_beyond_ascii(
+                text[_whole(text, start) : _whole(text, start + _PIECE + _RUN * _LONGEST_CHARACTER)]
+            )
 
 
 def _whole(text: bytes, at: int) -> int:
@@ -55,8 +59,8 @@ def _whole(text: bytes, at: int) -> int:
     return at
 
 
-def _folded(data: bytes) -> bytes:
-    """Folding is slow, and few texts have a capital outside ASCII."""
+def folded_beyond_ascii(data: bytes) -> bytes:
+    """Case-folded but for, perhaps, ASCII letters. Folding is slow, and few texts have another capital."""
     if data.isascii():
         return data
     others = from_bytes(data.translate(None, _ASCII))
