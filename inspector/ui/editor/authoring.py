@@ -1,17 +1,44 @@
-"""The editor's actions."""
+"""The editor's actions: scripts, runs, examples, and recorded cells to edit."""
+
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QMenu
 
 from inspector.errors import InspectorError
+from inspector.script.examples import Example, examples
+from inspector.script.templates import call_template
+from inspector.script.vocabulary import KnownTool
 from inspector.ui.actions import FILE, RUN, Spec
 from inspector.ui.desk import Desk
+from inspector.ui.editor.edit_menu import EditMenu
+from inspector.ui.editor.mocking import Mocking
+from inspector.ui.editor.runs import RunWatcher
 from inspector.ui.editor.script_tabs import ScriptTabs
+from inspector.ui.editor.store_edits import StoreEdits
 from inspector.ui.places import Places
 from inspector.workbench.control import NewSession, RunScript
+from inspector.workbench.control.authoring import ForkOnMocks
 
 
-class Authoring:
+class Authoring(QObject):
     def __init__(self, desk: Desk, places: Places, scripts: ScriptTabs) -> None:
-        self._desk, self._scripts, self._selection = desk, scripts, desk.selection
-        actions, editing = places.actions, lambda: scripts.editor
+        super().__init__(scripts)
+        self._desk, self._places, self._scripts, self._selection = desk, places, scripts, desk.selection
+        self._add_actions()
+        EditMenu(places.actions, scripts)
+        self.mocking = Mocking(desk, places, scripts.target, self._own_session)
+        self._store_edits = StoreEdits(desk, places, self._own_session)
+        scripts.editor_actions += places.actions.some("save_script", "run")
+        scripts.editors_changed.connect(places.actions.enable)
+        scripts.editors_changed.connect(self._name_run)
+        scripts.editor_opened.connect(lambda editor: editor.view.copyAvailable.connect(self._name_run))
+        desk.call_wanted.connect(lambda name: desk.start(self.insert_call(name)))
+        places.window.installEventFilter(self)
+
+    def _add_actions(self) -> None:
+        actions, scripts = self._places.actions, self._scripts
+        editing, has_cell = lambda: scripts.editor, lambda: self._selection.cell
         actions.add(
             FILE,
             Spec("new_script", "&New script", scripts.new, "Ctrl+N", "new-file"),
@@ -22,63 +49,127 @@ class Authoring:
                 "Ctrl+Shift+N",
                 tip="Run the next script on an empty store",
             ),
+            Spec("examples", "Open an e&xample", lambda: None),
             Spec("save_script", "&Save script", self._save, "Ctrl+S", "save", "Save", when=editing),
+            Spec("save_script_as", "Save script &as…", partial(self._save, True), "Ctrl+Shift+S", when=editing),
             Spec("close_script", "&Close script", self._close, "Ctrl+W", when=editing),
         )
+        self.examples = QMenu(self._places.window)
+        for example in examples():
+            self.examples.addAction(example.title, partial(self._choose_example, example))
+        actions["examples"].setMenu(self.examples)
+        run_tip = "Run the script in the editor, or its selection"
+        edit_tip = "Open this cell in the editor, with its store, and its recorded results as mocks"
         actions.add(
             RUN,
-            Spec(
-                "run",
-                "&Run script",
-                self._run,
-                "Ctrl+Return",
-                "play",
-                "Run",
-                "Run the script in the editor",
-                editing,
-                "good",
-            ),
-            Spec(
-                "edit_cell",
-                "&Edit a copy",
-                self._edit_cell,
-                "Ctrl+E",
-                "edit",
-                "Edit",
-                "Open a copy of this cell's script in the editor",
-                lambda: desk.selection.cell,
-            ),
+            Spec("run", "&Run script", self._run, "Ctrl+Return", "play", "Run", run_tip, editing, "good"),
+            Spec("edit_cell", "&Edit cell on mocks", self._edit_cell, "Ctrl+E", "edit", "Edit", edit_tip, has_cell),
+            Spec("copy_cell", "C&opy cell to the editor", self._copy_cell, "Ctrl+Shift+E", when=has_cell),
         )
-        scripts.editor_actions += actions.some("save_script", "run")
-        scripts.editors_changed.connect(actions.enable)
 
-    async def prepare_run(self) -> tuple[str, str]:
+    async def prepare_run(self, selection_only: bool = False) -> tuple[str, str]:
         """The session in which the editor's script is to run, which may be a new one, and that script."""
-        editor, session = self._scripts.editor, self._selection.session
-        if not editor or not (source := editor.view.code()).strip():
+        editor = self._scripts.editor
+        if not editor or not editor.view.text.strip():
             raise InspectorError("The script is empty: there is nothing to run.")
+        view = editor.view
+        place, source = view.span(0, view.positions.length), editor.source
+        if selection_only and (selected := self._selected()):
+            place, source = view.textCursor(), selected
         self._scripts.setCurrentWidget(editor)
-        if not (session and session.takes_scripts):
-            self._desk.show(await self._desk.control.send(NewSession(editor.name)))
+        editor.completer.dismiss()
+        if editor.session and not self._scripts.target.session:
+            self._scripts.untie(editor)
+            raise InspectorError("This script's session and its mocks are gone. Its next run will call real tools.")
+        if editor.session:
+            self._desk.show(editor.session)
+        session = await self._own_session()
         self._selection.follow_new_cells()
-        return self._selection.need_session().id, source
+        if editor in self._scripts.editors:
+            RunWatcher(self._desk, editor, session, source, place)
+        return session, source
+
+    async def insert_call(self, name: str) -> None:
+        editor = self._scripts.bring_up()
+        tools = (await self._scripts.target.current()).tools
+        if name not in tools:
+            tools = (await self._scripts.target.current(start_servers=True)).tools
+        if editor not in self._scripts.editors:
+            return
+        cursor = editor.view.textCursor()
+        call = f"await tools.{call_template(tools.get(name) or KnownTool(name))}"
+        line = cursor.block().text()
+        if cursor.atBlockEnd() and line.rstrip().endswith((";", "}")):
+            call = f"\ntext({call});"
+        elif not line.strip():
+            call = f"text({call});"
+        editor.typist.insert(call, cursor)
+        editor.completer.offer_if_expected()
+
+    def _choose_example(self, example: Example) -> None:
+        self._desk.began.emit()
+        self._desk.start(self.open_example(example))
+
+    async def open_example(self, example: Example) -> None:
+        """One that comes with mocks gets a session of its own."""
+        session = None
+        if mocks := example.mocks:
+            session = await self._desk.control.send(NewSession(f"Example: {example.title}"))
+            await self._scripts.target.session_mocks.set(session, mocks)
+            self._desk.show(session)
+        self._scripts.new(example.source, example.name, session)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Hide and not event.spontaneous():
+            self._scripts.shut()
+        return False
+
+    async def _own_session(self) -> str:
+        """The selected one if it takes scripts, else a new one."""
+        session, editor = self._selection.session, self._scripts.editor
+        if session and session.takes_scripts:
+            return session.id
+        made = await self._desk.control.send(NewSession(editor.name if editor else "My scripts"))
+        self._desk.show(made)
+        return made
+
+    def _selected(self) -> str:
+        editor = self._scripts.editor
+        selected = editor.view.textCursor().selectedText().replace("\u2029", "\n") if editor else ""
+        return selected if selected.strip() else ""
+
+    def _name_run(self) -> None:
+        run, part = self._places.actions["run"], bool(self._selected())
+        run.setText("&Run selection" if part else "&Run script")
+        run.setIconText(" Run selection" if part else " Run")
 
     async def _run(self) -> None:
-        await self._desk.control.send(RunScript(*await self.prepare_run()))
+        await self._desk.control.send(RunScript(*await self.prepare_run(selection_only=True)))
 
     def _new_session(self) -> None:
         self._selection.open(None)
-        editor = self._scripts.editor or self._scripts.new()
-        self._scripts.setCurrentWidget(editor)
-        editor.setFocus()
+        editor = self._scripts.bring_up()
+        if editor.session:
+            self._scripts.untie(editor)
 
-    def _edit_cell(self) -> None:
+    async def _edit_cell(self) -> None:
+        session, cell = self._selection.need_session(), self._selection.need_cell()
+        source, name = self._cell_script()
+        fork = await self._desk.control.send(ForkOnMocks(session.id, cell.key))
+        self._desk.show(fork)
+        self._scripts.new(source, name, fork)
+        self._places.tabs.setCurrentWidget(self.mocking.pane)
+
+    def _copy_cell(self) -> None:
+        self._scripts.new(*self._cell_script())
+
+    def _cell_script(self) -> tuple[str, str]:
         cell = self._selection.need_cell()
-        self._scripts.new(self._desk.reader.text(cell.body) or "", f"cell-{self._selection.cell_numbers[cell.id]}.js")
+        return self._desk.reader.text(cell.body) or "", f"cell-{self._selection.cell_numbers[cell.id]}.js"
 
-    async def _save(self) -> None:
+    async def _save(self, elsewhere: bool = False) -> None:
         if editor := self._scripts.editor:
-            await self._scripts.save(editor)
+            await self._scripts.save(editor, elsewhere)
 
     async def _close(self) -> None:
         if editor := self._scripts.editor:

@@ -1,42 +1,25 @@
 """The tabs at the bottom left: the selected cell's script, then the user's own. Those outlive the window."""
 
-import json
 from pathlib import Path
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QTabBar, QTabWidget, QWidget
+from PySide6.QtWidgets import QMessageBox, QTabBar, QTabWidget, QToolButton
 
 from inspector.errors import InspectorError
-from inspector.script.files import read_script
-from inspector.timeline.text import one_line, to_bytes
+from inspector.script.files import editable, read_exactly
+from inspector.timeline.text import one_line, visible
 from inspector.ui.desk import Desk
-from inspector.ui.dialogs import choose_save_path, confirm, save_file
-from inspector.ui.scripts.code_view import CodeView
+from inspector.ui.dialogs import choose_save_path, confirm
+from inspector.ui.editor.drafts import Draft, Drafts
+from inspector.ui.editor.editor import Editor
+from inspector.ui.editor.target import Target
 from inspector.ui.scripts.script_pane import ScriptPane
-from inspector.ui.widgets import ElidedLabel, action_button, stack_in, strip, tool_button
+from inspector.ui.widgets import answer_of, row, tool_button, tooltip
 
-_HINT = """\
-await tools.name({…}) calls a tool.
-store(key, value) and load(key) keep values between scripts.
-text(value) is all that a model would see."""
-
-
-class Editor(QWidget):
-    def __init__(self, desk: Desk, actions: list[QAction], name: str, code: str, path: Path | None) -> None:
-        super().__init__()
-        self.name, self.path = name, path
-        self.view = CodeView(desk.theme, "Script editor")
-        self.view.setPlaceholderText(_HINT)
-        self.view.set_code(code)
-        self.view.document().setModified(False)
-        self.target = ElidedLabel(role="muted")
-        stack_in(self, strip(self.target, None, *map(action_button, actions)), self.view)
-        self.setFocusProxy(self.view)
-
-    @property
-    def unsaved(self) -> bool:
-        return self.view.document().isModified()
+_Button = QMessageBox.StandardButton
+_RIGHT = QTabBar.ButtonPosition.RightSide
+_MAX_NAME = 24
 
 
 class ScriptTabs(QTabWidget):
@@ -45,15 +28,20 @@ class ScriptTabs(QTabWidget):
 
     def __init__(self, desk: Desk, drafts: Path, script: ScriptPane) -> None:
         super().__init__()
-        self._desk, self._drafts = desk, drafts
+        self._desk, self._drafts = desk, Drafts(drafts.with_suffix(""))
         self.editor_actions: list[QAction] = []  # the buttons above each editor
-        self.script = script
+        self.script, self.target = script, Target(desk)
+        self._latest: Editor | None = None
+        self._draft_trouble = ""
         self.addTab(self.script, "Script")
         self.tabBar().setAccessibleName("Scripts")
+        self.tabBar().setStyleSheet("QTabBar::tab:!first:!only-one { padding-left: 8px; padding-right: 0; }")
         self._autosave = QTimer(self, singleShot=True, interval=500)
         self._autosave.timeout.connect(self.keep_drafts)
-        self.currentChanged.connect(self.editors_changed)
-        desk.selection.session_changed.connect(self._relabel)
+        self._watch = QTimer(self, interval=1000)  # a file watcher would lose a file that is saved by renaming
+        self._watch.timeout.connect(self._look_at_disk)
+        self._watch.start()
+        self.currentChanged.connect(self._turned)
         desk.theme.changed.connect(self._relabel)
 
     @property
@@ -62,89 +50,127 @@ class ScriptTabs(QTabWidget):
 
     @property
     def editor(self) -> Editor | None:
-        """The one in front, else the one opened last."""
-        current = self.currentWidget()
-        return current if isinstance(current, Editor) else next(reversed(self.editors), None)
+        """The one in front, else the one that was there last."""
+        return self._latest or next(reversed(self.editors), None)
 
-    def new(self, code: str = "", name: str | None = None, path: Path | None = None) -> Editor:
+    def new(self, code: str = "", name: str | None = None, session: str | None = None) -> Editor:
+        """With a session, the script runs there whichever is selected."""
         taken = {editor.name for editor in self.editors}
         name = name or next(name for number in range(1, len(taken) + 2) if (name := f"script-{number}.js") not in taken)
-        editor = Editor(self._desk, self.editor_actions, name, code, path)
-        close = tool_button("Close script", lambda: self._desk.start(self.close_editor(editor)))
-        close.setStyleSheet("padding: 0")
-        self.tabBar().setTabButton(self.addTab(editor, ""), QTabBar.ButtonPosition.RightSide, close)
-        editor.view.textChanged.connect(self._autosave.start)
-        editor.view.modificationChanged.connect(self._relabel)
-        self._relabel()
-        self._autosave.start()
-        self.editor_opened.emit(editor)
+        return self._add(Draft(name, editable(code), code, session=session))
+
+    def bring_up(self) -> Editor:
+        editor = self.editor or self.new()
         self.setCurrentWidget(editor)
         editor.setFocus()
         return editor
 
     def open_file(self, path: Path) -> None:
         path = path.absolute()
-        already = next((editor for editor in self.editors if editor.path == path), None)
-        if already and not already.unsaved:
-            already.view.set_code(read_script(str(path)))
-            already.view.document().setModified(False)
-        self.setCurrentWidget(already or self.new(read_script(str(path)), path.name, path))
+        if already := next((editor for editor in self.editors if editor.path == path), None):
+            already.look_at_disk()
+            self.setCurrentWidget(already)
+        else:
+            text = read_exactly(str(path))
+            self._add(Draft(path.name, editable(text), text, str(path)))
 
-    async def save(self, editor: Editor) -> None:
-        if path := editor.path or await choose_save_path(self, editor.name):
-            save_file(path, to_bytes(editor.view.code()))
-            editor.path, editor.name = path, path.name
-            editor.view.document().setModified(False)
-            self._relabel()
+    def untie(self, editor: Editor) -> None:
+        editor.untie()
+        self._turned()
+
+    async def save(self, editor: Editor, elsewhere: bool = False) -> bool:
+        path = editor.path
+        if elsewhere or not path:
+            path = await choose_save_path(self, str(path or editor.name))
+        elif editor.differs_on_disk:
+            question = f"{editor.name} has changed on disk since you opened it."
+            path = path if await confirm(self, question, "Saving replaces those changes.", "Overwrite") else None
+        if path:
+            editor.save(path)
             self.keep_drafts()
+        return path is not None
 
     async def close_editor(self, editor: Editor) -> None:
-        question, consequence = f"Close {editor.name} without saving it?", "What you have run stays in its session."
-        if editor.unsaved and editor.view.code().strip() and not await confirm(self, question, consequence, "Close"):
-            return
+        if editor.unsaved and (editor.path or editor.view.text.strip()):
+            answer = await self._ask_to_save(editor)
+            if answer != _Button.Discard and not (answer == _Button.Save and await self.save(editor)):
+                return
+        self._latest = None if self._latest is editor else self._latest
         self.removeTab(self.indexOf(editor))
-        editor.deleteLater()
-        self.keep_drafts()
-        self.editors_changed.emit()
+        self._drafts.discard(editor.draft.id)
+        editor.shut()
+        self._turned()
 
     def keep_drafts(self) -> None:
         self._autosave.stop()
-        drafts = [
-            {
-                "name": editor.name,
-                "path": editor.path and str(editor.path),
-                "code": editor.view.code(),
-                "unsaved": editor.unsaved,
-            }
-            for editor in self.editors
-        ]
         try:
-            save_file(self._drafts, json.dumps(drafts).encode(), private=True)
+            for editor in self.editors:
+                self._drafts.keep(editor.draft)
+            self._draft_trouble = ""
         except InspectorError as error:
-            self._desk.report(error)
+            if str(error) != self._draft_trouble:  # not again for every key
+                self._draft_trouble = str(error)
+                self._desk.report(error)
 
     def restore_drafts(self) -> None:
-        if not self._drafts.exists():
-            return
-        try:
-            for draft in json.loads(self._drafts.read_bytes()):
-                path = Path(draft["path"]) if draft["path"] else None
-                if path and not draft["unsaved"] and path.is_file():
-                    self.open_file(path)
-                else:
-                    self.new(draft["code"], draft["name"], path).view.document().setModified(draft["unsaved"])
-        except (OSError, ValueError, KeyError, TypeError, InspectorError) as error:
-            kept = self._drafts.replace(self._drafts.with_suffix(".unreadable"))
-            self._desk.failed.emit(
-                f"The scripts that were open could not all be restored ({error}). They are in {kept}."
-            )
+        drafts, unreadable = self._drafts.claim()
+        for draft in drafts:
+            self._add(draft).look_at_disk()
+        if unreadable:
+            self._desk.failed.emit(f"A script that was open could not be restored. It is in {unreadable[0]}.")
+
+    def shut(self) -> None:
+        """The window has closed, so its drafts are the next one's."""
+        self.keep_drafts()
+        self._drafts.release()
+        self._watch.stop()
+        self.target.serve(False, None)
+        for editor in self.editors:
+            editor.problems.stop()
+
+    def _add(self, draft: Draft) -> Editor:
+        editor = Editor(self._desk, self.target, self.editor_actions, draft)
+        close = tool_button("Close script", lambda: self._desk.start(self.close_editor(editor)))
+        close.setStyleSheet("padding: 0")
+        close.setIconSize(QSize(12, 12))
+        close.setFixedSize(16, 16)
+        self.tabBar().setTabButton(self.addTab(editor, ""), _RIGHT, row(close, margins=(0, 0, 4, 0)))
+        editor.changed.connect(self._changed)
+        self._changed()
+        self.editor_opened.emit(editor)
+        self.setCurrentWidget(editor)
+        editor.setFocus()
+        return editor
+
+    async def _ask_to_save(self, editor: Editor) -> int:
+        text = visible(f"Save {editor.name} before closing it?\n\nWhat you have run stays in its session.")
+        box = QMessageBox(QMessageBox.Icon.NoIcon, "Close", text, _Button.Save | _Button.Discard | _Button.Cancel, self)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.button(_Button.Discard).setText("Discard")
+        box.setDefaultButton(_Button.Save)
+        return await answer_of(box)
+
+    def _turned(self) -> None:
+        if isinstance(current := self.currentWidget(), Editor):
+            self._latest = current
+        self.target.serve(bool(self.editor), self.editor.session if self.editor else None)
+        self.editors_changed.emit()
+
+    def _changed(self) -> None:
+        self._relabel()
+        if not self._autosave.isActive():  # else steady typing would put it off for ever
+            self._autosave.start()
+
+    def _look_at_disk(self) -> None:
+        for editor in self.editors:
+            editor.look_at_disk()
 
     def _relabel(self) -> None:
-        session = self._desk.selection.session
-        here = session and session.takes_scripts
         for editor in self.editors:
             index = self.indexOf(editor)
-            self.setTabText(index, one_line(editor.name, 30).replace("&", "&&") + " •" * editor.unsaved)
-            close = self.tabBar().tabButton(index, QTabBar.ButtonPosition.RightSide)
-            close.setProperty("icon", self._desk.theme.icon("close", "muted"))
-            editor.target.setText("Runs in this session, on its store" if here else "Runs in a new session")
+            title = one_line(editor.name, _MAX_NAME).replace("&", "&&") + " •" * editor.unsaved
+            if title != self.tabText(index):
+                self.setTabText(index, title)
+            self.setTabToolTip(index, tooltip(str(editor.path or editor.name) + "\nNot saved" * editor.unsaved))
+            for close in self.tabBar().tabButton(index, _RIGHT).findChildren(QToolButton):
+                close.setIcon(self._desk.theme.icon("close", "muted"))

@@ -1,0 +1,22 @@
+"""Each session's mocks."""
+
+from sqlalchemy import Connection, insert, select
+
+from inspector.database.changes import claim_session
+from inspector.database.connection import Database
+from inspector.database.owners import Owners
+from inspector.database.schema import mocks
+from inspector.timeline.mocks import Mocks, load_mocks
+from inspector.timeline.text import JsonText
+
+
+def read_mocks(database: Database, session_id: str) -> Mocks:
+    with database.reading() as connection:
+        body = connection.scalar(select(mocks.c.body).where(mocks.c.session == session_id))
+    return load_mocks(body) if body else Mocks()
+
+
+def write_mocks(connection: Connection, session_id: str, body: JsonText, owners: Owners) -> None:
+    """Only the process that runs a session's cells may change them, so what it has read stays true."""
+    claim_session(connection, session_id, owners)
+    connection.execute(insert(mocks).prefix_with("OR REPLACE").values(session=session_id, body=body))

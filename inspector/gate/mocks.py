@@ -1,0 +1,92 @@
+"""Answers calls from a session's mocks, so that they reach no tool."""
+
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Hashable
+
+from inspector.gate.gate import Onward, Seat, Stage
+from inspector.runtime.tool_source import Reply, Request, Tool
+from inspector.timeline.arguments import canonical, gist
+from inspector.timeline.events import CallDecided, CellEnded, Event
+from inspector.timeline.mocks import Mock, Mocks
+from inspector.timeline.text import one_line
+from inspector.timeline.values import Approval, Decider
+
+_Group = tuple[str, bool, Hashable]
+"""Mocks that fit the same calls in the same way: the tool, whether they answer once, and the likeness."""
+
+
+class Mocking(Stage):
+    def __init__(self, seat: Seat, load: Callable[[], Awaitable[Mocks]]) -> None:
+        self._seat, self._load = seat, load
+        self._mocks: Mocks | None = None
+        self._tools: set[str] = set()
+        self._groups: dict[_Group, list[Mock]] = {}
+        self._invented: set[str] = set()  # tools that only a mock has offered
+        self._used: defaultdict[str, Counter[_Group]] = defaultdict(Counter)  # by cell
+
+    def use(self, mocks: Mocks) -> None:
+        """Counts from the next call on."""
+        groups = defaultdict(list)
+        for mock in mocks.mocks:
+            likeness = mock.arguments and (gist if mock.loose else canonical)(mock.arguments)
+            groups[mock.tool, mock.once, likeness].append(mock)
+        self._mocks, self._tools, self._groups = mocks, set(mocks.tools), dict(groups)
+
+    async def prepare(self) -> None:
+        if self._mocks is None:
+            stored = await self._load()
+            self.use(self._mocks or stored)  # they may have been set meanwhile
+
+    def offer(self, tools: list[Tool]) -> list[Tool]:
+        assert self._mocks
+        real = {tool.name for tool in tools}
+        self._invented = (self._invented | self._tools) - real
+        added = [
+            Tool(name, "A mock. No server offers this tool.", parallel=True, freeform=self._mocks.takes_text(name))
+            for name in self._tools - real
+        ]
+        return sorted([*tools, *added], key=lambda tool: tool.name) if added else tools
+
+    def observe(self, event: Event) -> None:
+        if isinstance(event, CellEnded):
+            self._used.pop(event.cell, None)
+
+    async def call(self, request: Request, onward: Onward) -> Reply:
+        assert self._mocks
+        name = request.tool.name
+        if name not in self._tools:
+            if self._mocks.offline:
+                return self._refuse(request, "It has no mock, and this session runs on mocks only")
+            return self._refuse(request, "Its mock was removed") if name in self._invented else await onward(request)
+        likenesses = canonical(request.arguments), gist(request.arguments), None
+        fitting = [
+            group for once in (True, False) for one in likenesses if (group := (name, once, one)) in self._groups
+        ]
+        mock = self._take(request.cell, fitting)
+        if not mock and fitting:
+            return self._refuse(request, "Each mock that fits this call has already answered once in this cell")
+        if not mock:
+            return self._refuse(request, f"It is mocked, but not for the arguments {one_line(request.arguments, 80)}")
+        if mock.result is None and mock.error is None:
+            return self._refuse(request, "No result of this call was recorded. Give its mock one")
+        self._decide(request, Approval.ONCE, "Answered by a mock. No tool was called")
+        return Reply(mock.result, mock.error)
+
+    def _take(self, cell: str, fitting: list[_Group]) -> Mock | None:
+        used = self._used[cell]
+        for group in fitting:
+            mocks = self._groups[group]
+            if not mocks[0].once:
+                return mocks[-1]
+            if used[group] < len(mocks):
+                used[group] += 1
+                return mocks[used[group] - 1]
+        return None
+
+    def _refuse(self, request: Request, reason: str) -> Reply:
+        """It rejects even for an MCP tool: a script could take a result with isError for the tool's own."""
+        self._decide(request, Approval.DECLINED, reason)
+        return Reply(error=f"{request.tool.name} was not called. {reason}.")
+
+    def _decide(self, request: Request, approval: Approval, reason: str) -> None:
+        self._seat.emit(CallDecided(request.cell, request.call, request.tool.name, approval, reason, Decider.MOCK))

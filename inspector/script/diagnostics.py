@@ -1,0 +1,146 @@
+"""What is wrong with a script, before it runs. Only V8 decides that it does not compile; the tree shows the traps."""
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import Literal, NamedTuple
+
+from tree_sitter import Node
+
+from inspector.script.awaiting import unawaited
+from inspector.script.helpers import HELPERS, LANGUAGE_GLOBALS, MISSING_GLOBALS
+from inspector.script.positions import Positions
+from inspector.script.pragma import PragmaError, pragma_lines, read_pragma
+from inspector.script.syntax import find, parse, span, text_of
+from inspector.script.tokens import literal_at
+from inspector.script.vocabulary import Vocabulary
+from inspector.timeline.values import Site
+
+_FENCE = re.compile(r"^[ \t]*(```[\w+-]*)[ \t]*$", re.MULTILINE)
+_TOKEN = re.compile(r"(?:\??\.)?[\w$]+|\S")  # V8 places a failed read at its dot
+# Where a name is being declared: the parent's type, and its field if not every child is one.
+_DECLARING = dict.fromkeys(("formal_parameters", "array_pattern", "rest_pattern"), "") | {
+    **dict.fromkeys(("variable_declarator", "class_declaration", "class"), "name"),
+    **dict.fromkeys(("function_declaration", "function_expression"), "name"),
+    **dict.fromkeys(("generator_function_declaration", "generator_function"), "name"),
+    **dict.fromkeys(("arrow_function", "catch_clause"), "parameter"),
+    **dict.fromkeys(("for_in_statement", "assignment_pattern"), "left"),
+    "pair_pattern": "value",
+    "export_specifier": "alias",
+}
+_OF_EVERY_OBJECT = ("hasOwnProperty", "propertyIsEnumerable", "toString", "valueOf")
+_MAX_PROBLEMS = 100
+_EXPLAINED = {
+    "SyntaxError: Illegal return statement": "A script is no function: use text(value), and exit() to stop.",
+    "SyntaxError: Unexpected reserved word": "await works at the top level and in async functions only.",
+    "SyntaxError: Unexpected end of input": "A bracket or a template is still open.",
+}
+
+
+class Problem(NamedTuple):
+    start: int  # offsets, in UTF-16 units
+    end: int
+    severity: Literal["error", "warning"]  # after an error nothing runs; a warning counts if its line is reached
+    message: str
+
+
+def diagnose(source: str, compile_fault: tuple[str, Site] | None, vocabulary: Vocabulary) -> list[Problem]:
+    """`compile_fault` is V8's answer for this source."""
+    problems = list(_pragma(source))
+    if fences := list(_fences(source)):
+        return problems + fences
+    if compile_fault:
+        return [*problems, _compile_problem(source, *compile_fault)]
+    root = parse(source)
+    if root.has_error:  # V8 accepts it, so the tree is wrong, and no ground for a warning
+        return problems
+    declared = _declared(root)
+    problems += _undefined_names(source, root, declared)
+    if "tools" not in declared:
+        problems += _unknown_tools(root, vocabulary)
+        problems += [Problem(*span(node), "warning", message) for node, message in unawaited(root)]
+    return sorted(problems)[:_MAX_PROBLEMS]
+
+
+def token_at(source: str, site: Site) -> tuple[int, int]:
+    """The offsets of the word or sign at a site, or else of the last one."""
+    positions = Positions(source)
+    index = positions.index_of_offset(positions.offset_of_site(site))
+    token = _TOKEN.search(source, min(index, max(len(source.rstrip()) - 1, 0)))
+    start, end = token.span() if token else (0, 0)
+    return positions.offset_of_index(start), positions.offset_of_index(end)
+
+
+def _pragma(source: str) -> Iterator[Problem]:
+    try:
+        if pragma_lines(source):
+            read_pragma(source + "\n;")
+    except PragmaError as error:
+        yield Problem(0, Positions(source.partition("\n")[0]).length, "error", str(error))
+
+
+def _fences(source: str) -> Iterator[Problem]:
+    """Two fences can pair up as templates, and so compile."""
+    fences = list(_FENCE.finditer(source))
+    if not fences or literal_at(source, fences[0].start()):
+        return
+    positions = Positions(source)
+    for fence in fences[:2]:
+        start, end = map(positions.offset_of_index, fence.span(1))
+        yield Problem(start, end, "error", "Remove the Markdown fence: a script is plain JavaScript.")
+
+
+def _compile_problem(source: str, message: str, site: Site) -> Problem:
+    start, end = token_at(source, site)
+    hint = _EXPLAINED.get(message, "")
+    if "reserved word" in message and not source.startswith("await", Positions(source).index_of_offset(start)):
+        hint = ""
+    return Problem(start, end, "error", f"{message}. {hint}" if hint else message)
+
+
+def _declared(root: Node) -> set[str]:
+    """In any scope: a name that is declared somewhere is never reported."""
+    names = find(root, "(shorthand_property_identifier_pattern)")
+    for parent in find(root, "[" + " ".join(f"({kind})" for kind in _DECLARING) + "]"):
+        field = _DECLARING.get(parent.type, "")
+        children = parent.children_by_field_name(field) if field else parent.named_children
+        names += [child for child in children if child.type == "identifier"]
+    return set(map(text_of, names))
+
+
+def _undefined_names(source: str, root: Node, declared: set[str]) -> Iterator[Problem]:
+    known = declared | HELPERS.keys() | LANGUAGE_GLOBALS | {"arguments"}
+    # A script that tests for a name, or makes it a global, knows what it is doing.
+    known |= set(re.findall(r"(?:\btypeof\b[\s(]*|\bglobalThis\s*\??\.\s*)([\w$]+)", source))
+    may_add_globals = re.search(r"\bglobalThis\b(?!\s*\??\.)|\beval\b|\bFunction\b", source)
+    uses = find(root, "[(identifier) (shorthand_property_identifier)]")
+    unknown = [(node, name) for node in uses if (name := text_of(node)) not in known and "\\" not in name]
+    for node, name in unknown[:_MAX_PROBLEMS]:
+        if name in MISSING_GLOBALS:
+            yield Problem(*span(node), "warning", f"There is no {name} in this runtime. {MISSING_GLOBALS[name]}")
+        elif not may_add_globals:
+            yield Problem(*span(node), "warning", f"{name} is not defined.{_nearest(name, known)}")
+
+
+def _unknown_tools(root: Node, vocabulary: Vocabulary) -> Iterator[Problem]:
+    members = find(root, "(member_expression object: (identifier) property: (property_identifier))")
+    called: list[Node] = []
+    probed = set()
+    for member in members:
+        name, call = member.child_by_field_name("property"), member.parent
+        if name and call and text_of(member.child_by_field_name("object")) == "tools":
+            if call.type == "call_expression" and not call.child_by_field_name("optional_chain"):
+                called.append(name)
+            else:
+                probed.add(text_of(name))
+    probed |= {text_of(node)[1:-1] for node in find(root, "(string)")} if called else set()
+    for node in called[:_MAX_PROBLEMS]:
+        if (tool := text_of(node)) not in probed and vocabulary.lacks(tool) and tool not in _OF_EVERY_OBJECT:
+            advice = _nearest(tool, set(vocabulary.tools)) or " Set it up in the Tools pane, or mock it."
+            advice = f" {vocabulary.advice[tool]}" if tool in vocabulary.advice else advice
+            yield Problem(*span(node), "warning", f"This session has no tool {tool}.{advice}")
+
+
+def _nearest(name: str, known: set[str]) -> str:
+    close = get_close_matches(name, sorted(known), 1, 0.75) or sorted(one for one in known if one.endswith("__" + name))
+    return f" Did you mean {close[0]}?" if close else ""

@@ -1,0 +1,111 @@
+"""The Edit menu. Its keys work inside an editor only, so that Ctrl+F and Ctrl+C keep their meaning elsewhere."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QKeyEvent, QKeySequence
+
+from inspector.script.line_edits import comment_toggled, formatted, indented, outdented
+from inspector.ui.actions import EDIT, Actions, Spec
+from inspector.ui.dialogs import ask_text
+from inspector.ui.editor.editor import Editor
+from inspector.ui.editor.script_tabs import ScriptTabs
+
+
+class _Command(NamedTuple):
+    name: str
+    text: str
+    keys: str
+    act: Callable[[Editor], object]
+
+
+async def _format(editor: Editor) -> None:
+    view = editor.view
+    source, marks_before = view.text, len("".join(view.text[: view.index].split()))
+    text = await asyncio.to_thread(formatted, source)
+    if view.text == source != text:
+        view.replace_code(text)
+        marks = [index + 1 for index, character in enumerate(text) if not character.isspace()]
+        view.go_to(view.positions.offset_of_index([0, *marks][marks_before]))
+
+
+async def _go_to_line(editor: Editor) -> None:
+    view = editor.view
+    answer = await ask_text(editor, "Go to line", f"Line (1 to {view.blockCount():,})", "") or ""
+    if answer.strip().isdecimal():
+        view.go_to(view.document().findBlockByNumber(min(max(int(answer[:9]), 1), view.blockCount()) - 1).position())
+
+
+# The text widget handles these keys itself, as does every field.
+_STANDARD = [
+    _Command("undo", "&Undo", "Ctrl+Z", lambda editor: editor.view.undo()),
+    _Command("redo", "&Redo", "Ctrl+Shift+Z", lambda editor: editor.view.redo()),
+    _Command("cut_text", "Cu&t", "Ctrl+X", lambda editor: editor.view.cut()),
+    _Command("copy_text", "&Copy", "Ctrl+C", lambda editor: editor.view.copy()),
+    _Command("paste_text", "&Paste", "Ctrl+V", lambda editor: editor.view.paste()),
+]
+_FINDING = [
+    _Command("find", "&Find…", "Ctrl+F", lambda editor: editor.finder.begin()),
+    _Command("replace", "R&eplace…", "Ctrl+H", lambda editor: editor.finder.begin(replacing=True)),
+    _Command("find_next", "Find &next", "F3", lambda editor: editor.finder.step(1)),
+    _Command("find_previous", "Find pre&vious", "Shift+F3", lambda editor: editor.finder.step(-1)),
+    _Command("go_to_line", "&Go to line…", "Ctrl+G", _go_to_line),
+    _Command("go_to_bracket", "Go to matching &bracket", "Ctrl+M", lambda editor: editor.view.go_to_matching_bracket()),
+    _Command("next_problem", "Go to ne&xt problem", "F8", lambda editor: editor.problems.go_to_next()),
+]
+_SHAPING = [
+    _Command("indent", "&Indent", "Ctrl+]", lambda editor: editor.view.change_lines(indented)),
+    _Command("outdent", "&Outdent", "Ctrl+[", lambda editor: editor.view.change_lines(outdented)),
+    _Command("toggle_comment", "Toggle co&mment", "Ctrl+/", lambda editor: editor.view.change_lines(comment_toggled)),
+    _Command("format_script", "Form&at script", "Ctrl+Shift+I", _format),
+]
+_HELPING = [
+    _Command("complete", "&Suggest", "Ctrl+Space", lambda editor: editor.completer.ask()),
+    _Command("explain", "Show &declaration", "Ctrl+I", Editor.explain_at_cursor),
+]
+
+
+class EditMenu(QObject):
+    def __init__(self, actions: Actions, scripts: ScriptTabs) -> None:
+        super().__init__(scripts)
+        self._actions, self._scripts = actions, scripts
+        self._names = {command.keys: command.name for command in (*_FINDING, *_SHAPING, *_HELPING)}
+        self._names["Ctrl+Enter"] = "run"  # on the keypad
+        for group in (_STANDARD, _FINDING, _SHAPING, _HELPING):
+            actions.add(EDIT, *map(self._spec, group))
+        scripts.editor_opened.connect(self._listen)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() not in (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress) or not isinstance(event, QKeyEvent):
+            return False
+        keys = QKeySequence(event.keyCombination()).toString().replace("Num+", "")
+        # Where / needs Shift, as on a German keyboard, that is no part of the shortcut.
+        name = self._names.get(keys) or (self._names.get(keys.replace("Shift+", "")) if keys.endswith("/") else None)
+        if name:
+            event.accept()
+            if event.type() == QEvent.Type.KeyPress:
+                self._actions[name].trigger()
+        return name is not None
+
+    def _spec(self, command: _Command) -> Spec:
+        keys = QKeySequence(command.keys).toString(QKeySequence.SequenceFormat.NativeText)
+        return Spec(
+            command.name,
+            f"{command.text}\t{keys}",
+            partial(self._perform, command),
+            short=command.text.replace("&", ""),
+            when=lambda: isinstance(self._scripts.currentWidget(), Editor),
+        )
+
+    def _perform(self, command: _Command) -> object:
+        editor = self._scripts.editor
+        if editor and not editor.finder.isAncestorOf(editor.window().focusWidget()):
+            editor.setFocus()
+        return editor and command.act(editor)
+
+    def _listen(self, editor: Editor) -> None:
+        for widget in (editor.view, editor.finder.wanted, editor.finder.replacement):
+            widget.installEventFilter(self)

@@ -1,0 +1,83 @@
+"""Editing a session's store between runs."""
+
+from collections.abc import Awaitable, Callable
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from inspector.errors import InspectorError
+from inspector.timeline.text import JsonText, one_line
+from inspector.timeline.typed_json import is_storable
+from inspector.ui.actions import SESSION, Spec
+from inspector.ui.desk import Desk
+from inspector.ui.editor.value_field import Form, ValueField
+from inspector.ui.offers import Spot
+from inspector.ui.places import Places
+from inspector.ui.theme import Theme
+from inspector.ui.widgets import Label, answer_of
+from inspector.workbench.control.authoring import EditStore
+
+
+class StoreDialog(Form):
+    def __init__(self, parent: QWidget, theme: Theme, name: str | None, value: JsonText | None) -> None:
+        super().__init__(parent)
+        self._name, self.edit = name, ("", "")
+        self.key = QLineEdit(one_line(name or ""), placeholderText="Key")
+        self.key.setEnabled(name is None)
+        self.key.setAccessibleName("Key")
+        self.value = ValueField(theme, "The value", 'JSON, such as {"page": 2} or "some text"')
+        self.value.set_json(value)
+        note = Label("Cells that start from now on load this value.", "muted")
+        self.lay_out("Add to the store" if name is None else "Edit the store", note, self.key, self.value)
+        (self.key if name is None else self.value).setFocus()
+        self.resize(560, 400)
+
+    def read(self) -> None:
+        if self._name is None and not self.key.text():
+            raise InspectorError("Give the value a key.")
+        if not is_storable(value := self.value.json()):
+            raise InspectorError("The store cannot hold half of a surrogate pair.")
+        self.edit = self.key.text() if self._name is None else self._name, value
+
+
+class StoreEdits:
+    def __init__(self, desk: Desk, places: Places, own_session: Callable[[], Awaitable[str]]) -> None:
+        self._desk, self._window, self._own_session = desk, places.window, own_session
+        selection = self._selection = desk.selection
+
+        def may_add() -> bool:
+            return not selection.session or selection.session.takes_scripts
+
+        def may_edit() -> object:
+            return selection.session and selection.session.takes_scripts and selection.key
+
+        actions = places.actions.add(
+            SESSION,
+            Spec("add_to_store", "&Add to the store…", self._add, "", "add", "Add", "Add a value", may_add),
+            Spec("edit_store", "Edit stored &value…", self._edit, "", "edit", "Edit", "Edit this value", may_edit),
+            Spec("remove_from_store", "Remove stored &key", self._remove, "", "trash", "Remove", when=may_edit),
+        )
+        desk.offers.add(Spot.STORE, *actions)
+        selection.key_changed.connect(places.actions.enable)
+
+    async def _add(self) -> None:
+        dialog = StoreDialog(self._window, self._desk.theme, None, None)
+        if await answer_of(dialog):
+            await self._send(await self._own_session(), *dialog.edit)
+
+    async def _edit(self) -> None:
+        session = self._selection.need_session().id
+        if key := self._selection.key:
+            value = self._desk.reader.text(key.write.body) if key.write else None
+            dialog = StoreDialog(self._window, self._desk.theme, key.name, value)
+            if await answer_of(dialog):
+                await self._send(session, *dialog.edit)
+
+    async def _remove(self) -> None:
+        if key := self._selection.key:
+            await self._send(self._selection.need_session().id, key.name, None)
+
+    async def _send(self, session: str, name: str, value: JsonText | None) -> None:
+        await self._desk.control.send(EditStore(session, name, value))
+        self._desk.show(session)
+        if self._selection.outline:  # the Store pane shows the store as of the selection
+            self._selection.select(self._selection.outline[-1].id)
