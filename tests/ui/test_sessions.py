@@ -54,7 +54,7 @@ def test_theme_and_unsaved_scripts_outlive_the_window(app):
     assert app.window.palette().window().color().lightness() < 64
     assert app.window.scripts.editor.view.code() == "// half a thought"
     app.choose("close_script")
-    app.answer("Close")
+    app.answer("Discard")
     app.until(app.window.welcome.isVisible)
 
 
