@@ -1,16 +1,113 @@
 """Flows, findings and the guard."""
 
+import asyncio
+from collections import Counter
+from functools import partial
+
+from inspector.analysis.findings.finding import Severity
+from inspector.analysis.flows.flow import Verification
+from inspector.analysis.review import Review
+from inspector.analysis.store_history import STORE_KINDS, StoreHistory
+from inspector.config.settings import GuardSettings
+from inspector.database.changes import note_findings
+from inspector.debugger.altered_replay import verify_flow
+from inspector.errors import InspectorError
 from inspector.gate.gate import Seat, Stage
+from inspector.gate.guard import Guard
+from inspector.timeline.recording import Recording, payloads_of
+from inspector.timeline.records import Entry, FindingCounts, Kind, Session
+from inspector.workbench.control.review import ReviewSession, VerifyFlow
+from inspector.workbench.jobs import Progress
 from inspector.workbench.owner import Handlers, Owner
 from inspector.workbench.replaying import Replaying
+from inspector.workbench.review_process import Order, carry_out, carry_out_in_process
+
+# Up to all of these, a review takes a few milliseconds, and a process would take half a second to start.
+_FEW_CELLS, _FEW_ROWS, _FEW_BYTES = 20, 200, 300_000
 
 
 class Reviewing:
     def __init__(self, owner: Owner, replaying: Replaying) -> None:
-        self.handlers: Handlers = {}
+        self._owner, self._reader, self._replaying = owner, owner.reader, replaying
+        self._settings = replaying._tooling.settings
+        self.handlers: Handlers = {ReviewSession: self._on_review, VerifyFlow: self._on_verify}
 
     def stage(self, seat: Seat) -> Stage:
-        return Stage()
+        has_past = bool(self._owner.session(seat.session).parent or self._reader.outline(seat.session))
+        return Guard(seat, partial(self._history, seat.session), has_past)
 
     async def close(self) -> None:
         pass
+
+    async def _on_review(self, command: ReviewSession) -> Review:
+        await self._owner.writer.flush()
+        session = self._owner.session(command.session)
+        apart = command.drawn and not await asyncio.to_thread(self._is_small, session)
+        work = partial(self._review, session, command.drawn, apart)
+        # Not the session's own job, or Stop would seem to have something to stop.
+        review = await (self._owner.jobs.run("Reviewing", None, work) if apart else work(lambda *_: None))
+        severities = Counter(finding.severity for finding in review.findings)
+        counts = FindingCounts(severities[Severity.ERROR], severities[Severity.WARNING], review.revision)
+        if counts != session.findings:
+            await self._owner.writer.change(partial(note_findings, session_id=session.id, counts=counts))
+        return review
+
+    async def _review(self, session: Session, drawn: bool, apart: bool, progress: Progress) -> Review:
+        order = Order(session, self._guard(session), drawn, session.imported and not session.rebuilt)
+        while True:
+            if apart:
+                review = await carry_out_in_process(self._owner.database.path.parent, order)
+            else:
+                review = await asyncio.to_thread(carry_out, self._reader, order)
+            if review:
+                return review
+            await self._replaying.rebuild(session, progress)
+            order = order._replace(session=self._owner.session(session.id), needs_store=False)
+
+    def _is_small(self, session: Session) -> bool:
+        if session.cell_count > _FEW_CELLS:
+            return False
+        if sum(1 + row.child_count for row in self._reader.outline(session.id)) > _FEW_ROWS:
+            return False
+        payloads = set(payloads_of(self._reader.entries(session.id)))
+        return sum(payload.size for payload in payloads if payload) <= _FEW_BYTES
+
+    def _guard(self, session: Session) -> GuardSettings:
+        try:
+            return self._settings(session.config).guard
+        except InspectorError:  # a recording outlives the file that configured its tools
+            return GuardSettings()
+
+    async def _on_verify(self, command: VerifyFlow) -> Verification:
+        async def verify(_: Progress) -> Verification:
+            await self._owner.writer.flush()
+            recording = await asyncio.to_thread(self._reader.recording, session.id)
+            return await verify_flow(self._owner.pool, recording, command.flow)
+
+        session = self._owner.session(command.session)
+        return await self._owner.jobs.run("Verifying a flow", session.id, verify)
+
+    async def _history(self, session_id: str, until: int) -> list[tuple[Recording, int]]:
+        await self._owner.writer.flush()
+        return await asyncio.to_thread(self._lineage, session_id, until)
+
+    def _lineage(self, session_id: str, until: int) -> list[tuple[Recording, int]]:
+        """A session, after those whose store it was forked with."""
+        session, past = self._reader.session(session_id), list[tuple[Recording, int]]()
+        while session:
+            past.insert(0, (recording := self._reader.recording(session.id), until))
+            first_cell = recording.cells[0].entry.at if recording.cells else until
+            seeds = [write for write in recording.of(Kind.STORE_WRITE) if write.at <= first_cell]
+            session = self._reader.session(session.parent) if seeds and session.parent else None
+            if session:
+                until = _fork_time(StoreHistory(self._reader.entries(session.id, STORE_KINDS)), seeds) or seeds[0].at
+        return past
+
+
+def _fork_time(origin: StoreHistory, seeds: list[Entry]) -> int | None:
+    """The earliest at which the store was as a fork began with it, so that no later output counts as seen."""
+    first = {seed.name: seed.body for seed in reversed(seeds) if seed.at == seeds[0].at}
+    for cell in origin.cells.values():
+        if {name: write.body for name, write in origin.before(cell).items()} == first:
+            return cell.at
+    return None

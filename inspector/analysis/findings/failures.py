@@ -1,0 +1,124 @@
+"""Cells and calls that failed."""
+
+import re
+from collections.abc import Iterator
+
+from inspector.analysis.findings.finding import Finding, Severity
+from inspector.analysis.findings.subject import Subject, named, sentence
+from inspector.analysis.flows.literals import Literals
+from inspector.timeline.records import Entry
+from inspector.timeline.text import one_line
+from inspector.timeline.values import Outcome, Status
+
+_THROWN_BY_SCRIPT = re.compile(r"\w*(?:Error|Exception)\b|.*\n    at ", re.DOTALL)
+_TROUBLE = re.compile(
+    r"error|fail|fatal|panic|exception|traceback|denied|refus|reject|declin|forbidden|invalid|unable|unavailable|abort"
+    r"|cannot|can't|could not|couldn't|not found|no such|timed out|timeout|missing|✗|✘|❌"
+)
+_DENIED_BEFORE = re.compile(r"\b(?:0|no|zero|without)\W+(?:\w+ )?$")
+_DENIED_AFTER = re.compile(r"\w*\W{1,4}(?:0\b|false|null|none|undefined)|\w*\W{1,3}\[\]")
+_WORDS = re.compile(r"[^\W_]+")
+_MOST_MENTIONS = 200
+
+
+def cell_failed(subject: Subject) -> Iterator[Finding]:
+    entry, error = subject.entry, subject.cell.error or ""
+    if entry.status not in (Status.FAILED, Status.REJECTED):
+        return
+    said = sentence(error.partition("\n    at ")[0].partition("\n")[0] or "no error is on record")
+    where = f" at line {entry.site.line}, column {entry.site.column}" if entry.site else ""
+    call = _cause(subject, error)
+    if entry.status == Status.REJECTED:
+        message, advice = f"The script was refused before it ran: {said}", "Correct its first line, or shorten it."
+    elif "fault" in entry.details:
+        message, advice = f"The script was ended by a limit: {said}", "Make it hold or print less at a time."
+    elif call or (subject.cell.from_rollout and subject.calls and error and not _THROWN_BY_SCRIPT.match(error)):
+        message = f"A tool was the cause{f' ({named(call)})' if call else ''}: {said}"
+        advice = "Correct the call's arguments, or catch the rejection if the rest of the script should still run."
+    elif error.startswith("SyntaxError") and "\n    at " not in error:
+        message = f"The script was the cause. It does not parse{where}, so none of it ran: {said}"
+        advice = "Correct the syntax there. A quote or backtick inside a command often ends its string early."
+    elif not error:
+        message, advice = "The cell failed, and its error is not on record.", "Replay it to see the error."
+    else:
+        message = f"The script was the cause. It threw{where}: {said}"
+        advice = "Compare what that line expects with the results above it."
+    yield subject.finding("cell-failed", Severity.ERROR, call, message, advice)
+
+
+def _cause(subject: Subject, error: str) -> Entry | None:
+    for call in subject.calls:
+        if (rejection := subject.cell.text(call.error)) and not call.result and rejection[:200] in error:
+            return call
+    if _THROWN_BY_SCRIPT.match(error):
+        return None
+    blamed = [call for call in subject.calls if call.status != Outcome.RESOLVED and error.startswith(call.name)]
+    return blamed[0] if len(blamed) == 1 else None
+
+
+def hidden_failure(subject: Subject) -> Iterator[Finding]:
+    failed = [call for call in subject.calls if "failure" in call.details and "result" not in call.details["partial"]]
+    if not failed or not subject.ran_to_its_end:
+        return
+    shown = subject.shown.lower()
+    words, trouble = " ".join(_WORDS.findall(shown)), _trouble_in(shown)
+    # A word of trouble tells of this call only if the script or the call itself supplied it.
+    if trouble and any(word in text.lower() for text in Literals(subject.source).reaching().texts for word in trouble):
+        return
+    for call in failed:
+        code, failure = subject.result(call).get("exit_code"), call.details["failure"]
+        told = (subject.cell.text(call.error) or subject.cell.text(call.result) or "").lower()
+        if trouble and trouble & _trouble_in(told.replace('"iserror"', "")):
+            continue
+        if isinstance(code, int) and code:
+            if not _shows_code(subject, shown, code):
+                message = f"{named(call)} exited with {code}, and nothing that the model received shows it."
+                advice = "Print `exit_code` with the output, or throw when it is not 0."
+                yield subject.finding("hidden-failure", Severity.WARNING, call, message, advice)
+        elif not _shows_message(subject, words, failure):
+            message = f"{named(call)} failed, and nothing that the model received shows it: {sentence(failure)}"
+            advice = (
+                "Check `isError` and print the message: a failed MCP call does not throw."
+                if call.result
+                else "Print the error where it is caught, or let it end the cell."
+            )
+            yield subject.finding("hidden-failure", Severity.ERROR, call, message, advice)
+
+
+def _trouble_in(text: str) -> set[str]:
+    """Its words of trouble, but for those in "0 failed" or "isError: false"."""
+    found = set()
+    for _, mention in zip(range(_MOST_MENTIONS), _TROUBLE.finditer(text), strict=False):
+        before = text[max(mention.start() - 20, 0) : mention.start()]
+        if not _DENIED_BEFORE.search(before) and not _DENIED_AFTER.match(text, mention.end()):
+            found.add(mention[0])
+    return found
+
+
+def _shows_code(subject: Subject, shown: str, code: int) -> bool:
+    number = rf"(?<![\w.]){code}(?![\w]|\.\d)"
+    if re.search(rf"(?:exit|code|status)[a-z_ ]*\W{{0,4}}{number}", shown):
+        return True
+    return "exit_code" in subject.source and bool(re.search(rf"{number}|\b(?:true|false)\b", shown))
+
+
+def _shows_message(subject: Subject, words: str, failure: str) -> bool:
+    message = _WORDS.findall(one_line(failure).lower())
+    if any(" ".join(message[start : start + 4]) in words for start in range(max(len(message) - 3, 1))):
+        return True
+    return "iserror true" in words or ("isError" in subject.source and bool(re.search(r"\b(?:true|false)\b", words)))
+
+
+def unawaited_call(subject: Subject) -> Iterator[Finding]:
+    status = subject.entry.status
+    for call in subject.calls:
+        if call.status != Outcome.CANCELLED:
+            continue
+        if status == Status.COMPLETED:
+            severity, how, advice = Severity.WARNING, "ended", "Await the call before the script ends."
+        elif status == Status.FAILED:
+            severity, how, advice = Severity.WARNING, "failed", "Use `Promise.allSettled`, so that every call finishes."
+        else:
+            severity, how, advice = Severity.NOTE, "was stopped", "Check what it did before running it again."
+        message = f"The cell {how} while {named(call)} was in flight. It may have taken effect, but its result is lost."
+        yield subject.finding("unawaited-call", severity, call, message, advice)

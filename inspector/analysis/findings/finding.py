@@ -1,0 +1,48 @@
+"""What is said about a finding. It is plain data, as it crosses between processes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+    @property
+    def rank(self) -> int:
+        """0 is the gravest."""
+        return list(Severity).index(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    kind: str
+    severity: Severity
+    cell: int  # entry ids
+    call: int | None
+    entry: int  # the event to look at
+    message: str  # what happened
+    advice: str  # what to change
+    inferred: bool = False  # it rests on the script's text or on timing, not on a record
+
+    @property
+    def title(self) -> str:
+        return self.kind.replace("-", " ").capitalize()
+
+
+class Group(NamedTuple):
+    kind: str
+    severity: Severity
+    findings: list[Finding]
+
+
+def grouped(findings: Iterable[Finding]) -> list[Group]:
+    """By kind and severity: the gravest first, and among those the rarest."""
+    groups: dict[tuple[str, Severity], Group] = {}
+    for finding in findings:
+        key = finding.kind, finding.severity
+        groups.setdefault(key, Group(*key, [])).findings.append(finding)
+    return sorted(groups.values(), key=lambda group: (group.severity.rank, len(group.findings)))

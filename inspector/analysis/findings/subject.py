@@ -1,0 +1,69 @@
+"""A cell as the rules look at it."""
+
+import json
+from functools import cached_property
+from typing import Any
+
+from inspector.analysis.findings.finding import Finding, Severity
+from inspector.timeline.labels import short_name
+from inspector.timeline.recording import RecordedCell
+from inspector.timeline.records import Entry, Kind
+from inspector.timeline.text import JsonText, one_line
+from inspector.timeline.values import COMMITTING, load_items
+
+
+class Subject:
+    def __init__(self, cell: RecordedCell) -> None:
+        self.cell, self.entry, self.source, self.calls = cell, cell.entry, cell.source, cell.calls
+
+    @property
+    def ran_to_its_end(self) -> bool:
+        return self.entry.status in COMMITTING
+
+    @cached_property
+    def answers(self) -> list[tuple[Entry, str]]:
+        """Each with its text, the error included."""
+        items = ((answer, load_items(self.cell.text(answer.body) or "[]")) for answer in self.cell.answers)
+        return [(answer, "\n".join(item.value for item in some if item.kind == "text")) for answer, some in items]
+
+    @cached_property
+    def shown(self) -> str:
+        """All that the model received; while the last answer is still to come, all that it is going to."""
+        texts = [text for _, text in self.answers]
+        if not self.answers or self.answers[-1][0].status != self.entry.status:
+            outputs = (output for output in self.cell.of(Kind.OUTPUT) if output.name == "text")
+            texts += [*(self.cell.text(output.body) or "" for output in outputs), self.cell.error or ""]
+        return "\n".join([*texts, *self.cell.notifications])
+
+    def arguments(self, call: Entry) -> dict[str, Any]:
+        return _fields(self.cell.text(call.body))
+
+    def result(self, call: Entry) -> dict[str, Any]:
+        """Empty unless all of it is on record."""
+        return {} if "result" in call.details["partial"] else _fields(self.cell.text(call.result))
+
+    def finding(
+        self, kind: str, severity: Severity, about: Entry | None, message: str, advice: str, inferred: bool = False
+    ) -> Finding:
+        call = about.id if about and about.kind == Kind.CALL else None
+        return Finding(kind, severity, self.entry.id, call, (about or self.entry).id, message, advice, inferred)
+
+
+def _fields(text: JsonText | None) -> dict[str, Any]:
+    try:
+        value = json.loads(text or "{}")
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def named(call: Entry) -> str:
+    """A call in a sentence."""
+    if call.label.startswith("$ "):
+        return f"`{one_line(call.label[2:], 60)}`"
+    return one_line(short_name(call.name), 80)
+
+
+def sentence(text: str, limit: int = 160) -> str:
+    line = one_line(text, limit)
+    return line if line.endswith((".", "…", "!", "?")) else line.rstrip(":") + "."

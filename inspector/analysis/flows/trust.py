@@ -1,0 +1,24 @@
+"""Which results are untrusted, and which arguments are sensitive."""
+
+import json
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from inspector.config.settings import GuardSettings
+from inspector.timeline.text import JsonText
+
+WEB_TOOL = "web__run"
+
+
+def is_untrusted(guard: GuardSettings, tool: str) -> bool:
+    return any(fnmatchcase(tool, pattern) for pattern in guard.untrusted)
+
+
+def is_sensitive(guard: GuardSettings, tool: str, read_only: bool) -> bool:
+    exempt = read_only and tool.startswith("mcp__")
+    return not exempt and any(fnmatchcase(tool, pattern) for pattern in guard.sensitive)
+
+
+@lru_cache(maxsize=16)
+def read_only_tools(catalog: JsonText | None) -> frozenset[str]:
+    return frozenset(tool["name"] for tool in json.loads(catalog or "[]") if tool.get("read_only"))

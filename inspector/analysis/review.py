@@ -1,0 +1,41 @@
+"""All that is said about a session's flows and findings, as plain data."""
+
+from dataclasses import dataclass
+
+from inspector.analysis.findings.finding import Finding
+from inspector.analysis.flows.flow import Flows
+from inspector.analysis.flows.graph import Graph, build_graph
+from inspector.analysis.flows.layout import lay_out
+from inspector.config.settings import GuardSettings
+from inspector.timeline.recording import Recording
+from inspector.timeline.records import Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    revision: int  # of the session
+    flows: Flows
+    findings: list[Finding]
+    cell_numbers: dict[int, int]  # from 1, by the id of a cell or of one of its calls
+    graphs: list[Graph]  # laid out; there are none unless they were asked for
+
+    def graph(self, weak: bool = False, copied: bool = True) -> Graph:
+        return self.graphs[2 * weak + copied]
+
+
+def review_of(recording: Recording, guard: GuardSettings, revision: int = 0, drawn: bool = False) -> Review:
+    from inspector.analysis.findings.rules import find_findings  # these load numpy, which the data above does not need
+    from inspector.analysis.flows.recorded import find_flows
+
+    flows = find_flows(recording, guard, receptions=drawn)
+    numbers = {
+        entry.id: number
+        for number, cell in enumerate(recording.cells, 1)
+        for entry in (cell.entry, *cell.of(Kind.CALL))
+    }
+    graphs: list[Graph] = []
+    plain = [build_graph(recording, flows, weak, copied) for weak in (False, True) for copied in (False, True) if drawn]
+    for graph in plain:
+        first = plain.index(graph)
+        graphs.append(graphs[first] if first < len(graphs) else lay_out(graph))
+    return Review(revision, flows, find_findings(recording, flows), numbers, graphs)

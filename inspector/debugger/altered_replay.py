@@ -1,0 +1,138 @@
+"""Tests a flow: replays with one letter of its text altered in the result, and watches the call that it reached."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing
+from dataclasses import replace
+from typing import NamedTuple, cast
+
+from inspector.analysis.flows.flow import Effect, Flow, Sight, Verification
+from inspector.debugger.replay import Replayed, replay_session
+from inspector.runtime.pool import WorkerPool
+from inspector.timeline.events import CallEnded, CallStarted, CellEnded
+from inspector.timeline.recording import RecordedCell, Recording
+from inspector.timeline.records import Entry, Payload
+from inspector.timeline.values import Outcome, Site, Status
+
+_ALTERED = Payload(-1, 0)
+_LETTER = re.compile(r"\\+u[0-9a-fA-F]{4}|\\+.|%[0-9a-fA-F]{2}|[^\W_]")
+_KEY_END = re.compile(r'\w*\\*"\s*:')
+_AROUND, _MOST_READ = 8, 4000
+
+
+class _Made(NamedTuple):
+    tool: str
+    site: Site | None
+    arguments: str | None
+
+
+class _Run(NamedTuple):
+    calls: dict[str, _Made]  # of the receiving cell, by key
+    stopped: bool  # that cell met a call that the recording cannot answer
+
+
+async def verify_flow(pool: WorkerPool, recording: Recording, flow: Flow) -> Verification:
+    if flow.sight == Sight.COPIED:
+        return _unknown("The model wrote this text into the script, and a replay cannot ask the model again.")
+    owners = {call.id: (cell, call) for cell in recording.cells for call in cell.calls}
+    if flow.from_call not in owners or flow.to_call not in owners:
+        return _unknown("The recording does not say which cell made one of the calls.")
+    source, (cell, target) = owners[flow.from_call][1], owners[flow.to_call]
+    # Cells meet only in the store.
+    cells = [
+        other
+        for other in recording.cells
+        if other is cell or (other.entry.at < cell.entry.at and "store" in other.source)
+    ]
+    plain = await _run(pool, _lenient(recording, cells), cell)
+    if target.key not in plain.calls:
+        return _unknown("Even with nothing altered, a replay does not reach this call.")
+    made, verdict = plain.calls[target.key], _unknown("This text has no letter that can be altered.")
+    payload = source.result or source.error
+    for text in _alterations(recording.texts[payload.id] if payload else "", flow.result_span):
+        verdict = _compare(made, plain, await _run(pool, _lenient(recording, cells, source, text), cell))
+        if verdict.effect == Effect.CHANGED:
+            break  # else the letter may have been one that the script looks for, or leaves out
+    return verdict
+
+
+def _unknown(why: str) -> Verification:
+    return Verification(Effect.UNKNOWN, f"It cannot be known. {why}")
+
+
+def _compare(made: _Made, plain: _Run, altered: _Run) -> Verification:
+    before, after = Counter(plain.calls.values()), Counter(altered.calls.values())
+    if after[made] >= before[made]:
+        why = "The script took the same text from elsewhere, or the match is a coincidence."
+        return Verification(Effect.UNCHANGED, f"No change: with the text altered, the call stays the same. {why}")
+    if any(other[:2] == made[:2] for other in after - before):
+        return Verification(Effect.CHANGED, "Confirmed: with the text altered, the argument changed.")
+    if altered.stopped and not plain.stopped:
+        return _unknown("With the text altered, the script makes a call that the recording cannot answer.")
+    return Verification(Effect.GONE, "The call went away: with the text altered, the script does not make it.")
+
+
+def _alterations(text: str, span: tuple[int, int]) -> Iterator[str]:
+    """The text with one letter changed, at the span's end and then in its middle, and likewise in its repeats."""
+    start, end = span
+    letters = [
+        letter
+        for letter in _LETTER.finditer(text, start, min(end, start + _MOST_READ))
+        if (len(letter[0]) == 1 or letter[0].lstrip("\\")[1:]) and not _KEY_END.match(text, letter.start())
+    ]
+    for place in dict.fromkeys(letter.end() - 1 for letter in (*letters[-1:], *letters[len(letters) // 2 :][:1])):
+        first, last = max(place - 3 * _AROUND, start), min(place + _AROUND, end)
+        altered = text.replace(text[first:last], text[first:place] + _another(text[place]) + text[place + 1 : last])
+        if _is_json(altered) == _is_json(text):
+            yield altered
+
+
+def _another(letter: str) -> str:
+    """Of the same sort, so that patterns still match it."""
+    if letter.isascii():
+        return chr(ord(letter) + (-1 if letter in "9fFzZ" else 1))
+    return next((other for other in (chr(ord(letter) + 2), chr(ord(letter) - 2)) if other.isalnum()), "x")
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _lenient(recording: Recording, cells: list[RecordedCell], source: Entry | None = None, text: str = "") -> Recording:
+    """A call whose arguments are partial is matched by its place, so it is answered though they have changed."""
+    texts = {**recording.texts, _ALTERED.id: text}
+
+    def loosened(cell: RecordedCell, entry: Entry) -> Entry:
+        if entry is source:
+            entry = replace(entry, result=_ALTERED) if entry.result else replace(entry, error=_ALTERED)
+        if cell.from_rollout or "sequence" not in entry.details:
+            return entry
+        return replace(entry, details={**entry.details, "partial": [*entry.details["partial"], "body"]})
+
+    loose = [RecordedCell(cell.entry, [loosened(cell, child) for child in cell.children], texts) for cell in cells]
+    left_out = {cell.entry.id for cell in recording.cells} - {cell.entry.id for cell in cells}
+    return Recording([entry for entry in recording.top_level if entry.id not in left_out], loose, texts)
+
+
+async def _run(pool: WorkerPool, recording: Recording, cell: RecordedCell) -> _Run:
+    stopped = False
+    async with aclosing(cast(AsyncGenerator[Replayed], replay_session(pool, recording))) as replay:
+        async for replayed in replay:
+            events = [event for event, _ in replayed.events]
+            stopped = stopped or any(map(_lacks_answer, events))
+            if replayed.cell.entry.id == cell.entry.id:
+                started = (event for event in events if isinstance(event, CallStarted))
+                return _Run({call.call: _Made(call.tool, call.site, call.arguments) for call in started}, stopped)
+    return _Run({}, stopped)
+
+
+def _lacks_answer(event: object) -> bool:
+    if isinstance(event, CellEnded):
+        return event.status == Status.UNFINISHED
+    return isinstance(event, CallEnded) and event.outcome == Outcome.UNKNOWN

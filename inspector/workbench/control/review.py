@@ -1,0 +1,23 @@
+"""Commands about a session's flows and findings."""
+
+from dataclasses import dataclass
+
+from inspector.analysis.flows.flow import Flow, Verification
+from inspector.analysis.review import Review
+from inspector.workbench.control.command import Command
+
+
+@dataclass(frozen=True)
+class ReviewSession(Command[Review]):
+    """Rebuilds an imported session's store first, if its scripts use it."""
+
+    session: str
+    drawn: bool = False  # with graphs, and in another process unless that is quicker done than started
+
+
+@dataclass(frozen=True)
+class VerifyFlow(Command[Verification]):
+    """Replays with the flow's text altered. That calls no real tool, and is never listed."""
+
+    session: str
+    flow: Flow
