@@ -8,7 +8,7 @@ from inspector.analysis.findings.subject import Subject, named, sentence
 from inspector.analysis.flows.literals import Literals
 from inspector.timeline.records import Entry
 from inspector.timeline.text import one_line
-from inspector.timeline.values import Outcome, Status
+from inspector.timeline.values import Evidence, Outcome, Status
 
 _THROWN_BY_SCRIPT = re.compile(r"\w*(?:Error|Exception)\b|.*\n    at ", re.DOTALL)
 _TROUBLE = re.compile(
@@ -58,6 +58,7 @@ def _cause(subject: Subject, error: str) -> Entry | None:
 
 def hidden_failure(subject: Subject) -> Iterator[Finding]:
     failed = [call for call in subject.calls if "failure" in call.details and "result" not in call.details["partial"]]
+    failed = [call for call in failed if call.evidence == Evidence.RECORDED]  # the rest were read from the output
     if not failed or not subject.ran_to_its_end:
         return
     shown = subject.shown.lower()

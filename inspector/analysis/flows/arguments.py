@@ -43,6 +43,7 @@ class Target:
 
 
 class _Field(NamedTuple):
+    key: str | None  # of the arguments
     path: str
     passage: Passage
     is_json: bool
@@ -73,28 +74,29 @@ def flows_into(tracer: Tracer, target: Target, guard: GuardSettings, copies: boo
 
 
 def _fields(target: Target) -> Iterator[_Field]:
-    def field(path: str, value: object, is_url: bool = False) -> _Field:
+    def field(key: str | None, path: str, value: object, is_url: bool = False) -> _Field:
         is_text = isinstance(value, str)
-        return _Field(path, Passage(str(value) if is_text else dump_json(value)), not is_text, is_url)
+        return _Field(key, path, Passage(str(value) if is_text else dump_json(value)), not is_text, is_url)
 
     try:
         arguments = json.loads(target.arguments)
     except (ValueError, RecursionError):
-        yield _Field("arguments", Passage(target.arguments), False)
+        yield _Field(None, "arguments", Passage(target.arguments), False)
         return
     if not isinstance(arguments, dict):
-        yield field("arguments", arguments)
+        yield field(None, "arguments", arguments)
         return
     for key, value in arguments.items():
         path = "arguments" + property_step(key)
         if len(key) >= STRONG:
-            yield field(path, key)
+            yield field(None, path, key)
         if (target.tool, key) == (WEB_TOOL, "open") and isinstance(value, list):
             for number, page in enumerate(value):
                 for name, part in page.items() if isinstance(page, dict) else [(None, page)]:
-                    yield field(f"{path}[{number}]{property_step(name) if name else ''}", part, isinstance(part, str))
+                    step = property_step(name) if name else ""
+                    yield field(key, f"{path}[{number}]{step}", part, isinstance(part, str))
         elif not isinstance(value, bool | None):
-            yield field(path, value)
+            yield field(key, path, value)
 
 
 def _is_sensitive(target: Target, field: _Field, result: Result, guard: GuardSettings) -> bool:
@@ -111,7 +113,7 @@ class _FieldSearch:
 
     def pieces(self, copies: bool) -> Iterator[_Piece]:
         target, scope = self._target, self._target.scope
-        spelt = scope.literals.reaching(target.tool, target.site) if scope else None
+        spelt = scope.literals.reaching(target.tool, target.site, self._field.key) if scope else None
         may_be_carried = scope and scope.has_sources and spelt and not spelt.has(self._passage.text)
         copies = copies and len(self._passage.text) * (1 if self._passage.text.isascii() else 3) >= _COPIED
         for section in self._passage.sections if may_be_carried or copies else ():

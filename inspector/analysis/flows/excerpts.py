@@ -15,7 +15,9 @@ def excerpts(
 ) -> tuple[Excerpt, Excerpt]:
     """Matching ignores punctuation, so what both sides have of it around the match is added here."""
     ours, theirs = _excerpt(argument, here, argument_is_json), _excerpt(result, there, is_json)
-    before, after = _shared_signs(ours.before[::-1], theirs.before[::-1]), _shared_signs(ours.after, theirs.after)
+    stop = '"' if argument_is_json else "\n"  # in JSON, a quote is not part of the text
+    before = _shared_signs(ours.before[::-1].partition(stop)[0], theirs.before[::-1])
+    after = _shared_signs(ours.after.partition(stop)[0], theirs.after)
     return _widened(ours, before, after), _widened(theirs, before, after)
 
 

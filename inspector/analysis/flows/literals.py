@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TypeAlias
 
 from tree_sitter import Node
 
@@ -14,6 +15,7 @@ from inspector.timeline.values import Site
 
 _LITERALS = "[(string) (template_string) (number) (shorthand_property_identifier)]"
 _CALLS = '(call_expression function: (member_expression object: (identifier) @owner (#eq? @owner "tools")))'
+_NAMED_PAIRS = "(pair key: (property_identifier))"
 _KEYWORDS = ("true", "false", "null", "undefined")
 _FEW, _HEAD = 100, 4
 _GAP = re.compile(b"\0{4,}")
@@ -83,40 +85,55 @@ class Spelt:
         return len(symbols) >= 4 and any(symbols in group.joined for group in self._groups)
 
 
+_ByField: TypeAlias = defaultdict[str | None, set[str]]
+
+
 class Literals:
-    """A literal among one call's arguments goes nowhere else, so a tool that echoes it starts a flow."""
+    """A literal in one field of one call's arguments goes nowhere else, so a tool that echoes it starts a flow."""
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self._spelt: dict[tuple[str | None, Site | None], Spelt] = {}
+        self._spelt: dict[object, Spelt] = {}
 
-    def reaching(self, tool: str | None = None, site: Site | None = None) -> Spelt:
-        """Those that can reach a call; without a tool, those that can reach the store or the output."""
-        if (tool, site) not in self._spelt:
+    def reaching(self, tool: str | None = None, site: Site | None = None, field: str | None = None) -> Spelt:
+        """Those that can reach an argument; without a tool, those that can reach the store or the output."""
+        if (tool, site, field) not in self._spelt:
             free, by_call = self._sorted
             of_tool = by_call.get(tool or "", {})
-            own = [of_tool[site]] if site in of_tool else of_tool.values()
-            self._spelt[tool, site] = Spelt(free, _Texts(set().union(*own)))
-        return self._spelt[tool, site]
+            calls = [of_tool[site]] if site in of_tool else of_tool.values()
+            own = (texts for call in calls for key, texts in call.items() if not field or key in (None, field))
+            self._spelt[tool, site, field] = Spelt(free, _Texts(set().union(*own)))
+        return self._spelt[tool, site, field]
 
     @cached_property
-    def _sorted(self) -> tuple[_Texts, dict[str, dict[Site, set[str]]]]:
+    def _sorted(self) -> tuple[_Texts, dict[str, dict[Site, _ByField]]]:
         root, positions = parse(self.source), Positions(self.source)
         free = set(_KEYWORDS)
-        by_call: defaultdict[str, dict[Site, set[str]]] = defaultdict(dict)
-        keys = [pair.children[0] for pair in find(root, "(pair key: (property_identifier))")]
-        nodes = [*([] if root.has_error else find(root, _CALLS)), *find(root, _LITERALS), *keys]
-        around = [(len(self.source) * 4, free)]
-        for node in sorted(nodes, key=lambda node: node.start_byte):
-            while node.start_byte >= around[-1][0] and len(around) > 1:
+        by_call: defaultdict[str, dict[Site, _ByField]] = defaultdict(dict)
+        regions: list[tuple[Node, set[str]]] = []
+        for call in [] if root.has_error else find(root, _CALLS):
+            name = call.children[0].child_by_field_name("property") or call
+            fields = by_call[text_of(name)][positions.site_of_offset(span(name)[0])] = defaultdict(set)
+            regions += [(call, fields[None]), *((value, fields[key]) for key, value in _fields_of(call))]
+        literals = [*find(root, _LITERALS), *(pair.children[0] for pair in find(root, _NAMED_PAIRS))]
+        around = [(root.end_byte + 1, free)]
+        for node, texts in sorted([*regions, *((node, None) for node in literals)], key=lambda one: one[0].start_byte):
+            while node.start_byte >= around[-1][0]:
                 around.pop()
-            if node.type == "call_expression":
-                name = node.children[0].child_by_field_name("property") or node
-                texts = by_call[text_of(name)].setdefault(positions.site_of_offset(span(name)[0]), set())
-                around.append((node.end_byte, texts))
-            else:
+            if texts is None:
                 around[-1][1].update(_spelt_by(node))
+            else:
+                around.append((node.end_byte, texts))
         return _Texts(free), by_call
+
+
+def _fields_of(call: Node) -> Iterator[tuple[str, Node]]:
+    arguments = call.child_by_field_name("arguments")
+    first = arguments.named_child(0) if arguments and arguments.named_child_count else None
+    for pair in first.named_children if first and first.type == "object" else ():
+        key, value = pair.child_by_field_name("key"), pair.child_by_field_name("value")
+        if key and value and key.type in ("property_identifier", "string") and "\\" not in text_of(key):
+            yield text_of(key)[1:-1] if key.type == "string" else text_of(key), value
 
 
 def _spelt_by(node: Node) -> Iterator[str]:
