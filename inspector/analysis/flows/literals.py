@@ -14,7 +14,7 @@ from inspector.script.syntax import find, parse, span, text_of
 from inspector.timeline.values import Site
 
 _LITERALS = "[(string) (template_string) (number) (shorthand_property_identifier)]"
-_CALLS = '(call_expression function: (member_expression object: (identifier) @owner (#eq? @owner "tools")))'
+_CALLS = "(call_expression function: (member_expression object: (identifier)))"
 _NAMED_PAIRS = "(pair key: (property_identifier))"
 _KEYWORDS = ("true", "false", "null", "undefined")
 _FEW, _HEAD = 100, 4
@@ -112,6 +112,8 @@ class Literals:
         by_call: defaultdict[str, dict[Site, _ByField]] = defaultdict(dict)
         regions: list[tuple[Node, set[str]]] = []
         for call in [] if root.has_error else find(root, _CALLS):
+            if text_of(call.children[0].children[0]) != "tools":
+                continue
             name = call.children[0].child_by_field_name("property") or call
             fields = by_call[text_of(name)][positions.site_of_offset(span(name)[0])] = defaultdict(set)
             regions += [(call, fields[None]), *((value, fields[key]) for key, value in _fields_of(call))]
