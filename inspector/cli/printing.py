@@ -1,7 +1,8 @@
 """A session for a person at a terminal. Recorded text is printed with its control characters made visible."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,21 +12,28 @@ from inspector.database.reader import Reader
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Kind, Session
 from inspector.timeline.rows import row_of, without_opening_restarts
-from inspector.timeline.text import count, format_duration, format_size, visible
+from inspector.timeline.text import count, format_duration, format_size, one_line, visible
 from inspector.timeline.values import Evidence
+from inspector.script.positions import Positions
+
+if TYPE_CHECKING:
+    from inspector.workbench.control.debugging import Traced
 
 
-def print_session(reader: Reader, name: str, as_json: bool) -> Recording:
+def print_session(reader: Reader, name: str, as_json: bool, traces: Sequence["Traced"] = ()) -> Recording:
     session = reader.find_session(name)
     recording = reader.recording(session.id)
     if as_json:
-        print_json(whole_session(session, recording))
+        shape = whole_session(session, recording)
+        for cell, trace in zip(shape["cells"], traces, strict=False):
+            cell |= {"steps": [site._asdict() for site in trace.steps], "steps_note": trace.note}
+        print_json(shape)
     else:
-        click.echo(visible("\n".join(_lines(session, recording))))
+        click.echo(visible("\n".join(_lines(session, recording, traces))))
     return recording
 
 
-def _lines(session: Session, recording: Recording) -> Iterator[str]:
+def _lines(session: Session, recording: Recording, traces: Sequence["Traced"]) -> Iterator[str]:
     yield session.title
     yield f"{session.id}  {session.origin}  {count(session.cell_count, 'cell')}"
     if tokens := recording.tokens:
@@ -41,7 +49,9 @@ def _lines(session: Session, recording: Recording) -> Iterator[str]:
             continue
         yield ""
         if entry.kind == Kind.CELL:
-            yield from _cell_lines(*cells[entry.id])
+            number, cell = cells[entry.id]
+            yield from _cell_lines(number, cell)
+            yield from _step_lines(cell.source, traces[number - 1]) if traces else ()
         else:
             row = row_of(entry)
             whole = entry.kind == Kind.PROBLEM and entry.body and recording.texts[entry.body.id]
@@ -68,6 +78,15 @@ def _cell_lines(number: int, cell: RecordedCell) -> Iterator[str]:
         yield _block("  ! ", cell.error)
     if verdict := entry.details.get("replay"):
         yield f"  Replay: {verdict}. {entry.details.get('replay_reason', '')}".rstrip()
+
+
+def _step_lines(source: str, trace: "Traced") -> Iterator[str]:
+    yield f"  {count(len(trace.steps), 'step')}. {trace.note or ''}".rstrip()
+    positions = Positions(source)
+    starts = {site: positions.index_of_offset(positions.offset_of_site(site)) for site in set(trace.steps)}
+    texts = {site: one_line(source[start : start + 400].splitlines()[0], 70) for site, start in starts.items()}
+    for site in trace.steps:
+        yield f"  {site.line:>5}:{site.column:<4} {texts[site]}"
 
 
 def _block(prefix: str, text: str) -> str:

@@ -12,6 +12,7 @@ from inspector.errors import InspectorError
 from inspector.script.files import read_script
 from inspector.timeline.values import Status
 from inspector.workbench.control import Control, NewSession, RunScript
+from inspector.workbench.control.debugging import TraceScript
 
 _WEEK = 7 * 86_400
 
@@ -23,9 +24,10 @@ _WEEK = 7 * 86_400
 @click.option(
     "--timeout", type=click.FloatRange(0, _WEEK, min_open=True), metavar="SECONDS", help="Stop a cell after this long."
 )
+@click.option("--steps", is_flag=True, help="Also list each statement as it ran.")
 @json_option
 def command(
-    scripts: tuple[str, ...], config: Path | None, approve_all: bool, timeout: float | None, as_json: bool
+    scripts: tuple[str, ...], config: Path | None, approve_all: bool, timeout: float | None, steps: bool, as_json: bool
 ) -> int:
     """Run each file as one cell of a new session.
 
@@ -39,10 +41,12 @@ def command(
     async def run(control: Control, reader: Reader) -> int:
         session = await control.send(NewSession(title, str(config.absolute()) if config else None))
         approver = asyncio.create_task(answer_approvals(control, approve_all))
-        statuses = []
+        statuses, traces = [], []
         try:
             for source in sources:
-                statuses.append(await control.send(RunScript(session, source, timeout)))
+                if steps:
+                    traces.append(await control.send(TraceScript(session, source, timeout)))
+                statuses.append(traces[-1].status if steps else await control.send(RunScript(session, source, timeout)))
                 if problem := control.state().problem:
                     raise InspectorError(problem)
         finally:
@@ -50,7 +54,7 @@ def command(
             for server in control.state().servers:
                 if server.state == "failed":
                     warn(f"MCP server {server.name} failed: {server.cause}\n{server.stderr}".rstrip())
-        print_session(reader, session, as_json)
+        print_session(reader, session, as_json, traces)
         return int(any(status != Status.COMPLETED for status in statuses))
 
     return as_owner(run)

@@ -1,13 +1,14 @@
 """The JSON that commands print. It is a public interface: add to it, never rename or remove."""
 
 import json
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind, Payload, Session
-from inspector.timeline.values import Origin
+from inspector.timeline.values import Decider, Origin
 
 _PARTS = {"body": "arguments", "result": "result"}
 
@@ -69,7 +70,9 @@ def whole_session(session: Session, recording: Recording) -> dict[str, Any]:
 
 def _cell(cell: RecordedCell, replayed: bool) -> dict[str, Any]:
     entry, writes = cell.entry, cell.store_writes
-    decisions = {decision.key: decision.status for decision in cell.of(Kind.DECISION)}
+    about: defaultdict[str | None, list[Entry]] = defaultdict(list)
+    for child in (*cell.of(Kind.DECISION), *cell.of(Kind.EDIT)):
+        about[child.details.get("call")].append(child)
     shape = {
         "id": str(entry.id),
         "call_id": entry.details.get("call_id"),
@@ -78,8 +81,9 @@ def _cell(cell: RecordedCell, replayed: bool) -> dict[str, Any]:
         "error": cell.error,
         "output": [item.to_json() for item in cell.received],
         "notifications": cell.notifications,
-        "calls": [_call(cell.texts, call, decisions.get(call.key)) for call in cell.calls],
+        "calls": [_call(cell.texts, call, about[call.key]) for call in cell.calls],
         "store_writes": None if writes is None else {name: _value(value) for name, value in writes.items()},
+        "edits": _edits(cell.texts, about[None]),
         "waits": entry.details.get("waits", 0),
         "tokens": entry.details.get("tokens"),
         **_timing(entry),
@@ -89,7 +93,13 @@ def _cell(cell: RecordedCell, replayed: bool) -> dict[str, Any]:
     return shape
 
 
-def _call(texts: Mapping[int, str], call: Entry, approval: str | None = None) -> dict[str, Any]:
+def _edits(texts: Mapping[int, str], entries: Sequence[Entry]) -> list[dict[str, str | None]]:
+    edits = (entry for entry in entries if entry.kind == Kind.EDIT)
+    return [{"part": one.status, "original": _text(texts, one.result), "edited": _text(texts, one.body)} for one in edits]
+
+
+def _call(texts: Mapping[int, str], call: Entry, about: Sequence[Entry] = ()) -> dict[str, Any]:
+    decisions = {entry.details["by"]: entry for entry in about if entry.kind == Kind.DECISION}
     return {
         "id": str(call.id),
         "tool": call.name,
@@ -100,7 +110,9 @@ def _call(texts: Mapping[int, str], call: Entry, approval: str | None = None) ->
         "evidence": call.evidence,
         "partial": [_PARTS[field] for field in call.details["partial"]],
         "conditional": "conditional" in call.details,
-        "approval": approval,
+        "approval": decisions[Decider.APPROVAL].status if Decider.APPROVAL in decisions else None,
+        "decisions": [{"by": by, "decision": one.status, "reason": one.label} for by, one in decisions.items()],
+        "edits": _edits(texts, about),
         "position": call.site and call.site._asdict(),
         **_timing(call),
     }

@@ -9,12 +9,12 @@ from functools import partial
 from inspector.database.changes import ensure_session, replace_rebuilt
 from inspector.database.writer import Stream
 from inspector.debugger.rebuild import rebuilt_events
-from inspector.debugger.replay import replay_session
+from inspector.debugger.replay import Replayed, Stored, replay_alone, replay_session
 from inspector.errors import InspectorError
 from inspector.gate.approvals import needs_approval
 from inspector.script.syntax import named_tools
 from inspector.timeline.events import Event, MessageSent, RuntimeStarted, Stamped, StoreWritten, now
-from inspector.timeline.recording import Recording
+from inspector.timeline.recording import RecordedCell, Recording, payloads_of
 from inspector.timeline.records import Entry, Kind, Session, SessionInfo, new_session_id
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Origin
@@ -73,14 +73,14 @@ class Replaying:
 
     async def replay(self, session: Session, cell: str | None, progress: Progress) -> str:
         if cell is None:
-            recording = await self._load(session)
+            recording = await self.load(session)
             stream = await self._fork(session, Origin.REPLAY, f"Replay of {session.title}")
-            for event, at in _surroundings(recording):
+            for event, at in surroundings(recording, recording.top_level):
                 stream.record_at(event, at)
         else:
             entry = self.cell(session, cell)
-            stream = await self._fork_at(session, entry, Origin.REPLAY, "Replay", progress)
-            alone = [recorded for recorded in (await self._load(session)).cells if recorded.entry.id == entry.id]
+            stream = await self.fork_at(session, entry, Origin.REPLAY, "Replay of", progress)
+            alone = [await asyncio.to_thread(self._load_cell, session, cell)]
             seeded = await asyncio.to_thread(self._reader.recording, stream.session_id)
             recording = Recording([*seeded.top_level, entry], alone, seeded.texts)
         done = 0
@@ -94,13 +94,28 @@ class Replaying:
             raise InspectorError(stream.failure)
         return stream.session_id
 
+    async def replay_unlisted(self, session_id: str, cell: str) -> Replayed:
+        """One cell on the store as it was then, into no session."""
+        session = self._owner.session(session_id)
+
+        async def replay(progress: Progress) -> Replayed:
+            writes = await self.store_before(session, self.cell(session, cell), progress)
+            texts = self._reader.texts(write.body for write in writes.values())
+            store = {
+                name: Stored(texts[write.body.id] if write.body else None, not write.body, write.details.get("doubt"))
+                for name, write in writes.items()
+            }
+            return await replay_alone(self._pool, await asyncio.to_thread(self._load_cell, session, cell), store)
+
+        return await self._owner.jobs.run("Replaying the cell", session.id, replay)
+
     async def rebuild(self, session: Session, progress: Progress) -> None:
         # An import that lands meanwhile voids the result, and a fork must not start from a stale store.
         while (current := self._reader.session(session.id)) and current.imported and not current.rebuilt:
             await self._rebuild(current, progress)
 
     async def _rebuild(self, session: Session, progress: Progress) -> None:
-        recording = await self._load(session)
+        recording = await self.load(session)
         found: list[Stamped] = []
         done = 0
         async for replayed in replay_session(self._pool, recording):
@@ -109,16 +124,21 @@ class Replaying:
         await self._writer.change(lambda connection: replace_rebuilt(connection, session.id, session.revision, found))
 
     async def fork(self, session: Session, cell: str, progress: Progress) -> str:
-        stream = await self._fork_at(session, self.cell(session, cell), Origin.MANUAL, "Re-run", progress)
+        stream = await self.fork_at(session, self.cell(session, cell), Origin.MANUAL, "Live re-run of", progress)
         return stream.session_id
 
     async def store_before(self, session: Session, cell: Entry, progress: Progress) -> dict[str, Entry]:
         await self.rebuild(session, progress)
         return (await self._owner.store_history(session.id)).before(cell)
 
-    async def _load(self, session: Session) -> Recording:
+    async def load(self, session: Session) -> Recording:
         await self._writer.flush()
         return await asyncio.to_thread(self._reader.recording, session.id)
+
+    def _load_cell(self, session: Session, key: str) -> RecordedCell:
+        entry = self.cell(session, key)
+        children = self._reader.entries(session.id, cell=entry.id)
+        return RecordedCell(entry, children, self._reader.texts(payloads_of([entry, *children])))
 
     async def _fork(self, session: Session, origin: Origin, title: str) -> Stream:
         config, cwd = place_for_live_run(session)
@@ -129,10 +149,10 @@ class Replaying:
             info = replace(info, cwd=session.cwd)
         return self._writer.stream(await self._writer.change(lambda connection: ensure_session(connection, info)))
 
-    async def _fork_at(self, session: Session, cell: Entry, origin: Origin, verb: str, progress: Progress) -> Stream:
+    async def fork_at(self, session: Session, cell: Entry, origin: Origin, verb: str, progress: Progress) -> Stream:
         store = await self.store_before(session, cell, progress)
         number = [row.id for row in self._reader.outline(session.id) if row.kind == Kind.CELL].index(cell.id) + 1
-        stream = await self._fork(session, origin, f"{verb} of cell {number} · {session.title}")
+        stream = await self._fork(session, origin, f"{verb} cell {number} · {session.title}")
         at = cell.at - 1 if origin == Origin.REPLAY else now()
         for index, (name, write) in enumerate(store.items()):
             value = self._reader.text(write.body)
@@ -141,9 +161,9 @@ class Replaying:
         return stream
 
 
-def _surroundings(recording: Recording) -> Iterator[tuple[Event, int]]:
+def surroundings(recording: Recording, entries: list[Entry]) -> Iterator[tuple[Event, int]]:
     """What lies between the cells, which a replay takes over as it is."""
-    for index, entry in enumerate(recording.top_level):
+    for index, entry in enumerate(entries):
         body = recording.texts[entry.body.id] if entry.body else None
         if entry.kind == Kind.MESSAGE:
             yield MessageSent(entry.key, entry.name, body or ""), entry.at

@@ -13,6 +13,9 @@ from inspector.runtime.pool import WorkerPool
 from inspector.workbench.authoring import Authoring
 from inspector.workbench.control import CancelJob, State
 from inspector.workbench.control.command import Command, R
+from inspector.workbench.debugging import Debugging
+from inspector.workbench.holding import Holding
+from inspector.workbench.rerunning import Rerunning
 from inspector.workbench.files import Files
 from inspector.workbench.housekeeping import Housekeeping
 from inspector.workbench.jobs import Jobs
@@ -38,7 +41,12 @@ class Workbench:
         replaying = Replaying(owner, self._tooling)
         self._authoring = Authoring(owner, self.live, replaying)
         self._reviewing = Reviewing(owner, replaying)
+        self._holding = Holding(self._changed)
+        self._debugging = Debugging(owner, self.live, replaying, self._holding)
         self._handlers: Handlers = {
+            **self._holding.handlers,
+            **self._debugging.handlers,
+            **Rerunning(owner, self.live, replaying, self._holding, self._reviewing.stage).handlers,
             CancelJob: self._cancel_job,
             **self._files.handlers,
             **self._questions.handlers,
@@ -47,7 +55,7 @@ class Workbench:
             **replaying.handlers,
             **self._authoring.handlers,
             **self._reviewing.handlers,
-            **Housekeeping(owner, self.live.end).handlers,
+            **Housekeeping(owner, self._end_session).handlers,
         }
 
     async def send(self, command: Command[R]) -> R:
@@ -73,11 +81,12 @@ class Workbench:
         pass
 
     def windows_gone(self) -> None:
-        pass
+        self._debugging.release_all()
 
     async def close(self) -> None:
         self._listeners.clear()
         await self.live.close()
+        self._debugging.release_all()
         await self.owner.jobs.cancel(lambda job: True)
         await asyncio.gather(
             self.owner.pool.close(), self._tooling.close(), self._files.close(), self._reviewing.close()
@@ -86,7 +95,12 @@ class Workbench:
 
     def _oversight(self, seat: Seat) -> tuple[Overseer, list[Stage]]:
         """A mocked call reaches no tool, so the guard comes after the mocks. Approvals come with the tools."""
-        return Overseer(), [self._authoring.stage(seat), self._reviewing.stage(seat)]
+        stages = [part.stage(seat) for part in (self._debugging, self._authoring, self._reviewing)]
+        return self._debugging.overseer(seat), stages
+
+    async def _end_session(self, session: str) -> None:
+        await self.live.end(session)
+        self._debugging.forget(session)
 
     async def _cancel_job(self, command: CancelJob) -> None:
         await self.owner.jobs.cancel(lambda job: job.id == command.job)

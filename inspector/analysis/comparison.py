@@ -1,0 +1,155 @@
+"""Two runs side by side: their cells paired, and in each pair the script, the calls, the outputs and the store."""
+
+import json
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from enum import StrEnum
+from itertools import zip_longest
+from typing import NamedTuple, TypeVar
+
+from inspector.timeline.labels import short_name
+from inspector.timeline.recording import RecordedCell, Recording
+from inspector.timeline.records import Entry, Kind
+from inspector.timeline.text import JsonText, one_line
+from inspector.timeline.values import Evidence
+
+T = TypeVar("T")
+
+_MOST_ALIGNED = 2000  # past this, what differs is paired in order: aligning costs the square of the length
+
+
+class Likeness(StrEnum):
+    SAME = "same"
+    DIFFERENT = "different"
+    UNKNOWN = "unknown"  # one of the two recordings lacks it
+
+
+class Side(NamedTuple):
+    label: str
+    text: str | None  # none where it is unknown
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    part: str
+    likeness: Likeness
+    left: Side | None  # none where that run has no such thing
+    right: Side | None
+
+
+@dataclass(frozen=True, slots=True)
+class CellPair:
+    left: int | None  # the cells' numbers
+    right: int | None
+    lines: list[Line]
+
+    @property
+    def likeness(self) -> Likeness:
+        found = {line.likeness for line in self.lines}
+        return next((one for one in (Likeness.DIFFERENT, Likeness.UNKNOWN) if one in found), Likeness.SAME)
+
+
+def compare(left: Recording, right: Recording, right_is_a_part: bool = False) -> list[CellPair]:
+    """With `right_is_a_part`, the left's cells before and after those that were run again are left out."""
+    keys = {cell.entry.key for cell in left.cells} & {cell.entry.key for cell in right.cells}
+
+    def identities(recording: Recording) -> list[Hashable]:
+        return [(cell.entry.key,) if cell.entry.key in keys else cell.source for cell in recording.cells]
+
+    pairs = list(line_up(identities(left), identities(right)))
+    paired = [place for place, (_, other) in enumerate(pairs) if other is not None]
+    if right_is_a_part and paired:
+        pairs = pairs[paired[0] : paired[-1] + 1]
+    return [
+        CellPair(
+            None if one is None else one + 1,
+            None if other is None else other + 1,
+            list(_lines(_item(left.cells, one), _item(right.cells, other))),
+        )
+        for one, other in pairs
+    ]
+
+
+def line_up(left: Sequence[Hashable], right: Sequence[Hashable]) -> Iterator[tuple[int | None, int | None]]:
+    """Pairs of indexes: equal items face each other, and what lies between them is paired in order."""
+    blocks = [(0, len(left), 0, len(right))]
+    if left != right and max(len(left), len(right)) <= _MOST_ALIGNED:
+        blocks = [block[1:] for block in SequenceMatcher(None, left, right, autojunk=False).get_opcodes()]
+    for left_start, left_end, right_start, right_end in blocks:
+        yield from zip_longest(range(left_start, left_end), range(right_start, right_end))
+
+
+def _item(items: Sequence[T], index: int | None) -> T | None:
+    return None if index is None else items[index]
+
+
+def _lines(left: RecordedCell | None, right: RecordedCell | None) -> Iterator[Line]:
+    yield _line("script", *(cell and Side(one_line(cell.source), cell.source) for cell in (left, right)))
+    if not (left and right):
+        return
+    calls = [[(call.name, _laid_out(cell.text(call.body))) for call in cell.calls] for cell in (left, right)]
+    left_calls, right_calls = left.calls, right.calls
+    for one, other in line_up(*calls):
+        yield from _call_lines((left, _item(left_calls, one)), (right, _item(right_calls, other)))
+    writes = _writes(left), _writes(right)
+    for name in writes[0] | writes[1]:
+        # A file records no writes, so there the lack of one proves nothing.
+        sides = [
+            known.get(name) or (None if cell.ran_here or cell.entry.details.get("replay") == "same" else Side(name, None))
+            for cell, known in zip((left, right), writes, strict=True)
+        ]
+        yield _line("store", *sides)
+    outputs = [[item.value for item in cell.received] for cell in (left, right)]
+    for pair in line_up(*outputs):
+        texts = (_item(values, index) for values, index in zip(outputs, pair, strict=True))
+        yield _line("output", *(None if text is None else Side(one_line(text), text) for text in texts))
+    yield _line("ending", *map(_ending, (left, right)))
+
+
+def _line(part: str, left: Side | None, right: Side | None) -> Line:
+    if any(side and side.text is None for side in (left, right)):
+        return Line(part, Likeness.UNKNOWN, left, right)
+    same = left and right and left.text == right.text
+    return Line(part, Likeness.SAME if same else Likeness.DIFFERENT, left, right)
+
+
+def _call_lines(*calls: tuple[RecordedCell, Entry | None]) -> Iterator[Line]:
+    made: list[Side | None] = []
+    results: list[Side | None] = []
+    for cell, call in calls:
+        if not call:
+            made.append(None)
+            continue
+        known = call.body and "body" not in call.details["partial"]
+        arguments = f"{call.name}\n{_laid_out(cell.text(call.body))}" if known else None
+        made.append(Side(f"{short_name(call.name)}  {call.label}", arguments))
+        result, error = cell.text(call.result), cell.text(call.error)
+        whole = _laid_out(result) if result else f"{call.status}: {error or ''}"
+        lacking = "result" in call.details["partial"] or call.status in ("unknown", "pending")
+        results.append(Side("unknown", None) if lacking else Side(one_line(result or whole), whole))
+    line = _line("call", *made)
+    if line.likeness == Likeness.DIFFERENT and any(call and call.evidence == Evidence.INFERRED for _, call in calls):
+        line = Line("call", line.likeness if all(made) else Likeness.UNKNOWN, *made)  # it may never have run
+    yield line
+    if all(made):
+        yield _line("result", *results)
+
+
+def _writes(cell: RecordedCell) -> dict[str, Side]:
+    writes = (child for child in cell.children if child.kind == Kind.STORE_WRITE)
+    return {one.name: Side(f"{one_line(one.name)} = {one.label}", _laid_out(cell.text(one.body))) for one in writes}
+
+
+def _ending(cell: RecordedCell) -> Side:
+    message = (cell.error or "").partition("\n    at ")[0]
+    text = f"{cell.entry.status}: {message}" if message else cell.entry.status or ""
+    return Side(one_line(text), text)
+
+
+def _laid_out(value: JsonText | None) -> str | None:
+    """A member to a line and in one order, so that two values can be told apart by their lines."""
+    try:
+        return value and json.dumps(json.loads(value), indent=2, sort_keys=True, ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return value

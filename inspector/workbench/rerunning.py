@@ -1,0 +1,132 @@
+"""Re-runs on recorded results. Only at the user's word, call by call, does one reach a real tool."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from inspector.database.writer import Stream
+from inspector.debugger.rerun import Course, rerun_cell
+from inspector.errors import InspectorError
+from inspector.gate.gate import Gate, Question, Seat, Stage
+from inspector.gate.holds import check_json
+from inspector.runtime.tool_source import Reply, Request
+from inspector.timeline.debugging import Choice, Decision, HeldTexts, Hold
+from inspector.timeline.events import CallDecided, CallStarted, Event, RuntimeStarted, StoreWritten
+from inspector.timeline.records import Session
+from inspector.timeline.text import JsonText
+from inspector.timeline.values import Approval, Decider, Origin, Status
+from inspector.workbench.control.debugging import Rerun
+from inspector.workbench.holding import Holding
+from inspector.workbench.jobs import Progress
+from inspector.workbench.live_sessions import LiveSessions
+from inspector.workbench.owner import Handlers, Owner
+from inspector.workbench.replaying import Replaying, surroundings
+
+
+def _reply(decision: Decision) -> Reply:
+    if decision.choice != Choice.ANSWER:
+        return Reply(error=decision.text or "")
+    check_json(decision.text or "", "result")
+    return Reply(decision.text)
+
+
+class Rerunning:
+    def __init__(
+        self, owner: Owner, live: LiveSessions, replaying: Replaying, holding: Holding, guard: Callable[[Seat], Stage]
+    ) -> None:
+        self._owner, self._live, self._replaying, self._holding, self._guard = owner, live, replaying, holding, guard
+        self.handlers: Handlers = {Rerun: self._rerun}
+
+    async def _rerun(self, command: Rerun) -> str:
+        origin, jobs = self._owner.session(command.session), self._owner.jobs
+        results = {call: _reply(decision) for call, decision in command.results.items()}
+        first, verb = self._replaying.cell(origin, command.cell), "Re-run from" if command.onward else "Re-run of"
+        forking = partial(self._replaying.fork_at, origin, first, Origin.REPLAY, verb)
+        stream = await jobs.run("Restoring the store", origin.id, forking)
+        try:
+            await jobs.run("Re-running", stream.session_id, partial(self._run, command, origin, stream, results))
+        finally:
+            await self._live.tooling.release(stream.session_id)
+        await self._owner.writer.flush()
+        if stream.failure:
+            raise InspectorError(stream.failure)
+        return stream.session_id
+
+    async def _run(
+        self, command: Rerun, origin: Session, stream: Stream, results: dict[str, Reply], progress: Progress
+    ) -> None:
+        recording = await self._replaying.load(origin)
+        cells = {cell.entry.id: cell for cell in recording.cells}
+        first = self._replaying.cell(origin, command.cell)
+        entries = [entry for entry in recording.top_level if entry.order >= first.order] if command.onward else [first]
+        asker = _Asker(self._live, self._holding, self._guard, replace(origin, id=stream.session_id), stream)
+        course = asker.course = Course(self._owner.pool, asker.record_at, stream.keep_up, asker.ask, time=first.at - 1)
+        for name, write in (await self._replaying.store_before(origin, first, progress)).items():
+            course.store[name] = self._owner.reader.text(write.body)
+        for done, entry in enumerate(entries):
+            progress(done / len(entries))
+            if cell := cells.get(entry.id):
+                source = command.source if entry.id == first.id and command.source is not None else cell.source
+                if await rerun_cell(course, cell, source, results) == Status.TERMINATED and asker.ended:
+                    break
+            for event, at in surroundings(recording, [entry]):
+                course.record(event, at)
+                if isinstance(event, RuntimeStarted):
+                    course.store.clear()
+                elif isinstance(event, StoreWritten) and event.removed:
+                    course.store.pop(event.name, None)
+                elif isinstance(event, StoreWritten):
+                    course.store[event.name] = event.value
+
+
+class _Asker:
+    """Puts the calls that have no recorded answer to the user."""
+
+    course: Course
+
+    def __init__(
+        self, live: LiveSessions, holding: Holding, guard: Callable[[Seat], Stage], session: Session, stream: Stream
+    ) -> None:
+        self.ended = False
+        self._live, self._holding, self._session, self._stream = live, holding, session, stream
+        settings = partial(live.tooling.settings, session.config)
+        self._seat = Seat(session.id, False, settings, lambda event: self.course.record(event), self._approve)
+        self._guard = guard(self._seat)
+        self._gate: Gate | None = None
+
+    def record_at(self, event: Event, at: int) -> None:
+        self._stream.record_at(event, at)
+        self._guard.observe(event)
+
+    async def ask(self, call: CallStarted, known_part: JsonText | None) -> Reply | None:
+        assert call.cell is not None
+        texts = HeldTexts(call.arguments or "", known_part)
+        decision = await self._holding.hold(self._session.id, call.cell, Hold.UNANSWERED, call.tool, texts)
+        if decision.choice == Choice.END:
+            self.ended = True
+            return None
+        approval, reason = {
+            Choice.ANSWER: (Approval.ONCE, "Answered by the user; the tool was not called"),
+            Choice.REJECT: (Approval.DECLINED, "Rejected by the user; the tool was not called"),
+            Choice.CALL_TOOL: (Approval.ONCE, "Sent to the real tool, this once"),
+        }[decision.choice]
+        self.course.record(CallDecided(call.cell, call.call, call.tool, approval, reason, Decider.DEBUGGER))
+        return await self._call_really(call) if decision.choice == Choice.CALL_TOOL else _reply(decision)
+
+    async def _call_really(self, call: CallStarted) -> Reply:
+        tooling = self._live.tooling
+        try:
+            self._gate = self._gate or Gate([self._guard], tooling.open(self._seat, self._session))
+            await tooling.prepare(self._session)
+        except InspectorError as error:
+            return Reply(error=str(error))
+        tool = next((tool for tool in await self._gate.list_tools() if tool.name == call.tool), None)
+        if not tool:
+            return Reply(error=f"{call.tool} is not among the tools that are configured here.")
+        return await self._gate.call(Request(call.cell or "", call.call, tool, call.arguments or "{}"))
+
+    async def _approve(self, question: Question) -> tuple[Approval, str]:
+        """The user has just asked for this very call. A warning is news to them, though."""
+        if question.by == Decider.APPROVAL and not (question.warning or question.once_only):
+            return Approval.ONCE, "Allowed once by the user"
+        return await self._live.questions.ask(self._session.id, question)
