@@ -85,7 +85,7 @@ def _item(items: Sequence[T], index: int | None) -> T | None:
 
 
 def _lines(left: RecordedCell | None, right: RecordedCell | None) -> Iterator[Line]:
-    yield _line("script", *(cell and Side(one_line(cell.source), cell.source) for cell in (left, right)))
+    yield _line("script", *(Side(one_line(cell.source), cell.source) if cell else None for cell in (left, right)))
     if not (left and right):
         return
     calls = [[(call.name, _laid_out(cell.text(call.body))) for call in cell.calls] for cell in (left, right)]
@@ -96,7 +96,8 @@ def _lines(left: RecordedCell | None, right: RecordedCell | None) -> Iterator[Li
     for name in writes[0] | writes[1]:
         # A file records no writes, so there the lack of one proves nothing.
         sides = [
-            known.get(name) or (None if cell.ran_here or cell.entry.details.get("replay") == "same" else Side(name, None))
+            known.get(name)
+            or (None if cell.ran_here or cell.entry.details.get("replay") == "same" else Side(name, None))
             for cell, known in zip((left, right), writes, strict=True)
         ]
         yield _line("store", *sides)
@@ -127,7 +128,7 @@ def _call_lines(*calls: tuple[RecordedCell, Entry | None]) -> Iterator[Line]:
         result, error = cell.text(call.result), cell.text(call.error)
         whole = _laid_out(result) if result else f"{call.status}: {error or ''}"
         lacking = "result" in call.details["partial"] or call.status in ("unknown", "pending")
-        results.append(Side("unknown", None) if lacking else Side(one_line(result or whole), whole))
+        results.append(Side("unknown", None) if lacking else Side(one_line(result or whole or ""), whole))
     line = _line("call", *made)
     if line.likeness == Likeness.DIFFERENT and any(call and call.evidence == Evidence.INFERRED for _, call in calls):
         line = Line("call", line.likeness if all(made) else Likeness.UNKNOWN, *made)  # it may never have run

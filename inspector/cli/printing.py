@@ -9,12 +9,12 @@ import click
 from inspector.cli.common import print_json
 from inspector.cli.shapes import whole_session
 from inspector.database.reader import Reader
+from inspector.script.positions import Positions
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Kind, Session
 from inspector.timeline.rows import row_of, without_opening_restarts
 from inspector.timeline.text import count, format_duration, format_size, one_line, visible
 from inspector.timeline.values import Evidence
-from inspector.script.positions import Positions
 
 if TYPE_CHECKING:
     from inspector.workbench.control.debugging import Traced

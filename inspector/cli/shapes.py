@@ -95,7 +95,9 @@ def _cell(cell: RecordedCell, replayed: bool) -> dict[str, Any]:
 
 def _edits(texts: Mapping[int, str], entries: Sequence[Entry]) -> list[dict[str, str | None]]:
     edits = (entry for entry in entries if entry.kind == Kind.EDIT)
-    return [{"part": one.status, "original": _text(texts, one.result), "edited": _text(texts, one.body)} for one in edits]
+    return [
+        {"part": one.status, "original": _text(texts, one.result), "edited": _text(texts, one.body)} for one in edits
+    ]
 
 
 def _call(texts: Mapping[int, str], call: Entry, about: Sequence[Entry] = ()) -> dict[str, Any]:

@@ -59,7 +59,7 @@ class Debugger:
     ) -> None:
         self.id, self.subject, self.live = secrets.token_hex(6), subject, live
         self._pool, self._program, self._breakpoints, self._changed = pool, subject.program, breakpoints, changed
-        self._phase, self._headline, self._moves = Phase.RUNNING, "", 0
+        self.phase, self._headline, self._moves = Phase.RUNNING, "", 0
         self._pause: Paused | None = None  # where the user is
         self._frontier: Paused | None = None  # where the live cell is
         self._stack: list[StackFrame] = []
@@ -72,7 +72,7 @@ class Debugger:
 
     @property
     def state(self) -> DebuggerState:
-        subject, pause = self.subject, self._pause if self._phase == Phase.PAUSED else None
+        subject, pause = self.subject, self._pause if self.phase == Phase.PAUSED else None
         notes = subject.notes
         if not subject.hooked:
             why = self._program.obstacle or (SPOILT if self._tape else "it was not started under the debugger")
@@ -82,7 +82,7 @@ class Debugger:
             subject.session,
             subject.cell,
             self.live is not None,
-            self._phase,
+            self.phase,
             self._headline,
             notes,
             self._moves,
@@ -91,7 +91,7 @@ class Debugger:
             [frame.shown for frame in self._stack] if pause else [],
             pause.calls if pause else [],
             pause.call_count if pause else 0,
-            bool(self._tape) and self._phase != Phase.RUNNING and self._step_before() != 0,
+            bool(self._tape) and self.phase != Phase.RUNNING and self._step_before() != 0,
         )
 
     def begin_at(self, goal: Goal) -> None:
@@ -101,11 +101,11 @@ class Debugger:
         if motion in (Motion.BACK, Motion.REVERSE):
             if self.state.can_go_back:
                 self._set_off(self._back() if motion == Motion.BACK else self._reverse())
-        elif self._phase == Phase.PAUSED:
+        elif self.phase == Phase.PAUSED:
             self._set_off(self._forward(self._goal(motion, cursor)))
 
     def interrupt(self) -> None:
-        if self._phase == Phase.RUNNING and (running := self._scratch or self.live):
+        if self.phase == Phase.RUNNING and (running := self._scratch or self.live):
             running.instruct(Order(interrupt=True))
             self.detached = False
             self._headline = f"Pausing at the next {'statement' if self.subject.hooked else 'call'}…"
@@ -113,7 +113,7 @@ class Debugger:
 
     def take_breakpoints(self) -> None:
         """A script that is paused gets them with its next move."""
-        if self._phase == Phase.RUNNING and (running := self._scratch or self.live):
+        if self.phase == Phase.RUNNING and (running := self._scratch or self.live):
             running.instruct(Order(breaks=self._breaks(on_tape=running is self._scratch)))
 
     async def variables(self, frame: int) -> list[Variables]:
@@ -168,7 +168,7 @@ class Debugger:
 
     def close(self) -> None:
         """A live cell runs on, and stops nowhere."""
-        self.detached, self._phase, self._frontier = True, Phase.RUNNING, None
+        self.detached, self.phase, self._frontier = True, Phase.RUNNING, None
         self._stop_travelling()
         if self.live:
             self.live.instruct(Order(Goal(), Breaks()))
@@ -178,7 +178,7 @@ class Debugger:
         return self.live.tape if self.live else self.subject.tape
 
     def _frame(self, number: int) -> StackFrame:
-        if self._phase != Phase.PAUSED or number >= len(self._stack):
+        if self.phase != Phase.PAUSED or number >= len(self._stack):
             raise Cancelled("The script has moved on.")
         return self._stack[number]
 
@@ -229,7 +229,7 @@ class Debugger:
                     self._end(None, f"The debugger failed: {error!r}")
 
         self._travel = asyncio.create_task(travel())
-        self._phase, self._headline = Phase.RUNNING, "Running…"
+        self.phase, self._headline = Phase.RUNNING, "Running…"
         self._changed()
 
     def _stop_travelling(self) -> None:
@@ -285,7 +285,9 @@ class Debugger:
         subject, tape = self.subject, self._tape
         assert tape
         goal = replace(goal, distrust=subject.distrust)
-        return await Scratch.start(self._pool, tape, Stepping(subject.hooked, goal, breaks or Breaks(), trusted=subject.trusted))
+        return await Scratch.start(
+            self._pool, tape, Stepping(subject.hooked, goal, breaks or Breaks(), trusted=subject.trusted)
+        )
 
     async def _arrive(self, pause: Paused) -> None:
         if self._frontier and pause.tick >= self._frontier.tick:
@@ -317,7 +319,7 @@ class Debugger:
         self._settle(Phase.ENDED, words)
 
     def _settle(self, phase: Phase, words: str) -> None:
-        self._phase, self._headline = phase, words
+        self.phase, self._headline = phase, words
         self._moves += 1
         self._changed()
 

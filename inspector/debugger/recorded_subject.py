@@ -67,7 +67,9 @@ def goal_for(replayed: Replayed, entry_id: int | None) -> Goal:
     children = replayed.cell.children
     place = next((place for place, child in enumerate(children, 1) if child.id == entry_id), 0)
     if place and (call := children[place - 1].details.get("call")):  # a decision or an edit
-        place = next((place for place, child in enumerate(children, 1) if child.key == call and child.kind == Kind.CALL), 0)
+        place = next(
+            (place for place, child in enumerate(children, 1) if child.key == call and child.kind == Kind.CALL), 0
+        )
     for number, child in enumerate(reversed(children[:place])):
         if goal := _moment_of(replayed, child):
             return goal
@@ -86,7 +88,11 @@ def _moment_of(replayed: Replayed, entry: Entry) -> Goal | None:
         return Goal(kind="call", number=found[0].sequence or 0) if found else None
     if entry.kind in (Kind.STORE_READ, Kind.STORE_WRITE):
         number, kind = int(entry.key.rpartition("/")[2]), StoreRead if entry.kind == Kind.STORE_READ else StoreWritten
-        return Goal(kind=entry.kind, number=number) if 0 < number <= sum(isinstance(one, kind) for one in moments) else None
+        return (
+            Goal(kind=entry.kind, number=number)
+            if 0 < number <= sum(isinstance(one, kind) for one in moments)
+            else None
+        )
     if entry.kind in (Kind.OUTPUT, Kind.NOTIFICATION):
         # A file may lack some, so these are found by their text.
         alike = [child.id for child in cell.children if (child.kind, child.body) == (entry.kind, entry.body)]

@@ -16,10 +16,10 @@ from inspector.script.syntax import storable_keys
 from inspector.timeline.answers import Answer
 from inspector.timeline.events import (
     Answered,
+    CallDecided,
     CellEnded,
     CellStarted,
     ClockRead,
-    CallDecided,
     Edited,
     EditedPart,
     Event,
@@ -258,11 +258,24 @@ def _interventions(cell: RecordedCell) -> list[tuple[Event, int]]:
     """A result that was mocked or edited must not look real in a replay."""
     key = cell.entry.key
     decisions: list[tuple[Event, int]] = [
-        (CallDecided(key, one.details["call"], one.name, Approval(one.status or ""), one.label, one.details["by"]), one.at)
+        (
+            CallDecided(key, one.details["call"], one.name, Approval(one.status or ""), one.label, one.details["by"]),
+            one.at,
+        )
         for one in cell.of(Kind.DECISION)
         if one.details["by"] in (Decider.MOCK, Decider.DEBUGGER)
     ]
     return decisions + [
-        (Edited(key, one.details.get("call"), cast(EditedPart, one.status), one.name, cell.text(one.body) or "", cell.text(one.result)), one.at)
+        (
+            Edited(
+                key,
+                one.details.get("call"),
+                cast(EditedPart, one.status),
+                one.name,
+                cell.text(one.body) or "",
+                cell.text(one.result),
+            ),
+            one.at,
+        )
         for one in cell.of(Kind.EDIT)
     ]

@@ -143,7 +143,9 @@ class _Run:
         if recorded and (recorded.key in self._edits or self._recorded_reply(recorded)):
             heapq.heappush(self._due, _Due((recorded.ended_at or recorded.at) + self._shift, False, call.sequence))
         else:
-            (self._abandoned if recorded and recorded.status == Outcome.CANCELLED else self._unanswered).append(call.sequence)
+            (self._abandoned if recorded and recorded.status == Outcome.CANCELLED else self._unanswered).append(
+                call.sequence
+            )
 
     def _recorded_reply(self, call: Entry) -> Reply | None:
         whole = (call.result or call.error) and "result" not in call.details["partial"]

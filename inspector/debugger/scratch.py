@@ -22,7 +22,9 @@ class Scratch:
         self._open = True
         script = tape.script
         started_at = 0 if script.started_at is None else script.started_at  # a live run's readings are all on the tape
-        script = replace(script, started_at=started_at, readings=tape.readings, stepping=replace(stepping, scratch=True))
+        script = replace(
+            script, started_at=started_at, readings=tape.readings, stepping=replace(stepping, scratch=True)
+        )
         self._evaluation = Evaluation(worker, script)
         for number, reply, at in tape.deliveries:
             if reply:

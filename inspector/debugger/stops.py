@@ -23,7 +23,9 @@ def breaks_in(program: Program, breakpoints: Breakpoints, tape: Tape | None) -> 
     if breakpoints.on_debugger:
         statements |= {number: "" for number, one in enumerate(program.statements) if one.kind == "debugger_statement"}
     keys = [one.target for one in breakpoints.of(Trigger.STORE)]
-    return Breaks(list(statements.items()), keys, _caught_calls(breakpoints, tape) if tape else (), breakpoints.on_error)
+    return Breaks(
+        list(statements.items()), keys, _caught_calls(breakpoints, tape) if tape else (), breakpoints.on_error
+    )
 
 
 def _caught_calls(breakpoints: Breakpoints, tape: Tape) -> list[int]:

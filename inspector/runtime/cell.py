@@ -124,7 +124,9 @@ class Cell:
         self._observer, self._yield_at = observer, self._clock.now() + int(min(seconds, _LONGEST_SLEEP) * 1e6)
         self._set_yield()
         deadline = (
-            None if deadline_seconds is None else loop.call_later(min(deadline_seconds, _LONGEST_SLEEP), self.answer_now)
+            None
+            if deadline_seconds is None
+            else loop.call_later(min(deadline_seconds, _LONGEST_SLEEP), self.answer_now)
         )
         try:
             return await observer

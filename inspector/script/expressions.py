@@ -2,8 +2,8 @@
 
 from tree_sitter import Node
 
-from inspector.script.syntax import ancestors, find, parse, span, text_of
 from inspector.errors import InspectorError
+from inspector.script.syntax import ancestors, find, parse, span, text_of
 from inspector.timeline.breakpoints import Breakpoints, Trigger
 from inspector.timeline.filters import parse_filter
 

@@ -228,7 +228,9 @@ class Debugging:
                 program, _ = await _prepared(running.source)
                 if running.cell.ending:
                     continue
-                running.debugger = running.debugger or self._new_debugger(Subject(session, key, program, None), running.cell)
+                running.debugger = running.debugger or self._new_debugger(
+                    Subject(session, key, program, None), running.cell
+                )
             self._show(running.debugger)
             running.debugger.interrupt()
 

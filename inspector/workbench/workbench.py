@@ -14,15 +14,15 @@ from inspector.workbench.authoring import Authoring
 from inspector.workbench.control import CancelJob, State
 from inspector.workbench.control.command import Command, R
 from inspector.workbench.debugging import Debugging
-from inspector.workbench.holding import Holding
-from inspector.workbench.rerunning import Rerunning
 from inspector.workbench.files import Files
+from inspector.workbench.holding import Holding
 from inspector.workbench.housekeeping import Housekeeping
 from inspector.workbench.jobs import Jobs
 from inspector.workbench.live_sessions import LiveSessions
 from inspector.workbench.owner import Handlers, Owner
 from inspector.workbench.questions import Questions
 from inspector.workbench.replaying import Replaying
+from inspector.workbench.rerunning import Rerunning
 from inspector.workbench.reviewing import Reviewing
 from inspector.workbench.tooling import Tooling
 
@@ -71,6 +71,8 @@ class Workbench:
             problem=self.owner.problem,
             warning=self._files.warning,
             live=self.live.states,
+            debuggers=self._debugging.states,
+            held=self._holding.held,
             windows=self._questions.windows,
         )
 

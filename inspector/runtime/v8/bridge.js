@@ -23,7 +23,7 @@
   const { atEvent } = stepper;
 
   function report(fields, body = "null") {
-    if (stepper.admits(false)) channel.send(`[${fields}]\t${body}\n`);
+    if (stepper.admits()) channel.send(`[${fields}]\t${body}\n`);
   }
 
   // Tells a replay why it may differ from a recording that we did not make.
@@ -87,7 +87,7 @@
 
   function toolFunction(name, freeform) {
     return asBuiltIn((argument) => {
-      stepper.admits(true);
+      stepper.admits("call a tool");
       const json = argument === undefined ? "{}" : serialise(argument, `pass the argument to ${name}`);
       if (json[0] !== (freeform ? '"' : "{")) {
         const reason = `${name} takes ${freeform ? "a string" : "a JSON object"} as its argument`;
@@ -137,6 +137,7 @@
       return key in stored ? parse(stored[key]) : undefined;
     },
     exit() {
+      stepper.admits("end the script");
       used("exit");
       report(`"ended"`);
       stepper.end();

@@ -266,9 +266,9 @@
       nextLook = 0;
     },
     // Whether a report is the script's own. Nothing that an expression does is reported, and it can call no tool.
-    admits(isCall) {
+    admits(forbidden) {
       if (mode === READING) refuseCode();
-      if (mode === EVALUATING && isCall) throw new Error("An expression in the debugger cannot call a tool.");
+      if (mode === EVALUATING && forbidden) throw new Error(`An expression in the debugger cannot ${forbidden}.`);
       return mode === RUNNING;
     },
     guessed() {
