@@ -222,7 +222,7 @@ class Program:
             parameters = part("parameters")
             for parameter in parameters.named_children if parameters else filter(None, [part("parameter")]):
                 self._declare(scope, parameter)
-        elif kind in _SCOPES:
+        elif kind in _SCOPES and parent.type not in _FUNCTIONS:
             scope = Scope(scope.function, scope)
             if (bound := part("parameter")) or (part("kind") and (bound := part("left"))):
                 self._declare(self.functions[scope.function].scope if text_of(part("kind")) == "var" else scope, bound)
