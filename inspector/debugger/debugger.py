@@ -68,7 +68,7 @@ class Debugger:
         self._travel: asyncio.Task[None] | None = None
         self._talking = asyncio.Lock()  # one look at a time, and no move during it
         self._seen: asyncio.Future[Seen] | None = None
-        self.detached = False
+        self.detached, self._was_live = False, live is not None
 
     @property
     def state(self) -> DebuggerState:
@@ -82,6 +82,7 @@ class Debugger:
             subject.session,
             subject.cell,
             self.live is not None,
+            self._was_live,
             self.phase,
             self._headline,
             notes,

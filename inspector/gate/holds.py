@@ -17,16 +17,6 @@ from inspector.timeline.values import Approval, Decider
 Holder: TypeAlias = Callable[[Request, Hold, HeldTexts], Awaitable[Decision]]
 
 
-def check_json(text: str, what: str) -> object:
-    def refuse(name: str) -> None:
-        raise ValueError(f"{name} is not JSON")
-
-    try:
-        return json.loads(text, parse_constant=refuse, parse_int=float)
-    except (ValueError, RecursionError) as error:
-        raise InspectorError(f"The {what} must be JSON, with text in double quotes: {error}.") from None
-
-
 class CallBreakpoints(Stage):
     def __init__(self, seat: Seat, breakpoints: Callable[[], Breakpoints], hold: Holder) -> None:
         self._seat, self._breakpoints, self._hold = seat, breakpoints, hold

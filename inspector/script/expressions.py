@@ -58,15 +58,15 @@ def check_breakpoints(breakpoints: Breakpoints) -> None:
             parse_filter(one.target)
 
 
-def path_at(root: Node, offset: int) -> tuple[int, int] | None:
+def path_at(root: Node, offset: int) -> Node | None:
     """The variable under a pointer, or the path that ends in the property under it."""
     node = root.descendant_for_byte_range(offset * 2, offset * 2 + 2)
     if node and node.type.startswith("shorthand_property_identifier"):
-        return span(node)
+        return node
     if node and node.type.endswith("property_identifier"):
         node = next((outer for outer in ancestors(node) if outer.type == "member_expression"), None)
         node = node if node and span(node)[1] > offset and is_path(text_of(node)) else None
-    return span(node) if node and node.type in ("identifier", "this", "member_expression") else None
+    return node if node and node.type in ("identifier", "this", "member_expression") else None
 
 
 def _expression(wrapped: str) -> Node | None:

@@ -15,12 +15,21 @@ class Formatted:
 
     def index_in_text(self, index: int) -> int:
         """Where a character of the original has gone. Indexes count code points."""
-        before = len("".join(self.original[:index].split()))  # the count of non-spaces, which formatting keeps
-        for piece in _PIECE.finditer(self.text):
-            if before < len(piece[0]):
-                return piece.start() + before
-            before -= len(piece[0])
-        return len(self.text)
+        return _same_place(self.original, index, self.text)
+
+    def index_in_original(self, index: int) -> int:
+        return _same_place(self.text, index, self.original)
+
+
+def _same_place(text: str, index: int, respaced: str) -> int:
+    if text is respaced:
+        return index
+    before = len("".join(text[:index].split()))  # the count of non-spaces, which formatting keeps
+    for piece in _PIECE.finditer(respaced):
+        if before < len(piece[0]):
+            return piece.start() + before
+        before -= len(piece[0])
+    return len(respaced)
 
 
 def is_cramped(source: str) -> bool:

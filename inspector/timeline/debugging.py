@@ -1,5 +1,7 @@
 """What a debugger shows, and what it can be told. Plain data, for a window in any process."""
 
+import json
+from inspector.errors import InspectorError
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -53,6 +55,7 @@ class DebuggerState:
     session: str
     cell: str
     live: bool  # the cell itself is still running; else every step is a replay
+    was_live: bool  # so its debugger is with the session's owner
     phase: Phase
     headline: str
     notes: list[str]
@@ -103,3 +106,15 @@ class Held:
 class Decision(NamedTuple):
     choice: Choice
     text: str | None = None
+
+
+def check_json(text: str, what: str) -> object:
+    def refuse(name: str) -> None:
+        raise ValueError(f"{name} is not JSON")
+
+    try:
+        return json.loads(text, parse_constant=refuse, parse_int=float)
+    except (ValueError, RecursionError) as error:
+        raise InspectorError(f"The {what} must be JSON, with text in double quotes: {error}.") from None
+
+

@@ -13,6 +13,7 @@ from inspector.ui.actions import FILE, SESSION, VIEW, Actions, Spec
 from inspector.ui.agents import Agents
 from inspector.ui.bars import ApprovalBar, MessageBar, StatusBar
 from inspector.ui.codex_sessions import CodexSessions
+from inspector.ui.debugger.debugging import STEPS, Debugging
 from inspector.ui.debugger.replays import Replays
 from inspector.ui.desk import Desk
 from inspector.ui.details import DetailsPane
@@ -30,10 +31,10 @@ from inspector.ui.store import StorePane
 from inspector.ui.theme import DARK, LIGHT, SYSTEM, Theme
 from inspector.ui.tools.tooling import Tooling
 from inspector.ui.welcome import Welcome
-from inspector.ui.widgets import HORIZONTAL, VERTICAL, column, frame, splitter, stack_in
+from inspector.ui.widgets import HORIZONTAL, VERTICAL, action_button, column, frame, splitter, stack_in
 from inspector.workbench.control import Control
 
-_TOOLBAR = ["new_script", "open_file", "open_folder", None, "run", "stop", None, "replay"]
+_TOOLBAR = ["new_script", "open_file", "open_folder", None, "run", "debug_script", "stop", None, "replay", None]
 TITLE = "Code Mode Inspector"
 
 
@@ -67,6 +68,7 @@ class Window(QMainWindow):
         self.operations = Operations(desk, places, self.scripts.open_file)
         self.codex = CodexSessions(desk, places)
         self.replays, self.tooling, self.review = Replays(desk, places), Tooling(desk, places), Review(desk, places)
+        self.debugging = Debugging(desk, places, self.scripts, self.authoring)
         self.agents = Agents(desk, places)
         self.tools, self.welcome = self.tooling.pane, Welcome(desk.theme, actions)
         self._pages.insertWidget(0, self.welcome)
@@ -105,7 +107,7 @@ class Window(QMainWindow):
 
     def _add_actions(self, places: Places) -> None:
         actions, session, selection, theme = self.commands, self.session, self.desk.selection, self.desk.theme
-        actions.add(FILE, Spec("quit", "&Quit", self.close, "Ctrl+Q"))
+        actions.add(FILE, Spec("quit", "&Quit", self.operations.quit, "Ctrl+Q"))
         actions.add(
             SESSION,
             Spec(
@@ -141,12 +143,15 @@ class Window(QMainWindow):
         toolbar.setIconSize(QSize(16, 16))
         toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         actions.fill(toolbar, _TOOLBAR)
+        for action in actions.some(*STEPS):
+            toolbar.addWidget(action_button(action, labelled=False))
         actions.fill(places.sessions_menu, [None, "replay", None, "rename", "delete"])
         actions.fill(
             places.timeline_menu,
-            [None, "replay_cell", "rerun_cell", "edit_cell", "stop_cell", None, "expand_all", "collapse_all"],
+            [None, "debug_here", "replay_cell", "rerun_cell", "rerun_live", "edit_cell", "stop_cell", None, "expand_all", "collapse_all"],
         )
-        self.scripts.script.offer(actions.some("replay_cell", "rerun_cell", "edit_cell"))
+        self.scripts.script.offer(actions.some("debug_here", "rerun_cell"))
+        self.scripts.script.offer(actions.some("replay_cell", "rerun_live", "edit_cell"), labelled=False)
 
     def _connect(self) -> None:
         desk = self.desk
@@ -187,6 +192,10 @@ class Window(QMainWindow):
                 tabs.setCurrentIndex(int(index))
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if event.spontaneous() and self.operations.running_scripts():  # a signal to end is not asked about
+            event.ignore()
+            self.desk.start(self.operations.quit())
+            return
         session = self.desk.selection.session
         saved: dict[str, object] = {
             "geometry": self.saveGeometry(),

@@ -9,7 +9,7 @@ from inspector.workbench.control import DEMO_CONFIG
 from inspector.workbench.control.replays import PlannedTool, RerunPlan
 
 
-class RerunDialog(QDialog):
+class LiveRerunDialog(QDialog):
     def __init__(self, parent: QWidget, number: int, plan: RerunPlan) -> None:
         super().__init__(parent)
         self.setWindowTitle("Re-run with real tools")
@@ -19,8 +19,8 @@ class RerunDialog(QDialog):
         self.tools.setRootIsDecorated(False)
         for tool in plan.tools:
             QTreeWidgetItem(self.tools, [one_line(tool.name), _effect(tool), count(tool.sent_before, "call")])
-        self.tools.resizeColumnToContents(0)
-        self.tools.resizeColumnToContents(1)
+        for column in (0, 1):
+            self.tools.setColumnWidth(column, self.tools.sizeHintForColumn(column) + 24)
         config = "the demo's sample servers" if plan.config == DEMO_CONFIG else plan.config
         self.place = Label(f"Runs in {plan.cwd}\nTools from {config}", "muted", wrap=True)
         notes = ["The script can pick tools by a computed name, so every tool is listed."] * plan.any_tool

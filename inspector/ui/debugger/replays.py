@@ -1,11 +1,13 @@
 """The actions that run recorded cells again."""
 
 from inspector.ui.actions import RUN, SESSION, Spec
-from inspector.ui.debugger.live_rerun_dialog import RerunDialog
+from inspector.ui.debugger.live_rerun_dialog import LiveRerunDialog
+from inspector.ui.debugger.rerun_dialog import RerunDialog
 from inspector.ui.desk import Desk
 from inspector.ui.places import Places
 from inspector.ui.widgets import answer_of
 from inspector.workbench.control import RunScript
+from inspector.workbench.control.debugging import Rerun
 from inspector.workbench.control.replays import Fork, PlanRerun, Replay
 
 
@@ -37,23 +39,23 @@ class Replays:
                 "Run this cell again on its recorded results",
                 lambda: selection.cell,
             ),
-            Spec(
-                "rerun_cell",
-                "Re-run cell &live…",
-                self._rerun_live,
-                "Ctrl+Alt+R",
-                "debug-rerun",
-                "Re-run…",
-                "Run this cell again with real tools",
-                lambda: selection.cell,
-            ),
+            Spec("rerun_cell", "Re-run with ed&its…", self._rerun, "Ctrl+Alt+R", "debug-rerun", "Re-run…", "Run this cell again on its recorded results, with another script or other results", lambda: selection.cell),
+            Spec("rerun_live", "Re-run cell &live…", self._rerun_live, "Ctrl+Alt+L", "zap", "Run live…", "Run this cell again with real tools", lambda: selection.cell),
         )
 
     async def _replay(self, cell: str | None = None) -> None:
-        origin = self._selection.need_session().id
-        replay = await self._send(Replay(origin, cell))
-        if self._selection.session and self._selection.session.id == origin:  # else the user has moved on
-            self._show(replay)
+        await self._show_when_done(Replay(self._selection.need_session().id, cell))
+
+    async def _rerun(self) -> None:
+        dialog, asked = RerunDialog(self._places.window, self._desk), []
+        dialog.accepted.connect(lambda: asked.append(dialog.command()))
+        if await answer_of(dialog):
+            await self._show_when_done(asked[0])
+
+    async def _show_when_done(self, command: Replay | Rerun) -> None:
+        made = await self._send(command)
+        if self._selection.session and self._selection.session.id == command.session:  # else the user has moved on
+            self._show(made)
 
     async def _replay_cell(self) -> None:
         await self._replay(self._selection.need_cell().key)
@@ -62,7 +64,7 @@ class Replays:
         session, cell = self._selection.need_session(), self._selection.need_cell()
         number, source = self._selection.cell_numbers[cell.id], self._desk.reader.text(cell.body) or ""
         plan = await self._send(PlanRerun(session.id, cell.key))
-        if await answer_of(RerunDialog(self._places.window, number, plan)):
+        if await answer_of(LiveRerunDialog(self._places.window, number, plan)):
             fork = await self._send(Fork(session.id, cell.key))
             self._show(fork)
             self._selection.follow_new_cells()

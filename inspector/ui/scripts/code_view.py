@@ -1,21 +1,35 @@
 """A text widget for code: highlighted, with line numbers."""
 
+from typing import NamedTuple
+
 from pygments.lexers import get_lexer_by_name
-from PySide6.QtCore import QEvent, QMimeData, QObject, QRect, Qt
-from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, QRect, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from inspector.ui.scripts.highlighter import Highlighter
 from inspector.ui.theme import Theme, code_font
 
 _INDENT = "  "
+_SIGN = 16
+
+
+class Sign(NamedTuple):
+    """An icon in the gutter, beside the line that a cursor is in."""
+
+    cursor: QTextCursor
+    icon: str
+    color: str
 
 
 class CodeView(QPlainTextEdit):
+    gutter_clicked = Signal(int, int)  # the positions at which that line starts and ends
+
     def __init__(self, theme: Theme, name: str, language: str = "javascript") -> None:
         super().__init__()
         self._theme = theme
         self._marks: dict[str, list[QTextEdit.ExtraSelection]] = {}
+        self._signs: dict[str, list[Sign]] = {}
         self._gutter = QWidget(self)
         self._gutter.installEventFilter(self)
         self.setAccessibleName(name)
@@ -23,6 +37,7 @@ class CodeView(QPlainTextEdit):
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self.document().setDocumentMargin(6)
         self.highlighter = Highlighter(self.document(), get_lexer_by_name(language), theme)
+        self._place_gutter()
         self.blockCountChanged.connect(self._place_gutter)
         self.updateRequest.connect(lambda *_: self._gutter.update())
 
@@ -33,6 +48,27 @@ class CodeView(QPlainTextEdit):
     def code(self) -> str:
         """Unlike toPlainText(), this keeps no-break spaces."""
         return self.document().toRawText().replace("\u2029", "\n")
+
+    def make_read_only(self) -> None:
+        """It keeps a cursor, for the debugger's keys."""
+        self.setReadOnly(True)
+        flags = Qt.TextInteractionFlag
+        self.setTextInteractionFlags(flags.TextSelectableByMouse | flags.TextSelectableByKeyboard)
+
+    def cursor_over(self, start: int, end: int) -> QTextCursor:
+        cursor, last = QTextCursor(self.document()), self.document().characterCount() - 1
+        cursor.setPosition(min(start, last))
+        cursor.setPosition(min(end, last), QTextCursor.MoveMode.KeepAnchor)
+        return cursor
+
+    def mark(self, span: tuple[int, int], style: QTextCharFormat) -> QTextEdit.ExtraSelection:
+        selection = QTextEdit.ExtraSelection()
+        selection.cursor, selection.format = self.cursor_over(*span), style
+        return selection
+
+    def set_signs(self, layer: str, signs: list[Sign]) -> None:
+        self._signs[layer] = signs
+        self._gutter.update()
 
     def set_marks(self, layer: str, marks: list[QTextEdit.ExtraSelection]) -> None:
         """Replaces the marks of one layer, and leaves the others."""
@@ -66,10 +102,17 @@ class CodeView(QPlainTextEdit):
         if event.type() == QEvent.Type.Paint and watched is self._gutter:
             self._paint_gutter()
             return True
+        clicks = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
+        if watched is self._gutter and isinstance(event, QMouseEvent) and event.type() in clicks:
+            height = round(event.position().y())
+            first, last = (self.cursorForPosition(QPoint(across, height)) for across in (0, self.viewport().width()))
+            if event.button() == Qt.MouseButton.LeftButton and height <= self.cursorRect(first).bottom():
+                self.gutter_clicked.emit(first.position(), last.position())
+            return True
         return super().eventFilter(watched, event)
 
     def _place_gutter(self) -> None:
-        width = 16 + self.fontMetrics().horizontalAdvance("9" * max(len(str(self.blockCount())), 2))
+        width = _SIGN + 8 + self.fontMetrics().horizontalAdvance("9" * max(len(str(self.blockCount())), 2))
         self.setViewportMargins(width, 0, 0, 0)
         inside = self.contentsRect()
         self._gutter.setGeometry(inside.left(), inside.top(), width, inside.height())
@@ -89,3 +132,6 @@ class CodeView(QPlainTextEdit):
                 place = QRect(0, top + drop, self._gutter.width() - 6, self.fontMetrics().height())
                 painter.drawText(place, Qt.AlignmentFlag.AlignRight, str(block.blockNumber() + 1))
                 block = block.next()
+            for cursor, icon, color in (sign for signs in self._signs.values() for sign in signs):
+                line = self.cursorRect(self.cursor_over(cursor.selectionStart(), cursor.selectionStart()))
+                self._theme.icon(icon, color).paint(painter, QRect(2, line.center().y() - _SIGN // 2 + 1, _SIGN, _SIGN))

@@ -1,0 +1,153 @@
+"""The bar for a script, a call or a result that waits for the user, who may change it before it goes on."""
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QApplication, QFrame, QPushButton
+
+from inspector.timeline.debugging import Choice, Decision, Held, HeldTexts, Hold
+from inspector.timeline.text import one_line
+from inspector.ui.bars import readable_arguments
+from inspector.ui.debugger.json_editor import JsonEditor, example_result
+from inspector.ui.desk import Desk
+from inspector.ui.dialogs import ask_text
+from inspector.ui.scripts.code_view import CodeView
+from inspector.ui.values.text_view import TextView
+from inspector.ui.widgets import ElidedLabel, Label, push_button, row, stack_in
+from inspector.workbench.control.debugging import ReadHeld, Release
+
+_TITLES = {
+    Hold.SCRIPT: "A script is about to run",
+    Hold.CALL: "Held before calling {tool}",
+    Hold.RESULT: "Held the result of {tool}",
+    Hold.UNANSWERED: "The recording has no answer to {tool}",
+}
+_MAX_LINES = 8
+
+
+class HeldBar(QFrame):
+    came = Signal(object)
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.setProperty("role", "notice")
+        self._desk = desk
+        self.held: Held | None = None
+        self._texts, self._answering, self._source = HeldTexts(""), False, ""
+        self.title, self._where, self._hint = ElidedLabel(role="strong"), ElidedLabel(role="muted"), Label(role="muted")
+        self.arguments = TextView("The call's arguments")
+        self.value, self.script = JsonEditor(desk.theme, "The held value"), CodeView(desk.theme, "The held script")
+        self.end = push_button("End the re-run", lambda: self._release(Decision(Choice.END)))
+        self.reject = push_button("Reject…", lambda: desk.start(self._reject()))
+        self.answer = push_button("Answer it myself", self._toggle_answering)
+        self.real = push_button("Call the real tool once", lambda: self._release(Decision(Choice.CALL_TOOL)))
+        self.step = push_button("Step into it", lambda: self._release(Decision(Choice.STEP, self._edited_script())))
+        self.go = push_button("Go on", self.go_on, "primary")
+        self._buttons = row(self.end, self.reject, self.answer, self.real, self.step, self.go, margins=(0, 0, 0, 0))
+        top = row(self.title, self._where, None, self._buttons, margins=(2, 0, 0, 0))
+        stack_in(self, top, self.arguments, self._hint, self.value, self.script, margin=8, spacing=6)
+        self.hide()
+        # The second half of a double click must not answer for something that has not been read.
+        self._pause = QTimer(self, singleShot=True, interval=QApplication.doubleClickInterval() + 100)
+        self._pause.timeout.connect(lambda: self._buttons.setEnabled(True))
+        for editor in (self.value, self.script):
+            editor.blockCountChanged.connect(self._fit)
+        desk.state_changed.connect(self._update)
+
+    def go_on(self) -> None:
+        if not (self.held and self._buttons.isEnabled()):
+            return
+        if self.held.hold == Hold.SCRIPT:
+            self._release(Decision(Choice.GO_ON, self._edited_script()))
+        elif self._answering or (self.held.hold == Hold.RESULT and self.value.edited() is not None):
+            self._release(Decision(Choice.ANSWER, self.value.json()))
+        else:
+            self._release(Decision(Choice.GO_ON, self.value.edited()))
+
+    def _edited_script(self) -> str | None:
+        return None if self.script.code() == self._source else self.script.code()
+
+    def _release(self, decision: Decision) -> None:
+        if self.held:
+            self._desk.began.emit()
+            self._desk.start(self._desk.control.send(Release(self.held.session, self.held.id, decision)))
+
+    async def _reject(self) -> None:
+        held = self.held
+        reason = await ask_text(self, "Reject the call", "The error that the script gets", "The user rejected the call.")
+        if reason is not None and held == self.held:
+            self._release(Decision(Choice.REJECT, reason))
+
+    def _update(self) -> None:
+        waiting = self._desk.state.held
+        if self.held and self.held not in waiting:
+            self._buttons.setEnabled(False)
+            self._pause.start()
+            self.hide()
+            self.held = None
+        if waiting and not self.held:
+            self.held = waiting[0]
+            self._desk.start(self._show(self.held))
+        if self.held:
+            session = self._desk.reader.session(self.held.session)
+            more = f", and {len(waiting) - 1} more waiting" * (len(waiting) > 1)
+            self._where.setText(f"in {one_line(session.title, 60) if session else 'a session'}{more}")
+
+    async def _show(self, held: Held) -> None:
+        texts = await self._desk.control.send(ReadHeld(held.session, held.id))
+        if held == self.held:
+            self._texts, self._answering = texts, held.hold == Hold.UNANSWERED
+            self._fill(held)
+            self.show()
+            self.came.emit(held)
+
+    def _toggle_answering(self) -> None:
+        if self.held:
+            self._answering = not self._answering
+            self._fill(self.held)
+            self.value.setFocus()
+
+    def _fill(self, held: Held) -> None:
+        texts, hold = self._texts, held.hold
+        self.title.setText(_TITLES[hold].format(tool=one_line(held.tool)))
+        offered: dict[Hold, tuple[QPushButton, ...]] = {
+            Hold.SCRIPT: (self.step,),
+            Hold.CALL: (self.reject, self.answer),
+            Hold.RESULT: (self.reject,),
+            Hold.UNANSWERED: (self.end, self.reject, self.real),
+        }
+        for button in (self.end, self.reject, self.answer, self.real, self.step):
+            button.setVisible(button in offered[hold])
+        self.answer.setText("Call the tool instead" if self._answering else "Answer it myself")
+        self.go.setText("Run it" if hold == Hold.SCRIPT else "Use this result" if self._answering else "Go on")
+        shows_result = self._answering or hold == Hold.RESULT
+        self.arguments.setVisible(shows_result)
+        self.script.setVisible(hold == Hold.SCRIPT)
+        self.value.setVisible(hold != Hold.SCRIPT)
+        if hold == Hold.SCRIPT:
+            self.script.set_code(texts.subject)
+            self._source = self.script.code()
+            self._hint.setText("You can fix it first.")
+        elif shows_result:
+            arguments = readable_arguments(held.tool, texts.subject)[0]
+            self.arguments.show_text(arguments)
+            self.arguments.setFixedHeight(self._height(arguments, 4) + 4)
+            self.value.show_json(texts.result or example_result(held.tool))
+            self._hint.setText(self._about_the_result(hold))
+        else:
+            self.value.show_json(texts.subject)
+            self._hint.setText("Its arguments, which you can edit:")
+        self._fit()
+
+    def _about_the_result(self, hold: Hold) -> str:
+        if hold == Hold.RESULT and self._texts.result is None:
+            return f"It failed: {one_line(self._texts.error or '', 100)}  Edit this to give it a result instead:"
+        if hold == Hold.UNANSWERED and self._texts.result:
+            return "Only this part of its result is on record. Complete it:"
+        return "Its result, which you can edit:" if hold == Hold.RESULT else "Type its result:"
+
+    def _height(self, text: str, most: int) -> int:
+        lines = min(text.count("\n") + 1 + len(text) // 120, most)
+        return lines * self.value.fontMetrics().lineSpacing() + 16
+
+    def _fit(self) -> None:
+        for editor in (self.value, self.script):
+            editor.setFixedHeight(self._height(editor.code()[:2000] + "\n", _MAX_LINES))

@@ -1,0 +1,46 @@
+"""An editor for a call's arguments or result."""
+
+import json
+import re
+
+from inspector.timeline.text import dump_json, visible
+from inspector.ui.scripts.code_view import CodeView
+from inspector.ui.theme import Theme
+
+MAX_EDITED = 200_000
+_NOT_ASCII = re.compile("[^\x00-\x7e]")
+
+
+def example_result(tool: str) -> str:
+    """The shape that a script expects of a tool."""
+    if tool in ("exec_command", "write_stdin"):
+        return '{"output": "", "exit_code": 0}'
+    return '{"content": [{"type": "text", "text": ""}]}' if tool.startswith("mcp__") else '""' if tool == "web__run" else "{}"
+
+
+class JsonEditor(CodeView):
+    """A string, such as a patch or a search result, is edited as the text that it is."""
+
+    def __init__(self, theme: Theme, name: str) -> None:
+        super().__init__(theme, name, "json")
+        self._shown, self._plain = "", False
+
+    def show_json(self, text: str) -> None:
+        self._plain = False
+        if len(text) > MAX_EDITED:
+            self._shown = f"This is over {MAX_EDITED:,} characters, too long to edit. Type JSON here to take its place."
+        else:
+            try:
+                value = json.loads(text)
+                self._plain = isinstance(value, str) and visible(value) == value
+                self._shown = value if self._plain else json.dumps(value, indent=2, ensure_ascii=False)
+            except (ValueError, RecursionError):
+                self._shown = text
+        self._shown = _NOT_ASCII.sub(lambda one: one[0] if visible(one[0]) == one[0] else ascii(one[0])[1:-1].replace("\\x", "\\u00"), self._shown)
+        self.set_code(self._shown)
+
+    def json(self) -> str:
+        return dump_json(self.code()) if self._plain else self.code()
+
+    def edited(self) -> str | None:
+        return None if self.code() == self._shown else self.json()
