@@ -224,6 +224,7 @@ class Debugger:
                     async with self._talking:
                         await journey
                 except InspectorError as error:
+                    self.subject.tape = None
                     self._end(None, f"The script cannot be stepped through: {error_line(str(error))}")
                 except Exception as error:
                     log.exception("The debugger failed")

@@ -1,12 +1,10 @@
 """Call breakpoints: holds a call before it is made, or its result before the script gets it."""
 
-import json
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TypeAlias
 
-from inspector.errors import InspectorError
 from inspector.gate.gate import Onward, Seat, Stage
 from inspector.runtime.tool_source import Reply, Request
 from inspector.timeline.breakpoints import Breakpoints, CallFacts, Trigger

@@ -1,11 +1,11 @@
 """What a debugger shows, and what it can be told. Plain data, for a window in any process."""
 
 import json
-from inspector.errors import InspectorError
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from inspector.errors import InspectorError
 from inspector.timeline.values import Site
 
 
@@ -116,5 +116,3 @@ def check_json(text: str, what: str) -> object:
         return json.loads(text, parse_constant=refuse, parse_int=float)
     except (ValueError, RecursionError) as error:
         raise InspectorError(f"The {what} must be JSON, with text in double quotes: {error}.") from None
-
-

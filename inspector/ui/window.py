@@ -148,7 +148,18 @@ class Window(QMainWindow):
         actions.fill(places.sessions_menu, [None, "replay", None, "rename", "delete"])
         actions.fill(
             places.timeline_menu,
-            [None, "debug_here", "replay_cell", "rerun_cell", "rerun_live", "edit_cell", "stop_cell", None, "expand_all", "collapse_all"],
+            [
+                None,
+                "debug_here",
+                "replay_cell",
+                "rerun_cell",
+                "rerun_live",
+                "edit_cell",
+                "stop_cell",
+                None,
+                "expand_all",
+                "collapse_all",
+            ],
         )
         self.scripts.script.offer(actions.some("debug_here", "rerun_cell"))
         self.scripts.script.offer(actions.some("replay_cell", "rerun_live", "edit_cell"), labelled=False)

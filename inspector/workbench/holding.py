@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from inspector.errors import InspectorError
-from inspector.timeline.debugging import check_json
-from inspector.timeline.debugging import Choice, Decision, Held, HeldTexts, Hold
+from inspector.timeline.debugging import Choice, Decision, Held, HeldTexts, Hold, check_json
 from inspector.timeline.text import one_line
 from inspector.workbench.control.debugging import ReadHeld, Release
 from inspector.workbench.owner import Handlers

@@ -8,9 +8,8 @@ from inspector.database.writer import Stream
 from inspector.debugger.rerun import Course, rerun_cell
 from inspector.errors import InspectorError
 from inspector.gate.gate import Gate, Question, Seat, Stage
-from inspector.timeline.debugging import check_json
 from inspector.runtime.tool_source import Reply, Request
-from inspector.timeline.debugging import Choice, Decision, HeldTexts, Hold
+from inspector.timeline.debugging import Choice, Decision, HeldTexts, Hold, check_json
 from inspector.timeline.events import CallDecided, CallStarted, Event, RuntimeStarted, StoreWritten
 from inspector.timeline.records import Session
 from inspector.timeline.text import JsonText

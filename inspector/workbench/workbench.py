@@ -79,9 +79,6 @@ class Workbench:
     def subscribe(self, listener: Callable[[], None]) -> None:
         self._listeners.append(listener)
 
-    def window_attached(self) -> None:
-        pass
-
     def windows_gone(self) -> None:
         self._debugging.release_all()
 

@@ -83,7 +83,9 @@ class Stepper(Overseer):
         program = Program(script.source)
         subject = Subject("session", cell.key, program, add_hooks(program))
         self.debugger = Debugger(self.pool, subject, cell, lambda: self.breakpoints, self.changed.set)
-        return replace(script, stepping=Stepping(subject.hooked, self.first, breaks_in(program, self.breakpoints, None)))
+        return replace(
+            script, stepping=Stepping(subject.hooked, self.first, breaks_in(program, self.breakpoints, None))
+        )
 
     def take(self, cell, report):
         self.debugger.take(report)

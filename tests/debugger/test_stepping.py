@@ -174,7 +174,8 @@ async def test_a_pause_decides_no_race(stepper):
     source = """const began = Date.now(), timeout = new Promise(done => setTimeout(() => done("timeout"), 1000));
     debugger;
     text(await Promise.race([timeout, tools.echo({ms: 1}).then(() => "quick")]));
-    const slow = tools.echo({ms: 900}).then(() => "slow"), soon = new Promise(done => setTimeout(() => done("soon"), 1));
+    const slow = tools.echo({ms: 900}).then(() => "slow");
+    const soon = new Promise(done => setTimeout(() => done("soon"), 1));
     debugger;
     text(await Promise.race([slow, soon]));
     text(Date.now() - began < 2000);"""

@@ -36,14 +36,27 @@ class BreakpointsView(QFrame):
         self.on_debugger, self.on_error = QCheckBox("debugger"), QCheckBox("Uncaught errors")
         self.next_cell = QCheckBox("The next cell")
         self.list, self.trigger, self.target = QListWidget(), QComboBox(), QLineEdit()
-        for widget, name in ((self.list, "Breakpoints"), (self.trigger, "Kind of breakpoint"), (self.target, "Its filter or key")):
+        for widget, name in (
+            (self.list, "Breakpoints"),
+            (self.trigger, "Kind of breakpoint"),
+            (self.target, "Its filter or key"),
+        ):
             widget.setAccessibleName(name)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.trigger.addItems([title for title, _ in _ADDED.values()])
         self._empty, self.error = Label(_EMPTY, "empty", wrap=True), Label(role="failure", wrap=True)
         self.add, self.remove = tool_button("Add", self._add), tool_button("Remove", self._remove)
-        switches = row(Label("Pause on", "muted"), self.on_debugger, self.on_error, self.next_cell, None, margins=(10, 6, 4, 4))
-        layout = stack_in(self, switches, self._empty, self.list, self.error, row(self.trigger, self.target, self.add, self.remove, margins=(6, 4, 4, 4)))
+        switches = row(
+            Label("Pause on", "muted"), self.on_debugger, self.on_error, self.next_cell, None, margins=(10, 6, 4, 4)
+        )
+        layout = stack_in(
+            self,
+            switches,
+            self._empty,
+            self.list,
+            self.error,
+            row(self.trigger, self.target, self.add, self.remove, margins=(6, 4, 4, 4)),
+        )
         layout.setStretchFactor(self._empty, 1)
         self.error.hide()
         for box in (self.on_debugger, self.on_error):

@@ -72,7 +72,9 @@ class ComparePane(Pane):
         compared = left.id, left.revision, right.id, right.revision, self.desk.theme.color("text")
         if compared != self._compared:
             pairs = await asyncio.to_thread(self._compare, left, right)
-            self._show(left, right, pairs, moves=not isinstance(self._compared, tuple) or self._compared[::2] != compared[::2])
+            self._show(
+                left, right, pairs, moves=not isinstance(self._compared, tuple) or self._compared[::2] != compared[::2]
+            )
             self._compared = compared
         return None
 
@@ -81,7 +83,11 @@ class ComparePane(Pane):
 
     def _offer(self, session: Session, sessions: list[Session]) -> None:
         def distance(other: Session) -> int:
-            kin = [other.id == session.parent, other.parent == session.id, other.parent and other.parent == session.parent]
+            kin = [
+                other.id == session.parent,
+                other.parent == session.id,
+                other.parent and other.parent == session.parent,
+            ]
             return next((place for place, holds in enumerate(kin) if holds), len(kin))
 
         others = sorted((other for other in sessions if other.id != session.id), key=distance)[:_MOST_OFFERED]
@@ -96,7 +102,11 @@ class ComparePane(Pane):
         unknown = sum(pair.likeness == Likeness.UNKNOWN for pair in pairs)
         lines = (line for pair in different for line in pair.lines if line.likeness == Likeness.DIFFERENT)
         self._first = next(lines, None)
-        said = f"{len(different):,} of {count(len(pairs), 'cell')} differ{'s' * (len(different) == 1)}" if different else "No difference found"
+        said = (
+            f"{len(different):,} of {count(len(pairs), 'cell')} differ{'s' * (len(different) == 1)}"
+            if different
+            else "No difference found"
+        )
         self.verdict.setText(said + f"; {unknown:,} with parts that are unknown" * bool(unknown))
         self.rows.setHeaderLabels(["", one_line(left.title), one_line(right.title)])
         scrolled = self.rows.verticalScrollBar().value()
@@ -123,7 +133,9 @@ class ComparePane(Pane):
         if parent.childCount() or not isinstance(parent.subject, CellPair):
             return
         for line in parent.subject.lines:
-            row = self._row(line, [line.part + ": first difference" * (line is self._first), _label(line.left), _label(line.right)])
+            row = self._row(
+                line, [line.part + ": first difference" * (line is self._first), _label(line.left), _label(line.right)]
+            )
             parent.addChild(row)
             if line is self._first:
                 row.setForeground(0, self.desk.theme.color("error"))
@@ -135,7 +147,9 @@ class ComparePane(Pane):
         texts = ["This run has none." if not side else "Unknown." if side.text is None else side.text for side in sides]
         shown = [displayable(text[:PAGE]).split("\n") for text in texts]
         pairs = line_up(*shown) if line and line.likeness == Likeness.DIFFERENT else ()
-        unequal = [pair for pair in pairs if pair[0] is None or pair[1] is None or shown[0][pair[0]] != shown[1][pair[1]]]
+        unequal = [
+            pair for pair in pairs if pair[0] is None or pair[1] is None or shown[0][pair[0]] != shown[1][pair[1]]
+        ]
         for side, (view, color) in enumerate(((self.left, "error_surface"), (self.right, "good_surface"))):
             numbers = [number for pair in unequal if (number := pair[side]) is not None]
             view.show_text(texts[side], style=partial(self._tint, numbers, color))

@@ -36,7 +36,11 @@ class DebugPane(QFrame):
         self._show()
 
     def _changed(self) -> None:
-        if self._focus.state and self._focus.state.phase == Phase.RUNNING and self._pages.currentWidget() is self.paused:
+        if (
+            self._focus.state
+            and self._focus.state.phase == Phase.RUNNING
+            and self._pages.currentWidget() is self.paused
+        ):
             self._running.start()
         else:
             self._show()
@@ -57,6 +61,11 @@ class DebugPane(QFrame):
         elif state.phase == Phase.PAUSED:
             self._pages.setCurrentWidget(self.paused)
         else:
-            ended = f"{state.headline.rstrip('.')}." + "\nF7 steps back, and Shift+F7 goes back to a breakpoint." * state.can_go_back
-            self._idle.setText(ended if state.phase == Phase.ENDED else "The script is running, or waits for a tool. F6 pauses it.")
+            ended = (
+                f"{state.headline.rstrip('.')}."
+                + "\nF7 steps back, and Shift+F7 goes back to a breakpoint." * state.can_go_back
+            )
+            self._idle.setText(
+                ended if state.phase == Phase.ENDED else "The script is running, or waits for a tool. F6 pauses it."
+            )
             self._pages.setCurrentWidget(self._idle)

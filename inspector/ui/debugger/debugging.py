@@ -62,23 +62,77 @@ class Debugging:
         in_code = lambda: self._scripts.editor or selection.cell  # noqa: E731
         actions.add(
             DEBUG,
-            Spec("debug_script", "&Debug script", self._debug_script, "Ctrl+Shift+Return", "debug-alt", "Debug", "Run the script in the editor under the debugger", lambda: self._scripts.editor),
-            Spec("debug_here", "Debug from &here", self._debug_here, "Ctrl+D", "debug-alt", "Debug", "Step through this cell from the selected event. Calls no real tool", lambda: selection.cell),
+            Spec(
+                "debug_script",
+                "&Debug script",
+                self._debug_script,
+                "Ctrl+Shift+Return",
+                "debug-alt",
+                "Debug",
+                "Run the script in the editor under the debugger",
+                lambda: self._scripts.editor,
+            ),
+            Spec(
+                "debug_here",
+                "Debug from &here",
+                self._debug_here,
+                "Ctrl+D",
+                "debug-alt",
+                "Debug",
+                "Step through this cell from the selected event. Calls no real tool",
+                lambda: selection.cell,
+            ),
             Spec("detach", "&End debugging", focus.detach, tip="A live script runs on", when=lambda: focus.state),
         )
         actions.add(
             DEBUG,
-            Spec("continue", "&Continue", self._continue, "F5", "debug-continue", tip="Continue, or start debugging", when=self._can_continue, color="accent"),
+            Spec(
+                "continue",
+                "&Continue",
+                self._continue,
+                "F5",
+                "debug-continue",
+                tip="Continue, or start debugging",
+                when=self._can_continue,
+                color="accent",
+            ),
             Spec("pause", "&Pause", self._pause, "F6", "debug-pause", when=self._can_pause, color="accent"),
-            *(Spec(name, text, partial(focus.move, motion), keys, icon, when=paused, color="accent") for motion, name, text, keys, icon in _MOTIONS),
+            *(
+                Spec(name, text, partial(focus.move, motion), keys, icon, when=paused, color="accent")
+                for motion, name, text, keys, icon in _MOTIONS
+            ),
             Spec("to_cursor", "Run to cu&rsor", self._to_cursor, "Ctrl+F10", when=paused),
-            Spec("step_back", "Step &back", partial(focus.move, Motion.BACK), "F7", "debug-step-back", when=going_back, color="accent"),
-            Spec("reverse", "Re&verse-continue", partial(focus.move, Motion.REVERSE), "Shift+F7", "debug-reverse-continue", when=going_back, color="accent"),
+            Spec(
+                "step_back",
+                "Step &back",
+                partial(focus.move, Motion.BACK),
+                "F7",
+                "debug-step-back",
+                when=going_back,
+                color="accent",
+            ),
+            Spec(
+                "reverse",
+                "Re&verse-continue",
+                partial(focus.move, Motion.REVERSE),
+                "Shift+F7",
+                "debug-reverse-continue",
+                when=going_back,
+                color="accent",
+            ),
         )
         actions.add(
             DEBUG,
-            Spec("toggle_breakpoint", "&Toggle breakpoint", lambda: self._margin_in_front().toggle(), "F9", when=in_code),
-            Spec("condition", "Conditiona&l breakpoint…", lambda: self._margin_in_front().edit_condition(), "Shift+F9", when=in_code),
+            Spec(
+                "toggle_breakpoint", "&Toggle breakpoint", lambda: self._margin_in_front().toggle(), "F9", when=in_code
+            ),
+            Spec(
+                "condition",
+                "Conditiona&l breakpoint…",
+                lambda: self._margin_in_front().edit_condition(),
+                "Shift+F9",
+                when=in_code,
+            ),
             Spec("show_breakpoints", "&All breakpoints", self._show_breakpoints, "Ctrl+Shift+B"),
             Spec("pause_next", "Pause at the ne&xt cell", self._pause_next, checkable=True),
         )
@@ -134,11 +188,17 @@ class Debugging:
 
     def _can_pause(self) -> object:
         state, session = self.focus.state, self._selection.session
-        return (state and state.phase == Phase.RUNNING) or (session and session.id in self._desk.state.running and not self.focus.paused)
+        return (state and state.phase == Phase.RUNNING) or (
+            session and session.id in self._desk.state.running and not self.focus.paused
+        )
 
     async def _pause(self) -> None:
         state = self.focus.state
-        await (self.focus.interrupt() if state and state.phase == Phase.RUNNING else self._send(Pause(self._selection.need_session().id)))
+        await (
+            self.focus.interrupt()
+            if state and state.phase == Phase.RUNNING
+            else self._send(Pause(self._selection.need_session().id))
+        )
         self._places.tabs.setCurrentWidget(self.pane)
 
     async def _to_cursor(self) -> None:

@@ -72,7 +72,9 @@ class HeldBar(QFrame):
 
     async def _reject(self) -> None:
         held = self.held
-        reason = await ask_text(self, "Reject the call", "The error that the script gets", "The user rejected the call.")
+        reason = await ask_text(
+            self, "Reject the call", "The error that the script gets", "The user rejected the call."
+        )
         if reason is not None and held == self.held:
             self._release(Decision(Choice.REJECT, reason))
 

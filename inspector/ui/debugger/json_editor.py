@@ -15,7 +15,13 @@ def example_result(tool: str) -> str:
     """The shape that a script expects of a tool."""
     if tool in ("exec_command", "write_stdin"):
         return '{"output": "", "exit_code": 0}'
-    return '{"content": [{"type": "text", "text": ""}]}' if tool.startswith("mcp__") else '""' if tool == "web__run" else "{}"
+    return (
+        '{"content": [{"type": "text", "text": ""}]}'
+        if tool.startswith("mcp__")
+        else '""'
+        if tool == "web__run"
+        else "{}"
+    )
 
 
 class JsonEditor(CodeView):
@@ -36,7 +42,10 @@ class JsonEditor(CodeView):
                 self._shown = value if self._plain else json.dumps(value, indent=2, ensure_ascii=False)
             except (ValueError, RecursionError):
                 self._shown = text
-        self._shown = _NOT_ASCII.sub(lambda one: one[0] if visible(one[0]) == one[0] else ascii(one[0])[1:-1].replace("\\x", "\\u00"), self._shown)
+        self._shown = _NOT_ASCII.sub(
+            lambda one: one[0] if visible(one[0]) == one[0] else ascii(one[0])[1:-1].replace("\\x", "\\u00"),
+            self._shown,
+        )
         self.set_code(self._shown)
 
     def json(self) -> str:

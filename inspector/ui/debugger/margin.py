@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QTextCharFormat, QTextCursor
-
 from PySide6.QtWidgets import QWidget
 
 from inspector.errors import InspectorError
@@ -59,7 +58,9 @@ class Margin(QObject):
         style.setUnderlineColor(self._desk.theme.color("breakpoint"))
         spans = [(cursor.selectionStart(), cursor.selectionEnd()) for cursor in self._placed.values()]
         self.view.set_marks("breakpoints", [self.view.mark(span, style) for span in spans])
-        signs = [Sign(cursor, _icon(one), "breakpoint" if one.enabled else "faint") for one, cursor in self._placed.items()]
+        signs = [
+            Sign(cursor, _icon(one), "breakpoint" if one.enabled else "faint") for one, cursor in self._placed.items()
+        ]
         self.view.set_signs("breakpoints", signs)
 
     def catch_up(self) -> None:
@@ -99,7 +100,9 @@ class Margin(QObject):
             raise InspectorError("There is no statement at that place, or after it.")
         statement = program.statements[number]
         start, end = map(program.positions.index_of_offset, (statement.start, statement.head_end))
-        new = Breakpoint(Trigger.STATEMENT, shown.digest, program.site(statement.start), label=one_line(program.code[start:end], 80))
+        new = Breakpoint(
+            Trigger.STATEMENT, shown.digest, program.site(statement.start), label=one_line(program.code[start:end], 80)
+        )
         return next((one for one in self._placed if one.site and program.statement_for(one.site) == number), None), new
 
 

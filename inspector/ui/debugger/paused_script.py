@@ -30,7 +30,12 @@ class PausedScript(QObject):
         return bool(state and self._pane.cell == (state.session, state.cell))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and self._focus.paused and self.in_view:
+        if (
+            isinstance(event, QHelpEvent)
+            and event.type() == QEvent.Type.ToolTip
+            and self._focus.paused
+            and self.in_view
+        ):
             self._desk.start(self._explain(event.pos(), event.globalPos()))
             return True
         return False
@@ -54,7 +59,9 @@ class PausedScript(QObject):
     async def _explain(self, point: QPoint, on_screen: QPoint) -> None:
         cursor, shown = self._view.cursorForPosition(point), self._pane.shown
         edge = self._view.cursorRect(cursor)
-        node = path_at(shown.tree, shown.offset_at(cursor.position() - (point.x() < edge.x() and cursor.position() > 0)))
+        node = path_at(
+            shown.tree, shown.offset_at(cursor.position() - (point.x() < edge.x() and cursor.position() > 0))
+        )
         if not node or abs(point.x() - edge.x()) > self._view.fontMetrics().maxWidth():
             return QToolTip.hideText()
         value, *members = await self._focus.evaluate(text_of(node))

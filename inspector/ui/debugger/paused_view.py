@@ -35,7 +35,11 @@ class PausedView(QFrame):
         self._history: list[str] = []
         self._loading: asyncio.Task[Any] | None = None
         frames = column(row(Label("Call stack", "heading"), margins=(10, 5, 4, 3)), self.stack)
-        stack_in(self, splitter("debug", HORIZONTAL, (frames, 290), (self.values, 710)), row(self.prompt, self.watch, margins=(6, 4, 4, 4)))
+        stack_in(
+            self,
+            splitter("debug", HORIZONTAL, (frames, 290), (self.values, 710)),
+            row(self.prompt, self.watch, margins=(6, 4, 4, 4)),
+        )
         self.stack.currentRowChanged.connect(focus.select_frame)
         self.prompt.returnPressed.connect(lambda: desk.start(self._ask()))
         self.prompt.textChanged.connect(self._label_watch)
@@ -54,7 +58,9 @@ class PausedView(QFrame):
     def _show_stack(self) -> None:
         self.stack.clear()
         for frame in self._focus.state.frames if self._focus.state else ():
-            item = QListWidgetItem(f"{one_line(frame.function, 40)}  {frame.span.start.line}:{frame.span.start.column}", self.stack)
+            item = QListWidgetItem(
+                f"{one_line(frame.function, 40)}  {frame.span.start.line}:{frame.span.start.column}", self.stack
+            )
             item.setForeground(self._desk.theme.color("text" if frame.has_variables else "muted"))
         self.stack.setCurrentRow(0)
 
@@ -71,7 +77,9 @@ class PausedView(QFrame):
         tree.begin()
         self._asked = None
         watches = self._book.watches
-        watched = tree.add_section(_WATCHES, [(one, (), _COMING._replace(name=one)) for one in watches]) if watches else None
+        watched = (
+            tree.add_section(_WATCHES, [(one, (), _COMING._replace(name=one)) for one in watches]) if watches else None
+        )
         for title, values in scopes:
             tree.add_section(title, [(value.name, (), value) for value in values])
         if not frame.has_variables:
@@ -107,7 +115,9 @@ class PausedView(QFrame):
     def _to_watch(self) -> str | None:
         """What is typed, else the selected variable or expression."""
         item = self.values.currentItem()
-        return self.prompt.text().strip() or (item.expression if isinstance(item, ValueItem) and not item.path else None)
+        return self.prompt.text().strip() or (
+            item.expression if isinstance(item, ValueItem) and not item.path else None
+        )
 
     def _label_watch(self) -> None:
         self.watch.setEnabled(bool(self._to_watch()))

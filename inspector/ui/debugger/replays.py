@@ -39,8 +39,26 @@ class Replays:
                 "Run this cell again on its recorded results",
                 lambda: selection.cell,
             ),
-            Spec("rerun_cell", "Re-run with ed&its…", self._rerun, "Ctrl+Alt+R", "debug-rerun", "Re-run…", "Run this cell again on its recorded results, with another script or other results", lambda: selection.cell),
-            Spec("rerun_live", "Re-run cell &live…", self._rerun_live, "Ctrl+Alt+L", "zap", "Run live…", "Run this cell again with real tools", lambda: selection.cell),
+            Spec(
+                "rerun_cell",
+                "Re-run with ed&its…",
+                self._rerun,
+                "Ctrl+Alt+R",
+                "debug-rerun",
+                "Re-run…",
+                "Run this cell again on its recorded results, with another script or other results",
+                lambda: selection.cell,
+            ),
+            Spec(
+                "rerun_live",
+                "Re-run cell &live…",
+                self._rerun_live,
+                "Ctrl+Alt+L",
+                "zap",
+                "Run live…",
+                "Run this cell again with real tools",
+                lambda: selection.cell,
+            ),
         )
 
     async def _replay(self, cell: str | None = None) -> None:

@@ -23,7 +23,10 @@ class RerunDialog(QDialog):
         super().__init__(parent)
         selection, self._reader = desk.selection, desk.reader
         self._session, self._cell = selection.need_session().id, selection.need_cell()
-        number, calls = selection.cell_numbers[self._cell.id], desk.reader.entries(self._session, [Kind.CALL], self._cell.id)
+        number, calls = (
+            selection.cell_numbers[self._cell.id],
+            desk.reader.entries(self._session, [Kind.CALL], self._cell.id),
+        )
         self._calls = [call for call in calls if call.evidence != Evidence.INFERRED][:_MOST_LISTED]
         self._edits: dict[str, str] = {}
         self._editing: Entry | None = None
@@ -36,9 +39,15 @@ class RerunDialog(QDialog):
         self.calls.addItems([self._title(call) for call in self._calls])
         self.calls.setFixedHeight(min(len(self._calls), 4) * (self.fontMetrics().height() + 12) + 4)
         later = len(selection.cell_numbers) - number
-        self.onward = QCheckBox("Go on with the cell after it" if later == 1 else f"Go on with the {later:,} cells after it")
+        self.onward = QCheckBox(
+            "Go on with the cell after it" if later == 1 else f"Go on with the {later:,} cells after it"
+        )
         self.problem = Label(role="failure", wrap=True)
-        results = [self.calls, self.value] if self._calls else [Label("No call of this cell has a record.", "empty", wrap=True)]
+        results = (
+            [self.calls, self.value]
+            if self._calls
+            else [Label("No call of this cell has a record.", "empty", wrap=True)]
+        )
         parts = (
             column(Label("Script", "heading"), self.script, spacing=4),
             column(Label("Results: what if a call had returned something else?", "heading"), *results, spacing=4),
@@ -46,15 +55,31 @@ class RerunDialog(QDialog):
         sides = splitter("", HORIZONTAL, (parts[0], 550), (parts[1], 450))
         sides.setHandleWidth(12)
         sides.setStyleSheet("QSplitter::handle { background: transparent; }")
-        about = "It runs in a new session, with the store as it was then, on the recorded results. At a call that has none, it stops and asks."
+        about = (
+            "It runs in a new session, with the store as it was then, on the recorded results. "
+            "At a call that has none, it stops and asks."
+        )
         bottom = row(self.onward, dialog_buttons(self, "Re-run"), margins=(0, 0, 0, 0))
-        layout = stack_in(self, Label(f"Re-run cell {number}", "title"), Label(about, wrap=True), sides, self.problem, bottom, margin=18, spacing=10)
+        layout = stack_in(
+            self,
+            Label(f"Re-run cell {number}", "title"),
+            Label(about, wrap=True),
+            sides,
+            self.problem,
+            bottom,
+            margin=18,
+            spacing=10,
+        )
         layout.setStretchFactor(sides, 1)
         self.problem.hide()
         self.onward.setVisible(later > 0)
         self.resize(960, 580)
         self.calls.currentRowChanged.connect(self._show_call)
-        selected = [call.id for call in self._calls].index(selection.entry.id) if selection.entry in self._calls and selection.entry else 0
+        selected = (
+            [call.id for call in self._calls].index(selection.entry.id)
+            if selection.entry in self._calls and selection.entry
+            else 0
+        )
         self.calls.setCurrentRow(selected)
 
     def command(self) -> Rerun:

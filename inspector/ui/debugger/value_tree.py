@@ -53,7 +53,9 @@ class ValueTree(QTreeWidget):
         self._generation += 1
         self.clear()
 
-    def add_section(self, title: str, rows: list[tuple[str | None, tuple[int, ...], Value]], at_top: bool = False) -> ValueItem:
+    def add_section(
+        self, title: str, rows: list[tuple[str | None, tuple[int, ...], Value]], at_top: bool = False
+    ) -> ValueItem:
         section = ValueItem(title, None)
         font = QFont(QApplication.font())
         font.setWeight(QFont.Weight.DemiBold)
@@ -77,7 +79,9 @@ class ValueTree(QTreeWidget):
     def show_value(self, item: ValueItem, value: Value) -> None:
         item.setText(1, visible(value.text[:400].replace("\n", " ")))
         item.setToolTip(1, tooltip(value.text) if len(value.text) > 30 else "")
-        item.setForeground(1, self._desk.theme.color(_COLORS.get(value.kind, "text" if value.kind in _PLAIN else "muted")))
+        item.setForeground(
+            1, self._desk.theme.color(_COLORS.get(value.kind, "text" if value.kind in _PLAIN else "muted"))
+        )
         policy = QTreeWidgetItem.ChildIndicatorPolicy
         item.setChildIndicatorPolicy(policy.ShowIndicator if value.size else policy.DontShowIndicator)
         if value.size > 0 and self._opened.get(item.names):
@@ -128,4 +132,6 @@ class ValueTree(QTreeWidget):
     async def _copy(self) -> None:
         if isinstance(item := self.currentItem(), ValueItem) and item.parent():
             whole = item.expression is not None or item.path
-            QApplication.clipboard().setText((await self._focus.evaluate(item.expression, item.path))[0].text if whole else item.text(1))
+            QApplication.clipboard().setText(
+                (await self._focus.evaluate(item.expression, item.path))[0].text if whole else item.text(1)
+            )

@@ -1,0 +1,68 @@
+import asyncio
+
+import pytest
+
+from inspector.analysis.comparison import compare
+from inspector.timeline.debugging import Choice, Decision
+from inspector.workbench.control import Stop
+from inspector.workbench.control import debugging as c
+from tests.support import configure_fixture_server, until
+
+FETCH = """const got = await Promise.all([1, 1, 2].map(n => tools.mcp__fx__echo({n})));
+store("got", got.map(one => one.mine ?? "real")); text(load("before") + Math.random() + Date.now());"""
+
+
+@pytest.fixture
+def real_calls(home):
+    return configure_fixture_server(home)
+
+
+def differences(bench, session, rerun):
+    pairs = compare(bench.reader.recording(session), bench.reader.recording(rerun), right_is_a_part=True)
+    return [(pair.left, pair.right, [line.part for line in pair.lines if line.likeness != "same"]) for pair in pairs]
+
+
+async def test_as_it_is_and_with_an_edited_result(bench, real_calls):
+    session = await bench.run("store('before', 'b')", FETCH, "text(load('got'))")
+    cell = bench.reader.recording(session).cells[1]
+    same = await bench.send(c.Rerun(session, cell.entry.key))
+    assert bench.reader.session(same).parent == session
+    assert differences(bench, session, same) == [(2, 1, [])]
+
+    results = {cell.calls[1].key: Decision(Choice.ANSWER, '{"mine": "what if"}')}
+    edited = await bench.send(c.Rerun(session, cell.entry.key, onward=True, results=results))
+    assert bench.cells(edited)[1]["output"] == [{"text": '["real","what if","real"]'}]
+    assert differences(bench, session, edited) == [(2, 1, ["result", "store"]), (3, 2, ["output"])]
+    assert [one["replay"] for one in await bench.replayed(edited)] == ["same", "same"]
+    assert len(real_calls()) == 3
+
+
+async def test_a_call_with_no_recorded_answer_stops_and_offers(bench, real_calls):
+    session = await bench.run("await tools.mcp__fx__echo({n: 0})", "text('later')")
+    key = bench.reader.recording(session).cells[0].entry.key
+    source = "for (const n of [0, 0, 1, 2]) text(Object.keys(await tools.mcp__fx__echo({n})).includes('content'));"
+    rerun = asyncio.create_task(bench.send(c.Rerun(session, key, onward=True, source=source)))
+    asked = []
+    for decision in (Decision(Choice.ANSWER, "{}"), Decision(Choice.CALL_TOOL), Decision(Choice.END)):
+        (held,) = await until(lambda: bench.state().held)
+        asked.append((held.preview, len(real_calls())))
+        await bench.send(c.Release(held.session, held.id, decision))
+    (cell,) = bench.cells(await rerun)
+    assert asked == [('{"n":0}', 1), ('{"n":1}', 1), ('{"n":2}', 2)]
+    assert (cell["status"], [item["text"] for item in cell["output"]]) == ("terminated", ["true", "false", "true"])
+    assert cell["edits"][0]["original"] == "await tools.mcp__fx__echo({n: 0})"
+    assert differences(bench, session, held.session) == [
+        (1, 1, ["script", "call", "call", "call", "output", "output", "output", "ending"])
+    ]
+
+
+async def test_an_endless_rerun_can_be_stopped(bench):
+    session = await bench.run("text(1)")
+    key = bench.reader.recording(session).cells[0].entry.key
+    rerun = asyncio.create_task(bench.send(c.Rerun(session, key, source="text(2); for (;;);")))
+    (job,) = await until(lambda: [job for job in bench.state().jobs if job.session != session])
+    await until(lambda: bench.reader.session(job.session).cell_count)
+    await bench.send(Stop(job.session))
+    await asyncio.wait([rerun])
+    await bench.owner.writer.flush()
+    assert bench.cells(job.session)[0]["status"] == "terminated"
