@@ -1,15 +1,12 @@
+import gc
 from contextlib import closing
 from pathlib import Path
 
 import click
 
 from inspector.cli.common import json_option, print_json, warn
-from inspector.cli.sessions import session_line
 from inspector.config.locations import inspector_home
-from inspector.database.connection import Database
-from inspector.database.reader import Reader
 from inspector.timeline.text import count
-from inspector.workbench.importing import import_paths
 
 
 @click.command("import")
@@ -20,6 +17,14 @@ def command(paths: tuple[str, ...], as_json: bool) -> int:
 
     With no PATH, imports the sessions in $CODEX_HOME. Importing again adds only what is new.
     """
+    gc.disable()  # loading these makes no garbage, and looking for some would add a fifth to the time
+    from inspector.cli.sessions import session_line
+    from inspector.database.connection import Database
+    from inspector.database.reader import Reader
+    from inspector.workbench.importing import import_paths
+
+    gc.freeze()
+    gc.enable()
     # No window waits here, so the import needs no owner to run it in another process.
     with closing(Database(inspector_home())) as database:
         imported = import_paths(database, [Path(path) for path in paths], lambda done: None, parallel=True)

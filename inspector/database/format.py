@@ -46,5 +46,5 @@ def unpack(codec: str, data: bytes) -> str:
 def unpack_as(codec: str, data: bytes, read: Callable[[bytes], T]) -> T:
     try:
         return read(zstd.decompress(data) if codec == "zstd" else data)
-    except (zstd.ZstdError, UnicodeDecodeError) as error:
+    except (zstd.ZstdError, ValueError) as error:
         raise DatabaseError(f"A stored value is damaged: {error}") from None

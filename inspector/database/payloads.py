@@ -1,10 +1,12 @@
 """Texts, each stored once under its SHA-256 and exactly as it was, and indexed for search in blocks."""
 
 import hashlib
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
+import msgspec
 from sqlalchemy import Connection, delete, select
 
 from inspector.database.bulk import chunks, insert_rows
@@ -14,10 +16,14 @@ from inspector.database.schema import blocks, payload_uses, payloads
 from inspector.database.signatures import BLOCK_BYTES, signature_of
 from inspector.timeline.records import Payload
 from inspector.timeline.text import to_bytes
+from inspector.timeline.values import Item
 
 Reference: TypeAlias = list[int]
 """A text's id and size. The id is filled in when the text is stored."""
 
+_ITEMS = "items"
+_WORTH_LISTING, _MOST_TO_COMPARE = 200, 1 << 20
+_encode = msgspec.json.Encoder().encode
 _USE = f"""INSERT INTO payload_uses (payload, session, size, block) VALUES {{}}
     ON CONFLICT DO UPDATE SET block = excluded.block WHERE block <= {UNINDEXED} AND excluded.block > block"""
 
@@ -29,6 +35,7 @@ class _Packed:
     codec: str
     data: bytes
     block: int = UNSEARCHED  # else UNINDEXED, or the number of one of the batch's signatures, from 1
+    parts: Sequence[tuple[str, Reference]] = ()  # of a text whose data is only a list of others
 
 
 class Texts:
@@ -47,8 +54,8 @@ class Texts:
         if packed and (packed.block != UNSEARCHED or not searched):
             return packed.reference
         data = to_bytes(text)
-        if not packed:
-            reference = self.references[text] = [0, len(data)]
+        if not packed or packed.parts:
+            reference = self.references.setdefault(text, [0, len(data)])
             packed = _Packed(reference, hashlib.sha256(data).digest(), *self._compressor.pack(data))
             self._packed[text] = packed
         if searched:
@@ -58,6 +65,23 @@ class Texts:
             if self._unsigned_bytes >= BLOCK_BYTES:
                 self._sign()
         return packed.reference
+
+    def add_answer(self, text: str, output: Sequence[Item]) -> Reference:
+        """Most answers only repeat output that has been added, and are stored as a list of that."""
+        if text in self._packed or not _WORTH_LISTING <= len(text) <= _MOST_TO_COMPARE:
+            return self.add(text, searched=False)
+        try:
+            data = _items_json(output)
+        except UnicodeEncodeError:
+            data = b""
+        if data != to_bytes(text):
+            return self.add(text, searched=False)
+        parts = [(item.kind, self._packed[item.value]) for item in output]
+        # No text begins with this byte, so no text has this hash.
+        digest = hashlib.sha256(b"".join([b"\xff", *[kind.encode() + part.hash for kind, part in parts]])).digest()
+        reference = self.references[text] = [0, len(data)]
+        self._packed[text] = _Packed(reference, digest, _ITEMS, b"", parts=[(k, part.reference) for k, part in parts])
+        return reference
 
     def store(self, connection: Connection, session: int) -> None:
         if not self._packed:
@@ -86,10 +110,11 @@ class Texts:
             known = f"SELECT hash, id FROM payloads WHERE hash IN ({','.join('?' * len(some))})"
             ids.update(connection.exec_driver_sql(known, tuple(some)).all())
         last_id, new = counted(connection, "payloads"), []
-        for packed in self._packed.values():
+        for packed in self._packed.values():  # in the order of adding, so parts have their ids before their list
             if (payload := ids.get(packed.hash)) is None:
                 payload = last_id = last_id + 1
-                new.append((payload, packed.hash, packed.codec, packed.data))
+                data = _encode([(kind, *part) for kind, part in packed.parts]) if packed.parts else packed.data
+                new.append((payload, packed.hash, packed.codec, data))
             packed.reference[0] = payload
         insert_rows(connection, "INSERT OR FAIL INTO payloads (id, hash, codec, data) VALUES {}", new)
         count_up(connection, "payloads", len(new))
@@ -125,10 +150,24 @@ def index_leftovers(connection: Connection, session: int, from_bytes: int) -> No
 
 def load_texts(connection: Connection, wanted: Iterable[Payload]) -> dict[int, str]:
     texts: dict[int, str] = {}
+    lists: dict[int, list[Any]] = {}
     for some in chunks(list({payload.id for payload in wanted})):
         query = select(payloads.c.id, payloads.c.codec, payloads.c.data).where(payloads.c.id.in_(some))
-        texts |= {payload: unpack(codec, data) for payload, codec, data in connection.execute(query)}
+        for payload, codec, data in connection.execute(query):
+            if codec == _ITEMS:
+                lists[payload] = unpack_as(codec, data, json.loads)
+            else:
+                texts[payload] = unpack(codec, data)
+    if lists:
+        missing = (Payload(part, size) for items in lists.values() for _, part, size in items if part not in texts)
+        parts = texts | load_texts(connection, missing)
+        for payload, items in lists.items():
+            texts[payload] = _items_json([Item(kind, parts[part]) for kind, part, _ in items]).decode()
     return texts
+
+
+def _items_json(items: Sequence[Item]) -> bytes:
+    return _encode([item.to_json() for item in items])
 
 
 def release_texts(connection: Connection, session: int) -> None:

@@ -8,6 +8,7 @@ from inspector.database.bulk import encode_fields
 from inspector.database.facts import TEXT_FIELDS, Fact, fact_of
 from inspector.database.payloads import Texts
 from inspector.timeline.events import Answered, ClockRead, Event, OutputAdded, Stamped, UnknownRecord
+from inspector.timeline.values import Item
 
 _TEXTS_OF = {kind: [name for name in kind.__slots__ if name in TEXT_FIELDS] for kind in get_args(Event)}
 _VALUES_OF = {kind: attrgetter(*kind.__slots__, "__class__") for kind in get_args(Event)}  # always a tuple
@@ -39,21 +40,22 @@ class Prepared(NamedTuple):
 
 def prepare(batch: Sequence[Stamped]) -> Prepared:
     prepared = Prepared(batch, [], [], texts := Texts())
+    unanswered: dict[str, list[Item]] = {}  # each cell's output since its last answer
     for event, at, _, _ in batch:
         kind = type(event)
         values = zip(kind.__slots__, _VALUES_OF[kind](event), strict=False)
         fields = {name: value for name, value in values if value is not None}
+        searched = kind not in (ClockRead, UnknownRecord)
+        if type(event) is OutputAdded:
+            unanswered.setdefault(event.cell, []).append(event.item)
+            searched = event.medium == "text"
+        elif type(event) is Answered:
+            output, searched = unanswered.pop(event.cell, []), event.truncated  # or it only repeats that output
+            if not searched:
+                texts.add_answer(event.items, output)
         for name in _TEXTS_OF[kind]:
             if name in fields:
-                fields[name] = texts.add(fields[name], name not in _NEVER_SEARCHED and _is_searched(event))
+                fields[name] = texts.add(fields[name], searched and name not in _NEVER_SEARCHED)
         prepared.fields.append(fields)
         prepared.facts.append(fact_of(event, at, texts.references))
     return prepared
-
-
-def _is_searched(event: Event) -> bool:
-    if type(event) is Answered:
-        return event.truncated  # otherwise it only repeats its cell's output
-    if type(event) is OutputAdded:
-        return event.medium == "text"
-    return not isinstance(event, (ClockRead, UnknownRecord))

@@ -11,6 +11,7 @@ from inspector.database.changes import Admitted
 from inspector.database.connection import Database
 from inspector.database.format import DatabaseError
 from inspector.database.imported_files import FileState, Stamp, note_file, stamp_of
+from inspector.database.joining import join_thread
 from inspector.database.preparation import prepare
 from inspector.errors import InspectorError
 from inspector.importers.batch import READER_VERSION, Batch
@@ -82,6 +83,7 @@ class SourceImport:
             for thread in self._threads.values():
                 if session := self._admit(connection, thread.info, stamp).session:
                     changes.finish_import(connection, session)
+                    thread.session = session._replace(id=join_thread(connection, session.id, self._database.owners))
             note_file(connection, self._source.absolute(), FileState(stamp, READER_VERSION, self._clean), self._threads)
 
     def _write(self, batch: Batch, stamp: Stamp) -> None:
@@ -108,7 +110,7 @@ class SourceImport:
         if (thread := self._threads.get(name)) is None:
             thread = self._threads[name] = _Thread(info, session)
             note_file(connection, self._source.absolute(), FileState(stamp), self._threads)
-        elif session and session != thread.session:
+        elif session and not (thread.session and thread.session.number == session.number):
             raise _Revived
         thread.info, thread.session = info, session
         return thread

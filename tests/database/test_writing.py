@@ -12,7 +12,7 @@ from inspector.database.writer import Writer
 from inspector.errors import Cancelled
 from inspector.timeline import events as e
 from inspector.timeline.records import FindingCounts, Kind, SessionInfo
-from inspector.timeline.values import Outcome, Status
+from inspector.timeline.values import Item, Outcome, Status, dump_items
 from tests.support import until
 
 
@@ -242,3 +242,21 @@ def test_finding_counts_reach_the_list_and_leave_the_revision_alone(database, re
     assert before.findings is None
     assert (reader.session("s").findings, reader.session("s").revision) == ((2, 1, before.revision), before.revision)
     assert reader.fingerprint() != fingerprint
+
+
+@pytest.mark.parametrize("odd", ["", '한"\\\n\0\x7f\u2028', "\ud83d"])
+def test_an_answer_that_repeats_its_output_comes_back_exactly_and_outlives_a_sharer(database, reader, odd):
+    items = [Item("text", "first " * 50 + odd), Item("image", "data:x"), Item("text", "first " * 50 + odd)]
+    outputs = [e.OutputAdded("c", index, item.kind, item.value) for index, item in enumerate(items)]
+    answer = e.Answered("c", "a", "exec", Status.COMPLETED, "", dump_items(items), 0)
+    record(database, "doomed", *outputs, answer)
+    record(database, "kept", *outputs, answer)
+    record(database, "quoting", *outputs, answer, e.Notified("c", 1, answer.items))
+    with database.writing() as transaction:
+        changes.delete_session(transaction, "doomed", database.owners)
+        lists = transaction.exec_driver_sql("SELECT count(*) FROM payloads WHERE codec = 'items'").scalar_one()
+    assert lists == (odd != "\ud83d")
+    for session in ("kept", "quoting"):
+        (entry,) = reader.entries(session, [Kind.ANSWER])
+        assert (reader.text(entry.body), entry.body.size) == (answer.items, len(answer.items.encode()))
+    assert [hit.session for hit in reader.search('{"image"', 5)] == ["quoting"]
