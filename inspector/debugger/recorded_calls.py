@@ -1,10 +1,9 @@
 """Finds the record that answers a call which a replay makes."""
 
-import json
 from collections import defaultdict, deque
 from collections.abc import Hashable
 
-from inspector.timeline.labels import patched_names
+from inspector.timeline.arguments import canonical, gist
 from inspector.timeline.recording import RecordedCell
 from inspector.timeline.records import Entry
 from inspector.timeline.text import JsonText
@@ -20,32 +19,15 @@ class RecordedCalls:
                 continue  # it holds no answer, and a replay that does not make it has missed nothing
             arguments = cell.text(call.body)
             if arguments and "body" not in call.details["partial"]:
-                likeness: Hashable = _canonical(arguments)
+                likeness: Hashable = canonical(arguments)
             else:
-                likeness = _gist(arguments) if self._from_rollout else call.details.get("sequence")
+                likeness = gist(arguments) if self._from_rollout else call.details.get("sequence")
             self._unused[call.name, likeness].append(call)
 
     def take(self, tool: str, arguments: JsonText, sequence: int) -> Entry | None:
-        same = self._unused[tool, _canonical(arguments)]
-        same = same or self._unused[tool, _gist(arguments) if self._from_rollout else sequence]
+        same = self._unused[tool, canonical(arguments)]
+        same = same or self._unused[tool, gist(arguments) if self._from_rollout else sequence]
         return same.popleft() if same else None
 
     def remaining(self) -> list[Entry]:
         return [call for calls in self._unused.values() for call in calls]
-
-
-def _canonical(arguments: JsonText) -> str:
-    """Codex may reorder keys and respell numbers on their way to a file."""
-    return json.dumps(json.loads(arguments, parse_int=float), sort_keys=True)
-
-
-def _gist(arguments: JsonText | None) -> Hashable:
-    """What a rollout's record and the script's own arguments have in common."""
-    match json.loads(arguments or "null", parse_int=float):
-        case {"cmd": str(command)}:
-            return (command,)
-        case str(patch):
-            return patched_names(patch)
-        case {"changes": dict(changes)}:
-            return patched_names(changes)
-    return None

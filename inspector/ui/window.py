@@ -27,6 +27,7 @@ from inspector.ui.scripts.script_pane import ScriptPane
 from inspector.ui.search import SearchBox
 from inspector.ui.session_view import SessionView
 from inspector.ui.sessions import SessionList
+from inspector.ui.sharing import Sharing
 from inspector.ui.store import StorePane
 from inspector.ui.theme import DARK, LIGHT, SYSTEM, Theme
 from inspector.ui.tools.tooling import Tooling
@@ -59,7 +60,7 @@ class Window(QMainWindow):
             "Show the script as it was written",
             checkable=True,
         )
-        self.scripts = ScriptTabs(desk, home / "drafts.json", ScriptPane(desk, *actions.add(VIEW, original)))
+        self.scripts = ScriptTabs(desk, home / "drafts", ScriptPane(desk, *actions.add(VIEW, original)))
         self.errors, self.warnings = MessageBar(desk, "failure"), MessageBar(desk, "notice")
         self.approval = ApprovalBar(desk)
         places = self._lay_out(home)
@@ -69,6 +70,7 @@ class Window(QMainWindow):
         self.codex = CodexSessions(desk, places)
         self.replays, self.tooling, self.review = Replays(desk, places), Tooling(desk, places), Review(desk, places)
         self.debugging = Debugging(desk, places, self.scripts, self.authoring)
+        self.sharing = Sharing(desk, places)
         self.agents = Agents(desk, places)
         self.tools, self.welcome = self.tooling.pane, Welcome(desk.theme, actions)
         self._pages.insertWidget(0, self.welcome)

@@ -21,15 +21,16 @@ from inspector.workbench.jobs import Progress
 from inspector.workbench.owner import Handlers, Owner
 from inspector.workbench.replaying import Replaying
 from inspector.workbench.review_process import Order, carry_out, carry_out_in_process
+from inspector.workbench.tooling import Tooling
 
 # Up to all of these, a review takes a few milliseconds, and a process would take half a second to start.
 _FEW_CELLS, _FEW_ROWS, _FEW_BYTES = 20, 200, 300_000
 
 
 class Reviewing:
-    def __init__(self, owner: Owner, replaying: Replaying) -> None:
+    def __init__(self, owner: Owner, replaying: Replaying, tooling: Tooling) -> None:
         self._owner, self._reader, self._replaying = owner, owner.reader, replaying
-        self._settings = replaying._tooling.settings
+        self._settings = tooling.settings
         self.handlers: Handlers = {ReviewSession: self._on_review, VerifyFlow: self._on_verify}
 
     def stage(self, seat: Seat) -> Stage:

@@ -24,6 +24,7 @@ from inspector.workbench.questions import Questions
 from inspector.workbench.replaying import Replaying
 from inspector.workbench.rerunning import Rerunning
 from inspector.workbench.reviewing import Reviewing
+from inspector.workbench.sharing import Sharing
 from inspector.workbench.tooling import Tooling
 
 
@@ -40,11 +41,12 @@ class Workbench:
         self.live = LiveSessions(owner, self._tooling, self._questions, self._oversight)
         replaying = Replaying(owner, self._tooling)
         self._authoring = Authoring(owner, self.live, replaying)
-        self._reviewing = Reviewing(owner, replaying)
+        self._reviewing = Reviewing(owner, replaying, self._tooling)
         self._holding = Holding(self._changed)
         self._debugging = Debugging(owner, self.live, replaying, self._holding)
         self._handlers: Handlers = {
             **self._holding.handlers,
+            **Sharing(owner, replaying, self._reviewing).handlers,
             **self._debugging.handlers,
             **Rerunning(owner, self.live, replaying, self._holding, self._reviewing.stage).handlers,
             CancelJob: self._cancel_job,

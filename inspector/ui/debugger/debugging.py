@@ -17,7 +17,8 @@ from inspector.ui.debugger.margin import Margin
 from inspector.ui.debugger.paused_script import PausedScript
 from inspector.ui.desk import Desk
 from inspector.ui.editor.authoring import Authoring
-from inspector.ui.editor.script_tabs import Editor, ScriptTabs
+from inspector.ui.editor.editor import Editor
+from inspector.ui.editor.script_tabs import ScriptTabs
 from inspector.ui.places import Places, bring_up
 from inspector.ui.scripts.shown_script import ShownScript
 from inspector.workbench.control.debugging import DebugRecorded, DebugScript, Pause, PauseAtNextCell

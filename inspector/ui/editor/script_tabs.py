@@ -28,7 +28,7 @@ class ScriptTabs(QTabWidget):
 
     def __init__(self, desk: Desk, drafts: Path, script: ScriptPane) -> None:
         super().__init__()
-        self._desk, self._drafts = desk, Drafts(drafts.with_suffix(""))
+        self._desk, self._drafts = desk, Drafts(drafts)
         self.editor_actions: list[QAction] = []  # the buttons above each editor
         self.script, self.target = script, Target(desk)
         self._latest: Editor | None = None

@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 from pygments.lexers import get_lexer_by_name
 from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, QRect, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QTextCharFormat, QTextCursor
+from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from inspector.ui.scripts.highlighter import Highlighter
 from inspector.ui.theme import Theme, code_font
 
-_INDENT = "  "
 _SIGN = 16
 
 
@@ -33,6 +32,7 @@ class CodeView(QPlainTextEdit):
         self._gutter = QWidget(self)
         self._gutter.installEventFilter(self)
         self.setAccessibleName(name)
+        self.setTabChangesFocus(True)
         self.setFont(code_font())
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self.document().setDocumentMargin(6)
@@ -74,21 +74,6 @@ class CodeView(QPlainTextEdit):
         """Replaces the marks of one layer, and leaves the others."""
         self._marks[layer] = marks
         self.setExtraSelections([mark for marks in self._marks.values() for mark in marks])
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        plain = not self.isReadOnly() and not event.modifiers() & ~Qt.KeyboardModifier.ShiftModifier
-        cursor = self.textCursor()
-        if plain and event.key() == Qt.Key.Key_Return:
-            line = cursor.block().text()[: cursor.positionInBlock()]
-            indent = line[: len(line) - len(line.lstrip())] + _INDENT * line.rstrip().endswith(("{", "(", "["))
-            self.insertPlainText("\n" + indent)
-            self.ensureCursorVisible()
-        elif plain and event.key() == Qt.Key.Key_Tab and not cursor.hasSelection():
-            self.insertPlainText(_INDENT)
-        elif event.key() in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):
-            self.focusNextPrevChild(event.key() == Qt.Key.Key_Tab)
-        else:
-            super().keyPressEvent(event)
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         """Dropped files are for the window to open."""
