@@ -12,9 +12,10 @@ import msgspec
 from sqlalchemy import Connection, Row, delete, select, update
 
 from inspector.database import changes
+from inspector.database.bulk import chunks
 from inspector.database.facts import TEXT_FIELDS
 from inspector.database.owners import Owners
-from inspector.database.payloads import chunks, load_texts
+from inspector.database.payloads import load_texts
 from inspector.database.schema import deleted_threads, entries, events, sessions, sources
 from inspector.script.pragma import code_of, pragma_lines
 from inspector.timeline.events import CellStarted, Event, Rank, Source, Stamped
