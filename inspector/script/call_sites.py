@@ -47,7 +47,7 @@ def find_call_sites(source: str) -> CallSites:
     if len(source) > MAX_SCRIPT_CHARACTERS:
         return CallSites([], others=True)
     if (plain := plain_call(source)) and (tool := _only_tool_of(plain.form)):
-        site = _site_after(source[: plain.index])
+        site = _site_after(source[: plain.position])
         return CallSites([CallSite(tool, site, plain.arguments, whole=True, conditional=False)], others=False)
     return sites_in_tree(source)
 

@@ -22,7 +22,7 @@ _LONGEST_FORM = 400
 class PlainCall(NamedTuple):
     form: str  # the script with `{}` or `""` for the literal
     arguments: Any
-    index: int  # of the tool's name in the script
+    position: int  # of the tool's name in the script
 
 
 def plain_call(source: str) -> PlainCall | None:
