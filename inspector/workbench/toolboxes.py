@@ -49,12 +49,14 @@ class Toolbox:
                 raise InspectorError(f"{self.config}: the required MCP server {server.name} failed: {server.cause}")
 
     def server_states(self) -> list[ServerState]:
-        return [ServerState(one.name, one.state, one.cause, one.stderr) for one in self.servers.statuses()]
+        """Those that failed come first."""
+        statuses = sorted(self.servers.statuses(), key=lambda one: one.state != "failed")
+        return [ServerState(one.name, one.state, one.cause, one.stderr) for one in statuses]
 
     async def catalog(self) -> Catalog:
         sandbox = self.place().sandbox if self.settings.built_in_tools else None
         problem = await sandbox.problem() if sandbox else None
-        tools = self.tools
+        tools, servers = self.tools, self.server_states()
         own_names = {name: own_name for name, _, own_name in self.servers.clashes()}
         states = await asyncio.to_thread(lambda: [tool_state(tool, own_names.get(tool.name)) for tool in tools])
         missing = [MissingTool(name, None, advice) for name, advice in missing_tools(self.settings).items()]
@@ -64,7 +66,7 @@ class Toolbox:
             for name, reason in server.left_out
         ]
         described = sandbox.describe() if sandbox else ""
-        return Catalog(self.config, self.server_states(), states, missing, self.cwd, described, problem)
+        return Catalog(self.config, servers, states, missing, self.cwd, described, problem)
 
 
 def tool_state(tool: Tool, own_name: str | None = None) -> ToolState:
@@ -84,7 +86,7 @@ def tool_state(tool: Tool, own_name: str | None = None) -> ToolState:
 
 class Toolboxes:
     def __init__(self, default_config: Path, changed: Callable[[Toolbox, ServerStatus], None]) -> None:
-        self._default, self._changed = default_config, changed
+        self._default, self._changed = default_config.absolute(), changed
         self._current: dict[tuple[str, str], Toolbox] = {}
         self._replaced: list[Toolbox] = []
 

@@ -1,12 +1,18 @@
 """The tools that this owner's sessions call."""
 
 import asyncio
+import os
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
-from inspector.config.settings import Settings
+from inspector.config.settings import Settings, parse_settings
+from inspector.database import changes
+from inspector.errors import InspectorError
 from inspector.gate.gate import Seat
 from inspector.timeline.records import Session
-from inspector.tools.mcp_servers import ServerStatus
+from inspector.timeline.text import well_formed
+from inspector.tools.mcp_servers import McpServers, ServerStatus
 from inspector.workbench.control.tools import (
     Catalog,
     ListConfiguredTools,
@@ -15,9 +21,12 @@ from inspector.workbench.control.tools import (
     RestartServer,
     ServerState,
     StopProcess,
+    TryServer,
+    UseDirectory,
 )
 from inspector.workbench.owner import Handlers, Owner
 from inspector.workbench.places import place_for_live_run, working_directory
+from inspector.workbench.recorded_tools import RecordedCatalogs
 from inspector.workbench.session_tools import SessionTools
 from inspector.workbench.toolboxes import Toolbox, Toolboxes
 
@@ -31,6 +40,9 @@ class Tooling:
             ListTools: self._list_tools,
             ListConfiguredTools: self._list_configured_tools,
             RestartServer: self._restart_server,
+            TryServer: self._try_server,
+            UseDirectory: self._use_directory,
+            **RecordedCatalogs(owner.reader).handlers,
             StopProcess: lambda command: self.stop_processes(command.session, command.id),
         }
 
@@ -90,10 +102,37 @@ class Tooling:
     async def _restart_server(self, command: RestartServer) -> None:
         await (await self._toolbox_for(command.session)).servers.restart(command.name)
 
-    async def _toolbox_for(self, session_id: str | None, restart: bool = False) -> Toolbox:
+    async def _try_server(self, command: TryServer) -> Catalog:
+        servers, cwd = (
+            parse_settings(command.configuration, Path("config.toml")).servers,
+            self._place(command.session)[1],
+        )
+        trial = McpServers(servers, Path(cwd), lambda status: None)
+        toolbox = Toolbox("", cwd, self._owner.database.path.parent, Settings(servers, built_in_tools=False), trial)
+        try:
+            await toolbox.start()
+            return await toolbox.catalog()
+        finally:
+            await trial.close()
+
+    async def _use_directory(self, command: UseDirectory) -> None:
+        if command.path != well_formed(command.path):
+            raise InspectorError(f"{command.path} cannot be used, because its name is not UTF-8.")
+        try:
+            os.chdir(command.path)
+        except OSError as error:
+            raise InspectorError(f"{command.path} cannot be the working directory: {error.strerror}.") from None
+        if command.session and self._owner.session(command.session).takes_scripts:
+            change = partial(changes.set_cwd, session_id=command.session, cwd=working_directory())
+            await self._owner.writer.change(change)
+        self._owner.changed()
+
+    def _place(self, session_id: str | None) -> tuple[str | None, str]:
         session = self._owner.reader.session(session_id) if session_id else None
-        config, cwd = place_for_live_run(session) if session else (None, working_directory())
-        toolbox = self._toolboxes.get(config, cwd, restart)
+        return place_for_live_run(session) if session else (None, working_directory())
+
+    async def _toolbox_for(self, session_id: str | None, restart: bool = False) -> Toolbox:
+        toolbox = self._toolboxes.get(*self._place(session_id), restart)
         await self._close_replaced()
         return toolbox
 

@@ -107,7 +107,7 @@ async def test_secrets_reach_neither_the_environment_nor_the_script(session, mon
     assert 'API_KEY = "[masked]", MODE = "production"' in output
 
 
-@pytest.mark.parametrize("end", ["process", "session"])
+@pytest.mark.parametrize("end", ["process", "stop", "session"])
 async def test_processes_are_listed_and_stopped(end, sandbox, bench, home, tmp_path):
     (home / "config.toml").write_text('approval_policy = "never"\nallow_login_shell = false')
     pulse, session = Pulse(tmp_path), await bench.send(NewSession("Test", cwd=str(tmp_path)))

@@ -1,15 +1,18 @@
 """Edits the inspector's config.toml, and saves it only when it can be read."""
 
+import asyncio
 from pathlib import Path
 
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QWidget
 
-from inspector.config.settings import parse_settings
+from inspector.config.editing import Edit, check_own, edited
+from inspector.config.settings import parse_settings, read_configuration
 from inspector.errors import InspectorError
-from inspector.ui.dialogs import dialog_buttons, save_file
+from inspector.ui.desk import Desk
+from inspector.ui.dialogs import confirm, dialog_buttons, save_file
 from inspector.ui.scripts.code_view import CodeView
-from inspector.ui.theme import Theme
-from inspector.ui.widgets import Label, stack_in
+from inspector.ui.widgets import Label, bind_key, stack_in
 
 _EXAMPLE = """\
 # The same form as Codex's config.toml. Remove the # to use an example.
@@ -25,38 +28,62 @@ _EXAMPLE = """\
 """
 
 
+class ConfigurationFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._changing = asyncio.Lock()
+
+    def read(self) -> str:
+        return read_configuration(self.path) if self.path.exists() else ""
+
+    def save(self, text: str) -> None:
+        check_own(self.path)
+        parse_settings(text, self.path)
+        save_file(self.path, text.encode(errors="replace"), private=True)
+
+    async def change(self, edit: Edit) -> None:
+        async with self._changing:
+            self.save(await asyncio.to_thread(edited, self.read(), self.path, edit))
+
+    async def settled(self) -> None:
+        async with self._changing:
+            pass
+
+
 class ConfigurationDialog(QDialog):
-    def __init__(self, parent: QWidget, theme: Theme, path: Path) -> None:
-        try:
-            text = path.read_text("utf-8-sig") if path.exists() else _EXAMPLE
-        except (OSError, UnicodeDecodeError) as error:
-            raise InspectorError(f"{path} cannot be read: {error}") from None
+    def __init__(self, parent: QWidget, desk: Desk, file: ConfigurationFile) -> None:
+        self._on_disk = file.read()
         super().__init__(parent)
         self.setWindowTitle("Configuration")
-        self._path = path
-        self.editor = CodeView(theme, "config.toml", "toml")
-        self.editor.set_code(text)
+        self._desk, self._file = desk, file
+        self.editor = CodeView(desk.theme, "config.toml", "toml")
+        self.editor.set_code(self._on_disk or _EXAMPLE)
+        self._unedited = self.editor.code()
         self.error = Label(role="failure", wrap=True)
-        place = Label(str(path), "muted", wrap=True)
-        stack_in(
-            self,
-            Label("MCP servers", "title"),
-            place,
-            self.editor,
-            self.error,
-            dialog_buttons(self, "Save"),
-            margin=16,
-            spacing=8,
-        )
+        title, place = Label("config.toml", "title"), Label(str(file.path), "muted", wrap=True)
+        stack_in(self, title, place, self.editor, self.error, dialog_buttons(self, "Save"), margin=16, spacing=8)
+        bind_key(self, QKeySequence.StandardKey.Save, self.accept)
         self.error.hide()
         self.editor.setFocus()
-        self.resize(700, 480)
+        self.resize(700, 520)
 
     def accept(self) -> None:
         try:
-            parse_settings(self.editor.code(), self._path)
-            save_file(self._path, self.editor.code().encode(), private=True)
+            before, self._on_disk = self._on_disk, self._file.read()
+            if before != self._on_disk:
+                raise InspectorError("The file has changed since it was opened here. Save again to replace it.")
+            self._file.save(self.editor.code())
         except InspectorError as error:
             self.error.show_text(str(error))
         else:
             super().accept()
+
+    def reject(self) -> None:
+        if self.editor.code() == self._unedited:
+            super().reject()
+        else:
+            self._desk.start(self._discard())
+
+    async def _discard(self) -> None:
+        if await confirm(self, "Discard your changes to config.toml?", "They have not been saved.", "Discard"):
+            super().reject()

@@ -90,3 +90,33 @@ class StopProcess(Command[None]):
     route = Route.SESSION
     session: str
     id: int
+
+
+@dataclass(frozen=True)
+class TryServer(Command[Catalog]):
+    """Starts a server that is not configured yet, lists its tools, and stops it."""
+
+    session: str | None  # whose directory it runs in
+    configuration: str = field(repr=False)  # TOML with that one server
+
+
+@dataclass(frozen=True)
+class UseDirectory(Command[None]):
+    """Where new sessions work, and the next cells of this one."""
+
+    session: str | None
+    path: str
+
+
+@dataclass(frozen=True)
+class RecordedTools(Command[list[ToolState] | None]):
+    """The tools that a cell had, if its source recorded them."""
+
+    cell: int  # an entry
+
+
+@dataclass(frozen=True)
+class CheckArguments(Command[dict[int, list[str]]]):
+    """For each call whose arguments break its recorded schema, the faults. The keys are entries."""
+
+    session: str

@@ -1,0 +1,93 @@
+"""Changes to the text of a config.toml that keep the user's comments, and what Codex's own file has to offer."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from inspector.config.locations import codex_home
+from inspector.config.settings import parse_settings, parse_table, read_configuration
+from inspector.config.table import Table
+from inspector.errors import InspectorError
+
+Values: TypeAlias = dict[str, Any]
+Edit: TypeAlias = Callable[[Values], object]
+
+
+def edited(text: str, origin: Path, edit: Edit) -> str:
+    """Raises InspectorError unless the result can be used, and says just what the edit meant."""
+    meant = parse_table(text, origin).values
+    try:
+        edit(meant)
+        document = tomlkit.parse(text)
+        _follow(document, meant)
+        result = tomlkit.dumps(document)
+        faithful = repr(_sorted(parse_table(result, origin).values)) == repr(_sorted(meant))
+    except (TOMLKitError, InspectorError, ValueError, TypeError, AttributeError, RecursionError):
+        faithful = False
+    if not faithful:
+        raise InspectorError(f"{origin}: this change does not fit the file's layout; make it in the file itself")
+    parse_settings(result, origin)
+    return result
+
+
+def check_own(path: Path) -> None:
+    real = path.resolve()
+    if real.parent == codex_home().resolve() or real == (codex_home() / "config.toml").resolve():
+        raise InspectorError(f"{path} is Codex's own file, which the inspector never changes. Replace it by a copy.")
+
+
+def put(values: Values, *path: str, value: object) -> None:
+    """None removes the key, and any table that this leaves empty."""
+    if path[1:]:
+        put(values.setdefault(path[0], {}), *path[1:], value=value)
+        value = values[path[0]] or None
+    if value is None:
+        values.pop(path[0], None)
+    else:
+        values[path[0]] = value
+
+
+def server_text(name: str, server: Values) -> str:
+    return tomlkit.dumps({"mcp_servers": {name: server}})
+
+
+def server_tables(root: Table) -> dict[str, Values]:
+    servers = root.table("mcp_servers")
+    return {name: servers.table(name).values for name in servers.values}
+
+
+@dataclass(frozen=True, slots=True)
+class CodexConfiguration:
+    path: Path
+    servers: dict[str, Values]
+    code_mode: bool
+    code_mode_only: bool
+
+
+def codex_configuration() -> CodexConfiguration | None:
+    path = codex_home() / "config.toml"
+    if not path.exists():
+        return None
+    root = parse_table(read_configuration(path), path)
+    features = root.table("features")
+    only = features.switch("code_mode_only")
+    return CodexConfiguration(path, server_tables(root), only or features.switch("code_mode"), only)
+
+
+def _follow(table: Any, meant: Mapping[str, Any]) -> None:
+    """Touches only what differs."""
+    for key in [key for key in table if key not in meant]:
+        del table[key]
+    for key, value in meant.items():
+        if isinstance(value, dict) and isinstance(table.get(key), Mapping):
+            _follow(table[key], value)
+        elif key not in table or table[key] != value:
+            table[key] = value
+
+
+def _sorted(value: object) -> object:
+    return sorted((key, _sorted(inner)) for key, inner in value.items()) if isinstance(value, dict) else value
