@@ -1,6 +1,8 @@
 """Changes to the text of a config.toml that keep the user's comments, and what Codex's own file has to offer."""
 
+import tomllib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -20,18 +22,18 @@ Edit: TypeAlias = Callable[[Values], object]
 def edited(text: str, origin: Path, edit: Edit) -> str:
     """Raises InspectorError unless the result can be used, and says just what the edit meant."""
     meant = parse_table(text, origin).values
-    try:
-        edit(meant)
-        document = tomlkit.parse(text)
-        _follow(document, meant)
-        result = tomlkit.dumps(document)
-        faithful = repr(_sorted(parse_table(result, origin).values)) == repr(_sorted(meant))
-    except (TOMLKitError, InspectorError, ValueError, TypeError, AttributeError, RecursionError):
-        faithful = False
-    if not faithful:
-        raise InspectorError(f"{origin}: this change does not fit the file's layout; make it in the file itself")
-    parse_settings(result, origin)
-    return result
+    parse_settings(text, origin)
+    edit(meant)
+    # A new [table] among dotted keys would swallow the keys after it, so there it has to be inline.
+    for inline in (False, True):
+        with suppress(TOMLKitError, ValueError, TypeError, RecursionError):
+            document = tomlkit.parse(text)
+            _follow(document, meant, inline)
+            result = tomlkit.dumps(document)
+            if repr(_sorted(tomllib.loads(result))) == repr(_sorted(meant)):
+                parse_settings(result, origin)
+                return result
+    raise InspectorError(f"{origin}: this change does not fit the file's layout; make it in the file itself")
 
 
 def check_own(path: Path) -> None:
@@ -78,15 +80,23 @@ def codex_configuration() -> CodexConfiguration | None:
     return CodexConfiguration(path, server_tables(root), only or features.switch("code_mode"), only)
 
 
-def _follow(table: Any, meant: Mapping[str, Any]) -> None:
+def _follow(table: Any, meant: Mapping[str, Any], inline: bool) -> None:
     """Touches only what differs."""
     for key in [key for key in table if key not in meant]:
         del table[key]
     for key, value in meant.items():
         if isinstance(value, dict) and isinstance(table.get(key), Mapping):
-            _follow(table[key], value)
+            _follow(table[key], value, inline)
         elif key not in table or table[key] != value:
-            table[key] = value
+            table[key] = _inline(value) if inline else value
+
+
+def _inline(value: object) -> object:
+    if not isinstance(value, dict):
+        return value
+    table = tomlkit.inline_table()
+    table.update({key: _inline(inner) for key, inner in value.items()})
+    return table
 
 
 def _sorted(value: object) -> object:

@@ -23,6 +23,8 @@ def unawaited(root: Node) -> Iterator[tuple[Node, str]]:
     named, uses = _functions_by_name(root), defaultdict(list)
     for use in find(root, "[(identifier) (shorthand_property_identifier)]"):
         uses[text_of(use)].append(use)
+    if not (uses["tools"] or uses["setTimeout"]):
+        return  # every promise settles before the cell ends
     for call in find(root, "(call_expression)"):
         callee = call.child_by_field_name("function")
         if not callee:

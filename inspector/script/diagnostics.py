@@ -29,11 +29,12 @@ _DECLARING = dict.fromkeys(("formal_parameters", "array_pattern", "rest_pattern"
     "export_specifier": "alias",
 }
 _OF_EVERY_OBJECT = ("hasOwnProperty", "propertyIsEnumerable", "toString", "valueOf")
+_CHANGES_TOOLS = re.compile(r"\btools(?:\.[\w$]+|\[[^\]\n]{0,200}\])?\s*=(?![=>])")
 _MAX_PROBLEMS = 100
 _EXPLAINED = {
     "SyntaxError: Illegal return statement": "A script is no function: use text(value), and exit() to stop.",
     "SyntaxError: Unexpected reserved word": "await works at the top level and in async functions only.",
-    "SyntaxError: Unexpected end of input": "A bracket or a template is still open.",
+    "SyntaxError: Unexpected end of input": "Is a bracket or a template still open?",
 }
 
 
@@ -56,7 +57,7 @@ def diagnose(source: str, compile_fault: tuple[str, Site] | None, vocabulary: Vo
         return problems
     declared = _declared(root)
     problems += _undefined_names(source, root, declared)
-    if "tools" not in declared:
+    if "tools" not in declared and not _CHANGES_TOOLS.search(source):
         problems += _unknown_tools(root, vocabulary)
         problems += [Problem(*span(node), "warning", message) for node, message in unawaited(root)]
     return sorted(problems)[:_MAX_PROBLEMS]

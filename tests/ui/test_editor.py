@@ -92,7 +92,7 @@ def test_the_catalog_inserts_a_call(app, home):
     app.until(lambda: app.window.scripts.editor and app.window.scripts.editor.view.code())
     view = app.window.scripts.editor.view
     assert view.code() == "text(await tools.mcp__fx__sleep_write({ ms: 0 }));"
-    assert view.textCursor().selectedText() == "0"
+    assert (view.textCursor().selectedText(), view.users_selection) == ("0", "")
 
 
 def test_typing_blind_gives_what_was_typed_and_indents_it(writer):
@@ -150,12 +150,15 @@ def test_problems_come_and_go_as_you_type(app, writer):
 
 def test_a_selection_runs_alone_and_its_failure_is_marked(app, writer):
     writer.editor.view.setPlainText("text('😀');\ntext(1); text(2);\nload('x').missing;\ntext(3)")
+    app.choose("enlarge_editor")
+    assert not app.window.timeline.isVisible()
     writer.select("text(2);\nload('x').missing;")
     writer.press("Ctrl+Return")
     underlined, said = writer.problem()
     assert (underlined, said.startswith("The run failed at line 3: TypeError")) == (".missing", True)
     app.settle()
     assert [row for row in app.rows() if row.startswith("text")] == ["text  2"]
+    assert app.window.timeline.isVisible()
 
 
 def test_a_windows_file_is_saved_as_it_came_and_followed_on_disk(app, writer, tmp_path):

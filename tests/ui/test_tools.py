@@ -138,7 +138,7 @@ def test_directory_sandbox_and_servers_from_codex(app, home, tmp_path, monkeypat
     app.until(lambda: saved(home).get("sandbox_mode") == "read-only")
     press(app, dialog, "Choose…")
     chooser = inner(app, QFileDialog)
-    chooser.selectFile(str(tmp_path))
+    chooser.setDirectory(str(tmp_path))
     chooser.accept()
     app.until(lambda: dialog.directory.text() == str(tmp_path))
     assert app.reader.session(app.selection.session.id).cwd == str(tmp_path)

@@ -46,6 +46,8 @@ SOUND = [
     "const f = ({a, b: [c = 1, ...d]}, e) => a + c + d + e; for (const g of []) try {} catch (h) { f(g, h) }",
     "{ using held = null; text(held) }",
     "for (;;);",
+    "tools.mine = () => 1; text(tools.mine())",
+    "(async () => { await null; text(1) })()",
     "function exit() {}\nawait tools.exec_command({cmd: 'never runs'})",
 ]
 

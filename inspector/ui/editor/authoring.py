@@ -9,7 +9,7 @@ from inspector.errors import InspectorError
 from inspector.script.examples import Example, examples
 from inspector.script.templates import call_template
 from inspector.script.vocabulary import KnownTool
-from inspector.ui.actions import FILE, RUN, Spec
+from inspector.ui.actions import FILE, RUN, VIEW, Spec
 from inspector.ui.desk import Desk
 from inspector.ui.editor.edit_menu import EditMenu
 from inspector.ui.editor.mocking import Mocking
@@ -32,7 +32,7 @@ class Authoring(QObject):
         scripts.editor_actions += places.actions.some("save_script", "run")
         scripts.editors_changed.connect(places.actions.enable)
         scripts.editors_changed.connect(self._name_run)
-        scripts.editor_opened.connect(lambda editor: editor.view.copyAvailable.connect(self._name_run))
+        scripts.editor_opened.connect(lambda editor: editor.view.selectionChanged.connect(self._name_run))
         desk.call_wanted.connect(lambda name: desk.start(self.insert_call(name)))
         places.window.installEventFilter(self)
 
@@ -58,6 +58,14 @@ class Authoring(QObject):
         for example in examples():
             self.examples.addAction(example.title, partial(self._choose_example, example))
         actions["examples"].setMenu(self.examples)
+        (enlarge,) = actions.add(
+            VIEW,
+            Spec("enlarge_editor", "Enlar&ge the editor", lambda: None, "Ctrl+Shift+M", when=editing, checkable=True),
+        )
+        enlarge.toggled.connect(self._enlarge)
+        for signal in (self._selection.session_changed, self._selection.entry_changed):
+            signal.connect(lambda: enlarge.setChecked(False))
+        scripts.editors_changed.connect(lambda: enlarge.setChecked(enlarge.isChecked() and bool(scripts.editor)))
         run_tip = "Run the script in the editor, or its selection"
         edit_tip = "Open this cell in the editor, with its store, and its recorded results as mocks"
         actions.add(
@@ -74,10 +82,11 @@ class Authoring(QObject):
             raise InspectorError("The script is empty: there is nothing to run.")
         view = editor.view
         place, source = view.span(0, view.positions.length), editor.source
-        if selection_only and (selected := self._selected()):
+        if selection_only and (selected := view.users_selection):
             place, source = view.textCursor(), selected
         self._scripts.setCurrentWidget(editor)
         editor.completer.dismiss()
+        self._places.actions["enlarge_editor"].setChecked(False)
         if editor.session and not self._scripts.target.session:
             self._scripts.untie(editor)
             raise InspectorError("This script's session and its mocks are gone. Its next run will call real tools.")
@@ -133,13 +142,16 @@ class Authoring(QObject):
         self._desk.show(made)
         return made
 
-    def _selected(self) -> str:
-        editor = self._scripts.editor
-        selected = editor.view.textCursor().selectedText().replace("\u2029", "\n") if editor else ""
-        return selected if selected.strip() else ""
+    def _enlarge(self, large: bool) -> None:
+        """Until the next run, whose results need the other panes."""
+        self._places.session.setHidden(large)
+        self._places.tabs.setHidden(large)
+        if large:
+            self._scripts.bring_up()
 
     def _name_run(self) -> None:
-        run, part = self._places.actions["run"], bool(self._selected())
+        run, editor = self._places.actions["run"], self._scripts.editor
+        part = editor and editor.view.users_selection
         run.setText("&Run selection" if part else "&Run script")
         run.setIconText(" Run selection" if part else " Run")
 

@@ -32,6 +32,10 @@ class Completer(QObject):
         target.changed.connect(self._follow)
         self.popup.rows.clicked.connect(self._accept)
 
+    @property
+    def is_open(self) -> bool:
+        return self.popup.isVisible()
+
     def ask(self) -> None:
         self._active = self._asked = True
         self._update()

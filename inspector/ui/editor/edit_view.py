@@ -31,6 +31,7 @@ class EditView(CodeView):
         self.document().setModified(False)
         self.text = self.code()
         self._positions: Positions | None = None
+        self._pointed_at: QTextCursor | None = None
         self._rest = QTimer(self, singleShot=True, interval=60)
         self._rest.timeout.connect(self._mark_brackets)
         self.cursorPositionChanged.connect(self._rest.start)
@@ -49,6 +50,17 @@ class EditView(CodeView):
     def index(self) -> int:
         """Of the cursor, or of the start of the selection."""
         return self.positions.index_of_offset(self.textCursor().selectionStart())
+
+    @property
+    def users_selection(self) -> str:
+        """Not a placeholder or a match of a search, which nobody means to run."""
+        cursor = self.textCursor()
+        text = "" if cursor == self._pointed_at else cursor.selectedText().replace("\u2029", "\n")
+        return text if text.strip() else ""
+
+    def point_at(self, cursor: QTextCursor) -> None:
+        self._pointed_at = QTextCursor(cursor)
+        self.setTextCursor(cursor)
 
     def span(self, start: int, end: int) -> QTextCursor:
         """By offsets. It moves with the text."""

@@ -45,7 +45,7 @@ class Editor(QWidget):
         view.document().setModified(draft.unsaved)
         self.typist = Typist(view)
         self.completer = Completer(view, self.typist, target)
-        self.finder, self.problems = FindBar(view), ProblemBar(desk, view, target)
+        self.finder, self.problems = FindBar(view), ProblemBar(desk, view, target, self.completer)
         self.target, self.mocked, self.disk_note = ElidedLabel(role="muted"), Label(role="note"), ElidedLabel()
         self.mocked.setStyleSheet("padding: 1px 6px; border-radius: 4px")
         self.mocked.setFixedHeight(self.fontMetrics().height() + 4)

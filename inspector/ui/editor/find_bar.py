@@ -21,7 +21,6 @@ class FindBar(QFrame):
         self._view = view
         self._matches: list[QRegularExpressionMatch] = []
         self.wanted, self.replacement, self.count = _field("Find"), _field("Replace with"), Label(role="muted")
-        self.count.setMinimumWidth(self.fontMetrics().horizontalAdvance("No matches"))
         self.case = self._toggle("Match case")
         self.word = self._toggle("Whole words")
         self.regex = self._toggle("Regular expression")
@@ -37,6 +36,9 @@ class FindBar(QFrame):
         self.replace_all_button = tool_button("Replace all", self.replace_all)
         self._replacing = row(self.replacement, self.replace_button, self.replace_all_button, margins=(8, 0, 4, 4))
         finding = row(self.wanted, self.count, *self._icons, margins=(8, 4, 4, 4))
+        if layout := finding.layout():
+            layout.setSpacing(1)
+        self.count.setContentsMargins(6, 0, 2, 0)
         stack_in(self, finding, self._replacing)
         self.hide()
         self._paint_icons()
@@ -134,7 +136,7 @@ class FindBar(QFrame):
 
     def _select(self, matches: list[QRegularExpressionMatch]) -> None:
         for match in matches:
-            self._view.setTextCursor(self._view.span(match.capturedStart(), match.capturedEnd()))
+            self._view.point_at(self._view.span(match.capturedStart(), match.capturedEnd()))
         self._tell()
 
     def _current(self) -> int | None:

@@ -11,6 +11,7 @@ from inspector.errors import InspectorError
 from inspector.script.diagnostics import Problem, diagnose
 from inspector.timeline.text import one_line
 from inspector.ui.desk import Desk
+from inspector.ui.editor.completer import Completer
 from inspector.ui.editor.edit_view import EditView
 from inspector.ui.editor.target import Target
 from inspector.ui.widgets import Label, restyle, row, stack_in, tool_button
@@ -29,9 +30,9 @@ class Marked(NamedTuple):
 
 
 class ProblemBar(QFrame):
-    def __init__(self, desk: Desk, view: EditView, target: Target) -> None:
+    def __init__(self, desk: Desk, view: EditView, target: Target, completer: Completer) -> None:
         super().__init__()
-        self._desk, self._view, self._target = desk, view, target
+        self._desk, self._view, self._target, self._completer = desk, view, target, completer
         self._found: list[Marked] = []
         self._failure: Marked | None = None
         self._compiled: tuple[str, CompileFault | None] = "", None
@@ -92,7 +93,7 @@ class ProblemBar(QFrame):
             self.show_failure(None)
 
     def _check_now(self) -> None:
-        if self._checking:
+        if self._checking or self._completer.is_open:  # half a name is no mistake
             self._pause.start()
         elif self._view.isVisible():
             self._checking = self._desk.start(self._check())
@@ -138,7 +139,7 @@ class ProblemBar(QFrame):
             return
         shown = next(iter(self.at(self._view.textCursor().position())), problems[0])
         line = self._view.document().findBlock(shown.cursor.selectionStart()).blockNumber() + 1
-        kind = {"warning": "Warning, line", "error": "Error, line", "failure": "The run failed at line"}[shown.severity]
+        kind = {"warning": "Warning, line", "error": "Line", "failure": "The run failed at line"}[shown.severity]
         self.label.setText(f"{kind} {line}: {one_line(shown.message)}")
         self._next.setText(f"{problems.index(shown) + 1} of {len(problems)}" if len(problems) > 1 else "Show")
         if self.property("role") != (role := "notice" if shown.severity == "warning" else "failure"):

@@ -1,6 +1,6 @@
 """The list that opens under the cursor. It never takes the focus, so typing goes on."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -17,12 +17,12 @@ _ICONS = {
     "store": ("database", "store"),
     "word": ("symbol-key", "muted"),
 }
-_WIDTH, _MAX_ROWS, _HELP_LINES = 460, 7, 7
+_WIDTH, _MAX_ROWS, _HELP_LINES = 440, 6, 5
 _NOTE = Qt.ItemDataRole.AccessibleDescriptionRole
 
 
 def shortened(text: str, lines: int) -> str:
-    kept = text[: lines * 80].splitlines()[:lines]
+    kept = text[: lines * 64].splitlines()[:lines]
     return "\n".join(kept).rstrip() + " …" * (len("\n".join(kept)) < len(text.rstrip()))
 
 
@@ -48,6 +48,7 @@ class SuggestionList(QFrame):
         self.rows.setItemDelegate(_WithNote(self.rows))
         self.rows.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.rows.setUniformItemSizes(True)
+        self.rows.setIconSize(QSize(14, 14))
         self.setProperty("role", "card")
         self.setStyleSheet("QListWidget { background: transparent; } QListWidget::item { padding: 2px; margin: 0; }")
         self.help.setContentsMargins(6, 4, 6, 2)
@@ -88,5 +89,6 @@ class SuggestionList(QFrame):
         layout.invalidate()
         height = max(layout.totalHeightForWidth(_WIDTH), layout.totalMinimumSize().height())
         usual = self.rows.height() + (_HELP_LINES + 2) * self.fontMetrics().lineSpacing()
-        top = line.bottom() + 3 if line.bottom() + usual < room.height() else line.top() - height - 2
+        below = room.height() - line.bottom() - 4
+        top, height = (line.bottom() + 3, min(height, below)) if usual < below else (line.top() - height - 2, height)
         self.setGeometry(max(min(line.left() - 28, room.width() - _WIDTH - 4), 0), max(top, 0), _WIDTH, height)

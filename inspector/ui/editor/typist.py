@@ -43,7 +43,7 @@ class Typist(QObject):
             still_to_come = self._stops if self._in_snippet() else []
             self._stops = [*stops[1:], view.span_of_indexes(last, last), *still_to_come]
             self._snippet = self._snippet if still_to_come else view.span_of_indexes(first, last)
-        view.setTextCursor(stops[0] if stops else view.span_of_indexes(last, last))
+        view.point_at(stops[0] if stops else view.span_of_indexes(last, last))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent) or event.key() == _Key.Key_Shift:
@@ -109,7 +109,7 @@ class Typist(QObject):
         elif not forward:
             view.change_lines(outdented)
         elif self._in_snippet():
-            view.setTextCursor(self._stops.pop(0))
+            view.point_at(self._stops.pop(0))
         elif view.textCursor().hasSelection():
             view.change_lines(indented)
         else:
