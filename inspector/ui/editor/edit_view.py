@@ -76,7 +76,7 @@ class EditView(CodeView):
         self.setTextCursor(self.span(offset, offset))
         self.setFocus()
 
-    def mark(self, cursor: QTextCursor, fill: str = "", underline: str = "") -> QTextEdit.ExtraSelection:
+    def painted(self, cursor: QTextCursor, fill: str = "", underline: str = "") -> QTextEdit.ExtraSelection:
         mark, style = QTextEdit.ExtraSelection(), QTextCharFormat()
         if fill:
             style.setBackground(self.theme.color(fill))
@@ -135,4 +135,4 @@ class EditView(CodeView):
     def _mark_brackets(self) -> None:
         found = [token for token in self._brackets() or () if token]
         fill = "selection" if len(found) == 2 else "error_surface"
-        self.set_marks("brackets", [self.mark(self.span_of_indexes(one.start, one.end), fill) for one in found])
+        self.set_marks("brackets", [self.painted(self.span_of_indexes(one.start, one.end), fill) for one in found])

@@ -126,7 +126,7 @@ class FindBar(QFrame):
                 if (match := found.next()).capturedLength():
                     self._matches.append(match)
         spans = (view.span(one.capturedStart(), one.capturedEnd()) for one in self._matches[:_MAX_MARKED])
-        view.set_marks("find", [view.mark(span, "mark") for span in spans])
+        view.set_marks("find", [view.painted(span, "mark") for span in spans])
         self._tell()
 
     def _search_from_here(self) -> None:

@@ -128,7 +128,7 @@ class ProblemBar(QFrame):
         marks = []
         for one in self.problems:
             color = "warning" if one.severity == "warning" else "error"
-            marks.append(self._view.mark(one.cursor, f"{color}_surface", color))
+            marks.append(self._view.painted(one.cursor, f"{color}_surface", color))
         self._view.set_marks("problems", marks)
         self._say()
 
