@@ -5,6 +5,7 @@ from inspector.runtime.stepping import Breaks, Goal, Paused
 from inspector.script.positions import error_site
 from inspector.script.statements import Program
 from inspector.timeline.breakpoints import Breakpoints, CallFacts, Trigger
+from inspector.timeline.labels import short_name
 from inspector.timeline.text import dump_json, one_line
 
 _BEFORE_A_STATEMENT = {
@@ -60,7 +61,7 @@ def cause_of_error(program: Program, tape: Tape, failed: Paused) -> Goal | int:
 def headline(program: Program, pause: Paused) -> str:
     match pause.event:
         case ["call", tool, arguments]:
-            return f"Paused before calling {one_line(tool)} with {one_line(arguments, 120)}"
+            return f"Paused before calling {one_line(short_name(tool))} with {one_line(arguments, 120)}"
         case ["store", key, _]:
             return f"Paused after storing {one_line(dump_json(key), 80)}"
         case ["load", key, _]:

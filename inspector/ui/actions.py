@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
 
 from inspector.ui.desk import Desk
 
-_MENUS = "&File", "&Edit", "&Session", "&Run", "&Debug", "&Tools", "&View"
-FILE, EDIT, SESSION, RUN, DEBUG, TOOLS, VIEW = _MENUS
+_MENUS = "&File", "&Edit", "&Session", "&Run", "&Debug", "&Tools", "&View", "&Help"
+FILE, EDIT, SESSION, RUN, DEBUG, TOOLS, VIEW, HELP = _MENUS
 
 
 class Spec(NamedTuple):
@@ -50,6 +50,12 @@ class Actions(dict[str, QAction]):
         """Ask again which actions apply. That happens by itself when the selection or the owner's state changes."""
         for name, condition in self._conditions.items():
             self[name].setEnabled(bool(condition()))
+
+    def by_menu(self) -> dict[str, list[QAction]]:
+        return {
+            title.replace("&", ""): [action for action in menu.actions() if not action.isSeparator()]
+            for title, menu in self._menus.items()
+        }
 
     def some(self, *names: str) -> list[QAction]:
         return [self[name] for name in names]

@@ -66,7 +66,8 @@ class Operations:
 
     def _is_busy(self) -> bool:
         session, state = self._selection.session, self._desk.state
-        return bool(session and (session.id in state.running or any(job.session == session.id for job in state.jobs)))
+        busy = {*state.running, *(job.session for job in state.jobs), *(one.session for one in state.debuggers)}
+        return bool(session and session.id in busy)
 
     def _can_import(self) -> bool:
         """While an import is under way, the session's turn is still to come."""

@@ -15,7 +15,7 @@ from inspector.workbench.control import DEMO_CONFIG
 
 _ORIGINS: dict[str, str] = {
     Origin.MANUAL: "Run here",
-    Origin.REPLAY: "Replayed on recorded results, with recorded times",
+    Origin.REPLAY: "Run again on recorded results, with recorded times",
     Origin.CODEX_TRACE: "Codex trace",
     Origin.CODEX_ROLLOUT: "Codex rollout",
     Origin.CODEX_HOST: "Codex, hosted here",
@@ -47,7 +47,7 @@ class SessionHeader(QFrame):
         if session.origin == Origin.REPLAY:
             verdicts = Counter(cell.replay for cell in self._cells())
             tally = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict])
-            return [f"{count(session.cell_count, 'cell')}: {tally}" if tally else None, _ORIGINS[session.origin]]
+            return [count(session.cell_count, "cell") + f": {tally}" * bool(tally), _ORIGINS[session.origin]]
         demo = session.config == DEMO_CONFIG
         return [
             "Sample data from the demo's own servers" if demo else _ORIGINS.get(session.origin, session.origin),

@@ -19,6 +19,7 @@ from inspector.ui.desk import Desk
 from inspector.ui.details import DetailsPane
 from inspector.ui.editor.authoring import Authoring
 from inspector.ui.editor.script_tabs import ScriptTabs
+from inspector.ui.help import Help
 from inspector.ui.operations import Operations
 from inspector.ui.places import Places, bring_up
 from inspector.ui.received import ReceivedPane
@@ -72,6 +73,7 @@ class Window(QMainWindow):
         self.debugging = Debugging(desk, places, self.scripts, self.authoring)
         self.sharing = Sharing(desk, places)
         self.agents = Agents(desk, places)
+        self.help = Help(places)
         self.tools, self.welcome = self.tooling.pane, Welcome(desk.theme, actions)
         self._pages.insertWidget(0, self.welcome)
         self._add_actions(places)

@@ -103,7 +103,7 @@ async def test_without_hooks_pause_stops_at_the_next_call(bench, real_calls):
     await until(real_calls)
     await bench.send(c.Pause(session))
     (state,) = await until(lambda: [one for one in bench.state().debuggers if one.phase == Phase.PAUSED])
-    assert state.headline == "Paused before calling mcp__fx__echo with {}"
+    assert state.headline == "Paused before calling fx.echo with {}"
     assert "not started under the debugger" in state.notes[0]
     assert not state.can_go_back
     made = len(real_calls())

@@ -110,7 +110,7 @@ def test_replaying_a_cell_calls_no_tool_and_a_rerun_asks_first(app, calls):
 
     app.select_session("script-1.js")
     app.select("call")
-    app.choose("rerun_cell")
+    app.choose("rerun_live")
     dialog = app.dialog()
     listed = [[dialog.tools.topLevelItem(row).text(column) for column in range(3)] for row in range(2)]
     assert listed == [

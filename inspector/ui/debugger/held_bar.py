@@ -4,6 +4,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QPushButton
 
 from inspector.timeline.debugging import Choice, Decision, Held, HeldTexts, Hold
+from inspector.timeline.labels import short_name
 from inspector.timeline.text import one_line
 from inspector.ui.bars import readable_arguments
 from inspector.ui.debugger.json_editor import JsonEditor, example_result
@@ -109,7 +110,7 @@ class HeldBar(QFrame):
 
     def _fill(self, held: Held) -> None:
         texts, hold = self._texts, held.hold
-        self.title.setText(_TITLES[hold].format(tool=one_line(held.tool)))
+        self.title.setText(_TITLES[hold].format(tool=one_line(short_name(held.tool))))
         offered: dict[Hold, tuple[QPushButton, ...]] = {
             Hold.SCRIPT: (self.step,),
             Hold.CALL: (self.reject, self.answer),

@@ -15,13 +15,9 @@ def example_result(tool: str) -> str:
     """The shape that a script expects of a tool."""
     if tool in ("exec_command", "write_stdin"):
         return '{"output": "", "exit_code": 0}'
-    return (
-        '{"content": [{"type": "text", "text": ""}]}'
-        if tool.startswith("mcp__")
-        else '""'
-        if tool == "web__run"
-        else "{}"
-    )
+    if tool.startswith("mcp__"):
+        return '{"content": [{"type": "text", "text": ""}]}'
+    return '""' if tool == "web__run" else "{}"
 
 
 class JsonEditor(CodeView):

@@ -51,7 +51,7 @@ class PausedScript(QObject):
         mark = self._view.mark(span, style)
         self._view.set_marks("paused", [mark])
         icon = "debug-stackframe-focused" if self._focus.frame_number else "debug-stackframe"
-        self._view.set_signs("paused", [Sign(mark.cursor, icon, "warning")])
+        self._view.set_signs("paused", [Sign(mark.cursor, icon, "good")])
         if (looked_at := (state.id, state.moves, span)) != self._looked_at:
             self._looked_at = looked_at
             self._view.setTextCursor(self._view.cursor_over(span[0], span[0]))
