@@ -2,6 +2,7 @@
 
 python3 packaging/dev.py run [ARGS]     the `inspector` command
 python3 packaging/dev.py test [ARGS]    ruff, mypy, import-linter, then pytest with ARGS
+python3 packaging/dev.py bench [NAMES]  the benchmarks
 """
 
 import hashlib
@@ -36,19 +37,21 @@ def set_up() -> None:
 def main(command: str = "", *arguments: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 - this file is the first thing an old Python meets
         sys.exit("Code Mode Inspector needs Python 3.11 or newer.")
-    if command not in ("run", "test"):
+    if command not in ("run", "test", "bench"):
         sys.exit(__doc__)
     set_up()
     if command == "run":
         if os.name == "posix":  # so that signals reach the program itself
             os.execv(BIN / "inspector", ["inspector", *arguments])
         call(BIN / "inspector", *arguments, cwd=Path.cwd())
-        return
-    call(BIN / "ruff", "check", ".")
-    call(BIN / "ruff", "format", "--check", ".")
-    call(BIN / "mypy")
-    call(BIN / "lint-imports")
-    call(BIN / "pytest", *arguments)
+    elif command == "bench":
+        call(BIN / "python", "-m", "tests.benchmarks", *arguments)
+    else:
+        call(BIN / "ruff", "check", ".")
+        call(BIN / "ruff", "format", "--check", ".")
+        call(BIN / "mypy")
+        call(BIN / "lint-imports")
+        call(BIN / "pytest", *arguments)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ class CodexSessions:
     def __init__(self, desk: Desk, places: Places) -> None:
         self._desk, self._settings, self._send = desk, places.settings, desk.control.send
         tip = "Import them, and keep up as Codex writes more"
-        spec = Spec("follow_codex", "Follow my Code&x sessions", self._toggle, tip=tip, checkable=True)
+        spec = Spec("follow_codex", "Follow &my Codex sessions", self._toggle, tip=tip, checkable=True)
         (self._action,) = places.actions.add(FILE, spec)
 
     @property

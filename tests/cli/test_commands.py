@@ -209,3 +209,10 @@ def test_only_the_window_imports_qt(inspector, tmp_path, monkeypatch):
         imports = inspector(*command).stderr
         assert "inspector.cli.run" in imports or "inspector.workbench" in imports
         assert "PySide6" not in imports
+
+
+def test_steps_are_counted_in_utf16_units_of_the_source_as_written(inspector):
+    source = '// @exec: {"yield_time_ms": 500}\ntext("😀"); for (const n of [1, 2]) text(n);'
+    [cell] = inspector.json("run", inspector.script(source), "--steps")["cells"]
+    assert [(step["line"], step["column"]) for step in cell["steps"]] == [(2, 1), (2, 13), (2, 37), (2, 37)]
+    assert "steps" not in inspector.json("run", inspector.script(source))["cells"][0]
