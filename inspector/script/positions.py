@@ -17,7 +17,7 @@ class Positions:
     """Converts places in one text. An *offset* is in UTF-16 units, an *index* in code points."""
 
     def __init__(self, text: str) -> None:
-        self._astral_indexes = [match.start() for match in _ASTRAL.finditer(text)]
+        self._astral_indexes = [] if text.isascii() else [match.start() for match in _ASTRAL.finditer(text)]
         self._astral_offsets = [index + earlier for earlier, index in enumerate(self._astral_indexes)]
         self._line_starts = [0, *(self.offset_of_index(match.end()) for match in _LINE_END.finditer(text))]
         self.length = self.offset_of_index(len(text))

@@ -28,7 +28,7 @@ from inspector.timeline.text import count
 from inspector.workbench.control.files import Imported
 from inspector.workbench.source_import import MAX_WARNINGS, Reading, SourceImport, explain
 
-# Writing is serial and takes about half the time, so more would only wait, and keep a live run's writer waiting.
+# Writing is serial and takes about a third of the time. More would leave a live run's writer no turn.
 _PROCESSES = 2
 _PARALLEL_FROM = 4 << 20
 
@@ -166,7 +166,7 @@ class _Helper:
 
     @classmethod
     def read(cls, source: Path, revives_before: int) -> Reading:
-        gc.collect()  # the last file's reader
+        gc.collect(0)  # the last file's reader
         return SourceImport(cls.database, source, revives_before).catch_up(cls._advance)
 
     @classmethod
