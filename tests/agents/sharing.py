@@ -1,9 +1,35 @@
-"""Which conformance cases can run in one session."""
+"""Runs several conformance cases in one session, where none can see what another left behind."""
 
 import re
 
+from tests.conformance.driver import check_case
+
 _KEY = r"""\b{}\(\s*(?:["'](\w*)["']\s*[,)])?"""
 _CHANGES_FILES = re.compile(r"apply_patch|[^=]> ?\w|\b(rm|mv|touch|mkdir)\b")
+
+
+def in_sessions(cases, most):
+    """Each case with the number of its session, session by session."""
+    sessions = []
+    for case in cases:
+        if not (fitting := [one for one in sessions if len(one) < most and not _may_meet(case, one)]):
+            sessions += (fitting := [[]])
+        fitting[0].append(case)
+    return [(number, case) for number, session in enumerate(sessions) for case in session]
+
+
+async def check_and_clear(case, exec_, wait, notifications):
+    earlier, running = len(notifications()), set()
+
+    async def noted(source):
+        running.add((seen := await exec_(source)).cell_id)
+        return seen
+
+    try:
+        await check_case(case, noted, wait, lambda: notifications()[earlier:])
+    finally:
+        for cell_id in running - {None}:
+            await wait({"cell_id": cell_id, "terminate": True})
 
 
 def _source(case):
@@ -15,8 +41,7 @@ def _keys(case, function):
     return set(re.findall(_KEY.format(function), _source(case)))
 
 
-def may_meet(case, earlier):
-    """Whether it may read a value or a file that one of the earlier cases wrote."""
+def _may_meet(case, earlier):
     read, written = _keys(case, "load"), {key for one in earlier for key in _keys(one, "store")}
     if read and written and (read & written or "" in read | written):
         return True

@@ -7,10 +7,10 @@ import pytest
 import pytest_asyncio
 
 from tests.agents.rig import MODEL_URL, NEWEST, Rig, codex
-from tests.agents.sharing import may_meet
-from tests.conformance.driver import CASES, check_case, configuration, make_workspace
+from tests.agents.sharing import check_and_clear, in_sessions
+from tests.conformance.driver import CASES, configuration, make_workspace
 
-_CASES_A_THREAD = 30
+SESSIONS = in_sessions(CASES, 30)  # every request repeats the thread so far
 
 pytestmark = [pytest.mark.asyncio(loop_scope="module"), pytest.mark.xdist_group("codex-conformance")]
 
@@ -20,22 +20,18 @@ def _makes_up_an_id(case):
 
 
 class Threads:
-    """Starting a thread is slow, so a case gets its own only if what another left behind could matter to it."""
-
     def __init__(self, server, folder):
         self._server, self._folder = server, folder
-        self._numbers, self._threads, self._cases = itertools.count(), [], []
+        self._numbers, self._threads = itertools.count(), {}
 
-    async def turn(self, case):
-        number = next(self._numbers)
-        if not self._threads or len(self._cases) >= _CASES_A_THREAD or may_meet(case, self._cases):
-            for old in self._threads[1:][-1:]:
+    async def turn(self, session, case):
+        if session not in self._threads:
+            for old in list(self._threads.values())[1:][-1:]:
                 await self._server.call("thread/archive", threadId=old)
-            self._threads.append(await self._server.thread(make_workspace(self._folder / str(number))))
-            self._cases = []
-        self._cases.append(case)
+            self._threads[session] = await self._server.thread(make_workspace(self._folder / str(session)))
         # In any thread but its first, Codex itself refuses a cell id that it did not give out.
-        return await self._server.turn(self._threads[0 if _makes_up_an_id(case) else -1], f"Task {number}")
+        thread = self._threads[next(iter(self._threads)) if _makes_up_an_id(case) else session]
+        return await self._server.turn(thread, f"Task {next(self._numbers)}")
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
@@ -56,20 +52,12 @@ async def conversation(tmp_path_factory):
         await rig.close()
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
-async def test_case(case, conversation):
+@pytest.mark.parametrize(("session", "case"), SESSIONS, ids=[case["id"] for _, case in SESSIONS])
+async def test_case(session, case, conversation):
     server, threads = conversation
-    turn, running = await threads.turn(case), set()
-    earlier = len(turn.notifications())
-
-    async def exec_(source):
-        running.add((seen := await turn.exec(source)).cell_id)
-        return seen
-
+    turn = await threads.turn(session, case)
     try:
-        await check_case(case, exec_, turn.wait, lambda: turn.notifications()[earlier:])
+        await check_and_clear(case, turn.exec, turn.wait, turn.notifications)
     finally:
-        for cell_id in running - {None}:
-            await turn.wait({"cell_id": cell_id, "terminate": True})
         turn.say()
         await server.ended(turn)
