@@ -24,7 +24,7 @@ from inspector.workbench.remote.wire import our_version
 
 async def serve_mcp(config: str | None, approve_all: bool, warn: Callable[[str], None]) -> None:
     """Until the client closes stdin, or a signal comes."""
-    async with agent_owner(warn) as workbench:
+    async with agent_owner("an MCP client", warn) as workbench:
         workbench.live.questions.approve_all = approve_all
         serving = asyncio.create_task(_serve(_server(McpSession(workbench, config), warn)))
         await until_stopped(serving)

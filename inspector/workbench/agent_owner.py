@@ -16,7 +16,7 @@ _SPARE_FOLDERS = (None, "/dev/shm")  # the usual one may be on the same full dis
 
 
 @asynccontextmanager
-async def agent_owner(warn: Callable[[str], None]) -> AsyncIterator[Workbench]:
+async def agent_owner(agent: str, warn: Callable[[str], None]) -> AsyncIterator[Workbench]:
     """`warn` is told when recording stops, and when no window can attach."""
     async with AsyncExitStack() as stack:
         home, recording = inspector_home(), True
@@ -26,7 +26,7 @@ async def agent_owner(warn: Callable[[str], None]) -> AsyncIterator[Workbench]:
         except InspectorError as error:
             database, recording = _throwaway(stack, error), False
             warn(f"Scripts run, but nothing is recorded. {error}")
-        workbench = Workbench(database)
+        workbench = Workbench(database, agent)
         stack.push_async_callback(workbench.close)
         workbench.live.questions.only_windows_answer = True
         workbench.owner.pool.warm()

@@ -14,7 +14,7 @@ from inspector.importers.codex.rollout import peek_session
 from inspector.runtime.session import Options
 from inspector.runtime.tool_source import ToolSource
 from inspector.script.pragma import pragma_lines
-from inspector.timeline.events import Emit, now
+from inspector.timeline.events import Emit, RuntimeStarted, now
 from inspector.timeline.records import SessionInfo, new_session_id
 from inspector.timeline.values import Origin
 from inspector.workbench import agent_session
@@ -40,8 +40,8 @@ class HostedSession:
         """For one script at a time. Gives its key, its source, and whether that may lack a pragma line."""
         found = await self._find(call_id, code)
         self._hosting.read_settings()
-        if not self.live:
-            self.live = await self._begin(found)
+        is_first = not self.live
+        self.live = self.live or await self._begin(found)
         if found:
             self._rollout = found.rollout
             self._hosting.follow(found.rollout)  # for the prompts and token counts
@@ -49,6 +49,8 @@ class HostedSession:
         while key in self._keys:
             key = f"{call_id}#{(number := max(number + 1, len(self._keys)))}"
         self._keys.add(key)
+        if is_first:  # a resumed thread's earlier cells have left nothing in this store
+            self.live.record(RuntimeStarted(key))
         if found:
             return self.live, key, found.source, False
         # Codex has taken the real pragma off, so a line that looks like one is part of the code.

@@ -29,8 +29,9 @@ from inspector.workbench.tooling import Tooling
 
 
 class Workbench:
-    def __init__(self, database: Database) -> None:
-        """Needs a running event loop."""
+    def __init__(self, database: Database, agent: str | None = None) -> None:
+        """Needs a running event loop. `agent` names whom it serves, if that is not the user."""
+        self._agents = [agent] if agent else []
         self._listeners: list[Callable[[], None]] = []
         loop = asyncio.get_running_loop()
         writer = Writer(database, lambda problem: loop.call_soon_threadsafe(self._recording_failed, problem))
@@ -73,6 +74,7 @@ class Workbench:
             problem=self.owner.problem,
             warning=self._files.warning,
             live=self.live.states,
+            agents=self._agents,
             debuggers=self._debugging.states,
             held=self._holding.held,
             windows=self._questions.windows,

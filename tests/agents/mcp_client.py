@@ -50,12 +50,13 @@ class Agent:
     def _read(self, result):
         notifications = (result.meta or {}).get("notifications", [])
         self.notifications += notifications
-        items = [
-            {"text": block.text} if block.type == "text" else {block.type: f"data:{block.mime_type};base64,{block.data}"}
-            for block in result.content
-        ]
+        items = list(map(_item, result.content))
         for text in notifications:
             items.remove({"text": NOTIFY + text})
         seen = read_answer(items)
         assert result.is_error == (seen.status in ("failed", "rejected"))
         return seen
+
+
+def _item(block):
+    return {block.type: block.text if block.type == "text" else f"data:{block.mime_type};base64,{block.data}"}

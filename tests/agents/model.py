@@ -36,7 +36,8 @@ class Model:
         head = (await reader.readuntil(b"\r\n\r\n")).decode()
         length = re.search(r"content-length: (\d+)", head, re.IGNORECASE)
         body = json.loads(await reader.readexactly(int(length[1]))) if length else {}
-        if "/responses " in head:
+        wants_a_title = "format" in body.get("text", {})  # the terminal interface asks beside the turn
+        if "/responses " in head and not wants_a_title:
             said = (item for item in body["input"] if item.get("role") == "user" or item["type"] == "agent_message")
             self._requests[re.findall(r"Task [\w ]+", json.dumps(list(said)))[-1]].put_nowait((body, writer))
         elif "/alpha/search " in head:
@@ -54,7 +55,7 @@ class Turn:
         self.request = self._writer = None
 
     async def next_request(self):
-        async with asyncio.timeout(100):
+        async with asyncio.timeout(75):
             self.request, self._writer = await self._requests.get()
 
     def begin_exec(self, source):

@@ -13,16 +13,16 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-import pytest
 import tomlkit
 
 from tests.agents.isolated import MODEL_PORT
 from tests.agents.model import Model
+from tests.peers import lacking, peer
 
 NEWEST, OLDER, TOO_OLD = "0.177.3", "0.160.0", "0.139.0"
 MODEL_URL = f"http://127.0.0.1:{MODEL_PORT}/v1"
 INSPECTOR = (sys.executable, "-m", "inspector")
-_UNSHARE = ("unshare", "--net") if hasattr(os, "geteuid") and os.geteuid() == 0 else ("unshare", "--net", "-r")
+UNSHARE = ("unshare", "--net") if hasattr(os, "geteuid") and os.geteuid() == 0 else ("unshare", "--net", "-r")
 _OFF = "apps plugins goals shell_snapshot image_generation tool_suggest enable_request_compression daemon_auto_start"
 _SETTINGS = f"""
 model = "gpt-5.5"
@@ -34,6 +34,7 @@ check_for_update_on_startup = false
 include_permissions_instructions = false
 suppress_unstable_features_warning = true
 web_search = "disabled"
+notice.model_migrations."gpt-5.5" = "gpt-6-sol"
 analytics.enabled = false
 feedback.enabled = false
 skills = {{include_instructions = false, bundled = {{enabled = false}}}}
@@ -42,27 +43,20 @@ model_providers.local = {{name = "local", base_url = "{MODEL_URL}", request_max_
 """
 
 
-def _lacking(what):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
-
-
 @cache
 def _can_isolate():
     try:
-        return subprocess.run([*_UNSHARE, "true"], capture_output=True).returncode == 0
+        return subprocess.run([*UNSHARE, "true"], capture_output=True).returncode == 0
     except OSError:
         return False
 
 
 def codex(version):
     """Its own program, which starts sooner than the npm wrapper."""
-    folder = Path(os.environ.get("INSPECTOR_TEST_CODEX") or Path(__file__).parents[2] / ".codex-versions") / version
-    found = sorted(folder.glob("node_modules/@openai/codex-*/vendor/*/bin/codex"))
-    if not found:
-        _lacking(f"Codex {version} is not installed: npm install --prefix {folder} @openai/codex@{version}")
+    (program,) = peer(f"codex-{version}").glob("@openai/codex-*/vendor/*/bin/codex")
     if not _can_isolate():
-        _lacking("Codex is only run in a network namespace, and `unshare --net` does not work here.")
-    return str(found[0])
+        lacking("Codex is only run in a network namespace, and `unshare --net` does not work here.")
+    return str(program)
 
 
 def _merged(base, more):
@@ -96,7 +90,7 @@ class Rig:
         with ours:
             with theirs:
                 process = await asyncio.create_subprocess_exec(
-                    *(*_UNSHARE, sys.executable, Path(__file__).with_name("isolated.py"), str(theirs.fileno())),
+                    *(*UNSHARE, sys.executable, Path(__file__).with_name("isolated.py"), str(theirs.fileno())),
                     *command,
                     **pipes | {"cwd": self.work, "env": self.environment, "limit": 1 << 28} | options,
                     pass_fds=[theirs.fileno()],
@@ -110,14 +104,15 @@ class Rig:
     async def inspect(self, version, *arguments):
         return await self.start(*INSPECTOR, "codex", "--headless", "--codex", codex(version), "--", *arguments)
 
-    async def app_server(self, version):
+    async def app_server(self, version, hosts_codex_home=None):
         """`inspector host`, and a Codex that takes its orders on stdin."""
         script = """
-            "$1" -m inspector host --listen grpc://127.0.0.1:4711 2>"$TMPDIR/host.log" >&2 &
-            until grep -qs Listening "$TMPDIR/host.log"; do kill -0 $! || exit; sleep 0.05; done
+            CODEX_HOME="$3" "$1" -m inspector host --listen grpc://127.0.0.1:4711 2>"$TMPDIR/host-$$.log" >&2 &
+            until grep -qs Listening "$TMPDIR/host-$$.log"; do kill -0 $! || exit; sleep 0.05; done
             "$2" app-server --code-mode-host http://127.0.0.1:4711 2>"$TMPDIR/codex.log"
             kill $!; wait"""
-        process = await self.start("sh", "-c", script, "sh", sys.executable, codex(version), stdin=subprocess.PIPE)
+        arguments = sys.executable, codex(version), hosts_codex_home or self.home
+        process = await self.start("sh", "-c", script, "sh", *arguments, stdin=subprocess.PIPE)
         server = AppServer(process, self)
         await server.call("initialize", clientInfo={"name": "test", "version": "1"})
         return server

@@ -89,7 +89,7 @@ async def _own(order: dict[str, Any]) -> None:
             loop.call_soon_threadsafe(dismissed.set_result, None)
 
     threading.Thread(target=wait_for_launcher, daemon=True).start()
-    async with agent_owner(_warn) as workbench:
+    async with agent_owner("Codex", _warn) as workbench:
         windows = 0
 
         def tell_of_windows() -> None:

@@ -12,7 +12,7 @@ from inspector.workbench.hosting import Hosting
 
 async def serve_host(address: str, say: Callable[[str], None]) -> None:
     with closing(listen(address)) as listener:
-        async with agent_owner(say) as workbench, serving(Hosting(workbench, say), listener):
+        async with agent_owner("a host for Codex", say) as workbench, serving(Hosting(workbench, say), listener):
             gc.freeze()
             say(f"Listening. Start Codex with: codex app-server --code-mode-host {url_of(listener)}")
             await until_stopped()

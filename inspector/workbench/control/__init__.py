@@ -115,6 +115,7 @@ class State:
     problem: str | None  # why recording has stopped
     warning: str | None  # the latest about a followed file
     live: list[LiveState] = field(default_factory=list)
+    agents: list[str] = field(default_factory=list)  # whom the owners serve, by name
     windows: int = 0  # attached to this owner from other processes
     debuggers: list[DebuggerState] = field(default_factory=list)
     held: list[Held] = field(default_factory=list)
