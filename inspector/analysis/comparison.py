@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import StrEnum
 from itertools import zip_longest
+from os.path import commonprefix
 from typing import NamedTuple, TypeVar
 
+from inspector.script.syntax import utf16
 from inspector.timeline.labels import short_name
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind
@@ -154,3 +156,10 @@ def _laid_out(value: JsonText | None) -> str | None:
         return value and json.dumps(json.loads(value), indent=2, sort_keys=True, ensure_ascii=False)
     except (ValueError, RecursionError):
         return value
+
+
+def changed_part(line: str, other: str) -> tuple[int, int]:
+    """What is left of a line without the start and the end that it shares with another, in UTF-16 units."""
+    start = len(commonprefix([line, other]))
+    end = len(line) - len(commonprefix([line[start:][::-1], other[start:][::-1]]))
+    return len(utf16(line[:start])) // 2, len(utf16(line[:end])) // 2

@@ -90,6 +90,8 @@ class Desk(QObject):
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._finished)
+        if self._closed:  # a pane's timer may still fire
+            task.cancel()
         return task
 
     def rebuild(self) -> bool:

@@ -98,6 +98,7 @@ class Window(QMainWindow):
         self._pages = QStackedWidget()
         self._pages.addWidget(splitter("session", VERTICAL, (self.session, 1100), (below, 900)))
         self._pages.setSizePolicy(self.timeline.sizePolicy())
+        self._pages.setMinimumHeight(240)  # so that a bar above takes its room from them, and never grows the window
 
         sidebar, top = splitter("sidebar", VERTICAL, (self.search, 1300)), frame()
         bars = stack_in(top, self.errors, self.warnings, self.approval)

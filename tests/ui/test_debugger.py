@@ -88,6 +88,12 @@ def members(item):
     return {item.child(row).text(0): item.child(row).text(1) for row in range(item.childCount())}
 
 
+def underlined(document):
+    blocks = map(document.findBlockByNumber, range(document.blockCount()))
+    parts = [(block.text(), part) for block in blocks for part in block.textFormats()]
+    return [text[part.start : part.start + part.length] for text, part in parts if part.format.fontUnderline()]
+
+
 def put_cursor(view, text):
     place = view.code().index(text)
     view.setTextCursor(view.cursor_over(place, place))
@@ -159,7 +165,8 @@ def test_frames_values_watches_and_expressions_at_a_pause(debugged, app, calls):
     assert list(members(seen).values()) == ["1"]
 
     assert debugged.ask("m + n") == "3"
-    assert debugged.ask("m = 50") == "50"
+    assert debugged.ask("n = 50") == "50"
+    assert debugged.ask("n + 0") == "1"
     assert "TypeError" in debugged.ask("null.x")
     debugged.ask("tools.mcp__fx__echo({})")
     paused.prompt.setText("m * 10")
@@ -263,6 +270,7 @@ def test_a_rerun_with_another_result_is_compared_with_its_origin(debugged, app, 
     assert compare.rows.currentItem().text(0).endswith("first difference")
     assert '"sum": 5' in compare.left.editor.toPlainText()
     assert '"sum": 40' in compare.right.editor.toPlainText()
+    assert underlined(compare.right.editor.document()) == ["40"]
 
 
 def test_a_rerun_asks_at_each_call_that_has_no_recorded_answer(debugged, app, calls):

@@ -4,10 +4,10 @@ import asyncio
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextBlockFormat, QTextCursor, QTextDocument
+from PySide6.QtGui import QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from inspector.analysis.comparison import CellPair, Likeness, Line, Side, compare, line_up
+from inspector.analysis.comparison import CellPair, Likeness, Line, Side, changed_part, compare, line_up
 from inspector.timeline.records import Session
 from inspector.timeline.text import count, format_time, one_line
 from inspector.ui.desk import Desk
@@ -151,12 +151,24 @@ class ComparePane(Pane):
             pair for pair in pairs if pair[0] is None or pair[1] is None or shown[0][pair[0]] != shown[1][pair[1]]
         ]
         for side, (view, color) in enumerate(((self.left, "error_surface"), (self.right, "good_surface"))):
-            numbers = [number for pair in unequal if (number := pair[side]) is not None]
-            view.show_text(texts[side], style=partial(self._tint, numbers, color))
-            view.editor.verticalScrollBar().setValue(max(numbers[0] - 1, 0) if numbers else 0)
+            changes = {
+                number: (0, 0)
+                if (other := pair[1 - side]) is None
+                else changed_part(shown[side][number], shown[1 - side][other])
+                for pair in unequal
+                if (number := pair[side]) is not None
+            }
+            view.show_text(texts[side], style=partial(self._tint, changes, color))
+            view.editor.verticalScrollBar().setValue(max(min(changes, default=0) - 1, 0))
 
-    def _tint(self, lines: list[int], color: str, document: QTextDocument, page: int) -> None:
-        style = QTextBlockFormat()
-        style.setBackground(self.desk.theme.color(color))
-        for number in [] if page else lines:
-            QTextCursor(document.findBlockByNumber(number)).setBlockFormat(style)
+    def _tint(self, changes: dict[int, tuple[int, int]], color: str, document: QTextDocument, page: int) -> None:
+        line, part = QTextBlockFormat(), QTextCharFormat()
+        line.setBackground(self.desk.theme.color(color))
+        part.setBackground(self.desk.theme.color("mark"))
+        part.setFontUnderline(True)
+        for number, (start, end) in {} if page else changes.items():
+            cursor = QTextCursor(block := document.findBlockByNumber(number))
+            cursor.setBlockFormat(line)
+            cursor.setPosition(block.position() + start)
+            cursor.setPosition(block.position() + end, QTextCursor.MoveMode.KeepAnchor)
+            cursor.mergeCharFormat(part)

@@ -1,5 +1,6 @@
 """What to change for a re-run on recorded results: the script, some results, or nothing."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QListWidget, QWidget
 
 from inspector.errors import InspectorError
@@ -36,6 +37,7 @@ class RerunDialog(QDialog):
         self._source = self.script.code()
         self.calls = QListWidget()
         self.calls.setAccessibleName("Recorded calls")
+        self.calls.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.calls.addItems([self._title(call) for call in self._calls])
         self.calls.setFixedHeight(min(len(self._calls), 4) * (self.fontMetrics().height() + 12) + 4)
         later = len(selection.cell_numbers) - number

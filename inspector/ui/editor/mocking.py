@@ -55,7 +55,7 @@ class Mocking:
                 self._mock_call,
                 when=lambda: selection.entry and selection.entry.kind == Kind.CALL,
             ),
-            Spec("edit_mock", "Ed&it mock…", self._edit, "", "edit", "Edit", "Edit this mock", has_one),
+            Spec("edit_mock", "Edit mock…", self._edit, "", "edit", "Edit", "Edit this mock", has_one),
             Spec("remove_mock", "Remo&ve mock", self._remove, "", "trash", "Remove", "Remove this mock", has_one),
             Spec(
                 "offline",

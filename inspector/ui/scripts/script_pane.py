@@ -2,8 +2,9 @@
 
 import asyncio
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QAction, QTextCharFormat
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QResizeEvent, QTextCharFormat
+from PySide6.QtWidgets import QToolButton
 
 from inspector.script.formatting import is_cramped
 from inspector.timeline.records import Entry
@@ -13,6 +14,9 @@ from inspector.ui.pane import Pane
 from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.scripts.shown_script import MAX_SHOWN, ShownScript
 from inspector.ui.widgets import ElidedLabel, Label, action_button, column, row, strip
+
+_ROOMY = 75  # characters
+_STYLE = Qt.ToolButtonStyle
 
 
 class ScriptPane(Pane):
@@ -27,6 +31,7 @@ class ScriptPane(Pane):
         self.shown, self.cell = ShownScript(""), ("", "")  # its session and key
         self._source: object = None
         self._focused: object = None
+        self._labelled: list[QToolButton] = []
         self.buttons = row(margins=(0, 0, 0, 0))
         top = strip(self.heading, self._original_button, None, self.buttons)
         super().__init__(desk, column(top, self.view, self._note, self.error))
@@ -36,7 +41,14 @@ class ScriptPane(Pane):
         layout = self.buttons.layout()
         assert layout
         for action in actions:
-            layout.addWidget(action_button(action, labelled=labelled))
+            layout.addWidget(button := action_button(action, labelled=labelled))
+            self._labelled += [button] * labelled
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The heading matters more than the buttons' words."""
+        roomy = self.width() > _ROOMY * self.fontMetrics().averageCharWidth()
+        for button in self._labelled:
+            button.setToolButtonStyle(_STYLE.ToolButtonTextBesideIcon if roomy else _STYLE.ToolButtonIconOnly)
 
     async def load(self) -> str | None:
         session, cell, selected = self.selection.session, self.selection.cell, self.selection.entry
