@@ -129,10 +129,13 @@ def listen(address: str) -> socket.socket:
         raise InspectorError(f"{address} is no address to listen on. Write it as grpc://127.0.0.1:PORT.")
     if not host.is_loopback:
         raise InspectorError(f"{address} is not on loopback, and anyone who reaches a host can run scripts in it.")
+    family = socket.AF_INET if host.version == 4 else socket.AF_INET6
     try:
-        return socket.create_server((str(host), port), family=socket.AF_INET if host.version == 4 else socket.AF_INET6)
+        listener = socket.create_server((str(host), port), family=family)
     except OSError as error:
         raise InspectorError(f"Cannot listen on {address}: {os.strerror(error.errno or 0)}.") from None
+    # asyncio turns Nagle's algorithm off only where the protocol is named. With it on, every call takes 40 ms.
+    return socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP, listener.detach())
 
 
 def url_of(listener: socket.socket) -> str:
