@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import StrEnum
-from itertools import zip_longest
-from os.path import commonprefix
+from itertools import takewhile, zip_longest
+from operator import eq
 from typing import NamedTuple, TypeVar
 
 from inspector.script.syntax import utf16
@@ -160,6 +160,6 @@ def _laid_out(value: JsonText | None) -> str | None:
 
 def changed_part(line: str, other: str) -> tuple[int, int]:
     """What is left of a line without the start and the end that it shares with another, in UTF-16 units."""
-    start = len(commonprefix([line, other]))
-    end = len(line) - len(commonprefix([line[start:][::-1], other[start:][::-1]]))
+    start = sum(takewhile(bool, map(eq, line, other)))
+    end = len(line) - sum(takewhile(bool, map(eq, reversed(line[start:]), reversed(other[start:]))))
     return len(utf16(line[:start])) // 2, len(utf16(line[:end])) // 2

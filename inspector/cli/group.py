@@ -89,3 +89,10 @@ def main() -> None:
         _give_up(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
     except click.Abort:
         sys.exit(130)
+    except Exception as error:  # Python would exit with 1, which means that a cell failed
+        from inspector.config.locations import inspector_home
+        from inspector.config.log import log_unexpected, start_log
+
+        if (home := inspector_home()).is_dir():
+            start_log(home)
+        _give_up(log_unexpected(error))

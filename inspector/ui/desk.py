@@ -1,13 +1,13 @@
 """What every pane is given: the database to read, the owner to steer, the selection and the theme."""
 
 import asyncio
-import logging
 from collections.abc import Coroutine
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from inspector.analysis.store_history import STORE_KINDS, StoreHistory
+from inspector.config.log import log_unexpected
 from inspector.database.reader import Reader
 from inspector.errors import Cancelled, InspectorError
 from inspector.timeline.records import Session
@@ -22,8 +22,6 @@ from inspector.workbench.control.replays import Rebuild
 _BUSY_POLL_MS, _IDLE_POLL_MS = 100, 500
 _REBUILD_UNASKED = 100  # cells
 _LONG_OUTLINE = 2000  # rows
-
-log = logging.getLogger(__name__)
 
 
 class Desk(QObject):
@@ -116,8 +114,7 @@ class Desk(QObject):
 
     def report(self, error: BaseException) -> None:
         if not isinstance(error, InspectorError):
-            log.error("Unexpected error", exc_info=error)
-            self.failed.emit(f"Something went wrong in the inspector itself: {error!r}. inspector.log has the details.")
+            self.failed.emit(log_unexpected(error))
         elif not isinstance(error, Cancelled):
             self.failed.emit(str(error))
 

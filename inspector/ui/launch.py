@@ -2,12 +2,12 @@
 
 import asyncio
 import contextlib
-import logging
 import signal
 import sys
 from collections.abc import Sequence
 
 from inspector.config.locations import inspector_home
+from inspector.config.log import start_log
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
 from inspector.ui.environment import start_qt
@@ -25,7 +25,7 @@ def launch(paths: Sequence[str] = (), demo: bool = False) -> None:
 
     home = inspector_home()
     database = Database(home)
-    logging.basicConfig(handlers=[logging.FileHandler(home / "inspector.log", encoding="utf-8", delay=True)])
+    start_log(home)
 
     async def live() -> None:
         workbench, closed = Workbench(database), asyncio.Event()

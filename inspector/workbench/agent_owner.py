@@ -1,12 +1,12 @@
 """An owner that serves an agent. Whatever is wrong with the database, the agent's scripts run."""
 
-import logging
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 
 from inspector.config.locations import inspector_home
+from inspector.config.log import start_log
 from inspector.database.connection import Database
 from inspector.errors import InspectorError
 from inspector.workbench.remote.door import Door
@@ -22,7 +22,7 @@ async def agent_owner(agent: str, warn: Callable[[str], None]) -> AsyncIterator[
         home, recording = inspector_home(), True
         try:
             database = stack.enter_context(closing(Database(home)))
-            logging.basicConfig(handlers=[logging.FileHandler(home / "inspector.log", encoding="utf-8", delay=True)])
+            start_log(home)
         except InspectorError as error:
             database, recording = _throwaway(stack, error), False
             warn(f"Scripts run, but nothing is recorded. {error}")

@@ -22,6 +22,7 @@ class Inspector:
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.folder} | options
         done = subprocess.run([*self.command, *args], input=stdin, encoding="utf-8", timeout=60, **options)
         assert "Traceback" not in done.stderr
+        assert "inspector itself" not in done.stderr
         assert done.returncode == status, done.stderr
         return done
 

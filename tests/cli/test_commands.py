@@ -124,6 +124,8 @@ def test_recorded_text_cannot_drive_the_terminal(inspector, tmp_path, home):
         ("import", evil),
         ("show", "last"),
         ("show", "last", "--json"),
+        ("search", "owned"),
+        ("findings", "last"),
         ("replay", "last"),
         ("run", f"{evil}.js"),
     ]

@@ -174,7 +174,7 @@ def test_frames_values_watches_and_expressions_at_a_pause(debugged, app, calls):
     assert debugged.values("Watches") == {"m * 10": "20"}
 
     paused.stack.setCurrentRow(1)
-    assert debugged.marked()[0].startswith("const r = await")
+    assert debugged.marked() == ["twice(1)"]
     debugged.press("F5")
     app.settle()
     assert app.rows()[-1] == "text  5"

@@ -1,0 +1,48 @@
+"""A bug of ours goes to the log and to one message."""
+
+import os
+import subprocess
+import sys
+
+BROKEN_COMMAND = """
+from inspector.cli import main
+from inspector.database.reader import Reader
+Reader.sessions = lambda self: 1 / 0
+main()
+"""
+BROKEN_WINDOW = """
+from PySide6.QtCore import QTimer
+from inspector.ui import window
+from inspector.ui.launch import launch
+
+class Broken(window.Window):
+    def showEvent(self, event):
+        super().showEvent(event)
+        self.desk.failed.connect(self.told)
+        QTimer.singleShot(0, lambda: 1 / 0)
+
+    def told(self, message):
+        QTimer.singleShot(50, lambda: (print(self.errors.isVisible(), message), self.close()))
+
+window.Window = Broken
+launch()
+"""
+
+
+def run(code, *arguments):
+    env = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    return subprocess.run([sys.executable, "-c", code, *arguments], env=env, capture_output=True, text=True, timeout=60)
+
+
+def test_a_command_says_so_in_one_line(home):
+    done = run(BROKEN_COMMAND, "sessions")
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, "ZeroDivisionError" in line, "inspector.log" in line) == (2, True, True)
+    assert "Traceback" in (home / "inspector.log").read_text()
+
+
+def test_the_window_stays_up(home):
+    done = run(BROKEN_WINDOW)
+    assert done.returncode == 0
+    assert done.stdout.startswith("True Something went wrong in the inspector itself: ZeroDivisionError")
+    assert "Traceback" in (home / "inspector.log").read_text()
