@@ -8,7 +8,7 @@ from typing import Any
 
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind, Payload, Session
-from inspector.timeline.values import Decider, Origin
+from inspector.timeline.values import Copy, Decider, Origin
 
 _PARTS = {"body": "arguments", "result": "result"}
 
@@ -37,6 +37,7 @@ def session_summary(session: Session) -> dict[str, Any]:
         "thread_id": session.thread_id,
         "parent": session.parent,
         "cwd": session.cwd,
+        "masked": session.copy == Copy.MASKED,
         "started_at": _time(session.started_at),
         "cell_count": session.cell_count,
     }

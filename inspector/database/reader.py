@@ -184,6 +184,7 @@ class Reader:
                 parent=row.parent or row.spawner,
                 cwd=row.cwd,
                 config=row.config,
+                copy=row.copy,
                 started_at=row.started_at,
                 revision=row.revision,
                 cell_count=row.cell_count,

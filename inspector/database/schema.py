@@ -17,6 +17,7 @@ sessions = Table(
     Column("parent_thread", Text),
     Column("cwd", Text),
     Column("config", Text),
+    Column("copy", Text),  # whole or masked, if it came from an export
     Column("owner", Text),
     Column("started_at", Integer, nullable=False),
     Column("active_at", Integer, nullable=False),  # when something last happened in it

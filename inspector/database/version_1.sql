@@ -9,6 +9,7 @@ CREATE TABLE sessions (
     parent_thread TEXT,
     cwd TEXT,
     config TEXT,
+    copy TEXT,
     owner TEXT,
     started_at INTEGER NOT NULL,
     active_at INTEGER NOT NULL,

@@ -57,6 +57,7 @@ class SessionInfo:
     parent_thread: str | None = None
     cwd: str | None = None
     config: str | None = None  # which tools its live cells get; only sessions that began here have one
+    copy: str | None = None  # a `Copy`, if it came from an export
 
 
 class FindingCounts(NamedTuple):
@@ -84,10 +85,11 @@ class Session:
     rebuilt: bool  # the entries that only a replay can supply are up to date
     awaits_import: bool = False  # it is listed, but its file has not been read to the end
     findings: FindingCounts | None = None  # none until it has been reviewed
+    copy: str | None = None  # a `Copy`, if it came from an export
 
     @property
     def takes_scripts(self) -> bool:
-        return self.origin == Origin.MANUAL
+        return self.origin == Origin.MANUAL and not self.copy
 
     @property
     def imported(self) -> bool:

@@ -19,6 +19,13 @@ class Origin(StrEnum):
     CLOUDFLARE = "cloudflare"
 
 
+class Copy(StrEnum):
+    """What a session that came from an export is of its original."""
+
+    WHOLE = "whole"
+    MASKED = "masked"
+
+
 class Status(StrEnum):
     """Of a cell, or of one answer to `exec` or `wait`."""
 

@@ -8,7 +8,7 @@ from inspector.analysis.summary import can_replay
 from inspector.database.reader import TopRow
 from inspector.timeline.records import Kind, Session
 from inspector.timeline.text import count, format_time
-from inspector.timeline.values import Origin, Verdict
+from inspector.timeline.values import Copy, Origin, Verdict
 from inspector.ui.desk import Desk
 from inspector.ui.widgets import ElidedLabel, column, row, stack_in
 from inspector.workbench.control import DEMO_CONFIG
@@ -23,6 +23,7 @@ _ORIGINS: dict[str, str] = {
     Origin.ANTHROPIC: "Anthropic programmatic tool calling",
     Origin.CLOUDFLARE: "Cloudflare Code Mode",
 }
+_COPIES: dict[str | None, str] = {Copy.WHOLE: "From an export", Copy.MASKED: "Secrets masked, so a replay may differ"}
 
 
 class SessionHeader(QFrame):
@@ -39,9 +40,8 @@ class SessionHeader(QFrame):
     def _update(self) -> None:
         session = self._desk.selection.session
         self.title.setText(session.title if session else "New session")
-        self.facts.setText(
-            "  ·  ".join(filter(None, self._facts(session))) if session else "It begins when you run a script."
-        )
+        facts = [_COPIES.get(session.copy), *self._facts(session)] if session else ["It begins when you run a script."]
+        self.facts.setText("  ·  ".join(filter(None, facts)))
 
     def _facts(self, session: Session) -> list[str | None]:
         if session.origin == Origin.REPLAY:
@@ -49,8 +49,11 @@ class SessionHeader(QFrame):
             tally = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict])
             return [count(session.cell_count, "cell") + f": {tally}" * bool(tally), _ORIGINS[session.origin]]
         demo = session.config == DEMO_CONFIG
+        origin = _ORIGINS.get(session.origin, session.origin).replace(
+            " here", " elsewhere" if session.copy else " here"
+        )
         return [
-            "Sample data from the demo's own servers" if demo else _ORIGINS.get(session.origin, session.origin),
+            "Sample data from the demo's own servers" if demo else origin,
             count(session.cell_count, "cell"),
             self._replayable(session),
             format_time(session.started_at),

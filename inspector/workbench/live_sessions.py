@@ -61,7 +61,7 @@ class LiveSessions:
 
     async def run(self, session_id: str, key: str, source: str, timeout_seconds: float | None = None) -> Status:
         session = self._owner.session(session_id)
-        if session.origin != Origin.MANUAL:
+        if not session.takes_scripts:
             raise InspectorError("Scripts cannot be added to an imported or replayed session.")
         stops = self._stops[session.id]
         self._running[session.id] += 1

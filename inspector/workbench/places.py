@@ -4,7 +4,6 @@ from pathlib import Path
 
 from inspector.errors import InspectorError
 from inspector.timeline.records import Session
-from inspector.timeline.values import Origin
 
 
 def working_directory() -> str:
@@ -16,5 +15,5 @@ def working_directory() -> str:
 
 def place_for_live_run(session: Session) -> tuple[str | None, str]:
     """The configuration and directory for running a session's cell live. A file never chooses either."""
-    own_directory = session.origin == Origin.MANUAL and session.cwd and Path(session.cwd).is_dir()
+    own_directory = session.takes_scripts and session.cwd and Path(session.cwd).is_dir()
     return session.config, session.cwd if own_directory and session.cwd else working_directory()
