@@ -5,6 +5,7 @@ from pathlib import Path
 
 from inspector.errors import InspectorError
 from inspector.script.files import SCRIPT_SUFFIXES
+from inspector.timeline.debugging import Phase
 from inspector.timeline.text import count, format_size
 from inspector.timeline.values import Status
 from inspector.ui.actions import FILE, RUN, SESSION, Spec
@@ -66,8 +67,8 @@ class Operations:
 
     def _is_busy(self) -> bool:
         session, state = self._selection.session, self._desk.state
-        busy = {*state.running, *(job.session for job in state.jobs), *(one.session for one in state.debuggers)}
-        return bool(session and session.id in busy)
+        debugged = (one.session for one in state.debuggers if one.phase != Phase.ENDED)
+        return bool(session and session.id in {*state.running, *(job.session for job in state.jobs), *debugged})
 
     def _can_import(self) -> bool:
         """While an import is under way, the session's turn is still to come."""

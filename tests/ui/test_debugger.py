@@ -121,6 +121,8 @@ def test_a_live_one_line_script_steps_both_ways_in_the_formatted_view(debugged, 
     app.settle()
     assert app.rows()[-1] == "text  5"
     assert calls() == [{"a": 2, "b": 3}]
+    app.choose("replay")
+    app.until(lambda: not debugged.focus.state)  # it is about a session that is no longer in view
 
 
 def test_a_recorded_event_is_debugged_from_its_moment_with_no_real_call(debugged, app, calls):

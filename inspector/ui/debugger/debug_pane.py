@@ -14,6 +14,7 @@ from inspector.ui.desk import Desk
 from inspector.ui.widgets import ElidedLabel, Label, stack_in, strip, tool_button
 
 _STEP_MS = 200  # a quicker step leaves the last values in view, and so does not flicker
+_RERUN = "Re-run… tries the cell with another script, or with results that you type."
 
 
 class DebugPane(QFrame):
@@ -61,10 +62,7 @@ class DebugPane(QFrame):
         elif state.phase == Phase.PAUSED:
             self._pages.setCurrentWidget(self.paused)
         else:
-            ended = (
-                f"{state.headline.rstrip('.')}."
-                + "\nF7 steps back, and Shift+F7 goes back to a breakpoint." * state.can_go_back
-            )
+            ended = "F7 steps back, and Shift+F7 goes back to a breakpoint.\n" * state.can_go_back + _RERUN
             self._idle.setText(
                 ended if state.phase == Phase.ENDED else "The script is running, or waits for a tool. F6 pauses it."
             )

@@ -55,6 +55,7 @@ class Debugging:
         self.focus.arrived.connect(self._arrived)
         self.held.came.connect(self._came)
         desk.database_changed.connect(self._select_wanted, Qt.ConnectionType.QueuedConnection)
+        desk.selection.session_changed.connect(self._leave_ended)
         places.actions["stop"].triggered.connect(self._stopped)
 
     def _add_actions(self) -> None:
@@ -219,6 +220,11 @@ class Debugging:
 
     def _stopped(self) -> None:
         if self.focus.state and not self.focus.state.live:
+            self._desk.start(self.focus.detach())
+
+    def _leave_ended(self) -> None:
+        state, session = self.focus.state, self._selection.session
+        if state and state.phase == Phase.ENDED and not (session and session.id == state.session):
             self._desk.start(self.focus.detach())
 
     def _arrived(self, first: bool) -> None:
