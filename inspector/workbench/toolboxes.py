@@ -85,7 +85,8 @@ def tool_state(tool: Tool, own_name: str | None = None) -> ToolState:
 
 
 class Toolboxes:
-    def __init__(self, default_config: Path, changed: Callable[[Toolbox, ServerStatus], None]) -> None:
+    def __init__(self, default_config: Path, changed: Callable[[Toolbox, ServerStatus | None], None]) -> None:
+        """`changed` hears of a server's new status, or with None of a new set of servers."""
         self._default, self._changed = default_config.absolute(), changed
         self._current: dict[tuple[str, str], Toolbox] = {}
         self._replaced: list[Toolbox] = []
@@ -111,6 +112,7 @@ class Toolboxes:
         servers = McpServers(settings.servers, Path(cwd), lambda status: self._changed(toolbox, status))
         toolbox = self._current[name, cwd] = Toolbox(name, cwd, self._default.parent, settings, servers)
         self._replaced += [old] if old else []
+        self._changed(toolbox, None)
         return toolbox
 
     async def close_replaced(self, in_use: Callable[[Toolbox], bool]) -> None:

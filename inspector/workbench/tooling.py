@@ -140,8 +140,8 @@ class Tooling:
         busy = [tools.toolbox for session, tools in self._sessions.items() if self._is_running(session)]
         await self._toolboxes.close_replaced(lambda toolbox: toolbox in busy)
 
-    def _server_changed(self, toolbox: Toolbox, server: ServerStatus) -> None:
+    def _server_changed(self, toolbox: Toolbox, server: ServerStatus | None) -> None:
         for session, tools in self._sessions.items():
-            if tools.toolbox is toolbox and self._is_running(session):
+            if server and tools.toolbox is toolbox and self._is_running(session):
                 tools.note(server)
         self._owner.changed()

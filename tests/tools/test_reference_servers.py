@@ -1,16 +1,13 @@
-"""Two servers that we did not write, one over each transport. They run where there is no network but loopback.
-
-npm install --ignore-scripts --prefix build/reference-servers @modelcontextprotocol/server-{filesystem,everything}
-"""
+"""Two servers that we did not write, one over each transport. They run where there is no network but loopback."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+
+from tests.peers import lacking, peer
 
 SCRIPT = """
 await tools.mcp__files__write_file({path: "note.txt", content: "from a script"});
@@ -35,13 +32,9 @@ until grep -q 3001 server.log; do kill -0 $! || exit 9; sleep .05; done
 
 @pytest.fixture
 def programs():
-    default = Path(__file__).parents[2] / "build" / "reference-servers"
-    folder = Path(os.environ.get("INSPECTOR_REFERENCE_SERVERS", default), "node_modules", ".bin")
-    absent = pytest.fail if os.environ.get("CI") else pytest.skip
-    if not (folder / "mcp-server-everything").exists():
-        absent(f"The reference MCP servers are not in {folder}.")
+    folder = peer("mcp-servers") / ".bin"
     if not all(map(shutil.which, ("node", "ip", "unshare"))) or subprocess.run(["unshare", "-rn", "true"]).returncode:
-        absent("The reference MCP servers need node, ip and a network namespace.")
+        lacking("The reference MCP servers need node, ip and a network namespace.")
     return folder
 
 
