@@ -8,6 +8,7 @@ from inspector.timeline.values import Item
 
 _SHORTEST_CLIP_SECONDS = 0.025
 _IMAGE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
+_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _AUDIO_SPELLINGS = {
     "wav": ("wav", "x-wav", "wave", "vnd.wave"),
     "mpeg": ("mpeg", "mp3"),
@@ -38,8 +39,21 @@ def _checked_image(data: bytes, encoded: str) -> Item:
     from PIL import Image  # slow to import, and most sessions have no image
 
     try:
-        with Image.open(io.BytesIO(data), formats=_IMAGE_FORMATS) as image:
+        with Image.open(io.BytesIO(_without_png_extras(data)), formats=_IMAGE_FORMATS) as image:
             image.verify()
             return Item("image", f"data:{image.get_format_mimetype()};base64,{encoded}")
     except (OSError, SyntaxError, ValueError, IndexError, Image.DecompressionBombError):
         return UNUSABLE_IMAGE
+
+
+def _without_png_extras(data: bytes) -> bytes:
+    """Codex, like a browser, overlooks damage in the chunks that a picture can do without. Pillow does not."""
+    if not data.startswith(_PNG_SIGNATURE):
+        return data
+    kept, start = [_PNG_SIGNATURE], len(_PNG_SIGNATURE)
+    while start < len(data):
+        end = start + 12 + int.from_bytes(data[start : start + 4])
+        if not data[start + 4 : start + 5].islower():
+            kept.append(data[start:end])
+        start = end
+    return b"".join(kept)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from inspector.script.helpers import HELPERS, LANGUAGE_GLOBALS
 from inspector.script.nesting import Bracket, open_brackets
+from inspector.script.result_shapes import shape_ending_at
 from inspector.script.schemas import Shape
 from inspector.script.templates import HERE, call_template, key_text, value_template
 from inspector.script.tokens import Token, count_before, literal_at, tokenize
@@ -18,7 +19,7 @@ _MAX_SUGGESTIONS = 200
 
 
 class Suggestion(NamedTuple):
-    kind: Literal["tool", "key", "value", "helper", "store", "word"]
+    kind: Literal["tool", "key", "value", "field", "helper", "store", "word"]
     label: str
     template: str  # with placeholders, as Snippet.of reads them
     note: str = ""
@@ -40,6 +41,7 @@ class _Place(NamedTuple):
     after: str
     brackets: list[Bracket]
     tokens: list[Token]
+    number: int  # of the word among them
 
     @property
     def follows_tools(self) -> bool:
@@ -64,6 +66,8 @@ def complete(source: str, index: int, vocabulary: Vocabulary) -> Completion | No
     expected = True
     if place.follows_tools:
         found = _tools(place, vocabulary)
+    elif result := _result(place, vocabulary):
+        found = [Suggestion("field", key, key, help=_key_help(key, result.field(key))) for key in _fields(result)]
     elif place.is_store_key and (word.kind == "string" or not word.text):
         found = _store_keys(place, vocabulary)
     elif shape and place.is_key:
@@ -81,7 +85,7 @@ def complete(source: str, index: int, vocabulary: Vocabulary) -> Completion | No
 
 
 def explain(source: str, index: int, vocabulary: Vocabulary) -> str:
-    """Of the tool, helper, argument key or store key at a place. Nothing for anything else."""
+    """Of the tool, helper, argument key, result field or store key at a place. Nothing for anything else."""
     place = _place(source, index)
     if not place or not place.word.text:
         return ""
@@ -90,8 +94,9 @@ def explain(source: str, index: int, vocabulary: Vocabulary) -> str:
         return vocabulary.tools[name].help if name in vocabulary.tools else ""
     if place.is_store_key and place.word.kind == "string":
         return f"In the store: {vocabulary.store[name]}" if name in vocabulary.store else "Not in the store yet."
-    shape = _argument(place, vocabulary)[1]
-    if shape and place.is_key:
+    result = _result(place, vocabulary)
+    shape = result or _argument(place, vocabulary)[1]
+    if shape and (result or place.is_key):
         return _key_help(name, shape.field(name)) if name in shape.keys else ""
     is_helper = name in HELPERS and place.word.kind == "name" and place.before[-1] not in (".", "?.", *_DECLARING)
     return "\n\n".join(HELPERS[name]) if is_helper and place.after != ":" else ""
@@ -111,7 +116,7 @@ def _place(source: str, index: int) -> _Place | None:
         return None
     before = ["", "", "", *(token.text for token in tokens[max(number - 3, 0) : number])]
     after = tokens[number + 1].text if number + 1 < len(tokens) else ""
-    return _Place(tokens[number], before, after, open_brackets(tokens, number), tokens)
+    return _Place(tokens[number], before, after, open_brackets(tokens, number), tokens, number)
 
 
 def _argument(place: _Place, vocabulary: Vocabulary) -> tuple[str | None, Shape | None]:
@@ -135,11 +140,21 @@ def _argument(place: _Place, vocabulary: Vocabulary) -> tuple[str | None, Shape 
     return name, shape
 
 
+def _result(place: _Place, vocabulary: Vocabulary) -> Shape | None:
+    """Of what stands before the dot, if that comes from a tool."""
+    is_member = place.word.kind == "name" and place.before[-1] in (".", "?.")
+    return shape_ending_at(place.tokens, place.number - 2, vocabulary) if is_member else None
+
+
+def _fields(shape: Shape) -> list[str]:
+    return [key for key in shape.keys if key_text(key) == key]
+
+
 def _tools(place: _Place, vocabulary: Vocabulary) -> list[Suggestion]:
     found = []
     for name, tool in sorted(vocabulary.tools.items()):
         bare = dump_json(name) if place.word.kind == "string" else name if place.after == "(" else None
-        found.append(Suggestion("tool", name, bare or call_template(tool), "mock" * tool.mocked, tool.help))
+        found.append(Suggestion("tool", name, bare or call_template(tool), "mock" * tool.mocked, tool.brief))
     return found
 
 
@@ -198,7 +213,7 @@ def _ranked(suggestions: Iterable[Suggestion], typed: str) -> list[Suggestion]:
         label = one.label.lower()
         tests = [one.label == typed, one.label.startswith(typed), label.startswith(wanted)]
         if one.kind not in ("word", "helper"):
-            tests += [wanted in label, bool(scattered.match(label))]
+            tests += [wanted in label, wanted in label.replace("_", ""), bool(scattered.match(label))]
         return tests.index(True) if any(tests) else None
 
     ranks = [(found, one) for one in suggestions if (found := rank(one)) is not None]

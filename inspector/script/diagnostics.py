@@ -9,6 +9,7 @@ from tree_sitter import Node
 
 from inspector.script.awaiting import unawaited
 from inspector.script.helpers import HELPERS, LANGUAGE_GLOBALS, MISSING_GLOBALS
+from inspector.script.literal_faults import literal_faults
 from inspector.script.positions import Positions
 from inspector.script.pragma import PragmaError, pragma_lines, read_pragma
 from inspector.script.syntax import find, parse, span, text_of
@@ -58,7 +59,7 @@ def diagnose(source: str, compile_fault: tuple[str, Site] | None, vocabulary: Vo
     declared = _declared(root)
     problems += _undefined_names(source, root, declared)
     if "tools" not in declared and not _CHANGES_TOOLS.search(source):
-        problems += _unknown_tools(root, vocabulary)
+        problems += [*_unknown_tools(root, vocabulary), *_wrong_arguments(root, vocabulary)]
         problems += [Problem(*span(node), "warning", message) for node, message in unawaited(root)]
     return sorted(problems)[:_MAX_PROBLEMS]
 
@@ -140,6 +141,15 @@ def _unknown_tools(root: Node, vocabulary: Vocabulary) -> Iterator[Problem]:
             advice = _nearest(tool, set(vocabulary.tools)) or " Set it up in the Tools pane, or mock it."
             advice = f" {vocabulary.advice[tool]}" if tool in vocabulary.advice else advice
             yield Problem(*span(node), "warning", f"This session has no tool {tool}.{advice}")
+
+
+def _wrong_arguments(root: Node, vocabulary: Vocabulary) -> Iterator[Problem]:
+    for call in find(root, "(call_expression function: (member_expression) arguments: (arguments))"):
+        owner, _, name = text_of(call.child_by_field_name("function"))[:200].partition(".")
+        arguments = call.child_by_field_name("arguments")
+        if owner == "tools" and name in vocabulary.tools and arguments and arguments.named_child_count:
+            for node, fault in literal_faults(arguments.named_children[0], vocabulary.tools[name].arguments):
+                yield Problem(*span(node), "warning", fault)
 
 
 def _nearest(name: str, known: set[str]) -> str:

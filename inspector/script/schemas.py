@@ -63,6 +63,17 @@ class Shape:
         return list(dict.fromkeys(name for name in names if isinstance(name, str)))
 
     @property
+    def is_union(self) -> bool:
+        """Then its keys, choices and types are those of several variants, and rule nothing out."""
+        return any(_list(node, "anyOf") or _list(node, "oneOf") for node in self._nodes())
+
+    @property
+    def is_closed(self) -> bool:
+        nodes = self._nodes()
+        patterned = any("patternProperties" in node for node in nodes)
+        return not patterned and any(node.get("additionalProperties") is False for node in nodes)
+
+    @property
     def description(self) -> str:
         return next((text for node in self._nodes() if isinstance(text := node.get("description"), str)), "")
 
@@ -94,10 +105,9 @@ class Shape:
     def _contradicts(self, node: _Node) -> bool:
         properties = _dict(node, "properties")
         for name in self.given.keys() & properties.keys():
-            nodes = self._inner([properties[name]])._nodes()
-            is_union = any(_list(one, "anyOf") or _list(one, "oneOf") for one in nodes)
-            allowed = [value for one in nodes for value in _choices(one)]
-            if allowed and not is_union and self.given[name] not in allowed:
+            field = self._inner([properties[name]])
+            allowed = [value for one in field._nodes() for value in _choices(one)]
+            if allowed and not field.is_union and self.given[name] not in allowed:
                 return True
         return False
 

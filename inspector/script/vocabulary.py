@@ -7,6 +7,17 @@ from functools import cached_property
 
 from inspector.script.schemas import Shape
 
+_BLOCK = {
+    "properties": {
+        "type": {"enum": ["text", "image", "audio", "resource", "resource_link"]},
+        "text": {"type": "string", "description": "Of a text block."},
+        "data": {"type": "string", "description": "Of an image or audio block, in base64."},
+        "mimeType": {"type": "string"},
+        "uri": {"type": "string", "description": "Of a link to a resource."},
+        "resource": {"type": "object"},
+    }
+}
+
 
 @dataclass(frozen=True)
 class KnownTool:
@@ -16,15 +27,37 @@ class KnownTool:
     input_schema: str | None = None  # JSON text
     freeform: bool = False
     mocked: bool = False
+    output_schema: str | None = None
 
     @cached_property
     def arguments(self) -> Shape:
         return Shape.of(json.loads(self.input_schema or "{}"))
 
+    @cached_property
+    def result(self) -> Shape:
+        """An MCP tool's schema describes only one field of its result."""
+        declared = json.loads(self.output_schema or "{}")
+        if not self.name.startswith("mcp__"):
+            return Shape.of(declared)
+        fields = {
+            "content": {"items": _BLOCK, "description": "What the tool said, as a list of blocks."},
+            "structuredContent": declared or {"description": "The result as a value, if the tool gives one."},
+            "isError": {"type": "boolean", "description": "True if the tool failed. Its promise does not reject."},
+        }
+        return Shape(declared, ({"properties": fields},), {})
+
     @property
     def help(self) -> str:
         mocked = "Mocked in this session." * self.mocked
         return "\n\n".join(filter(None, (mocked, self.summary, self.declaration)))
+
+    @property
+    def brief(self) -> str:
+        """What it takes and what it does, for where a declaration has no room."""
+        required = self.arguments.required
+        keys = sorted(self.arguments.keys, key=lambda key: key not in required)
+        takes = f"{{ {', '.join(key + '?' * (key not in required) for key in keys)} }}" if keys else ""
+        return "\n".join(filter(None, ("Takes one string." if self.freeform else takes, self.summary)))
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,13 @@ def test_an_image_gets_its_true_type(kind):
     assert checked_media(item("image", "text/plain", picture(kind))) == item("image", f"image/{kind}", picture(kind))
 
 
+def test_a_wrong_checksum_counts_only_in_a_chunk_that_the_picture_needs():
+    png = picture("png")
+    in_a_comment = item("image", "image/png", png[:33] + b"\0\0\0\3tEXta\0b\0\0\0\0" + png[33:])
+    assert checked_media(in_a_comment) == in_a_comment
+    assert checked_media(item("image", "image/png", png[:29] + bytes(4) + png[33:])) == UNUSABLE_IMAGE
+
+
 @pytest.mark.parametrize(
     ("given", "notice"),
     [

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from inspector.script.completion import complete, explain
+from inspector.script.diagnostics import diagnose
 from inspector.script.templates import Snippet, call_template
 from inspector.script.vocabulary import KnownTool, Vocabulary
 
@@ -26,8 +27,9 @@ DRAW = {
     "required": ["shapes", "title"],
     "$defs": {"shape": SHAPES, "tree": {"properties": {"leaf": {}, "branch": {"$ref": "#/$defs/tree"}}}},
 }
+DRAWN = {"properties": {"parts": {"items": {"$ref": "#/$defs/part"}}}, "$defs": {"part": {"properties": {"area": {}}}}}
 TOOLS = [
-    KnownTool("mcp__art__draw", "Draws.", "declare draw", json.dumps(DRAW)),
+    KnownTool("mcp__art__draw", "Draws.", "declare draw", json.dumps(DRAW), output_schema=json.dumps(DRAWN)),
     KnownTool("apply_patch", freeform=True),
     KnownTool("mocked_only", mocked=True),
 ]
@@ -135,3 +137,48 @@ def test_explanations():
     assert at_bar(explain, 'load("pa|ge")') == 'In the store: "text"'
     assert at_bar(explain, "|text(1)").startswith("text(value)")
     assert at_bar(explain, "block.te|xt") == at_bar(explain, "({te|xt: 1})") == ""
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("r.|", ["content", "structuredContent", "isError"]),
+        ("text(r?.content[0].te|)", ["text", "type", "mimeType"]),
+        ("const s = r.structuredContent\ns.parts?.[1].|", ["area"]),
+        ("for (const part of r.structuredContent.parts) part.|", ["area"]),
+        ("r.structuredContent.parts.map((part) => part.|", ["area"]),
+        ("(await tools.mcp__art__draw({})).structuredContent.|", ["parts"]),
+        ("await tools.mcp__art__draw({title: r.isE|})", ["isError"]),
+        ("f(await tools.mcp__art__draw({})).|", []),
+        ("await tools.mcp__art__draw({}).|", []),
+        ("const p = tools.mcp__art__draw({}); p.|", []),
+        ("r = 1; r.|", []),
+        ("[1].map(r => r.|", []),
+        ("other.r.|", []),
+        ("let a = a; a.|", []),
+    ],
+)
+def test_the_fields_of_a_result(marked, expected):
+    assert labels("const r = await tools.mcp__art__draw({});\n" + marked) == expected
+
+
+def test_a_name_typed_without_its_underscores_comes_first():
+    tools = {name: KnownTool(name) for name in ("list_allowed_directories", "list_directory")}
+    assert labels("tools.listdir|", Vocabulary(tools)) == ["list_directory", "list_allowed_directories"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("{title: 1, shapes: []}", ["args.title must be of type string, not number."]),
+        ('{titel: "", shapes}', ["args has no key titel. Did you mean title?"]),
+        ("{title}", ["args needs shapes."]),
+        ('{...rest, pair: ["y"]}', ['args.pair[0] must be one of "x".']),
+        ('{[key]: 1, style: {"bold": "yes"}}', ["args.style.bold must be of type boolean, not string."]),
+        ('"text"', ["args must be of type object, not string."]),
+        ('{title: f(1), shapes: [{kind: "box"}], mode: null, extra: 1}', []),
+    ],
+)
+def test_literal_arguments_are_checked_against_the_schema(arguments, expected):
+    source = f"let shapes, title, rest, key, f; await tools.mcp__art__draw({arguments})"
+    assert [problem.message for problem in diagnose(source, None, VOCABULARY)] == expected

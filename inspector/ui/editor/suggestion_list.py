@@ -12,6 +12,7 @@ from inspector.ui.widgets import Label, stack_in
 _ICONS = {
     "tool": ("tools", "accent"),
     "key": ("symbol-field", "store"),
+    "field": ("symbol-field", "accent"),
     "value": ("symbol-enum-member", "string"),
     "helper": ("symbol-method", "accent"),
     "store": ("database", "store"),

@@ -123,6 +123,5 @@ def _vocabulary(catalog: Catalog | None, mocks: Mocks, store: dict[str, str]) ->
 
 
 def _known(tool: ToolState, mocked: bool) -> KnownTool:
-    return KnownTool(
-        tool.name, one_line(tool.own_text, 300), tool.declaration or "", tool.input_schema, tool.freeform, mocked
-    )
+    summary, declaration = one_line(tool.own_text, 300), tool.declaration or ""
+    return KnownTool(tool.name, summary, declaration, tool.input_schema, tool.freeform, mocked, tool.output_schema)
