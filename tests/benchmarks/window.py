@@ -1,0 +1,98 @@
+"""The real window under Xvfb: its start, and very large sessions. Name scenes to run only those.
+
+The first run spends a minute or two on writing the databases.
+"""
+
+import contextlib
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from tests.benchmarks import large_sessions
+from tests.rollouts import story
+
+# Both end once the window has been painted and its event loop has gone round again.
+_ON_PAINT = """
+import os
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QMainWindow
+QMainWindow.paintEvent = lambda self, event: QTimer.singleShot(1, lambda: os._exit(0))
+"""
+EMPTY = _ON_PAINT + "class Empty(QMainWindow): pass\napp = QApplication(); window = Empty(); window.show(); app.exec()"
+OURS = _ON_PAINT + "from inspector.cli import main; main()"
+SCENES = {
+    "cells": ("1,000,000 events in 55,556 cells", "million", "many cells"),
+    "cell": ("1,000,000 events in one cell", "million", "one cell"),
+    "flood": ("A live cell", "flood", None),
+    "values": ("Large values, each in every view", "values", "large values"),
+    "sessions": ("10,000 sessions", "sessions", "many sessions"),
+    "idle": ("Idle", "idle", None),
+}
+
+
+@contextlib.contextmanager
+def display():
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1440x900x24", "-nolisten", "tcp"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            os.environ.update(DISPLAY=f":{server.stdout.readline().strip()}", QT_QPA_PLATFORM="xcb")
+            yield
+        finally:
+            server.terminate()
+
+
+@contextlib.contextmanager
+def home(like=None):
+    with tempfile.TemporaryDirectory() as folder:
+        if like:
+            shutil.copytree(large_sessions.built(like), f"{folder}/home")
+        story(Path(folder, "codex", "sessions")).write()
+        os.environ.update(INSPECTOR_HOME=f"{folder}/home", CODEX_HOME=f"{folder}/codex")
+        yield Path(folder, "home")
+
+
+def seconds_of(code):
+    began = time.perf_counter()
+    subprocess.run([sys.executable, "-c", code], check=True)
+    return time.perf_counter() - began
+
+
+def start(name):
+    rounds = [(seconds_of(EMPTY), seconds_of(OURS)) for _ in range(8)][1:]
+    empty, ours = map(statistics.median, zip(*rounds, strict=True))
+    print(f"  {name}: {ours / empty:.2f} times an empty window, {ours:.2f} s over {empty:.2f} (target 3)", flush=True)
+
+
+def starts():
+    print("The first window:")
+    with home() as folder:
+        start("on the welcome page")
+        listed = subprocess.check_output([sys.executable, "-m", "inspector", "import"], text=True)
+        (folder / "window.ini").write_text(f"[General]\nsession={listed.split()[0]}\n")
+        start("on the session that was open last")
+
+
+def main():
+    wanted = sys.argv[1:] or ["start", *SCENES]
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program has its bytecode
+    with ProcessPoolExecutor(2) as pool:
+        list(pool.map(large_sessions.built, filter(None, (SCENES[name][2] for name in wanted if name in SCENES))))
+    with display():
+        for name in wanted:
+            if name == "start":
+                starts()
+                continue
+            title, scene, like = SCENES[name]
+            print(f"{title}:", flush=True)
+            with home(like):
+                subprocess.run([sys.executable, "-m", "tests.benchmarks.window_scenes", scene], check=True)
+
+
+if __name__ == "__main__":
+    main()

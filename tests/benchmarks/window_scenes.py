@@ -1,0 +1,172 @@
+"""Runs inside the real window's process, for `window.py`: does one thing with the window, and prints what it took."""
+
+import asyncio
+import contextlib
+import os
+import random
+import statistics
+import sys
+import time
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+
+from inspector.timeline.records import Kind
+from inspector.ui import window as window_module
+from inspector.ui.launch import launch
+from inspector.workbench.control import NewSession, RunScript
+
+
+@contextlib.contextmanager
+def stalls(name, target):
+    """Prints the longest that a timer had to wait for the window's thread."""
+    beats = [(time.perf_counter(), time.process_time())]
+    timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: beats.append((time.perf_counter(), time.process_time())))
+    timer.start()
+    yield
+    timer.timeout.emit()
+    timer.stop()
+    gaps = [(now - then, used - had) for (then, had), (now, used) in zip(beats, beats[1:], strict=False)]
+    longest, own = max(gap for gap, _ in gaps), max(map(min, gaps))
+    # The second figure leaves out the time that other programs had the cores.
+    print(f"  {name}: longest stall {longest * 1000:.0f} ms, {own * 1000:.0f} by CPU time (target {target})")
+
+
+async def settled(window):
+    panes = (window.details, window.received, window.store, window.scripts.script, window.session.summary)
+    while True:
+        await asyncio.sleep(0.002)
+        if all(pane.settled or not pane.isVisible() for pane in panes):
+            window.repaint()
+            return
+
+
+def session_titled(window, title):
+    return next(session.id for session in window.desk.reader.sessions() if session.title == title)
+
+
+def frames(view, name, places):
+    taken = []
+    for place in places:
+        began = time.perf_counter()
+        view.verticalScrollBar().setValue(place)
+        view.viewport().repaint()
+        taken.append((time.perf_counter() - began) * 1000)
+    usual, slow = statistics.median(taken), statistics.quantiles(taken, n=20)[-1]
+    print(f"  {name}: {usual:.1f} ms a frame, 95% within {slow:.1f} (target 16)")
+
+
+def scroll(view):
+    last = view.verticalScrollBar().maximum()
+    frames(view, f"scrolling by wheel, through {view.model().rowCount():,} rows", range(last, last - 900, -3))
+    frames(view, "dragging the scroll bar", random.Random(1).sample(range(last), 100))
+
+
+async def million(window):
+    session, began = session_titled(window, "Large"), time.perf_counter()
+    window.desk.selection.open(session)
+    await settled(window)
+    print(f"  opens in {time.perf_counter() - began:.2f} s (target 0.5)")
+    with stalls("the next 3 s", 100):
+        await asyncio.sleep(3)
+    window.timeline.set_all_open(True)
+    scroll(window.timeline)
+    peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
+    print(f"  peak memory: {int(peak.split()[1]) / 1024:.0f} MB (target 300)")
+
+
+async def flood(window):
+    paced = """const began = Date.now();
+    for (let sent = 0; sent < 25000; await new Promise(done => setTimeout(done, 5)))
+      while (sent < Math.min((Date.now() - began) * 5, 25000)) text("line " + sent++);"""
+    scripts = {
+        "5,000 events a second": (paced, 25_000),
+        "as fast as a script can": ('for (let i = 0; i < 50000; i++) text("line " + i);', 50_000),
+    }
+    desk = window.desk
+    for name, (source, events) in scripts.items():
+        desk.show(session := await desk.control.send(NewSession(name)))
+        desk.selection.follow_new_cells()
+        await desk.control.send(RunScript(session, "text(1)"))
+        began = time.perf_counter()
+        with stalls(name, 100):
+            assert await desk.control.send(RunScript(session, source)) == "completed"
+            while window.timeline.rows.rowCount() < events:
+                await asyncio.sleep(0.01)
+            rate = events / (time.perf_counter() - began)
+            await asyncio.sleep(2)
+        print(f"    {rate:,.0f} a second reached the timeline")
+
+
+async def values(window):
+    desk = window.desk
+    for session in reversed(desk.reader.sessions()):
+        with stalls(session.title, 200):
+            desk.selection.open(session.id)
+            await settled(window)
+            for entry in desk.reader.entries(session.id, [Kind.CALL, Kind.OUTPUT]):
+                desk.selection.select(entry.id)
+                await settled(window)
+                for view in (window.details.first, window.details.second):
+                    for button in filter(lambda button: button.isVisible(), view.modes.values()):
+                        button.click()
+                        await settled(window)
+            for pane in (window.received, window.details):
+                window.tabs.setCurrentWidget(pane)
+                await settled(window)
+            desk.selection.open(None)
+            await asyncio.sleep(0.5)
+
+
+async def sessions(window):
+    with stalls("listing them, and opening one", 200):
+        while len(window.sessions.sessions) < 10_000:
+            await asyncio.sleep(0.01)
+        window.sessions.setCurrentIndex(window.sessions.model().index(5000))
+        await settled(window)
+    with stalls("running a script beside them", 200):
+        await window.desk.control.send(RunScript(await window.desk.control.send(NewSession("New")), "text(1)"))
+        while len(window.sessions.sessions) < 10_001:
+            await asyncio.sleep(0.01)
+    scroll(window.sessions)
+
+
+def cpu_seconds(pid):
+    """Of a process and all below it."""
+    tasks = list(Path(f"/proc/{pid}/task").iterdir())
+    children = [child for task in tasks for child in (task / "children").read_text().split()]
+    return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9 + sum(
+        map(cpu_seconds, children)
+    )
+
+
+async def idle(window):
+    """With a followed file, a session open, and warm workers."""
+    await window.codex.follow()
+    await window.desk.control.send(RunScript(await window.desk.control.send(NewSession("New")), "text(1)"))
+    await asyncio.sleep(5)
+    before = cpu_seconds(os.getpid())
+    await asyncio.sleep(10)
+    print(f"  {(cpu_seconds(os.getpid()) - before) * 10:.2f}% of a core, with its helper processes (target 1)")
+
+
+def play(scene):
+    async def act(window):
+        try:
+            await scene(window)
+        finally:
+            window.close()
+
+    class Window(window_module.Window):
+        def show(self):
+            super().show()
+            QTimer.singleShot(0 if scene is sessions else 1000, lambda: acts.append(asyncio.ensure_future(act(self))))
+
+    acts, window_module.Window = [], Window
+    launch()
+    acts[0].result()
+
+
+if __name__ == "__main__":
+    play(globals()[sys.argv[1]])
