@@ -34,7 +34,8 @@ class Reviewing:
         self.handlers: Handlers = {ReviewSession: self._on_review, VerifyFlow: self._on_verify}
 
     def stage(self, seat: Seat) -> Stage:
-        has_past = bool(self._owner.session(seat.session).parent or self._reader.outline(seat.session))
+        session = self._reader.session(seat.session)  # an agent's runs even while the database refuses it
+        has_past = bool(session and (session.parent or self._reader.outline(seat.session)))
         return Guard(seat, partial(self._history, seat.session), has_past)
 
     async def close(self) -> None:

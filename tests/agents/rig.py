@@ -118,12 +118,12 @@ class Rig:
         return server
 
     def survivors(self):
-        """The command lines of the processes that came from this rig and still run."""
-        mark, found = f"CODEX_HOME={self.home}\0".encode(), []
+        """The processes that came from this rig and still run: their command lines, by id."""
+        mark, found = f"CODEX_HOME={self.home}\0".encode(), {}
         for process in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
                 if mark in (process / "environ").read_bytes():
-                    found.append((process / "cmdline").read_text())
+                    found[int(process.name)] = (process / "cmdline").read_text().split("\0")
         return found
 
     async def close(self):
