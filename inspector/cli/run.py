@@ -9,8 +9,9 @@ from inspector.cli.common import as_owner, json_option, warn
 from inspector.cli.printing import print_session
 from inspector.database.reader import Reader
 from inspector.errors import InspectorError
+from inspector.script.dialects.description import RUNNABLE
 from inspector.script.files import read_script
-from inspector.timeline.values import Status
+from inspector.timeline.values import Dialect, Status
 from inspector.workbench.control import Control, NewSession, RunScript
 from inspector.workbench.control.debugging import TraceScript
 
@@ -25,9 +26,22 @@ _WEEK = 7 * 86_400
     "--timeout", type=click.FloatRange(0, _WEEK, min_open=True), metavar="SECONDS", help="Stop a cell after this long."
 )
 @click.option("--steps", is_flag=True, help="Also list each statement as it ran.")
+@click.option(
+    "--dialect",
+    type=click.Choice([str(dialect) for dialect in RUNNABLE]),
+    default=str(Dialect.CODEX),
+    show_default=True,
+    help="The form of code mode that the scripts are written for.",
+)
 @json_option
 def command(
-    scripts: tuple[str, ...], config: Path | None, approve_all: bool, timeout: float | None, steps: bool, as_json: bool
+    scripts: tuple[str, ...],
+    config: Path | None,
+    approve_all: bool,
+    timeout: float | None,
+    steps: bool,
+    dialect: str,
+    as_json: bool,
 ) -> int:
     """Run each file as one cell of a new session.
 
@@ -44,9 +58,10 @@ def command(
         statuses, traces = [], []
         try:
             for source in sources:
+                what = session, source, timeout, Dialect(dialect)
                 if steps:
-                    traces.append(await control.send(TraceScript(session, source, timeout)))
-                statuses.append(traces[-1].status if steps else await control.send(RunScript(session, source, timeout)))
+                    traces.append(await control.send(TraceScript(*what)))
+                statuses.append(traces[-1].status if steps else await control.send(RunScript(*what)))
                 if problem := control.state().problem:
                     raise InspectorError(problem)
         finally:

@@ -78,6 +78,7 @@ def _cell(cell: RecordedCell, replayed: bool) -> dict[str, Any]:
         "id": str(entry.id),
         "call_id": entry.details.get("call_id"),
         "source": cell.source,
+        "dialect": entry.dialect,
         "status": entry.status,
         "error": cell.error,
         "output": [item.to_json() for item in cell.received],

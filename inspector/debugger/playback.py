@@ -38,7 +38,7 @@ from inspector.timeline.events import (
 from inspector.timeline.recording import RecordedCell
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import JsonText
-from inspector.timeline.values import COMMITTING, Outcome, Status
+from inspector.timeline.values import COMMITTING, Dialect, Outcome, Status
 
 _BASE_SECONDS, _MOST_SECONDS = 10.0, 300.0
 _GRACE_SECONDS = 0.3  # for a cell that was cut short, once it has repeated all that is on record
@@ -86,6 +86,9 @@ async def play(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, JsonTex
 def script_of(cell: RecordedCell, store: Mapping[str, JsonText]) -> Script:
     if catalog := cell.text(cell.entry.payload("catalog")):
         tools = load_catalog(catalog)
+    elif cell.entry.dialect != Dialect.CODEX:
+        takes_text = {call.name: (cell.text(call.body) or "")[:1] == '"' for call in cell.calls}
+        tools = [Tool(name, "", freeform=freeform) for name, freeform in takes_text.items()]
     else:
         freeform = {"apply_patch", *(call.name for call in cell.calls if (cell.text(call.body) or "")[:1] == '"')}
         tools = [Tool(name, "", freeform=True) for name in sorted(freeform)]
@@ -98,6 +101,7 @@ def script_of(cell: RecordedCell, store: Mapping[str, JsonText]) -> Script:
         any_tool=not catalog,
         absent_tools=_NOT_A_TOOL.findall(cell.error or ""),
         started_at=cell.entry.at,
+        dialect=cell.entry.dialect,
         readings=[reading for entry in cell.of(Kind.CLOCK) for reading in json.loads(cell.text(entry.body) or "[]")],
     )
 

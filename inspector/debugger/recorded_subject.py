@@ -27,7 +27,7 @@ def subject_of(session: str, replayed: Replayed) -> Subject:
     durations = {call.key: call.duration or 0 for call in cell.calls}
     calls = [event for event in _moments(replayed) if isinstance(event, CallStarted)]
     played.tape.durations = {number: durations.get(call.call, 0) for number, call in enumerate(calls, 1)}
-    program = Program(cell.source)
+    program = Program(cell.source, cell.entry.dialect)
     subject = Subject(session, cell.entry.key, program, add_hooks(program), played.tape)
     subject.trusted = _first_doubtful(replayed)
     if verdict == Verdict.DIFFERENT:

@@ -12,6 +12,7 @@ from typing import NamedTuple, cast
 from inspector.debugger.playback import Played, play, was_cut_short
 from inspector.debugger.verdicts import judge, repeat_answers, unrepeatable
 from inspector.runtime.pool import WorkerPool
+from inspector.script.dialects.description import RUNNABLE
 from inspector.script.syntax import storable_keys
 from inspector.timeline.answers import Answer
 from inspector.timeline.events import (
@@ -103,7 +104,7 @@ async def replay_session(pool: WorkerPool, recording: Recording) -> AsyncIterato
         elif entry.kind == Kind.STORE_WRITE:
             value = recording.texts[entry.body.id] if entry.body else None
             store.held[entry.name] = Stored(value, missing=value is None, doubt=entry.details.get("doubt"))
-        elif entry.kind == Kind.CELL:
+        elif entry.kind == Kind.CELL and entry.dialect in RUNNABLE:
             replayed = await _replay_cell(pool, cells[entry.id], store)
             store.expect(replayed.commit)
             yield replayed
@@ -242,6 +243,7 @@ def _started(cell: RecordedCell, played: Played) -> CellStarted:
         cell.entry.key,
         cell.source,
         details.get("call_id"),
+        dialect=cell.entry.dialect,
         catalog=cell.text(cell.entry.payload("catalog")),
         seed=played.seed,
         time_zone=details.get("time_zone"),

@@ -49,12 +49,14 @@ async def rerun_cell(course: Course, cell: RecordedCell, source: str, results: M
     known = {name: value for name, value in course.store.items() if value is not None}
     script = replace(script_of(cell, known), source=source, started_at=max(course.time + 1, cell.entry.at))
     catalog = cell.text(cell.entry.payload("catalog"))
-    started = e.CellStarted(key, source, details.get("call_id"), catalog=catalog, seed=script.seed)
+    started = e.CellStarted(
+        key, source, details.get("call_id"), dialect=script.dialect, catalog=catalog, seed=script.seed
+    )
     course.record(replace(started, time_zone=details.get("time_zone"), cwd=details.get("cwd")), cell.entry.at)
     if source != cell.source:
         course.record(e.Edited(key, None, "script", "", source, cell.source))
     try:
-        max_tokens = read_pragma(source).max_output_tokens
+        max_tokens = read_pragma(source, script.dialect).max_output_tokens
     except PragmaError as error:
         course.record(e.CellEnded(key, Status.REJECTED, str(error)))
         return Status.REJECTED

@@ -7,6 +7,7 @@ from inspector.script.statements import Program
 from inspector.timeline.breakpoints import Breakpoints, CallFacts, Trigger
 from inspector.timeline.labels import short_name
 from inspector.timeline.text import dump_json, one_line
+from inspector.timeline.values import Dialect
 
 _BEFORE_A_STATEMENT = {
     "breakpoint": "Paused on a breakpoint",
@@ -67,7 +68,7 @@ def headline(program: Program, pause: Paused) -> str:
         case ["load", key, _]:
             return f"Paused on loading {one_line(dump_json(key), 80)}"
         case ["output", medium, _]:
-            return f"Paused after {medium}()"
+            return f"Paused after {medium}()" if program.dialect == Dialect.CODEX else "Paused after an output"
         case ["notify", _, _]:
             return "Paused after notify()"
     if pause.reason == "breakpoint" and program.statements[pause.statement].kind == "debugger_statement":

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from inspector.runtime.cell_clock import CellClock, monotonic
+from inspector.runtime.dialects import as_seen_in
 from inspector.runtime.evaluation import (
     DebugReport,
     Evaluation,
@@ -86,6 +87,7 @@ class Cell:
         overseer: Overseer | None = None,
     ) -> None:
         self.key, self.worker, self.recorder = script.cell, worker, recorder
+        self.dialect = script.dialect
         self.writes: dict[str, JsonText] = {}
         self.ending: CellEnded | None = None
         self._tools = {tool.name: tool for tool in script.tools}
@@ -230,13 +232,14 @@ class Cell:
             reply = Reply(error=f"The inspector failed to call {call.tool}: {error!r}")
         if not self._calls.pop(call.call, None):
             return
+        reply = as_seen_in(self.dialect, within_limit(reply))
         # For the script, a call takes as long as it really did, however long the clock stood still meanwhile.
         due = self._clock.now() if call.call in self._held_calls else monotonic() - behind
         if self._paused or (not self._clock.held and (self._early or due > self._clock.now() + _SLACK)):
-            heapq.heappush(self._early, (due, call.call, call, within_limit(reply)))
+            heapq.heappush(self._early, (due, call.call, call, reply))
             self._set_alarm()
         else:
-            self._complete(call, within_limit(reply))
+            self._complete(call, reply)
 
     def _complete(self, call: CallStarted, reply: Reply) -> None:
         assert call.sequence is not None

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
+from inspector.runtime.dialects import dialect_set_up
 from inspector.runtime.limits import MAX_CELL_CHARACTERS, MAX_CELL_EVENTS, MAX_RESULT_CHARACTERS, MIB
 from inspector.runtime.media import checked_media
 from inspector.runtime.pool import Worker, WorkerDied
@@ -27,7 +28,7 @@ from inspector.timeline.events import (
     StoreWritten,
 )
 from inspector.timeline.text import JsonText, dump_json
-from inspector.timeline.values import Item, Site, Status
+from inspector.timeline.values import Dialect, Item, Site, Status
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,8 @@ class Script:
     started_at: int | None = None  # a replay's clock; a live run reads the real one
     readings: Sequence[Sequence[int]] | None = None
     stepping: Stepping | None = None
+    dialect: Dialect = Dialect.CODEX
+    compile_only: bool = False
 
 
 class Delivery(NamedTuple):
@@ -110,10 +113,12 @@ class Evaluation:
             "seed": script.seed,
             "startedAt": None if script.started_at is None else script.started_at // 1000,
             "readings": script.readings,
+            "compileOnly": script.compile_only,
+            **dialect_set_up(script.dialect, script.tools),
             **(script.stepping.set_up() if script.stepping else {"stepping": None}),
         }
         hooked = script.stepping and script.stepping.hooked
-        start: list[object] = ["start", code_of(script.source), hooked and [hooked.body, hooked.name]]
+        start: list[object] = ["start", code_of(script.source), hooked and [hooked.body, hooked.name], script.dialect]
         worker.send(start, "\t".join([dump_json(set_up), *script.store.values()]))
 
     def complete(self, sequence: int, reply: Reply, at: int) -> None:

@@ -18,7 +18,7 @@ from inspector.timeline.answers import Answer, Budget, compose, conversation_cap
 from inspector.timeline.events import CellEnded, CellStarted
 from inspector.timeline.text import JsonText, byte_size
 from inspector.timeline.truncation import DEFAULT_MAX_TOKENS
-from inspector.timeline.values import COMMITTING, Status
+from inspector.timeline.values import COMMITTING, Dialect, Status
 
 EXEC_YIELD_MS, WAIT_YIELD_MS = 30_000, 10_000
 
@@ -95,16 +95,22 @@ class Runtime:
         return self._cells.get(cell_id)
 
     async def exec(
-        self, source: str, *, call_id: str | None = None, key: str | None = None, patience: float | None = None
+        self,
+        source: str,
+        *,
+        call_id: str | None = None,
+        key: str | None = None,
+        patience: float | None = None,
+        dialect: Dialect = Dialect.CODEX,
     ) -> Answer:
         """`patience` is the most seconds that the caller can wait for a cell that the user holds."""
         key = key or call_id or new_cell_key()
         try:
             self._check_size(source)
-            pragma = read_pragma(source)
-            cell_id = await self.start(key, source, call_id)
+            pragma = read_pragma(source, dialect)
+            cell_id = await self.start(key, source, call_id, dialect=dialect)
         except (PragmaError, Refused) as error:
-            return self.refuse(key, source, call_id, str(error))
+            return self.refuse(key, source, call_id, str(error), dialect)
         yield_ms = _given(pragma.yield_time_ms, self.options.yield_ms)
         return (await self.observe(cell_id, "exec", yield_ms, pragma.max_output_tokens, patience)).answer
 
@@ -131,7 +137,9 @@ class Runtime:
         yield_ms = numbers.get("yield_time_ms", WAIT_YIELD_MS)
         return (await self.observe(cell_id, "wait", yield_ms, max_tokens, patience)).answer
 
-    async def start(self, key: str, source: str, call_id: str | None, partial: bool = False) -> str:
+    async def start(
+        self, key: str, source: str, call_id: str | None, partial: bool = False, dialect: Dialect = Dialect.CODEX
+    ) -> str:
         """The first half of `exec`. Returns the cell's id; observe it before anything else is awaited."""
         self._check_size(source)
         if self.busy >= MAX_LIVE_CELLS:
@@ -140,16 +148,18 @@ class Runtime:
             raise Refused(f"{MAX_LIVE_CELLS} cells are running, which is the limit.{advice}")
         self._starting.append(start := _Start(key))
         try:
-            cell_id = await self._start(key, source, call_id, partial)
+            cell_id = await self._start(key, source, call_id, partial, dialect)
         finally:
             self._starting.remove(start)
         if start.stopped:
             self._cells[cell_id].terminate()
         return cell_id
 
-    def refuse(self, key: str, source: str, call_id: str | None, reason: str) -> Answer:
+    def refuse(
+        self, key: str, source: str, call_id: str | None, reason: str, dialect: Dialect = Dialect.CODEX
+    ) -> Answer:
         answer = refusal(reason)
-        self._recorder.record(CellStarted(key, source, call_id, seed=0, cwd=self.options.cwd))
+        self._recorder.record(CellStarted(key, source, call_id, dialect=dialect, seed=0, cwd=self.options.cwd))
         self._recorder.record(CellEnded(key, Status.REJECTED, reason))
         self._recorder.record(answer.event(key, key, "exec", self._budget(None), 0))
         return answer
@@ -194,16 +204,17 @@ class Runtime:
         if byte_size(source) > MAX_SOURCE_BYTES:
             raise Refused(f"The script is over the limit of {MAX_SOURCE_BYTES // MIB} MiB.")
 
-    async def _start(self, key: str, source: str, call_id: str | None, partial: bool) -> str:
+    async def _start(self, key: str, source: str, call_id: str | None, partial: bool, dialect: Dialect) -> str:
         tools = await self._tools.list_tools()
         worker = await self._pool.acquire()
-        script = Script(key, source, tools, self._store, secrets.randbits(31))
+        script = Script(key, source, tools, self._store, secrets.randbits(31), dialect=dialect)
         self._recorder.record(
             CellStarted(
                 key,
                 source,
                 call_id,
                 partial,
+                dialect,
                 catalog=dump_catalog(tools),
                 seed=script.seed,
                 time_zone=worker.time_zone,

@@ -17,6 +17,7 @@ class Tool:
     freeform: bool = False  # takes a string, not an object
     input_schema: JsonText | None = None
     output_schema: JsonText | None = None
+    own_name: str | None = None  # what its server calls it
 
     @property
     def declaration(self) -> str | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from inspector.errors import InspectorError
 
-SCRIPT_SUFFIXES = (".js", ".mjs")
+SCRIPT_SUFFIXES = (".js", ".mjs", ".ts", ".mts")
 MAX_SOURCE_BYTES = 4 * 1024 * 1024
 
 _BOM = "\ufeff"

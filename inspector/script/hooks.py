@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from inspector.script.positions import Positions
 from inspector.script.statements import Program, Seam
 
 _TEXTS = {
@@ -34,13 +35,14 @@ def add_hooks(program: Program) -> Hooked | None:
     texts: defaultdict[int, str] = defaultdict(str)
     for cut in program.cuts:
         texts[cut.offset] += _TEXTS[cut.seam].format(h=name, number=cut.number)
+    positions = Positions(program.body)  # a blanked emoji is two characters, so the code's indexes do not hold
     parts, done = [], 0
     insertions: defaultdict[int, list[int]] = defaultdict(list)
     for offset, text in sorted(texts.items()):
         # The space keeps a comment from joining a slash before it.
-        index, inserted = program.positions.index_of_offset(offset), f" /*{name}<*/{text}/*{name}>*/"
+        index, inserted = positions.index_of_offset(offset), f" /*{name}<*/{text}/*{name}>*/"
         parts += [program.body[done:index], inserted]
-        line, column = program.positions.site_of_offset(offset)
+        line, column = positions.site_of_offset(offset)
         insertions[line] += [column, len(inserted)]
         done = index
     resumable = [function.resumable for function in program.functions]

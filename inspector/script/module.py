@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from inspector.script.overwriting import Sheet
 from inspector.script.positions import Positions
-from inspector.script.syntax import parse, span, text_of, utf16
+from inspector.script.syntax import parse, span, text_of
 
 # What stands in for `import` and a top-level `this`, and is as long. The wrapper binds them, in this order.
 IMPORT, TOP_LEVEL_THIS = STAND_INS = ("$mport", "$ths")
@@ -52,16 +53,23 @@ class Module:
     body: str
     syntax_fault: Fault | None  # one that V8 would not find in a function body
     link_fault: Fault | None  # counts only if the syntax is right
+    returns: bool = False  # it has a `return` at its top level
+    # What a dialect adds. The first two lie outside the script's own lines.
+    prelude: str = ""
+    epilogue: str = ""
+    result_at: int | None = None  # the offset of the statement whose value is the script's
+    calls_result: bool = False  # the script is a function, to be called
 
 
-def prepare_module(code: str) -> Module:
+def prepare_module(code: str, may_return: bool = False) -> Module:
     if code.startswith("#!"):
         code = "//" + code[2:]
-    rewriter = _Rewriter(code)
+    rewriter = _Rewriter(code, may_return)
     return Module(
-        rewriter.data.decode("utf-16-le", "replace"),
+        rewriter.sheet.text,
         min(rewriter.syntax_faults, default=None),
         min(rewriter.link_faults, default=None),
+        rewriter.returns,
     )
 
 
@@ -118,8 +126,10 @@ def _is_dynamic_import(call: Node) -> bool:
 
 
 class _Rewriter:
-    def __init__(self, code: str) -> None:
-        self.data = bytearray(utf16(code))
+    def __init__(self, code: str, may_return: bool) -> None:
+        self.sheet = Sheet(code)
+        self.returns = False
+        self._may_return = may_return
         self.syntax_faults: list[Fault] = []
         self.link_faults: list[Fault] = []
         self._declared: set[str] = set()
@@ -140,13 +150,15 @@ class _Rewriter:
     def _visit(self, node: Node, scope: _Scope) -> None:
         match node.type:
             case "return_statement" if not scope.in_function:
-                self._refuse(node, "Illegal return statement")
+                self.returns = True
+                if not self._may_return:
+                    self._refuse(node, "Illegal return statement")
             case "this" if not scope.binds_this:
-                self._overwrite(*span(node), TOP_LEVEL_THIS)
+                self.sheet.overwrite(*span(node), TOP_LEVEL_THIS)
             case "meta_property" if node.children[0].type == "import":
-                self._overwrite(*span(node.children[0]), IMPORT)
+                self.sheet.overwrite(*span(node.children[0]), IMPORT)
             case "call_expression" if _is_dynamic_import(node):
-                self._overwrite(*span(node.children[0]), IMPORT)
+                self.sheet.overwrite(*span(node.children[0]), IMPORT)
             case "html_comment":
                 self._refuse(node, "HTML comments are not allowed in modules")
             case "await" if not scope.may_await:
@@ -163,13 +175,13 @@ class _Rewriter:
             reason = f"Cannot import {text_of(source)}: a script has no modules, only its globals and tools."
             self.link_faults.append(Fault(span(node)[0], reason))
             self._declare(node)
-            self._overwrite(*span(node), ";")
+            self.sheet.overwrite(*span(node), ";")
         elif clause := next((child for child in node.children if child.type == "export_clause"), None):
             for specifier in clause.named_children:
                 if name := specifier.child_by_field_name("name"):
                     self._listed.append(name)
                     self._note_export(specifier.child_by_field_name("alias") or name)
-            self._overwrite(*span(node), ";")
+            self.sheet.overwrite(*span(node), ";")
         else:
             self._export_value(node)
 
@@ -178,9 +190,9 @@ class _Rewriter:
         default = next((child for child in node.children if child.type == "default"), None)
         if declaration := node.child_by_field_name("declaration"):
             self._declare(declaration)
-            self._overwrite(*span(keyword), ";")
+            self.sheet.overwrite(*span(keyword), ";")
             if default:
-                self._overwrite(*span(default), "")
+                self.sheet.overwrite(*span(default), "")
                 if declaration.type in ("lexical_declaration", "variable_declaration"):
                     self._refuse(declaration, f"Unexpected token '{declaration.children[0].type}'")
             for name in [default] if default else bound_names(declaration):
@@ -194,13 +206,13 @@ class _Rewriter:
         while first.children and first.type not in _DECLARABLE:
             first = first.children[0]
         if first.type not in _DECLARABLE or first == value:
-            self._overwrite(*span(keyword), "var")
-            self._overwrite(*span(default), f"{DEFAULT_EXPORT}=")
+            self.sheet.overwrite(*span(keyword), "var")
+            self.sheet.overwrite(*span(default), f"{DEFAULT_EXPORT}=")
             return
         # The parser has run a function or class into the next statement, but here it is a declaration.
         words = [child for child in first.children if not child.is_named or child.type == "identifier"]
         name = [] if first.child_by_field_name("name") else [DEFAULT_EXPORT]
-        self._overwrite(span(keyword)[0], span(words[-1])[1], ";" + " ".join([*map(text_of, words), *name]))
+        self.sheet.overwrite(span(keyword)[0], span(words[-1])[1], ";" + " ".join([*map(text_of, words), *name]))
 
     def _check_listed_exports(self) -> None:
         for statement in self._root.named_children:
@@ -220,9 +232,3 @@ class _Rewriter:
 
     def _refuse(self, node: Node, message: str) -> None:
         self.syntax_faults.append(Fault(span(node)[0], f"SyntaxError: {message}"))
-
-    def _overwrite(self, start: int, end: int, text: str) -> None:
-        units, letters = memoryview(self.data).cast("H"), iter(text)
-        for offset in range(start, end):
-            if chr(units[offset]) not in "\n\r\u2028\u2029":
-                units[offset] = ord(next(letters, " "))

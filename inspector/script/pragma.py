@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 
 from inspector.timeline.text import one_line
+from inspector.timeline.values import Dialect
 
 _MARK = "// @exec:"
 # Unicode's white space. Python's own idea of it also takes in four control characters.
@@ -36,8 +37,8 @@ def _integer(digits: str) -> int | float:
     return -0.0 if digits == "-0" else int(digits)
 
 
-def read_pragma(source: str) -> Pragma:
-    if not code_of(source).strip(_SPACE):
+def read_pragma(source: str, dialect: Dialect = Dialect.CODEX) -> Pragma:
+    if dialect != Dialect.CLOUDFLARE and not code_of(source).strip(_SPACE):
         raise PragmaError("exec needs JavaScript source to run, and got none.")
     if not pragma_lines(source):
         return Pragma()

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from inspector.script.module import DEFAULT_EXPORT, bound_names, prepare_module
+from inspector.script.dialects.preparing import module_of
+from inspector.script.module import DEFAULT_EXPORT, bound_names
 from inspector.script.positions import Positions
 from inspector.script.pragma import code_of, pragma_lines
 from inspector.script.syntax import parse, span, text_of
-from inspector.timeline.values import Site
+from inspector.timeline.values import Dialect, Site
 
 MAX_STEPPED_CHARACTERS = 200_000
 
@@ -86,7 +87,8 @@ def _function_name(node: Node, parent: Node) -> str:
 
 
 class Program:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, dialect: Dialect = Dialect.CODEX) -> None:
+        self.dialect = dialect
         self.source, self.code = source, code_of(source)
         self.positions, self._line_shift = Positions(self.code), pragma_lines(source)
         self.statements: list[Statement] = []
@@ -95,7 +97,8 @@ class Program:
         self.cuts: list[Cut] = []  # in order
         self.obstacle: str | None = None  # why it cannot be stepped by statement
         too_long = len(self.code) > MAX_STEPPED_CHARACTERS
-        self.body = "" if too_long else prepare_module(self.code).body
+        self._module = module_of("" if too_long else self.code, dialect)
+        self.body = self._module.body
         self.root = parse(self.body)
         if too_long:
             self.obstacle = f"it is longer than {MAX_STEPPED_CHARACTERS:,} characters"
@@ -191,7 +194,10 @@ class Program:
         elif kind in _SILENT and not (loop_body and kind == "empty_statement"):
             pass
         elif above in _LISTS and slot != "value":
-            self._add_statement(node, scope)
+            if above != "program" or not self._module.calls_result:  # such a script begins inside its function
+                self._add_statement(node, scope)
+            if above == "program" and start == self._module.result_at:
+                self.cuts.append(Cut(start, Seam.RETURN))
         elif loop_body or above == "else_clause" or (above == "if_statement" and slot == "consequence"):
             self.cuts.append(Cut(start, Seam.OPEN_BLOCK))
             self._add_statement(node, scope)

@@ -36,6 +36,10 @@ def find(root: Node, pattern: str) -> list[Node]:
     return sorted(QueryCursor(_query(pattern)).captures(root).get("found", []), key=lambda node: node.start_byte)
 
 
+def statements_of(root: Node) -> list[Node]:
+    return [node for node in root.named_children if node.type not in ("comment", "hash_bang_line")]
+
+
 def ancestors(node: Node) -> Iterator[Node]:
     while node.parent:
         node = node.parent

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from inspector.timeline.values import Evidence, Origin, Site
+from inspector.timeline.values import Dialect, Evidence, Origin, Site
 
 
 class Kind(StrEnum):
@@ -124,6 +124,11 @@ class Entry:
     @property
     def duration(self) -> int | None:
         return None if self.ended_at is None or "untimed" in self.details else max(self.ended_at - self.at, 0)
+
+    @property
+    def dialect(self) -> Dialect:
+        """Of a cell."""
+        return Dialect(self.details.get("dialect", Dialect.CODEX))
 
     def payload(self, detail: str) -> Payload | None:
         reference = self.details.get(detail)

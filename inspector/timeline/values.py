@@ -26,6 +26,15 @@ class Copy(StrEnum):
     MASKED = "masked"
 
 
+class Dialect(StrEnum):
+    """The form of code mode that a script is written for."""
+
+    CODEX = "codex"
+    CLOUDFLARE = "cloudflare"
+    ANTHROPIC = "anthropic"
+    PYTHON = "python"  # Anthropic's programmatic tool calling, which is only imported
+
+
 class Status(StrEnum):
     """Of a cell, or of one answer to `exec` or `wait`."""
 

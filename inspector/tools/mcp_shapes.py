@@ -35,6 +35,7 @@ def script_tool(name: str, entry: Schema, server: ServerSettings) -> Tool:
         name=name,
         description=described(own_text, declaration),
         server=server.name,
+        own_name=entry["name"],
         read_only=read_only,
         parallel=read_only or server.supports_parallel_tool_calls,
         input_schema=_strict_json(input_schema),

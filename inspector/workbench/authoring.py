@@ -46,7 +46,7 @@ class Authoring:
         return stage
 
     async def _compile(self, command: Compile) -> CompileFault | None:
-        fault = await compile_fault(self._owner.pool, command.source)
+        fault = await compile_fault(self._owner.pool, command.source, command.dialect)
         return CompileFault(*fault) if fault else None
 
     async def _list_mocks(self, command: ListMocks) -> Mocks:

@@ -20,7 +20,7 @@ from inspector.script.statements import Program
 from inspector.timeline.breakpoints import Breakpoints, Trigger
 from inspector.timeline.debugging import Choice, DebuggerState, Decision, HeldTexts, Hold, Value, Variables
 from inspector.timeline.events import Edited, ScriptReplaced
-from inspector.timeline.values import COMMITTING, Origin, Site
+from inspector.timeline.values import COMMITTING, Dialect, Origin, Site
 from inspector.workbench.control import debugging as c
 from inspector.workbench.holding import Holding
 from inspector.workbench.live_sessions import LiveSessions
@@ -46,9 +46,9 @@ class _Running:
     trace: _Trace | None = None
 
 
-async def _prepared(source: str) -> tuple[Program, Hooked | None]:
+async def _prepared(source: str, dialect: Dialect) -> tuple[Program, Hooked | None]:
     def prepare() -> tuple[Program, Hooked | None]:
-        return (program := Program(source)), add_hooks(program)
+        return (program := Program(source, dialect)), add_hooks(program)
 
     return prepare() if len(source) < _PARSED_AT_ONCE else await asyncio.to_thread(prepare)
 
@@ -109,7 +109,7 @@ class Debugging:
             running.source = script.source
         if not (asked or stepped_into or self._stops_unasked(session, script.source)):
             return script
-        program, hooked = await _prepared(script.source)
+        program, hooked = await _prepared(script.source, script.dialect)
         if running.trace:
             running.trace.program = program
             return replace(script, stepping=Stepping(hooked, traced=True))
@@ -192,18 +192,20 @@ class Debugging:
     async def _pause_at_next_cell(self, command: c.PauseAtNextCell) -> None:
         self._pause_next = command.wanted
 
-    async def _run(self, session: str, source: str, trace: _Trace | None, timeout_seconds: float | None = None) -> str:
+    async def _run(
+        self, command: c.DebugScript | c.TraceScript, trace: _Trace | None, timeout_seconds: float | None = None
+    ) -> str:
         self._wanted[key := new_cell_key()] = trace
         try:
-            return await self._live.run(session, key, source, timeout_seconds)
+            return await self._live.run(command.session, key, command.source, timeout_seconds, command.dialect)
         finally:
             self._wanted.pop(key, None)
 
     async def _debug_script(self, command: c.DebugScript) -> str:
-        return await self._run(command.session, command.source, None)
+        return await self._run(command, None)
 
     async def _trace_script(self, command: c.TraceScript) -> c.Traced:
-        status = await self._run(command.session, command.source, trace := _Trace(), command.timeout_seconds)
+        status = await self._run(command, trace := _Trace(), command.timeout_seconds)
         if not (program := trace.program):
             return c.Traced(status, [], None)
         if program.obstacle or trace.unhooked:
@@ -225,7 +227,7 @@ class Debugging:
             if session != command.session or running.trace:
                 continue
             if not running.debugger:
-                program, _ = await _prepared(running.source)
+                program, _ = await _prepared(running.source, running.cell.dialect)
                 if running.cell.ending:
                     continue
                 running.debugger = running.debugger or self._new_debugger(

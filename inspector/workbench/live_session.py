@@ -13,7 +13,7 @@ from inspector.script.pragma import MAX_SAFE_INTEGER
 from inspector.timeline.events import CellStarted, Emit, Event
 from inspector.timeline.records import Session
 from inspector.timeline.text import JsonText
-from inspector.timeline.values import Origin, Status
+from inspector.timeline.values import Dialect, Origin, Status
 
 
 class LiveSession:
@@ -56,7 +56,7 @@ class LiveSession:
             raise Cancelled("The run was stopped while its servers were starting.")
         starting.result()
 
-    async def run(self, key: str, source: str, timeout_seconds: float | None) -> Status:
+    async def run(self, key: str, source: str, timeout_seconds: float | None, dialect: Dialect) -> Status:
         """Play the model's part: `exec`, then `wait` until the cell has ended."""
         stops, timeout = self._stops, None
 
@@ -69,7 +69,7 @@ class LiveSession:
 
         self._on_start[key] = started
         try:
-            answer = await self.runtime.exec(source, key=key)
+            answer = await self.runtime.exec(source, key=key, dialect=dialect)
             while answer.status == Status.RUNNING:
                 answer = await self.runtime.wait({"cell_id": answer.cell_id, "yield_time_ms": MAX_SAFE_INTEGER})
             return answer.status

@@ -13,10 +13,11 @@ from inspector.gate.gate import Gate, Seat, Stage
 from inspector.runtime.cell import Overseer
 from inspector.runtime.session import Options, new_cell_key
 from inspector.runtime.tool_source import ToolSource
+from inspector.script.dialects.description import require_runnable
 from inspector.timeline.events import now
 from inspector.timeline.records import Session, SessionInfo, new_session_id
 from inspector.timeline.text import JsonText, well_formed
-from inspector.timeline.values import Origin, Status
+from inspector.timeline.values import Dialect, Origin, Status
 from inspector.tools.demo import demo_scripts
 from inspector.workbench import control as c
 from inspector.workbench.live_session import LiveSession
@@ -59,7 +60,10 @@ class LiveSessions:
         awaited = {session for session, live in self._live.items() if live.awaited}
         return [c.LiveState(one, origin, one in awaited, one in self.to_show) for one, origin in origins.items()]
 
-    async def run(self, session_id: str, key: str, source: str, timeout_seconds: float | None = None) -> Status:
+    async def run(
+        self, session_id: str, key: str, source: str, timeout_seconds: float | None, dialect: Dialect
+    ) -> Status:
+        require_runnable(dialect)
         session = self._owner.session(session_id)
         if not session.takes_scripts:
             raise InspectorError("Scripts cannot be added to an imported or replayed session.")
@@ -76,7 +80,7 @@ class LiveSessions:
                 place_for_live_run(session)[1], settings.default_exec_yield_time_ms, settings.tool_output_token_limit
             )
             await live.prepare(self.tooling.prepare(session))
-            status = await live.run(key, source, timeout_seconds)
+            status = await live.run(key, source, timeout_seconds, dialect)
             await self._owner.writer.flush()
             return status
         finally:
@@ -143,7 +147,7 @@ class LiveSessions:
         return c.Demo(session, demo_scripts())
 
     async def _run_script(self, command: c.RunScript) -> str:
-        return await self.run(command.session, new_cell_key(), command.source, command.timeout_seconds)
+        return await self.run(command.session, new_cell_key(), command.source, command.timeout_seconds, command.dialect)
 
     async def _stop(self, command: c.Stop) -> None:
         if live := self._live.get(command.session):

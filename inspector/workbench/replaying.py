@@ -12,12 +12,13 @@ from inspector.debugger.rebuild import rebuilt_events
 from inspector.debugger.replay import Replayed, Stored, replay_alone, replay_session
 from inspector.errors import InspectorError
 from inspector.gate.approvals import needs_approval
+from inspector.script.dialects.description import require_runnable
 from inspector.script.syntax import named_tools
 from inspector.timeline.events import Event, MessageSent, RuntimeStarted, Stamped, StoreWritten, now
 from inspector.timeline.recording import RecordedCell, Recording, payloads_of
 from inspector.timeline.records import Entry, Kind, Session, SessionInfo, new_session_id
 from inspector.timeline.text import well_formed
-from inspector.timeline.values import Origin
+from inspector.timeline.values import Dialect, Origin
 from inspector.workbench.control.replays import Fork, PlannedTool, PlanRerun, Rebuild, Replay, RerunPlan
 from inspector.workbench.jobs import Progress
 from inspector.workbench.owner import Handlers, Owner
@@ -56,6 +57,7 @@ class Replaying:
         store = await self._owner.jobs.run("Restoring the store", session.id, partial(self.store_before, session, cell))
         sent = Counter(call.name for call in self._reader.entries(session.id, [Kind.CALL], cell.id))
         names, any_tool = named_tools(self._reader.text(cell.body) or "")
+        any_tool |= cell.dialect != Dialect.CODEX  # only Codex's scripts spell their tools out
         offered = {tool.name: tool for tool in toolbox.tools}
         tools = []
         for name in sorted(names | sent.keys() | (offered.keys() if any_tool else set())):
@@ -69,11 +71,14 @@ class Replaying:
         cell = self._reader.entry_by_key(session.id, Kind.CELL, key)
         if not cell:
             raise InspectorError(f"Session {session.id} has no cell {key}.")
+        require_runnable(cell.dialect)
         return cell
 
     async def replay(self, session: Session, cell: str | None, progress: Progress) -> str:
         if cell is None:
             recording = await self.load(session)
+            for one in recording.cells:
+                require_runnable(one.entry.dialect)
             stream = await self._fork(session, Origin.REPLAY, f"Replay of {session.title}")
             for event, at in surroundings(recording, recording.top_level):
                 stream.record_at(event, at)

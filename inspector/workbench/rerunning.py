@@ -8,12 +8,13 @@ from inspector.database.writer import Stream
 from inspector.debugger.rerun import Course, rerun_cell
 from inspector.errors import InspectorError
 from inspector.gate.gate import Gate, Question, Seat, Stage
+from inspector.runtime.dialects import as_seen_in
 from inspector.runtime.tool_source import Reply, Request
 from inspector.timeline.debugging import Choice, Decision, HeldTexts, Hold, check_json
 from inspector.timeline.events import CallDecided, CallStarted, Event, RuntimeStarted, StoreWritten
 from inspector.timeline.records import Session
 from inspector.timeline.text import JsonText
-from inspector.timeline.values import Approval, Decider, Origin, Status
+from inspector.timeline.values import Approval, Decider, Dialect, Origin, Status
 from inspector.workbench.control.debugging import Rerun
 from inspector.workbench.holding import Holding
 from inspector.workbench.jobs import Progress
@@ -65,6 +66,7 @@ class Rerunning:
         for done, entry in enumerate(entries):
             progress(done / len(entries))
             if cell := cells.get(entry.id):
+                asker.dialect = entry.dialect
                 source = command.source if entry.id == first.id and command.source is not None else cell.source
                 if await rerun_cell(course, cell, source, results) == Status.TERMINATED and asker.ended:
                     break
@@ -86,7 +88,7 @@ class _Asker:
     def __init__(
         self, live: LiveSessions, holding: Holding, guard: Callable[[Seat], Stage], session: Session, stream: Stream
     ) -> None:
-        self.ended = False
+        self.ended, self.dialect = False, Dialect.CODEX  # of the cell that is running
         self._live, self._holding, self._session, self._stream = live, holding, session, stream
         settings = partial(live.tooling.settings, session.config)
         self._seat = Seat(session.id, False, settings, lambda event: self.course.record(event), self._approve)
@@ -122,7 +124,8 @@ class _Asker:
         tool = next((tool for tool in await self._gate.list_tools() if tool.name == call.tool), None)
         if not tool:
             return Reply(error=f"{call.tool} is not among the tools that are configured here.")
-        return await self._gate.call(Request(call.cell or "", call.call, tool, call.arguments or "{}"))
+        reply = await self._gate.call(Request(call.cell or "", call.call, tool, call.arguments or "{}"))
+        return as_seen_in(self.dialect, reply)
 
     async def _approve(self, question: Question) -> tuple[Approval, str]:
         """The user has just asked for this very call. A warning is news to them, though."""

@@ -6,7 +6,7 @@
   const charCodeAt = uncurry(String.prototype.charCodeAt);
   const { parse, stringify: quote } = JSON;
   const { defineProperty } = Reflect;
-  const { Promise, Proxy } = globalThis;
+  const { Error, Promise, Proxy } = globalThis;
   const MAX_DEPTH = 128, LISTED_READS = 1000;
   const GLOBALS = [
     "tools", "ALL_TOOLS", "clearTimeout", "setTimeout", "text", "content", "image", "audio", "generatedImage",
@@ -18,6 +18,7 @@
   const refusals = { __proto__: null, made: 0, delivered: 0 };
   const slot = { __proto__: null, body: "" }; // large values enter here: as source text they parse slowly
   let callCount = 0, timerCount = 0, readCount = 0, ending = null, reportedEnd = false, advanceClock;
+  let lingering = false; // the top level is done, but its dialect waits for calls and timers
 
   const { site } = stacks, stepper = stepping({ channel, stacks, previews: previews(), stored, calls });
   const { atEvent } = stepper;
@@ -171,6 +172,29 @@
     },
   };
 
+  // The other dialects have none of these globals but the timers, and build their own on them.
+  function installDialect(setUp, importModule) {
+    const { text } = globalThis, freeform = table();
+    for (const [name, , takesText] of setUp.tools) freeform[name] = takesText;
+    for (const name of GLOBALS) if (!name.endsWith("Timeout")) delete globalThis[name];
+    // A failure is an Error there, which belongs to the place of the call.
+    async function call(name, argument) {
+      const place = parse(site());
+      try {
+        return await toolFunction(name, freeform[name])(argument);
+      } catch (reason) {
+        throw typeof reason === "string" ? stacks.placed(new Error(reason), place) : reason;
+      }
+    }
+    return slot.dialect({ ...core, placed: stacks.placed, text, call, importModule }, setUp);
+  }
+
+  function isWaiting() {
+    for (const _ in calls) return true;
+    for (const _ in timers) return true;
+    return false;
+  }
+
   function installTools({ tools: catalog, open, absent }) {
     const tools = {}, descriptions = [];
     for (const [name, description, freeform] of catalog) {
@@ -209,24 +233,29 @@
     memory: channel.memory,
     slot,
     // The slot holds the set-up and then each stored value, with tabs between.
-    start(module, hooked) {
+    start(module, hooked, insertions, callsResult) {
       const [json, ...values] = slot.body.split("\t");
       const setUp = parse(json);
       slot.body = "";
       setUp.keys.forEach((key, index) => (stored[key] = values[index]));
-      installTools(setUp);
       advanceClock = repeatable(core, setUp);
-      const importModule = async (name) => refuse(`Cannot import ${name}: a script has no modules`);
+      const importModule = async (name) =>
+        importModule.link ? importModule.link(`${name}`, null, parse(site())) : refuse(`Cannot import ${name}: a script has no modules`);
       importModule.meta = table();
+      const dialect = slot.dialect ? installDialect(setUp, importModule) : void installTools(setUp);
+      if (insertions) stacks.noteInsertions(insertions);
       stepper.setUp(setUp.stepping, hooked ? setUp.hooked : null);
+      if (setUp.compileOnly) return void finish(null);
       const main = module(importModule, undefined, eval, stepper.hooks);
       const unpatched = { __proto__: null, value: Promise }; // or await would ask the script's Promise.prototype
       (async () => {
         try {
           const running = main();
           defineProperty(running, "constructor", unpatched);
-          await running;
-          finish(null);
+          const result = await running;
+          dialect?.conclude?.(callsResult ? await result() : result);
+          if (dialect?.lingers) lingering = true;
+          else finish(null);
         } catch (thrown) {
           finish(describe(thrown));
         }
@@ -251,6 +280,7 @@
     // Microtasks run only after an evaluation returns, so asking how a turn went takes another.
     settle() {
       if (deliverRefusal()) return true;
+      if (lingering && !isWaiting()) finish(null);
       if (ending === null) return report(`"idle"`);
       if (ending !== "null" && !reportedEnd) atEvent("error", "", parse(ending));
       reportedEnd = true;

@@ -2,15 +2,18 @@
 
 import json
 import re
+from typing import NamedTuple
 
 from py_mini_racer import JSEvalException, JSParseException, MiniRacer
 
-from inspector.script.module import STAND_INS, Fault, prepare_module
+from inspector.script.dialects.preparing import module_of
+from inspector.script.module import STAND_INS, Fault, Module
 from inspector.script.positions import MODULE_NAME, Positions
-from inspector.timeline.values import Site
+from inspector.timeline.values import Dialect, Site
 
 # After this opening's closing brace only `:` could follow, so V8 stops right behind a stray `}`.
 _UNCLOSED = '0?async()=>{"use strict";\n'
+_RETURN = "return "
 _END_OF_INPUT = "SyntaxError: Unexpected end of input"
 # What V8 says of a function body, and what is true of a module.
 _IN_A_MODULE = {
@@ -28,11 +31,16 @@ class CompileError(Exception):
         self.message, self.site = message, site
 
 
-async def compile_cell(engine: MiniRacer, code: str) -> str:
-    module = prepare_module(code)
+class Compiled(NamedTuple):
+    module: Module
+    function: str
+    insertions: dict[int, list[int]] | None  # as the debugger's hooks list theirs
+
+
+async def compile_cell(engine: MiniRacer, code: str, dialect: Dialect) -> Compiled:
+    module = module_of(code, dialect)
     faults = [module.syntax_fault] if module.syntax_fault else []
-    # The inner block makes top-level functions lexical, as in a module. The first line is the wrapper's own.
-    wrapped = f'(({",".join(STAND_INS)})=>async()=>{{"use strict";{{\n{module.body}\n}}}})'
+    wrapped = _wrapped(module, module.body)
     if not await _is_function_body(engine, module.body):
         faults.append(await _first_fault(engine, module.body))
     elif fault := await _parse_fault(engine, wrapped, module.body):
@@ -40,14 +48,24 @@ async def compile_cell(engine: MiniRacer, code: str) -> str:
     fault = min(faults, key=lambda fault: fault.offset, default=module.link_fault)
     if fault:
         raise CompileError(fault.message, Positions(code).site_of_offset(fault.offset))
-    return wrapped
+    if module.result_at is None:
+        return Compiled(module, wrapped, None)
+    positions = Positions(module.body)
+    index, (line, column) = positions.index_of_offset(module.result_at), positions.site_of_offset(module.result_at)
+    returning = module.body[:index] + _RETURN + module.body[index:]
+    return Compiled(module, _wrapped(module, returning), {line: [column, len(_RETURN)]})
 
 
-async def compile_hooked(engine: MiniRacer, body: str, name: str) -> str | None:
+def _wrapped(module: Module, body: str, *parameters: str, first: str = "") -> str:
+    """The inner block makes top-level functions lexical, as in a module. The first line is the wrapper's own."""
+    head = f'(({",".join([*STAND_INS, *parameters])})=>async()=>{{"use strict";{first}'
+    return f"{head}{{{module.prelude}\n{body}\n{module.epilogue}}}}})"
+
+
+async def compile_hooked(engine: MiniRacer, module: Module, body: str, name: str) -> str | None:
     """Nothing if the hooks have spoilt a script that is right, as they may where our parser misreads it."""
     # A parameter named eval keeps the hooks working if the script replaces the global.
-    parameters = ",".join([*STAND_INS, "eval", name])
-    wrapped = f'(({parameters})=>async()=>{{"use strict";const {name}f={name}.enter(0);{{\n{body}\n}}}})'
+    wrapped = _wrapped(module, body, "eval", name, first=f"const {name}f={name}.enter(0);")
     return None if await _parse_fault(engine, wrapped, body) else wrapped
 
 

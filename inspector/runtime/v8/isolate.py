@@ -14,6 +14,7 @@ from py_mini_racer import JSMappedObject, MiniRacer, _mini_racer, init_mini_race
 from inspector.runtime.limits import HEAP_BYTES
 from inspector.runtime.v8.compiler import compile_cell, compile_hooked, named
 from inspector.script.positions import MODULE_NAME
+from inspector.timeline.values import Dialect
 
 _RING_UNITS, _ORDER_BYTES = 1 << 19, 1 << 16
 _WRITTEN, _READ, _, _ORDERS_WRITTEN, _ORDERS_READ = range(5)
@@ -30,15 +31,17 @@ def start_v8() -> None:
 
 
 @cache
-def _bridge() -> str:
-    def part(name: str) -> str:
-        return f"(\n{files(__package__).joinpath(f'{name}.js').read_text('utf-8')}\n)"
+def _part(name: str) -> str:
+    return f"(\n{files(__package__).joinpath(f'{name}.js').read_text('utf-8')}\n)"
 
+
+@cache
+def _bridge() -> str:
     return (
-        f"{part('bridge')}({{channel: {part('channel')}({_RING_UNITS}, {_ORDER_BYTES}),"
-        f"stacks: {part('stacks')}({json.dumps(MODULE_NAME)}, {json.dumps(_BRIDGE_NAME)}),"
-        f"repeatable: {part('repeatable')}, output: {part('output')}, settled: {part('settled')},"
-        f"newer: {part('newer')}, stepping: {part('stepper')}, previews: {part('previews')}}})"
+        f"{_part('bridge')}({{channel: {_part('channel')}({_RING_UNITS}, {_ORDER_BYTES}),"
+        f"stacks: {_part('stacks')}({json.dumps(MODULE_NAME)}, {json.dumps(_BRIDGE_NAME)}),"
+        f"repeatable: {_part('repeatable')}, output: {_part('output')}, settled: {_part('settled')},"
+        f"newer: {_part('newer')}, stepping: {_part('stepper')}, previews: {_part('previews')}}})"
     )
 
 
@@ -65,14 +68,17 @@ class Isolate:
     def out_of_memory(self) -> bool:
         return self._engine.was_hard_memory_limit_reached()
 
-    async def start(self, code: str, hooks: list[str] | None, set_up: str) -> None:
+    async def start(self, code: str, hooks: list[str] | None, dialect: Dialect, set_up: str) -> None:
         """`hooks` are the body with the debugger's hooks in it, and their name."""
-        module = await compile_cell(self._engine, code)
-        hooked = await compile_hooked(self._engine, *hooks) if hooks else None
+        module, function, insertions = await compile_cell(self._engine, code, dialect)
+        hooked = await compile_hooked(self._engine, module, *hooks) if hooks else None
         if hooks and not hooked:
             self._send('["unhooked"]\tnull\n')
         self._slot["body"] = set_up
-        await self._evaluate(named(f"{self._entry}.start({hooked or module},{json.dumps(bool(hooked))})"))
+        if dialect != Dialect.CODEX:
+            await self._evaluate(named(f"void ({self._entry}.slot.dialect = {_part(dialect)})", _BRIDGE_NAME))
+        how = json.dumps([bool(hooked), insertions, module.calls_result])
+        await self._evaluate(named(f"{self._entry}.start({hooked or function},{how[1:-1]})"))
 
     async def end(self) -> None:
         await self.settle()

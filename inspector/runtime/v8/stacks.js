@@ -137,6 +137,12 @@
   return {
     site: () => locate(1, FRAMES_TO_SCRIPT) || "null",
     sites: () => `[${locate(FRAMES_SHOWN, 2 * FRAMES_SHOWN)}]`,
+    // For an error that is made later, or elsewhere, than the place in the script that it is about.
+    placed(error, site) {
+      const stack = `${error.name}: ${error.message}${site ? `${FRAME_START}${marker}${site[0]}:${site[1]}` : ""}`;
+      defineProperty(error, "stack", { __proto__: null, value: stack, writable: true, configurable: true });
+      return error;
+    },
     noteInsertions: (byLine) => (insertions = Object.setPrototypeOf(byLine, null)),
   };
 }

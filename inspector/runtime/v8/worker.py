@@ -18,6 +18,7 @@ from py_mini_racer import JSEvalException
 from inspector.runtime.limits import HEAP_BYTES, MIB, PROCESS_BYTES
 from inspector.runtime.v8.compiler import CompileError
 from inspector.runtime.v8.isolate import Isolate, start_v8
+from inspector.timeline.values import Dialect
 
 Order: TypeAlias = tuple[list[Any], str]
 
@@ -46,7 +47,7 @@ async def _run_cell(isolate: Isolate, orders: asyncio.Queue[Order]) -> None:
         while not isolate.out_of_memory:
             (kind, *fields), body = await orders.get()
             if kind == "start":
-                await isolate.start(fields[0], fields[1], body)
+                await isolate.start(fields[0], fields[1], Dialect(fields[2]), body)
             elif kind == "end":
                 await isolate.end()
             else:

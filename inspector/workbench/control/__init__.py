@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from inspector.timeline.debugging import DebuggerState, Held
-from inspector.timeline.values import Approval, Decider
+from inspector.timeline.values import Approval, Decider, Dialect
 from inspector.workbench.control.command import Command, R, Route
 from inspector.workbench.control.tools import ProcessState, ServerState
 
@@ -43,6 +43,7 @@ class RunScript(Command[str]):
     session: str
     source: str
     timeout_seconds: float | None = None
+    dialect: Dialect = Dialect.CODEX
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from inspector.timeline.mocks import Mocks
-from inspector.timeline.values import Site
+from inspector.timeline.values import Dialect, Site
 from inspector.workbench.control.command import Command, Route
 
 
@@ -18,6 +18,7 @@ class Compile(Command[CompileFault | None]):
     """Why V8 would refuse a script, if it would. None of the script runs."""
 
     source: str
+    dialect: Dialect = Dialect.CODEX
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from inspector.timeline.breakpoints import Breakpoints
 from inspector.timeline.debugging import Decision, HeldTexts, Motion, Value, Variables
-from inspector.timeline.values import Site
+from inspector.timeline.values import Dialect, Site
 from inspector.workbench.control.command import Command, R, Route
 
 
@@ -26,6 +26,7 @@ class DebugScript(Command[str]):
 
     session: str
     source: str
+    dialect: Dialect = Dialect.CODEX
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class TraceScript(Command[Traced]):
     session: str
     source: str
     timeout_seconds: float | None = None
+    dialect: Dialect = Dialect.CODEX
 
 
 @dataclass(frozen=True)

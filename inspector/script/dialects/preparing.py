@@ -1,0 +1,12 @@
+"""A script of any dialect as the one kind of module that a worker runs."""
+
+from inspector.script.dialects.anthropic import anthropic_module
+from inspector.script.dialects.cloudflare import cloudflare_module
+from inspector.script.module import Module, prepare_module
+from inspector.timeline.values import Dialect
+
+
+def module_of(code: str, dialect: Dialect) -> Module:
+    if dialect == Dialect.CLOUDFLARE:
+        return cloudflare_module(code)
+    return anthropic_module(code) if dialect == Dialect.ANTHROPIC else prepare_module(code)

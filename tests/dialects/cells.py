@@ -1,0 +1,7 @@
+def texts(cell):
+    return [item["text"] for item in cell["output"]]
+
+
+def outcome(cell):
+    """Its output, and the first line of its error last."""
+    return texts(cell) + ([cell["error"].partition("\n")[0]] if cell["error"] else [])

@@ -1,0 +1,23 @@
+import pytest
+
+from inspector.timeline.values import Dialect
+from inspector.workbench.control import NewSession, RunScript
+from tests.support import configure_fixture_server
+
+
+@pytest.fixture
+def real_calls(home):
+    return configure_fixture_server(home, 'approval_policy = "never"\n[inspector.guard]\nunseen_flow = "allow"')
+
+
+@pytest.fixture
+def run(bench, real_calls):
+    """Runs scripts against the conformance fixture server, and gives their cells."""
+
+    async def run(dialect, *sources):
+        run.session = await bench.send(NewSession("Test"))
+        for source in sources:
+            await bench.send(RunScript(run.session, source, 20, Dialect(dialect)))
+        return bench.cells(run.session)
+
+    return run
