@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable
 from string import Template
 
-import qtawesome
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from inspector.config.locations import resource
+from inspector.ui.icons import codicon
 
 SYSTEM, LIGHT, DARK = "system", "light", "dark"
 
@@ -41,7 +41,7 @@ class Theme(QObject):
         self._icons: dict[tuple[str, str], QIcon] = {}
         QApplication.setStyle("Fusion")
         QApplication.styleHints().colorSchemeChanged.connect(self._apply)
-        self._apply()
+        self._take_colors()
 
     def choose(self, choice: str) -> None:
         self.choice = choice
@@ -52,8 +52,7 @@ class Theme(QObject):
 
     def icon(self, name: str, color: str = "text") -> QIcon:
         if (name, color) not in self._icons:
-            made = qtawesome.icon(f"msc.{name}", color=self._colors[color], color_disabled=self._colors["faint"])
-            self._icons[name, color] = made
+            self._icons[name, color] = codicon(name, self.color(color), self.color("faint"))
         return self._icons[name, color]
 
     def keep_icon(self, set_icon: Callable[[QIcon], None], name: str, color: str = "text") -> None:
@@ -61,10 +60,23 @@ class Theme(QObject):
         set_icon(self.icon(name, color))
         self.changed.connect(lambda: set_icon(self.icon(name, color)))
 
+    def dress(self) -> None:
+        """Call it once the widgets are in place. Each change of parent would style a widget's whole tree again."""
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        sheet = resource("themes", "style.qss")
+        template = Template(sheet.read_text("utf-8"))
+        application.setStyleSheet(template.substitute(self._colors, folder=sheet.parent.as_posix(), name=self._name))
+
     def _apply(self) -> None:
+        self._take_colors()
+        self.dress()
+        self.changed.emit()
+
+    def _take_colors(self) -> None:
         system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        name = self.choice if self.choice in (LIGHT, DARK) else DARK if system_is_dark else LIGHT
-        self._colors = json.loads(resource("themes", f"{name}.json").read_bytes())
+        self._name = self.choice if self.choice in (LIGHT, DARK) else DARK if system_is_dark else LIGHT
+        self._colors = json.loads(resource("themes", f"{self._name}.json").read_bytes())
         self._icons.clear()
         palette = QPalette(self.color("window"))
         for color, roles in _PALETTE.items():
@@ -72,10 +84,4 @@ class Theme(QObject):
                 palette.setColor(role, self.color(color))
         for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
             palette.setColor(QPalette.ColorGroup.Disabled, role, self.color("faint"))
-        application = QApplication.instance()
-        assert isinstance(application, QApplication)
-        application.setPalette(palette)
-        sheet = resource("themes", "style.qss")
-        template = Template(sheet.read_text("utf-8"))
-        application.setStyleSheet(template.substitute(self._colors, folder=sheet.parent.as_posix(), name=name))
-        self.changed.emit()
+        QApplication.setPalette(palette)

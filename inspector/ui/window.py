@@ -78,6 +78,7 @@ class Window(QMainWindow):
         self._pages.insertWidget(0, self.welcome)
         self._add_actions(places)
         self._connect()
+        desk.theme.dress()
         self._restore(places)
         self._update()
         (self.timeline if desk.selection.session else self.sessions).setFocus()

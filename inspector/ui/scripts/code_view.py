@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from pygments.lexers import get_lexer_by_name
 from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
@@ -36,7 +35,7 @@ class CodeView(QPlainTextEdit):
         self.setFont(code_font())
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self.document().setDocumentMargin(6)
-        self.highlighter = Highlighter(self.document(), get_lexer_by_name(language), theme)
+        self.highlighter = Highlighter(self.document(), language, theme)
         self._place_gutter()
         self.blockCountChanged.connect(self._place_gutter)
         self.updateRequest.connect(lambda *_: self._gutter.update())

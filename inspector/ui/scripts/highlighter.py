@@ -1,6 +1,5 @@
 """Colours code with pygments. The whole text is lexed at once: line by line, template text would look like code."""
 
-from pygments.lexer import Lexer
 from pygments.token import Comment, Keyword, Name, Number, String, _TokenType, is_token_subtype
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QSyntaxHighlighter, QTextDocument
@@ -24,9 +23,9 @@ def _color(token: _TokenType, text: str, previous: str) -> str | None:
 
 
 class Highlighter(QSyntaxHighlighter):
-    def __init__(self, document: QTextDocument, lexer: Lexer, theme: Theme) -> None:
+    def __init__(self, document: QTextDocument, language: str, theme: Theme) -> None:
         super().__init__(document)
-        self._document, self._lexer, self._theme = document, lexer, theme
+        self._document, self._language, self._theme = document, language, theme
         self._lexed = ""
         self._spans: list[list[tuple[int, int, str]]] = []  # for each line: start, length and colour
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -38,9 +37,11 @@ class Highlighter(QSyntaxHighlighter):
         text = self._document.toPlainText()
         if text == self._lexed:
             return
+        from pygments.lexers import get_lexer_by_name  # slow, and a window may open with no code in it
+
         self._lexed, self._spans = text, [[]]
         column, previous = 0, ""
-        for _, token, value in self._lexer.get_tokens_unprocessed(text[:MAX_HIGHLIGHTED]):
+        for _, token, value in get_lexer_by_name(self._language).get_tokens_unprocessed(text[:MAX_HIGHLIGHTED]):
             color, previous = _color(token, value, previous), value
             for number, piece in enumerate(value.split("\n")):
                 if number:
