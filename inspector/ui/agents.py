@@ -9,6 +9,7 @@ from inspector.ui.actions import FILE, Spec
 from inspector.ui.agents_dialog import InspectCodexDialog
 from inspector.ui.desk import Desk
 from inspector.ui.places import Places
+from inspector.ui.welcome import Welcome
 from inspector.ui.widgets import ElidedLabel, Label, answer_of, row, stack_in, tool_button
 from inspector.workbench.control import LiveState, State
 
@@ -49,6 +50,7 @@ class WaitingBar(QFrame):
         details = [f"In “{one_line(session.title, 60)}”."] if session else []
         if live.awaited:
             self.headline.setText(f"{name} is waiting for you.")
+            details.append("Its script goes on when you do.")
         else:
             self.headline.setText(f"{name} was told that its script is still running.")
             details.append("It stays as it is until you go on, or the model stops it.")
@@ -78,6 +80,17 @@ class Agents:
             await answer_of(dialog)
         finally:
             checking.cancel()
+
+    def greet(self, welcome: Welcome) -> None:
+        """A window that an agent's command has opened is empty until the first script."""
+        sentence = welcome.cards["inspect_codex"].sentence
+        usual = sentence.text()
+
+        def tell() -> None:
+            agents = ", ".join(self._desk.state.agents)
+            sentence.setText(f"Attached to {agents}. Its first script will open here." if agents else usual)
+
+        self._desk.state_changed.connect(tell)
 
     def _update(self) -> None:
         agents = self._desk.state.agents

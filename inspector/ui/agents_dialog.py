@@ -18,6 +18,7 @@ from inspector.ui.dialogs import choose_files
 from inspector.ui.theme import code_font
 from inspector.ui.widgets import Label, push_button, restyle, row, stack_in
 
+_WIDTH = 680
 # With the option after which each takes a command and its arguments.
 _TERMINALS = {"x-terminal-emulator": "-e", "gnome-terminal": "--", "konsole": "-e", "xterm": "-e"}
 _KEEP_ERRORS_IN_VIEW = '"$@" || { echo; echo "Press Enter to close."; read -r line; }'
@@ -54,7 +55,7 @@ class InspectCodexDialog(QDialog):
     def __init__(self, parent: QWidget, desk: Desk) -> None:
         super().__init__(parent)
         self.setWindowTitle("Inspect Codex")
-        self.setMinimumWidth(680)
+        self.setMinimumWidth(_WIDTH)
         self._terminal = next(filter(shutil.which, _TERMINALS), None)
         self.codex = CommandLine("The command for Codex", inspector_command("codex"))
         self.found = Label("Looking for Codex…", "muted", wrap=True)
@@ -81,6 +82,7 @@ class InspectCodexDialog(QDialog):
         )
         self.start.setVisible(bool(self._terminal))
         self.codex.copy.setFocus()
+        self.resize(_WIDTH, self.heightForWidth(_WIDTH))
 
     async def check_codex(self) -> None:
         try:

@@ -12,6 +12,12 @@ from inspector.ui.widgets import ElidedLabel, Label, column, row, stack_in
 _WIDTH = 540
 _CHOICES = (
     ("follow_codex", "hubot", "Show my Codex sessions", ""),
+    (
+        "inspect_codex",
+        "broadcast",
+        "Inspect a live agent",
+        "Watch and pause the scripts of Codex, or of any MCP client.",
+    ),
     ("demo", "play", "Run the demo", "Five scripts against sample tools. Needs no account or network."),
     ("open_folder", "folder-opened", "Open a folder", "A trace bundle, or any folder with Codex sessions in it."),
     ("new_script", "new-file", "Write a script", "Call your own MCP servers the way an agent would."),

@@ -83,6 +83,7 @@ class Window(QMainWindow):
         self._update()
         (self.timeline if desk.selection.session else self.sessions).setFocus()
         desk.start(self.codex.greet(self.welcome))
+        self.agents.greet(self.welcome)
 
     def _lay_out(self, home: Path) -> Places:
         self.setWindowIcon(QIcon(str(resource("icon.svg"))))

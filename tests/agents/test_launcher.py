@@ -85,6 +85,24 @@ async def test_the_terminal_interface_outlives_the_window(version, rig, window, 
     assert bench.cells("last")[0]["status"] == "completed"
 
 
+async def test_the_window_is_a_process_of_its_own_that_may_stall(rig, bench):
+    rig.environment["QT_QPA_PLATFORM"] = "offscreen"
+    process = await rig.start(*INSPECTOR, "codex", "--codex", codex(NEWEST), "--", "exec", "Task one")
+    turn = await rig.model.turn("Task one")
+    (window,) = (pid for pid, words in rig.survivors().items() if "open" in words)
+    try:
+        os.kill(window, signal.SIGSTOP)
+        assert (await turn.exec(ECHO)).status == "completed"
+        turn.say()
+        assert await process.wait() == 0
+        assert window in rig.survivors()
+    finally:
+        os.kill(window, signal.SIGCONT)
+        os.kill(window, signal.SIGTERM)
+    await until(lambda: not rig.survivors())
+    assert bench.cells("last")[0]["store_writes"] == {"k": 1}
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 async def test_nothing_is_left_behind_when_it_is_stopped_in_a_script(number, rig, bench, home):
     process = await rig.inspect(NEWEST, "exec", "Task one")

@@ -21,6 +21,8 @@ _UNAVAILABLE = (
     "Its trace bundles are followed instead, so scripts, calls and results are shown as they happen. Breakpoints, "
     "pausing, edits, mocks and the flow guard are unavailable, and the store is rebuilt rather than recorded."
 )
+# The terminal interface leaves with advice on how to reconnect to the app-server.
+_NO_RECONNECTING = "Codex's app-server has stopped too. To take a thread up again, run: inspector codex -- resume"
 _OPEN_WINDOW_SECONDS = 0.5  # for one that is open already to attach
 _NEW_WINDOW_SECONDS = 20
 _CLEANING_SECONDS = 60
@@ -92,7 +94,10 @@ def inspect_codex(
             if chosen.takes_terminal:  # a line now would be drawn over; the window shows it meanwhile
                 backend.warn = held_back.append
             client = with_remote(chosen.client, how["socket"]) if "socket" in how else arguments
-            return _run([codex, *client], how.get("environment", {}))
+            status = _run([codex, *client], how.get("environment", {}))
+            if chosen.takes_terminal and "socket" in how and not status:
+                held_back.append(_NO_RECONNECTING)
+            return status
     finally:
         for message in held_back:
             warn(message)
