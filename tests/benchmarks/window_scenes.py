@@ -7,6 +7,7 @@ import random
 import statistics
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
@@ -27,7 +28,7 @@ def stalls(name, target):
     yield
     timer.timeout.emit()
     timer.stop()
-    gaps = [(now - then, used - had) for (then, had), (now, used) in zip(beats, beats[1:], strict=False)]
+    gaps = [(now - then, used - had) for (then, had), (now, used) in pairwise(beats)]
     longest, own = max(gap for gap, _ in gaps), max(map(min, gaps))
     # The second figure leaves out the time that other programs had the cores.
     print(f"  {name}: longest stall {longest * 1000:.0f} ms, {own * 1000:.0f} by CPU time (target {target})")
