@@ -70,12 +70,16 @@ class SessionView(QFrame):
         self._tabs.setCurrentIndex(self._pages.indexOf(page))
         page.setFocus()
 
+    def show_timeline(self) -> None:
+        """Leaves the focus where it is."""
+        self._tabs.setCurrentIndex(0)
+
     def begin_filter(self) -> None:
         self.bring_up(self.timeline)
         self.filter.begin()
 
     def _show_whole_timeline(self) -> None:
-        self._tabs.setCurrentIndex(0)
+        self.show_timeline()
         self.filter.clear()
 
     def _count_matches(self, matches: Matches | None) -> None:

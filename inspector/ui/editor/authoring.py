@@ -29,7 +29,7 @@ class Authoring(QObject):
         EditMenu(places.actions, scripts)
         self.mocking = Mocking(desk, places, scripts.target, self._own_session)
         self._store_edits = StoreEdits(desk, places, self._own_session)
-        scripts.editor_actions += places.actions.some("save_script", "run")
+        scripts.editor_actions += places.actions.some("enlarge_editor", "save_script", "run")
         scripts.editors_changed.connect(places.actions.enable)
         scripts.editors_changed.connect(self._name_run)
         scripts.editor_opened.connect(lambda editor: editor.view.selectionChanged.connect(self._name_run))
@@ -58,9 +58,18 @@ class Authoring(QObject):
         for example in examples():
             self.examples.addAction(example.title, partial(self._choose_example, example))
         actions["examples"].setMenu(self.examples)
-        (enlarge,) = actions.add(
+        _, enlarge = actions.add(
             VIEW,
-            Spec("enlarge_editor", "Enlar&ge the editor", lambda: None, "Ctrl+Shift+M", when=editing, checkable=True),
+            Spec("show_editor", "Ed&itor", scripts.bring_up, "Ctrl+0"),
+            Spec(
+                "enlarge_editor",
+                "Enlar&ge the editor",
+                lambda: None,
+                "Ctrl+Shift+M",
+                "screen-full",
+                when=editing,
+                checkable=True,
+            ),
         )
         enlarge.toggled.connect(self._enlarge)
         for signal in (self._selection.session_changed, self._selection.entry_changed):
@@ -94,6 +103,7 @@ class Authoring(QObject):
             self._desk.show(editor.session)
         session = await self._own_session()
         self._selection.follow_new_cells()
+        self._places.session.show_timeline()
         if editor in self._scripts.editors:
             RunWatcher(self._desk, editor, session, source, place)
         return session, source

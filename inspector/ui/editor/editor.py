@@ -26,9 +26,9 @@ from inspector.ui.editor.typist import Typist
 from inspector.ui.widgets import ElidedLabel, Label, action_button, row, stack_in, strip, tool_button
 
 _HINT = """\
-await tools.name({…}) calls a tool. Type tools. to see them.
-store(key, value) and load(key) keep values between scripts.
-text(value) is all that a model would see."""
+Type tools. to see what you can call.
+text(value) is all that a model sees.
+store() and load() keep values."""
 _MAX_HELP_LINES = 32
 
 
@@ -51,7 +51,8 @@ class Editor(QWidget):
         self.mocked.setFixedHeight(self.fontMetrics().height() + 4)
         self.reload_button, self.keep_button = tool_button("Reload", self.reload), tool_button("Keep mine", self.keep)
         self.disk_bar = row(self.disk_note, None, self.reload_button, self.keep_button, role="notice")
-        top = strip(self.target, self.mocked, None, *map(action_button, actions))
+        buttons = [action_button(action, labelled=False) for action in actions]  # the toolbar has their names
+        top = strip(self.target, self.mocked, None, *buttons)
         stack_in(self, top, self.disk_bar, self.finder, view, self.problems)
         self.disk_bar.hide()
         self.setFocusProxy(view)

@@ -13,7 +13,7 @@ from inspector.ui.desk import Desk
 from inspector.ui.pane import Pane
 from inspector.ui.tools.common import BUILT_IN, sandbox_warning, server_report, state_icon, state_words
 from inspector.ui.tools.tool_view import ToolView
-from inspector.ui.widgets import HORIZONTAL, ElidedLabel, bind_key, row, splitter, tooltip
+from inspector.ui.widgets import HORIZONTAL, bind_key, column, row, splitter, tooltip
 from inspector.workbench.control.tools import Catalog, ListTools, MissingTool, RecordedTools, ServerState, ToolState
 
 Subject: TypeAlias = ToolState | MissingTool | ServerState
@@ -37,12 +37,12 @@ class CatalogPage(Pane):
     tool_changed = Signal()
 
     def __init__(self, desk: Desk, insert: QAction) -> None:
-        self.search = QLineEdit(placeholderText="Search names, descriptions, arguments", clearButtonEnabled=True)
+        self.search = QLineEdit(placeholderText="Search the tools", clearButtonEnabled=True)
         self.search.setAccessibleName("Search the tools")
-        self.search.setFixedWidth(290)
-        self.source, self.tally = QComboBox(), ElidedLabel(role="muted")
+        self.search.setToolTip("Names, descriptions, arguments, and what the model loses")
+        self.source = QComboBox()
         self.source.setAccessibleName("Which tools to show")
-        self.source.addItems(["For the next run", "As the selected cell had them"])
+        self.source.addItems(["For the next run", "Of the selected cell"])
         self.tree = QTreeWidget()
         self.tree.setHeaderHidden(True)
         self.tree.setIndentation(14)
@@ -50,10 +50,11 @@ class CatalogPage(Pane):
         self.view = ToolView(desk.theme, insert)
         self._catalog: Catalog | None = None
         self._asked: object = None
-        self._instead: str | None = None
+        self._instead = ""  # why there is no catalog
+        self._by_default: tuple[type, str] | None = None  # the row that is current though nobody chose it
         self._wanted: tuple[type, str] | None = None
-        top = row(self.search, self.tally, None, self.source, role="ruled", margins=(8, 4, 6, 5))
-        super().__init__(desk, splitter("catalog", HORIZONTAL, (self.tree, 500), (self.view, 1500)), top)
+        listed = column(row(self.search, margins=(6, 5, 6, 4)), self.tree, row(self.source, margins=(6, 4, 6, 5)))
+        super().__init__(desk, splitter("catalog", HORIZONTAL, (listed, 560), (self.view, 1440)))
         self.setFocusProxy(self.search)
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self.tree.setFocus)
@@ -90,9 +91,9 @@ class CatalogPage(Pane):
                 catalog = await (self._recorded() if recorded else self._configured())
             except InspectorError as error:
                 catalog = str(error)
-            self._instead = catalog if isinstance(catalog, str) else None
+            self._instead = catalog if isinstance(catalog, str) else ""
             self._fill(None if isinstance(catalog, str) else catalog)
-        return self._instead
+        return None
 
     async def _configured(self) -> Catalog:
         session = self.selection.session.id if self.selection.session else None
@@ -122,7 +123,8 @@ class CatalogPage(Pane):
 
     def _fill(self, catalog: Catalog | None) -> None:
         current, scrolled = self.tree.currentItem(), self.tree.verticalScrollBar().value()
-        wanted = self._wanted or (current.identity if isinstance(current, _Row) else None)
+        chosen_before = current.identity if isinstance(current, _Row) and current.identity != self._by_default else None
+        wanted = self._wanted or chosen_before
         folded = {group.identity for group in self._groups() if group.childCount() and not group.isExpanded()}
         self._catalog = catalog
         self.tree.clear()
@@ -176,21 +178,22 @@ class CatalogPage(Pane):
             group.setHidden(bool(words) and not matching)
             group.setExpanded(group.isExpanded() or bool(words))
             shown += matching
-        tools = sum(isinstance(line.subject, ToolState) for line in shown)
-        self.tally.setText(f"{tools} of {count(len(self._catalog.tools), 'tool')}" if words and self._catalog else "")
         current = self.tree.currentItem()
         if shown and (not current or current.isHidden() or (words and not current.parent())):
             self.tree.setCurrentItem(shown[0])
+            self._by_default = shown[0].identity
         self._show_current()
 
     def _show_current(self) -> None:
         subject, catalog = self._subject(), self._catalog
+        if subject and (type(subject), subject.name) != self._by_default:
+            self._by_default = None
         if isinstance(subject, ToolState):
             self.view.show_tool(subject)
         elif isinstance(subject, MissingTool):
             self.view.show_report(subject.name, "not offered", subject.advice)
         elif not (subject and catalog):
-            self.view.show_report("", "", "No tool matches the search." if self.search.text() else "")
+            self.view.show_nothing(self._instead or "No tool matches the search." * bool(self.search.text()))
         elif not catalog.config:
             self.view.show_report(subject.name, "as recorded", "Select a tool to see what the cell knew of it.")
         elif subject.state:

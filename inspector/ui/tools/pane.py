@@ -14,11 +14,13 @@ from inspector.ui.widgets import tooltip
 from inspector.workbench.control.tools import Catalog, ListTools
 
 _SERVER = Qt.ItemDataRole.UserRole
+_ADD = "Add an MCP server…"
 
 
 class ToolsPane(Pane):
     group_chosen = Signal(object)  # a server's name, or None for the built-in tools
     set_up_wanted = Signal()
+    server_wanted = Signal()
 
     def __init__(self, desk: Desk) -> None:
         self.tree = flat_list("Tools")
@@ -73,7 +75,7 @@ class ToolsPane(Pane):
             row = self._add(Path(catalog.cwd).name or catalog.cwd, f"The working directory\n{catalog.cwd}", [])
             row.setIcon(0, theme.icon("folder", "muted"))
         if not catalog.servers:
-            self._add("Add an MCP server…", "", []).setIcon(0, theme.icon("add", "muted"))
+            self._add(_ADD, "", []).setIcon(0, theme.icon("add", "muted"))
 
     def _add(self, text: str, about: str, group: list[str | None]) -> QTreeWidgetItem:
         """A row without a group leads to the set-up."""
@@ -85,5 +87,7 @@ class ToolsPane(Pane):
     def _choose(self, row: QTreeWidgetItem) -> None:
         if group := row.data(0, _SERVER):
             self.group_chosen.emit(group[0])
+        elif row.text(0) == _ADD:
+            self.server_wanted.emit()
         else:
             self.set_up_wanted.emit()

@@ -53,7 +53,8 @@ class ServerForm(QDialog):
         self.report.editor.setPlaceholderText("Test starts the server, lists its tools, and stops it again.")
         save = push_button("Save", self.accept, "primary")
         save.setDefault(True)
-        test = push_button("Test", self._begin_trial)
+        test = push_button("&Test", self._begin_trial)
+        test.setAutoDefault(False)
         buttons = row(test, None, push_button("Cancel", self.reject), save, margins=(0, 4, 0, 0))
         note = Label("MCP servers are not sandboxed: they run with all your permissions.", "muted", wrap=True)
         parts = Label(title, "title"), note, fields, self.report, self.error, buttons
@@ -80,7 +81,7 @@ class ServerForm(QDialog):
         self.cwd = self._line("&Directory", str(old.get("cwd", "")), "The working directory")
         self.url = self._line("&URL", str(old.get("url", "")), "http://127.0.0.1:8000/mcp")
         token = str(old.get("bearer_token_env_var", ""))
-        self.token = self._line("&Bearer token", token, "The name of the variable that holds it")
+        self.token = self._line("Token varia&ble", token, "The variable that holds a bearer token, such as DOCS_TOKEN")
         self.headers = self._lines("&Headers", _pairs_text(old.get("http_headers"), ": "), "Name: value, one a line")
         self.required = QCheckBox("Refuse to run scripts when it &fails")
         self.required.setChecked(old.get("required") is True)

@@ -46,11 +46,13 @@ class ToolView(QFrame):
         self._schemas.addWidget(self.schema)
         self._schemas.addWidget(self.no_schema)
         seen = column(strip(ElidedLabel("As the model sees it", "muted"), None), self.declaration)
-        sent = column(strip(ElidedLabel("Original schema", "muted"), None, self._arguments, self.result), self._schemas)
+        sent = column(strip(ElidedLabel("Original", "muted"), None, self._arguments, self.result), self._schemas)
         self._pages.addWidget(splitter("tool", HORIZONTAL, (seen, 1100), (sent, 900)))
         self._pages.addWidget(self.report)
+        self.nothing = Label(role="empty", wrap=True)
+        self._pages.addWidget(self.nothing)
         self._insert = action_button(insert)
-        heading = row(self.title, self.traits, None, self._insert, role="ruled", margins=(10, 0, 4, 0))
+        heading = self._heading = row(self.title, self.traits, None, self._insert, role="ruled", margins=(10, 0, 4, 0))
         heading.setFixedHeight(self._insert.sizeHint().height() + 10)
         stack_in(self, heading, self.losses, self._pages).setStretch(2, 1)
         self.losses.hide()
@@ -70,7 +72,13 @@ class ToolView(QFrame):
         self.losses.hide()
         self.report.show_text(text)
 
+    def show_nothing(self, why: str) -> None:
+        self._head("", "", page=2)
+        self.losses.hide()
+        self.nothing.setText(why)
+
     def _head(self, title: str, traits: str, page: int) -> None:
+        self._heading.setVisible(bool(title))
         self.title.setText(title)
         self.traits.setText(traits)
         self._pages.setCurrentIndex(page)

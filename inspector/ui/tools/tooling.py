@@ -1,5 +1,12 @@
 """Puts the tools in the window."""
 
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QDialog, QSplitter
+
+from inspector.config.editing import server_tables
+from inspector.config.settings import parse_table
 from inspector.timeline.records import Kind
 from inspector.ui.actions import TOOLS, Spec
 from inspector.ui.desk import Desk
@@ -7,8 +14,10 @@ from inspector.ui.places import Places
 from inspector.ui.tools.argument_marks import ArgumentMarks
 from inspector.ui.tools.catalog import CatalogPage
 from inspector.ui.tools.configuration import ConfigurationDialog, ConfigurationFile
+from inspector.ui.tools.elbow_room import ElbowRoom
 from inspector.ui.tools.pane import ToolsPane
 from inspector.ui.tools.running import RunningList
+from inspector.ui.tools.server_form import ServerForm
 from inspector.ui.tools.set_up import SetUpDialog
 from inspector.ui.widgets import Label, action_button, answer_of, column, row
 from inspector.workbench.control.tools import ListTools, StopProcess
@@ -25,12 +34,15 @@ class Tooling:
         self._add_actions()
         self.catalog = CatalogPage(desk, places.actions["insert_call"])
         places.session.add_page(self.catalog, "Tools")
+        if isinstance(halves := places.session.parentWidget(), QSplitter):
+            ElbowRoom(self.catalog, halves)
         places.actions.fill(places.timeline_menu, [None, "show_tool"])
         buttons = [action_button(action, labelled=False) for action in places.actions.some(*_IN_SIDEBAR)]
         heading = row(Label("Tools", "heading"), None, *buttons, margins=(12, 4, 4, 2))
         places.sidebar.addWidget(column(self.running, heading, self.pane))
         self.pane.group_chosen.connect(self._show_group)
         self.pane.set_up_wanted.connect(places.actions["set_up"].trigger)
+        self.pane.server_wanted.connect(places.actions["add_server"].trigger)
         self.catalog.tool_changed.connect(places.actions.enable)
 
     def _add_actions(self) -> None:
@@ -44,6 +56,7 @@ class Tooling:
         actions.add(
             TOOLS,
             Spec("set_up", "&Set up tools…", self._set_up, "Ctrl+,", "settings-gear"),
+            Spec("add_server", "&Add an MCP server…", self._add_server),
             Spec("configure", "&Edit config.toml…", self._configure),
             Spec("restart_servers", "Start or &restart servers", self._restart_servers, icon="refresh"),
             Spec("stop_processes", "Stop all &processes", self._stop_processes, when=lambda: desk.state.processes),
@@ -71,19 +84,26 @@ class Tooling:
             self._desk.call_wanted.emit(tool.name)
 
     async def _set_up(self) -> None:
+        await self._ask(partial(SetUpDialog, self._places.window, self._desk, self._file))
+
+    async def _add_server(self) -> None:
+        servers = server_tables(parse_table(self._file.read(), self._file.path))
+        form = partial(ServerForm, self._places.window, self._desk, self._file, self.pane.session_id, servers, None)
+        await self._ask(form)
+
+    async def _configure(self) -> None:
+        await self._ask(partial(ConfigurationDialog, self._places.window, self._desk, self._file))
+
+    async def _ask(self, dialog: Callable[[], QDialog]) -> None:
         if self._setting_up:  # a double click asks twice
             return
         self._setting_up = True
         try:
-            await answer_of(SetUpDialog(self._places.window, self._desk, self._file))
+            await answer_of(dialog())
         finally:
             self._setting_up = False
         await self._file.settled()
         self._reload()
-
-    async def _configure(self) -> None:
-        if await answer_of(ConfigurationDialog(self._places.window, self._desk, self._file)):
-            self._reload()
 
     async def _restart_servers(self) -> None:
         self._reload()

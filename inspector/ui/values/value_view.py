@@ -36,6 +36,7 @@ class ValueView(QWidget):
         self.modes = {mode: tool_button(mode, partial(self.set_mode, mode)) for mode in _MODES}
         for button in self.modes.values():
             button.setCheckable(True)
+            button.hide()  # all of them at once would set the pane's least width
         self.copy_button = tool_button("Copy", self._copy)
         self.save_button = tool_button("Save as…", lambda: desk.start(self._save()))
         desk.theme.keep_icon(self.copy_button.setIcon, "copy", "muted")
