@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QIODevice, QSaveFile, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QPushButton, QWidget
 
 from inspector.errors import InspectorError
 from inspector.timeline.text import visible
@@ -66,7 +66,13 @@ def save_file(path: Path, data: bytes, *, private: bool = False) -> None:
         raise InspectorError(f"{path} could not be saved: {file.errorString()}")
 
 
-def dialog_buttons(dialog: QDialog, verb: str) -> QWidget:
-    cancel = push_button("Cancel", dialog.reject)
-    cancel.setDefault(True)
-    return row(None, cancel, push_button(verb, dialog.accept, "primary"), margins=(0, 4, 0, 0))
+def answer_enter_with(dialog: QDialog, button: QPushButton) -> None:
+    button.setParent(dialog)  # a dialog does not hear of a default that was set outside it
+    button.setDefault(True)
+
+
+def dialog_buttons(dialog: QDialog, verb: str, *, harmless: bool = False) -> QWidget:
+    """Enter cancels, unless accepting is harmless."""
+    cancel, accept = push_button("Cancel", dialog.reject), push_button(verb, dialog.accept, "primary")
+    answer_enter_with(dialog, accept if harmless else cancel)
+    return row(None, cancel, accept, margins=(0, 4, 0, 0))

@@ -93,6 +93,7 @@ class Window(QMainWindow):
         self.setStatusBar(StatusBar(self.desk))
 
         self.tabs = QTabWidget()
+        self.tabs.setMinimumHeight(170)
         self.tabs.tabBar().setAccessibleName("About the selection")
         for pane, title in ((self.details, "Details"), (self.received, "Model received"), (self.store, "Store")):
             self.tabs.addTab(pane, title)

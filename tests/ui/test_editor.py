@@ -209,7 +209,7 @@ def test_the_store_is_edited_between_runs(app, writer):
     app.answer("Save")
     assert "double quotes" in dialog.error.text()
     dialog.value.setPlainText('"two"')
-    app.answer("Save")
+    app.qtbot.keyClick(dialog, Key.Key_Return)
     app.until(lambda: app.store()["n"][0] == '"two"')
     keys = app.window.store.keys
     keys.setCurrentItem(keys.topLevelItem(1))

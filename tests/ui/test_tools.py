@@ -58,6 +58,17 @@ def test_the_catalog_shows_each_server_as_soon_as_it_can(app, home, tmp_path):
     assert wanted == ["mcp__fx__either"]
 
 
+def test_the_catalog_has_room_until_a_run_needs_the_timeline(app):
+    app.window.resize(1100, 700)
+    app.choose("new_script")
+    app.settle()
+    before = app.window.session.height()
+    app.choose("show_catalog")
+    assert app.window.session.height() > before
+    app.run("text(1)")
+    assert (app.window.timeline.isVisible(), app.window.session.height()) == (True, before)
+
+
 def test_a_wrong_call_is_marked_and_leads_to_its_recorded_tool(app, home):
     (home / "config.toml").write_text(fixture_config())
     app.run("await tools.mcp__fx__add({a: 1, b: 2}); await tools.mcp__fx__add({a: 1, b: 'two'})")
@@ -100,7 +111,7 @@ def test_a_server_is_tried_added_started_and_removed(app, home):
     app.until(lambda: "no licence" in form.report.editor.toPlainText())
     form.command.setText(shlex.join([sys.executable, str(FIXTURE_SERVER)]))
     form.env.setPlainText("A=b=c")
-    press(app, form, "Save")
+    app.qtbot.keyClick(form.command, Qt.Key.Key_Return)
     app.until(lambda: lines(dialog.list) == ["fx"])
     assert saved(home)["mcp_servers"]["fx"] == {
         "command": sys.executable,
@@ -130,7 +141,7 @@ def test_directory_sandbox_and_servers_from_codex(app, home, tmp_path, monkeypat
     dialog = app.dialog()
     app.until(lambda: "code_mode is on and code_mode_only is on" in dialog.codex.text())
     press(app, dialog, "Take from Codex…")
-    press(app, inner(app, CodexServersDialog), "Copy")
+    app.qtbot.keyClick(inner(app, CodexServersDialog).list, Qt.Key.Key_Return)
     app.until(lambda: saved(home) == tomllib.loads(BROKEN))
     assert (codex_home() / "config.toml").read_text() == theirs
 

@@ -144,6 +144,8 @@ class Editor(QWidget):
         meaning = explain(view.text, index, self._target.vocabulary) if view.assisted else ""
         text = "\n\n".join(filter(None, [*(one.message for one in self.problems.at(offset)), meaning]))
         escaped = html.escape(visible(shortened(text, _MAX_HELP_LINES)))
+        prose, opening, code = escaped.partition("declare const tools:")
+        escaped = f"{prose}<tt>{opening}{code}</tt>"
         QToolTip.showText(place, text and f"<p style='white-space: pre-wrap'>{escaped}</p>", view)
 
     def explain_at_cursor(self) -> None:

@@ -2,6 +2,7 @@
 
 import json
 
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QWidget
 
 from inspector.errors import InspectorError
@@ -50,7 +51,10 @@ class Form(QDialog):
     def lay_out(self, title: str, *parts: QWidget) -> None:
         self.setWindowTitle(title)
         self.error = Label(role="failure", wrap=True)
-        stack_in(self, Label(title, "title"), *parts, self.error, dialog_buttons(self, "Save"), margin=16, spacing=8)
+        buttons = dialog_buttons(self, "Save", harmless=True)
+        stack_in(self, Label(title, "title"), *parts, self.error, buttons, margin=16, spacing=8)
+        for keys in ("Ctrl+Return", "Ctrl+S"):  # in a value, Enter is a new line
+            QShortcut(QKeySequence(keys), self, self.accept)
         self.error.hide()
 
     def read(self) -> None:

@@ -51,7 +51,7 @@ class CodexServersDialog(QDialog):
             Label("Servers from Codex", "title"),
             about,
             self.list,
-            dialog_buttons(self, "Copy"),
+            dialog_buttons(self, "Copy", harmless=True),
             margin=16,
             spacing=8,
         )

@@ -38,6 +38,7 @@ def flat_list(name: str, *columns: str) -> QTreeWidget:
     tree = QTreeWidget()
     tree.setAccessibleName(name)
     tree.setRootIsDecorated(False)
+    tree.ensurePolished()  # else rows that are added before it is shown get no padding
     if columns:
         tree.setHeaderLabels(columns)
     else:

@@ -12,6 +12,7 @@ from inspector.config.servers import read_server
 from inspector.config.table import Table
 from inspector.errors import InspectorError
 from inspector.ui.desk import Desk
+from inspector.ui.dialogs import answer_enter_with
 from inspector.ui.tools.common import server_report, state_words
 from inspector.ui.tools.configuration import ConfigurationFile
 from inspector.ui.values.text_view import TextView
@@ -52,7 +53,7 @@ class ServerForm(QDialog):
         self.report, self.error = TextView("Result of the test"), Label(role="failure", wrap=True)
         self.report.editor.setPlaceholderText("Test starts the server, lists its tools, and stops it again.")
         save = push_button("Save", self.accept, "primary")
-        save.setDefault(True)
+        answer_enter_with(self, save)
         test = push_button("&Test", self._begin_trial)
         test.setAutoDefault(False)
         buttons = row(test, None, push_button("Cancel", self.reject), save, margins=(0, 4, 0, 0))
