@@ -65,6 +65,10 @@ class Reader:
         """Newest first."""
         return self._sessions()
 
+    def newest_sessions(self, most: int) -> list[Session]:
+        newest = select(sessions.c.id).order_by(sessions.c.started_at.desc()).limit(most).correlate(None)
+        return self._sessions(sessions.c.id.in_(newest))
+
     def session(self, session_id: str) -> Session | None:
         return next(iter(self._sessions(sessions.c.id == session_id)), None)
 

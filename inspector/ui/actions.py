@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
 
 from inspector.ui.desk import Desk
 
-_MENUS = "&File", "&Edit", "&Session", "&Run", "&Debug", "&Tools", "&View", "&Help"
-FILE, EDIT, SESSION, RUN, DEBUG, TOOLS, VIEW, HELP = _MENUS
+_MENUS = "&File", "&Edit", "&Session", "&Run", "&Debug", "Rev&iew", "&Tools", "&View", "&Help"
+FILE, EDIT, SESSION, RUN, DEBUG, REVIEW, TOOLS, VIEW, HELP = _MENUS
 
 
 class Spec(NamedTuple):

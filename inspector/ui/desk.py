@@ -29,6 +29,7 @@ class Desk(QObject):
     state_changed = Signal()
     hit_opened = Signal()  # a search has moved the selection, which should now be in view
     lulled = Signal()  # the open session has stopped growing, for now
+    closing = Signal()
     began = Signal()  # the user asked for something new, so old messages can go
     call_wanted = Signal(object)  # the name of a tool, for the editor to insert a call to
     failed = Signal(object)  # a message for the user
@@ -101,6 +102,10 @@ class Desk(QObject):
             self._rebuilding = session, self.start(self.control.send(Rebuild(session.id)))
         return not self._rebuilding[1].done()
 
+    def await_lull(self) -> None:
+        """`lulled` will be emitted, even if nothing more happens."""
+        self._lull.start()
+
     def rebuild_if_lulled(self) -> None:
         if not self._lull.isActive():
             self.rebuild()
@@ -120,6 +125,7 @@ class Desk(QObject):
 
     async def close(self) -> None:
         self._closed = True
+        self.closing.emit()
         self._poll.stop()
         self._lull.stop()
         for task in self._tasks:

@@ -49,9 +49,14 @@ async def choose_files(parent: QWidget, title: str, name_filter: str | None) -> 
     return dialog.selectedFiles() if await answer_of(dialog) else []
 
 
-async def choose_save_path(parent: QWidget, suggestion: str) -> Path | None:
+async def choose_save_path(parent: QWidget, suggestion: str, kinds: dict[str, str] | None = None) -> Path | None:
+    """`kinds` names the formats by their suffixes. Choosing one changes the name's suffix."""
     dialog = QFileDialog(parent, "Save as")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    if suffixes := {f"{name} (*.{suffix})": suffix for suffix, name in (kinds or {}).items()}:
+        dialog.setNameFilters(list(suffixes))
+        dialog.setDefaultSuffix(next(iter(suffixes.values())))
+        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
     dialog.selectFile(suggestion)
     return Path(dialog.selectedFiles()[0]) if await answer_of(dialog) else None
 

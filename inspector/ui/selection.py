@@ -33,6 +33,7 @@ class Selection(QObject):
         self.outline: list[TopRow] = []
         self.cell_numbers: dict[int, int] = {}
         self.follows = False  # each new cell
+        self.untouched = True  # it is still where the session opened
         self._chosen: Entry | None = None  # as it was when it was selected
 
     @property
@@ -61,7 +62,7 @@ class Selection(QObject):
             return
         session = self._reader.session(session_id) if session_id else None
         self._load(session, self._reader.outline(session.id) if session else [])
-        self.follows = False
+        self.follows, self.untouched = False, True
         self._set_entry(self._opening_entry())
         self.select_key(None)
         self.session_changed.emit()
@@ -69,7 +70,7 @@ class Selection(QObject):
 
     def select(self, entry_id: int | None) -> None:
         if entry_id != (self.entry.id if self.entry else None):
-            self.follows = False
+            self.follows = self.untouched = False
             self._set_entry(entry_id)
             self.entry_changed.emit()
         else:

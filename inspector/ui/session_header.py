@@ -23,6 +23,7 @@ _ORIGINS: dict[str, str] = {
     Origin.ANTHROPIC: "Anthropic programmatic tool calling",
     Origin.CLOUDFLARE: "Cloudflare Code Mode",
 }
+_ELSEWHERE: dict[str, str] = {Origin.MANUAL: "Run in the editor", Origin.CODEX_HOST: "Codex, hosted"}
 _COPIES: dict[str | None, str] = {Copy.WHOLE: "From an export", Copy.MASKED: "Secrets masked, so a replay may differ"}
 
 
@@ -49,9 +50,7 @@ class SessionHeader(QFrame):
             tally = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict])
             return [count(session.cell_count, "cell") + f": {tally}" * bool(tally), _ORIGINS[session.origin]]
         demo = session.config == DEMO_CONFIG
-        origin = _ORIGINS.get(session.origin, session.origin).replace(
-            " here", " elsewhere" if session.copy else " here"
-        )
+        origin = (_ORIGINS | _ELSEWHERE if session.copy else _ORIGINS).get(session.origin, session.origin)
         return [
             "Sample data from the demo's own servers" if demo else origin,
             count(session.cell_count, "cell"),

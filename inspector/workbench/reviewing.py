@@ -16,7 +16,7 @@ from inspector.gate.gate import Seat, Stage
 from inspector.gate.guard import Guard
 from inspector.timeline.recording import Recording, payloads_of
 from inspector.timeline.records import Entry, FindingCounts, Kind, Session
-from inspector.workbench.control.review import ReviewSession, VerifyFlow
+from inspector.workbench.control.review import MOST_ROWS_UNASKED, CountFindings, ReviewSession, VerifyFlow
 from inspector.workbench.jobs import Progress
 from inspector.workbench.owner import Handlers, Owner
 from inspector.workbench.replaying import Replaying
@@ -31,7 +31,11 @@ class Reviewing:
     def __init__(self, owner: Owner, replaying: Replaying, tooling: Tooling) -> None:
         self._owner, self._reader, self._replaying = owner, owner.reader, replaying
         self._settings = tooling.settings
-        self.handlers: Handlers = {ReviewSession: self._on_review, VerifyFlow: self._on_verify}
+        self.handlers: Handlers = {
+            ReviewSession: self._on_review,
+            CountFindings: self._on_count,
+            VerifyFlow: self._on_verify,
+        }
 
     def stage(self, seat: Seat) -> Stage:
         session = self._reader.session(seat.session)  # an agent's runs even while the database refuses it
@@ -48,11 +52,20 @@ class Reviewing:
         work = partial(self._review, session, command.drawn, apart)
         # Not the session's own job, or Stop would seem to have something to stop.
         review = await (self._owner.jobs.run("Reviewing", None, work) if apart else work(lambda *_: None))
+        await self._note(session, review)
+        return review
+
+    async def _on_count(self, command: CountFindings) -> None:
+        session = self._owner.session(command.session)
+        if await asyncio.to_thread(self._rows, session) <= MOST_ROWS_UNASKED:
+            apart = not await asyncio.to_thread(self._is_small, session)
+            await self._note(session, await self._review(session, False, apart, lambda *_: None))
+
+    async def _note(self, session: Session, review: Review) -> None:
         severities = Counter(finding.severity for finding in review.findings)
         counts = FindingCounts(severities[Severity.ERROR], severities[Severity.WARNING], review.revision)
         if counts != session.findings:
             await self._owner.writer.change(partial(note_findings, session_id=session.id, counts=counts))
-        return review
 
     async def _review(self, session: Session, drawn: bool, apart: bool, progress: Progress) -> Review:
         order = Order(session, self._guard(session), drawn, session.imported and not session.rebuilt)
@@ -66,10 +79,11 @@ class Reviewing:
             await self._replaying.rebuild(session, progress)
             order = order._replace(session=self._owner.session(session.id), needs_store=False)
 
+    def _rows(self, session: Session) -> int:
+        return sum(1 + row.child_count for row in self._reader.outline(session.id))
+
     def _is_small(self, session: Session) -> bool:
-        if session.cell_count > _FEW_CELLS:
-            return False
-        if sum(1 + row.child_count for row in self._reader.outline(session.id)) > _FEW_ROWS:
+        if session.cell_count > _FEW_CELLS or self._rows(session) > _FEW_ROWS:
             return False
         payloads = set(payloads_of(self._reader.entries(session.id)))
         return sum(payload.size for payload in payloads if payload) <= _FEW_BYTES

@@ -61,6 +61,7 @@ class Driver:
         def quiet():
             state = self.workbench.state()
             idle = not state.running and not state.jobs and window.desk.state == state
+            idle = idle and not window.review.reviews.busy
             return (
                 idle and window.session.filter.settled and all(pane.settled or not pane.isVisible() for pane in panes)
             )

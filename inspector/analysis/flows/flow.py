@@ -27,6 +27,14 @@ class Excerpt(NamedTuple):
     text: str
     after: str
 
+    def shortened(self, around: int = 90, most: int = 1200) -> "Excerpt":
+        before, text, after = self
+        return Excerpt(
+            before if len(before) <= around else "…" + before[-around:],
+            text if len(text) <= most else f"{text[: most // 2]} … {text[-most // 2 :]}",
+            after if len(after) <= around else after[:around] + "…",
+        )
+
 
 class StoreStop(NamedTuple):
     key: str

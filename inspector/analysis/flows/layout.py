@@ -1,15 +1,15 @@
 """Places a flow graph: time runs downward, and what the model received has a lane of its own on the left."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import pairwise
 from typing import TypeAlias
 
 from inspector.analysis.flows.graph import Edge, Graph, Node, Role
 
-NODE_WIDTH, NODE_HEIGHT = 210.0, 44.0
+NODE_WIDTH, NODE_HEIGHT = 200.0, 42.0
 MARGIN = 16.0
-_COLUMN, _ROW = NODE_WIDTH + 22, NODE_HEIGHT + 30
+_COLUMN, _ROW = NODE_WIDTH + 22, NODE_HEIGHT + 26
 _BOUNDARY = NODE_WIDTH + 2 * MARGIN
 _LEFT = _BOUNDARY + 2 * MARGIN
 _MOST_EDGES = 600  # of one connected part; crossings in a larger one take too long to untangle
@@ -23,15 +23,21 @@ def lay_out(graph: Graph) -> Graph:
     places: dict[int, Point] = {}
     bends: dict[_Link, list[Point]] = {}
     lane = sorted((node for node in graph.nodes if node.role == Role.MODEL), key=lambda node: node.at)
-    top = MARGIN
+    in_lane = Counter(node.cell for node in lane)
+    top = bottom = MARGIN
+    beside: set[int | None] | None = None  # the cells of a single chain, which leaves room for another of theirs
     for members, links in _parts(graph, nodes):
         # Columns and rows, for the nodes and for the bends of edges that pass a row.
         spots, turns = _layers(members, links)
-        places |= {node: (_LEFT + x * _COLUMN, top + y * _ROW) for node, (x, y) in spots.items()}
-        bends |= {link: [(_LEFT + x * _COLUMN, top + y * _ROW) for x, y in way] for link, way in turns.items()}
-        cells = {nodes[node].cell for node in members}
-        rows = max(max(y for _, y in spots.values()) + 1, sum(node.cell in cells for node in lane) * 0.75)
-        top += rows * _ROW + MARGIN
+        cells, is_chain = {nodes[node].cell for node in members}, not turns and not any(x for x, _ in spots.values())
+        if is_chain and cells == beside:
+            left, beside = _LEFT + _COLUMN, None
+        else:
+            left, top, beside = _LEFT, bottom, cells if is_chain else None
+        places |= {node: (left + x * _COLUMN, top + y * _ROW) for node, (x, y) in spots.items()}
+        bends |= {link: [(left + x * _COLUMN, top + y * _ROW) for x, y in way] for link, way in turns.items()}
+        rows = max(max(y for _, y in spots.values()) + 1, sum(in_lane[cell] for cell in cells) * 0.8)
+        bottom = max(bottom, top + rows * _ROW + MARGIN / 2)
     places |= _lane(lane, graph, places)
     edges = [replace(edge, points=_route(edge, nodes, places, bends)) for edge in graph.edges]
     corners = [*places.values(), *(bend for way in bends.values() for bend in way)]

@@ -6,6 +6,9 @@ from inspector.analysis.flows.flow import Flow, Verification
 from inspector.analysis.review import Review
 from inspector.workbench.control.command import Command
 
+MOST_ROWS_UNASKED = 50_000
+"""A session with more rows in its timeline is reviewed only when the user wants to see the review."""
+
 
 @dataclass(frozen=True)
 class ReviewSession(Command[Review]):
@@ -13,6 +16,13 @@ class ReviewSession(Command[Review]):
 
     session: str
     drawn: bool = False  # with graphs, and in another process unless that is quicker done than started
+
+
+@dataclass(frozen=True)
+class CountFindings(Command[None]):
+    """Brings a session's counts of findings up to date, without showing as a job. A huge session is passed over."""
+
+    session: str
 
 
 @dataclass(frozen=True)

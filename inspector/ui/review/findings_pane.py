@@ -1,0 +1,148 @@
+"""The Findings page: groups, the gravest and rarest first, and beside them what to do about the selected one."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QScrollArea, QTreeWidget, QTreeWidgetItem
+
+from inspector.analysis.findings.finding import Finding, Group, Severity, grouped
+from inspector.analysis.review import Review
+from inspector.timeline.text import count, one_line
+from inspector.ui.badges import LOOKS
+from inspector.ui.desk import Desk
+from inspector.ui.pane import Pane
+from inspector.ui.review.reviews import Reviews
+from inspector.ui.widgets import HORIZONTAL, ElidedLabel, Label, column, push_button, row, splitter, tooltip
+
+_OPEN_UP_TO, _AT_A_TIME = 12, 500
+
+
+class _GroupRow(QTreeWidgetItem):
+    def __init__(self, group: Group) -> None:
+        super().__init__([f"{group.findings[0].title}  ·  {count(len(group.findings), group.severity)}"])
+        self.group = group
+
+
+class _FindingRow(QTreeWidgetItem):
+    def __init__(self, finding: Finding, cell: int) -> None:
+        super().__init__([f"Cell {cell}   {one_line(finding.message, 300)}"])
+        self.finding, self.cell = finding, cell
+        self.setToolTip(0, tooltip(finding.message))
+
+
+class FindingsPane(Pane):
+    event_wanted = Signal()
+    flow_wanted = Signal()
+
+    def __init__(self, desk: Desk, reviews: Reviews) -> None:
+        self.tree, self.caveat = QTreeWidget(), ElidedLabel(role="aside")
+        self.tree.setAccessibleName("Findings")
+        self.tree.setHeaderHidden(True)
+        self.tree.setUniformRowHeights(True)
+        self.tree.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.title, self.message, self.advice = Label(role="strong", wrap=True), Label(wrap=True), Label(wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.to_event = push_button("Show in timeline", lambda: self._follow(flow=False))
+        self.to_flow = push_button("Show the flow", lambda: self._follow(flow=True))
+        words = QScrollArea(widgetResizable=True)
+        words.setAccessibleName("The selected finding")
+        parts = self.title, self.message, Label("What to change", "heading"), self.advice
+        words.setWidget(column(*parts, None, role="surface", margin=10, spacing=5))
+        side = column(words, row(self.to_event, self.to_flow, None, margins=(10, 4, 4, 8)))
+        both = splitter("findings", HORIZONTAL, (self.tree, 580), (side, 420))
+        super().__init__(desk, column(self.caveat, both))
+        self._reviews = reviews
+        self._shown: tuple[Review | None, object] = None, None
+        self._finding: Finding | None = None
+        self._syncing = False
+        self.setFocusProxy(self.tree)
+        self.tree.itemExpanded.connect(self._open)
+        self.tree.currentItemChanged.connect(self._current_changed)
+        self.tree.itemClicked.connect(self._current_changed)
+        self.tree.itemActivated.connect(
+            lambda item: self._follow(flow=False) if isinstance(item, _FindingRow) else None
+        )
+        reviews.changed.connect(self.invalidate)
+
+    async def load(self) -> str | None:
+        self._reviews.need()
+        if not (review := self._reviews.current):
+            return self._reviews.wait
+        if not review.findings:
+            return f"Nothing was found in what is on record.\n{review.flows.caveat or ''}".strip()
+        self.caveat.show_text(review.flows.caveat or "")
+        self._syncing = True
+        look = self.desk.theme.color("text")
+        if self._shown[0] is not review or self._shown[1] != look:
+            self._shown = review, look
+            self._list(review)
+        self._mark()
+        self._syncing = False
+        return None
+
+    def _groups(self) -> list[_GroupRow]:
+        rows = map(self.tree.topLevelItem, range(self.tree.topLevelItemCount()))
+        return [one for one in rows if isinstance(one, _GroupRow)]
+
+    def _list(self, review: Review) -> None:
+        was_open = {one.group.findings[0]: one.isExpanded() for one in self._groups()}
+        self.tree.clear()
+        bold = self.tree.font()
+        bold.setBold(True)
+        for group in grouped(review.findings):
+            self.tree.addTopLevelItem(heading := _GroupRow(group))
+            heading.setIcon(0, self.desk.theme.icon(*LOOKS[group.severity]))
+            heading.setFont(0, bold)
+            heading.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
+            few = group.severity != Severity.NOTE and len(group.findings) <= _OPEN_UP_TO
+            heading.setExpanded(was_open.get(group.findings[0], few))
+
+    def _open(self, heading: QTreeWidgetItem) -> None:
+        if not heading.childCount():
+            self._add_more(heading)
+
+    def _add_more(self, heading: QTreeWidgetItem) -> None:
+        if isinstance(heading, _GroupRow) and (review := self._shown[0]):
+            more = heading.group.findings[heading.childCount() :][:_AT_A_TIME]
+            heading.addChildren([_FindingRow(finding, review.cell_numbers[finding.cell]) for finding in more])
+            if left := len(heading.group.findings) - heading.childCount():
+                heading.addChild(QTreeWidgetItem([f"Show more ({left:,} left)"]))
+
+    def _mark(self) -> None:
+        """The selected entry's finding, unless the one in view is about it already."""
+        entry, current = self.selection.entry, self.tree.currentItem()
+        if isinstance(current, _FindingRow) and entry and current.finding.entry == entry.id:
+            return
+        children = (one.child(place) for one in self._groups() for place in range(one.childCount()))
+        rows = [one for one in children if isinstance(one, _FindingRow)]
+        about = [one for one in rows if entry and entry.id in (one.finding.entry, one.finding.cell)]
+        if about or not current:
+            self.tree.setCurrentItem(about[0] if about else self._groups()[0])
+
+    def _current_changed(self, item: QTreeWidgetItem | None) -> None:
+        if isinstance(item, _FindingRow):
+            self._explain(item.finding, item.cell)
+            if not self._syncing:
+                self.selection.select(item.finding.entry)
+        elif isinstance(item, _GroupRow) and (review := self._shown[0]):
+            first = item.group.findings[0]
+            self._explain(first, review.cell_numbers[first.cell], len(item.group.findings))
+        elif item and (heading := item.parent()):
+            self.desk.start(self._show_more(heading))
+
+    async def _show_more(self, heading: QTreeWidgetItem) -> None:
+        """Later, since Qt is still using the row that this removes."""
+        if not isinstance(heading.child(last := heading.childCount() - 1), _FindingRow):
+            heading.takeChild(last)
+            self._add_more(heading)
+
+    def _explain(self, finding: Finding, cell: int, of: int = 1) -> None:
+        self._finding = finding
+        remarks = [f"the first of {of:,}"] * (of > 1) + ["inferred"] * finding.inferred
+        self.title.setText(", ".join([f"{finding.title} in cell {cell}", *remarks]))
+        self.message.setText(finding.message)
+        self.advice.setText(finding.advice)
+        self.to_flow.setVisible(bool(self._reviews.of_entry(finding.entry, out_of=False)))
+
+    def _follow(self, flow: bool) -> None:
+        if self._finding:
+            self.selection.select(self._finding.entry)
+            (self.flow_wanted if flow else self.event_wanted).emit()

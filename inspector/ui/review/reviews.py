@@ -1,0 +1,149 @@
+"""The open session's review, kept fresh, and the flow that is chosen in it."""
+
+import asyncio
+from collections import defaultdict
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from inspector.analysis.findings.finding import Finding, Severity
+from inspector.analysis.flows.flow import Flow
+from inspector.analysis.flows.graph import gravity
+from inspector.analysis.review import Review
+from inspector.errors import Cancelled, InspectorError
+from inspector.timeline.values import Origin
+from inspector.ui.badges import Badge
+from inspector.ui.desk import Desk
+from inspector.workbench.control.review import MOST_ROWS_UNASKED, ReviewSession
+
+
+def badge_of(finding: Finding) -> Badge:
+    return Badge(finding.severity.value, finding.title.lower(), finding.message)
+
+
+class Reviews(QObject):
+    changed = Signal()
+    flow_chosen = Signal()
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._desk, self._selection = desk, desk.selection
+        self.current: Review | None = None
+        self.chosen: int | None = None  # a place in the review's flows
+        self.failure: str | None = None
+        self._task: asyncio.Task[Any] | None = None
+        self._asked_for: int | None = None  # the revision
+        desk.selection.session_changed.connect(self._session_opened)
+        desk.selection.entry_changed.connect(self._follow_selection)
+        desk.lulled.connect(self._ask_if_quick)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._task and not self._task.done())
+
+    @property
+    def flows(self) -> list[Flow]:
+        return self.current.flows.found if self.current else []
+
+    @property
+    def flow(self) -> Flow | None:
+        return None if self.chosen is None else self.flows[self.chosen]
+
+    @property
+    def wait(self) -> str:
+        """What to say while there is no review."""
+        return self.failure or ("Reviewing…" if self._selection.session else "Open a session, or run a script.")
+
+    def of_entry(self, entry: int, into: bool = True, out_of: bool = True) -> list[int]:
+        """The flows that an entry has a part in, the gravest first."""
+        places = [
+            place
+            for place, flow in enumerate(self.flows)
+            if (into and flow.to_call == entry)
+            or (out_of and flow.from_call == entry)
+            or any(stop.write == entry for stop in flow.stops)
+        ]
+        return sorted(places, key=lambda place: gravity(self.flows[place]), reverse=True)
+
+    def choose(self, place: int | None) -> None:
+        if place != self.chosen:
+            self.chosen = place
+            self.flow_chosen.emit()
+
+    def ask(self) -> None:
+        """Have the session reviewed, once for each revision."""
+        session = self._selection.session
+        if session and session.revision != self._asked_for and not self.busy:
+            self._asked_for, self._task = session.revision, self._desk.start(self._review(session.id))
+
+    def need(self) -> None:
+        """A pane is in view. While the session grows, it does with the last review."""
+        if not self.current or not self._is_quick():
+            self.ask()
+
+    async def fresh(self) -> Review:
+        self._asked_for = None if self.failure else self._asked_for
+        for _ in range(2):  # one that is under way may be of an earlier revision
+            self.ask()
+            if self._task:
+                await asyncio.wait([self._task])
+        if not self.current:
+            raise InspectorError(self.failure) if self.failure else Cancelled("Another session was opened.")
+        return self.current
+
+    def _is_quick(self) -> bool:
+        return sum(1 + row.child_count for row in self._selection.outline) <= MOST_ROWS_UNASKED
+
+    def _ask_if_quick(self) -> None:
+        if (session := self._selection.session) and session.cell_count and self._is_quick():
+            self.ask()
+
+    def _session_opened(self) -> None:
+        if self._task:
+            self._task.cancel()
+        self._task = self._asked_for = None
+        self._take(None, None)
+        self._ask_if_quick()
+
+    async def _review(self, session: str) -> None:
+        try:
+            review = await self._desk.control.send(ReviewSession(session, drawn=True))
+        except InspectorError as error:
+            self._take(self.current, f"The session was not reviewed. {error}")
+            return
+        self._desk.refresh()  # a rebuild has added rows, which the review names
+        if self._selection.session and self._selection.session.id == session:
+            is_first, self._asked_for = not self.current, review.revision
+            self._take(review, None)
+            if is_first:
+                self._open_on_first_error(review)
+            if self._selection.session.revision > review.revision:
+                self._desk.await_lull()
+
+    def _take(self, review: Review | None, failure: str | None) -> None:
+        before, self.current, self.failure = self.flow, review, failure
+        ends = [(flow.from_call, flow.to_call) for flow in self.flows]
+        was = before and (before.from_call, before.to_call)
+        self.chosen = ends.index(was) if was and was in ends else None
+        badges = defaultdict(list)
+        for finding in review.findings if review else ():
+            # On most cells of a real session, a note would only hide what matters.
+            for entry in {finding.entry} if finding.severity == Severity.NOTE else {finding.entry, finding.cell}:
+                if entry != finding.cell or finding.kind != "cell-failed":  # its row says so already
+                    badges[entry].append(badge_of(finding))
+        self._desk.badges.publish("findings", dict(badges))
+        self.changed.emit()
+        self._follow_selection()
+
+    def _open_on_first_error(self, review: Review) -> None:
+        selection = self._selection
+        errors = [finding for finding in review.findings if finding.severity == Severity.ERROR]
+        is_replay = selection.session and selection.session.origin == Origin.REPLAY  # its first difference comes first
+        if errors and selection.untouched and not selection.follows and not is_replay:
+            selection.select(errors[0].cell if errors[0].kind == "cell-failed" else errors[0].entry)
+
+    def _follow_selection(self) -> None:
+        entry = self._selection.entry
+        places = self.of_entry(entry.id) if entry else []
+        if self.chosen not in places and not (entry and self.flow and self.flow.seen_in == entry.id):
+            self.choose(next((place for place in places if self.flows[place].shown_by_default), None))
