@@ -27,6 +27,8 @@ class ReturnedPane(Pane):
     def __init__(self, desk: Desk, actions: Actions) -> None:
         self.calls, self.answers = _chooser("The call whose result is shown"), _chooser("The answer that is shown")
         self.returned, self.received = ValueView(desk), ValueView(desk)
+        for view in (self.returned, self.received):
+            view.show_nothing("", "")  # or it would ask for the room of all its buttons
         self.tally = ElidedLabel(role="muted")
         steps = [
             Spec(name, text, partial(self._step, by), keys, icon, when=partial(self._neighbour, by))
