@@ -15,8 +15,10 @@ def test_open_replay_write_quit_and_come_back(app, samples, tmp_path):
     app.settle()
     title = app.selection.session.title
 
-    # It opens on the first failure, marked at its column.
-    assert app.window.details.heading.text() == "Cell 5"
+    # It opens on the first error finding. A failure is marked at its column.
+    assert app.window.details.heading.text() == "apply_patch"
+    app.selection.select(list(app.selection.cell_numbers)[4])
+    app.settle()
     assert app.marks() == ["reason"]
 
     for cell, recorded in zip(app.selection.cell_numbers, expected["cells"], strict=True):

@@ -120,7 +120,7 @@ def test_replaying_a_cell_calls_no_tool_and_a_rerun_asks_first(app, calls):
     assert app.selection.session.cwd in dialog.place.text()
     assert calls() == [{"value": "then"}]
     app.answer("Run live")
-    app.until(lambda: app.selection.session.title.startswith("Re-run of cell 2"))
+    app.until(lambda: app.selection.session.title.startswith("Live re-run of cell 2"))
     app.settle()
     assert calls() == [{"value": "then"}] * 2
 
