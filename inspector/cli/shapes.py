@@ -25,8 +25,12 @@ def _text(texts: Mapping[int, str], payload: Payload | None) -> str | None:
     return texts[payload.id] if payload else None
 
 
+def _time_of(entry: Entry) -> str | None:
+    return None if "undated" in entry.details else _time(entry.at)
+
+
 def _timing(entry: Entry) -> dict[str, Any]:
-    return {"started_at": _time(entry.at), "duration_ms": None if entry.duration is None else entry.duration / 1000}
+    return {"started_at": _time_of(entry), "duration_ms": None if entry.duration is None else entry.duration / 1000}
 
 
 def session_summary(session: Session) -> dict[str, Any]:
@@ -61,7 +65,7 @@ def whole_session(session: Session, recording: Recording) -> dict[str, Any]:
             if "candidates" in call.details
         ],
         "messages": [
-            {"role": message.name, "text": _text(texts, message.body), "at": _time(message.at)}
+            {"role": message.name, "text": _text(texts, message.body), "at": _time_of(message)}
             for message in recording.of(Kind.MESSAGE)
         ],
         "tokens": (tokens := recording.tokens) and tokens._asdict(),

@@ -7,7 +7,7 @@ from typing import Any, assert_never
 from inspector.database.payloads import Reference
 from inspector.script.pragma import code_of
 from inspector.timeline import events as e
-from inspector.timeline.labels import describe_call, failure_in
+from inspector.timeline.labels import describe_call, error_message, failure_in
 from inspector.timeline.records import Kind
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Decider, Outcome, Status
@@ -55,6 +55,7 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
                 "time_zone": event.time_zone,
                 "cwd": event.cwd,
                 "older_runtime": event.older_runtime or None,
+                "undated": event.undated or None,
             }
             partial: tuple[str, ...] = ("body",) * event.partial
             return Fact(
@@ -68,7 +69,7 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
                 "status": event.status,
                 "ended_at": at,
                 "error": ref(event.error),
-                "failure": event.error and one_line(event.error.partition("\n    at ")[0]),
+                "failure": event.error and one_line(error_message(event.error)),
                 "site": event.site,
                 "fault": event.fault or None,
             }
@@ -81,6 +82,7 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
                 "direct": event.direct or None,
                 "candidates": event.candidates,
                 "untimed": event.untimed or None,
+                "undated": event.undated or None,
             }
             partial = ("body", "label", *["name"] * (event.arguments is None)) * event.partial
             return Fact(Kind.CALL, event.call, event.cell, fields, partial, is_end=False, together=_CALL_START)
@@ -163,7 +165,7 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
             return Fact(Kind.CLOCK, f"{event.cell}/{event.index}", event.cell, fields, listed=False)
         case e.MessageSent():
             fields = {"name": event.role, "body": ref(event.text), "label": one_line(event.text)}
-            return Fact(Kind.MESSAGE, event.key, None, fields)
+            return Fact(Kind.MESSAGE, event.key, None, fields | {"undated": event.undated or None})
         case e.ProblemNoted():
             label = one_line(event.text.partition("\n")[0])
             return Fact(

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 
 from inspector.debugger.playback import Played, was_cut_short
+from inspector.script.pragma import MAX_SAFE_INTEGER
 from inspector.timeline.answers import Answer, Budget, compose
 from inspector.timeline.events import Answered, Notified, OutputAdded, StoreWritten
 from inspector.timeline.recording import RecordedCell
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import one_line
-from inspector.timeline.values import Item, Status, Verdict
+from inspector.timeline.values import Dialect, Item, Status, Verdict
 
 _NEWER_NOTICE = re.compile(r"Warning: truncated output \(original token count: \d+\)\n")
 _SEARCH_LIMIT = 2000
@@ -32,7 +33,8 @@ def repeat_answers(cell: RecordedCell, played: Played, error: str | None) -> Ite
     unread = [event.item for event, _ in played.events if isinstance(event, OutputAdded)]
     for entry in cell.answers:
         recorded, details = cell.answer(entry), entry.details
-        budget = Budget(details["max_tokens"], details.get("conversation_tokens", Budget().conversation_tokens))
+        max_tokens = details.get("max_tokens", MAX_SAFE_INTEGER)  # other vendors' logs hold the whole output
+        budget = Budget(max_tokens, details.get("conversation_tokens", Budget().conversation_tokens))
         if "conversation_tokens" not in details and not details["truncated"]:
             budget = Budget(budget.max_tokens, max(budget.conversation_tokens, details["size"]))  # it had been raised
         if recorded.header is None:
@@ -121,9 +123,15 @@ def _ending_difference(cell: RecordedCell, played: Played) -> str | None:
         return f"It {played.ending.status}, but the recording {cell.entry.status}." + (
             f" {one_line(error)}" if error else ""
         )
-    if error is not None and cell.error is not None and _message(error) != _message(cell.error):
+    if error is not None and cell.error is not None and not _is_same_error(cell, error, cell.error):
         return f"It failed with another error: {one_line(_message(error))}"
     return None
+
+
+def _is_same_error(cell: RecordedCell, ours: str, recorded: str) -> bool:
+    """Cloudflare records an error's message without its name."""
+    nameless = cell.entry.dialect == Dialect.CLOUDFLARE and not cell.ran_here
+    return _message(recorded) in (_message(ours), _message(ours).partition(": ")[2] if nameless else None)
 
 
 def _message(error: str) -> str:

@@ -7,10 +7,15 @@ from inspector.errors import InspectorError
 from inspector.importers.batch import Warn
 from inspector.importers.codex.bundle import TRACE_FILE, BundleReader
 from inspector.importers.codex.rollout import RolloutReader, is_rollout
+from inspector.importers.vendors.reader import VendorLogReader, is_vendor_log, may_be_vendor_log
 
 _ENDINGS = (".jsonl", ".jsonl.zst")
+_LOG_ENDINGS = (".json", ".jsonl", ".ndjson")
 _SESSION_FOLDERS = ("sessions", "archived_sessions", "trace")
-_EXPECTED = "a Codex rollout (JSON lines in UTF-8, plain or .zst) or a trace bundle's folder"
+_EXPECTED = (
+    "a Codex rollout (JSON lines in UTF-8, plain or .zst), a trace bundle's folder,"
+    " an Anthropic transcript or Cloudflare's executions()"
+)
 
 
 def find_sources(path: Path) -> list[Path]:
@@ -18,12 +23,12 @@ def find_sources(path: Path) -> list[Path]:
     if not path.exists():
         raise InspectorError(f"{path} does not exist.")
     if path.is_dir():
-        if not (found := _under(path)):
+        if not (found := _under(path, other_vendors=True)):
             raise InspectorError(f"{path} holds no session: expected {_EXPECTED}.")
         return _newest_first(found)
     if path.name in (TRACE_FILE, "manifest.json") and _is_bundle(path.parent):
         return [path.parent]
-    if path.is_file() and is_rollout(path):
+    if path.is_file() and (is_rollout(path) or may_be_vendor_log(path)):
         return [path]
     raise InspectorError(f"{path} is not a session: expected {_EXPECTED}.")
 
@@ -41,8 +46,11 @@ def _newest_first(sources: list[Path]) -> list[Path]:
     return sorted(sources, key=lambda source: (_changed_at(source), source), reverse=True)
 
 
-def open_source(path: Path, warn: Warn) -> BundleReader | RolloutReader:
-    return BundleReader(path, warn) if path.is_dir() else RolloutReader(path, warn)
+def open_source(path: Path, warn: Warn) -> BundleReader | RolloutReader | VendorLogReader:
+    if path.is_dir():
+        return BundleReader(path, warn)
+    of_a_vendor = not _holds_a_rollout(path) and may_be_vendor_log(path)
+    return VendorLogReader(path, warn) if of_a_vendor else RolloutReader(path, warn)
 
 
 def growing_file(source: Path) -> Path:
@@ -50,7 +58,7 @@ def growing_file(source: Path) -> Path:
     return source / TRACE_FILE if source.is_dir() else source
 
 
-def _under(root: Path) -> list[Path]:
+def _under(root: Path, other_vendors: bool = False) -> list[Path]:
     found = [root] if _is_bundle(root) else []
     for parent, folders, files in os.walk(root):
         # Looking at each folder from its parent takes in a linked bundle, without following links any further.
@@ -62,6 +70,8 @@ def _under(root: Path) -> list[Path]:
             name for name in files if name.endswith(_ENDINGS) and not (name.endswith(".zst") and name[:-4] in plain)
         )
         found += filter(_holds_a_rollout, (Path(parent, name) for name in wanted))
+        logs = (Path(parent, name) for name in files if other_vendors and name.endswith(_LOG_ENDINGS))
+        found += (log for log in logs if not _holds_a_rollout(log) and os.path.isfile(log) and is_vendor_log(log))  # noqa: PTH113
     return found
 
 

@@ -26,7 +26,7 @@ def _finite(number: str) -> float:
     return value
 
 
-_decode = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_finite).decode
+STRICT_JSON = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_finite)
 _decode_quickly, _encode_quickly = msgspec.json.Decoder().decode, msgspec.json.Encoder().encode
 
 
@@ -41,7 +41,7 @@ def parse_json(data: bytes | str) -> Any:
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         pass  # it may be only a lone surrogate or a byte-order mark
     try:
-        return _decode(data if isinstance(data, str) else decoded(data))
+        return STRICT_JSON.decode(data if isinstance(data, str) else decoded(data))
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     except json.JSONDecodeError as error:

@@ -89,4 +89,5 @@ def compose(
     """Truncate unread output and its error, first to the call's budget and then to the conversation's."""
     fitted = fit_output(output if error is None else [*output, Item("text", ERROR_PREFIX + error)], budget.max_tokens)
     capped = fit_each([Item("text", header), *fitted.items], budget.conversation_tokens)
-    return Answer(status, capped.items[0].value, capped.items[1:], cell_id, fitted.removed + capped.removed)
+    first, *items = capped.items if header else [Item("text", ""), *capped.items]  # other vendors have no header
+    return Answer(status, first.value, items, cell_id, fitted.removed + capped.removed)

@@ -28,6 +28,7 @@ class MessageSent:
     key: str
     role: str
     text: str
+    undated: bool = False  # the source has no times, so its time only gives its place in the order
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +53,7 @@ class CellStarted:
     time_zone: str | None = None
     cwd: str | None = None
     older_runtime: bool = False
+    undated: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +76,7 @@ class CallStarted:
     direct: bool = False  # the model made it, outside any cell
     candidates: tuple[str, ...] | None = None  # the cells that may have made it, when its owner is not known
     untimed: bool = False  # only its end is on record
+    undated: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -96,6 +96,13 @@ def failure_in(result: JsonText) -> str | None:
     return None
 
 
+def error_message(error: str) -> str:
+    """Without its stack, which Python puts first and V8 last."""
+    if "Traceback (most recent call last):\n" in error:
+        return error.rstrip().rpartition("\n")[2]
+    return error.partition("\n    at ")[0]
+
+
 def cell_headline(cell: Entry) -> str:
     """Its leading call and how many more it made, else how its script begins."""
     tools: dict[str, int] = cell.details.get("tools", {})

@@ -123,7 +123,8 @@ class Entry:
 
     @property
     def duration(self) -> int | None:
-        return None if self.ended_at is None or "untimed" in self.details else max(self.ended_at - self.at, 0)
+        unknown = "untimed" in self.details or "undated" in self.details
+        return None if self.ended_at is None or unknown else max(self.ended_at - self.at, 0)
 
     @property
     def dialect(self) -> Dialect:

@@ -29,6 +29,7 @@ TYPED = [
     "const m = new Map<string, number[]>([['a', [1]]]); console.log(m.get('a')![0]!)",
     "const [a, b, c] = [1, 2, 0]; console.log(a < b ? (c ? 0 : 1) : 0)",
     "const type = 1, as = 0, module = { type }; console.log(`${module.type as number}`)",
+    "const a = { b: 1 } as one.two.$Three; console.log((a as one.two.Three).b)",
     "if (false) type A = 1\nconsole.log(1)",
 ]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.subject import Subject, named, sentence
 from inspector.analysis.flows.literals import Literals
+from inspector.timeline.labels import error_message
 from inspector.timeline.records import Entry
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Evidence, Outcome, Status
@@ -25,7 +26,7 @@ def cell_failed(subject: Subject) -> Iterator[Finding]:
     entry, error = subject.entry, subject.cell.error or ""
     if entry.status not in (Status.FAILED, Status.REJECTED):
         return
-    said = sentence(error.partition("\n    at ")[0].partition("\n")[0] or "no error is on record")
+    said = sentence(error_message(error).partition("\n")[0] or "no error is on record")
     where = f" at line {entry.site.line}, column {entry.site.column}" if entry.site else ""
     call = _cause(subject, error)
     if entry.status == Status.REJECTED:

@@ -181,7 +181,7 @@
     async function call(name, argument) {
       const place = parse(site());
       try {
-        return await toolFunction(name, freeform[name])(argument);
+        return await toolFunction(name, freeform[name] ?? typeof argument === "string")(argument);
       } catch (reason) {
         throw typeof reason === "string" ? stacks.placed(new Error(reason), place) : reason;
       }

@@ -24,6 +24,7 @@ _PARAMETERS = ("required_parameter", "optional_parameter")
 _NAMESPACES = ("internal_module", "module")
 _MARKED = (*_MEMBERS, *_PARAMETERS, "variable_declarator", "non_null_expression", "abstract_class_declaration")
 _ASSERTIONS = ("as_expression", "satisfies_expression")
+_MORE_NAMES = re.compile(r"(?:\.[\w$]+)+(?:\[\])*")
 _NEXT_BRACKET = re.compile(r"(?:\s|//.*|/\*[\s\S]*?\*/)*+[(\[`]")
 _ONLY_BLANKED = "cannot run here, because types are only blanked, not compiled."
 
@@ -96,9 +97,7 @@ class _Blanker:
         if self._is_refused(node):
             return []
         if kind in _ASSERTIONS:
-            # Before a line that starts with a bracket, a type ends its statement, and a value would not.
-            ends = _NEXT_BRACKET.match(self._code, self._positions.index_of_offset(span(node)[1]))
-            self.sheet.overwrite(span(children[0])[1], span(node)[1], ";" * bool(ends))
+            self._assertion(node)
             return children[:1]
         if kind in _MARKED:
             self._marks(node)
@@ -137,6 +136,14 @@ class _Blanker:
         value, parent = assertion.children[-1], assertion.parent
         opens_a_body = bool(parent and parent.type in ("arrow_function", "expression_statement"))
         return value.start_point.row != assertion.start_point.row or (opens_a_body and text_of(value)[:1] == "{")
+
+    def _assertion(self, node: Node) -> None:
+        end = self._positions.index_of_offset(span(node)[1])
+        if rest := _MORE_NAMES.match(self._code, end):  # the grammar reads `as a.b.C` as `(… as a.b).C`
+            end = rest.end()
+        # Before a line that starts with a bracket, a type ends its statement, and a value would not.
+        ends = bool(_NEXT_BRACKET.match(self._code, end))
+        self.sheet.overwrite(span(node.children[0])[1], self._positions.offset_of_index(end), ";" * ends)
 
     def _marks(self, node: Node) -> None:
         for number, child in enumerate(node.children):

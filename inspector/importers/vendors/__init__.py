@@ -1,0 +1,1 @@
+"""The logs of code modes other than Codex's."""
