@@ -28,7 +28,7 @@ def find_sources(path: Path) -> list[Path]:
         return _newest_first(found)
     if path.name in (TRACE_FILE, "manifest.json") and _is_bundle(path.parent):
         return [path.parent]
-    if path.is_file() and (is_rollout(path) or may_be_vendor_log(path)):
+    if path.is_file() and (is_rollout(path) or _may_be_a_log(path)):
         return [path]
     raise InspectorError(f"{path} is not a session: expected {_EXPECTED}.")
 
@@ -49,8 +49,7 @@ def _newest_first(sources: list[Path]) -> list[Path]:
 def open_source(path: Path, warn: Warn) -> BundleReader | RolloutReader | VendorLogReader:
     if path.is_dir():
         return BundleReader(path, warn)
-    of_a_vendor = not _holds_a_rollout(path) and may_be_vendor_log(path)
-    return VendorLogReader(path, warn) if of_a_vendor else RolloutReader(path, warn)
+    return VendorLogReader(path, warn) if _may_be_a_log(path) else RolloutReader(path, warn)
 
 
 def growing_file(source: Path) -> Path:
@@ -71,7 +70,7 @@ def _under(root: Path, other_vendors: bool = False) -> list[Path]:
         )
         found += filter(_holds_a_rollout, (Path(parent, name) for name in wanted))
         logs = (Path(parent, name) for name in files if other_vendors and name.endswith(_LOG_ENDINGS))
-        found += (log for log in logs if not _holds_a_rollout(log) and os.path.isfile(log) and is_vendor_log(log))  # noqa: PTH113
+        found += (log for log in logs if _may_be_a_log(log) and is_vendor_log(log))
     return found
 
 
@@ -85,6 +84,10 @@ def _holds_a_rollout(path: Path) -> bool:
         return path.is_file() and (path.name.startswith("rollout-") or is_rollout(path))
     except OSError:
         return False
+
+
+def _may_be_a_log(path: Path) -> bool:
+    return not _holds_a_rollout(path) and may_be_vendor_log(path)
 
 
 def _changed_at(source: Path) -> int:

@@ -22,7 +22,7 @@ _BATCH_EVENTS = 5000
 def may_be_vendor_log(path: Path) -> bool:
     """Judged by its head, so that a damaged one is still read, and its damage named."""
     try:
-        head = head_of(path)
+        head = head_of(path) if path.is_file() else ""
     except OSError:
         return False
     return head.startswith(("[", "{")) and bool(_TELLING_KEY.search(head))
