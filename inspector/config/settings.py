@@ -10,6 +10,7 @@ from inspector.config.search import SearchSettings, read_provider, read_search
 from inspector.config.servers import ServerSettings as ServerSettings
 from inspector.config.servers import read_server
 from inspector.config.shell import FULL_ACCESS, SandboxSettings, ShellSettings, read_sandbox, read_shell
+from inspector.config.syntax_advice import with_advice
 from inspector.config.table import Table
 from inspector.errors import InspectorError
 
@@ -60,7 +61,7 @@ def parse_table(text: str, origin: Path) -> Table:
     try:
         return Table(tomllib.loads(text), origin)
     except (ValueError, RecursionError) as error:
-        raise InspectorError(f"{origin}: not valid TOML: {error}") from None
+        raise InspectorError(f"{origin}: not valid TOML: {with_advice(text, str(error))}") from None
 
 
 def parse_settings(text: str, origin: Path) -> Settings:

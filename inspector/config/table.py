@@ -57,7 +57,7 @@ class Table:
         if value is None:
             return None
         if type(value) not in (int, float) or not (0 < value < 2**63 or value == math.inf):
-            raise self.error(key, "must be a number above 0")
+            raise self.error(key, "must be a number above 0, without quotes")
         return float(value)
 
     def texts(self, key: str) -> tuple[str, ...] | None:

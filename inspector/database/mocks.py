@@ -1,6 +1,6 @@
 """Each session's mocks."""
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, func, insert, select
 
 from inspector.database.changes import claim_session
 from inspector.database.connection import Database
@@ -14,6 +14,12 @@ def read_mocks(database: Database, session_id: str) -> Mocks:
     with database.reading() as connection:
         body = connection.scalar(select(mocks.c.body).where(mocks.c.session == session_id))
     return load_mocks(body) if body else Mocks()
+
+
+def is_offline(database: Database, session_id: str) -> bool:
+    offline = select(func.json_extract(mocks.c.body, "$.offline")).where(mocks.c.session == session_id)
+    with database.reading() as connection:
+        return bool(connection.scalar(offline))
 
 
 def write_mocks(connection: Connection, session_id: str, body: JsonText, owners: Owners) -> None:

@@ -27,6 +27,7 @@ from inspector.timeline.text import dump_json, format_size
 from inspector.tools.credentials import configured_environment
 from inspector.tools.mcp_link import LARGEST_MESSAGE_BYTES, Link
 from inspector.tools.server_log import ServerLog
+from inspector.tools.watchdog import Watchdog, watch_group
 
 _ALSO_INHERITED = ("LANG", "LC_ALL", "TMPDIR", "TZ")  # Codex passes these, beyond the SDK's few
 _GRACE_SECONDS = 0.5
@@ -39,6 +40,7 @@ async def stdio_link(server: ServerSettings, cwd: Path, log: ServerLog) -> Async
         with anyio.CancelScope(shield=True):
             await process.start(server, cwd)
         try:
+            process.watch()
             yield process.link
         finally:
             with anyio.CancelScope(shield=True):
@@ -55,6 +57,7 @@ class _Process(asyncio.SubprocessProtocol):
         self._log = log
         self._line = bytearray()
         self._exited = asyncio.Event()
+        self._watchdog: Watchdog | None = None
         self.messages, self.incoming = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
         self.link = Link((self.incoming, self))
 
@@ -74,6 +77,10 @@ class _Process(asyncio.SubprocessProtocol):
         except (OSError, ValueError) as error:
             raise InspectorError(f"could not run {command}: {getattr(error, 'strerror', None) or error}") from None
 
+    def watch(self) -> None:
+        """A server that is stuck would not notice the end of its input if we were killed."""
+        self._watchdog = watch_group(self._transport.get_pid(), _GRACE_SECONDS)
+
     async def stop(self) -> None:
         """The protocol's order: end of input, then SIGTERM, then SIGKILL, which also takes what the server started."""
         self._end("was stopped")
@@ -84,6 +91,9 @@ class _Process(asyncio.SubprocessProtocol):
             await self._wait_for_exit()
         finally:
             self._signal(kill=True)
+            if self._watchdog:
+                with self._watchdog:
+                    self._watchdog.kill()
             await self._wait_for_exit()
             self._transport.close()
 

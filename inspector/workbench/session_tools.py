@@ -19,19 +19,23 @@ class SessionTools:
         self._place = toolbox.place()
         self._seat, self._approvals = seat, Approvals(seat)
         self._noted: set[tuple[str, str | None]] = set()
+        self._offline = False
 
-    async def use(self, toolbox: Toolbox) -> None:
+    async def use(self, toolbox: Toolbox, offline: bool = False) -> None:
         """Called before each cell, with the configuration as it now stands."""
         if toolbox is not self.toolbox or toolbox.settings.sandbox != self._place.settings.sandbox:
             self._approvals.forget()  # the same name may now be another program, or reach further
-        self.toolbox, self._place = toolbox, toolbox.place()
+        self.toolbox, self._place, self._offline = toolbox, toolbox.place(), offline
+        if offline:  # no call will reach a server
+            return
         await toolbox.start()
         for server in toolbox.servers.statuses():
             self.note(server)
         toolbox.check_required()
 
     async def list_tools(self) -> list[Tool]:
-        await self.toolbox.start()
+        if not self._offline:
+            await self.toolbox.start()
         return self.toolbox.tools
 
     async def call(self, request: Request) -> Reply:

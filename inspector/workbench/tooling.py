@@ -8,6 +8,7 @@ from pathlib import Path
 
 from inspector.config.settings import Settings, parse_settings
 from inspector.database import changes
+from inspector.database.mocks import is_offline
 from inspector.errors import InspectorError
 from inspector.gate.gate import Seat
 from inspector.timeline.records import Session
@@ -71,7 +72,8 @@ class Tooling:
 
     async def prepare(self, session: Session) -> None:
         """Start the tools for an open session's next cell."""
-        await self._sessions[session.id].use(self.toolbox(session))
+        offline = session.takes_scripts and await asyncio.to_thread(is_offline, self._owner.database, session.id)
+        await self._sessions[session.id].use(self.toolbox(session), offline)
         await self._close_replaced()
 
     async def release(self, session_id: str) -> None:

@@ -122,6 +122,30 @@ def test_a_mistake_is_one_line_without_the_value(text, message):
     assert "\n" not in str(raised.value)
 
 
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("token = SECRET", "in token: put text in quotes"),
+        ("token = “SECRET”", "in token: replace the curly quotes"),
+        ('token =\u00a0"SECRET"', "in token: it holds a no-break"),
+        ('token = "SECRET', "in token: close its quotes"),
+        ('cwd = "C:\\Users\\SECRET"', "in cwd: write each backslash twice"),
+        ('model = "SECRET"', "in model: it is given twice"),
+        ('args = ["a" "SECRET"]', "in args: put commas"),
+        ("enabled = True", "in enabled: write true or false"),
+        ("token =", "in token: give it a value"),
+        ('"token": "SECRET",', "looks like JSON"),
+        ("[mcp_servers.my server]", "a name with spaces"),
+        ("```toml", "Markdown fence"),
+    ],
+)
+@pytest.mark.parametrize("end", ["", "\r\n"])
+def test_a_line_that_is_not_toml_is_told_with_its_key_and_the_fix(line, advice, end):
+    with pytest.raises(InspectorError, match=advice) as raised:
+        parse(f'model = "m"\r\n{line}{end}')
+    assert "SECRET" not in str(raised.value)
+
+
 def test_loads_a_file_saved_on_windows(tmp_path):
     path = tmp_path / "config.toml"
     path.write_bytes(b'\xef\xbb\xbfapproval_policy = "never"\r\n')

@@ -1,6 +1,7 @@
 """The expected texts are what Codex 0.177.3 wrote for the same patches."""
 
 import difflib
+import os
 import random
 from pathlib import Path
 
@@ -123,6 +124,32 @@ def test_a_wrong_last_change_leaves_all_as_it_was(folder, last):
     with pytest.raises(InspectorError):
         apply_patch(whole(f"{SEVERAL}\n{last}"), Rules())
     assert files(folder) == before
+
+
+def test_a_damaged_patch_applies_whole_or_leaves_every_file_as_it_was(folder):
+    chance, applied = random.Random(11), 0
+    pieces = [*"\n\r\0 +-@*/.a\u2028😀", "../", "\n*** Delete File: b\n", "\n@@\n", "\n*** Move to: a\n", "x" * 300]
+    for turn in range(600):
+        work = folder / str(turn) / "work"
+        work.mkdir(parents=True)
+        os.chdir(work)
+        for name in "abc":
+            (work / name).write_text(f"{name}\n")
+        before, patch = files(work), whole(SEVERAL)
+        for _ in range(chance.randint(1, 3)):
+            at = chance.randrange(len(patch))
+            patch = patch[:at] + chance.choice(pieces) + patch[at + chance.randint(0, 3) :]
+        try:
+            summary = apply_patch(patch, Rules([str(work)]))
+        except (InspectorError, OSError, ValueError):  # what the helper reports as a cause
+            assert files(work) == before, patch
+        else:
+            applied += 1
+            for line in summary.split("\n")[:-1]:
+                assert (work / line[2:]).resolve().is_file() == (line[0] != "D"), patch
+            assert not list(work.rglob(".patch-*")), patch
+        assert list(work.parent.iterdir()) == [work], patch
+    assert 20 < applied < 300
 
 
 @pytest.mark.parametrize("failing", range(5))

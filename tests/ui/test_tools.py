@@ -133,6 +133,7 @@ def test_a_server_is_tried_added_started_and_removed(app, home):
 
 def test_directory_sandbox_and_servers_from_codex(app, home, tmp_path, monkeypatch):
     monkeypatch.chdir(home.parent)
+    monkeypatch.setenv("HOME", str(home.parent))
     theirs = 'sandbox_mode = "danger-full-access"\nfeatures.code_mode_only = true\n' + BROKEN
     theirs += '[mcp_servers.us]\ncommand = "/bin/inspector"\nargs = ["mcp"]\n'
     (codex_home() / "config.toml").write_text(theirs)
@@ -140,6 +141,7 @@ def test_directory_sandbox_and_servers_from_codex(app, home, tmp_path, monkeypat
     app.choose("set_up")
     dialog = app.dialog()
     app.until(lambda: "code_mode is on and code_mode_only is on" in dialog.codex.text())
+    app.until(lambda: "your home folder" in dialog.sandbox_note.text() or "No sandbox" in dialog.sandbox_note.text())
     press(app, dialog, "Take from Codex…")
     app.qtbot.keyClick(inner(app, CodexServersDialog).list, Qt.Key.Key_Return)
     app.until(lambda: saved(home) == tomllib.loads(BROKEN))

@@ -62,6 +62,13 @@ async def test_a_mocked_tool_is_never_called_and_never_asks(bench, home):
     assert real_calls() == ["echo"]
 
 
+async def test_a_run_on_mocks_only_needs_no_server(bench, home):
+    (home / "config.toml").write_text('mcp_servers.down = {command = "false", required = true}')
+    session = await with_mocks(bench, Mock("mcp__down__get", '"mocked"'), offline=True)
+    assert await outputs(bench, session, "text(await tools.mcp__down__get({}))") == ["mocked"]
+    assert [server.state for server in bench.state().servers] == ["stopped"]
+
+
 async def test_mocks_and_store_edits_outlive_the_owner_but_not_the_session(bench, database):
     session = await with_mocks(bench, Mock("made_up", '"a secret result"'))
     await bench.run("store('gone', 1); store('changed', 1)", session=session)

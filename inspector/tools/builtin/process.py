@@ -14,11 +14,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inspector.errors import InspectorError
+from inspector.tools.watchdog import watch_group
 
 _KEPT_BYTES = 512 * 1024  # of the start, and as many of the end
 _DRAIN_SECONDS, _TYPING_SECONDS = 0.5, 10
-# Waits for the end of a pipe that only we hold, so it also acts when we are killed.
-_WATCHDOG = 'read _; kill -s KILL -- "-$0"'
 # A session's leader gains a controlling terminal by opening it.
 _TAKE_TERMINAL = 'exec "$@" <>"$0" >&0 2>&0'
 
@@ -133,20 +132,11 @@ class Process:
             pass_fds=passed,
             start_new_session=True,
         )
-        self._watchdog = None
-        if sys.platform != "win32":
-            try:
-                self._watchdog = subprocess.Popen(
-                    ["/bin/sh", "-c", _WATCHDOG, str(self._child.pid)],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                    env={},
-                    start_new_session=True,
-                )
-            except OSError:
-                self.kill()
-                raise
+        try:
+            self._watchdog = watch_group(self._child.pid)
+        except OSError:
+            self.kill()
+            raise
 
     def _read(self, descriptors: ExitStack) -> None:
         with suppress(OSError):  # a terminal reports its end as an error

@@ -26,6 +26,7 @@ class MocksPane(QFrame):
         self.rows.setHeaderLabels(["Tool", "When", "Answer"])
         self.rows.setRootIsDecorated(False)
         self.rows.setUniformRowHeights(True)
+        self.rows.setStyleSheet("QTreeView::item { padding-left: 5px }")
         self.rows.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.rows.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.rows.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)

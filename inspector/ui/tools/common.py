@@ -1,8 +1,11 @@
 """What the views of tools share: the words and icons for servers, and their lists."""
 
+from pathlib import Path
+
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QTreeWidget
 
+from inspector.config.shell import WORKSPACE_WRITE
 from inspector.timeline.text import count
 from inspector.ui.theme import Theme
 from inspector.workbench.control.tools import Catalog, ServerState
@@ -31,6 +34,12 @@ def server_report(server: ServerState) -> str:
 def sandbox_warning(catalog: Catalog) -> str:
     problem = catalog.sandbox_problem
     return f"No sandbox can start: {problem}. Each command and patch asks first." if problem else ""
+
+
+def directory_warning(catalog: Catalog) -> str:
+    """A window that was started from the desktop begins in the home folder."""
+    too_wide = catalog.sandbox.startswith(WORKSPACE_WRITE) and Path.home().is_relative_to(catalog.cwd)
+    return "Commands can write anywhere in your home folder. Choose a project's folder." if too_wide else ""
 
 
 def flat_list(name: str, *columns: str) -> QTreeWidget:

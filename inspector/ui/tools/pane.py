@@ -9,7 +9,15 @@ from inspector.errors import InspectorError
 from inspector.timeline.text import count, one_line
 from inspector.ui.desk import Desk
 from inspector.ui.pane import Pane
-from inspector.ui.tools.common import BUILT_IN, flat_list, sandbox_warning, server_report, state_icon, state_words
+from inspector.ui.tools.common import (
+    BUILT_IN,
+    directory_warning,
+    flat_list,
+    sandbox_warning,
+    server_report,
+    state_icon,
+    state_words,
+)
 from inspector.ui.widgets import tooltip
 from inspector.workbench.control.tools import Catalog, ListTools
 
@@ -72,8 +80,10 @@ class ToolsPane(Pane):
             row = self._add("No sandbox can start" if warning else catalog.sandbox, warning or "The sandbox", [])
             exposed = warning or catalog.sandbox == "no sandbox"
             row.setIcon(0, theme.icon("warning", "warning") if exposed else theme.icon("shield", "muted"))
-            row = self._add(Path(catalog.cwd).name or catalog.cwd, f"The working directory\n{catalog.cwd}", [])
-            row.setIcon(0, theme.icon("folder", "muted"))
+            wide = directory_warning(catalog)
+            about = f"The working directory\n{catalog.cwd}\n{wide}".strip()
+            row = self._add("Your whole home folder" if wide else Path(catalog.cwd).name or catalog.cwd, about, [])
+            row.setIcon(0, theme.icon("warning", "warning") if wide else theme.icon("folder", "muted"))
         if not catalog.servers:
             self._add(_ADD, "", []).setIcon(0, theme.icon("add", "muted"))
 

@@ -24,7 +24,14 @@ from inspector.timeline.text import one_line
 from inspector.ui.desk import Desk
 from inspector.ui.dialogs import choose_files, confirm
 from inspector.ui.tools.codex_servers import CodexServersDialog, what_it_runs
-from inspector.ui.tools.common import flat_list, sandbox_warning, server_report, state_icon, state_words
+from inspector.ui.tools.common import (
+    directory_warning,
+    flat_list,
+    sandbox_warning,
+    server_report,
+    state_icon,
+    state_words,
+)
 from inspector.ui.tools.configuration import ConfigurationDialog, ConfigurationFile
 from inspector.ui.tools.server_form import ServerForm
 from inspector.ui.values.text_view import TextView
@@ -160,7 +167,7 @@ class SetUpDialog(QDialog):
         self.network.setChecked(settings.sandbox.network)
         self.network.setEnabled(settings.sandbox.mode == WORKSPACE_WRITE)
         self.asks.setChecked(settings.ask_approval)
-        self.sandbox_note.show_text(sandbox_warning(self._catalog))
+        self.sandbox_note.show_text(sandbox_warning(self._catalog) or directory_warning(self._catalog))
         self._fill()
 
     def _fill(self) -> None:
