@@ -26,10 +26,12 @@ def filter_timeline(
                 matches[top.id] = []
             # What rules a cell out rules its text and store rows out too. A call answers for itself.
             only_calls = wanted.excludes(top, texts)
-            for offset in range(0, top.child_count, _PAGE):
+            last = None
+            for _ in range(0, top.child_count, _PAGE):
                 if abandoned():
                     return {}
-                children = reader.children(session, top.id, offset, _PAGE)
+                children = reader.children(session, top.id, int(bool(last)), _PAGE, last)
+                last = children[-1].order if children else last
                 children = [child for child in children if child.kind == Kind.CALL or not only_calls]
                 texts = _texts_of(reader, children)
                 if found := [child.id for child in children if wanted.matches(child, texts)]:

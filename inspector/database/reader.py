@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
 from sqlalchemy import ColumnElement, Row, Select, func, select, tuple_
@@ -24,6 +24,8 @@ from inspector.timeline.text import well_formed
 from inspector.timeline.values import Evidence, Outcome, Site, Status
 
 _IN_ORDER = (entries.c.at, entries.c.id)
+_ENTRY_COLUMNS = entries.c["id", "kind", "key", "cell", "at", "rank", "child_count", "fields", "owner"]
+_KINDS = {kind.value: kind for kind in Kind}
 _EVIDENCE: dict[int, Evidence] = {Rank.REBUILT: Evidence.REBUILT, Rank.INFERRED: Evidence.INFERRED}
 # What an entry with no end is, while its owner lives and afterwards.
 _UNENDED: dict[str, tuple[str, str]] = {
@@ -115,13 +117,14 @@ class Reader:
     def outline(self, session_id: str) -> list[TopRow]:
         fields = (func.json_extract(entries.c.fields, f"$.{name}") for name in TopRow._fields[3:])
         query = select(entries.c.id, entries.c.kind, entries.c.child_count, *fields).order_by(*_IN_ORDER)
-        return without_opening_restarts(
-            [TopRow(*row) for row in self._rows(query.where(self._under(session_id, None)))]
-        )
+        return without_opening_restarts(list(map(TopRow._make, self._rows(query.where(self._under(session_id, None))))))
 
-    def children(self, session_id: str, cell: int, start: int, count: int) -> list[Entry]:
-        """One page of a cell's rows. The rows before it are skipped in the index alone."""
+    def children(
+        self, session_id: str, cell: int, start: int, count: int, counted_from: tuple[int, int] | None = None
+    ) -> list[Entry]:
+        """One page of a cell's rows. Those before it are skipped one by one, from the first or from an `order`."""
         ids = select(entries.c.id).where(self._under(session_id, cell))
+        ids = ids.where(tuple_(*_IN_ORDER) >= counted_from) if counted_from else ids
         ids = ids.order_by(*_IN_ORDER).offset(start).limit(count).correlate(None)
         return self._entries(entries.c.id.in_(ids))
 
@@ -142,6 +145,19 @@ class Reader:
         """In order, listed or not."""
         conditions = [entries.c.kind.in_(kinds)] if kinds else []
         return self._entries(_of(session_id), *conditions, *([entries.c.cell == cell] if cell else []))
+
+    def calls_with_catalogs(self, session_id: str) -> Iterator[tuple[int, str, Payload, Payload]]:
+        """Each call's id, tool and arguments, and the catalog of its cell, where all of those are known."""
+        cells = entries.alias()
+        fields = [func.json_extract(entries.c.fields, path) for path in ("$.name", "$.body[0]", "$.body[1]")]
+        catalog = [func.json_extract(cells.c.fields, f"$.catalog[{part}]") for part in (0, 1)]
+        query = select(entries.c.id, *fields, *catalog).join_from(entries, cells, cells.c.id == entries.c.cell)
+        known = [field.is_not(None) for field in (catalog[0], *fields[:2])]
+        with self._database.reading() as connection:
+            for call, tool, *texts in connection.execute(
+                query.where(_of(session_id), entries.c.kind == Kind.CALL, *known)
+            ):
+                yield call, tool, Payload(*texts[:2]), Payload(*texts[2:])
 
     def recording(self, session_id: str) -> Recording:
         everything = self.entries(session_id)
@@ -204,39 +220,41 @@ class Reader:
         ]
 
     def _entries(self, *conditions: ColumnElement[bool]) -> list[Entry]:
-        rows = self._rows(select(entries).where(*conditions).order_by(*_IN_ORDER))
-        living = {owner for owner in {row.owner for row in rows} if self._database.owners.alive(owner)}
-        return [self._entry(row, row.owner in living) for row in rows]
+        rows = self._rows(select(*_ENTRY_COLUMNS).where(*conditions).order_by(*_IN_ORDER))
+        living = {owner for owner in {row[-1] for row in rows} if self._database.owners.alive(owner)}
+        return [_entry(row, living) for row in rows]
 
-    @staticmethod
-    def _entry(row: Row[*tuple[Any, ...]], live: bool) -> Entry:
-        fields = json.loads(row.fields)
-        fields["partial"] = [field for field in ("body", "result") if is_partial(fields, field)]
-        if row.kind == Kind.CALL and "error" in fields and is_partial(fields, "error"):
-            fields["partial"].append("result")
-        weights = fields.pop("weights", {})
-        if row.kind == Kind.CELL and "seed" not in fields and Rank.ROLLOUT in (row.rank, weights.get("status")):
+
+def _entry(row: Row[*tuple[Any, ...]], living: set[str]) -> Entry:
+    entry_id, kind, key, cell, at, rank, child_count, stored, owner = row  # several times quicker than by name
+    fields = json.loads(stored)
+    partial = [field for field in ("body", "result") if is_partial(fields, field)] if "weights" in fields else []
+    if "error" in fields and kind == Kind.CALL and is_partial(fields, "error"):
+        partial.append("result")
+    fields["partial"], weights = partial, fields.pop("weights", {})
+    if kind == Kind.CELL:
+        if "seed" not in fields and Rank.ROLLOUT in (rank, weights.get("status")):
             fields["from_rollout"] = True
         for bookkeeping in ("ruled_out", "polls"):
             fields.pop(bookkeeping, None)
-        status, site = fields.pop("status", None), fields.pop("site", None)
-        if status is None and row.kind in _UNENDED:
-            status = _UNENDED[row.kind][not live]
-        return Entry(
-            id=row.id,
-            kind=Kind(row.kind),
-            key=row.key.partition("/")[2],
-            cell=row.cell,
-            at=row.at,
-            ended_at=fields.pop("ended_at", None),
-            name=fields.pop("name", ""),
-            status=status,
-            label=fields.pop("label", ""),
-            body=_payload(fields.pop("body", None)),
-            result=_payload(fields.pop("result", None)),
-            error=_payload(fields.pop("error", None)),
-            site=Site(*site) if site else None,
-            evidence=_EVIDENCE.get(row.rank, Evidence.RECORDED),
-            child_count=row.child_count,
-            details=fields,
-        )
+    status, site = fields.pop("status", None), fields.pop("site", None)
+    if status is None and kind in _UNENDED:
+        status = _UNENDED[kind][owner not in living]
+    return Entry(
+        id=entry_id,
+        kind=_KINDS[kind],
+        key=key.partition("/")[2],
+        cell=cell,
+        at=at,
+        ended_at=fields.pop("ended_at", None),
+        name=fields.pop("name", ""),
+        status=status,
+        label=fields.pop("label", ""),
+        body=_payload(fields.pop("body", None)),
+        result=_payload(fields.pop("result", None)),
+        error=_payload(fields.pop("error", None)),
+        site=Site(*site) if site else None,
+        evidence=_EVIDENCE.get(rank, Evidence.RECORDED),
+        child_count=child_count,
+        details=fields,
+    )

@@ -4,6 +4,7 @@ import asyncio
 import json
 import subprocess
 from collections import defaultdict
+from functools import cache
 from typing import NamedTuple
 
 import msgspec
@@ -11,7 +12,7 @@ import msgspec
 from inspector.config.locations import helper_command
 from inspector.database.reader import Reader
 from inspector.runtime.tool_source import Tool
-from inspector.timeline.records import Kind, Payload
+from inspector.timeline.records import Payload
 from inspector.timeline.text import JsonText
 from inspector.workbench.control.tools import CheckArguments, RecordedTools, ToolState
 from inspector.workbench.owner import Handlers
@@ -53,13 +54,11 @@ class RecordedCatalogs:
         return {call: known[check] for call, check in checks.items() if known[check]}
 
     def _checks(self, session: str) -> dict[int, _Check]:
-        cells = self._reader.entries(session, [Kind.CELL])
-        catalogs = {cell.id: catalog for cell in cells if (catalog := cell.payload("catalog"))}
-        typed = {one for one in set(catalogs.values()) if any(tool.input_schema for tool in self._catalog(one) or ())}
+        is_typed = cache(lambda catalog: any(tool.input_schema for tool in self._catalog(catalog) or ()))
         return {
-            call.id: _Check(catalogs[call.cell], call.name, call.body)
-            for call in (self._reader.entries(session, [Kind.CALL]) if typed else ())
-            if call.cell and catalogs.get(call.cell) in typed and call.body and call.body.size <= _LARGEST_ARGUMENTS
+            call: _Check(catalog, tool, arguments)
+            for call, tool, arguments, catalog in self._reader.calls_with_catalogs(session)
+            if arguments.size <= _LARGEST_ARGUMENTS and is_typed(catalog)
         }
 
     def _question(self, checks: set[_Check]) -> tuple[list[_Check], bytes]:

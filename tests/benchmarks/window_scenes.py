@@ -72,6 +72,8 @@ async def million(window):
     with stalls("the next 3 s", 100):
         await asyncio.sleep(3)
     window.timeline.set_all_open(True)
+    window.session.parent().setSizes([1, 0])  # the timeline gets the window's whole height
+    await settled(window)
     scroll(window.timeline)
     peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
     print(f"  peak memory: {int(peak.split()[1]) / 1024:.0f} MB (target 300)")

@@ -130,6 +130,7 @@ def test_children_are_paged_in_time_order_whenever_they_were_written(database, r
     page = reader.children("s", cell.id, 1, 3)
     assert (cell.child_count, [entry.label for entry in page]) == (6, ["b", "late", "c"])
     assert [reader.place_in_cell("s", entry) for entry in page] == [1, 2, 3]
+    assert [entry.label for entry in reader.children("s", cell.id, 1, 2, page[1].order)] == ["c", "d"]
 
 
 def test_no_query_reads_more_of_a_session_than_it_needs(database, reader):
@@ -141,6 +142,7 @@ def test_no_query_reads_more_of_a_session_than_it_needs(database, reader):
         "entries_in_order (session=? AND cell=? AND listed=?": [
             lambda: reader.outline("s"),
             lambda: reader.children("s", cell.id, 500, 50),
+            lambda: reader.children("s", cell.id, 500, 50, entry.order),
             lambda: reader.place_in_cell("s", entry),
         ],
         "entries_in_order (session=? AND cell=?": [lambda: reader.entries("s", cell=cell.id)],

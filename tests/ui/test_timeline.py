@@ -24,7 +24,8 @@ def test_an_earlier_cell_grows_without_moving_the_selection(app, home):
     assert app.rows()[-3:-1] == ["text  39", 'cell  text("second")']
 
 
-def test_a_long_cell_is_paged(app, qtmodeltester):
+def test_a_long_cell_is_paged(app, qtmodeltester, monkeypatch):
+    monkeypatch.setattr("inspector.ui.timeline.model._LANDMARK_EVERY", 100)
     app.run("text(0)")
     qtmodeltester.check(app.window.timeline.rows)
     app.run("for (let i = 0; i < 1000; i++) text(i)")

@@ -14,7 +14,7 @@ from inspector.timeline.text import format_duration, format_size
 from inspector.timeline.values import Evidence, Status
 from inspector.ui.badges import Badge, Badges
 from inspector.ui.selection import Selection
-from inspector.ui.timeline.layout import Layout, Top
+from inspector.ui.timeline.layout import Layout
 from inspector.ui.widgets import tooltip
 
 EVENT, DURATION, WATERFALL, RETURNED, RECEIVED, TOKENS = range(6)
@@ -26,7 +26,8 @@ _HEADERS = (
     ("To model", "Bytes that the model received"),
     ("Tokens", "Input and output tokens of the model responses behind it"),
 )
-_PAGE, _KEPT_PAGES = 128, 64
+_PAGE, _KEPT_PAGES = 32, 256
+_LANDMARK_EVERY = 32_768  # rows
 _OPEN_UP_TO = 40  # cells; a longer session starts folded
 _DISPLAY, _TOOLTIP, _ALIGNMENT = (
     Qt.ItemDataRole.DisplayRole,
@@ -66,6 +67,7 @@ class TimelineModel(QAbstractTableModel):
         self.layout = Layout(True)
         self._row_count = 0
         self._pages: OrderedDict[tuple[int, int], list[Entry]] = OrderedDict()  # by top and page; 0 is the top level
+        self._landmarks: dict[int, list[tuple[int, int] | None]] = {}  # for a cell, the orders of some rows
 
     def reset(self) -> None:
         self.beginResetModel()
@@ -96,7 +98,7 @@ class TimelineModel(QAbstractTableModel):
         place, child = located
         if child < 0:
             return self._top(place)
-        cell, (page, within) = self.layout.tops[place].id, divmod(child, _PAGE)
+        cell, (page, within) = self.layout.tops[place], divmod(child, _PAGE)
         rows = self._page(cell, page, lambda: self._children(cell, page * _PAGE))
         return rows[within] if within < len(rows) else None
 
@@ -106,17 +108,13 @@ class TimelineModel(QAbstractTableModel):
 
     def badges(self, row: int) -> list[Badge]:
         """A run of polls wears those of its cells."""
-        entry, located = self.entry(row), self.layout.locate(row)
-        if not (entry and located):
-            return []
-        return self._badges.of_all(self.layout.tops[located[0]].polls if entry.id < 0 else [entry.id])
+        entry = self.entry(row)
+        return self._badges.of_all(self.layout.polls.get(entry.id, [entry.id])) if entry else []
 
     def id_to_select(self, row: int) -> int | None:
         """A run of polls selects its last cell, which tells how the process ended."""
-        entry, located = self.entry(row), self.layout.locate(row)
-        if not (entry and located):
-            return None
-        return self.layout.tops[located[0]].polls[-1] if entry.id < 0 else entry.id
+        entry = self.entry(row)
+        return self.layout.polls.get(entry.id, [entry.id])[-1] if entry else None
 
     def row_of(self, entry: Entry) -> int | None:
         if not entry.cell or not self.layout.is_open(entry.cell):
@@ -152,27 +150,32 @@ class TimelineModel(QAbstractTableModel):
         return _HEADERS[section][role == _TOOLTIP] if role in (_DISPLAY, _TOOLTIP) else None
 
     def _arrange(self) -> None:
-        self.layout.outline = self._selection.outline
-        self.layout.arrange()
+        self.layout.arrange(self._selection.outline)
         self._pages.clear()
+        self._landmarks.clear()
 
     def _children(self, cell: int, start: int) -> list[Entry]:
-        if self.layout.matches is None:
-            return self._reader.children(self._session, cell, start, _PAGE)
-        return self._reader.entries_by_id(self.layout.matches[cell][start : start + _PAGE])
+        if self.layout.matches is not None:
+            return self._reader.entries_by_id(self.layout.matches[cell][start : start + _PAGE])
+        # Skipping a million rows takes several frames, so that is done once.
+        landmarks, (wanted, beyond) = self._landmarks.setdefault(cell, [None]), divmod(start, _LANDMARK_EVERY)
+        while len(landmarks) <= wanted:
+            if not (further := self._reader.children(self._session, cell, _LANDMARK_EVERY, 1, landmarks[-1])):
+                return []
+            landmarks.append(further[0].order)
+        return self._reader.children(self._session, cell, beyond, _PAGE, landmarks[wanted])
 
     def _top(self, place: int) -> Entry | None:
-        tops, page = self.layout.tops, place // _PAGE
-        top = tops[place]
-        if top.polls:
-            found = self._page(top.id, 0, lambda: self._run_of_polls(top))
+        top, page = self.layout.tops[place], place // _PAGE
+        if top < 0:
+            found = self._page(top, 0, lambda: self._run_of_polls(top))
         else:
-            ids = (one.id for one in tops[page * _PAGE : (page + 1) * _PAGE])
-            found = self._page(0, page, lambda: self._reader.entries_by_id(list(ids)))
-        return next((entry for entry in found if entry.id == top.id), None)
+            ids = self.layout.tops[page * _PAGE : (page + 1) * _PAGE]
+            found = self._page(0, page, lambda: self._reader.entries_by_id(ids))
+        return next((entry for entry in found if entry.id == top), None)
 
-    def _run_of_polls(self, top: Top) -> list[Entry]:
-        rows = self._reader.entries_by_id(top.polls)
+    def _run_of_polls(self, run: int) -> list[Entry]:
+        rows = self._reader.entries_by_id(self.layout.polls[run])
         return [folded(rows)] if any(row.kind == Kind.CELL for row in rows) else []
 
     def _page(self, top: int, page: int, fetch: Callable[[], list[Entry]]) -> list[Entry]:

@@ -1,8 +1,10 @@
 """Draws the timeline's rows."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QRectF, Qt
+from collections.abc import Mapping
+
+from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
-from PySide6.QtWidgets import QApplication, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QApplication
 
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.rows import Tone, row_of
@@ -35,46 +37,41 @@ _KIND_COLORS = {
 }
 _TONES = {Tone.PLAIN: "muted", Tone.WARNING: "warning", Tone.ERROR: "error"}
 _VERDICTS = {Verdict.SAME: "good", Verdict.DIFFERENT: "error", Verdict.INCOMPLETE: "warning"}
-_MIDDLE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+_RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight | Qt.TextFlag.TextSingleLine
 
 
-class RowPainter(QStyledItemDelegate):
+class RowPainter:
+    """A whole row at a time. As a delegate it would be called for each column, and take twice as long."""
+
     def __init__(self, desk: Desk, model: TimelineModel) -> None:
-        super().__init__(model)
         self.axis = Axis()
         self._theme, self._selection, self._model = desk.theme, desk.selection, model
         self._plain = QApplication.font()
         self._bold, self._italic = QFont(self._plain), QFont(self._plain)
         self._bold.setWeight(QFont.Weight.DemiBold)
         self._italic.setItalic(True)
-        metrics = QFontMetrics(self._plain)
+        metrics = self._metrics = QFontMetrics(self._plain)
         self._digit, self._tag_width = metrics.horizontalAdvance("0"), metrics.horizontalAdvance("approval") + _GAP
+        self._rise = metrics.ascent() - metrics.descent()
 
     def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+        self, painter: QPainter, line: QRect, row: int, entry: Entry, columns: Mapping[int, QRect], selected: bool
     ) -> None:
-        entry = self._model.entry(index.row())
-        if not entry:
-            return
-        box, column, color = QRect(option.rect), index.column(), self._theme.color
-        painter.save()
-        if option.state & QStyle.StateFlag.State_Selected:
-            painter.fillRect(box, color("selection"))
-        elif entry.kind == Kind.CELL:
-            painter.fillRect(box, color("raised"))
-        if entry.cell is None and index.row():
-            painter.fillRect(box.left(), box.top(), box.width(), 1, color("hover"))
-        if column == EVENT:
-            self._event(painter, box, entry, self._model.badges(index.row()))
-        elif column == WATERFALL:
-            self._bar(painter, box.adjusted(_GAP, 0, -_GAP, 0), entry)
-        else:
-            painter.setFont(self._plain)
-            painter.setPen(color("text" if entry.kind == Kind.CELL else "muted"))
-            painter.drawText(
-                box.adjusted(0, 0, -_GAP, 0), _MIDDLE | Qt.AlignmentFlag.AlignRight, column_text(entry, column)
-            )
-        painter.restore()
+        """`columns` has the place of each that is shown, as in a row at the very top."""
+        color, top = self._theme.color, line.top()
+        if selected or entry.kind == Kind.CELL:
+            painter.fillRect(line, color("selection" if selected else "raised"))
+        if entry.cell is None and row:
+            painter.fillRect(line.left(), top, line.width(), 1, color("hover"))
+        for column, box in columns.items():
+            if column == EVENT:
+                self._event(painter, box.translated(0, top), entry, self._model.badges(row))
+            elif column == WATERFALL:
+                self._bar(painter, box.adjusted(_GAP, top, -_GAP, top), entry)
+            elif text := column_text(entry, column):
+                painter.setFont(self._plain)
+                painter.setPen(color("text" if entry.kind == Kind.CELL else "muted"))
+                painter.drawText(box.adjusted(0, top, -_GAP, top), _RIGHT, text)
 
     def _event(self, painter: QPainter, box: QRect, entry: Entry, badges: list[Badge]) -> None:
         row, is_cell = row_of(entry), entry.kind == Kind.CELL
@@ -87,7 +84,7 @@ class RowPainter(QStyledItemDelegate):
         box.setLeft(box.left() + (indent if is_cell or entry.cell else EXPANDER_WIDTH))
         if not is_cell:
             self._write(painter, QRect(box), row.tag, _KIND_COLORS.get(entry.kind, "muted"), self._plain)
-            tag_width = QFontMetrics(self._plain).horizontalAdvance(row.tag) + _GAP
+            tag_width = self._metrics.horizontalAdvance(row.tag) + _GAP
             box.setLeft(box.left() + max(tag_width, self._tag_width if entry.cell else indent - EXPANDER_WIDTH))
         recorded = entry.evidence == Evidence.RECORDED
         if not recorded:
@@ -100,9 +97,7 @@ class RowPainter(QStyledItemDelegate):
         ):
             self._badge(painter, box, verdict, _VERDICTS[verdict])
         self._badges(painter, box, badges)
-        note_width = (
-            min(QFontMetrics(self._plain).horizontalAdvance(row.note) + _GAP, box.width() // 2) if row.note else 0
-        )
+        note_width = min(self._metrics.horizontalAdvance(row.note) + _GAP, box.width() // 2) if row.note else 0
         box.setRight(box.right() - note_width)
         heads_rows = is_cell and self._model.layout.has_rows(entry) and self._model.layout.is_open(entry.id)
         font = self._bold if heads_rows else self._plain if recorded else self._italic
@@ -134,23 +129,19 @@ class RowPainter(QStyledItemDelegate):
     def _write(self, painter: QPainter, box: QRect, text: str, color: str, font: QFont) -> None:
         """Draw as much as fits, and take that room off the left of the box."""
         if text and box.width() > _GAP:
-            metrics = QFontMetrics(font)
+            metrics = self._metrics if font is self._plain else QFontMetrics(font)
             text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width())
             painter.setFont(font)
             painter.setPen(self._theme.color(color))
-            painter.drawText(box.left(), self._baseline(box), text)
+            painter.drawText(box.left(), box.top() + (box.height() + self._rise + 1) // 2, text)
             box.setLeft(box.left() + metrics.horizontalAdvance(text) + _GAP)
-
-    def _baseline(self, box: QRect) -> int:
-        metrics = QFontMetrics(self._plain)
-        return box.top() + (box.height() + metrics.ascent() - metrics.descent() + 1) // 2
 
     def _badges(self, painter: QPainter, box: QRect, badges: list[Badge]) -> None:
         """They leave the row's own text most of the room: those that do not fit are only counted."""
         labelled = list(dict.fromkeys((badge.severity, one_line(badge.label, 32)) for badge in badges))
         room, shown = box.width() * 2 // 5, 0
         for _, label in labelled[:_MAX_BADGES]:
-            room -= QFontMetrics(self._plain).horizontalAdvance(label) + _ICON + _GAP
+            room -= self._metrics.horizontalAdvance(label) + _ICON + _GAP
             shown += room > 0
         if rest := labelled[shown:]:
             icon, color = LOOKS[rest[0][0]]
@@ -166,7 +157,7 @@ class RowPainter(QStyledItemDelegate):
         lead = (_SMALL_ICON + 1) * bool(icon)
         width, height = QFontMetrics(small).horizontalAdvance(text) + 12 + lead, QFontMetrics(small).height() + 2
         pill = QRectF(box.right() - width - 0.5, box.center().y() - height // 2 + 0.5, width, height)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(self._theme.color("border" if color == "muted" else color))
         painter.drawRoundedRect(pill, height / 2, height / 2)
         painter.setFont(small)
@@ -186,7 +177,6 @@ class RowPainter(QStyledItemDelegate):
         if entry.status in (Outcome.PENDING, Outcome.CANCELLED, Outcome.UNKNOWN):
             color.setAlphaF(0.45)
         height = 9 if entry.kind == Kind.CELL else 6
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(color)
         painter.drawRoundedRect(QRectF(start, box.center().y() + 1 - height / 2, max(end - start, 3), height), 1.5, 1.5)

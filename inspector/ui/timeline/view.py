@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPersistentModelIndex, QRect, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
@@ -27,7 +27,6 @@ class TimelineView(QTableView):
         self.rows = TimelineModel(desk.reader, desk.selection, desk.badges)
         self._painter = RowPainter(desk, self.rows)
         self.setModel(self.rows)
-        self.setItemDelegate(self._painter)
         self.setAccessibleName("Timeline")
         self.setShowGrid(False)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
@@ -107,11 +106,23 @@ class TimelineView(QTableView):
                 painter.setPen(self._desk.theme.color("muted"))
                 painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self._why_empty())
             return
-        first = max(self.rowAt(0), 0)
-        in_view = range(first, first + self.viewport().height() // self.verticalHeader().defaultSectionSize() + 1)
-        entries = filter(None, (entry for row in in_view for entry in (self.rows.top_entry(row), self.rows.entry(row))))
-        self._painter.axis = Axis({span_of(entry) for entry in entries if entry.kind in (Kind.CELL, Kind.CALL)})
-        super().paintEvent(event)
+        first, height = max(self.rowAt(0), 0), self.verticalHeader().defaultSectionSize()
+        in_view = range(first, first + self.viewport().height() // height + 1)
+        entries = {row: entry for row in in_view if (entry := self.rows.entry(row))}
+        timed = filter(None, [self.rows.top_entry(first), *entries.values()])
+        self._painter.axis = Axis({span_of(entry) for entry in timed if entry.kind in (Kind.CELL, Kind.CALL)})
+        columns = {
+            column: QRect(self.columnViewportPosition(column), 0, self.columnWidth(column), height)
+            for column in range(self.rows.columnCount())
+            if not self.isColumnHidden(column)
+        }
+        line = QRect(0, self.rowViewportPosition(first), self.viewport().width(), height)
+        marked = self.currentIndex().row() if self.selectionModel().hasSelection() else None
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for row, entry in entries.items():
+                place = line.translated(0, (row - first) * height)
+                self._painter.paint(painter, place, row, entry, columns, row == marked)
 
     def _why_empty(self) -> str:
         session = self._selection.session
@@ -163,11 +174,17 @@ class TimelineView(QTableView):
     def _revise(self) -> None:
         bar = self.verticalScrollBar()
         at_end = bar.value() == bar.maximum() and self._selection.shows_the_end
+        was_in_view = self._selection_is_in_view()
         with self._keeping_place():
             pass
         if at_end:
             self.scrollToBottom()
+        elif was_in_view and not self._selection_is_in_view():  # rows have come above it
+            self.scrollTo(self.currentIndex())
         self._tick_while_running()
+
+    def _selection_is_in_view(self) -> bool:
+        return self.viewport().rect().contains(self.visualRect(self.currentIndex()))
 
     def _tick_while_running(self) -> None:
         if self._selection.session and self._selection.session.running:
