@@ -3,6 +3,7 @@
 python3 packaging/dev.py run [ARGS]     the `inspector` command
 python3 packaging/dev.py test [ARGS]    ruff, mypy, import-linter, then pytest with ARGS
 python3 packaging/dev.py bench [NAMES]  the benchmarks
+python3 packaging/dev.py bundle         dist/code-mode-inspector/, which runs without Python
 """
 
 import hashlib
@@ -37,7 +38,7 @@ def set_up() -> None:
 def main(command: str = "", *arguments: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 - this file is the first thing an old Python meets
         sys.exit("Code Mode Inspector needs Python 3.11 or newer.")
-    if command not in ("run", "test", "bench"):
+    if command not in ("run", "test", "bench", "bundle"):
         sys.exit(__doc__)
     set_up()
     if command == "run":
@@ -46,6 +47,8 @@ def main(command: str = "", *arguments: str) -> None:
         call(BIN / "inspector", *arguments, cwd=Path.cwd())
     elif command == "bench":
         call(BIN / "python", "-m", "tests.benchmarks", *arguments)
+    elif command == "bundle":
+        call(BIN / "pyinstaller", "--noconfirm", "--log-level=WARN", ROOT / "packaging" / "bundle.spec")
     else:
         call(BIN / "ruff", "check", ".")
         call(BIN / "ruff", "format", "--check", ".")

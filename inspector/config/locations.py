@@ -7,6 +7,8 @@ from pathlib import Path
 import platformdirs
 
 _PACKAGE = Path(__file__).resolve().parent.parent
+IN_BUNDLE = hasattr(sys, "frozen")
+"""There `sys.executable` is the inspector itself, and no Python."""
 
 
 def inspector_home() -> Path:
@@ -27,6 +29,8 @@ def resource(*parts: str) -> Path:
 
 def helper_command(module: str) -> list[str]:
     """The command that calls `main()` of one of our modules in a new process."""
+    if IN_BUNDLE:
+        return [sys.executable, "--helper", module]  # see packaging/bundle_main.py
     # -P keeps the working directory, which may hold anyone's files, off the import path.
     start = f"import sys; sys.path.append(sys.argv.pop(1)); from {module} import main; main()"
     return [sys.executable, "-P", "-c", start, str(_PACKAGE.parent)]

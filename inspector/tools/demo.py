@@ -1,16 +1,14 @@
 """The bundled demo: three small MCP servers with sample data, and scripts that run against them."""
 
-import sys
-
-from inspector.config.locations import resource
+from inspector.config.locations import helper_command, resource
 from inspector.config.settings import GuardSettings, ServerSettings, Settings
 
 _SERVERS = ("ci", "tracker", "web")
 
 
 def demo_settings() -> Settings:
-    program = str(resource("demo", "server.py"))
-    servers = (ServerSettings(name, sys.executable, ("-B", program, name), required=True) for name in _SERVERS)
+    program, *arguments = helper_command("inspector.tools.demo_server")
+    servers = (ServerSettings(name, program, (*arguments, name), required=True) for name in _SERVERS)
     # Nothing in the demo has an effect, so nothing asks. It shows an unseen flow that nothing stopped.
     return Settings(tuple(servers), ask_approval=False, guard=GuardSettings("allow"), built_in_tools=False)
 

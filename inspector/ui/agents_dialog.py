@@ -11,6 +11,7 @@ from pathlib import Path
 from PySide6.QtCore import QProcess
 from PySide6.QtWidgets import QApplication, QDialog, QFrame, QLineEdit, QWidget
 
+from inspector.config.locations import IN_BUNDLE
 from inspector.errors import InspectorError
 from inspector.serve.codex.planning import find_codex, plan
 from inspector.ui.desk import Desk
@@ -26,10 +27,10 @@ _KEEP_ERRORS_IN_VIEW = '"$@" || { echo; echo "Press Enter to close."; read -r li
 
 def inspector_command(*arguments: str) -> list[str]:
     """One that reaches this installation and this database from any folder."""
+    ours = sys.executable if IN_BUNDLE else shutil.which("inspector", path=Path(sys.executable).parent)
     on_path = shutil.which("inspector")
-    ours = on_path and Path(on_path).resolve().parent == Path(sys.executable).parent.resolve()
-    beside = shutil.which("inspector", path=Path(sys.executable).parent)
-    program = ["inspector"] if ours else [beside] if beside else [sys.executable, "-m", "inspector"]
+    by_name = ours and on_path and Path(ours).samefile(on_path)
+    program = ["inspector"] if by_name else [ours] if ours else [sys.executable, "-m", "inspector"]
     home = sys.platform != "win32" and os.environ.get("INSPECTOR_HOME")
     setting = ["env", f"INSPECTOR_HOME={Path(home).expanduser().absolute()}"] if home else []
     return [*setting, *program, *arguments]

@@ -60,4 +60,5 @@ def start_qt() -> "QApplication":
     previous = qInstallMessageHandler(instead_of_aborting)
     application = QApplication(["Code Mode Inspector"])
     qInstallMessageHandler(previous)
+    application.setDesktopFileName("code-mode-inspector")  # how a desktop finds the icon
     return application

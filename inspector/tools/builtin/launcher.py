@@ -48,7 +48,7 @@ class Launcher:
             if not cwd.is_dir():
                 raise InspectorError(f"the directory {cwd} does not exist")
             return Launch(command, cwd, environment)
-        own_code = Path(inspector.__file__).parent, Path(sys.prefix), Path(sys.base_prefix)
+        own_code = Path(inspector.__file__).parent, *map(Path, (sys.executable, sys.prefix, sys.base_prefix))
         options = sandbox.options(scratch / "tmp", (scratch, *own_code))
         in_tmp = sandbox.private_tmp and cwd.is_relative_to(TMP) and (scratch / "tmp" / cwd.relative_to(TMP)).is_dir()
         if not (in_tmp or cwd.is_dir()):
