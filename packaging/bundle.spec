@@ -20,7 +20,7 @@ modules = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in (R
 analysis = Analysis(
     [str(HERE / "bundle_main.py")],
     pathex=[str(ROOT)],
-    hiddenimports=modules,
+    hiddenimports=[*modules, "PIL.ImageDraw", "PIL.ImageFont"],  # the demo draws a chart
     binaries=collect_dynamic_libs("py_mini_racer"),
     datas=[
         (str(ROOT / "resources"), "inspector/resources"),

@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -6,6 +8,8 @@ import pytest
 
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
+from tests.agents.rig import Rig
+from tests.peers import lacking
 from tests.support import Bench
 
 
@@ -54,3 +58,19 @@ async def bench(database):
     bench = Bench(database)
     yield bench
     await bench.close()
+
+
+@pytest.fixture
+async def rig(tmp_path, home):
+    rig = Rig(tmp_path, home)
+    yield rig
+    await rig.close()
+
+
+@pytest.fixture
+def display():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        lacking("Needs Xvfb and xdotool.")
+    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-nolisten", "tcp"], stdout=subprocess.PIPE, text=True) as server:
+        yield f":{server.stdout.readline().strip()}"
+        server.terminate()

@@ -1,10 +1,9 @@
 """Finds the command, and turns the user's trouble into one line and exit status 2."""
 
-import importlib
+import importlib.util
 import io
 import os
 import sys
-from pathlib import Path
 from typing import Any, NoReturn
 
 import click
@@ -26,7 +25,7 @@ _MODULES = {
     "prune": "prune",
     **{name: name for name in ("tools", "flows", "findings", "export", "codex", "host", "mcp")},
 }
-_MODULES = {name: module for name, module in _MODULES.items() if (Path(__file__).parent / f"{module}.py").exists()}
+_MODULES = {name: module for name, module in _MODULES.items() if importlib.util.find_spec(f"inspector.cli.{module}")}
 
 
 class _Commands(click.Group):

@@ -7,14 +7,6 @@ from inspector.workbench.agent_owner import agent_owner
 from inspector.workbench.hosting import Hosting
 from inspector.workbench.remote.owners import AllOwners
 from tests.agents.host_client import Thread
-from tests.agents.rig import Rig
-
-
-@pytest.fixture
-async def rig(tmp_path, home):
-    rig = Rig(tmp_path, home)
-    yield rig
-    await rig.close()
 
 
 @pytest.fixture

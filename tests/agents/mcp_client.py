@@ -2,11 +2,11 @@
 
 import asyncio
 import os
-import sys
 
 from mcp import Client, StdioServerParameters, stdio_client
 
 from tests.agents.model import read_answer
+from tests.agents.rig import INSPECTOR
 
 NOTIFY = "[notify] "
 
@@ -14,11 +14,11 @@ NOTIFY = "[notify] "
 class Agent:
     """The client lives in a task of its own, because anyio wants it entered and left in one."""
 
-    def __init__(self, folder, *arguments, environment=(), **options):
+    def __init__(self, folder, *arguments, environment=(), program=INSPECTOR, **options):
         self.notifications, self.log = [], folder / "mcp.log"
         self._server = StdioServerParameters(
-            command=sys.executable,
-            args=["-m", "inspector", "mcp", *arguments],
+            command=program[0],
+            args=[*program[1:], "mcp", *arguments],
             cwd=folder,
             env=os.environ | dict(environment),
         )

@@ -1,0 +1,117 @@
+"""The inspector as users get it, run outside the checkout: the wheel, a git URL and the bundle.
+
+It installs packages and takes over a minute, so it runs only when named: pytest tests/packaging/installs.py
+"""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.agents.mcp_client import Agent
+from tests.agents.rig import NEWEST, codex
+from tests.end_to_end.screen import check_demo
+from tests.rollouts import story
+from tests.support import configure_fixture_server
+
+ROOT = Path(__file__).parents[2]
+UV = (sys.executable, "-m", "uv", "--quiet")
+SCRIPT = """
+store("sum", (await tools.mcp__fx__add({a: 40, b: 2})).structuredContent.sum);
+await tools.apply_patch("*** Begin Patch\\n*** Add File: made.txt\\n+patched\\n*** End Patch");
+text((await tools.exec_command({cmd: 'cat made.txt; echo "$LD_LIBRARY_PATH$QT_PLUGIN_PATH"'})).output);
+"""
+
+pytestmark = pytest.mark.timeout(400)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def bundling(tmp_path_factory):
+    """It is built while the others are tried."""
+    folder = tmp_path_factory.mktemp("bundle")
+    places = "--distpath", folder, "--workpath", folder / "build"
+    command = [sys.executable, "-m", "PyInstaller", "--log-level=ERROR", *places, ROOT / "packaging" / "bundle.spec"]
+    with subprocess.Popen(command) as building:
+        yield building, folder / "code-mode-inspector"
+        building.terminate()
+
+
+@pytest.fixture(scope="module", params=["wheel", "git", "bundle"])
+def program(request, bundling, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    if request.param == "bundle":
+        building, bundle = bundling
+        assert building.wait() == 0
+        assert (bundle / "share/applications/code-mode-inspector.desktop").is_file()
+        assert (bundle / "share/icons/hicolor/scalable/apps/code-mode-inspector.svg").is_file()
+        (folder / "inspector").symlink_to(bundle / "inspector")
+        return folder / "inspector"
+    source = f"git+{ROOT.as_uri()}"
+    if request.param == "wheel":
+        subprocess.run([*UV, "build", "--out-dir", folder, ROOT], check=True)  # by way of the source archive
+        (source,) = folder.glob("*.whl")
+    subprocess.run([*UV, "venv", "--python", sys.executable, folder / "venv"], check=True)
+    pins = "--constraint", ROOT / "packaging" / "requirements.txt"
+    subprocess.run([*UV, "pip", "install", "--python", folder / "venv", *pins, source], check=True)
+    return folder / "venv" / "bin" / "inspector"
+
+
+@pytest.fixture
+def inspector(program, tmp_path):
+    def run(*arguments, given=""):
+        done = subprocess.run([program, *arguments], input=given, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return json.loads(done.stdout) if "--json" in arguments else done.stdout
+
+    return run
+
+
+def test_it_runs_steps_and_replays_scripts_on_real_tools(inspector, home, tmp_path, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/the/users")
+    monkeypatch.delenv("QT_PLUGIN_PATH", raising=False)
+    configure_fixture_server(home, "allow_login_shell = false")
+    (cell,) = inspector("run", "-", "--steps", "--approve-all", "--json", given=SCRIPT)["cells"]
+    assert (cell["store_writes"], cell["output"]) == ({"sum": 42}, [{"text": "patched\n/the/users\n"}])
+    assert len(cell["steps"]) == 3
+    assert [cell["replay"] for cell in inspector("replay", "last", "--json")["cells"]] == ["same"]
+    typed = inspector("run", "-", "--dialect", "anthropic", "--json", given="const n: number = 7; console.log(n)")
+    assert typed["cells"][0]["output"] == [{"text": "7"}]
+
+
+def test_it_imports_and_reviews_a_rollout(inspector, tmp_path):
+    (session,) = inspector("import", story(tmp_path / "sessions").write(compressed=True), "--json")["sessions"]
+    assert [hit["session"] for hit in inspector("search", "한글", "--json")] == [session]
+    assert "cell-failed" in {finding["kind"] for finding in inspector("findings", session, "--json")}
+
+
+def test_it_opens_the_window_on_the_demo(program, display, tmp_path, reader):
+    assert not any(f"{ROOT}/inspector" in command for command in check_demo([program], display, tmp_path, reader))
+
+
+async def test_it_serves_an_mcp_client(program, tmp_path):
+    async with Agent(tmp_path, program=[str(program)]) as agent:
+        assert (await agent.exec("text(6 * 7)")).output == [{"text": "42"}]
+
+
+async def test_it_hosts_codex(program, rig, reader):
+    process = await rig.start(program, "codex", "--headless", "--codex", codex(NEWEST), "--", "exec", "Task one")
+    turn = await rig.model.turn("Task one")
+    assert (await turn.exec("text(6 * 7)")).output == [{"text": "42"}]
+    turn.say()
+    assert await process.wait() == 0
+    assert [(session.origin, session.title) for session in reader.sessions()] == [("codex-host", "Task one")]
+
+
+@pytest.mark.parametrize("program", ["bundle"], indirect=True)
+def test_every_helper_starts_from_the_frozen_program(program):
+    """With nothing on stdin each gives up, in its own `main`."""
+    helpers = [path for path in (ROOT / "inspector").rglob("*.py") if "\ndef main(" in path.read_text("utf-8")]
+    assert len(helpers) > 5
+    for path in helpers:
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
+        done = subprocess.run([program, "--helper", module, "--help"], input="", capture_output=True, text=True)
+        assert done.returncode == 0 or re.search(rf'{path.name}", line \d+, in main\n', done.stderr), done.stderr
+        assert "ModuleNotFoundError" not in done.stderr
