@@ -31,7 +31,7 @@ def inspector_command(*arguments: str) -> list[str]:
     on_path = shutil.which("inspector")
     by_name = ours and on_path and Path(ours).samefile(on_path)
     program = ["inspector"] if by_name else [ours] if ours else [sys.executable, "-m", "inspector"]
-    home = sys.platform != "win32" and os.environ.get("INSPECTOR_HOME")
+    home = None if os.name == "nt" else os.environ.get("INSPECTOR_HOME")
     setting = ["env", f"INSPECTOR_HOME={Path(home).expanduser().absolute()}"] if home else []
     return [*setting, *program, *arguments]
 

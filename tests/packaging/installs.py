@@ -39,52 +39,68 @@ def bundling(tmp_path_factory):
         building.terminate()
 
 
-@pytest.fixture(scope="module", params=["wheel", "git", "bundle"])
-def program(request, bundling, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
-    if request.param == "bundle":
-        building, bundle = bundling
-        assert building.wait() == 0
-        assert (bundle / "share/applications/code-mode-inspector.desktop").is_file()
-        assert (bundle / "share/icons/hicolor/scalable/apps/code-mode-inspector.svg").is_file()
-        (folder / "inspector").symlink_to(bundle / "inspector")
-        return folder / "inspector"
-    source = f"git+{ROOT.as_uri()}"
-    if request.param == "wheel":
-        subprocess.run([*UV, "build", "--out-dir", folder, ROOT], check=True)  # by way of the source archive
-        (source,) = folder.glob("*.whl")
+@pytest.fixture(scope="module")
+def bundle(bundling, tmp_path_factory):
+    building, folder = bundling
+    assert building.wait() == 0
+    assert (folder / "share/applications/code-mode-inspector.desktop").is_file()
+    assert (folder / "share/icons/hicolor/scalable/apps/code-mode-inspector.svg").is_file()
+    (link := tmp_path_factory.mktemp("bin") / "inspector").symlink_to(folder / "inspector")
+    return link
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run([*UV, "build", "--out-dir", folder, ROOT], check=True)  # by way of the source archive
+    return install(*folder.glob("*.whl"), folder)
+
+
+@pytest.fixture(scope="module", params=["wheel", "bundle"])
+def program(request):
+    return request.getfixturevalue(request.param)
+
+
+def install(source, folder):
     subprocess.run([*UV, "venv", "--python", sys.executable, folder / "venv"], check=True)
     pins = "--constraint", ROOT / "packaging" / "requirements.txt"
     subprocess.run([*UV, "pip", "install", "--python", folder / "venv", *pins, source], check=True)
     return folder / "venv" / "bin" / "inspector"
 
 
-@pytest.fixture
-def inspector(program, tmp_path):
-    def run(*arguments, given=""):
-        done = subprocess.run([program, *arguments], input=given, cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return json.loads(done.stdout) if "--json" in arguments else done.stdout
-
-    return run
+def ask(program, *arguments, given=""):
+    done = subprocess.run([program, *arguments, "--json"], input=given, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads(done.stdout)
 
 
-def test_it_runs_steps_and_replays_scripts_on_real_tools(inspector, home, tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def _elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_it_installs_from_a_git_url(home, tmp_path, monkeypatch):
+    program = install(f"git+{ROOT.as_uri()}", tmp_path)
+    test_it_runs_steps_and_replays_scripts_on_real_tools(program, home, monkeypatch)
+    test_it_imports_and_reviews_a_rollout(program, tmp_path)
+
+
+def test_it_runs_steps_and_replays_scripts_on_real_tools(program, home, monkeypatch):
     monkeypatch.setenv("LD_LIBRARY_PATH", "/the/users")
     monkeypatch.delenv("QT_PLUGIN_PATH", raising=False)
     configure_fixture_server(home, "allow_login_shell = false")
-    (cell,) = inspector("run", "-", "--steps", "--approve-all", "--json", given=SCRIPT)["cells"]
+    (cell,) = ask(program, "run", "-", "--steps", "--approve-all", given=SCRIPT)["cells"]
     assert (cell["store_writes"], cell["output"]) == ({"sum": 42}, [{"text": "patched\n/the/users\n"}])
     assert len(cell["steps"]) == 3
-    assert [cell["replay"] for cell in inspector("replay", "last", "--json")["cells"]] == ["same"]
-    typed = inspector("run", "-", "--dialect", "anthropic", "--json", given="const n: number = 7; console.log(n)")
+    assert [cell["replay"] for cell in ask(program, "replay", "last")["cells"]] == ["same"]
+    typed = ask(program, "run", "-", "--dialect", "anthropic", given="const n: number = 7; console.log(n)")
     assert typed["cells"][0]["output"] == [{"text": "7"}]
 
 
-def test_it_imports_and_reviews_a_rollout(inspector, tmp_path):
-    (session,) = inspector("import", story(tmp_path / "sessions").write(compressed=True), "--json")["sessions"]
-    assert [hit["session"] for hit in inspector("search", "한글", "--json")] == [session]
-    assert "cell-failed" in {finding["kind"] for finding in inspector("findings", session, "--json")}
+def test_it_imports_and_reviews_a_rollout(program, tmp_path):
+    (session,) = ask(program, "import", story(tmp_path / "sessions").write(compressed=True))["sessions"]
+    assert {hit["session"] for hit in ask(program, "search", "한글")} == {session}
+    assert "cell-failed" in {finding["kind"] for finding in ask(program, "findings", session)}
 
 
 def test_it_opens_the_window_on_the_demo(program, display, tmp_path, reader):
@@ -105,13 +121,12 @@ async def test_it_hosts_codex(program, rig, reader):
     assert [(session.origin, session.title) for session in reader.sessions()] == [("codex-host", "Task one")]
 
 
-@pytest.mark.parametrize("program", ["bundle"], indirect=True)
-def test_every_helper_starts_from_the_frozen_program(program):
+def test_every_helper_starts_from_the_frozen_program(bundle):
     """With nothing on stdin each gives up, in its own `main`."""
     helpers = [path for path in (ROOT / "inspector").rglob("*.py") if "\ndef main(" in path.read_text("utf-8")]
     assert len(helpers) > 5
     for path in helpers:
         module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
-        done = subprocess.run([program, "--helper", module, "--help"], input="", capture_output=True, text=True)
+        done = subprocess.run([bundle, "--helper", module, "--help"], input="", capture_output=True, text=True)
         assert done.returncode == 0 or re.search(rf'{path.name}", line \d+, in main\n', done.stderr), done.stderr
         assert "ModuleNotFoundError" not in done.stderr

@@ -34,10 +34,9 @@ NOT_ON_WINDOWS = f"""{NOT_ON_MACOS} fcntl termios tty pty resource pwd grp syslo
     signal.setitimer signal.alarm asyncio.start_unix_server asyncio.open_unix_connection"""
 
 
-@pytest.mark.parametrize(
-    ("platform", "absent"), [("win32", NOT_ON_WINDOWS), ("darwin", NOT_ON_MACOS)], ids=["nt", "mac"]
-)
-def test_every_module_loads(platform, absent):
+@pytest.mark.parametrize("platform", ["win32", "darwin"])
+def test_every_module_loads(platform):
+    absent = NOT_ON_WINDOWS if platform == "win32" else NOT_ON_MACOS
     done = subprocess.run([sys.executable, "-c", PRETEND, platform, *absent.split()], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert int(done.stdout) > 300
