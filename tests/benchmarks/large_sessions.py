@@ -58,6 +58,7 @@ def _large_values(database):
         "a 5 MB line of words": {"output": "word " * 1_000_000},
         "a 5 MB line without a space": {"output": "QUJD" * 1_250_000},
         "a script of one 5 MB line": {"source": f"const ids = [{'1234,' * 1_000_000}];"},
+        "a script of 5 MB in short lines": {"source": 'text(load("a") + 1);\n' * 240_000},
     }
     for title, value in values.items():
         write(database, title, cell("cell", 1, **value))

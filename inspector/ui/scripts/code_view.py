@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, QRect, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent, QTextCharFormat, QTextCursor
+from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent, QTextCharFormat, QTextCursor, QTextOption
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from inspector.ui.scripts.highlighter import Highlighter
 from inspector.ui.theme import Theme, code_font
 
 _SIGN = 16
+_LONGEST_WORD = 5000
 
 
 class Sign(NamedTuple):
@@ -41,7 +42,15 @@ class CodeView(QPlainTextEdit):
         self.updateRequest.connect(lambda *_: self._gutter.update())
 
     def set_code(self, code: str) -> None:
+        # Qt takes seconds to look for a place to break in a very long word.
+        unbroken = max(map(len, code.split()), default=0) > _LONGEST_WORD
+        wrapping = QTextOption.WrapMode
+        self.highlighter.forget()
+        if unbroken:
+            self.setWordWrapMode(wrapping.WrapAnywhere)
         self.setPlainText(code)
+        if not unbroken:  # only now that the last text is gone
+            self.setWordWrapMode(wrapping.WrapAtWordBoundaryOrAnywhere)
         self.highlighter.lex()
 
     def code(self) -> str:

@@ -1,5 +1,7 @@
 """Colours code with pygments. The whole text is lexed at once: line by line, template text would look like code."""
 
+from collections.abc import Iterator
+
 from pygments.token import Comment, Keyword, Name, Number, String, _TokenType, is_token_subtype
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QSyntaxHighlighter, QTextDocument
@@ -9,6 +11,9 @@ from inspector.ui.theme import Theme
 
 MAX_HIGHLIGHTED = 100_000
 _PAUSE_MS = 120
+_TOKENS_A_TURN = 2000
+_SPANS_A_LINE = 500  # Qt's time for a line grows with the square of this
+_Span = tuple[int, int, str]  # start, length and colour
 _COLORS = ((Comment, "comment"), (String, "string"), (Number, "number"), (Keyword, "keyword"), (Name.Builtin, "global"))
 _RUNTIME_GLOBALS = {
     *("tools", "ALL_TOOLS", "text", "image", "audio", "generatedImage", "content", "notify", "store", "load"),
@@ -27,30 +32,46 @@ class Highlighter(QSyntaxHighlighter):
         super().__init__(document)
         self._document, self._language, self._theme = document, language, theme
         self._lexed = ""
-        self._spans: list[list[tuple[int, int, str]]] = []  # for each line: start, length and colour
+        self._lexing: Iterator[bool] = iter(())
+        self._spans: list[list[_Span]] = []  # for each line
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self.lex)
         document.contentsChanged.connect(self._pause.start)
         theme.changed.connect(self.rehighlight)
 
+    def forget(self) -> None:
+        """Another text is coming, which the present colours would not fit."""
+        self._lexed, self._spans, self._lexing = "", [], iter(())
+
     def lex(self) -> None:
+        """A short text is coloured on return, a long one a moment later."""
         text = self._document.toPlainText()
-        if text == self._lexed:
-            return
+        if text != self._lexed:
+            self._lexed, self._lexing = text, self._lex_in_turns(text[:MAX_HIGHLIGHTED])
+            self._take_turn()
+
+    def _take_turn(self) -> None:
+        if next(self._lexing, False):
+            QTimer.singleShot(0, self, self._take_turn)
+
+    def _lex_in_turns(self, text: str) -> Iterator[bool]:
         from pygments.lexers import get_lexer_by_name  # slow, and a window may open with no code in it
 
-        self._lexed, self._spans = text, [[]]
+        spans: list[list[_Span]] = [[]]
         column, previous = 0, ""
-        for _, token, value in get_lexer_by_name(self._language).get_tokens_unprocessed(text[:MAX_HIGHLIGHTED]):
+        for count, (_, token, value) in enumerate(get_lexer_by_name(self._language).get_tokens_unprocessed(text), 1):
             color, previous = _color(token, value, previous), value
             for number, piece in enumerate(value.split("\n")):
                 if number:
-                    self._spans.append([])
+                    spans.append([])
                     column = 0
                 length = len(utf16(piece)) // 2
-                if color:
-                    self._spans[-1].append((column, length, color))
+                if color and len(spans[-1]) < _SPANS_A_LINE:
+                    spans[-1].append((column, length, color))
                 column += length
+            if not count % _TOKENS_A_TURN:
+                yield True
+        self._spans = spans
         self.rehighlight()
 
     def highlightBlock(self, text: str) -> None:
