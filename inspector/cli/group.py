@@ -1,6 +1,6 @@
 """Finds the command, and turns the user's trouble into one line and exit status 2."""
 
-import importlib.util
+import importlib
 import io
 import os
 import sys
@@ -25,7 +25,6 @@ _MODULES = {
     "prune": "prune",
     **{name: name for name in ("tools", "flows", "findings", "export", "codex", "host", "mcp")},
 }
-_MODULES = {name: module for name, module in _MODULES.items() if importlib.util.find_spec(f"inspector.cli.{module}")}
 
 
 class _Commands(click.Group):

@@ -5,24 +5,20 @@ A host usually finds the rollout before the first script runs. This is for one t
 
 import dataclasses
 import json
-from collections.abc import Iterator
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
-import msgspec
 from sqlalchemy import Connection, Row, delete, select, update
 
 from inspector.database import changes
-from inspector.database.bulk import chunks
-from inspector.database.facts import TEXT_FIELDS
+from inspector.database.log import logged
 from inspector.database.owners import Owners
 from inspector.database.payloads import load_texts
-from inspector.database.schema import deleted_threads, entries, events, sessions, sources
+from inspector.database.schema import deleted_threads, entries, sessions, sources
 from inspector.script.pragma import code_of, pragma_lines
-from inspector.timeline.events import CellStarted, Event, Rank, Source, Stamped
+from inspector.timeline.events import CellStarted, Rank, Source
 from inspector.timeline.records import Kind, Payload, entry_key
 from inspector.timeline.values import Origin, Site
 
-_EVENT_TYPES = {kind.__name__: kind for kind in get_args(Event)}
 _CELLS_COMPARED = 5
 # A rollout's times are those of writing, a little late. A call may wait long for its turn.
 _LAG, _LONGEST_WAIT = 250_000, 600_000_000
@@ -36,7 +32,7 @@ class _Cell(NamedTuple):
 
 def join_thread(connection: Connection, session_id: str, owners: Owners) -> str:
     """Take in the hosted sessions that are this thread's. Returns its id, which may now be one of theirs."""
-    hosted = sessions.c.origin == Origin.CODEX_HOST, sessions.c.thread_id.is_(None)
+    hosted = sessions.c.origin == Origin.CODEX_HOST, sessions.c.thread_id.is_(None), sessions.c.copy.is_(None)
     thread = _session(connection, session_id)
     during = sessions.c.started_at.between(thread.started_at - _LAG, thread.active_at + _LONGEST_WAIT)
     strays = connection.execute(select(sessions).where(*hosted, during)).all() if thread.thread_id else []
@@ -77,7 +73,7 @@ def _merge(connection: Connection, stray: Row[Any], thread: Row[Any], owners: Ow
         return str(thread.id)  # its owner joins them when it ends
     for source in connection.execute(select(sources).where(sources.c.session == stray.number)).all():
         shifted: set[str] = set()
-        for batch in _logged(connection, source.id):
+        for batch in logged(connection, source.id):
             batch = [one._replace(event=_below_pragma(connection, thread, one.event, shifted)) for one in batch]
             changes.append_events(connection, thread.id, Source(source.name, Rank(source.rank)), batch, stray.owner)
     children = connection.scalars(select(sessions.c.id).where(sessions.c.parent.in_([stray.id, thread.id]))).all()
@@ -89,27 +85,6 @@ def _merge(connection: Connection, stray: Row[Any], thread: Row[Any], owners: Ow
     connection.execute(joined.values(id=kept.id, owner=kept.owner, origin=Origin.CODEX_HOST, **renamed))
     connection.execute(update(sessions).where(sessions.c.id.in_(children)).values(parent=kept.id))
     return str(kept.id)
-
-
-def _logged(connection: Connection, source: int) -> Iterator[list[Stamped]]:
-    query = select(events).where(events.c.source == source).order_by(events.c.position, events.c.part)
-    for rows in chunks(connection.execute(query).all()):
-        logged = [json.loads(row.fields) for row in rows]
-        wanted = (Payload(fields[name], 0) for fields in logged for name in fields.keys() & TEXT_FIELDS)
-        texts = load_texts(connection, wanted)
-        whole = ({name: texts[one] if name in TEXT_FIELDS else one for name, one in each.items()} for each in logged)
-        yield [
-            Stamped(_event(row.type, fields), row.at, row.position, row.part)
-            for row, fields in zip(rows, whole, strict=True)
-        ]
-
-
-def _event(name: str, fields: dict[str, Any]) -> Event:
-    """The log leaves out what is None."""
-    kind = _EVENT_TYPES[name]
-    required = {field.name: None for field in dataclasses.fields(kind) if field.default is dataclasses.MISSING}
-    event: Event = msgspec.convert(required | fields, kind)
-    return event
 
 
 def _below_pragma(connection: Connection, thread: Row[Any], event: Any, shifted: set[str]) -> Any:

@@ -7,13 +7,14 @@ from inspector.errors import InspectorError
 from inspector.importers.batch import Warn
 from inspector.importers.codex.bundle import TRACE_FILE, BundleReader
 from inspector.importers.codex.rollout import RolloutReader, is_rollout
+from inspector.importers.session_file import SUFFIX, is_export
 from inspector.importers.vendors.reader import VendorLogReader, is_vendor_log, may_be_vendor_log
 
 _ENDINGS = (".jsonl", ".jsonl.zst")
 _LOG_ENDINGS = (".json", ".jsonl", ".ndjson")
 _SESSION_FOLDERS = ("sessions", "archived_sessions", "trace")
 _EXPECTED = (
-    "a Codex rollout (JSON lines in UTF-8, plain or .zst), a trace bundle's folder,"
+    "a Codex rollout (JSON lines in UTF-8, plain or .zst), a trace bundle's folder, an .inspector export,"
     " an Anthropic transcript or Cloudflare's executions()"
 )
 
@@ -23,12 +24,12 @@ def find_sources(path: Path) -> list[Path]:
     if not path.exists():
         raise InspectorError(f"{path} does not exist.")
     if path.is_dir():
-        if not (found := _under(path, other_vendors=True)):
+        if not (found := _under(path, any_format=True)):
             raise InspectorError(f"{path} holds no session: expected {_EXPECTED}.")
         return _newest_first(found)
     if path.name in (TRACE_FILE, "manifest.json") and _is_bundle(path.parent):
         return [path.parent]
-    if path.is_file() and (is_rollout(path) or _may_be_a_log(path)):
+    if path.is_file() and (is_export(path) or is_rollout(path) or _may_be_a_log(path)):
         return [path]
     raise InspectorError(f"{path} is not a session: expected {_EXPECTED}.")
 
@@ -57,7 +58,7 @@ def growing_file(source: Path) -> Path:
     return source / TRACE_FILE if source.is_dir() else source
 
 
-def _under(root: Path, other_vendors: bool = False) -> list[Path]:
+def _under(root: Path, any_format: bool = False) -> list[Path]:
     found = [root] if _is_bundle(root) else []
     for parent, folders, files in os.walk(root):
         # Looking at each folder from its parent takes in a linked bundle, without following links any further.
@@ -68,8 +69,9 @@ def _under(root: Path, other_vendors: bool = False) -> list[Path]:
         wanted = (
             name for name in files if name.endswith(_ENDINGS) and not (name.endswith(".zst") and name[:-4] in plain)
         )
+        found += filter(is_export, (Path(parent, name) for name in files if any_format and name.endswith(SUFFIX)))
         found += filter(_holds_a_rollout, (Path(parent, name) for name in wanted))
-        logs = (Path(parent, name) for name in files if other_vendors and name.endswith(_LOG_ENDINGS))
+        logs = (Path(parent, name) for name in files if any_format and name.endswith(_LOG_ENDINGS))
         found += (log for log in logs if _may_be_a_log(log) and is_vendor_log(log))
     return found
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from inspector.timeline.values import Dialect, Evidence, Origin, Site
+from inspector.timeline.values import RECORDED_LIVE, Dialect, Evidence, Origin, Site
 
 
 class Kind(StrEnum):
@@ -93,7 +93,7 @@ class Session:
 
     @property
     def imported(self) -> bool:
-        return self.origin not in (Origin.MANUAL, Origin.REPLAY, Origin.CODEX_HOST, Origin.MCP)
+        return self.origin not in RECORDED_LIVE
 
 
 @dataclass(frozen=True, slots=True)

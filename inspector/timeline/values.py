@@ -19,6 +19,10 @@ class Origin(StrEnum):
     CLOUDFLARE = "cloudflare"
 
 
+RECORDED_LIVE = (Origin.MANUAL, Origin.REPLAY, Origin.CODEX_HOST, Origin.MCP)
+"""The origins whose cells the inspector's own runtime ran."""
+
+
 class Copy(StrEnum):
     """What a session that came from an export is of its original."""
 

@@ -96,7 +96,7 @@ class Operations:
         await self.open_paths(await choose_files(self._window, "Open a trace bundle, or a folder of sessions", None))
 
     async def open_file(self) -> None:
-        kinds = "Scripts and sessions (*.js *.mjs *.ts *.json *.jsonl *.zst);;All files (*)"
+        kinds = "Scripts and sessions (*.js *.mjs *.ts *.json *.jsonl *.zst *.inspector);;All files (*)"
         await self.open_paths(await choose_files(self._window, "Open", kinds))
 
     async def open_paths(self, paths: list[str]) -> None:

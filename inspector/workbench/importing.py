@@ -23,9 +23,11 @@ from inspector.errors import InspectorError
 from inspector.importers.batch import READER_VERSION
 from inspector.importers.codex.rollout import peek_session
 from inspector.importers.discovery import codex_sources, find_sources, growing_file
+from inspector.importers.session_file import SUFFIX, is_export
 from inspector.timeline.events import now
 from inspector.timeline.text import count
 from inspector.workbench.control.files import Imported
+from inspector.workbench.export_import import import_export
 from inspector.workbench.source_import import MAX_WARNINGS, Reading, SourceImport, explain
 
 # Writing is serial and takes about a third of the time. More would leave a live run's writer no turn.
@@ -48,8 +50,12 @@ def import_paths(
     with database.reading() as connection:
         known = known_files(connection)
     readings, stamps = {}, {}
+    named = set(paths)
     for source in sources:
         try:
+            if (source in named or source.suffix == SUFFIX) and is_export(source):
+                readings[source] = import_export(database, source)
+                continue
             stamp, file = stamp_of(growing_file(source)), known.get(source.absolute())
         except OSError as error:
             readings[source] = Reading(errors=[explain(error)])

@@ -16,11 +16,12 @@ from inspector.gate.gate import Seat, Stage
 from inspector.gate.guard import Guard
 from inspector.timeline.recording import Recording, payloads_of
 from inspector.timeline.records import Entry, FindingCounts, Kind, Session
+from inspector.workbench.apart import run_apart
 from inspector.workbench.control.review import MOST_ROWS_UNASKED, CountFindings, ReviewSession, VerifyFlow
 from inspector.workbench.jobs import Progress
 from inspector.workbench.owner import Handlers, Owner
 from inspector.workbench.replaying import Replaying
-from inspector.workbench.review_process import Order, carry_out, carry_out_in_process
+from inspector.workbench.review_order import Order
 from inspector.workbench.tooling import Tooling
 
 # Up to all of these, a review takes a few milliseconds, and a process would take half a second to start.
@@ -68,12 +69,12 @@ class Reviewing:
             await self._owner.writer.change(partial(note_findings, session_id=session.id, counts=counts))
 
     async def _review(self, session: Session, drawn: bool, apart: bool, progress: Progress) -> Review:
-        order = Order(session, self._guard(session), drawn, session.imported and not session.rebuilt)
+        order = Order(session, self.guard_settings(session), drawn, session.imported and not session.rebuilt)
         while True:
             if apart:
-                review = await carry_out_in_process(self._owner.database.path.parent, order)
+                review = await run_apart(self._owner.database.path.parent, order.carry_out, "reviews the session")
             else:
-                review = await asyncio.to_thread(carry_out, self._reader, order)
+                review = await asyncio.to_thread(order.carry_out, self._owner.database)
             if review:
                 return review
             await self._replaying.rebuild(session, progress)
@@ -88,7 +89,7 @@ class Reviewing:
         payloads = set(payloads_of(self._reader.entries(session.id)))
         return sum(payload.size for payload in payloads if payload) <= _FEW_BYTES
 
-    def _guard(self, session: Session) -> GuardSettings:
+    def guard_settings(self, session: Session) -> GuardSettings:
         try:
             return self._settings(session.config).guard
         except InspectorError:  # a recording outlives the file that configured its tools

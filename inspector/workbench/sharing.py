@@ -1,5 +1,17 @@
 """Exports."""
 
+import asyncio
+import os
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from inspector.errors import InspectorError
+from inspector.timeline.records import Session
+from inspector.workbench.apart import run_apart
+from inspector.workbench.control.sharing import Export, Exported, ExportFormat
+from inspector.workbench.export_order import Order
+from inspector.workbench.jobs import Progress
 from inspector.workbench.owner import Handlers, Owner
 from inspector.workbench.replaying import Replaying
 from inspector.workbench.reviewing import Reviewing
@@ -7,4 +19,43 @@ from inspector.workbench.reviewing import Reviewing
 
 class Sharing:
     def __init__(self, owner: Owner, replaying: Replaying, reviewing: Reviewing) -> None:
-        self.handlers: Handlers = {}
+        self._owner, self._replaying, self._reviewing = owner, replaying, reviewing
+        self.handlers: Handlers = {Export: self._on_export}
+
+    async def _on_export(self, command: Export) -> Exported:
+        session = self._owner.session(command.session)
+        return await self._owner.jobs.run("Exporting", None, partial(self._export, command, session))
+
+    async def _export(self, command: Export, session: Session, progress: Progress) -> Exported:
+        try:
+            target = self._target(command.path)
+            handle, name = tempfile.mkstemp(".part", ".export-", target.parent)  # only its owner can read it
+            os.close(handle)
+            draft = Path(name)
+            try:
+                secrets = await self._write(command, session, draft, progress)
+                size = draft.stat().st_size
+                draft.replace(target)
+            finally:
+                draft.unlink(missing_ok=True)
+        except OSError as error:
+            raise InspectorError(f"{command.path} could not be written: {error.strerror}.") from None
+        return Exported(command.path, size, secrets if command.mask else None)
+
+    def _target(self, path: str) -> Path:
+        target, database = Path(os.path.realpath(path)), self._owner.database.path.resolve()
+        if target.exists() and not target.is_file():
+            raise InspectorError(f"{path} is {'a folder' if target.is_dir() else 'no regular file'}. Name a file.")
+        if target.parent == database.parent and target.name.startswith(database.name):
+            raise InspectorError(f"{path} is the inspector's database. Name another file.")
+        return target
+
+    async def _write(self, command: Export, session: Session, draft: Path, progress: Progress) -> int:
+        database = self._owner.database
+        await self._owner.writer.flush()
+        if command.format == ExportFormat.HTML:  # flows need the store
+            await self._replaying.rebuild(session, lambda done, detail="": progress(done / 2))
+        order = Order(command, session, self._reviewing.guard_settings(session), draft)
+        if command.apart:
+            return await run_apart(database.path.parent, order.carry_out, "writes the export")
+        return await asyncio.to_thread(order.carry_out, database)

@@ -1,0 +1,61 @@
+"""Reads a session back as it was told: its description, its sources and their events."""
+
+import dataclasses
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple, get_args
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from inspector.database.facts import TEXT_FIELDS
+from inspector.database.payloads import load_texts
+from inspector.database.schema import events, sessions, sources
+from inspector.errors import InspectorError
+from inspector.timeline.events import Event, Rank, Source, Stamped
+from inspector.timeline.records import Payload, SessionInfo
+
+EVENT_TYPES = {kind.__name__: kind for kind in get_args(Event)}
+_REQUIRED = {
+    name: {field.name: None for field in dataclasses.fields(kind) if field.default is dataclasses.MISSING}
+    for name, kind in EVENT_TYPES.items()
+}
+_BATCH = 200
+
+
+class LoggedSource(NamedTuple):
+    id: int
+    source: Source
+    reader: int
+
+
+def description_of(connection: Connection, session_id: str) -> SessionInfo:
+    columns = (sessions.c[field.name] for field in dataclasses.fields(SessionInfo))
+    if not (row := connection.execute(select(*columns).where(sessions.c.id == session_id)).first()):
+        raise InspectorError(f"Session {session_id} has been deleted.")
+    return SessionInfo(*row)
+
+
+def sources_of(connection: Connection, session_id: str) -> list[LoggedSource]:
+    query = select(sources).join(sessions, sessions.c.number == sources.c.session).where(sessions.c.id == session_id)
+    rows = connection.execute(query.order_by(sources.c.id))
+    return [LoggedSource(row.id, Source(row.name, Rank(row.rank)), row.reader) for row in rows]
+
+
+def logged(connection: Connection, source: int) -> Iterator[list[Stamped]]:
+    query = select(events).where(events.c.source == source).order_by(events.c.position, events.c.part)
+    for rows in connection.execute(query).partitions(_BATCH):
+        stored = [json.loads(row.fields) for row in rows]
+        wanted = (Payload(fields[name], 0) for fields in stored for name in fields.keys() & TEXT_FIELDS)
+        texts = load_texts(connection, wanted)
+        whole = ({name: texts[one] if name in TEXT_FIELDS else one for name, one in each.items()} for each in stored)
+        yield [
+            Stamped(event_of(row.type, fields), row.at, row.position, row.part)
+            for row, fields in zip(rows, whole, strict=True)
+        ]
+
+
+def event_of(name: str, fields: dict[str, Any]) -> Event:
+    """What is None may be left out. Raises msgspec.ValidationError for a field of the wrong type."""
+    event: Event = msgspec.convert(_REQUIRED[name] | fields, EVENT_TYPES[name])
+    return event
