@@ -12,6 +12,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 
+from inspector.config.locations import inspector_home
 from inspector.timeline.records import Kind
 from inspector.ui import window as window_module
 from inspector.ui.launch import launch
@@ -100,6 +101,16 @@ async def flood(window):
             rate = events / (time.perf_counter() - began)
             await asyncio.sleep(2)
         print(f"    {rate:,.0f} a second reached the timeline")
+    from tests.support import configure_fixture_server  # it loads the runtime, which a window does not start with
+
+    configure_fixture_server(inspector_home())
+    desk.show(session := await desk.control.send(NewSession("A large result")))
+    desk.selection.follow_new_cells()
+    for size in (0, 50_000_000):
+        source = f"text((await tools.mcp__fx__big({{n: {size}}})).content[0].text.length)"
+        with stalls("a result of 50 MB from an MCP server", 200) if size else contextlib.nullcontext():
+            assert await desk.control.send(RunScript(session, source)) == "completed"
+            await asyncio.sleep(2)
 
 
 async def values(window):
