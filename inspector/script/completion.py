@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from inspector.script.helpers import HELPERS, LANGUAGE_GLOBALS
+from inspector.script.callees import BARE, Callees, callees_of, exported_tools
+from inspector.script.helpers import LANGUAGE_GLOBALS, Helper, helpers_of
 from inspector.script.nesting import Bracket, open_brackets
 from inspector.script.result_shapes import shape_ending_at
 from inspector.script.schemas import Shape
@@ -12,9 +13,18 @@ from inspector.script.templates import HERE, call_template, key_text, value_temp
 from inspector.script.tokens import Token, count_before, literal_at, tokenize
 from inspector.script.vocabulary import Vocabulary
 from inspector.timeline.text import dump_json, one_line
+from inspector.timeline.values import Dialect
 
 _DECLARING = ("const", "let", "var", "function", "class")
 _KEYWORDS = ("await", "async", "const", "let", "function", "return", "for", "while", "try", "catch", "throw")
+_AFTER_A_HELPER = {
+    "tools": ".",
+    "codemode": ".",
+    "console": f".log({HERE})",
+    "ALL_TOOLS": "",
+    "exit": "()",
+    "yield_control": "()",
+}
 _MAX_SUGGESTIONS = 200
 
 
@@ -42,17 +52,28 @@ class _Place(NamedTuple):
     brackets: list[Bracket]
     tokens: list[Token]
     number: int  # of the word among them
+    callees: Callees
+    helpers: dict[str, Helper]
 
     @property
     def follows_tools(self) -> bool:
         dotted = self.before[-1] in (".", "?.") and self.word.kind == "name"
         indexed = self.before[-1] == "[" and self.word.kind == "string"
-        return (dotted or indexed) and self.before[-2] == "tools" and self.before[-3] != "."
+        return (dotted or indexed) and self.before[-2] in self.callees.keys() - {BARE} and self.before[-3] != "."
 
     @property
     def is_store_key(self) -> bool:
         inner = self.brackets[-1] if self.brackets else None
-        return bool(inner and inner.calls("load", "store") and not inner.position and not inner.lead)
+        in_a_call = inner and "store" in self.helpers and inner.calls("load", "store")
+        return bool(inner and in_a_call and not inner.position and not inner.lead)
+
+    @property
+    def imported_from(self) -> str | None:
+        """The module in whose list of imported names the place is."""
+        if not self.brackets or self.brackets[-1].before[-1] != "import" or self.before[-1] not in ("{", ","):
+            return None
+        following = (token for token in self.tokens[self.number :] if token.kind == "string")
+        return next((token.text[1:-1] for token in following), None)
 
     @property
     def is_key(self) -> bool:
@@ -60,13 +81,16 @@ class _Place(NamedTuple):
 
 
 def complete(source: str, index: int, vocabulary: Vocabulary) -> Completion | None:
-    if not (place := _place(source, index)):
+    if not (place := _place(source, index, vocabulary)):
         return None
-    word, (tool, shape) = place.word, _argument(place, vocabulary)
+    word, (of_a_server, shape) = place.word, _argument(place)
+    imports = _imports(place, vocabulary) if vocabulary.dialect == Dialect.ANTHROPIC else None
     expected = True
-    if place.follows_tools:
-        found = _tools(place, vocabulary)
-    elif result := _result(place, vocabulary):
+    if imports is not None:
+        found = imports
+    elif place.follows_tools:
+        found = _tools(place, place.before[-2])
+    elif result := _result(place):
         found = [Suggestion("field", key, key, help=_key_help(key, result.field(key))) for key in _fields(result)]
     elif place.is_store_key and (word.kind == "string" or not word.text):
         found = _store_keys(place, vocabulary)
@@ -79,30 +103,31 @@ def complete(source: str, index: int, vocabulary: Vocabulary) -> Completion | No
     if word.kind == "name" and (not expected or (word.text and shape and not place.is_key)):
         found += _words(place)
     typed = source[word.start + (word.kind == "string") : index]
-    needs_servers = place.follows_tools or bool(tool and tool.startswith("mcp__"))
+    needs_servers = place.follows_tools or of_a_server or imports is not None
     end = index if word.open_ended else word.end
     return Completion(word.start, end, typed, _ranked(found, typed), expected, needs_servers)
 
 
 def explain(source: str, index: int, vocabulary: Vocabulary) -> str:
     """Of the tool, helper, argument key, result field or store key at a place. Nothing for anything else."""
-    place = _place(source, index)
+    place = _place(source, index, vocabulary)
     if not place or not place.word.text:
         return ""
     name = place.word.text[1:-1] if place.word.kind == "string" else place.word.text
-    if place.follows_tools:
-        return vocabulary.tools[name].help if name in vocabulary.tools else ""
+    tools = place.callees.get(place.before[-2] if place.follows_tools else BARE, {})
+    if place.follows_tools or (name in tools and place.before[-1] not in (".", "?.") and place.after != ":"):
+        return tools[name].help if name in tools else ""
     if place.is_store_key and place.word.kind == "string":
         return f"In the store: {vocabulary.store[name]}" if name in vocabulary.store else "Not in the store yet."
-    result = _result(place, vocabulary)
-    shape = result or _argument(place, vocabulary)[1]
+    result = _result(place)
+    shape = result or _argument(place)[1]
     if shape and (result or place.is_key):
         return _key_help(name, shape.field(name)) if name in shape.keys else ""
-    is_helper = name in HELPERS and place.word.kind == "name" and place.before[-1] not in (".", "?.", *_DECLARING)
-    return "\n\n".join(HELPERS[name]) if is_helper and place.after != ":" else ""
+    is_global = place.word.kind == "name" and place.before[-1] not in (".", "?.", *_DECLARING) and place.after != ":"
+    return "\n\n".join(place.helpers.get(name, ())) if is_global else ""
 
 
-def _place(source: str, index: int) -> _Place | None:
+def _place(source: str, index: int, vocabulary: Vocabulary) -> _Place | None:
     literal = literal_at(source, index)
     if literal and literal.kind != "string":
         return None
@@ -116,18 +141,21 @@ def _place(source: str, index: int) -> _Place | None:
         return None
     before = ["", "", "", *(token.text for token in tokens[max(number - 3, 0) : number])]
     after = tokens[number + 1].text if number + 1 < len(tokens) else ""
-    return _Place(tokens[number], before, after, open_brackets(tokens, number), tokens, number)
+    names = callees_of(source, vocabulary), helpers_of(vocabulary.dialect)
+    return _Place(tokens[number], before, after, open_brackets(tokens, number), tokens, number, *names)
 
 
-def _argument(place: _Place, vocabulary: Vocabulary) -> tuple[str | None, Shape | None]:
-    """The tool in whose literal argument the place is, and the schema of the object or value there."""
+def _argument(place: _Place) -> tuple[bool, Shape | None]:
+    """Whether the place may be in the argument of a server's tool, and the schema of the object or value there."""
     call = next((depth for depth, one in reversed(list(enumerate(place.brackets))) if one.opener in ("(", "${")), None)
-    if call is None or not (name := place.brackets[call].tool):
-        return None, None
-    brackets = place.brackets[call:]
-    if name not in vocabulary.tools or brackets[0].position or any(bracket.lead for bracket in brackets):
-        return name, None
-    shape = vocabulary.tools[name].arguments
+    if call is None:
+        return False, None
+    brackets, (owner, name) = place.brackets[call:], place.brackets[call].callee
+    of_a_server = name.startswith("mcp__") if owner == "tools" else bool(owner) and owner in place.callees
+    tool = place.callees.get(owner, {}).get(name)
+    if not tool or brackets[0].position or any(bracket.lead for bracket in brackets):
+        return of_a_server, None
+    shape = tool.arguments
     for bracket in brackets[1:]:
         if bracket.opener == "[":
             shape = shape.item(bracket.position)
@@ -136,25 +164,35 @@ def _argument(place: _Place, vocabulary: Vocabulary) -> tuple[str | None, Shape 
         if bracket.key is not None:
             shape = shape.field(bracket.key)
         elif bracket is not brackets[-1]:
-            return name, None
-    return name, shape
+            return of_a_server, None
+    return of_a_server, shape
 
 
-def _result(place: _Place, vocabulary: Vocabulary) -> Shape | None:
+def _result(place: _Place) -> Shape | None:
     """Of what stands before the dot, if that comes from a tool."""
     is_member = place.word.kind == "name" and place.before[-1] in (".", "?.")
-    return shape_ending_at(place.tokens, place.number - 2, vocabulary) if is_member else None
+    return shape_ending_at(place.tokens, place.number - 2, place.callees) if is_member else None
 
 
 def _fields(shape: Shape) -> list[str]:
     return [key for key in shape.keys if key_text(key) == key]
 
 
-def _tools(place: _Place, vocabulary: Vocabulary) -> list[Suggestion]:
+def _imports(place: _Place, vocabulary: Vocabulary) -> list[Suggestion] | None:
+    """Nothing outside an import's module and its list of names."""
+    if place.word.kind == "string" and place.before[-1] == "from":
+        return [Suggestion("value", module, dump_json(module)) for module in sorted(vocabulary.namespaces)]
+    if (module := place.imported_from) is None:
+        return None
+    tools = sorted((exported_tools(module, vocabulary) or {}).items())
+    return [Suggestion("field", name, name, help=tool.brief) for name, tool in tools]
+
+
+def _tools(place: _Place, owner: str) -> list[Suggestion]:
     found = []
-    for name, tool in sorted(vocabulary.tools.items()):
+    for name, tool in sorted(place.callees.get(owner, {}).items()):
         bare = dump_json(name) if place.word.kind == "string" else name if place.after == "(" else None
-        found.append(Suggestion("tool", name, bare or call_template(tool), "mock" * tool.mocked, tool.brief))
+        found.append(Suggestion("tool", name, bare or call_template(tool, name), "mock" * tool.mocked, tool.brief))
     return found
 
 
@@ -194,13 +232,17 @@ def _values(place: _Place, shape: Shape) -> list[Suggestion]:
 def _words(place: _Place) -> list[Suggestion]:
     if place.before[-1] in (".", "?.", *_DECLARING):
         return []
-    found = []
-    for name, helper in HELPERS.items():
-        call = {"tools": ".", "ALL_TOOLS": "", "exit": "()", "yield_control": "()"}.get(name, f"({HERE})")
+    found = _tools(place, BARE)
+    for name, helper in place.helpers.items():
+        call = _AFTER_A_HELPER.get(name, f"({HERE})")
         found.append(Suggestion("helper", name, name + call * (place.after not in ("(", ".")), "", "\n\n".join(helper)))
     pairs = zip(place.tokens, place.tokens[1:], strict=False)
     own = {name.text for last, name in pairs if name.kind == "name" and name != place.word and last.text != "."}
-    others = [*sorted(own - HELPERS.keys()), *_KEYWORDS, *sorted(LANGUAGE_GLOBALS)]
+    others = [
+        *sorted((own | place.callees.keys()) - {one.label for one in found}),
+        *_KEYWORDS,
+        *sorted(LANGUAGE_GLOBALS),
+    ]
     return found + [Suggestion("word", name, name) for name in dict.fromkeys(others) if name]
 
 

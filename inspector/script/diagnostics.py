@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
 from inspector.script.awaiting import unawaited
-from inspector.script.helpers import HELPERS, LANGUAGE_GLOBALS, MISSING_GLOBALS
+from inspector.script.callees import BARE, Callees, callees_of
+from inspector.script.dialect_faults import naming_faults
+from inspector.script.dialects.imports import imports_in
+from inspector.script.dialects.preparing import plain_javascript
+from inspector.script.helpers import LANGUAGE_GLOBALS, helpers_of, missing_globals
 from inspector.script.literal_faults import literal_faults
 from inspector.script.positions import Positions
 from inspector.script.pragma import PragmaError, pragma_lines, read_pragma
 from inspector.script.syntax import find, parse, span, text_of
 from inspector.script.tokens import literal_at
-from inspector.script.vocabulary import Vocabulary
-from inspector.timeline.values import Site
+from inspector.script.vocabulary import Vocabulary, nearest
+from inspector.timeline.values import Dialect, Site
 
 _FENCE = re.compile(r"^[ \t]*(```[\w+-]*)[ \t]*$", re.MULTILINE)
 _TOKEN = re.compile(r"(?:\??\.)?[\w$]+|\S")  # V8 places a failed read at its dot
@@ -48,18 +51,23 @@ class Problem(NamedTuple):
 
 def diagnose(source: str, compile_fault: tuple[str, Site] | None, vocabulary: Vocabulary) -> list[Problem]:
     """`compile_fault` is V8's answer for this source."""
-    problems = list(_pragma(source))
+    problems, dialect = list(_pragma(source)), vocabulary.dialect
+    source = plain_javascript(source, dialect)
     if fences := list(_fences(source)):
         return problems + fences
     if compile_fault:
-        return [*problems, _compile_problem(source, *compile_fault)]
+        return [*problems, _compile_problem(source, *compile_fault, dialect)]
     root = parse(source)
     if root.has_error:  # V8 accepts it, so the tree is wrong, and no ground for a warning
         return problems
-    declared = _declared(root)
-    problems += _undefined_names(source, root, declared)
-    if "tools" not in declared and not _CHANGES_TOOLS.search(source):
-        problems += [*_unknown_tools(root, vocabulary), *_wrong_arguments(root, vocabulary)]
+    declared, callees = _declared(root), callees_of(source, vocabulary)
+    problems += _undefined_names(source, root, declared | callees.keys(), vocabulary)
+    if dialect != Dialect.CODEX:
+        callees = {owner: tools for owner, tools in callees.items() if owner not in declared}
+        problems += [Problem(*span(node), "warning", fault) for node, fault in naming_faults(root, callees, vocabulary)]
+        problems += _wrong_arguments(root, callees)
+    elif "tools" not in declared and not _CHANGES_TOOLS.search(source):
+        problems += [*_unknown_tools(root, vocabulary), *_wrong_arguments(root, callees)]
         problems += [Problem(*span(node), "warning", message) for node, message in unawaited(root)]
     return sorted(problems)[:_MAX_PROBLEMS]
 
@@ -92,9 +100,11 @@ def _fences(source: str) -> Iterator[Problem]:
         yield Problem(start, end, "error", "Remove the Markdown fence: a script is plain JavaScript.")
 
 
-def _compile_problem(source: str, message: str, site: Site) -> Problem:
+def _compile_problem(source: str, message: str, site: Site, dialect: Dialect) -> Problem:
     start, end = token_at(source, site)
     hint = _EXPLAINED.get(message, "")
+    if "return statement" in message and dialect != Dialect.CODEX:
+        hint = "A script is no function: use console.log(value)."
     if "reserved word" in message and not source.startswith("await", Positions(source).index_of_offset(start)):
         hint = ""
     return Problem(start, end, "error", f"{message}. {hint}" if hint else message)
@@ -110,18 +120,22 @@ def _declared(root: Node) -> set[str]:
     return set(map(text_of, names))
 
 
-def _undefined_names(source: str, root: Node, declared: set[str]) -> Iterator[Problem]:
-    known = declared | HELPERS.keys() | LANGUAGE_GLOBALS | {"arguments"}
+def _undefined_names(source: str, root: Node, declared: set[str], vocabulary: Vocabulary) -> Iterator[Problem]:
+    known = declared | helpers_of(vocabulary.dialect).keys() | LANGUAGE_GLOBALS | {"arguments"}
+    known |= {text_of(name) for one in imports_in(root) for name in find(one.statement, "(identifier)")}
+    missing = missing_globals(vocabulary.dialect)
+    if vocabulary.dialect == Dialect.CLOUDFLARE and not vocabulary.servers_known:  # each server is a global
+        known |= set(re.findall(r"\b([\w$]+)\.[\w$]+\(", source)) - missing.keys()
     # A script that tests for a name, or makes it a global, knows what it is doing.
     known |= set(re.findall(r"(?:\btypeof\b[\s(]*|\bglobalThis\s*\??\.\s*)([\w$]+)", source))
     may_add_globals = re.search(r"\bglobalThis\b(?!\s*\??\.)|\beval\b|\bFunction\b", source)
     uses = find(root, "[(identifier) (shorthand_property_identifier)]")
     unknown = [(node, name) for node in uses if (name := text_of(node)) not in known and "\\" not in name]
     for node, name in unknown[:_MAX_PROBLEMS]:
-        if name in MISSING_GLOBALS:
-            yield Problem(*span(node), "warning", f"There is no {name} in this runtime. {MISSING_GLOBALS[name]}")
+        if name in missing:
+            yield Problem(*span(node), "warning", f"There is no {name} in this runtime. {missing[name]}")
         elif not may_add_globals:
-            yield Problem(*span(node), "warning", f"{name} is not defined.{_nearest(name, known)}")
+            yield Problem(*span(node), "warning", f"{name} is not defined.{nearest(name, known)}")
 
 
 def _unknown_tools(root: Node, vocabulary: Vocabulary) -> Iterator[Problem]:
@@ -138,20 +152,16 @@ def _unknown_tools(root: Node, vocabulary: Vocabulary) -> Iterator[Problem]:
     probed |= {text_of(node)[1:-1] for node in find(root, "(string)")} if called else set()
     for node in called[:_MAX_PROBLEMS]:
         if (tool := text_of(node)) not in probed and vocabulary.lacks(tool) and tool not in _OF_EVERY_OBJECT:
-            advice = _nearest(tool, set(vocabulary.tools)) or " Set it up in the Tools pane, or mock it."
+            advice = nearest(tool, set(vocabulary.tools)) or " Set it up in the Tools pane, or mock it."
             advice = f" {vocabulary.advice[tool]}" if tool in vocabulary.advice else advice
             yield Problem(*span(node), "warning", f"This session has no tool {tool}.{advice}")
 
 
-def _wrong_arguments(root: Node, vocabulary: Vocabulary) -> Iterator[Problem]:
-    for call in find(root, "(call_expression function: (member_expression) arguments: (arguments))"):
-        owner, _, name = text_of(call.child_by_field_name("function"))[:200].partition(".")
+def _wrong_arguments(root: Node, callees: Callees) -> Iterator[Problem]:
+    for call in find(root, "(call_expression function: [(member_expression) (identifier)] arguments: (arguments))"):
+        owner, dot, name = text_of(call.child_by_field_name("function"))[:200].partition(".")
+        tool = callees.get(owner, {}).get(name) if dot else callees.get(BARE, {}).get(owner)
         arguments = call.child_by_field_name("arguments")
-        if owner == "tools" and name in vocabulary.tools and arguments and arguments.named_child_count:
-            for node, fault in literal_faults(arguments.named_children[0], vocabulary.tools[name].arguments):
+        if tool and arguments and arguments.named_child_count:
+            for node, fault in literal_faults(arguments.named_children[0], tool.arguments):
                 yield Problem(*span(node), "warning", fault)
-
-
-def _nearest(name: str, known: set[str]) -> str:
-    close = get_close_matches(name, sorted(known), 1, 0.75) or sorted(one for one in known if one.endswith("__" + name))
-    return f" Did you mean {close[0]}?" if close else ""

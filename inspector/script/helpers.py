@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from inspector.timeline.values import Dialect
+
 
 class Helper(NamedTuple):
     signature: str
@@ -47,6 +49,7 @@ _NO_NETWORK = "A script has no network. Use a tool, such as tools.web__run or to
 _NOT_NODE = "This is not Node. Files and processes are reached through tools, such as tools.exec_command."
 MISSING_GLOBALS = {
     "console": "Use text(value) for output.",
+    "codemode": "Choose the Cloudflare dialect above the script.",
     "print": "Use text(value) for output.",
     "require": "A script has no modules, only its globals and tools.",
     **dict.fromkeys(("fetch", "XMLHttpRequest", "WebSocket"), _NO_NETWORK),
@@ -59,3 +62,37 @@ MISSING_GLOBALS = {
     "structuredClone": "Use JSON.parse(JSON.stringify(value)).",
     "performance": "Use Date.now().",
 }
+
+_TIMERS = {
+    "setTimeout": Helper("setTimeout(callback, ms?): number", "Calls a function later."),
+    "clearTimeout": HELPERS["clearTimeout"],
+}
+_HELPERS_OF = {
+    Dialect.CODEX: HELPERS,
+    Dialect.CLOUDFLARE: {
+        "codemode": Helper("codemode.<name>(arguments): Promise", "The tools. A failed call throws an Error."),
+        "console": Helper("console.log(...values): void", "Adds output. An object shows as [object Object]."),
+        **_TIMERS,
+    },
+    Dialect.ANTHROPIC: {
+        "console": Helper("console.log(...values): void", "Adds output. An object shows as JSON."),
+        **_TIMERS,
+    },
+}
+_MISSING_ELSEWHERE = {
+    **MISSING_GLOBALS,
+    **dict.fromkeys(HELPERS, "It is a global of the Codex dialect."),
+    **dict.fromkeys(("text", "print"), "Use console.log() for output."),
+    **dict.fromkeys(("fetch", "XMLHttpRequest", "WebSocket"), "A script has no network. Use a tool."),
+    **{name: "This is not Node. Use a tool." for name, advice in MISSING_GLOBALS.items() if advice == _NOT_NODE},
+    "require": "Node's modules and packages are not available.",
+}
+
+
+def helpers_of(dialect: Dialect) -> dict[str, Helper]:
+    return _HELPERS_OF.get(dialect, {})
+
+
+def missing_globals(dialect: Dialect) -> dict[str, str]:
+    """With what to do instead."""
+    return MISSING_GLOBALS if dialect == Dialect.CODEX else _MISSING_ELSEWHERE

@@ -20,14 +20,14 @@ class Bracket:
     literals: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def tool(self) -> str | None:
-        """The tool whose arguments it holds."""
+    def callee(self) -> tuple[str, str]:
+        """The object and the function whose arguments it holds. Either may be empty."""
         match self.opener, self.before:
-            case "(", [*outer, "tools", "." | "?.", name] if outer[-1:] != ["."]:
-                return name
-            case "(", [*_, "tools", "[", name, "]"]:
-                return name[1:-1]
-        return None
+            case "(", [*outer, owner, "." | "?.", name]:
+                return ("", "") if outer[-1:] == ["."] else (owner, name)
+            case "(", [*_, owner, "[", name, "]"]:
+                return owner, name[1:-1]
+        return "", self.before[-1] if self.opener == "(" else ""
 
     def calls(self, *helpers: str) -> bool:
         return self.opener == "(" and self.before[-1] in helpers and self.before[-2] not in (".", "?.")

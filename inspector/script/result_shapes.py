@@ -1,8 +1,8 @@
 """Follows an expression in a half-typed script back to the tool whose result it reads."""
 
+from inspector.script.callees import BARE, Callees
 from inspector.script.schemas import Shape
 from inspector.script.tokens import CLOSERS, PAIRS, Token
-from inspector.script.vocabulary import Vocabulary
 
 _DOTS = (".", "?.")
 _KEYWORDS = ("of", "return", "await")
@@ -10,14 +10,14 @@ _MAX_STEPS = 24
 _OVER_ITEMS = ("map", "filter", "find", "flatMap", "forEach", "some", "every")
 
 
-def shape_ending_at(tokens: list[Token], last: int, vocabulary: Vocabulary) -> Shape | None:
+def shape_ending_at(tokens: list[Token], last: int, callees: Callees) -> Shape | None:
     """Of the expression whose last token has that number. The tokens hold no comments."""
-    return _Follower(tokens, vocabulary).shape(last, _MAX_STEPS)
+    return _Follower(tokens, callees).shape(last, _MAX_STEPS)
 
 
 class _Follower:
-    def __init__(self, tokens: list[Token], vocabulary: Vocabulary) -> None:
-        self._tokens, self._tools = tokens, vocabulary.tools
+    def __init__(self, tokens: list[Token], callees: Callees) -> None:
+        self._tokens, self._callees = tokens, callees
 
     def shape(self, last: int, steps: int) -> Shape | None:
         if last < 0 or not steps:
@@ -39,8 +39,10 @@ class _Follower:
         """Of the expression that starts at a token."""
         last = self._end_of_value(start)
         match [self._text(start + step) for step in range(5)]:
-            case ["await", "tools", "." | "?.", name, "("] if name in self._tools:
-                return self._tools[name].result if last == self._partner(start + 4, 1) else None
+            case ["await", owner, "." | "?.", name, "("] if name in self._callees.get(owner, ()):
+                return self._callees[owner][name].result if last == self._partner(start + 4, 1) else None
+            case ["await", name, "(", *_] if name in self._callees.get(BARE, ()):
+                return self._callees[BARE][name].result if last == self._partner(start + 2, 1) else None
         return self.shape(last, steps)
 
     def _variable(self, use: int, steps: int) -> Shape | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from inspector.script.dialects.description import RUNNABLE
 from inspector.script.dialects.preparing import module_of
 from inspector.script.module import DEFAULT_EXPORT, bound_names
 from inspector.script.positions import Positions
@@ -100,7 +101,9 @@ class Program:
         self._module = module_of("" if too_long else self.code, dialect)
         self.body = self._module.body
         self.root = parse(self.body)
-        if too_long:
+        if dialect not in RUNNABLE:
+            self.obstacle = "it cannot be run here"
+        elif too_long:
             self.obstacle = f"it is longer than {MAX_STEPPED_CHARACTERS:,} characters"
         elif self.root.has_error:
             self._misread(self._first_error())

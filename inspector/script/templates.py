@@ -36,12 +36,13 @@ def key_text(name: str) -> str:
     return name if _PLAIN_KEY.fullmatch(name) else dump_json(name)
 
 
-def call_template(tool: KnownTool) -> str:
-    """What follows `tools.`."""
+def call_template(tool: KnownTool, name: str | None = None) -> str:
+    """What follows `tools.`. A dialect may have another name for the tool."""
+    name = name or tool.name
     if tool.freeform:
-        return f"{tool.name}({_PATCH if tool.name == 'apply_patch' else f'`{HERE}`'})"
+        return f"{name}({_PATCH if tool.name == 'apply_patch' else f'`{HERE}`'})"
     takes_nothing = tool.input_schema is not None and not tool.arguments.keys
-    return f"{tool.name}({'{}' if takes_nothing else _object(tool.arguments, 0)})"
+    return f"{name}({'{}' if takes_nothing else _object(tool.arguments, 0)})"
 
 
 def value_template(shape: Shape, depth: int = 0) -> str:

@@ -1,11 +1,14 @@
 """What the editor knows of the session that a script will run in."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cached_property
 
+from inspector.script.dialects.names import namespaces
 from inspector.script.schemas import Shape
+from inspector.timeline.values import Dialect
 
 _BLOCK = {
     "properties": {
@@ -28,6 +31,9 @@ class KnownTool:
     freeform: bool = False
     mocked: bool = False
     output_schema: str | None = None
+    server: str | None = None
+    own_name: str | None = None
+    unwrapped: bool = False  # the script gets what an MCP result holds
 
     @cached_property
     def arguments(self) -> Shape:
@@ -37,7 +43,7 @@ class KnownTool:
     def result(self) -> Shape:
         """An MCP tool's schema describes only one field of its result."""
         declared = json.loads(self.output_schema or "{}")
-        if not self.name.startswith("mcp__"):
+        if self.unwrapped or not self.name.startswith("mcp__"):
             return Shape.of(declared)
         fields = {
             "content": {"items": _BLOCK, "description": "What the tool said, as a list of blocks."},
@@ -67,7 +73,28 @@ class Vocabulary:
     built_ins_known: bool = False
     servers_known: bool = False  # every configured server has listed its tools
     advice: Mapping[str, str] = field(default_factory=dict)  # how to get a well-known tool that is missing
+    dialect: Dialect = Dialect.CODEX
+
+    @cached_property
+    def namespaces(self) -> dict[str, dict[str, KnownTool]]:
+        """The tools that can be called, by the global or module that has them and their name there."""
+        if self.dialect == Dialect.CODEX:
+            return {"tools": dict(self.tools)}
+        return {
+            owner: {
+                member: replace(self.tools[names[0]], unwrapped=True)
+                for member, names in members.items()
+                if len(names) == 1
+            }
+            for owner, members in namespaces(self.dialect, self.tools.values()).items()
+        }
 
     def lacks(self, tool: str) -> bool:
         """Only when that is certain."""
         return tool not in self.tools and (self.servers_known if tool.startswith("mcp__") else self.built_ins_known)
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    names = sorted(known)
+    close = get_close_matches(name, names, 1, 0.75) or [one for one in names if one.endswith("__" + name)]
+    return f" Did you mean {close[0]}?" if close else ""

@@ -92,6 +92,11 @@ class Session:
         return self.origin == Origin.MANUAL and not self.copy
 
     @property
+    def in_python(self) -> bool:
+        """Then none of it can be run here."""
+        return self.origin == Origin.ANTHROPIC
+
+    @property
     def imported(self) -> bool:
         return self.origin not in RECORDED_LIVE
 

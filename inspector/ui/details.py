@@ -239,6 +239,8 @@ def _facts(entry: Entry, waited: int) -> list[str]:
         facts.append(count(entry.details["waits"], "wait") if entry.details.get("waits") else "")
     elif entry.site:
         facts.append(f"line {entry.site.line}")
+    if "undated" in entry.details:
+        return facts
     # A rebuilt entry's time only gives its place in the order.
     return [*facts, format_time(entry.at, "%H:%M:%S") if entry.evidence == Evidence.RECORDED else entry.evidence]
 

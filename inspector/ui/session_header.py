@@ -62,6 +62,8 @@ class SessionHeader(QFrame):
     def _replayable(self, session: Session) -> str | None:
         if not session.imported:
             return None
+        if session.in_python:
+            return "Python, which cannot be re-run here"
         able = [cell for cell in self._cells() if can_replay(cell.replay, cell.unanswered)]
         at_most = "up to " * any(not cell.replay for cell in able)
         return f"{at_most}{len(able):,} can be replayed (see Summary)" if len(able) < session.cell_count else None

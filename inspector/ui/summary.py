@@ -6,11 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QSizePolicy, QWidget
 
 from inspector.analysis.summary import SUMMARY_KINDS, Summary, summarise
+from inspector.script.dialects.description import describe
 from inspector.timeline.labels import short_name
 from inspector.timeline.records import Session
 from inspector.timeline.text import count, format_size, one_line
 from inspector.timeline.truncation import tokens
-from inspector.timeline.values import Status
+from inspector.timeline.values import Dialect, Origin, Status
 from inspector.ui.desk import Desk
 from inspector.ui.pane import Pane
 from inspector.ui.widgets import Label, column, frame, row
@@ -98,13 +99,15 @@ def _replay_note(summary: Summary, session: Session) -> str:
     cells = summary.cells.total()
     if not session.imported or not cells:
         return ""
+    if session.in_python:
+        return describe(Dialect.PYTHON).obstacle or ""
     if summary.replayable == cells:
         return "The results of every cell's calls are on record, so the session can be replayed."
     tools = [f"{number:,} {one_line(short_name(tool), 60)}" for tool, number in summary.lacking.most_common()]
     tools[_MAX_TOOLS:] = [f"and those of {count(len(tools) - _MAX_TOOLS, 'more tool')}"] * (len(tools) > _MAX_TOOLS)
     why = f"The file lacks the whole results of these calls: {', '.join(tools)}." if tools else ""
     able = f"{'Up to ' * bool(summary.unproven)}{summary.replayable:,} of {count(cells, 'cell')} can be replayed."
-    return " ".join(filter(None, [able, why, HOW_TO_RECORD]))
+    return " ".join(filter(None, [able, why, HOW_TO_RECORD * (session.origin != Origin.CLOUDFLARE)]))
 
 
 def _other_records(summary: Summary) -> str:

@@ -81,6 +81,7 @@ def tool_state(tool: Tool, own_name: str | None = None) -> ToolState:
         tool.output_schema,
         tool.freeform,
         (*name_loss(tool.name, own_name), *schema_losses(tool.input_schema, tool.output_schema)) if tool.server else (),
+        tool.own_name,
     )
 
 

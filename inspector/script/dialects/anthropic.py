@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from inspector.script.dialects.imports import Import, imports_in
+from inspector.script.dialects.imports import Import, value_imports
 from inspector.script.dialects.typescript import blank_types
 from inspector.script.module import IMPORT, Module, prepare_module
 from inspector.script.overwriting import Sheet
@@ -18,7 +18,7 @@ def anthropic_module(code: str) -> Module:
     if refusal:
         return Module("", refusal, None)
     root, sheet, positions = parse(blanked), Sheet(blanked), Positions(blanked)
-    imports = imports_in(root)
+    imports = value_imports(root)
     for one in imports:
         sheet.overwrite(*span(one.statement), ";")
     module = prepare_module(sheet.text)

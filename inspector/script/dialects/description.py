@@ -1,8 +1,10 @@
 """What is said about each dialect, wherever one is chosen or shown."""
 
+import re
 from typing import NamedTuple
 
 from inspector.errors import InspectorError
+from inspector.timeline.records import Entry
 from inspector.timeline.values import Dialect
 
 
@@ -40,3 +42,14 @@ def describe(dialect: Dialect) -> Description:
 def require_runnable(dialect: Dialect) -> None:
     if obstacle := describe(dialect).obstacle:
         raise InspectorError(obstacle)
+
+
+def can_run(cell: Entry | None) -> bool:
+    return cell is not None and cell.dialect in RUNNABLE
+
+
+def likely_dialect(name: str, source: str) -> Dialect:
+    """Of a file that is opened. The user can choose another."""
+    if name.lower().endswith((".ts", ".mts")) or re.search(r"""\bfrom\s*["']\./servers/""", source):
+        return Dialect.ANTHROPIC
+    return Dialect.CLOUDFLARE if re.search(r"\bcodemode\.\w+\(", source) else Dialect.CODEX

@@ -39,14 +39,18 @@ def module_path(specifier: str) -> str | None:
 
 
 def imports_in(root: Node) -> list[Import]:
-    """Without the names that no value uses: as in TypeScript, those may be types."""
-    found = [
+    return [
         Import(statement, source, _bindings(statement))
         for statement in statements_of(root)
         if statement.type == "import_statement"
         and not statement.has_error
         and (source := statement.child_by_field_name("source"))
     ]
+
+
+def value_imports(root: Node) -> list[Import]:
+    """Without the names that no value uses: as in TypeScript, those may be types."""
+    found = imports_in(root)
     own = {name.id for one in found for name in find(one.statement, "(identifier)")}
     names = find(root, "[(identifier) (shorthand_property_identifier)]") if found else []
     used = {text_of(name) for name in names if name.id not in own}

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QPoint, Qt
 
 from inspector.errors import InspectorError
+from inspector.script.dialects.description import can_run
 from inspector.timeline.debugging import Held, Hold, Motion, Phase
 from inspector.timeline.records import Kind
 from inspector.ui.actions import DEBUG, VIEW, Spec
@@ -61,7 +62,7 @@ class Debugging:
     def _add_actions(self) -> None:
         actions, focus, selection, places = self._places.actions, self.focus, self._selection, self._places
         paused, going_back = lambda: focus.paused, lambda: focus.state and focus.state.can_go_back
-        in_code = lambda: self._scripts.editor or selection.cell  # noqa: E731
+        in_code = lambda: self._scripts.editor or can_run(selection.cell)  # noqa: E731
         actions.add(
             DEBUG,
             Spec(
@@ -82,7 +83,7 @@ class Debugging:
                 "debug-alt",
                 "Debug",
                 "Step through this cell from the selected event. Calls no real tool",
-                lambda: selection.cell,
+                lambda: can_run(selection.cell),
             ),
             Spec("detach", "&End debugging", focus.detach, tip="A live script runs on", when=lambda: focus.state),
         )
@@ -145,7 +146,7 @@ class Debugging:
         )
 
     def _give_margin(self, editor: Editor) -> None:
-        Margin(self._desk, self.book, editor.view, lambda: ShownScript(editor.view.code()))
+        Margin(self._desk, self.book, editor.view, lambda: ShownScript(editor.view.code(), dialect=editor.dialect))
 
     def _margin_in_front(self) -> Margin:
         front = self._scripts.currentWidget()
@@ -164,10 +165,10 @@ class Debugging:
         menu.popup(view.viewport().mapToGlobal(point))
 
     async def _debug_script(self) -> None:
-        session, source = await self._authoring.prepare_run()
+        session, source, dialect = await self._authoring.prepare_run()
         self._margin_in_front().catch_up()
         await self.book.publish()
-        await self._send(DebugScript(session, source))
+        await self._send(DebugScript(session, source, dialect))
 
     async def _debug_here(self) -> None:
         session, cell, entry = self._selection.need_session(), self._selection.need_cell(), self._selection.entry
@@ -176,7 +177,8 @@ class Debugging:
     def _can_continue(self) -> object:
         state = self.focus.state
         idle = not state or state.phase == Phase.ENDED
-        return self.focus.paused or self._desk.state.held or (idle and (self._scripts.editor or self._selection.cell))
+        startable = self._scripts.editor or can_run(self._selection.cell)
+        return self.focus.paused or self._desk.state.held or (idle and startable)
 
     async def _continue(self) -> None:
         if self.focus.paused:

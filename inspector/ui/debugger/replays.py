@@ -1,5 +1,6 @@
 """The actions that run recorded cells again."""
 
+from inspector.script.dialects.description import can_run
 from inspector.ui.actions import RUN, SESSION, Spec
 from inspector.ui.debugger.live_rerun_dialog import LiveRerunDialog
 from inspector.ui.debugger.rerun_dialog import RerunDialog
@@ -24,7 +25,7 @@ class Replays:
                 "Ctrl+R",
                 "history",
                 tip="Run every cell again on its recorded results. Calls no real tool",
-                when=lambda: selection.session and selection.session.cell_count,
+                when=lambda: selection.session and selection.session.cell_count and not selection.session.in_python,
             ),
         )
         places.actions.add(
@@ -37,7 +38,7 @@ class Replays:
                 "history",
                 "Replay",
                 "Run this cell again on its recorded results",
-                lambda: selection.cell,
+                lambda: can_run(selection.cell),
             ),
             Spec(
                 "rerun_cell",
@@ -47,7 +48,7 @@ class Replays:
                 "debug-rerun",
                 "Re-run…",
                 "Run this cell again on its recorded results, with another script or other results",
-                lambda: selection.cell,
+                lambda: can_run(selection.cell),
             ),
             Spec(
                 "rerun_live",
@@ -57,7 +58,7 @@ class Replays:
                 "zap",
                 "Run live…",
                 "Run this cell again with real tools",
-                lambda: selection.cell,
+                lambda: can_run(selection.cell),
             ),
         )
 
@@ -86,7 +87,7 @@ class Replays:
             fork = await self._send(Fork(session.id, cell.key))
             self._show(fork)
             self._selection.follow_new_cells()
-            await self._send(RunScript(fork, source))
+            await self._send(RunScript(fork, source, dialect=cell.dialect))
 
     def _show(self, session: str) -> None:
         self._desk.show(session)

@@ -33,6 +33,7 @@ class RerunDialog(QDialog):
         self._editing: Entry | None = None
         self.setWindowTitle("Re-run")
         self.script, self.value = CodeView(desk.theme, "The script to run"), JsonEditor(desk.theme, "The call's result")
+        self.script.highlighter.use(self._cell.dialect)
         self.script.set_code(desk.reader.text(self._cell.body) or "")
         self._source = self.script.code()
         self.calls = QListWidget()

@@ -6,9 +6,10 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QMenu
 
 from inspector.errors import InspectorError
+from inspector.script.callees import call_of
+from inspector.script.dialects.description import can_run, describe
 from inspector.script.examples import Example, examples
-from inspector.script.templates import call_template
-from inspector.script.vocabulary import KnownTool
+from inspector.timeline.values import Dialect
 from inspector.ui.actions import FILE, RUN, VIEW, Spec
 from inspector.ui.desk import Desk
 from inspector.ui.editor.edit_menu import EditMenu
@@ -19,6 +20,12 @@ from inspector.ui.editor.store_edits import StoreEdits
 from inspector.ui.places import Places
 from inspector.workbench.control import NewSession, RunScript
 from inspector.workbench.control.authoring import ForkOnMocks
+
+_OUTPUT = {
+    Dialect.CODEX: "text({});",
+    Dialect.CLOUDFLARE: "console.log(JSON.stringify({}));",
+    Dialect.ANTHROPIC: "console.log({});",
+}
 
 
 class Authoring(QObject):
@@ -38,7 +45,7 @@ class Authoring(QObject):
 
     def _add_actions(self) -> None:
         actions, scripts = self._places.actions, self._scripts
-        editing, has_cell = lambda: scripts.editor, lambda: self._selection.cell
+        editing, has_cell = lambda: scripts.editor, lambda: can_run(self._selection.cell)
         actions.add(
             FILE,
             Spec("new_script", "&New script", scripts.new, "Ctrl+N", "new-file"),
@@ -80,12 +87,13 @@ class Authoring(QObject):
         actions.add(
             RUN,
             Spec("run", "&Run script", self._run, "Ctrl+Return", "play", "Run", run_tip, editing, "good"),
+            Spec("choose_dialect", "Choose the &dialect…", self._choose_dialect, when=editing),
             Spec("edit_cell", "&Edit cell on mocks", self._edit_cell, "Ctrl+E", "edit", "Edit", edit_tip, has_cell),
             Spec("copy_cell", "C&opy cell to the editor", self._copy_cell, "Ctrl+Shift+E", when=has_cell),
         )
 
-    async def prepare_run(self, selection_only: bool = False) -> tuple[str, str]:
-        """The session in which the editor's script is to run, which may be a new one, and that script."""
+    async def prepare_run(self, selection_only: bool = False) -> tuple[str, str, Dialect]:
+        """The session in which the editor's script is to run, which may be a new one, that script and its dialect."""
         editor = self._scripts.editor
         if not editor or not editor.view.text.strip():
             raise InspectorError("The script is empty: there is nothing to run.")
@@ -106,22 +114,23 @@ class Authoring(QObject):
         self._places.session.show_timeline()
         if editor in self._scripts.editors:
             RunWatcher(self._desk, editor, session, source, place)
-        return session, source
+        return session, source, editor.dialect
 
     async def insert_call(self, name: str) -> None:
         editor = self._scripts.bring_up()
-        tools = (await self._scripts.target.current()).tools
-        if name not in tools:
-            tools = (await self._scripts.target.current(start_servers=True)).tools
+        vocabulary = await self._scripts.target.current()
+        if name not in vocabulary.tools:
+            vocabulary = await self._scripts.target.current(start_servers=True)
         if editor not in self._scripts.editors:
             return
-        cursor = editor.view.textCursor()
-        call = f"await tools.{call_template(tools.get(name) or KnownTool(name))}"
+        call, needed_import = call_of(name, editor.view.text, vocabulary)
+        editor.view.span(0, 0).insertText(needed_import)
+        cursor, output = editor.view.textCursor(), _OUTPUT[editor.dialect]
         line = cursor.block().text()
         if cursor.atBlockEnd() and line.rstrip().endswith((";", "}")):
-            call = f"\ntext({call});"
+            call = "\n" + output.format(call)
         elif not line.strip():
-            call = f"text({call});"
+            call = output.format(call)
         editor.typist.insert(call, cursor)
         editor.completer.offer_if_expected()
 
@@ -166,7 +175,13 @@ class Authoring(QObject):
         run.setIconText(" Run selection" if part else " Run")
 
     async def _run(self) -> None:
-        await self._desk.control.send(RunScript(*await self.prepare_run(selection_only=True)))
+        session, source, dialect = await self.prepare_run(selection_only=True)
+        await self._desk.control.send(RunScript(session, source, dialect=dialect))
+
+    def _choose_dialect(self) -> None:
+        chooser = self._scripts.bring_up().chooser
+        chooser.setFocus()
+        chooser.showPopup()
 
     def _new_session(self) -> None:
         self._selection.open(None)
@@ -179,15 +194,16 @@ class Authoring(QObject):
         source, name = self._cell_script()
         fork = await self._desk.control.send(ForkOnMocks(session.id, cell.key))
         self._desk.show(fork)
-        self._scripts.new(source, name, fork)
+        self._scripts.new(source, name, fork, cell.dialect)
         self._places.tabs.setCurrentWidget(self.mocking.pane)
 
     def _copy_cell(self) -> None:
-        self._scripts.new(*self._cell_script())
+        self._scripts.new(*self._cell_script(), dialect=self._selection.need_cell().dialect)
 
     def _cell_script(self) -> tuple[str, str]:
         cell = self._selection.need_cell()
-        return self._desk.reader.text(cell.body) or "", f"cell-{self._selection.cell_numbers[cell.id]}.js"
+        name = f"cell-{self._selection.cell_numbers[cell.id]}{describe(cell.dialect).suffix}"
+        return self._desk.reader.text(cell.body) or "", name
 
     async def _save(self, elsewhere: bool = False) -> None:
         if editor := self._scripts.editor:

@@ -9,6 +9,8 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile
 
 from inspector.errors import InspectorError
+from inspector.script.dialects.description import RUNNABLE
+from inspector.timeline.values import Dialect
 from inspector.ui.dialogs import save_file
 
 
@@ -20,6 +22,7 @@ class Draft:
     path: str | None = None
     unsaved: bool = False
     session: str | None = None  # it runs there, whichever session is selected
+    dialect: str = Dialect.CODEX
     id: str = field(default_factory=lambda: f"{time.time_ns():x}-{uuid.uuid4().hex[:8]}")  # sorts by age
 
 
@@ -77,4 +80,6 @@ def _read(file: Path) -> Draft:
     draft = Draft(**json.loads(file.read_bytes()), id=file.stem)
     if not all(isinstance(getattr(draft, one.name), one.type) for one in fields(Draft)):  # type: ignore[arg-type]
         raise TypeError
+    if draft.dialect not in RUNNABLE:
+        raise ValueError
     return draft

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QKeyEvent, QKeySequence
 
+from inspector.errors import InspectorError
 from inspector.script.line_edits import comment_toggled, formatted, indented, outdented
+from inspector.timeline.values import Dialect
 from inspector.ui.actions import EDIT, Actions, Spec
 from inspector.ui.dialogs import ask_text
 from inspector.ui.editor.editor import Editor
@@ -24,6 +26,8 @@ class _Command(NamedTuple):
 
 async def _format(editor: Editor) -> None:
     view = editor.view
+    if editor.dialect == Dialect.ANTHROPIC:
+        raise InspectorError("TypeScript cannot be formatted here.")
     source, marks_before = view.text, len("".join(view.text[: view.index].split()))
     text = await asyncio.to_thread(formatted, source)
     if view.text == source != text:

@@ -10,11 +10,14 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from inspector.errors import InspectorError
 from inspector.script.completion import explain
+from inspector.script.dialects.description import describe
 from inspector.script.files import editable, read_exactly, without_bom, written_like
 from inspector.timeline.text import one_line, to_bytes, visible
+from inspector.timeline.values import Dialect
 from inspector.ui.desk import Desk
 from inspector.ui.dialogs import save_file
 from inspector.ui.editor.completer import Completer
+from inspector.ui.editor.dialect_chooser import HINTS, DialectChooser
 from inspector.ui.editor.drafts import Draft
 from inspector.ui.editor.edit_view import EditView
 from inspector.ui.editor.find_bar import FindBar
@@ -25,10 +28,6 @@ from inspector.ui.editor.target import Target
 from inspector.ui.editor.typist import Typist
 from inspector.ui.widgets import ElidedLabel, Label, action_button, row, stack_in, strip, tool_button
 
-_HINT = """\
-Type tools. to see what you can call.
-text(value) is all that a model sees.
-store() and load() keep values."""
 _MAX_HELP_LINES = 32
 
 
@@ -41,7 +40,8 @@ class Editor(QWidget):
         self._stamp: object = None
         self._on_disk: str | None = None  # the file's text, while it is not what this was opened from
         view = self.view = EditView(desk.theme, "Script editor", draft.code)
-        view.setPlaceholderText(_HINT)
+        self.chooser = DialectChooser(Dialect(draft.dialect))
+        self._show_dialect()
         view.document().setModified(draft.unsaved)
         self.typist = Typist(view)
         self.completer = Completer(view, self.typist, target)
@@ -52,11 +52,13 @@ class Editor(QWidget):
         self.reload_button, self.keep_button = tool_button("Reload", self.reload), tool_button("Keep mine", self.keep)
         self.disk_bar = row(self.disk_note, None, self.reload_button, self.keep_button, role="notice")
         buttons = [action_button(action, labelled=False) for action in actions]  # the toolbar has their names
-        top = strip(self.target, self.mocked, None, *buttons)
+        top = strip(self.chooser, self.target, self.mocked, None, *buttons)
         stack_in(self, top, self.disk_bar, self.finder, view, self.problems)
         self.disk_bar.hide()
         self.setFocusProxy(view)
         view.viewport().installEventFilter(self)
+        self.chooser.currentIndexChanged.connect(self._take_dialect)
+        self.chooser.activated.connect(lambda: view.setFocus())
         view.edited.connect(self.changed)
         view.modificationChanged.connect(self.changed)
         target.changed.connect(self._tell_target)
@@ -78,6 +80,10 @@ class Editor(QWidget):
     @property
     def session(self) -> str | None:
         return self._draft.session
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.chooser.dialect
 
     @property
     def unsaved(self) -> bool:
@@ -169,6 +175,18 @@ class Editor(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self.problems.check_soon()
         self._tell_target()
+
+    def _take_dialect(self) -> None:
+        name = self.name if self.path else Path(self.name).stem + describe(self.dialect).suffix
+        self._draft = replace(self._draft, dialect=self.dialect, name=name)
+        self._show_dialect()
+        self.problems.show_failure(None)
+        self.problems.check_soon()
+        self.changed.emit()
+
+    def _show_dialect(self) -> None:
+        self.view.setPlaceholderText(HINTS[self.dialect])
+        self.view.highlighter.use(self.dialect)
 
     def _note(self, text: str) -> None:
         self.disk_note.setText(text)

@@ -35,7 +35,7 @@ class ProblemBar(QFrame):
         self._desk, self._view, self._target, self._completer = desk, view, target, completer
         self._found: list[Marked] = []
         self._failure: Marked | None = None
-        self._compiled: tuple[str, CompileFault | None] = "", None
+        self._compiled: tuple[Compile, CompileFault | None] = Compile(""), None
         self._checking: asyncio.Task[Any] | None = None
         self._checked: object = None
         self.label, self._next = Label(wrap=True), tool_button("Go to the next problem (F8)", self.go_to_next)
@@ -106,7 +106,7 @@ class ProblemBar(QFrame):
                 return
             problems: list[Problem] = []
             if source.strip() and self._view.assisted:
-                fault = await self._compile(source)
+                fault = await self._compile(Compile(source, vocabulary.dialect))
                 verdict = (fault.message, fault.site) if fault else None
                 problems = await asyncio.to_thread(diagnose, source, verdict, vocabulary)
             if source == self._view.text:
@@ -116,10 +116,10 @@ class ProblemBar(QFrame):
         finally:
             self._checking = None
 
-    async def _compile(self, source: str) -> CompileFault | None:
-        if source != self._compiled[0]:
+    async def _compile(self, command: Compile) -> CompileFault | None:
+        if command != self._compiled[0]:
             try:
-                self._compiled = source, await self._desk.control.send(Compile(source))
+                self._compiled = command, await self._desk.control.send(command)
             except InspectorError:  # no worker starts: a run will say why
                 return None
         return self._compiled[1]

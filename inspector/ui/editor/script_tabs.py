@@ -7,8 +7,10 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMessageBox, QTabBar, QTabWidget, QToolButton
 
 from inspector.errors import InspectorError
+from inspector.script.dialects.description import likely_dialect
 from inspector.script.files import editable, read_exactly
 from inspector.timeline.text import one_line, visible
+from inspector.timeline.values import Dialect
 from inspector.ui.desk import Desk
 from inspector.ui.dialogs import choose_save_path, confirm
 from inspector.ui.editor.drafts import Draft, Drafts
@@ -53,11 +55,13 @@ class ScriptTabs(QTabWidget):
         """The one in front, else the one that was there last."""
         return self._latest or next(reversed(self.editors), None)
 
-    def new(self, code: str = "", name: str | None = None, session: str | None = None) -> Editor:
+    def new(
+        self, code: str = "", name: str | None = None, session: str | None = None, dialect: Dialect = Dialect.CODEX
+    ) -> Editor:
         """With a session, the script runs there whichever is selected."""
         taken = {editor.name for editor in self.editors}
         name = name or next(name for number in range(1, len(taken) + 2) if (name := f"script-{number}.js") not in taken)
-        return self._add(Draft(name, editable(code), code, session=session))
+        return self._add(Draft(name, editable(code), code, session=session, dialect=dialect))
 
     def bring_up(self) -> Editor:
         editor = self.editor or self.new()
@@ -72,7 +76,7 @@ class ScriptTabs(QTabWidget):
             self.setCurrentWidget(already)
         else:
             text = read_exactly(str(path))
-            self._add(Draft(path.name, editable(text), text, str(path)))
+            self._add(Draft(path.name, editable(text), text, str(path), dialect=likely_dialect(path.name, text)))
 
     def untie(self, editor: Editor) -> None:
         editor.untie()
@@ -136,6 +140,7 @@ class ScriptTabs(QTabWidget):
         close.setFixedSize(16, 16)
         self.tabBar().setTabButton(self.addTab(editor, ""), _RIGHT, row(close, margins=(0, 0, 4, 0)))
         editor.changed.connect(self._changed)
+        editor.chooser.currentIndexChanged.connect(self._turned)
         self._changed()
         self.editor_opened.emit(editor)
         self.setCurrentWidget(editor)
@@ -153,7 +158,10 @@ class ScriptTabs(QTabWidget):
     def _turned(self) -> None:
         if isinstance(current := self.currentWidget(), Editor):
             self._latest = current
-        self.target.serve(bool(self.editor), self.editor.session if self.editor else None)
+        if editor := self.editor:
+            self.target.serve(True, editor.session, editor.dialect)
+        else:
+            self.target.serve(False, None)
         self.editors_changed.emit()
 
     def _changed(self) -> None:

@@ -1,6 +1,7 @@
 """The session in which the editor's script would run, and the tools, mocks and store keys that it has."""
 
 import asyncio
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -11,6 +12,7 @@ from inspector.script.vocabulary import KnownTool, Vocabulary
 from inspector.timeline.mocks import Mocks
 from inspector.timeline.records import Session
 from inspector.timeline.text import one_line
+from inspector.timeline.values import Dialect
 from inspector.ui.desk import Desk
 from inspector.ui.editor.session_mocks import SessionMocks
 from inspector.workbench.control.tools import Catalog, ListTools, ToolState
@@ -47,9 +49,10 @@ class Target(QObject):
     def starting(self) -> bool:
         return self._starting is not None
 
-    def serve(self, wanted: bool, tied_to: str | None) -> None:
+    def serve(self, wanted: bool, tied_to: str | None, dialect: Dialect = Dialect.CODEX) -> None:
         """Nothing is looked up while no editor is open."""
         self._wanted, self._tied_to = wanted, tied_to
+        self.vocabulary = replace(self.vocabulary, dialect=dialect)
         self.refresh()
 
     def refresh(self) -> None:
@@ -91,7 +94,8 @@ class Target(QObject):
                 catalog = await self._catalog(session, start=False)
                 if session != self._store[0]:
                     self._store = session, await asyncio.to_thread(self._store_of, session)
-                self.vocabulary, self.mocks = _vocabulary(catalog, mocks, self._store[1]), mocks
+                found = _vocabulary(catalog, mocks, self._store[1])
+                self.vocabulary, self.mocks = replace(found, dialect=self.vocabulary.dialect), mocks
         finally:
             self._loading = None
         if (self.vocabulary, self.mocks, self._store[0]) != before:
@@ -124,4 +128,14 @@ def _vocabulary(catalog: Catalog | None, mocks: Mocks, store: dict[str, str]) ->
 
 def _known(tool: ToolState, mocked: bool) -> KnownTool:
     summary, declaration = one_line(tool.own_text, 300), tool.declaration or ""
-    return KnownTool(tool.name, summary, declaration, tool.input_schema, tool.freeform, mocked, tool.output_schema)
+    return KnownTool(
+        tool.name,
+        summary,
+        declaration,
+        tool.input_schema,
+        tool.freeform,
+        mocked,
+        tool.output_schema,
+        tool.server,
+        tool.own_name,
+    )

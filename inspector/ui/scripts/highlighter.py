@@ -6,7 +6,10 @@ from pygments.token import Comment, Keyword, Name, Number, String, _TokenType, i
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QSyntaxHighlighter, QTextDocument
 
+from inspector.script.dialects.description import describe
+from inspector.script.helpers import helpers_of
 from inspector.script.syntax import utf16
+from inspector.timeline.values import Dialect
 from inspector.ui.theme import Theme
 
 MAX_HIGHLIGHTED = 100_000
@@ -15,14 +18,10 @@ _TOKENS_A_TURN = 2000
 _SPANS_A_LINE = 500  # Qt's time for a line grows with the square of this
 _Span = tuple[int, int, str]  # start, length and colour
 _COLORS = ((Comment, "comment"), (String, "string"), (Number, "number"), (Keyword, "keyword"), (Name.Builtin, "global"))
-_RUNTIME_GLOBALS = {
-    *("tools", "ALL_TOOLS", "text", "image", "audio", "generatedImage", "content", "notify", "store", "load"),
-    *("exit", "yield_control", "setTimeout", "clearTimeout", "as_settled", "stream_settled"),
-}
 
 
-def _color(token: _TokenType, text: str, previous: str) -> str | None:
-    if is_token_subtype(token, Name) and text in _RUNTIME_GLOBALS and previous != ".":
+def _color(token: _TokenType, text: str, previous: str, dialect: Dialect) -> str | None:
+    if is_token_subtype(token, Name) and text in helpers_of(dialect) and previous != ".":
         return "global"
     return next((color for kind, color in _COLORS if is_token_subtype(token, kind)), None)
 
@@ -31,7 +30,7 @@ class Highlighter(QSyntaxHighlighter):
     def __init__(self, document: QTextDocument, language: str, theme: Theme) -> None:
         super().__init__(document)
         self._document, self._language, self._theme = document, language, theme
-        self._lexed = ""
+        self._lexed, self._dialect = "", Dialect.CODEX
         self._lexing: Iterator[bool] = iter(())
         self._spans: list[list[_Span]] = []  # for each line
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -42,6 +41,11 @@ class Highlighter(QSyntaxHighlighter):
     def forget(self) -> None:
         """Another text is coming, which the present colours would not fit."""
         self._lexed, self._spans, self._lexing = "", [], iter(())
+
+    def use(self, dialect: Dialect) -> None:
+        if dialect != self._dialect:
+            self._language, self._dialect, self._lexed = describe(dialect).language, dialect, ""
+            self._pause.start()
 
     def lex(self) -> None:
         """A short text is coloured on return, a long one a moment later."""
@@ -60,7 +64,7 @@ class Highlighter(QSyntaxHighlighter):
         spans: list[list[_Span]] = [[]]
         column, previous = 0, ""
         for count, (_, token, value) in enumerate(get_lexer_by_name(self._language).get_tokens_unprocessed(text), 1):
-            color, previous = _color(token, value, previous), value
+            color, previous = _color(token, value, previous, self._dialect), value
             for number, piece in enumerate(value.split("\n")):
                 if number:
                     spans.append([])

@@ -1,14 +1,17 @@
 """The selected cell's script, with the selected event's call and the cell's error marked."""
 
 import asyncio
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QResizeEvent, QTextCharFormat
 from PySide6.QtWidgets import QToolButton
 
+from inspector.script.dialects.description import describe
 from inspector.script.formatting import is_cramped
 from inspector.timeline.records import Entry
 from inspector.timeline.text import one_line
+from inspector.timeline.values import Dialect
 from inspector.ui.desk import Desk
 from inspector.ui.pane import Pane
 from inspector.ui.scripts.code_view import CodeView
@@ -54,12 +57,13 @@ class ScriptPane(Pane):
         session, cell, selected = self.selection.session, self.selection.cell, self.selection.entry
         if not (session and cell and selected):
             return "Select a cell in the timeline to see its script."
-        source = session.id, cell.body, self._show_original.isChecked()
+        source = session.id, cell.body, cell.dialect, self._show_original.isChecked()
         if source != self._source:
-            await self._show_source(self.reader.text(cell.body) or "")
+            await self._show_source(self.reader.text(cell.body) or "", cell.dialect)
             self._source = source
         formatted = self.shown.text != self.shown.code
-        self.heading.setText(f"Cell {self.selection.cell_numbers.get(cell.id, '')}{', formatted' * formatted}")
+        kind = f", {describe(cell.dialect).title}" * (cell.dialect != Dialect.CODEX) + ", formatted" * formatted
+        self.heading.setText(f"Cell {self.selection.cell_numbers.get(cell.id, '')}{kind}")
         failure = cell.details.get("failure", "")
         place = (
             f"Line {cell.site.line}, column {cell.site.column}{' of the original' * formatted}: " if cell.site else ""
@@ -73,13 +77,17 @@ class ScriptPane(Pane):
         self.loaded.emit()
         return None
 
-    async def _show_source(self, source: str) -> None:
-        cramped = is_cramped(source[:MAX_SHOWN])
+    async def _show_source(self, source: str, dialect: Dialect) -> None:
+        description = describe(dialect)
+        cramped = description.language == "javascript" and is_cramped(source[:MAX_SHOWN])
         wanted = cramped and not self._show_original.isChecked()
-        self.shown = await asyncio.to_thread(ShownScript, source, True) if wanted else ShownScript(source)
+        show = partial(ShownScript, source, wanted, dialect)
+        self.shown = await asyncio.to_thread(show) if wanted else show()
+        self.view.highlighter.use(dialect)
         self.view.set_code(self.shown.text)
         self._original_button.setVisible(cramped and (not wanted or self.shown.text != self.shown.code))
-        self._note.show_text(f"Only the first {MAX_SHOWN:,} characters are shown." * (len(source) > MAX_SHOWN))
+        cut = f"Only the first {MAX_SHOWN:,} characters are shown." * (len(source) > MAX_SHOWN)
+        self._note.show_text(" ".join(filter(None, [description.obstacle, cut])))
 
     def _mark(self, cell: Entry, selected: Entry) -> int | None:
         """Returns where to look."""

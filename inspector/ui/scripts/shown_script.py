@@ -5,13 +5,14 @@ from functools import cached_property
 
 from tree_sitter import Node
 
+from inspector.script.dialects.preparing import plain_javascript
 from inspector.script.formatting import Formatted, format_script
 from inspector.script.positions import Positions
 from inspector.script.statements import Program
 from inspector.script.syntax import call_span, parse
 from inspector.timeline.breakpoints import script_digest
 from inspector.timeline.text import visible
-from inspector.timeline.values import Site
+from inspector.timeline.values import Dialect, Site
 
 MAX_SHOWN = 200_000
 _LINE_END = re.compile("\r\n|[\r\u2028\u2029]")
@@ -21,7 +22,8 @@ _TOKEN = re.compile(r"[\w$]+|\S")
 class ShownScript:
     """A *position* is one in the widget, an *offset* one in `code`. Both count UTF-16 units."""
 
-    def __init__(self, source: str, formatted: bool = False) -> None:
+    def __init__(self, source: str, formatted: bool = False, dialect: Dialect = Dialect.CODEX) -> None:
+        self.dialect = dialect
         # One line end for each that V8 counts, so that its lines and columns hold in the widget.
         self.source, self.code = source, visible(_LINE_END.sub("\n", source[:MAX_SHOWN]))
         self._script = format_script(self.code) if formatted else Formatted(self.code, self.code)
@@ -30,11 +32,11 @@ class ShownScript:
 
     @cached_property
     def tree(self) -> Node:
-        return parse(self.code)
+        return parse(plain_javascript(self.code, self.dialect))
 
     @cached_property
     def program(self) -> Program:
-        return Program(self.source)
+        return Program(self.source, self.dialect)
 
     @cached_property
     def digest(self) -> str:

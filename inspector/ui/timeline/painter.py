@@ -169,7 +169,11 @@ class RowPainter:
         box.setRight(box.right() - width - _GAP)
 
     def _bar(self, painter: QPainter, box: QRect, entry: Entry) -> None:
-        if entry.kind not in (Kind.CELL, Kind.CALL) or entry.evidence != Evidence.RECORDED:
+        if (
+            entry.kind not in (Kind.CELL, Kind.CALL)
+            or entry.evidence != Evidence.RECORDED
+            or "undated" in entry.details
+        ):
             return
         start, end = (box.left() + self.axis.fraction(at) * (box.width() - 3) for at in span_of(entry))
         failed = "failure" in entry.details

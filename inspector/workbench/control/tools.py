@@ -16,6 +16,7 @@ class ToolState:
     output_schema: str | None = None
     freeform: bool = False  # takes a string, not an object
     losses: tuple[str, ...] = ()  # what the model lost on the way from the schema to the declaration
+    own_name: str | None = None  # what its server calls it
 
     @property
     def own_text(self) -> str:
