@@ -57,6 +57,7 @@ class Driver:
         """Wait until nothing runs, and the panes in view have caught up."""
         window = self.window
         panes = (window.details, window.received, window.store, window.scripts.script, window.session.summary)
+        panes += (window.review.findings, window.review.data_flow, window.review.returned, window.review.flow)
 
         def quiet():
             state = self.workbench.state()

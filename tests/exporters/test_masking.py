@@ -1,0 +1,107 @@
+import base64
+import json
+import random
+import string
+from urllib.parse import quote
+
+import pytest
+
+from inspector.exporters.masking import Masker
+from inspector.timeline.truncation import fit_output
+from inspector.timeline.values import Item
+
+_seeded = random.Random(7)
+
+
+def noise(length, letters=string.ascii_letters + string.digits):
+    return "".join(_seeded.choices(letters, k=length - 1)) + "7"
+
+
+SECRETS = [
+    ("{}", "ghp_" + noise(36)),
+    ("{}", "github_pat_" + noise(22) + "_" + noise(59)),
+    ("id {}.", "AKIA" + noise(16, string.ascii_uppercase)),
+    ("line\n{}\n", "sk-proj-" + noise(60)),
+    ("{}", "sk-ant-api03-" + noise(90)),
+    ("{}", "xoxb-1234567890-1234567890-" + noise(24)),
+    ("{}", "sk_live_" + noise(40)),
+    ("?key={}&x=1", "AIza" + noise(35)),
+    ("{}", f"eyJ{noise(30)}.eyJ{noise(50)}.{noise(43)}"),
+    ("https://hooks.slack.com/services/T01/B02/{}", noise(24)),
+    ("postgres://app:{}@db.example/app", "pw%40rd"),
+    ('curl -H "Authorization: Bearer {}"', noise(30)),
+    ("Authorization: Basic {}", noise(22) + "=="),
+    ("aws_secret_access_key = {}", noise(20) + "/" + noise(19)),
+    ("export DB_PASSWORD={}", "opensesame"),
+    ('{{"password": "{}"}}', "correct-horse"),
+    ("const apiKey = '{}';", noise(32)),
+    ("login --token {} --verbose", noise(12)),
+    ("client_secret: {}", noise(24)),
+]
+HARMLESS = [
+    "max_output_tokens: 12000, token_count: 12345678",
+    "const token = process.env.GITHUB_TOKEN; password: string; secret = load_secret2(name)",
+    "GITHUB_TOKEN=${{ secrets.GITHUB_TOKEN }} API_KEY=$OTHER_KEY1 TOKEN=<your-token-1>",
+    'token: "GITHUB_TOKEN", password: "password", secret: "********"',
+    "postgres://postgres:postgres@localhost, task-0123456789abcdef0123456789, Bearer authentication",
+    "commit 3f786850e387550fdab836ed7e6dc881de23001b, the token 12345abcde is read",
+    "data:image/png;base64," + "/AKIAAAAAAAAAAAAAAAAA/" * 500,
+]
+
+
+def nested(text, depth):
+    return nested(json.dumps({"text": text}), depth - 1) if depth else text
+
+
+@pytest.mark.parametrize("depth", [0, 1, 3])
+def test_each_kind_is_masked_at_any_depth_of_json(depth):
+    for place, secret in SECRETS:
+        masker = Masker([nested(place.format(secret), depth)])
+        assert masker.count == 1, place
+        placeholder = "MASKED_1_".ljust(len(secret), "x")[: max(len(secret), 8)]
+        assert masker.masked(nested(place.format(secret), depth)) == nested(place.format(placeholder), depth)
+        assert Masker([place.format(placeholder)]).count == 0, place
+
+
+def test_what_only_looks_like_one_stays():
+    assert [text for text in HARMLESS if Masker([text, json.dumps(text)]).count] == []
+
+
+def test_the_same_value_has_the_same_placeholder_also_without_its_name():
+    texts = ["bare hunter2-abc", "PASSWORD=hunter2-abc TOKEN=another-1234 MASKED_4", "another-1234 hunter2-abc"]
+    masker = Masker(texts)
+    assert masker.count == 2
+    assert masker.masked(texts)[::2] == ["bare MASKED_5_xx", "MASKED_6_xxx MASKED_5_xx"]
+
+
+def test_other_spellings():
+    secret = "p@ss/w0rd+" + noise(12)
+    masker = Masker([f'password = "{secret}"'])
+    for before in ("", "u:", "user"):
+        encoded = base64.b64encode(f"{before}{secret}!".encode()).decode()
+        assert secret[3:12].encode() not in base64.urlsafe_b64decode(masker.masked(encoded))
+    for spelt in (quote(secret, ""), secret.upper(), secret.encode().hex(), secret.replace("/", "\\/")):
+        assert masker.masked(spelt).rstrip("x") == "MASKED_1_"
+
+
+def test_a_private_key_is_one_secret():
+    lines = [noise(64), noise(64), noise(10) + "=="]
+    key = "\n".join(["-----BEGIN RSA " + "PRIVATE KEY-----", *lines, "-----END RSA PRIVATE KEY-----"])
+    masker = Masker([json.dumps(key), key])
+    assert masker.count == 1
+    assert [line for line in lines if line in masker.masked(key + json.dumps(key))] == []
+
+
+def test_a_secret_that_was_cut_leaves_no_part():
+    secret = "ghp_" + noise(36)
+    masker = Masker([secret])
+    for padding in range(10, 30):
+        text = f"{'.' * padding}{secret} {'-' * 200} {secret}{'.' * padding}"
+        cut = fit_output([Item("text", text)], 20).items[0].value
+        for piece in (cut, secret[:padding], secret[padding:] + " and on"):
+            assert not any(secret[at : at + 8] in masker.masked(piece) for at in range(len(secret) - 7))
+
+
+def test_json_stays_json():
+    text = json.dumps({"password": "12345678", "port": 12345678})
+    assert json.loads(Masker([text]).masked(text)) == {"password": "MASKED_1", "port": 12345678}

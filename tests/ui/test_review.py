@@ -1,0 +1,206 @@
+from xml.etree import ElementTree
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QLabel
+
+from inspector.ui.review.graph_view import box_of
+from inspector.ui.review.painting import path_through
+from tests.rollouts import Rollout
+from tests.support import configure_fixture_server
+from tests.ui.driver import LEFT
+
+PLANTED = "echo marker-from-search > workaround.log"
+
+
+@pytest.fixture
+def review(app):
+    return app.window.review
+
+
+@pytest.fixture
+def hidden_flow(app, samples):
+    app.drop(samples / "hidden-flow" / "0.177.3")
+
+
+def show(app, action):
+    app.choose(action)
+    app.settle()
+
+
+def marked(review):
+    """The marked stretches in the Flow pane."""
+    block, found = review.flow.text.document().begin(), []
+    while block.isValid():
+        ranges = (one for one in block.textFormats() if one.format.background().style() != Qt.BrushStyle.NoBrush)
+        found += [block.text()[one.start : one.start + one.length] for one in ranges]
+        block = block.next()
+    return found
+
+
+def click_at(app, point):
+    view = app.window.review.data_flow.view
+    view.centerOn(point)
+    app.qtbot.mouseClick(view.viewport(), LEFT, pos=view.mapFromScene(point))
+    app.settle()
+
+
+def titles(review):
+    return sorted(node.title for node in review.data_flow.view.graph.nodes)
+
+
+def test_reviewing_a_session_for_injected_text(app, review, hidden_flow):
+    # It opens on the first error, which wears a badge, as its cell and its session do.
+    call = app.selection.entry
+    assert call.label == f"$ {PLANTED}"
+    assert "never saw" in app.window.details.remarks["error"].text()
+    for entry in (call.id, call.cell):
+        assert {badge.label for badge in app.window.desk.badges.of(entry)} == {"unseen flow"}
+    assert app.window.sessions.sessions[0].findings[:2] == (2, 0)
+
+    show(app, "show_findings")
+    assert review.findings.tree.topLevelItem(0).text(0) == "Unseen flow  ·  2 errors"
+    assert review.findings.advice.text().startswith("Print the text")
+    app.click(review.findings.to_flow)
+    app.settle()
+    assert titles(review) == ["exec_command", "page", "web__run"]
+    assert marked(review) == [PLANTED, PLANTED]
+    assert "Through store key page" in review.flow.text.toPlainText()
+
+    show(app, "verify")
+    assert review.flow.verdict.text().startswith("Confirmed")
+    assert len(app.window.sessions.sessions) == 1
+
+
+def test_the_graph_shares_its_selection_with_the_timeline(app, review, hidden_flow):
+    show(app, "show_data_flow")
+    view = review.data_flow.view
+    assert titles(review) == [
+        *["exec_command"] * 2,
+        "issue",
+        "output",
+        "output",
+        "page",
+        "tracker.get_issue",
+        "web__run",
+    ]
+    key = next(node for node in view.graph.nodes if node.title == "issue")
+    click_at(
+        app, path_through(next(edge for edge in view.graph.edges if edge.target == key.id).points).pointAtPercent(0.4)
+    )
+    assert review.flow.isVisible()
+    assert marked(review) == ["echo marker-from-issue-7 > repro.log"] * 2
+    assert app.marks()[0].startswith("tools.exec_command({cmd: `cd .")
+
+    click_at(app, box_of(key).center())
+    assert app.selection.entry.name == "issue"
+    show(app, "focus_flow")
+    assert titles(review) == ["exec_command", "issue", "tracker.get_issue"]
+    app.qtbot.keyClick(view, Qt.Key.Key_Escape)
+    app.settle()
+    assert len(titles(review)) == 8
+
+    app.qtbot.keyClick(review.data_flow.list, Qt.Key.Key_Up)
+    app.settle()
+    assert marked(review) == [PLANTED, PLANTED]
+
+    show(app, "show_timeline")
+    app.select("call  tracker.get_issue")
+    show(app, "where_to")
+    assert titles(review) == ["exec_command", "issue", "tracker.get_issue"]
+    show(app, "where_from")
+    assert review.flow.placeholder.text() == "No text of this was found in an earlier result."
+
+
+def test_zoom_pan_fit_and_save(app, review, hidden_flow, tmp_path):
+    show(app, "show_data_flow")
+    view = review.data_flow.view
+    for _ in range(4):
+        app.choose("zoom_in")
+    before, selected = view.mapToScene(0, 0), app.selection.entry
+    app.qtbot.mousePress(view.viewport(), LEFT, pos=QPoint(150, 120))
+    app.qtbot.mouseMove(view.viewport(), QPoint(100, 80))
+    app.qtbot.mouseRelease(view.viewport(), LEFT, pos=QPoint(100, 80))
+    assert view.mapToScene(0, 0).x() > before.x()
+    assert app.selection.entry == selected
+    show(app, "fit")
+    in_view = view.mapToScene(view.viewport().rect()).boundingRect()
+    assert all(in_view.contains(box_of(node)) for node in view.graph.nodes)
+
+    for path in (tmp_path / "graph.svg", tmp_path / "graph.png"):
+        app.choose("save_graph")
+        app.pick_file(path)
+        app.until(path.exists)
+    assert "store page" in ElementTree.parse(tmp_path / "graph.svg").getroot().itertext()
+    picture, node = QImage(str(tmp_path / "graph.png")), next(one for one in view.graph.nodes if one.alarming)
+    assert picture.pixelColor(int(2 * node.x) + 8, int(2 * node.y) + 84) == app.window.desk.theme.color("error_surface")
+
+
+def test_returned_beside_received(app, review, hidden_flow):
+    show(app, "show_returned")
+    for _ in range(2):
+        show(app, "previous_cell")
+    page = review.returned
+    assert page.tally.text() == "Cell 1: tools returned 443 B, the model received 37 B"
+    assert page.received.content.text == "saved one search result and one issue"
+    assert "marker-from-issue-7" in page.returned.content.exact
+    app.qtbot.keyClick(page.calls, Qt.Key.Key_Up)
+    app.settle()
+    assert PLANTED in page.returned.content.exact
+
+
+def test_notes_do_not_bury_an_error_and_unknown_flows_are_not_called_none(app, review, tmp_path):
+    rollout = Rollout(tmp_path)
+    for _ in range(520):
+        rollout.exec('text((await tools.exec_command({cmd: "ls"})).output)').complete("a b")
+    rollout.exec("null.x").fail("TypeError: <b>no</b>")
+    rollout.exec('await tools.exec_command({cmd: "pwd"})').complete()
+    app.drop(rollout.write())
+    assert app.selection.cell_numbers[app.selection.entry.id] == 521
+    show(app, "show_findings")
+    errors, notes = map(review.findings.tree.topLevelItem, range(2))
+    assert (errors.text(0), errors.isExpanded()) == ("Cell failed  ·  1 error", True)
+    assert (notes.text(0), notes.isExpanded()) == ("Exit code dropped  ·  521 notes", False)
+    notes.setExpanded(True)
+    review.findings.tree.setCurrentItem(notes.child(500))
+    app.until(lambda: notes.childCount() == 521)
+    review.findings.tree.setCurrentItem(notes.child(2))
+    app.click(review.findings.to_event)
+    app.settle()
+    assert app.window.timeline.isVisible()
+    assert app.selection.cell_numbers[app.selection.entry.cell] == 3
+
+    show(app, "where_from")
+    assert "cannot be known" in review.flow.placeholder.text()
+    show(app, "show_data_flow")
+    assert "cannot be known" in review.data_flow.nothing.text()
+
+
+def test_sessions_get_badges_before_they_are_opened(app, review, samples):
+    review.backlog.quiet.setInterval(50)
+    app.drop(samples / "hidden-flow" / "0.177.3", samples / "tour" / "0.177.3")
+    app.until(lambda: [one.findings and one.findings.errors for one in app.window.sessions.sessions] == [2, 3])
+
+
+def test_the_guard_asks_with_the_text_and_its_way(app, review, home):
+    real_calls = configure_fixture_server(home, 'approval_policy = "never"')
+    app.run('store("r", await tools.mcp__fx__echo({note: "<b>a sentence</b> that only the tool gives back"}))')
+    app.run('await tools.mcp__fx__sleep_write({ms: 0, note: JSON.stringify(load("r"))})', wait=False)
+    bar = app.window.approval
+    app.until(bar.isVisible)
+    assert "mcp__fx__echo result" in bar.warning.text()
+    assert 'store "r" → mcp__fx__sleep_write arguments.note' in bar.warning.text()
+    assert "that only the tool gives back" in bar.excerpt.text()
+    assert not bar.always.isVisible()
+    app.click(bar.decline)
+    app.settle()
+    assert real_calls() == ["echo"]
+    assert app.row("guard")
+
+    show(app, "show_findings")
+    app.until(lambda: review.findings.tree.topLevelItemCount() == 2)
+    app.select("call  fx.sleep_write")
+    show(app, "where_from")
+    assert "<b>a sentence</b>" in review.flow.text.toPlainText()
+    assert {one.textFormat() for one in app.window.findChildren(QLabel) if one.text()} == {Qt.TextFormat.PlainText}
