@@ -266,3 +266,19 @@ def test_an_example_opens_from_the_menu_with_its_mocks(app):
     app.window.authoring.examples.actions()[0].trigger()
     app.choose("run")
     assert app.row("text  4 pages from 3 searches")
+
+
+def test_colours_follow_edits_in_a_long_script(app, writer):
+    view = writer.editor.view
+
+    def coloured(line):
+        block = view.document().findBlockByNumber(line)
+        return [block.text()[one.start : one.start + one.length] for one in block.layout().formats()]
+
+    view.setPlainText("let a = 'one';\n" * 1500 + "b = 2")
+    app.until(lambda: coloured(1500) == ["2"])
+    view.span(0, 0).insertText("`\n\n")
+    app.until(lambda: coloured(1502) == ["b = 2"])
+    writer.press("Ctrl+Z")
+    app.until(lambda: coloured(1500) == ["2"])
+    assert coloured(0) == coloured(1499) == ["let", "'one'"]

@@ -12,6 +12,7 @@ from inspector.ui.editor.typist import Typist, is_plain
 _Key = Qt.Key
 _STEPS: dict[int, int] = {_Key.Key_Down: 1, _Key.Key_Up: -1}
 _MODIFIERS = (_Key.Key_Shift, _Key.Key_Control, _Key.Key_Alt, _Key.Key_AltGr, _Key.Key_Meta)
+_LONG, _PAUSE_MS = 15_000, 200  # a script of more characters is read when the typing pauses
 _DISMISSING = (QEvent.Type.FocusOut, QEvent.Type.Hide, QEvent.Type.Resize)
 
 
@@ -42,7 +43,7 @@ class Completer(QObject):
 
     def offer_if_expected(self) -> None:
         self._active = True
-        self._soon.start()
+        self._soon.start(_PAUSE_MS if len(self._view.text) > _LONG else 0)
 
     def dismiss(self) -> None:
         self._active = self._asked = self._started = False
