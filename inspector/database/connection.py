@@ -1,5 +1,6 @@
 """Opens the database file, after making sure that it is ours to open."""
 
+import errno
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
@@ -20,10 +21,17 @@ _CHECK_LIMIT = 32 * 1024 * 1024
 _SETTINGS = """PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
     PRAGMA cache_size = -16000"""
 _LAYOUT = "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"
+_READ_ONLY = "Make it writable, or set INSPECTOR_HOME to another folder."
 _ADVICE = {
+    sqlite3.SQLITE_READONLY: _READ_ONLY,
     sqlite3.SQLITE_BUSY: "Another program is holding it; close that and try again.",
     sqlite3.SQLITE_FULL: "Free some space and try again.",
     sqlite3.SQLITE_IOERR: "The disk may be full.",
+}
+_SYSTEM_ADVICE: dict[int | None, str] = {
+    errno.EROFS: _READ_ONLY,
+    errno.EACCES: _READ_ONLY,
+    errno.ENOSPC: _ADVICE[sqlite3.SQLITE_FULL],
 }
 
 
@@ -131,4 +139,5 @@ class Database:
                 raise self._unusable(f"is damaged ({error})") from None
             raise DatabaseError(f"{self.path}: {error}. {_ADVICE.get(code, '')}".rstrip()) from None
         except OSError as error:
-            raise DatabaseError(f"{error.filename or self.path}: {error.strerror}") from None
+            advice = _SYSTEM_ADVICE.get(error.errno, "")
+            raise DatabaseError(f"{error.filename or self.path}: {error.strerror}. {advice}".rstrip()) from None

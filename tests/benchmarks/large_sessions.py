@@ -55,9 +55,7 @@ def _large_values(database):
     values = {
         "50 MB of JSON objects": {"result": json.dumps([row | {"id": number} for number in range(193_000)])},
         "50 MB of JSON that is one text": {"result": json.dumps({"output": "a line of the log\n" * 2_632_000})},
-        "50 MB of JSON that is a list of texts": {
-            "result": json.dumps([f"src/file-{n:09}.rs" for n in range(2_000_000)])
-        },
+        "50 MB of JSON texts in a list": {"result": json.dumps([f"src/file-{n:09}.rs" for n in range(2_000_000)])},
         "a 5 MB line of words": {"output": "word " * 1_000_000},
         "a 5 MB line without a space": {"output": "QUJD" * 1_250_000},
         "a script of one 5 MB line": {"source": f"const ids = [{'1234,' * 1_000_000}];"},

@@ -1,6 +1,5 @@
 """Owners that are interrupted, crash, or share the database."""
 
-import contextlib
 import os
 import signal
 from pathlib import Path
@@ -9,18 +8,10 @@ import pytest
 
 from inspector.timeline.records import Kind
 from tests.bundles import story
+from tests.cli.faults import assert_sound, processes_using
 from tests.support import configure_fixture_server, shown, until
 
 STUCK = 'store("k", 1); tools.mcp__fx__sleep({ms: 60000}); text("began"); for (;;);'
-
-
-def processes_using(folder):
-    """The processes that the command started, directly or not: they work in the folder that only it was given."""
-    found = []
-    for link in Path("/proc").glob("[0-9]*/cwd"):
-        with contextlib.suppress(OSError):
-            found += [link.parent.name] * (link.readlink() == folder)
-    return found
 
 
 @pytest.mark.skipif(not Path("/proc/self").exists(), reason="needs /proc")
@@ -58,7 +49,7 @@ async def test_an_owner_that_is_ended_mid_cell(inspector, database, reader, home
     assert [path.stem for path in (home / "owners").iterdir()] == [database.owners.me]
 
 
-def test_several_processes_create_and_fill_one_database(inspector, tmp_path):
+def test_four_processes_create_and_fill_one_database(inspector, tmp_path, home):
     story(tmp_path / "trace").write()
     script = inspector.script("for (let i = 0; i < 2000; i++) text(i)")
     processes = [inspector.start(*args) for args in [("run", script), ("import", "trace")] * 2]
@@ -67,3 +58,4 @@ def test_several_processes_create_and_fill_one_database(inspector, tmp_path):
     assert [session["cell_count"] for session in sessions] == [1, 1, 3]
     for session in sessions[:2]:
         assert inspector.json("show", session["id"])["cells"][0]["output"] == [{"text": str(i)} for i in range(2000)]
+    assert_sound(home)

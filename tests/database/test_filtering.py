@@ -8,6 +8,7 @@ from inspector.timeline.filters import parse_filter
 from inspector.timeline.rows import row_of
 from inspector.workbench.control.replays import Rebuild
 from tests.bundles import Bundle
+from tests.fuzzing import damaged, rounds
 
 
 @pytest.fixture
@@ -61,30 +62,15 @@ def test_a_wrong_filter_says_what_to_type(text, advice):
         parse_filter(text)
 
 
-async def test_any_text_is_a_filter_or_is_refused(found):
-    chance = random.Random(1)
-    pieces = [
-        "-",
-        "not ",
-        '"',
-        "tool:",
-        "status:",
-        "store:",
-        "slower",
-        " than ",
-        ":",
-        "1",
-        ".",
-        "s",
-        "*",
-        "[",
-        " ",
-        "\ud83d",
-    ]
-    outcomes = set()
-    for _ in range(200):
+async def test_any_text_is_a_filter_or_is_refused_with_advice(found):
+    words = b'tool: status: store: slower than larger: not - " * [ 2s 1.5kB failed make exec_command'.split()
+    refusals = []
+    for seed in rounds(200):
+        chance = random.Random(seed)
+        typed = b"".join(word + b" " * chance.randrange(2) for word in chance.choices(words, k=chance.randint(1, 5)))
         try:
-            outcomes.add(type(found("".join(chance.choices(pieces, k=chance.randrange(7))))))
-        except InspectorError:
-            outcomes.add(InspectorError)
-    assert outcomes == {dict, InspectorError}
+            assert found(damaged(typed, chance).decode(errors="surrogateescape")).keys() <= {"prompt", "make", "search"}
+        except InspectorError as advice:
+            refusals.append(str(advice))
+    assert all("such as" in advice or "takes one of" in advice for advice in refusals)
+    assert 0 < len(refusals) < len(rounds(200))

@@ -1,0 +1,145 @@
+"""The real command, killed at seeded moments, and on a database that it cannot write."""
+
+import asyncio
+import random
+import shlex
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from inspector.database.connection import Database
+from inspector.database.format import FILE_NAME
+from inspector.database.reader import Reader
+from inspector.timeline.records import Kind
+from tests.cli.faults import assert_sound, processes_using
+from tests.importers.snapshots import snapshot
+from tests.peers import lacking
+from tests.rollouts import THREAD, Rollout, story
+from tests.support import configure_fixture_server, import_here, until
+
+BUSY = """await tools.exec_command({cmd: "sleep 600", yield_time_ms: 1, login: false});
+for (let i = 0; ; i++) { await tools.mcp__fx__echo({value: i}); text(i); }"""
+
+
+@pytest.fixture(autouse=True)
+def linux():
+    if subprocess.run("unshare -rm true", shell=True, capture_output=True).returncode:
+        lacking("These tests need Linux, with user namespaces.")
+
+
+def long_rollout(folder, thread, cells):
+    chance, rollout = random.Random(thread), Rollout(folder, thread=thread)
+    for number in range(cells):
+        rollout.shell(f"cat {number}.bin", chance.randbytes(2000).hex())
+    return rollout.write()
+
+
+async def kill(process, inspector, home):
+    assert process.poll() is None, process.communicate()
+    process.kill()
+    await until(lambda: not processes_using(inspector.folder))
+    assert_sound(home)
+
+
+@pytest.mark.parametrize("seed", range(2))
+async def test_a_killed_run_keeps_all_but_its_last_second(seed, inspector, home, reader):
+    served = configure_fixture_server(home, 'sandbox_mode = "danger-full-access"\napproval_policy = "never"')
+    process = inspector.start("run", inspector.script(BUSY))
+    await until(served)
+    await asyncio.sleep(random.Random(seed).uniform(0, 0.5))
+    witnessed = (home / "calls.jsonl").read_text().count("\n")  # by the server, which the kill does not reach
+    assert len(processes_using(inspector.folder)) >= 4
+    await asyncio.sleep(1)
+    await kill(process, inspector, home)
+
+    (session,) = reader.sessions()
+    said = [entry.label for entry in reader.entries(session.id, [Kind.OUTPUT])]
+    assert said == list(map(str, range(len(said))))
+    assert len(said) >= witnessed
+    assert [cell.status for cell in reader.entries(session.id, [Kind.CELL])] == ["unfinished"]
+
+
+async def test_an_import_that_is_killed_again_and_again_ends_as_if_it_never_was(inspector, home, tmp_path):
+    threads, chance = [f"thread-{number}" for number in range(6)], random.Random(0)
+    for thread in threads:
+        long_rollout(tmp_path / "sessions", thread, 160)  # enough for helper processes
+
+    def sessions_read():
+        with closing(Database(home)) as database:
+            return sum(session.cell_count > 0 for session in Reader(database).sessions())
+
+    for ready in ((home / FILE_NAME).exists, lambda: len(processes_using(inspector.folder)) > 1, sessions_read):
+        process = inspector.start("import", "sessions")
+        await until(ready)
+        await asyncio.sleep(chance.uniform(0, 0.02))
+        await kill(process, inspector, home)
+    inspector("import", "sessions")
+    with closing(Database(home)) as database, closing(Database(tmp_path / "whole")) as whole:
+        import_here(whole, tmp_path / "sessions")
+        assert all(snapshot(database, thread) == snapshot(whole, thread) for thread in threads)
+
+
+def in_a_namespace(inspector, *lines):
+    """Runs shell lines that may mount, with `inspector` among the commands. Gives each line's status and output."""
+    script = f'inspector() {{ {shlex.join(inspector.command)} "$@"; }}\n'
+    script += "".join(f"{line} 2>&1; printf '\\0%s\\0' $?\n" for line in lines)
+    said = subprocess.check_output(["unshare", "-rm", "sh", "-c", script], cwd=inspector.folder, text=True).split("\0")
+    assert not any("Traceback" in text for text in said), said
+    return [(int(status), text) for text, status in zip(said[::2], said[1::2], strict=False)]
+
+
+def test_a_full_disk_is_named_and_nothing_is_lost(inspector, home, tmp_path):
+    small, large = story(tmp_path).write(), long_rollout(tmp_path, "large", 500)
+    _, _, refused, listed, _, without_a_byte, _, finished, _ = in_a_namespace(
+        inspector,
+        f"mount -t tmpfs -o size=1500k none {home}",
+        f"inspector import {small}",
+        f"inspector import {large}",
+        "inspector sessions",
+        f"cat /dev/zero > {home}/filler",
+        "inspector sessions",
+        f"mount -o remount,size=20m {home}",
+        f"inspector import {large}",
+        f"cp -r {home} after",
+    )
+    assert refused == (2, f"inspector: {home / FILE_NAME}: database or disk is full. Free some space and try again.\n")
+    assert (listed[0], "Why does the build fail?" in listed[1]) == (0, True), listed
+    assert (without_a_byte[0], "The disk may be full" in without_a_byte[1]) == (2, True), without_a_byte
+    assert (finished[0], "500 cells" in finished[1]) == (0, True)
+    assert_sound(tmp_path / "after")
+
+
+def test_a_read_only_database_can_be_read_and_says_why_it_takes_nothing(inspector, home, tmp_path):
+    with closing(Database(home)) as database:
+        import_here(database, story(tmp_path).write())
+    path, other = database.path, story(tmp_path, thread="other").write()
+    before = path.read_bytes()
+    _, shown, *refusals, _, whole_folder = in_a_namespace(
+        inspector,
+        f"mount --bind -o ro {path} {path}",
+        f"inspector show {THREAD}",
+        f"inspector import {other}",
+        f"inspector run {inspector.script('text(1)')}",
+        f"mount --bind -o ro {home} {home}",
+        f"inspector import {other}",
+    )
+    assert (shown[0], "no rule for 한글.o" in shown[1]) == (0, True), shown
+    for status, text in (*refusals, whole_folder):
+        assert (status, text.count("\n")) == (2, 1), text
+        assert text.startswith(f"inspector: {home}")
+        assert text.endswith("Make it writable, or set INSPECTOR_HOME to another folder.\n")
+    assert path.read_bytes() == before
+
+
+async def test_a_locked_database_can_be_read_and_a_writer_waits_for_it(inspector, database, reader, tmp_path):
+    import_here(database, story(tmp_path).write())
+    with closing(sqlite3.connect(database.path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        importing = inspector.start("import", str(story(tmp_path, thread="other").write()))
+        await until(lambda: len([*database.path.with_name("owners").iterdir()]) == 2)
+        assert "no rule for 한글.o" in inspector("show", THREAD).stdout
+        assert (importing.poll(), len(reader.sessions())) == (None, 1)
+    assert (importing.communicate()[1], importing.returncode) == ("", 0)
+    assert [session.cell_count for session in reader.sessions()] == [7, 7]
