@@ -26,5 +26,6 @@ class Places:
 
 
 def bring_up(tabs: QTabWidget, pane: QWidget) -> None:
+    tabs.show()
     tabs.setCurrentWidget(pane)
     tabs.tabBar().setFocus()

@@ -66,10 +66,10 @@ class Window(QMainWindow):
         self.approval = ApprovalBar(desk)
         places = self._lay_out(home)
 
-        self.authoring = Authoring(desk, places, self.scripts)
+        self.tooling, self.authoring = Tooling(desk, places), Authoring(desk, places, self.scripts)
         self.operations = Operations(desk, places, self.scripts.open_file)
         self.codex = CodexSessions(desk, places)
-        self.replays, self.tooling, self.review = Replays(desk, places), Tooling(desk, places), Review(desk, places)
+        self.replays, self.review = Replays(desk, places), Review(desk, places)
         self.debugging = Debugging(desk, places, self.scripts, self.authoring)
         self.sharing = Sharing(desk, places)
         self.agents = Agents(desk, places)
@@ -93,7 +93,6 @@ class Window(QMainWindow):
         self.setStatusBar(StatusBar(self.desk))
 
         self.tabs = QTabWidget()
-        self.tabs.setMinimumHeight(170)
         self.tabs.tabBar().setAccessibleName("About the selection")
         for pane, title in ((self.details, "Details"), (self.received, "Model received"), (self.store, "Store")):
             self.tabs.addTab(pane, title)

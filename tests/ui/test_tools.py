@@ -64,9 +64,16 @@ def test_the_catalog_has_room_until_a_run_needs_the_timeline(app):
     app.settle()
     before = app.window.session.height()
     app.choose("show_catalog")
-    assert app.window.session.height() > before
+    app.until(lambda: app.window.session.height() > before)
+    app.choose("enlarge_editor")
+    app.choose("enlarge_editor")
+    app.until(lambda: app.window.session.height() > before)
     app.run("text(1)")
-    assert (app.window.timeline.isVisible(), app.window.session.height()) == (True, before)
+    assert (app.window.timeline.isVisible(), app.window.tabs.isVisible(), app.window.session.height()) == (
+        True,
+        True,
+        before,
+    )
 
 
 def test_a_wrong_call_is_marked_and_leads_to_its_recorded_tool(app, home):

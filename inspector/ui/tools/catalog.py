@@ -19,7 +19,7 @@ from inspector.workbench.control.tools import Catalog, ListTools, MissingTool, R
 Subject: TypeAlias = ToolState | MissingTool | ServerState
 CONFIGURED, RECORDED = 0, 1
 _UNKNOWN = (
-    "The tools that this cell had are unknown, and so are their schemas: Codex's files do not record them.\n"
+    "This cell's tools and their schemas are unknown: Codex's files do not record them.\n"
     "Choose “For the next run” to see your own."
 )
 

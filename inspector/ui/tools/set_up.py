@@ -78,6 +78,7 @@ class SetUpDialog(QDialog):
         self.directory, self.mode = ElidedLabel(), QComboBox()
         self.mode.setAccessibleName("Sandbox")
         self.mode.addItems([_MODES[mode] for mode in SANDBOX_MODES])
+        self.mode.setCurrentIndex(-1)
         self.network, self.asks = QCheckBox("Allow the &network"), QCheckBox("As&k before calls that may change things")
         self.mode.activated.connect(lambda index: self._set("sandbox_mode", value=SANDBOX_MODES[index]))
         self.network.clicked.connect(

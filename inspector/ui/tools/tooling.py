@@ -35,13 +35,14 @@ class Tooling:
         self.catalog = CatalogPage(desk, places.actions["insert_call"])
         places.session.add_page(self.catalog, "Tools")
         if isinstance(halves := places.session.parentWidget(), QSplitter):
-            ElbowRoom(self.catalog, halves)
+            ElbowRoom(self.catalog, halves, places.tabs)
         places.actions.fill(places.timeline_menu, [None, "show_tool"])
         buttons = [action_button(action, labelled=False) for action in places.actions.some(*_IN_SIDEBAR)]
         heading = row(Label("Tools", "heading"), None, *buttons, margins=(12, 4, 4, 2))
         places.sidebar.addWidget(column(self.running, heading, self.pane))
         self.pane.group_chosen.connect(self._show_group)
         self.pane.set_up_wanted.connect(places.actions["set_up"].trigger)
+        desk.failed.connect(self.pane.reload)  # the configuration may be the cause
         self.pane.server_wanted.connect(places.actions["add_server"].trigger)
         self.catalog.tool_changed.connect(places.actions.enable)
 
