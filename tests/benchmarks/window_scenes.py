@@ -35,6 +35,22 @@ def stalls(name, target):
     print(f"  {name}: longest stall {longest * 1000:.0f} ms, {own * 1000:.0f} by CPU time (target {target})")
 
 
+def family(pid):
+    """A process, and then all below it."""
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [pid, *(below for one in lists for child in one.read_text().split() for below in family(child))]
+
+
+def peak_megabytes(pid):
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return sum(int(line.split()[1]) / 1024 for line in lines if line.startswith("VmHWM"))
+
+
+def cpu_seconds():
+    threads = (thread for pid in family(os.getpid()) for thread in Path(f"/proc/{pid}/task").glob("*/schedstat"))
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
 async def settled(window):
     panes = (window.details, window.received, window.store, window.scripts.script, window.session.summary)
     while True:
@@ -76,8 +92,8 @@ async def million(window):
     window.session.parent().setSizes([1, 0])  # the timeline gets the window's whole height
     await settled(window)
     scroll(window.timeline)
-    peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
-    print(f"  peak memory: {int(peak.split()[1]) / 1024:.0f} MB (target 300)")
+    own, *helpers = map(peak_megabytes, family(os.getpid()))
+    print(f"  peak memory: {own:.0f} MB (target 300), and {sum(helpers):.0f} MB in helper processes")
 
 
 async def flood(window):
@@ -146,23 +162,14 @@ async def sessions(window):
     scroll(window.sessions)
 
 
-def cpu_seconds(pid):
-    """Of a process and all below it."""
-    tasks = list(Path(f"/proc/{pid}/task").iterdir())
-    children = [child for task in tasks for child in (task / "children").read_text().split()]
-    return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9 + sum(
-        map(cpu_seconds, children)
-    )
-
-
 async def idle(window):
     """With a followed file, a session open, and warm workers."""
     await window.codex.follow()
     await window.desk.control.send(RunScript(await window.desk.control.send(NewSession("New")), "text(1)"))
     await asyncio.sleep(5)
-    before = cpu_seconds(os.getpid())
+    before = cpu_seconds()
     await asyncio.sleep(10)
-    print(f"  {(cpu_seconds(os.getpid()) - before) * 10:.2f}% of a core, with its helper processes (target 1)")
+    print(f"  {(cpu_seconds() - before) * 10:.2f}% of a core, with its helper processes (target 1)")
 
 
 def play(scene):

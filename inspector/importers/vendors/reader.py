@@ -52,7 +52,8 @@ class VendorLogReader:
             origin, events = Origin.CLOUDFLARE, read_executions(records, self._warn)
         else:
             raise InspectorError(
-                f"{path} is not a session: none of its records is a message that runs code, or an execution."
+                f"{path} is not a session: none of its records is a message that runs code, or an execution. "
+                "A Codex rollout has one record a line."
             )
         session = _session(path, origin, events)
         for start in range(0, len(events), _BATCH_EVENTS):
