@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from inspector.analysis.findings.finding import Finding
-from inspector.analysis.flows.flow import Flows
+from inspector.analysis.flows.flow import Flows, Sight
 from inspector.analysis.flows.graph import Graph, build_graph
 from inspector.analysis.flows.layout import lay_out
 from inspector.config.settings import GuardSettings
@@ -33,9 +33,9 @@ def review_of(recording: Recording, guard: GuardSettings, revision: int = 0, dra
         for number, cell in enumerate(recording.cells, 1)
         for entry in (cell.entry, *cell.of(Kind.CALL))
     }
-    graphs: list[Graph] = []
-    plain = [build_graph(recording, flows, weak, copied) for weak in (False, True) for copied in (False, True) if drawn]
-    for graph in plain:
-        first = plain.index(graph)
-        graphs.append(graphs[first] if first < len(graphs) else lay_out(graph))
+    has_copied = any(flow.sight == Sight.COPIED for flow in flows.found)
+    has_weak = any(not flow.shown_by_default for flow in flows.found)
+    switches = [(weak and has_weak, copied and has_copied) for weak in (False, True) for copied in (False, True)]
+    different = {one: lay_out(build_graph(recording, flows, *one)) for one in set(switches) if drawn}
+    graphs = [different[one] for one in switches if drawn]
     return Review(revision, flows, find_findings(recording, flows), numbers, graphs)

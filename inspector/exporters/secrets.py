@@ -17,7 +17,7 @@ from detect_secrets.plugins import (
     twilio,
 )
 
-SHORTEST = 6
+SHORTEST, _LONGEST = 6, 8000
 
 # The detectors that know a token by its own shape. The others work on source lines, or guess from entropy.
 _DETECTORS = (
@@ -38,11 +38,13 @@ _LACKING_THERE = re.compile(
     r"(?=[\w-]*\d|[\w-]*[A-Z][\w-]*[A-Z])[\w-]{20,}"
 )
 _FORMATS = [*(pattern for detector in _DETECTORS for pattern in detector().denylist), _LACKING_THERE]
-_WORD = re.compile(r"[\w.-]{20,}", re.ASCII)
-_WEBHOOK = re.compile(r"hooks\.slack\.com/services/\w+/\w+/(\w+)|discord\.com/api/webhooks/\d+/([\w-]+)")
+# A pattern that begins with a literal is searched for many times faster, so texts are first reduced to `w` and space.
+_WORD_OR_NOT = bytes(ord("w" if code < 128 and re.match(r"[\w.-]", chr(code)) else " ") for code in range(256))
+_LONG_WORD = re.compile(b"w" * 20 + b"w*")
+_WEBHOOKS = re.compile(r"hooks\.slack\.com/services/\w+/\w+/(\w+)"), re.compile(r"/api/webhooks/\d+/([\w-]{20,})")
 _REST_OF_TOKEN = re.compile(r"[\w-]*", re.ASCII)
 _ESCAPE = re.compile(r"""\\+(?:([nrt])|(["'/]))""")
-_MEDIA = re.compile(r"[A-Za-z0-9+/]{8192,}")
+_MEDIA = re.compile(r";base64,[A-Za-z0-9+/]+")
 _PRIVATE_KEY = re.compile(r"-----BEGIN[ A-Z0-9]* PRIVATE KEY[ A-Z]*-----((?:(?!-----).){0,20000})", re.DOTALL)
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{16,}={0,2}|[A-Za-z0-9+/]{6,}={1,2}")
 _IN_URL = re.compile(r"://([^\s:/@\"']{0,200}):([^\s/@\"']{1,200})@")
@@ -53,6 +55,8 @@ _NAMED = re.compile(
     r"""(?:["'`](?P<quoted>[^\s"'`\\]{6,2000})["'`]|(?P<bare>[\w+/=.~!@#%^*-]{6,2000}+)(?![(\[<]|::))""",
     re.IGNORECASE | re.ASCII,
 )
+_SCHEME_STARTS = b"bearer", b"authorization"
+_NAME_STARTS = b"pass", b"secret", b"token", b"credential", b"api", b"acc", b"private", b"auth"
 _OPTION = re.compile(r"(?:^|\s)--[a-z-]*$")
 _REFERENCE = re.compile(
     r"[$<{%(\[*&~/.]|.*(?:\$\{|://)|[A-Z]+(?:_[A-Z0-9]+)+$|(?:[A-Za-z_]\w*\.)+[A-Za-z_]+$|MASKED_\d"
@@ -68,12 +72,20 @@ def secrets_in(text: str) -> Iterator[tuple[str, ...]]:
     for key in _PRIVATE_KEY.finditer(text):
         if lines := tuple(_KEY_LINE.findall(key[1])):
             yield lines
-    found = [*_by_format(text), *_by_place(text), *filter(None, map(_by_name, _NAMED.finditer(text)))]
+    lower = text.encode("ascii", "replace").lower()  # each character keeps its place
+    named = filter(None, map(_by_name, _matches(_NAMED, _NAME_STARTS, text, lower)))
+    found = [*_by_format(text, lower), *_by_place(text, lower), *named]
     yield from ((secret,) for secret in found if len(secret) >= SHORTEST and not _STAND_INS.fullmatch(secret))
 
 
-def _by_format(text: str) -> Iterator[str]:
-    words = "\n".join(dict.fromkeys(_WORD.findall(text)))  # far less to search
+def _matches(pattern: re.Pattern[str], starts: tuple[bytes, ...], text: str, lower: bytes) -> Iterator[re.Match[str]]:
+    places = sorted(found.start() for start in starts for found in re.finditer(start, lower))
+    return filter(None, (pattern.match(text, place) for place in places))
+
+
+def _by_format(text: str, lower: bytes) -> Iterator[str]:
+    long_words = (text[slice(*word.span())] for word in _LONG_WORD.finditer(lower.translate(_WORD_OR_NOT)))
+    words = "\n".join(word for word in dict.fromkeys(long_words) if len(word) <= _LONGEST)
     for pattern in _FORMATS if words else ():
         for match in pattern.finditer(words):
             token, start = match[0].strip(), match.end() - len(match[0].lstrip())
@@ -82,12 +94,13 @@ def _by_format(text: str) -> Iterator[str]:
                 yield (token + (rest[0] if rest else "")).rstrip(".")
 
 
-def _by_place(text: str) -> Iterator[str]:
+def _by_place(text: str, lower: bytes) -> Iterator[str]:
     for user, password in _IN_URL.findall(text):
         if password != user and not _REFERENCE.match(password):
             yield password
-    yield from (token for token in _SCHEME.findall(text) if _looks_random(token) and not _REFERENCE.match(token))
-    yield from ("".join(groups) for groups in _WEBHOOK.findall(text) if not "".join(groups).startswith("MASKED_"))
+    tokens = (match[1] for match in _matches(_SCHEME, _SCHEME_STARTS, text, lower))
+    yield from (token for token in tokens if _looks_random(token) and not _REFERENCE.match(token))
+    yield from (token for hook in _WEBHOOKS for token in hook.findall(text) if not _REFERENCE.match(token))
 
 
 def _by_name(match: re.Match[str]) -> str | None:

@@ -16,7 +16,7 @@ from inspector.gate.gate import Seat, Stage
 from inspector.gate.guard import Guard
 from inspector.timeline.recording import Recording, payloads_of
 from inspector.timeline.records import Entry, FindingCounts, Kind, Session
-from inspector.workbench.apart import run_apart
+from inspector.workbench.apart import Apart
 from inspector.workbench.control.review import MOST_ROWS_UNASKED, CountFindings, ReviewSession, VerifyFlow
 from inspector.workbench.jobs import Progress
 from inspector.workbench.owner import Handlers, Owner
@@ -31,7 +31,7 @@ _FEW_CELLS, _FEW_ROWS, _FEW_BYTES = 20, 200, 300_000
 class Reviewing:
     def __init__(self, owner: Owner, replaying: Replaying, tooling: Tooling) -> None:
         self._owner, self._reader, self._replaying = owner, owner.reader, replaying
-        self._settings = tooling.settings
+        self._settings, self.apart = tooling.settings, Apart(owner.database.path.parent)
         self.handlers: Handlers = {
             ReviewSession: self._on_review,
             CountFindings: self._on_count,
@@ -44,7 +44,7 @@ class Reviewing:
         return Guard(seat, partial(self._history, seat.session), has_past)
 
     async def close(self) -> None:
-        pass
+        await self.apart.close()
 
     async def _on_review(self, command: ReviewSession) -> Review:
         await self._owner.writer.flush()
@@ -72,7 +72,7 @@ class Reviewing:
         order = Order(session, self.guard_settings(session), drawn, session.imported and not session.rebuilt)
         while True:
             if apart:
-                review = await run_apart(self._owner.database.path.parent, order.carry_out, "reviews the session")
+                review = await self.apart.run(order.carry_out, "reviews the session")
             else:
                 review = await asyncio.to_thread(order.carry_out, self._owner.database)
             if review:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from inspector.errors import InspectorError
 from inspector.timeline.records import Session
-from inspector.workbench.apart import run_apart
 from inspector.workbench.control.sharing import Export, Exported, ExportFormat
 from inspector.workbench.export_order import Order
 from inspector.workbench.jobs import Progress
@@ -51,11 +50,10 @@ class Sharing:
         return target
 
     async def _write(self, command: Export, session: Session, draft: Path, progress: Progress) -> int:
-        database = self._owner.database
         await self._owner.writer.flush()
         if command.format == ExportFormat.HTML:  # flows need the store
             await self._replaying.rebuild(session, lambda done, detail="": progress(done / 2))
         order = Order(command, session, self._reviewing.guard_settings(session), draft)
         if command.apart:
-            return await run_apart(database.path.parent, order.carry_out, "writes the export")
-        return await asyncio.to_thread(order.carry_out, database)
+            return await self._reviewing.apart.run(order.carry_out, "writes the export")
+        return await asyncio.to_thread(order.carry_out, self._owner.database)
