@@ -3,14 +3,14 @@
 import json
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from sqlalchemy import Connection
 
 T = TypeVar("T")
 _ROWS_A_STATEMENT = 50
-_encode = msgspec.json.Encoder().encode
+_encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder(dict[str, Any]).decode
 
 
 def chunks(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
@@ -35,3 +35,10 @@ def encode_fields(fields: object) -> str:
         return _encode(fields).decode()
     except UnicodeEncodeError:  # a lone surrogate
         return json.dumps(fields, separators=(",", ":"))
+
+
+def decode_fields(stored: str) -> dict[str, Any]:
+    try:
+        return _decode(stored)
+    except msgspec.DecodeError:  # a lone surrogate
+        return dict(json.loads(stored))

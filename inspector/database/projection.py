@@ -15,7 +15,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, delete, func, select
 
-from inspector.database.bulk import chunks, encode_fields, insert_rows
+from inspector.database.bulk import chunks, decode_fields, encode_fields, insert_rows
 from inspector.database.counters import count_up, counted
 from inspector.database.facts import Fact, inferred_key
 from inspector.database.schema import entries, sources
@@ -248,7 +248,7 @@ class Projection:
     def _fetch(self, query: Select[*tuple[Any, ...]]) -> None:
         for found in self._connection.execute(query).mappings():
             if found["id"] not in self._by_id and found["id"] not in self._removed:
-                row = _Row(**{**found, "fields": json.loads(found["fields"])})
+                row = _Row(**{**found, "fields": decode_fields(found["fields"])})
                 self._rows[row.key] = self._by_id[row.id] = row
 
     def _cell(self, key: str, at: int, rank: int) -> _Row:

@@ -1,13 +1,15 @@
 """Queries. Everything that shows a session reads it here."""
 
-import json
 import sqlite3
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
+import msgspec
+from msgspec.structs import astuple
 from sqlalchemy import ColumnElement, Row, Select, func, select, tuple_
 
-from inspector.database.bulk import chunks
+from inspector.database.bulk import chunks, decode_fields
 from inspector.database.connection import Database
 from inspector.database.counters import counted
 from inspector.database.format import UNTITLED
@@ -43,6 +45,18 @@ class TopRow(NamedTuple):
     replay: str | None = None
     name: str | None = None
     unanswered: int | None = None
+
+
+_TopFields = msgspec.defstruct("_TopFields", [(name, Any, None) for name in TopRow._fields[3:]])
+_decode_top_fields = msgspec.json.Decoder(_TopFields).decode
+
+
+def _top_row(entry_id: int, kind: str, child_count: int, stored: str) -> TopRow:
+    try:
+        fields = _decode_top_fields(stored)  # it skips the others
+    except msgspec.DecodeError:  # a lone surrogate
+        fields = msgspec.convert(decode_fields(stored), _TopFields)
+    return TopRow(entry_id, sys.intern(kind), child_count, *astuple(fields))
 
 
 def _of(session_id: str) -> ColumnElement[bool]:
@@ -115,9 +129,10 @@ class Reader:
             return search(cast(sqlite3.Connection, connection.connection.driver_connection), text, limit, abandoned)
 
     def outline(self, session_id: str) -> list[TopRow]:
-        fields = (func.json_extract(entries.c.fields, f"$.{name}") for name in TopRow._fields[3:])
-        query = select(entries.c.id, entries.c.kind, entries.c.child_count, *fields).order_by(*_IN_ORDER)
-        return without_opening_restarts(list(map(TopRow._make, self._rows(query.where(self._under(session_id, None))))))
+        query = select(*entries.c["id", "kind", "child_count", "fields"]).where(self._under(session_id, None))
+        with self._database.reading() as connection:
+            rows = connection.execute(query.order_by(*_IN_ORDER))
+            return without_opening_restarts([_top_row(*row) for some in rows.partitions(500) for row in some])
 
     def children(
         self, session_id: str, cell: int, start: int, count: int, counted_from: tuple[int, int] | None = None
@@ -227,7 +242,7 @@ class Reader:
 
 def _entry(row: Row[*tuple[Any, ...]], living: set[str]) -> Entry:
     entry_id, kind, key, cell, at, rank, child_count, stored, owner = row  # several times quicker than by name
-    fields = json.loads(stored)
+    fields = decode_fields(stored)
     partial = [field for field in ("body", "result") if is_partial(fields, field)] if "weights" in fields else []
     if "error" in fields and kind == Kind.CALL and is_partial(fields, "error"):
         partial.append("result")

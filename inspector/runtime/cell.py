@@ -43,6 +43,8 @@ from inspector.timeline.values import Item, Outcome, Status
 _LONGEST_SLEEP = 86_400.0  # Qt's timers overflow at 24 days
 _SLACK = 1000  # microseconds
 
+_FLOOD = 200  # reports at once
+
 log = logging.getLogger(__name__)
 
 
@@ -185,6 +187,8 @@ class Cell:
                 for report in reports:
                     self._handle(report, arrived)
                 await self.recorder.keep_up()
+                if len(reports) > _FLOOD:  # the next are waiting already, and reading them would give a window no turn
+                    await asyncio.sleep(0)
         except Exception as error:  # a cell must end, whatever went wrong on our side
             log.exception("A cell's reports could not be read")
             self._end(

@@ -29,6 +29,7 @@ class _Glyph(QIconEngine):
     def __init__(self, name: str, color: QColor, disabled: QColor) -> None:
         super().__init__()
         self._name, self._color, self._disabled = name, color, disabled
+        self._pixmaps: dict[tuple[int, int, QIcon.Mode], QPixmap] = {}
         family, codes = _codicons()
         self._font, self._character = QFont(family), chr(int(codes[name], 16))
 
@@ -41,11 +42,12 @@ class _Glyph(QIconEngine):
         painter.restore()
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
-        pixmap = QPixmap(size)
-        pixmap.fill(Qt.GlobalColor.transparent)
-        with QPainter(pixmap) as painter:
-            self.paint(painter, QRect(QPoint(), size), mode, state)
-        return pixmap
+        if (key := (size.width(), size.height(), mode)) not in self._pixmaps:
+            pixmap = self._pixmaps[key] = QPixmap(size)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                self.paint(painter, QRect(QPoint(), size), mode, state)
+        return self._pixmaps[key]
 
     def clone(self) -> QIconEngine:
         return _Glyph(self._name, self._color, self._disabled)

@@ -123,6 +123,11 @@ def test_the_best_evidence_wins_in_any_order(database, reader, order):
     assert (reader.session("s").cell_count, reader.session("s").failed_count) == (1, 0)
 
 
+def test_half_an_emoji_in_an_entrys_own_fields_survives(database, reader):
+    record(database, "s", e.MessageSent("m", "user\ud83d", "hello"))
+    assert [row.name for row in (*reader.outline("s"), *reader.entries("s"))] == ["user\ud83d"] * 2
+
+
 def test_children_are_paged_in_time_order_whenever_they_were_written(database, reader):
     record(database, "s", *saying(*"abcde"), start=10)
     record(database, "s", e.Notified("c", 1, "late"), e.TimerFired("c", 1), source="other", start=12)
