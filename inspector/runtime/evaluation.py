@@ -10,7 +10,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from inspector.runtime.dialects import dialect_set_up
-from inspector.runtime.limits import MAX_CELL_CHARACTERS, MAX_CELL_EVENTS, MAX_RESULT_CHARACTERS, MIB
+from inspector.runtime.limits import (
+    MAX_CELL_CALLS,
+    MAX_CELL_CHARACTERS,
+    MAX_CELL_EVENTS,
+    MAX_RESULT_CHARACTERS,
+    MAX_STORE_CHARACTERS,
+    MIB,
+)
 from inspector.runtime.media import checked_media
 from inspector.runtime.pool import Worker, WorkerDied
 from inspector.runtime.stepping import Order, Paused, Seen, Stepped, Stepping, Unhooked
@@ -110,6 +117,7 @@ class Evaluation:
             "open": script.any_tool,
             "absent": script.absent_tools,
             "keys": list(script.store),
+            "storeLimit": MAX_STORE_CHARACTERS,
             "seed": script.seed,
             "startedAt": None if script.started_at is None else script.started_at // 1000,
             "readings": script.readings,
@@ -179,6 +187,8 @@ class Evaluation:
         match kind, fields:
             case "idle", _:
                 return Idle()
+            case "call", [sequence, _, _] if sequence > MAX_CELL_CALLS:
+                return self._fault(f"The script passed the limit of {MAX_CELL_CALLS:,} tool calls in one cell.")
             case "call", [sequence, tool, site]:
                 return CallStarted(cell, f"{cell}/{sequence}", sequence, tool, body, self._site(site))
             case "output", [medium, site]:

@@ -56,7 +56,7 @@ class Hooking(Overseer):
         self.unhooked = []
 
     async def admit(self, cell, script):
-        hooked = add_hooks(Program(script.source))
+        hooked = add_hooks(Program(script.source, script.dialect))
         if not hooked:
             self.unhooked.append(script.source)
         self.source = script.source

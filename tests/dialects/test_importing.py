@@ -1,6 +1,8 @@
 """Anthropic's transcripts and Cloudflare's executions."""
 
 import json
+import os
+import random
 import re
 
 import pytest
@@ -199,3 +201,31 @@ def test_the_fixtures_use_the_package_s_own_field_names():
     assert {name for one in EXECUTIONS for call in one["log"] for name in call} | {"ephemeral"} == fields(
         "ToolLogEntry"
     )
+
+
+ODD_VALUES = [None, True, -1, 2**70, 1.5, "", "\ud800", "a\0b", "pending", [], [None], {}, {"type": "text"}]
+
+
+def damaged(draw, value):
+    """With one value somewhere replaced, or one member gone."""
+    if not (value and isinstance(value, dict | list)) or draw.random() < 0.1:
+        return draw.choice(ODD_VALUES)
+    copy, key = value.copy(), draw.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    copy[key] = damaged(draw, value[key])
+    if draw.random() < 0.1:
+        del copy[key]
+    return copy
+
+
+@pytest.mark.parametrize("records", [TRANSCRIPT, EXECUTIONS], ids=["anthropic", "cloudflare"])
+def test_fuzzed_logs_are_imported_or_refused(database, tmp_path, records):
+    draw, path, rounds = random.Random(3), tmp_path / "log.json", 60 * int(os.environ.get("FUZZ_ROUNDS", "1"))
+    readable = 0
+    for number in range(rounds):
+        text = json.dumps(damaged(draw, damaged(draw, records)))
+        text = re.sub(r"srvtoolu_|exec_", rf"\g<0>{number}_", text)  # a session of its own
+        path.write_text(text[: draw.randrange(len(text))] if number % 10 == 0 else text)
+        imported = import_here(database, path)
+        assert imported.sessions or imported.errors[0].startswith(str(path)), text
+        readable += sum(bool(shown(database, session)["cells"]) for session in imported.sessions)
+    assert readable > rounds / 2

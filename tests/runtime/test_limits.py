@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from inspector.runtime.limits import MAX_PENDING_CALLS, MIB, PROCESS_BYTES
+from inspector.runtime.limits import MAX_CELL_CALLS, MAX_PENDING_CALLS, MIB, PROCESS_BYTES
 from inspector.script.files import MAX_SOURCE_BYTES
-from inspector.timeline.events import CellEnded
+from inspector.timeline.events import CallStarted, CellEnded
 from tests.runtime.harness import exists, until
 
 
@@ -59,6 +59,17 @@ class TestBesideAnotherCell:
         monkeypatch.setattr("inspector.runtime.evaluation.MAX_CELL_EVENTS", 1000)
         assert "limit of 1,000 calls" in await cause_of_fault(rig, f"for (;;) {action};")
 
+    async def test_a_million_calls_at_once(self, rig):
+        source = "await Promise.allSettled(Array.from({ length: 1e6 }, (_, n) => tools.echo({ n })));"
+        assert "limit of 20,000 tool calls" in await cause_of_fault(rig, source)
+        assert sum(call.tool == "echo" for call in rig.events.of(CallStarted)) == MAX_CELL_CALLS
+
+    async def test_a_million_calls_in_turn(self, rig, monkeypatch):
+        monkeypatch.setattr("inspector.runtime.evaluation.MAX_CELL_CALLS", 100)
+        assert "limit of 100 tool calls" in await cause_of_fault(
+            rig, "for (let n = 0; n < 1e6; n++) await tools.echo();"
+        )
+
     @pytest.mark.parametrize("action", ["text(big)", "store(big, 1)", "text(big.repeat(100))"])
     async def test_the_size_of_events(self, rig, monkeypatch, action):
         monkeypatch.setattr("inspector.runtime.evaluation.MAX_CELL_CHARACTERS", MIB)
@@ -105,3 +116,31 @@ async def test_a_worker_that_died_while_idle_is_not_used(rig):
     os.kill(worker.pid, signal.SIGKILL)
     await until(lambda: not worker.alive and not exists(worker.pid))
     assert await rig.texts("text(1)") == ["1"]
+
+
+async def test_a_full_store_refuses_to_grow_and_can_be_emptied(rig, monkeypatch):
+    monkeypatch.setattr("inspector.runtime.evaluation.MAX_STORE_CHARACTERS", MIB)
+    big = 'const big = "x".repeat(400_000);'
+    await rig.texts(f'{big} store("a", big); store("a", big); store("b", big);')
+    answer = await rig.runtime.exec(f'{big} store("c", big);')
+    assert answer.error == 'Cannot store "c": the store would pass its limit of 1 MiB'
+    assert await rig.texts(f'{big} store("a", null); store("c", big); text(load("b").length);') == ["400000"]
+
+
+NEST = "const nest = (depth) => { let value = {}; while (--depth) value = { value }; return value; };"
+
+
+@pytest.mark.parametrize("action", ['store("k", nest(DEPTH))', "await tools.echo(nest(DEPTH))"])
+async def test_values_nest_to_a_limit(rig, action):
+    await rig.texts(NEST + action.replace("DEPTH", "127"))
+    assert (await rig.runtime.exec(NEST + action.replace("DEPTH", "128"))).error.endswith("it is nested 128 deep")
+    assert (await rig.runtime.exec(NEST + action.replace("DEPTH", "1e5"))).status == "failed"
+
+
+@pytest.mark.parametrize("dialect", ["codex", "cloudflare", "anthropic"])
+@pytest.mark.parametrize(
+    "source", ["(" * 20_000 + "1" + ")" * 20_000, "(function f() { f(); })();"], ids=["source", "calls"]
+)
+async def test_nesting_past_the_stack_fails_the_cell(rig, dialect, source):
+    answer = await rig.runtime.exec(source, dialect=dialect)
+    assert answer.error.startswith("RangeError: Maximum call stack size exceeded")

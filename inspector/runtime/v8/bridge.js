@@ -18,6 +18,7 @@
   const refusals = { __proto__: null, made: 0, delivered: 0 };
   const slot = { __proto__: null, body: "" }; // large values enter here: as source text they parse slowly
   let callCount = 0, timerCount = 0, readCount = 0, ending = null, reportedEnd = false, advanceClock;
+  let storeSize = 0, storeLimit = 0;
   let lingering = false; // the top level is done, but its dialect waits for calls and timers
 
   const { site } = stacks, stepper = stepping({ channel, stacks, previews: previews(), stored, calls });
@@ -124,6 +125,11 @@
     store(key, value) {
       key = keyOf(key);
       const json = serialise(value, `store ${quote(key)}`);
+      const growth = json.length - (stored[key]?.length ?? -key.length);
+      if (growth > 0 && storeSize + growth > storeLimit) {
+        refuse(`Cannot store ${quote(key)}: the store would pass its limit of ${storeLimit / 2 ** 20} MiB`);
+      }
+      storeSize += growth;
       report(`"store",${quote(key)},${site()}`, json);
       stored[key] = json;
       atEvent("store", key, json);
@@ -237,13 +243,14 @@
       const [json, ...values] = slot.body.split("\t");
       const setUp = parse(json);
       slot.body = "";
-      setUp.keys.forEach((key, index) => (stored[key] = values[index]));
+      setUp.keys.forEach((key, index) => (storeSize += key.length + (stored[key] = values[index]).length));
+      ({ storeLimit } = setUp);
       advanceClock = repeatable(core, setUp);
       const importModule = async (name) =>
         importModule.link ? importModule.link(`${name}`, null, parse(site())) : refuse(`Cannot import ${name}: a script has no modules`);
       importModule.meta = table();
       const dialect = slot.dialect ? installDialect(setUp, importModule) : void installTools(setUp);
-      if (insertions) stacks.noteInsertions(insertions);
+      if (insertions !== "null") stacks.noteInsertions(parse(insertions));
       stepper.setUp(setUp.stepping, hooked ? setUp.hooked : null);
       if (setUp.compileOnly) return void finish(null);
       const main = module(importModule, undefined, eval, stepper.hooks);

@@ -77,7 +77,8 @@ class Isolate:
         self._slot["body"] = set_up
         if dialect != Dialect.CODEX:
             await self._evaluate(named(f"void ({self._entry}.slot.dialect = {_part(dialect)})", _BRIDGE_NAME))
-        how = json.dumps([bool(hooked), insertions, module.calls_result])
+        # As a string: from an object literal, V8 would infer a name for the script's function.
+        how = json.dumps([bool(hooked), json.dumps(insertions), module.calls_result])
         await self._evaluate(named(f"{self._entry}.start({hooked or function},{how[1:-1]})"))
 
     async def end(self) -> None:

@@ -247,8 +247,9 @@
       __proto__: null,
       apply(toString, target, given) {
         let text = apply(toString, target, given);
-        for (let start, end; (start = indexOf(text, opening)) >= 0 && (end = indexOf(text, closing, start)) >= 0; ) {
-          text = slice(text, 0, start) + slice(text, end + closing.length);
+        for (let start; (start = indexOf(text, opening)) >= 0; ) {
+          const end = indexOf(text, closing, start); // an arrow without braces ends inside its last hook
+          text = slice(text, 0, start) + (end < 0 ? "" : slice(text, end + closing.length));
         }
         return text;
       },
