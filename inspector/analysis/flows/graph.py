@@ -11,7 +11,7 @@ from inspector.timeline.labels import short_name
 from inspector.timeline.recording import Recording
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import one_line
-from inspector.timeline.values import load_items
+from inspector.timeline.values import Evidence, load_items
 
 _MOST_ALIKE = 3  # more calls that differ in nothing that the graph shows become one node
 
@@ -149,6 +149,7 @@ def _node(recording: Recording, entry: Entry, cell: int | None) -> Node:
     role, title, detail = Role.MODEL, "notified", entry.label
     if entry.kind == Kind.CALL:
         role, title = Role.MODEL if "direct" in entry.details else Role.CALL, short_name(entry.name)
+        detail = "(inferred) " * (entry.evidence == Evidence.INFERRED) + detail
     elif entry.kind == Kind.STORE_WRITE:
         role, title = Role.STORE, entry.name
     elif entry.kind == Kind.ANSWER:

@@ -43,7 +43,7 @@ class DataFlowPane(Pane):
     def __init__(self, desk: Desk, actions: Actions, reviews: Reviews) -> None:
         self.view, self.list = GraphView(desk.theme), FlowList(reviews, desk.theme)
         self.tally, self.nothing = ElidedLabel(role="muted"), Label(role="empty", wrap=True)
-        self.caveat = ElidedLabel(role="note")
+        self.caveat = Label(role="note", wrap=True)
         self._reviews, self._actions = reviews, actions
         self._focus: Focus | None = None
         self._drawn: tuple[object, ...] = ()  # what the graph in view was made from

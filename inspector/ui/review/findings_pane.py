@@ -10,7 +10,7 @@ from inspector.ui.badges import LOOKS
 from inspector.ui.desk import Desk
 from inspector.ui.pane import Pane
 from inspector.ui.review.reviews import Reviews
-from inspector.ui.widgets import HORIZONTAL, ElidedLabel, Label, column, push_button, row, splitter, tooltip
+from inspector.ui.widgets import HORIZONTAL, Label, column, push_button, row, splitter, tooltip
 
 _OPEN_UP_TO, _AT_A_TIME = 12, 500
 
@@ -33,7 +33,7 @@ class FindingsPane(Pane):
     flow_wanted = Signal()
 
     def __init__(self, desk: Desk, reviews: Reviews) -> None:
-        self.tree, self.caveat = QTreeWidget(), ElidedLabel(role="aside")
+        self.tree, self.caveat = QTreeWidget(), Label(role="aside", wrap=True)
         self.tree.setAccessibleName("Findings")
         self.tree.setHeaderHidden(True)
         self.tree.setUniformRowHeights(True)

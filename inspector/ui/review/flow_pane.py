@@ -1,5 +1,6 @@
 """The Flow pane: the chosen flow's text, marked in the result and in the argument, and what Verify made of it."""
 
+from dataclasses import replace
 from html import escape
 
 from PySide6.QtCore import QUrl
@@ -56,7 +57,7 @@ class FlowPane(Pane):
             return self._reviews.wait
         if self._answer or not flow:
             return self._answer or self._why_none(review, self.selection.entry)
-        self.traits.setText(", ".join(flow.traits).capitalize())
+        self.traits.setText(", ".join(replace(flow, untrusted=False, sensitive=False).traits).capitalize())
         restyle(self.traits, "alarm" if flow.alarming else "strong")
         verified = self._verified.get(flow)
         self.verdict.show_text(verified.message if verified else "")
@@ -87,12 +88,17 @@ class FlowPane(Pane):
         def end(lead: str, call: int, tool: str, path: str, excerpt: Excerpt) -> str:
             return step(lead, call, short_name(tool), f", {_plain(one_line(path))}") + self._marked(excerpt)
 
-        parts = [end("From", flow.from_call, flow.from_tool, flow.result_path, flow.in_result)]
+        parts = [
+            end(
+                "From" + " untrusted" * flow.untrusted, flow.from_call, flow.from_tool, flow.result_path, flow.in_result
+            )
+        ]
         parts += [step("Through store key", stop.write, stop.key) for stop in flow.stops]
         if flow.seen_in:
             lead = "Copied from" if flow.sight == Sight.COPIED else "Also in"
             parts.append(step(lead, flow.seen_in, "what the model received"))
-        return "".join([*parts, end("Into", flow.to_call, flow.to_tool, flow.argument_path, flow.in_argument)])
+        lead = "Into" + " sensitive" * flow.sensitive
+        return "".join([*parts, end(lead, flow.to_call, flow.to_tool, flow.argument_path, flow.in_argument)])
 
     def _marked(self, excerpt: Excerpt) -> str:
         before, text, after = map(_plain, excerpt.shortened())
