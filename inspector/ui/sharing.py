@@ -34,7 +34,7 @@ class ExportDialog(QDialog):
         heading = Label(f"Export “{title}”", "title", wrap=True)
         parts = column(*choices, spacing=2), column(self.masking, _remark(_MASKING), spacing=2)
         stack_in(self, heading, *parts, dialog_buttons(self, "Export…"), margin=18, spacing=12)
-        self.setMinimumWidth(560)
+        self.setFixedSize(560, self.heightForWidth(560))
 
     @property
     def choice(self) -> tuple[ExportFormat, bool]:

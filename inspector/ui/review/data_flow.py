@@ -105,7 +105,7 @@ class DataFlowPane(Pane):
             ),
             Spec("zoom_in", "Zoom &in", partial(view.zoom_by, ZOOM_STEP), "Ctrl+=", "zoom-in", when=drawn),
             Spec("zoom_out", "Zoom &out", partial(view.zoom_by, 1 / ZOOM_STEP), "Ctrl+-", "zoom-out", when=drawn),
-            Spec("fit", "Fit the &graph", view.fit, "Ctrl+0", "screen-full", when=drawn),
+            Spec("fit", "Fit the &graph", view.fit, "Ctrl+Alt+0", "screen-full", when=drawn),
             Spec("save_graph", "&Save the graph as SVG or PNG…", self._save, icon="save", when=drawn),
         )
         actions["copied_flows"].setChecked(True)

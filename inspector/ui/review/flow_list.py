@@ -34,6 +34,7 @@ class _Model(QAbstractListModel):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[tuple[int, Flow]] = []
+        self.cell_numbers: dict[int, int] = {}
 
     def rowCount(self, parent: QModelIndex | QPersistentModelIndex = _NOWHERE) -> int:
         return 0 if parent.isValid() else len(self.rows)
@@ -58,6 +59,8 @@ class _Painter(TwoLinePainter):
         flow, (first, second) = self._model.rows[index.row()][1], self.lines(option, 23)
         self.theme.icon(*look_of(flow)).paint(painter, first.left() - 23, first.top(), 16, first.height())
         self.write(painter, first, _ends(flow), "text")
+        if cell := self._model.cell_numbers.get(flow.to_call):
+            self.write_last(painter, second, f"cell {cell}", 1)
         self.write(painter, second, one_line(flow.text), "muted")
 
 
@@ -86,6 +89,7 @@ class FlowList(QListView):
         rows.sort(key=lambda row: (not row[1].alarming, not row[1].strong, row[1].sight != Sight.UNSEEN))
         self._model.beginResetModel()
         self._model.rows = rows
+        self._model.cell_numbers = self._reviews.current.cell_numbers if self._reviews.current else {}
         self._model.endResetModel()
 
     def mark(self, place: int | None) -> None:
