@@ -20,14 +20,17 @@ _SWITCH_SECONDS = 0.0005
 def launch(paths: Sequence[str] = (), demo: bool = False) -> None:
     gc.disable()  # starting makes no garbage, and looking for some would add a fifth to the time
     sys.setswitchinterval(_SWITCH_SECONDS)
+
+    # Before Qt: once that is loaded, it reads the source of every module that is imported.
+    from inspector.database.connection import Database
+    from inspector.database.reader import Reader
+    from inspector.ui.late_control import LateControl
+
     application = start_qt()
     application.setQuitOnLastWindowClosed(False)  # servers and workers must be stopped first, on a running loop
 
     from qasync import QEventLoop
 
-    from inspector.database.connection import Database
-    from inspector.database.reader import Reader
-    from inspector.ui.late_control import LateControl
     from inspector.ui.window import Window
 
     home = inspector_home()

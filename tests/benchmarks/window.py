@@ -20,12 +20,23 @@ from tests.rollouts import story
 # Both end once the window has been painted and its event loop has gone round again.
 _ON_PAINT = """
 import os
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QMainWindow
-QMainWindow.paintEvent = lambda self, event: QTimer.singleShot(1, lambda: os._exit(0))
+def watch(application):
+    from PySide6.QtCore import QTimer
+    from PySide6.QtWidgets import QMainWindow
+    QMainWindow.paintEvent = lambda self, event: QTimer.singleShot(1, lambda: os._exit(0))
+    return application
 """
-EMPTY = _ON_PAINT + "class Empty(QMainWindow): pass\napp = QApplication(); window = Empty(); window.show(); app.exec()"
-OURS = _ON_PAINT + "from inspector.cli import main; main()"
+EMPTY = f"""{_ON_PAINT}
+from PySide6.QtWidgets import QApplication, QMainWindow
+class Empty(QMainWindow): pass
+application, window = watch(QApplication()), Empty()
+window.show()
+application.exec()"""
+OURS = f"""{_ON_PAINT}
+from inspector.cli import main
+from inspector.ui import environment
+environment.start_qt = lambda start=environment.start_qt: watch(start())
+main()"""
 SCENES = {
     "cells": ("1,000,000 events in 55,556 cells", "million", "many cells"),
     "cell": ("1,000,000 events in one cell", "million", "one cell"),
