@@ -31,7 +31,8 @@ def unseen_flow(subjects: list[Subject], flows: Flows) -> Iterator[Finding]:
             if found := into.get(call.id):
                 message = _told(found, refused, undecided=call.status == Outcome.PENDING and not decision)
             elif decision:  # the text came from the session that this one was forked from, or the settings differed
-                message = f"The guard {'refused' if decision.status == Approval.DECLINED else 'held'} {short_name(call.name)}. {decision.label}"
+                verb = "refused" if decision.status == Approval.DECLINED else "held"
+                message = f"The guard {verb} {short_name(call.name)}. {decision.label}"
             else:
                 continue
             yield subject.finding(

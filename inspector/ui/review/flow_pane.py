@@ -101,7 +101,7 @@ class FlowPane(Pane):
         return "".join([*parts, end(lead, flow.to_call, flow.to_tool, flow.argument_path, flow.in_argument)])
 
     def _marked(self, excerpt: Excerpt) -> str:
-        before, text, after = map(_plain, excerpt.shortened())
+        before, text, after = map(_plain, excerpt.shortened(around=45))
         mark = f'<span style="background: {self.desk.theme.color("mark").name()}; font-weight: 600">{text}</span>'
         style = f"margin: 0 0 8px 12px; white-space: pre-wrap; font-family: '{code_font().family()}'"
         return f'<p style="{style}">{before}{mark}{after}</p>'
