@@ -15,7 +15,7 @@ from inspector.importers.json_lines import json_text, parse_json, parse_record
 from inspector.importers.lines import Lines
 from inspector.timeline import events as e
 from inspector.timeline.text import one_line, well_formed
-from inspector.timeline.values import Origin
+from inspector.timeline.values import Dialect, Origin
 
 FORMAT, VERSION, SUFFIX = "code-mode-inspector", 1, ".inspector"
 
@@ -154,6 +154,9 @@ class ExportReader:
             line.fields["catalog"] = self._catalogs[number]
         event = event_of(line.event, line.fields)
         _require_whole(*(line.fields.get(key) for key in ("cell", "call", "key")))
+        _require_whole(*getattr(event, "made", ()), *getattr(event, "candidates", None) or ())
+        if isinstance(event, e.CellStarted) and event.dialect not in list(Dialect):
+            self._too_new(f"it has a script in the unknown dialect {one_line(event.dialect, 40)}")
         if type(event) in _JSON_FIELDS:
             name, shape = _JSON_FIELDS[type(event)]
             if (text := getattr(event, name)) is not None:

@@ -152,6 +152,7 @@ DAMAGE = [
     (edited(lambda _, of: of["CellEnded"].update(event="Novel")), "newer .* unknown type Novel"),
     (edited(lambda _, of: of["CellEnded"].update(at=1 << 70)), r"\$\.at"),
     (edited(lambda _, of: of["CellEnded"]["fields"].update(cell="\ud800")), "not valid Unicode"),
+    (edited(lambda _, of: of["CellStarted"]["fields"].update(dialect="lua")), "newer .* unknown dialect lua"),
     (edited(lambda _, of: of["CellStarted"]["fields"].update(catalog=9)), "Expected `int`"),
     (edited(lambda _, of: of["CallEnded"]["fields"].update(result="{")), "damaged at line"),
     (edited(lambda _, of: of["CallEnded"]["fields"].update(result="[" * 300 + "]" * 300)), "too deeply"),
