@@ -13,6 +13,7 @@ from inspector.workbench.control.files import Delete, Rename
 from inspector.workbench.control.replays import PlanRerun, Replay
 from inspector.workbench.control.review import ReviewSession
 from tests.debugger.test_recorded_stepping import Recorded
+from tests.dialects.test_importing import EXECUTIONS, TRANSCRIPT
 from tests.reviewing import Sitting
 from tests.rollouts import Rollout
 from tests.support import import_here, shown, until
@@ -50,8 +51,12 @@ async def test_every_sample_and_real_session_makes_the_round_trip(database, else
         assert comparable(elsewhere.database, *imported.sessions) == comparable(database, session)
 
 
-async def test_a_rollout_alone_makes_it_too(database, elsewhere, export, samples):
-    for session in import_here(database, *samples.glob("*/*/rollout-*.jsonl")).sessions:
+async def test_rollouts_alone_and_other_vendors_logs_make_it_too(database, elsewhere, export, samples, tmp_path):
+    for name, log in {"anthropic.json": TRANSCRIPT, "cloudflare.json": EXECUTIONS}.items():
+        (tmp_path / name).write_text(json.dumps(log))
+    sessions = import_here(database, *samples.glob("*/*/rollout-*.jsonl"), tmp_path).sessions
+    assert {shown(database, one)["origin"] for one in sessions} == {"codex-rollout", "anthropic", "cloudflare"}
+    for session in sessions:
         [copy] = import_here(elsewhere.database, await export(session, mask=False)).sessions
         assert comparable(elsewhere.database, copy) == comparable(database, session)
 
