@@ -1,0 +1,85 @@
+"""A database that format 1 wrote, with what `show --json` then said of it. Neither file is ever made again.
+
+It holds two rollouts, a bundle, a session written by hand on mocks, its replay, and the thread id of a deleted one.
+"""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from inspector.database import log
+from inspector.database.connection import Database
+from inspector.database.format import FILE_NAME, zstd
+from inspector.workbench.control.files import Delete
+from tests.cli.faults import assert_sound
+from tests.rollouts import story
+from tests.support import import_here, shown
+
+
+def kept(name):
+    return zstd.decompress(Path(__file__).with_name("format_1").joinpath(f"{name}.zst").read_bytes())
+
+
+@pytest.fixture
+def database(home):
+    (home / FILE_NAME).write_bytes(kept(FILE_NAME))
+    with closing(Database(home)) as database:
+        yield database
+
+
+def cut_down(now, then):
+    """A later version may say more."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {name: cut_down(value, then[name]) for name, value in now.items() if name in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(cut_down, now, then))
+    return now
+
+
+def test_every_session_comes_back_whole(database, reader):
+    then = json.loads(kept("shown.json"))
+    assert len(then) == 5
+    assert cut_down(json.loads(json.dumps([shown(database, one.id) for one in reader.sessions()])), then) == then
+
+
+def test_it_arrives_at_the_schema_of_a_new_database(database, tmp_path):
+    def layout(path):
+        with closing(sqlite3.connect(path)) as connection:
+            return {
+                name: (sql or "").split() for name, sql in connection.execute("SELECT name, sql FROM sqlite_master")
+            }
+
+    with closing(Database(tmp_path)) as new:
+        assert layout(database.path) == layout(new.path), "Change the schema by a new migration, not in an old one."
+
+
+def test_its_events_and_its_search_index_can_be_read(database, reader):
+    with database.reading() as connection:
+        for session in reader.sessions():
+            sources = log.sources_of(connection, session.id)
+            events = [one.event for source in sources for some in log.logged(connection, source.id) for one in some]
+            assert len({event.cell for event in events if hasattr(event, "source")}) == session.cell_count
+    for query in ("LINKER_ERR", "오류"):
+        (hit,) = reader.search(query, 10)
+        assert (hit.session, hit.cell_number) == (reader.find_session("legacy").id, 8)
+
+
+async def test_work_goes_on_in_it(bench, reader, home, tmp_path, monkeypatch):
+    session = next(one.id for one in reader.sessions() if one.origin == "manual")
+    assert [cell["replay"] for cell in await bench.replayed(session)] == ["same"] * 3
+
+    story(tmp_path / "sessions", thread="deleted").write()
+    grown = story(tmp_path / "sessions", True, thread="paginated", parent_thread_id="legacy")
+    grown.shell("make test")
+    grown.write()
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    assert import_here(bench.database).left_out == 1
+    assert reader.find_session("paginated").cell_count == 8
+
+    for one in reader.sessions():
+        await bench.send(Delete(one.id))
+    assert b"linker_error" not in bench.database.path.read_bytes()
+    assert_sound(home)
