@@ -17,8 +17,10 @@ from inspector.database.connection import Database
 from inspector.errors import Cancelled, InspectorError
 from inspector.timeline.events import Event, Rank, Source, Stamped, now
 
-# Waiting keeps this thread off the GIL while a short cell runs.
-_GATHER_SECONDS = 0.025
+# Waiting keeps this thread off the GIL while a short cell runs. A transaction costs as much as a hundred events,
+# so while they keep coming it waits longer.
+_GATHER_SECONDS, _BUSY_GATHER_SECONDS = 0.025, 0.2
+_LULL_SECONDS = 0.005
 _BATCH = 1000
 _BACKLOG = 2000  # about a fifth of a second's work
 _PATIENCE_SECONDS = 1.0
@@ -44,6 +46,7 @@ class Writer:
         self._queue: queue.SimpleQueue[_Job | _Pending | None] = queue.SimpleQueue()
         self._progress_at = time.monotonic()
         self._closed = False
+        self._hurry = threading.Event()
         self._thread = threading.Thread(target=self._run, name="database writer", daemon=True)
         self._thread.start()
 
@@ -64,6 +67,7 @@ class Writer:
             raise Cancelled("The inspector is closing.")
         done: Future[T] = Future()
         self._queue.put(_Job(work, done))
+        self._hurry.set()
         return await asyncio.wrap_future(done)
 
     async def flush(self) -> None:
@@ -82,17 +86,22 @@ class Writer:
     async def keep_up(self) -> None:
         # A writer that is stuck on a lock must not stall the scripts too.
         while self._queue.qsize() > _BACKLOG and time.monotonic() - self._progress_at < _PATIENCE_SECONDS:
+            self._hurry.set()
             await asyncio.sleep(0.01)
 
     def _run(self) -> None:
+        wrote_at = 0.0
         while first := self._queue.get():
             self._progress_at = time.monotonic()
             if isinstance(first, _Pending) and self._queue.qsize() < _BATCH:
-                time.sleep(_GATHER_SECONDS)
+                busy = self._progress_at - wrote_at < _LULL_SECONDS
+                self._hurry.wait(_BUSY_GATHER_SECONDS if busy else _GATHER_SECONDS)
+            self._hurry.clear()
             taken = [first, *(self._queue.get() for _ in range(min(self._queue.qsize(), _BATCH)))]
             for is_event, run in itertools.groupby(taken, lambda item: isinstance(item, _Pending)):
                 if is_event:
                     self._append([item for item in run if isinstance(item, _Pending)])
+                    wrote_at = time.monotonic()
                     continue
                 for job in run:
                     if job is None:

@@ -10,7 +10,7 @@ from grpclib.const import Cardinality
 
 from inspector.serve.host.messages import CLASSES, FUNCTION, make
 
-_METHODS = {
+METHODS = {
     "OpenSession": ("Open", "SessionEvent"),
     "SubscribeToToolCalls": ("Subscribe", "ToolCall"),
     "Execute": ("Execute", "ExecuteEvent"),
@@ -78,7 +78,7 @@ class Thread:
 
     @contextlib.asynccontextmanager
     async def _stream(self, method, fields):
-        request, reply = _METHODS[method]
+        request, reply = METHODS[method]
         path = f"/codex.code_mode.v1.CodeModeHost/{method}"
         async with self._channel.request(path, Cardinality.UNARY_STREAM, CLASSES[request], CLASSES[reply]) as stream:
             await stream.send_message(make(request, **fields), end=True)

@@ -13,9 +13,10 @@ from urllib.parse import urlsplit
 from grpclib import GRPCError, Status
 from grpclib.config import Configuration
 from grpclib.const import Cardinality, Handler
-from grpclib.server import Server, Stream
+from grpclib.server import Stream
 
 from inspector.errors import InspectorError
+from inspector.serve.host.batching import BatchingServer
 from inspector.serve.host.messages import CLASSES, Message, make, optional
 from inspector.serve.host.session import HostSession
 from inspector.workbench.hosting import Hosting
@@ -92,6 +93,7 @@ class Service:
     def _acting(self, act: Callable[[HostSession, Message], None]) -> Callable[[_Stream], Any]:
         async def handle(stream: _Stream) -> None:
             act(*await self._receive(stream))
+            await asyncio.sleep(0)  # a script goes on with its result while the receipt is written
             await stream.send_message(make("Empty"))
 
         return handle
@@ -148,7 +150,7 @@ def url_of(listener: socket.socket) -> str:
 async def serving(hosting: Hosting, listener: socket.socket) -> AsyncIterator[None]:
     service = Service(hosting)
     config = Configuration(http2_connection_window_size=_WINDOW, http2_stream_window_size=_WINDOW)
-    server = Server([service], config=config)
+    server = BatchingServer([service], config=config)
     await server.start(sock=listener)
     try:
         yield
