@@ -17,10 +17,8 @@ from inspector.database.connection import Database
 from inspector.errors import Cancelled, InspectorError
 from inspector.timeline.events import Event, Rank, Source, Stamped, now
 
-# Waiting keeps this thread off the GIL while a short cell runs. A transaction costs as much as a hundred events,
-# so while they keep coming it waits longer.
-_GATHER_SECONDS, _BUSY_GATHER_SECONDS = 0.025, 0.2
-_LULL_SECONDS = 0.005
+# Waiting for a lull keeps this thread off the GIL while a cell is busy, and a transaction costs as much as 50 events.
+_LULL_SECONDS, _LONGEST_GATHER_SECONDS = 0.025, 0.4
 _BATCH = 1000
 _BACKLOG = 2000  # about a fifth of a second's work
 _PATIENCE_SECONDS = 1.0
@@ -90,24 +88,30 @@ class Writer:
             await asyncio.sleep(0.01)
 
     def _run(self) -> None:
-        wrote_at = 0.0
+        behind = False
         while first := self._queue.get():
             self._progress_at = time.monotonic()
-            if isinstance(first, _Pending) and self._queue.qsize() < _BATCH:
-                busy = self._progress_at - wrote_at < _LULL_SECONDS
-                self._hurry.wait(_BUSY_GATHER_SECONDS if busy else _GATHER_SECONDS)
+            if isinstance(first, _Pending) and not behind:
+                self._gather()
             self._hurry.clear()
             taken = [first, *(self._queue.get() for _ in range(min(self._queue.qsize(), _BATCH)))]
+            behind = len(taken) > _BATCH
             for is_event, run in itertools.groupby(taken, lambda item: isinstance(item, _Pending)):
                 if is_event:
                     self._append([item for item in run if isinstance(item, _Pending)])
-                    wrote_at = time.monotonic()
                     continue
                 for job in run:
                     if job is None:
                         return
                     assert isinstance(job, _Job)
                     self._do(job)
+
+    def _gather(self) -> None:
+        waiting = self._queue.qsize()
+        while waiting < _BACKLOG and not self._hurry.wait(_LULL_SECONDS):
+            lull = waiting == (waiting := self._queue.qsize())
+            if lull or time.monotonic() - self._progress_at > _LONGEST_GATHER_SECONDS:
+                return
 
     def _append(self, pending: list[_Pending]) -> None:
         for stream in dict.fromkeys(item.stream for item in pending):

@@ -35,6 +35,10 @@ def _file_for_last_words() -> IO[bytes]:
         return Path(os.devnull).open("w+b")
 
 
+def _line(fields: list[object], body: str) -> bytes:
+    return f"{json.dumps(fields)}\t{body}\n".encode(errors="replace")
+
+
 class Worker:
     def __init__(self, process: asyncio.subprocess.Process, stderr: IO[bytes], asked_zone: str | None) -> None:
         assert process.stdin
@@ -42,6 +46,7 @@ class Worker:
         self._process, self._stderr = process, stderr
         self._input, self._output = process.stdin, process.stdout
         self._reading = asyncio.Lock()  # gone() drains the output, maybe while a cell is reading it
+        self._unsent: list[bytes] | None = None
         self.asked_zone = asked_zone
         self.time_zone = ""
         self.unfinished_line = bytearray()
@@ -74,8 +79,13 @@ class Worker:
         return self._process.returncode is None
 
     def send(self, fields: list[object], body: str = "") -> None:
-        if not self._input.is_closing():
-            self._input.write(f"{json.dumps(fields)}\t{body}\n".encode(errors="replace"))
+        """Each write wakes the worker, so all but the first order of a turn of the loop go together."""
+        if self._unsent is None:
+            self._unsent = []
+            asyncio.get_running_loop().call_soon(self._send_the_rest)
+            self._write(_line(fields, body))
+        else:
+            self._unsent.append(_line(fields, body))
 
     async def read(self) -> list[bytes]:
         """The lines that the next chunk of output completes, which may be none."""
@@ -110,6 +120,15 @@ class Worker:
             while await self._output.read(_READ_SIZE):  # wait() returns only once the pipes are drained
                 pass
         await self._process.wait()
+
+    def _send_the_rest(self) -> None:
+        unsent, self._unsent = self._unsent, None
+        if unsent:
+            self._write(b"".join(unsent))
+
+    def _write(self, lines: bytes) -> None:
+        if not self._input.is_closing():
+            self._input.write(lines)
 
     async def _cause_of_death(self) -> str:
         status = await self._process.wait()
@@ -147,11 +166,10 @@ class WorkerPool:
             await asyncio.wait(coming, return_when=asyncio.FIRST_COMPLETED)
         raise WorkerDied(_SHUT_DOWN)
 
-    def release(self, worker: Worker) -> None:
+    def release(self, worker: Worker, after_seconds: float = 0) -> None:
         """Stop whatever the worker is running. One that does not come back promptly is killed."""
         if not self._closed:
-            worker.send(["release"])
-            self._prepare(self._recycle(worker), worker.asked_zone)
+            self._prepare(self._recycle(worker, after_seconds), worker.asked_zone)
 
     async def close(self) -> None:
         self._closed = True
@@ -184,7 +202,9 @@ class WorkerPool:
         with contextlib.suppress(WorkerDied):  # the next cell meets the same cause, and reports it
             self._idle.append(await self._spawn(None))
 
-    async def _recycle(self, worker: Worker) -> None:
+    async def _recycle(self, worker: Worker, after_seconds: float) -> None:
+        await asyncio.sleep(after_seconds)
+        worker.send(["release"])
         try:
             async with asyncio.timeout(_RELEASE_SECONDS):
                 await worker.ready()

@@ -21,6 +21,7 @@ from inspector.timeline.truncation import DEFAULT_MAX_TOKENS
 from inspector.timeline.values import COMMITTING, Dialect, Status
 
 EXEC_YIELD_MS, WAIT_YIELD_MS = 30_000, 10_000
+_ANSWERING_SECONDS = 0.002  # a worker that builds its next isolate sooner takes the core from the answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -231,7 +232,7 @@ class Runtime:
             return await self._tools.call(request)
 
     def _ended(self, cell: Cell) -> None:
-        self._pool.release(cell.worker)
+        self._pool.release(cell.worker, _ANSWERING_SECONDS)
         if cell.ending and cell.ending.status in COMMITTING:
             self._store.update(cell.writes)
 

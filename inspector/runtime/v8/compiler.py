@@ -41,10 +41,11 @@ async def compile_cell(engine: MiniRacer, code: str, dialect: Dialect) -> Compil
     module = module_of(code, dialect)
     faults = [module.syntax_fault] if module.syntax_fault else []
     wrapped = _wrapped(module, module.body)
-    if not await _is_function_body(engine, module.body):
-        faults.append(await _first_fault(engine, module.body))
-    elif fault := await _parse_fault(engine, wrapped, module.body):
-        faults.append(fault)
+    if not await _is_function_body(engine, module.body, then=f"void {wrapped}"):  # one evaluation, if all is well
+        if not await _is_function_body(engine, module.body):
+            faults.append(await _first_fault(engine, module.body))
+        elif fault := await _parse_fault(engine, wrapped, module.body):
+            faults.append(fault)
     fault = min(faults, key=lambda fault: fault.offset, default=module.link_fault)
     if fault:
         raise CompileError(fault.message, Positions(code).site_of_offset(fault.offset))
@@ -73,11 +74,11 @@ def named(script: str, name: str = MODULE_NAME) -> str:
     return f"{script}\n//# sourceURL={name}"
 
 
-async def _is_function_body(engine: MiniRacer, body: str) -> bool:
+async def _is_function_body(engine: MiniRacer, body: str, then: str = "") -> bool:
     """The constructor, unlike our wrapper, cannot be closed early by the text that it is given."""
     strict_body = json.dumps(f'"use strict";\n{body}')
     try:
-        await engine.eval_cancelable(f"void (async()=>{{}}).constructor({strict_body})")
+        await engine.eval_cancelable(f"void (async()=>{{}}).constructor({strict_body});{then}")
     except JSEvalException:
         return False
     return True

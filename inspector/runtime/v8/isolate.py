@@ -25,7 +25,8 @@ _QUICK_POLL, _SLOW_POLL = 0.001, 0.02
 
 def start_v8() -> None:
     # The default flag, --single-threaded, makes hot loops up to 12 times slower.
-    init_mini_racer(flags=())
+    # With --no-lazy the bridge is compiled while the isolate waits for its cell, and not bit by bit during it.
+    init_mini_racer(flags=("--no-lazy",))
     # The bundled setTimeout leaves a global behind that cannot be deleted.
     _mini_racer.INSTALL_SET_TIMEOUT = ""  # type: ignore[attr-defined]
 

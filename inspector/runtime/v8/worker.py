@@ -22,6 +22,8 @@ from inspector.timeline.values import Dialect
 
 Order: TypeAlias = tuple[list[Any], str]
 
+_READ_SIZE = 1 << 16
+
 
 def _send(text: str) -> None:
     sys.stdout.buffer.write(text.encode())
@@ -34,11 +36,13 @@ def _report(*fields: object, body: object = None) -> None:
 
 
 def _read_orders(accept: Callable[[Order], object]) -> None:
-    for line in sys.stdin.buffer:
+    for line in os.fdopen(0, "rb", _READ_SIZE):
         if not line.endswith(b"\n"):  # our owner died while writing it
             break
-        head, _, body = line.decode().removesuffix("\n").partition("\t")
-        accept((json.loads(head), body))
+        tab = line.index(b"\t")
+        accept(
+            (json.loads(line[:tab].decode()), str(memoryview(line)[tab + 1 : -1], "utf-8"))
+        )  # one copy of a large body
     os._exit(0)  # our owner is gone, and a busy isolate would hang a normal exit
 
 

@@ -1,6 +1,7 @@
 """Codex as a tool source. It performs each call itself, behind its own sandbox and approvals."""
 
 import asyncio
+import itertools
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -37,6 +38,7 @@ class Delegate:
     def __init__(self, session_id: str, most_pending: int | None, tell: Callable[..., None]) -> None:
         self.executions: dict[str, Execution] = {}  # by key, until their last answer
         self._session_id, self._most_pending, self._tell = session_id, most_pending or _DEFAULT_PENDING_CALLS, tell
+        self._id_stem, self._numbers = str(uuid.uuid4())[:-12], itertools.count()  # UUIDs, at a tenth of the cost
         self._tools: list[Tool] = []
         self._subscriptions: list[_Subscription] = []
         self._pending: dict[str, tuple[asyncio.Future[Reply], _Subscription]] = {}
@@ -59,7 +61,7 @@ class Delegate:
         if len(arguments) > MAX_BYTES:
             return Reply(error=f"The arguments are over the limit of {MAX_BYTES >> 20} MiB.")
         execution.calls_sent += 1
-        invocation, reply = str(uuid.uuid4()), asyncio.get_running_loop().create_future()
+        invocation, reply = f"{self._id_stem}{next(self._numbers):012x}", asyncio.get_running_loop().create_future()
         self._pending[invocation] = reply, subscription
         subscription.calls.put_nowait(
             make(

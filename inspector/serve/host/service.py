@@ -1,6 +1,7 @@
 """The gRPC methods, and the server that offers them on loopback."""
 
 import asyncio
+import gc
 import ipaddress
 import os
 import socket
@@ -23,6 +24,7 @@ from inspector.workbench.hosting import Hosting
 
 _SERVICE = "/codex.code_mode.v1.CodeModeHost/"
 _WINDOW = 64 << 20
+_COLLECT_AFTER = 50_000  # objects; at the usual 700, a burst of calls is searched for garbage again and again
 
 _Stream: TypeAlias = Stream[Message, Message]
 
@@ -152,6 +154,7 @@ async def serving(hosting: Hosting, listener: socket.socket) -> AsyncIterator[No
     config = Configuration(http2_connection_window_size=_WINDOW, http2_stream_window_size=_WINDOW)
     server = BatchingServer([service], config=config)
     await server.start(sock=listener)
+    gc.set_threshold(_COLLECT_AFTER)
     try:
         yield
     finally:
