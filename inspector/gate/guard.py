@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from inspector.analysis.flows.flow import Flow
@@ -31,7 +32,10 @@ _WATCHED = (
     e.CellEnded,
     e.RuntimeStarted,
 )
-_MOST_HELD = 32_000_000  # characters of results; past that, the database is asked if they are ever needed
+# Characters of events; past that, the database is asked if they are ever needed. A watch is costly to build again.
+_MOST_HELD, _MOST_WATCHED = 1_000_000, 32_000_000
+_EVENT_SIZE = 300
+_TEXTS = ("source", "arguments", "result", "error", "value", "items", "cut", "text")
 _MOST_SHOWN = 600
 
 
@@ -58,7 +62,7 @@ class Guard(Stage):
         if self._since and (self._running or self._turn.locked()):
             return  # a running cell's calls are known only from the events
         guard = self._seat.settings().guard
-        if self._since and (guard != self._guard or self._held > _MOST_HELD):
+        if self._since and (guard != self._guard or self._held > (_MOST_WATCHED if self._watch else _MOST_HELD)):
             self._since, self._events, self._held, self._watch, self._has_past = None, [], 0, None, True
         if self._policy != "allow" and self._since is None:
             self._since, self._guard, self._exposed = e.now(), guard, self._has_past
@@ -71,11 +75,12 @@ class Guard(Stage):
         if self._since is None:
             self._has_past = True
         elif isinstance(event, _WATCHED):
+            event = replace(event, catalog=None) if isinstance(event, e.CellStarted) else event
             self._events.append(event)
+            self._held += _EVENT_SIZE + sum(len(getattr(event, name, None) or "") for name in _TEXTS)
             if isinstance(event, e.CallStarted) and not self._exposed:
                 self._tools[event.call] = event.tool
             elif isinstance(event, e.CallEnded):
-                self._held += len(event.result or "")
                 self._exposed = self._exposed or is_untrusted(
                     self._seat.settings().guard, self._tools.pop(event.call, "")
                 )
