@@ -33,7 +33,7 @@ class Fact:
 
 
 _CALL_START = ("name", "poll", "direct", "candidates", "untimed")
-_CALL_END = ("status", "result", "error", "failure", "reshaped")
+_CALL_END = ("status", "result", "error", "failure", "reshaped", "terse")
 
 
 def inferred_key(cell: str, number: int) -> str:
@@ -103,6 +103,7 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
                 "error": ref(event.error),
                 "failure": failure,
                 "reshaped": event.reshaped or None,
+                "terse": event.terse or None,
             }
             partial = ("result", "error", "status", "failure") * event.partial
             return Fact(Kind.CALL, event.call, None, fields, partial, is_start=False, together=_CALL_END)

@@ -210,11 +210,13 @@ class _Playback:
     def _recorded_reply(self, call: Entry) -> Reply | None:
         lacking = "result" in call.details["partial"] or (self._exact and "reshaped" in call.details)
         whole = (call.result or call.error) and not lacking
-        return Reply(self._cell.text(call.result), self._cell.text(call.error)) if whole else None
+        return (
+            Reply(self._cell.text(call.result), self._cell.text(call.error), "terse" in call.details) if whole else None
+        )
 
     def _end_call(self, call: Entry, reply: Reply) -> None:
         ended = CallEnded(call.key, Outcome(call.status or Outcome.UNKNOWN), reply.result, reply.error)
-        ended = replace(ended, reshaped="reshaped" in call.details)
+        ended = replace(ended, reshaped="reshaped" in call.details, terse=reply.terse)
         self._played.events.append((ended, call.ended_at or self._now))
 
     def _leave_open(self, call: str) -> None:

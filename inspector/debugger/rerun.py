@@ -151,7 +151,9 @@ class _Run:
 
     def _recorded_reply(self, call: Entry) -> Reply | None:
         whole = (call.result or call.error) and "result" not in call.details["partial"]
-        return Reply(self._cell.text(call.result), self._cell.text(call.error)) if whole else None
+        return (
+            Reply(self._cell.text(call.result), self._cell.text(call.error), "terse" in call.details) if whole else None
+        )
 
     async def _deliver_next(self, evaluation: Evaluation) -> bool:
         course = self._course
@@ -186,5 +188,7 @@ class _Run:
     def _complete(self, evaluation: Evaluation, number: int, reply: Reply, at: int, reshaped: bool = False) -> None:
         call, _ = self._open.pop(number)
         outcome = Outcome.RESOLVED if reply.error is None else Outcome.REJECTED
-        self._course.record(e.CallEnded(call.call, outcome, reply.result, reply.error, reshaped=reshaped), at)
+        self._course.record(
+            e.CallEnded(call.call, outcome, reply.result, reply.error, reshaped=reshaped, terse=reply.terse), at
+        )
         evaluation.complete(number, reply, self._course.time)

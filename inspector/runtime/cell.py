@@ -248,7 +248,7 @@ class Cell:
     def _complete(self, call: CallStarted, reply: Reply) -> None:
         assert call.sequence is not None
         outcome = Outcome.RESOLVED if reply.error is None else Outcome.REJECTED
-        self.recorder.record(CallEnded(call.call, outcome, reply.result, reply.error))
+        self.recorder.record(CallEnded(call.call, outcome, reply.result, reply.error, terse=reply.terse))
         if self._evaluation and not self.ending:
             self._evaluation.complete(call.sequence, reply, now())
 

@@ -113,7 +113,7 @@ class Evaluation:
         self._counts: Counter[str] = Counter()
         self._events = self._size = 0
         set_up = {
-            "tools": [(tool.name, tool.description, tool.freeform) for tool in script.tools],
+            "tools": [(tool.name, tool.description, tool.freeform, tool.signature) for tool in script.tools],
             "open": script.any_tool,
             "absent": script.absent_tools,
             "keys": list(script.store),
@@ -135,7 +135,9 @@ class Evaluation:
         if reply.result is None:
             self._worker.send(["reject", sequence, at // 1000], dump_json(reply.error))
         else:  # in JSON a raw line end can only be spacing
-            self._worker.send(["resolve", sequence, at // 1000], reply.result.replace("\n", " "))
+            self._worker.send(
+                ["terse" if reply.terse else "resolve", sequence, at // 1000], reply.result.replace("\n", " ")
+            )
 
     def fire(self, timer: int, at: int) -> None:
         if self.tape:

@@ -18,12 +18,13 @@ class Tool:
     input_schema: JsonText | None = None
     output_schema: JsonText | None = None
     own_name: str | None = None  # what its server calls it
+    signature: str | None = None  # its declaration, where Codex lists that apart from the description
 
     @property
     def declaration(self) -> str | None:
         """The TypeScript in the fence that ends the description."""
         _, fence, rest = self.description.rpartition("```ts\n")
-        return rest.removesuffix("\n```") if fence and rest.endswith("\n```") else None
+        return rest.removesuffix("\n```") if fence and rest.endswith("\n```") else self.signature
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,7 @@ class Reply:
 
     result: JsonText | None = None
     error: str | None = None
+    terse: bool = False  # `text(result)` leaves out `content` that only repeats `structuredContent`
 
 
 class ToolSource(Protocol):

@@ -137,6 +137,7 @@ class CallEnded:
     error: str | None = None
     partial: bool = False
     reshaped: bool = False  # the script got these values, but perhaps more fields around them
+    terse: bool = False  # `text(result)` left out `content` that only repeated `structuredContent`
 
 
 @dataclass(frozen=True, slots=True)

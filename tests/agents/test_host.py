@@ -1,6 +1,7 @@
 """The rules of the host protocol."""
 
 import asyncio
+import json
 import socket
 import uuid
 
@@ -9,12 +10,12 @@ from grpclib import GRPCError, Status
 
 from inspector.errors import InspectorError
 from inspector.serve.host import session as host_session
-from inspector.serve.host.messages import FREEFORM
+from inspector.serve.host.messages import FREEFORM, TERSE
 from inspector.serve.host.service import listen
 from inspector.timeline.breakpoints import Breakpoint, Breakpoints, Trigger
 from inspector.timeline.debugging import Choice, Decision
 from inspector.workbench.control.debugging import Release, SetBreakpoints
-from tests.agents.host_client import told
+from tests.agents.host_client import PROBE, told
 from tests.support import until
 
 FOREVER = "await new Promise(done => setTimeout(done, 1e6))"
@@ -49,6 +50,33 @@ async def test_calls_go_back_under_their_own_names_and_the_cell_closes_after_its
     ]
     notification, closed = (await thread.events.get()).notification, (await thread.events.get()).cell_closed
     assert (notification.text, notification.call_id, closed.final_tool_call_sequence) == ("last", "call_1", 2)
+
+
+async def test_a_terse_result_prints_its_value_once_in_a_replay_too(host, bench):
+    """The expectations are what Codex's own host printed."""
+    block, value = {"type": "text", "text": '{ "b": [2], "a": 1.0}'}, {"structuredContent": {"a": 1, "b": [2]}}
+    whole = [
+        {"content": [block, block]} | value,
+        {"content": [block | {"annotations": {}}]} | value,
+        {"content": [block], "isError": True} | value,
+        {"content": [block], "structuredContent": {"a": 1}},
+        {"content": [{"type": "text", "text": "null"}], "structuredContent": None},
+        {"content": [{"type": "text", "text": "no JSON"}]} | value,
+    ]
+    repeating, thread = {"content": [block]} | value, await host.thread()
+    source = "let r; for (let i = 0; i < 7; i++) text(r = await tools.probe({})); text({...r})"
+    running = asyncio.create_task(thread.execute(source))
+    for result in (*whole, repeating):
+        await thread.resolve(await thread.calls.get(), result, result_format=TERSE)
+    assert list(map(json.loads, told(await running)[1])) == [*whole, value, repeating]
+    await host.workbench.owner.writer.flush()
+    assert [cell["replay"] for cell in await bench.replayed(bench.reader.sessions()[0].id)] == ["same"]
+
+
+async def test_a_signature_is_listed_beside_the_description(host):
+    tool = PROBE | {"description": "Probes.", "signature": "probe(): void"}
+    outcome = await (await host.thread()).execute("text(ALL_TOOLS)", enabled_tools=[tool])
+    assert told(outcome)[1] == ['[{"name":"probe","description":"Probes.","signature":"probe(): void"}]']
 
 
 async def test_sessions_run_at_once_with_a_store_each(host):

@@ -125,7 +125,7 @@ async def test_a_codex_that_takes_no_host_is_traced(version, cause, rig, bench, 
     status, _, err = await ending(process, rig, home)
     assert status == 0
     assert cause in err
-    assert "Breakpoints, pausing, edits, mocks and the flow guard are unavailable" in err
+    assert "Breakpoints, pausing, edits and the flow guard are unavailable" in err
     (session,) = bench.reader.sessions()
     assert (session.origin, bench.cells(session.id)[0]["calls"][0]["evidence"]) == ("codex-trace", "recorded")
     assert not list(home.glob("traces*"))

@@ -101,6 +101,10 @@ def test_it_imports_and_reviews_a_rollout(program, tmp_path):
     (session,) = ask(program, "import", story(tmp_path / "sessions").write(compressed=True))["sessions"]
     assert {hit["session"] for hit in ask(program, "search", "한글")} == {session}
     assert "cell-failed" in {finding["kind"] for finding in ask(program, "findings", session)}
+    for name, format_ in (("shared.inspector", "inspector"), ("report.html", "html")):
+        subprocess.run([program, "export", session, "-o", name, "--format", format_], check=True)
+    assert "Why does the build fail?" in (tmp_path / "report.html").read_text()
+    assert len(ask(program, "import", "shared.inspector")["sessions"]) == 1
 
 
 def test_it_opens_the_window_on_the_demo(program, display, tmp_path, reader):

@@ -203,10 +203,10 @@
 
   function installTools({ tools: catalog, open, absent }) {
     const tools = {}, descriptions = [];
-    for (const [name, description, freeform] of catalog) {
+    for (const [name, description, freeform, signature] of catalog) {
       const value = toolFunction(name, freeform);
       defineProperty(tools, name, { value, writable: true, enumerable: true, configurable: true });
-      descriptions.push({ name, description });
+      descriptions.push(signature ? { name, description, signature } : { name, description });
     }
     if (!open) return Object.assign(globalThis, { tools, ALL_TOOLS: descriptions });
 
@@ -279,6 +279,7 @@
       stepper.beginTurn(kind === "timer" ? null : target?.frame);
       try {
         if (kind === "timer") target?.();
+        else if (kind === "terse") target.resolve(natives.markTerse(parse(json)));
         else target[kind](parse(json));
       } catch (thrown) {
         finish(describe(thrown));

@@ -7,7 +7,7 @@
   const slice = uncurry(String.prototype.slice);
   const exec = uncurry(RegExp.prototype.exec);
   const { parse } = JSON;
-  const { setPrototypeOf } = Object;
+  const { keys, setPrototypeOf } = Object;
   const { isArray } = Array;
   const { iterator } = Symbol;
   const BLANK = /^[\t-\r\x85\p{Z}]*$/u; // Unicode's white space, which is not quite that of trim()
@@ -28,6 +28,30 @@
     const type = typeof value;
     const plain = value === null || (type !== "object" && type !== "function" && type !== "symbol");
     return plain ? `${value}` : (stringify(value) ?? "undefined");
+  }
+
+  // Under Codex's code_mode_mcp_result_dedup, text(result) does not print the same value twice.
+  const terseResults = new WeakSet();
+  const isTerse = WeakSet.prototype.has.bind(terseResults), addTerse = WeakSet.prototype.add.bind(terseResults);
+
+  function sameJson(one, other) {
+    if (!isObject(one) || !isObject(other)) return one === other;
+    const names = keys(one);
+    let same = isArray(one) === isArray(other) && names.length === keys(other).length;
+    for (let i = 0; same && i < names.length; i++) same = sameJson(one[names[i]], other[names[i]]);
+    return same;
+  }
+
+  function withoutRepeat(json) {
+    try {
+      const result = parse(json), { content, structuredContent, isError } = result, block = content[0];
+      const plain = content.length === 1 && block.type === "text" && keys(block).length === 2;
+      if (isError || !plain || !isObject(structuredContent) || !sameJson(parse(block.text), structuredContent)) return json;
+      delete result.content;
+      return quote(result);
+    } catch {
+      return json;
+    }
   }
 
   function member(value, key) {
@@ -87,8 +111,9 @@
   }
 
   return {
+    markTerse: (result) => (isObject(result) && addTerse(result), result),
     text(value) {
-      add("text", asText(value));
+      add("text", isTerse(value) ? withoutRepeat(asText(value)) : asText(value));
     },
     notify(value) {
       const text = toWellFormed(asText(value));

@@ -19,7 +19,7 @@ from inspector.serve.stopping import STOP_SIGNALS
 
 _UNAVAILABLE = (
     "Its trace bundles are followed instead, so scripts, calls and results are shown as they happen. Breakpoints, "
-    "pausing, edits, mocks and the flow guard are unavailable, and the store is rebuilt rather than recorded."
+    "pausing, edits and the flow guard are unavailable, and the store is rebuilt rather than recorded."
 )
 # The terminal interface leaves with advice on how to reconnect to the app-server.
 _NO_RECONNECTING = "Codex's app-server has stopped too. To take a thread up again, run: inspector codex -- resume"

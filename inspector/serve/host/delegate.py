@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from grpclib import GRPCError, Status
 
 from inspector.runtime.tool_source import Reply, Request, Tool
-from inspector.serve.host.messages import FREEFORM, MAX_BYTES, Message, make
+from inspector.serve.host.messages import FREEFORM, MAX_BYTES, TERSE, Message, make
 
 _DEFAULT_PENDING_CALLS = 1024
 
@@ -89,7 +89,7 @@ class Delegate:
         if completion.HasField("failed"):
             answer = Reply(error=completion.failed.message)
         elif output := completion.succeeded.output_json:
-            answer = Reply(output.decode(errors="replace"))
+            answer = Reply(output.decode(errors="replace"), terse=completion.succeeded.result_format == TERSE)
         else:
             raise GRPCError(Status.INVALID_ARGUMENT, "A completion needs a result or a failure.")
         reply, _ = self._pending.pop(completion.invocation_id, (None, None))
@@ -122,8 +122,9 @@ def _tool(definition: Message) -> Tool:
     server = definition.tool_name.namespace
     return Tool(
         definition.name,
-        "\n\n".join(filter(None, (definition.description, definition.signature))),
+        definition.description,
         server=server.removeprefix("mcp__") if server.startswith("mcp__") else None,
         parallel=True,
         freeform=definition.kind == FREEFORM,
+        signature=definition.signature or None,
     )

@@ -12,6 +12,7 @@ Message: TypeAlias = Any
 """An instance of one of the classes that are built here."""
 
 FUNCTION, FREEFORM = 1, 2
+TERSE = 1  # a result format
 MAX_BYTES = 63 << 20  # Codex drops the session over a message of 64 MiB
 
 _MESSAGES = {
@@ -29,7 +30,7 @@ _MESSAGES = {
     "ToolCall": "1 session_id string, 2 execution_id string, 3 cell_id string, 4 invocation_id string,"
     "5 runtime_tool_call_id string, 6 tool_name ToolName, 7 tool_kind int32, 8 input_json bytes, 9 sequence uint64",
     "Complete": "1 session_id string, 2 invocation_id string, 3 succeeded Succeeded, 4 failed Failed",
-    "Succeeded": "1 output_json bytes",
+    "Succeeded": "1 output_json bytes, 2 result_format int32",
     "Failed": "1 message string",
     "Execute": "1 session_id string, 2 execution_id string, 3 tool_call_id string, 4 source string,"
     "5 enabled_tools ToolDefinition*, 6 yield_time_ms uint64, 7 max_output_tokens uint64",

@@ -45,7 +45,6 @@ class HostSession:
         # Streams are not ordered against each other, so these can arrive before the request that they are about.
         self._hurried: deque[str] = deque(maxlen=_REMEMBERED)
         self._cancelled: deque[str] = deque(maxlen=_REMEMBERED)
-        # With a signature Codex sends the declaration apart, and it is put back in the description.
         self._tell(opened={"session_id": self.id, "supports_tool_catalog_signature": True})
 
     async def execute(self, request: Message, send: Callable[[Message], Awaitable[None]]) -> None:
