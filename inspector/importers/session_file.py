@@ -19,8 +19,9 @@ from inspector.timeline.values import Dialect, Origin
 
 FORMAT, VERSION, SUFFIX = "code-mode-inspector", 1, ".inspector"
 
-_BEGINNING = re.compile(rb'\{\s*"format"\s*:\s*"%s"' % FORMAT.encode())
+_BEGINNING = re.compile(rb'[{,]\s*"format"\s*:\s*"%s"' % FORMAT.encode())
 _BATCH, _BATCH_BYTES = 2000, 8 << 20
+_HEAD_BYTES = 8192
 _SHALLOW = 100  # brackets
 _Time: TypeAlias = Annotated[int, Meta(ge=0, lt=250_000_000_000_000_000)]  # before the year 10,000
 _Number: TypeAlias = Annotated[int, Meta(ge=-(1 << 62), lt=1 << 62)]
@@ -88,7 +89,7 @@ def is_export(path: Path) -> bool:
     if path.suffix == SUFFIX:
         return path.is_file()
     with closing(Lines(path, lambda _: None, lambda _: True).read()) as lines:
-        return path.is_file() and bool(_BEGINNING.match(next(lines, b"")))
+        return path.is_file() and bool(_BEGINNING.search(next(lines, b""), 0, _HEAD_BYTES))
 
 
 class ExportReader:
@@ -99,7 +100,7 @@ class ExportReader:
         self._lines = self.lines.read()
         self._catalogs: list[str] = []
         first = next(self._lines, b"")
-        if not _BEGINNING.match(first):
+        if not _BEGINNING.search(first, 0, _HEAD_BYTES):
             raise InspectorError(f"{path} is damaged, or is no export: it does not begin as one. Nothing was imported.")
         try:
             record = parse_record(first)

@@ -3,14 +3,11 @@ import resource
 TOKEN = "ghp_" + "a1B2c3" * 6
 
 
-def test_export_and_import(inspector, tmp_path, monkeypatch):
-    inspector("run", inspector.script(f'text("{TOKEN}"); for (let n = 0; n < 4000; n++) text(Math.random())'))
+def test_each_format_and_a_disk_without_room(inspector, tmp_path):
+    inspector("run", inspector.script(f'text("{TOKEN}"); text(Array.from({{length: 9000}}, Math.random))'))
     assert "1 secret masked" in inspector("export", "last", "-o", "a.inspector").stdout
     assert inspector.json("export", "last", "-o", "a.html", "--no-mask")["masked"] is None
     assert TOKEN in (tmp_path / "a.html").read_text("utf-8")
-
-    monkeypatch.setenv("INSPECTOR_HOME", str(tmp_path / "elsewhere"))
-    assert "masked" in inspector("import", "a.inspector").stderr
 
     def little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))

@@ -13,7 +13,7 @@ from inspector.workbench.control.files import Delete, Rename
 from inspector.workbench.control.replays import PlanRerun, Replay
 from inspector.workbench.control.review import ReviewSession
 from tests.debugger.test_recorded_stepping import Recorded
-from tests.dialects.test_importing import EXECUTIONS, TRANSCRIPT
+from tests.dialects.logs import EXECUTIONS, TRANSCRIPT
 from tests.reviewing import Sitting
 from tests.rollouts import Rollout
 from tests.support import import_here, shown, until
@@ -196,6 +196,14 @@ async def test_format_1_still_opens_under_any_name(bench, tmp_path):
         "number-rounded",
         "cell-failed",
     ]
+
+
+def test_its_plain_lines_import_after_an_editor_has_saved_them(database, tmp_path):
+    lines = (
+        json.dumps(json.loads(line), sort_keys=True) for line in zstd.decompress(FORMAT_1.read_bytes()).splitlines()
+    )
+    (path := tmp_path / "edited.jsonl").write_text("\r\n".join(lines).replace("got it", "cut out"), "utf-8-sig")
+    assert shown(database, *import_here(database, path).sessions)["cells"][0]["notifications"] == ["cut out"]
 
 
 async def test_an_export_is_whole_or_absent(bench, export, tmp_path, home):

@@ -113,7 +113,7 @@ def test_the_graph_shares_its_selection_with_the_timeline(app, review, hidden_fl
     assert review.flow.placeholder.text() == "No text of this was found in an earlier result."
 
 
-def test_zoom_pan_fit_and_save(app, review, hidden_flow, tmp_path):
+def test_zoom_pan_fit_save_and_returned_beside_received(app, review, hidden_flow, tmp_path):
     show(app, "show_data_flow")
     view = review.data_flow.view
     for _ in range(4):
@@ -136,8 +136,6 @@ def test_zoom_pan_fit_and_save(app, review, hidden_flow, tmp_path):
     picture, node = QImage(str(tmp_path / "graph.png")), next(one for one in view.graph.nodes if one.alarming)
     assert picture.pixelColor(int(2 * node.x) + 8, int(2 * node.y) + 84) == app.window.desk.theme.color("error_surface")
 
-
-def test_returned_beside_received(app, review, hidden_flow):
     show(app, "show_returned")
     for _ in range(2):
         show(app, "previous_cell")
