@@ -135,9 +135,8 @@ class Evaluation:
         if reply.result is None:
             self._worker.send(["reject", sequence, at // 1000], dump_json(reply.error))
         else:  # in JSON a raw line end can only be spacing
-            self._worker.send(
-                ["terse" if reply.terse else "resolve", sequence, at // 1000], reply.result.replace("\n", " ")
-            )
+            kind = "terse" if reply.terse else "resolve"
+            self._worker.send([kind, sequence, at // 1000], reply.result.replace("\n", " "))
 
     def fire(self, timer: int, at: int) -> None:
         if self.tape:

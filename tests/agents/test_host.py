@@ -8,6 +8,7 @@ import uuid
 import pytest
 from grpclib import GRPCError, Status
 
+from inspector.config.locations import codex_home
 from inspector.errors import InspectorError
 from inspector.serve.host import session as host_session
 from inspector.serve.host.messages import FREEFORM, TERSE
@@ -141,6 +142,13 @@ async def test_a_held_cell_waits_for_the_deadline_and_a_slow_one_does_not(host, 
     await window.send(Release(held.session, held.id, Decision(Choice.ANSWER, '"by hand"')))
     assert told(await running) == ("completed", ["by hand"])
     assert thread.calls.empty()
+
+
+async def test_long_pauses_leave_a_slow_script_its_usual_yield_time(host):
+    (codex_home() / "config.toml").write_text("features.code_mode.default_exec_yield_time_ms = 20")
+    async with asyncio.timeout(25):
+        outcome = await (await host.thread()).execute(FOREVER, yield_time_ms=host_session.PATIENT_YIELD_MS)
+    assert told(outcome) == ("yielded", [])
 
 
 async def test_more_calls_than_codex_takes_are_rejected(host):

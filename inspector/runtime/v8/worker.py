@@ -1,7 +1,7 @@
 """The worker process: runs one cell at a time, each in a fresh isolate.
 
-Both directions carry lines of a JSON array, a tab and a body. In: `start`, `resolve`, `terse`, `reject`, `timer`, `debug`,
-`end` and `release`. Out: the bridge's reports, `invalid`, `fault`, and `ready` whenever a new isolate waits.
+Both directions carry lines of a JSON array, a tab and a body. In: `start`, `resolve`, `terse`, `reject`, `timer`,
+`debug`, `end` and `release`. Out: the bridge's reports, `invalid`, `fault`, and `ready` whenever a new isolate waits.
 """
 
 import asyncio
