@@ -81,5 +81,6 @@ async def test_work_goes_on_in_it(bench, reader, home, tmp_path, monkeypatch):
 
     for one in reader.sessions():
         await bench.send(Delete(one.id))
-    assert b"linker_error" not in bench.database.path.read_bytes()
+    with bench.database.reading() as connection:
+        assert connection.exec_driver_sql("SELECT count(*) FROM payloads").scalar() == 0
     assert_sound(home)

@@ -1,6 +1,7 @@
 import sys
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextOption
 from PySide6.QtWidgets import QLabel
 
 from inspector.ui.timeline.axis import Axis
@@ -21,6 +22,7 @@ def test_an_earlier_cell_grows_without_moving_the_selection(app, home):
     timeline = app.window.timeline
     assert timeline.currentIndex().row() == row_before + 41
     assert timeline.rows.entry(timeline.currentIndex().row()).id == app.selection.entry.id == selected
+    assert timeline.viewport().rect().contains(timeline.visualRect(timeline.currentIndex()))
     assert app.rows()[-3:-1] == ["text  39", 'cell  text("second")']
 
 
@@ -81,3 +83,13 @@ def test_qt_keeps_its_references_to_none(qtbot):
     for _ in range(2000):
         label.setText("x")
     assert sys.getrefcount(None) > before - 100
+
+
+def test_a_long_script_is_coloured_in_turns_and_a_long_word_is_broken(app):
+    app.run(f"// {'x' * 20_000}\n" + "void 1;\n" * 2000)
+    app.choose("show_script")
+    app.settle()
+    view = app.window.scripts.script.view
+    last_line = view.document().findBlockByNumber(2000)
+    app.until(lambda: [span.length for span in last_line.layout().formats()] == [1])
+    assert view.wordWrapMode() == QTextOption.WrapMode.WrapAnywhere
