@@ -4,7 +4,6 @@ It uses the driver alone, so that `inspector search` need not spend most of its 
 """
 
 import json
-import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -20,7 +19,6 @@ VERSION = 1
 """The schema that these queries are written for."""
 
 _AROUND = 60
-_ESCAPES = re.compile(r"\\(?:u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*|[\\/bfr])")
 _HOLDS_JSON = {("call", "body"), ("call", "result"), ("store", "body"), ("answer", "body")}
 _FIELDS = ("body", "result", "error")
 
@@ -105,9 +103,12 @@ def _hits_in(
 
 
 def _as_read(json_text: str) -> str:
-    """JSON text holds no NUL, so that can stand for an escaped backslash while the commonest escapes are resolved."""
-    text = json_text.replace("\\\\", "\0").replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"')
-    return _ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text.replace("\0", "\\\\"))
+    """With its escapes resolved, by reading all of it as one string. JSON holds no NUL, so that can stand in."""
+    quoted = json_text.replace("\\\\", "\0").replace('\\"', '"').replace('"', '\\"').replace("\0", "\\\\")
+    try:
+        return str(json.loads(f'"{quoted}"', strict=False))
+    except ValueError:  # another program's file gave something that is not JSON
+        return json_text
 
 
 def _preview(text: str, wanted: str) -> str | None:

@@ -15,7 +15,7 @@ from inspector.ui.desk import Desk
 from inspector.ui.sidebar_rows import TwoLinePainter
 from inspector.ui.widgets import Label, bind_key, column, row, stack_in, tooltip
 
-_LIMIT = 200
+LIMIT, SCREENFUL = 200, 25
 _LEAD = 12  # characters before the match, so that it is in view in a narrow list
 
 
@@ -112,15 +112,20 @@ class SearchBox(QWidget):
         def abandoned() -> bool:
             return self._work is not me or bool(me and me.done())
 
-        def find() -> list[_Found]:
-            hits = reader.search(query, _LIMIT, abandoned)
+        def find(limit: int) -> list[_Found]:
+            hits = reader.search(query, limit, abandoned)
             entries = {entry.id: entry for entry in reader.entries_by_id([hit.entry for hit in hits])}
             return [_Found(hit, entry.kind, entry.key) for hit in hits if (entry := entries.get(hit.entry))]
 
-        found = await asyncio.to_thread(find) if query else []
-        if not abandoned():
+        # In a large database the first few come long before the rest.
+        for limit in (LIMIT,) if query == self._listed[0] else (SCREENFUL, LIMIT):
+            found = await asyncio.to_thread(find, limit) if query else []
+            if abandoned():
+                return
             self._list(query, found)
-            self.tally.setText(f"The first {_LIMIT} results" if len(found) == _LIMIT else count(len(found), "result"))
+            if len(found) < limit:
+                break
+        self.tally.setText(f"The first {LIMIT} results" if len(found) == LIMIT else count(len(found), "result"))
 
     def _list(self, query: str, found: list[_Found]) -> None:
         if (query, found) == self._listed:

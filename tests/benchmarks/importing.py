@@ -9,12 +9,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
+import timeit
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
+from inspector.ui.search import LIMIT, SCREENFUL
 from tests.rollouts import Rollout
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -60,19 +62,19 @@ def beside_the_peer(size):
     print(f"  database: {ours['database_mb']:.0f} MB against {peer['database_mb']:.0f}")
 
 
+def median_search_ms(reader, queries, limit):
+    return statistics.median(timeit.timeit(partial(reader.search, one, limit), number=1) for one in queries) * 1000
+
+
 def alone(folder, size):
     needles = json.loads(output_of(sys.executable, COMPARISON, "--corpus", folder / "corpus", *size))["needles"]
     _, *again = [timed_import(folder / "home", folder / "corpus")[0] for _ in range(4)]
     print(f"  importing again: {statistics.median(again):.2f} s (target 1)")
     with closing(Database(folder / "home")) as database:
         for name, queries in (("a rare word", needles), ("a common word", ["error"] * 3), ("오류", ["오류"] * 3)):
-            taken = []
-            for query in queries:
-                began = time.perf_counter()
-                hits = Reader(database).search(query, 200)
-                taken.append((time.perf_counter() - began) * 1000)
-                assert hits or query not in needles
-            print(f"  the window's search for {name}: {statistics.median(taken):.0f} ms (target 100)")
+            first, whole = (median_search_ms(Reader(database), queries, limit) for limit in (SCREENFUL, LIMIT))
+            print(f"  the window's search for {name}: {first:.0f} ms to a screenful (target 100), {whole:.0f} in all")
+        assert all(Reader(database).search(needle, 1) for needle in needles)
 
 
 def long_lines(folder):

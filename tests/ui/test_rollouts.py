@@ -197,3 +197,14 @@ def test_pruning_deletes_only_old_sessions(app, tmp_path):
     assert "Imported, from files that are not touched: 1." in app.dialog().text()
     app.answer("Delete")
     app.until(lambda: [session.title for session in app.window.sessions.sessions] == ["script-1.js"])
+
+
+def test_more_hits_than_a_screenful_all_arrive(app, tmp_path):
+    rollout = Rollout(tmp_path)
+    for number in range(40):
+        rollout.shell(f"echo needle {number}")
+    app.drop(rollout.write())
+    search = app.window.search
+    search.query.setText("needle")
+    app.until(lambda: search.tally.text() == "40 results")
+    assert search.hits.count() == 40
