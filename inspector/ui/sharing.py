@@ -50,7 +50,7 @@ class Sharing:
         self._desk, self._window, self.done = desk, places.window, MessageBar(desk, "success")
         places.bars.insertWidget(0, self.done)
         desk.began.connect(self.done.hide)
-        export = Spec("export", "E&xport session…", self._export, "Ctrl+Alt+E", when=lambda: desk.selection.session)
+        export = Spec("export", "Expor&t session…", self._export, "Ctrl+Alt+E", when=lambda: desk.selection.session)
         places.sessions_menu.addActions(places.actions.add(FILE, export))
 
     async def _export(self) -> None:

@@ -1,6 +1,8 @@
 """One export, in a form that can be sent to another process. The exporters load only where it is carried out."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -14,6 +16,14 @@ from inspector.timeline.records import Session
 from inspector.workbench.control.sharing import Export, ExportFormat
 
 
+@contextmanager
+def writing_to(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InspectorError(f"{path} could not be written: {error.strerror}.") from None
+
+
 class Order(NamedTuple):
     command: Export
     session: Session
@@ -23,13 +33,10 @@ class Order(NamedTuple):
     def carry_out(self, database: Database) -> int:
         """Writes the draft, and says how many secrets it masked."""
         write = self._write_report if self.command.format == ExportFormat.HTML else self._write_session
-        try:
-            with self.draft.open("wb") as file:
-                secrets = write(database, file)
-                file.flush()
-                os.fsync(file.fileno())
-        except OSError as error:
-            raise InspectorError(f"{self.command.path} could not be written: {error.strerror}.") from None
+        with writing_to(self.command.path), self.draft.open("wb") as file:
+            secrets = write(database, file)
+            file.flush()
+            os.fsync(file.fileno())
         return secrets
 
     def _write_session(self, database: Database, file: BinaryIO) -> int:
@@ -38,7 +45,8 @@ class Order(NamedTuple):
 
         with database.reading() as connection:  # one view, so that nothing arrives between looking and masking
             masker = masker_for(connection, self.session.id) if self.command.mask else Masker([])
-            write_session(connection, self.session.id, masker, file)
+            with writing_to(self.command.path):  # or the database would take the blame
+                write_session(connection, self.session.id, masker, file)
         return masker.count
 
     def _write_report(self, database: Database, file: BinaryIO) -> int:

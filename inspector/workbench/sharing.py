@@ -9,7 +9,7 @@ from pathlib import Path
 from inspector.errors import InspectorError
 from inspector.timeline.records import Session
 from inspector.workbench.control.sharing import Export, Exported, ExportFormat
-from inspector.workbench.export_order import Order
+from inspector.workbench.export_order import Order, writing_to
 from inspector.workbench.jobs import Progress
 from inspector.workbench.owner import Handlers, Owner
 from inspector.workbench.replaying import Replaying
@@ -26,7 +26,7 @@ class Sharing:
         return await self._owner.jobs.run("Exporting", None, partial(self._export, command, session))
 
     async def _export(self, command: Export, session: Session, progress: Progress) -> Exported:
-        try:
+        with writing_to(command.path):
             target = self._target(command.path)
             handle, name = tempfile.mkstemp(".part", ".export-", target.parent)  # only its owner can read it
             os.close(handle)
@@ -37,8 +37,6 @@ class Sharing:
                 draft.replace(target)
             finally:
                 draft.unlink(missing_ok=True)
-        except OSError as error:
-            raise InspectorError(f"{command.path} could not be written: {error.strerror}.") from None
         return Exported(command.path, size, secrets if command.mask else None)
 
     def _target(self, path: str) -> Path:

@@ -108,8 +108,12 @@ class Driver:
         if not self.window.scripts.editor:
             self.choose("new_script")
         self.window.scripts.editor.view.setPlainText(source)
+        self.until(self.window.commands["run"].isEnabled)
+        before = set(self.window.desk._tasks)
         self.choose("run")
+        begun = self.window.desk._tasks - before
         if wait:
+            self.until(lambda: all(task.done() for task in begun))  # nothing runs yet while its session is made
             self.settle()
 
     def rows(self):
