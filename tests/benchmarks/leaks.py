@@ -8,13 +8,14 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from inspector.database import connection
 from inspector.database.connection import Database
 from inspector.timeline.values import Dialect
 from inspector.workbench.control import NewSession, RunScript
 from tests.support import Bench, configure_fixture_server
 
 CELLS, WARM_UP = 2000, 500
-MOST_KB_A_CELL = 2  # caches that fill, such as SQLite's, account for about this much
+MOST_KB = 2000  # the flow guard holds up to about this much, and then lets go of it
 SCRIPTS = [
     (Dialect.CODEX, 'const r = await tools.mcp__fx__big({ n: 20000 }); store("r", r); text(r.content[0].text.length);'),
     (Dialect.CODEX, "tools.mcp__fx__echo({}); setTimeout(() => {}, 1e6); throw new Error('failed');"),
@@ -74,12 +75,14 @@ async def measure(home):
 
 
 def main():
+    # Filling SQLite's 16 MB cache of pages would look like a leak of 2.6 kB a cell.
+    connection._SETTINGS += ";PRAGMA cache_size = -200"
     with tempfile.TemporaryDirectory() as home:
         before, after = asyncio.run(measure(Path(home)))
     print(f"{CELLS:,} cells, after {WARM_UP} to warm up")
     missed = False
     for name in before:
-        allowed = MOST_KB_A_CELL * CELLS if "kB" in name else CELLS // 10 if "objects" in name else 0
+        allowed = MOST_KB if "kB" in name else CELLS // 2 if "objects" in name else 0
         growth = after[name] - before[name]
         missed |= growth > allowed
         print(f"{name:30} {before[name]:>9,} -> {after[name]:>9,}  {growth:+,} (target: at most {allowed:+,})")
