@@ -13,7 +13,7 @@ from inspector.ui.session_header import SessionHeader
 from inspector.ui.summary import SummaryPane
 from inspector.ui.timeline.filter_box import FilterBox
 from inspector.ui.timeline.view import TimelineView
-from inspector.ui.widgets import ElidedLabel, Label, action_button, bind_key, row, stack_in
+from inspector.ui.widgets import Label, action_button, bind_key, row, stack_in
 
 
 class SessionView(QFrame):
@@ -22,7 +22,7 @@ class SessionView(QFrame):
         self.setProperty("role", "surface")
         self.header, self.timeline, self.summary = SessionHeader(desk), TimelineView(desk), SummaryPane(desk)
         self.filter, self.filter_error = FilterBox(desk), Label(role="note", wrap=True)
-        self._selection, self.tally = desk.selection, ElidedLabel(role="muted")
+        self._selection, self.tally = desk.selection, Label(role="muted")
         self._tabs, self._pages = QTabBar(), QStackedWidget()
         self._tabs.setAccessibleName("Views of the session")
         self.add_page(self.timeline, "Timeline")
@@ -45,10 +45,12 @@ class SessionView(QFrame):
             ),
         )
         buttons = [action_button(action, labelled=False) for action in opening]
-        tools = row(self.tally, self.filter, *buttons, margins=(0, 0, 0, 4))
+        tools = row(self.filter, *buttons, margins=(0, 0, 0, 4))
         bar = row(self._tabs, None, tools, role="ruled", margins=(0, 0, 6, 0))
         self._pages.setSizePolicy(self.timeline.sizePolicy())
-        stack_in(self, self.header, bar, self.filter_error, self._pages)
+        self.tally.setAlignment(Qt.AlignmentFlag.AlignBottom)
+        self.tally.setContentsMargins(0, 0, 0, 4)
+        stack_in(self, row(self.header, None, self.tally, margins=(0, 0, 12, 0)), bar, self.filter_error, self._pages)
         self.filter_error.hide()
         self._tabs.currentChanged.connect(self._pages.setCurrentIndex)
         self._tabs.currentChanged.connect(lambda index: tools.setEnabled(not index))
