@@ -70,6 +70,12 @@ _LESS_ONE = bytes.maketrans(b"\1\2", b"\0\1")
 
 
 def letters_of(text: str) -> Letters:
+    return _letters_of_word(text) if len(text) <= 40 else _letters(unescaped(text))
+
+
+@lru_cache(maxsize=4096)
+def _letters_of_word(text: str) -> Letters:
+    """The same keys and options come back in script after script."""
     return _letters(unescaped(text))
 
 
