@@ -104,6 +104,18 @@ async def test_a_rollout(bench, database, tmp_path):
     assert bench.reader.session(session).findings[:2] == (1, 2)
 
 
+async def test_a_poll_of_a_process_that_has_ended_names_the_cell_that_hid_the_end(bench, database, tmp_path):
+    rollout = Rollout(tmp_path)
+    for process, printed in ((7, "output"), (8, "exit_code")):
+        poll = f"text((await tools.write_stdin({{session_id: {process}}})).{printed})"
+        rollout.exec(poll).complete("0")
+        rollout.exec(poll).fail(f"write_stdin failed: Unknown process id {process}")
+    [session] = import_here(database, rollout.write()).sessions
+    hidden, shown = (one for one in (await bench.send(ReviewSession(session))).findings if one.kind == "cell-failed")
+    assert "Cell 1 polled that process last" in hidden.message
+    assert "polled" not in shown.message
+
+
 async def test_real_sessions(bench, database, real):
     [session] = import_here(database, real / "polls.jsonl.zst").sessions
     review = await bench.send(ReviewSession(session, drawn=True))

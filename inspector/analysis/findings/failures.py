@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.subject import Subject, named, sentence
@@ -12,6 +13,7 @@ from inspector.timeline.text import one_line
 from inspector.timeline.values import Evidence, Outcome, Status
 
 _THROWN_BY_SCRIPT = re.compile(r"\w*(?:Error|Exception)\b|.*\n    at ", re.DOTALL)
+_UNKNOWN_PROCESS = re.compile(r"Unknown process id (\d+)")
 _TROUBLE = re.compile(
     r"error|fail|fatal|panic|exception|traceback|denied|refus|reject|declin|forbidden|invalid|unable|unavailable|abort"
     r"|cannot|can't|could not|couldn't|not found|no such|timed out|timeout|missing|✗|✘|❌"
@@ -22,7 +24,27 @@ _WORDS = re.compile(r"[^\W_]+")
 _MOST_MENTIONS = 200
 
 
-def cell_failed(subject: Subject) -> Iterator[Finding]:
+def cell_failed(subjects: list[Subject]) -> Iterator[Finding]:
+    polled: dict[str, tuple[int, Subject]] = {}  # the last cell that wrote to each process, with its number
+    for number, subject in enumerate(subjects, 1):
+        for finding in _failure(subject):
+            gone = _UNKNOWN_PROCESS.search(subject.cell.error or "")
+            yield _after_its_end(finding, *polled[gone[1]]) if gone and gone[1] in polled else finding
+        for call in subject.calls if subject.entry.status == Status.COMPLETED else ():
+            if call.name == "write_stdin":
+                polled[str(subject.arguments(call).get("session_id"))] = number, subject
+
+
+def _after_its_end(finding: Finding, number: int, last: Subject) -> Finding:
+    """The poll that sees a process end is the last that can reach it."""
+    if "exit_code" in last.source or "exit_code" in last.shown:
+        return finding
+    why = f"Cell {number} polled that process last, and does not print the exit code that would have shown its end."
+    advice = "Print `exit_code` and `session_id` with each poll's output, so that the model knows when to stop."
+    return replace(finding, message=f"{finding.message} {why}", advice=advice)
+
+
+def _failure(subject: Subject) -> Iterator[Finding]:
     entry, error = subject.entry, subject.cell.error or ""
     if entry.status not in (Status.FAILED, Status.REJECTED):
         return

@@ -8,7 +8,6 @@ from inspector.analysis.flows.flow import Flows
 from inspector.timeline.recording import Recording
 
 _OF_A_CELL = (
-    failures.cell_failed,
     failures.hidden_failure,
     failures.unawaited_call,
     commands.exit_code_dropped,
@@ -16,7 +15,7 @@ _OF_A_CELL = (
     losses.output_truncated,
     losses.number_rounded,
 )
-_OF_ALL_CELLS = (commands.process_lost, commands.polling)
+_OF_ALL_CELLS = (failures.cell_failed, commands.process_lost, commands.polling)
 
 
 def find_findings(recording: Recording, flows: Flows) -> list[Finding]:

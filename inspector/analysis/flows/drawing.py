@@ -106,10 +106,10 @@ def node_shapes(node: Node, selected: bool = False) -> Iterator[Shape]:
     yield Box(x, y, NODE_WIDTH, NODE_HEIGHT, fill, outline, 1.5 if node.alarming else 1, radius)
     left, room = x + _PADDING, NODE_WIDTH - 2 * _PADDING
     title = f"store {node.title}" if is_key else node.title
-    yield Words(left, y + 19, room - _CELL_WIDTH * bool(node.cell), title, "store" if is_key else "text", bold=True)
+    yield Words(left, y + 19, room, title, "store" if is_key else "text", bold=True)
     if node.cell:
-        yield Words(left, y + 19, room, f"cell {node.cell}", "muted", 10, align=1)
-    yield Words(left, y + 34, room, node.detail, "muted", 11)
+        yield Words(left, y + 34, room, f"cell {node.cell}", "muted", 10, align=1)
+    yield Words(left, y + 34, room - _CELL_WIDTH * bool(node.cell), node.detail, "muted", 11)
     if node.untrusted:
         yield from _tag(x + 6, y, "untrusted", "warning")
     if node.sensitive:

@@ -49,6 +49,7 @@ class DataFlowPane(Pane):
         self._drawn: tuple[object, ...] = ()  # what the graph in view was made from
         self._framed: object = None
         self._body = QStackedWidget()
+        self._body.setSizePolicy(self.view.sizePolicy())
         self._body.addWidget(self.nothing)
         self._body.addWidget(splitter("flows", HORIZONTAL, (self.view, 680), (self.list, 320)))
         self._add_actions()

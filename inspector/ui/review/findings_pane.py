@@ -48,6 +48,7 @@ class FindingsPane(Pane):
         words.setWidget(column(*parts, None, role="surface", margin=10, spacing=5))
         side = column(words, row(self.to_event, self.to_flow, None, margins=(10, 4, 4, 8)))
         both = splitter("findings", HORIZONTAL, (self.tree, 580), (side, 420))
+        both.setSizePolicy(self.tree.sizePolicy())
         super().__init__(desk, column(self.caveat, both))
         self._reviews = reviews
         self._shown: tuple[Review | None, object] = None, None
