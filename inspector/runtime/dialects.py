@@ -4,12 +4,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 from inspector.runtime.tool_source import Reply, Tool
 from inspector.script.dialects.imports import MODULE_PATH, NO_FILES, NO_PACKAGES
 from inspector.script.dialects.names import BUILT_IN_SERVER, namespaces, origin_of
 from inspector.timeline.text import JsonText, dump_json
+from inspector.timeline.typed_json import checked_json
 from inspector.timeline.values import Dialect
 
 
@@ -53,14 +54,9 @@ def _are_blocks(content: Any) -> bool:
     return isinstance(content, list) and all(isinstance(block, dict) and "type" in block for block in content)
 
 
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError(constant)
-
-
 def _as_json(text: str) -> JsonText:
-    """JSON stays as it is written, so that a number which JavaScript rounds can still be seen."""
+    """JSON that no reader of the recording could take, such as a number of 5,000 digits, stays a text."""
     try:
-        json.loads(text, parse_constant=_refuse, parse_int=len)
-    except (ValueError, RecursionError):
+        return checked_json(text)
+    except ValueError:
         return dump_json(text)
-    return text.strip()

@@ -37,6 +37,13 @@ async def test_cloudflare_names_and_globals(run):
     assert outcome(step) == ["6"]
 
 
+async def test_json_that_could_not_be_shown_stays_a_text(run):
+    texts_ = ['"1".repeat(5000)', '"1e999"', '"[".repeat(970) + "]".repeat(970)', '"9007199254740993"']
+    cells = await run("cloudflare", *(f"typeof await fx.sleep({{ tag: {text} }})" for text in texts_))
+    assert [outcome(cell) for cell in cells] == [["string"]] * 3 + [["number"]]
+    assert cells[-1]["calls"][0]["result"] == 9007199254740993
+
+
 async def test_places_are_those_of_the_source_as_written(run):
     returned, fenced = await run(
         "cloudflare", "const a = '😀'; codemode.fail()", "// @exec: {}\n```js\nasync () => {\n  null.x;\n}\n```"
