@@ -80,7 +80,12 @@ def _elsewhere(tmp_path, monkeypatch):
 
 
 def test_it_installs_from_a_git_url(home, tmp_path, monkeypatch):
-    program = install(f"git+{ROOT.as_uri()}", tmp_path)
+    """A repository of its own, since nothing can be installed from a shallow checkout."""
+    (repository := tmp_path / "repository").mkdir()
+    git = "git", "-C", repository, "-c", "user.name=Test", "-c", "user.email=test@example.com"
+    for command in (("init", "-q"), ("--work-tree", ROOT, "add", "--all"), ("commit", "-qm", "All")):
+        subprocess.run([*git, *command], check=True)
+    program = install(f"git+{repository.as_uri()}", tmp_path)
     test_it_runs_steps_and_replays_scripts_on_real_tools(program, home, monkeypatch)
     test_it_imports_and_reviews_a_rollout(program, tmp_path)
 
