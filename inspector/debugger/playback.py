@@ -8,7 +8,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from inspector.debugger.recorded_calls import RecordedCalls
+from inspector.debugger.recorded_calls import RecordedCalls, recorded_reply
 from inspector.runtime.evaluation import (
     Evaluation,
     Idle,
@@ -208,11 +208,7 @@ class _Playback:
         return False
 
     def _recorded_reply(self, call: Entry) -> Reply | None:
-        lacking = "result" in call.details["partial"] or (self._exact and "reshaped" in call.details)
-        whole = (call.result or call.error) and not lacking
-        return (
-            Reply(self._cell.text(call.result), self._cell.text(call.error), "terse" in call.details) if whole else None
-        )
+        return None if self._exact and "reshaped" in call.details else recorded_reply(self._cell, call)
 
     def _end_call(self, call: Entry, reply: Reply) -> None:
         ended = CallEnded(call.key, Outcome(call.status or Outcome.UNKNOWN), reply.result, reply.error)

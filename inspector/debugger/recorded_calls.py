@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Hashable
 
+from inspector.runtime.tool_source import Reply
 from inspector.timeline.arguments import canonical, gist
 from inspector.timeline.recording import RecordedCell
 from inspector.timeline.records import Entry
@@ -31,3 +32,10 @@ class RecordedCalls:
 
     def remaining(self) -> list[Entry]:
         return [call for calls in self._unused.values() for call in calls]
+
+
+def recorded_reply(cell: RecordedCell, call: Entry) -> Reply | None:
+    """Nothing unless the whole of it is on record."""
+    if not (call.result or call.error) or "result" in call.details["partial"]:
+        return None
+    return Reply(cell.text(call.result), cell.text(call.error), "terse" in call.details)

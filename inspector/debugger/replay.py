@@ -3,13 +3,14 @@
 Cells meet only in the store, so they run one at a time, each on the commits that came before its start.
 """
 
-import heapq
 import re
 from collections.abc import AsyncIterator, Mapping
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple, cast
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from inspector.debugger.carried_over import clock_events, interventions
 from inspector.debugger.playback import Played, play, was_cut_short
+from inspector.debugger.replayed_store import Commit, ReplayedStore, Stored
 from inspector.debugger.verdicts import judge, repeat_answers, unrepeatable
 from inspector.runtime.pool import WorkerPool
 from inspector.script.dialects.description import RUNNABLE
@@ -17,12 +18,8 @@ from inspector.script.syntax import storable_keys
 from inspector.timeline.answers import Answer
 from inspector.timeline.events import (
     Answered,
-    CallDecided,
     CellEnded,
     CellStarted,
-    ClockRead,
-    Edited,
-    EditedPart,
     Event,
     OutputAdded,
     ReplayJudged,
@@ -31,22 +28,12 @@ from inspector.timeline.events import (
 )
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind
-from inspector.timeline.text import JsonText, dump_json
-from inspector.timeline.values import COMMITTING, Approval, Decider, Status, Verdict
+from inspector.timeline.text import dump_json
+from inspector.timeline.values import COMMITTING, Status, Verdict
 
-_UNSEEN = "A cell that nobody waited for may have stored it."
 _RESHAPED = "It used a result of which the rollout keeps only some fields."
 _EARLIER_TURN = "It was stored in an earlier turn, and a rollout does not always show that Codex was restarted."
 _FIELDS_NOT_KEPT = re.compile("chunk_id|wall_time_seconds|original_token_count|_meta")
-
-
-@dataclass(frozen=True, slots=True)
-class Stored:
-    value: JsonText | None
-    missing: bool = False  # an incomplete cell wrote it, or may have
-    doubt: str | None = None
-    unsure: bool = False  # a cell whose end nobody saw may have replaced it, or it rests on a reshaped result
-    earlier_turn: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,49 +41,19 @@ class Replayed:
     cell: RecordedCell
     events: list[tuple[Event, int]]
     judged: ReplayJudged
-    commit: "_Commit"
+    commit: Commit
     played: Played
     lacking: frozenset[str]  # the keys that it loads and whose values are unknown
     doubt: str | None
 
 
-@dataclass(frozen=True, slots=True, order=True)
-class _Commit:
-    at: int
-    writes: Mapping[str, Stored] = field(compare=False)
-    any_key: bool = field(default=False, compare=False)  # it may have written to keys that cannot be named
-    unseen: bool = field(default=False, compare=False)  # it may or may not have happened
-
-
-class _Store:
-    def __init__(self, start: Mapping[str, Stored]) -> None:
-        self.held = dict(start)
-        self.absent = Stored(None)  # what can be said about a key that is not there
-        self._coming: list[_Commit] = []
-
-    def expect(self, commit: _Commit) -> None:
-        heapq.heappush(self._coming, commit)
-
-    def advance(self, at: int) -> None:
-        while self._coming and self._coming[0].at < at:
-            commit = heapq.heappop(self._coming)
-            if commit.unseen:
-                for name in commit.writes:
-                    self.held[name] = replace(self.held.get(name, self.absent), unsure=True, doubt=_UNSEEN)
-            else:
-                self.held.update(commit.writes)
-            if commit.any_key:
-                unsure = replace(self.absent, unsure=True, doubt=_UNSEEN)
-                self.absent = unsure if commit.unseen else Stored(None, missing=True)
-
-
 async def replay_session(pool: WorkerPool, recording: Recording) -> AsyncIterator[Replayed]:
     cells = {cell.entry.id: cell for cell in recording.cells}
-    store = _Store({})
+    store = ReplayedStore({})
     for entry in recording.top_level:
         store.advance(entry.at)
         if entry.kind == Kind.RESTART:
-            store = _Store({})
+            store = ReplayedStore({})
         elif entry.kind == Kind.MESSAGE and entry.name != "assistant":
             store.held = {name: replace(held, earlier_turn=True) for name, held in store.held.items()}
         elif entry.kind == Kind.STORE_WRITE and "removed" in entry.details:
@@ -111,7 +68,7 @@ async def replay_session(pool: WorkerPool, recording: Recording) -> AsyncIterato
 
 
 async def replay_alone(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, Stored]) -> Replayed:
-    return await _replay_cell(pool, cell, _Store(store))
+    return await _replay_cell(pool, cell, ReplayedStore(store))
 
 
 class _Attempt(NamedTuple):
@@ -140,7 +97,7 @@ def _needs_lost_fields(cell: RecordedCell, played: Played) -> bool:
     return whole or bool(_FIELDS_NOT_KEPT.search(cell.source))
 
 
-async def _best_attempt(pool: WorkerPool, cell: RecordedCell, store: _Store) -> _Attempt:
+async def _best_attempt(pool: WorkerPool, cell: RecordedCell, store: ReplayedStore) -> _Attempt:
     """A rollout can hide a restart. A cell that comes out the same only without earlier turns' values shows one."""
     attempt = await _attempt(pool, cell, store.held)
     loaded = _loaded_from_others(attempt.played, store) if cell.from_rollout else {}
@@ -156,7 +113,7 @@ async def _best_attempt(pool: WorkerPool, cell: RecordedCell, store: _Store) -> 
     return attempt
 
 
-async def _replay_cell(pool: WorkerPool, cell: RecordedCell, store: _Store) -> Replayed:
+async def _replay_cell(pool: WorkerPool, cell: RecordedCell, store: ReplayedStore) -> Replayed:
     entry = cell.entry
     played, ending, answers, verdict, reason = await _best_attempt(pool, cell, store)
     loaded = _loaded_from_others(played, store)
@@ -177,7 +134,7 @@ async def _replay_cell(pool: WorkerPool, cell: RecordedCell, store: _Store) -> R
     commit = _commit(cell, played, ending, verdict, doubt, store)
     if played.reshaped or (cell.from_rollout and unsure):
         commit = replace(commit, writes={name: replace(held, unsure=True) for name, held in commit.writes.items()})
-    events: list[tuple[Event, int]] = [(_started(cell, played), entry.at), *clock_events(cell), *_interventions(cell)]
+    events: list[tuple[Event, int]] = [(_started(cell, played), entry.at), *clock_events(cell), *interventions(cell)]
     for event, at in played.events:
         events.append((replace(event, doubt=doubt) if isinstance(event, StoreWritten) else event, at))
     for recorded, _, answered in answers:
@@ -202,7 +159,7 @@ def _fitting(answered: Answered, ending: CellEnded) -> Answered:
     return replace(answered, status=ending.status, header=answered.header.replace(answered.status, ending.status, 1))
 
 
-def _loaded_from_others(played: Played, store: _Store) -> dict[str, Stored]:
+def _loaded_from_others(played: Played, store: ReplayedStore) -> dict[str, Stored]:
     loaded, own = {}, set()
     for event, _ in played.events:
         if isinstance(event, StoreWritten):
@@ -213,8 +170,8 @@ def _loaded_from_others(played: Played, store: _Store) -> dict[str, Stored]:
 
 
 def _commit(
-    cell: RecordedCell, played: Played, ending: CellEnded, verdict: Verdict, doubt: str | None, store: _Store
-) -> _Commit:
+    cell: RecordedCell, played: Played, ending: CellEnded, verdict: Verdict, doubt: str | None, store: ReplayedStore
+) -> Commit:
     entry = cell.entry
     at = entry.ended_at or max((at for _, at in played.events), default=entry.at)
     yields = [answer for answer in cell.answers if answer.status == Status.RUNNING] if not cell.ran_here else []
@@ -224,7 +181,7 @@ def _commit(
     # Codex commits a cell that ends with nobody waiting, and writes nothing about it.
     unseen = entry.status == Status.UNFINISHED and bool(yields) and yields[-1] == cell.answers[-1]
     if entry.status not in COMMITTING and not unseen:
-        return _Commit(at, {})
+        return Commit(at, {})
     missing = verdict == Verdict.INCOMPLETE or ending.status not in COMMITTING
     keys = storable_keys(cell.source) if missing else set()
     writes = {
@@ -234,7 +191,7 @@ def _commit(
     for event, _ in played.events if ending.status in COMMITTING else ():
         if isinstance(event, StoreWritten):
             writes[event.name] = Stored(event.value, missing, doubt)
-    return _Commit(at, writes, any_key=keys is None, unseen=unseen)
+    return Commit(at, writes, any_key=keys is None, unseen=unseen)
 
 
 def _started(cell: RecordedCell, played: Played) -> CellStarted:
@@ -249,35 +206,3 @@ def _started(cell: RecordedCell, played: Played) -> CellStarted:
         time_zone=details.get("time_zone"),
         cwd=details.get("cwd"),
     )
-
-
-def clock_events(cell: RecordedCell) -> list[tuple[Event, int]]:
-    readings = enumerate(cell.of(Kind.CLOCK), 1)
-    return [(ClockRead(cell.entry.key, index, cell.text(entry.body) or "[]"), entry.at) for index, entry in readings]
-
-
-def _interventions(cell: RecordedCell) -> list[tuple[Event, int]]:
-    """A result that was mocked or edited must not look real in a replay."""
-    key = cell.entry.key
-    decisions: list[tuple[Event, int]] = [
-        (
-            CallDecided(key, one.details["call"], one.name, Approval(one.status or ""), one.label, one.details["by"]),
-            one.at,
-        )
-        for one in cell.of(Kind.DECISION)
-        if one.details["by"] in (Decider.MOCK, Decider.DEBUGGER)
-    ]
-    return decisions + [
-        (
-            Edited(
-                key,
-                one.details.get("call"),
-                cast(EditedPart, one.status),
-                one.name,
-                cell.text(one.body) or "",
-                cell.text(one.result),
-            ),
-            one.at,
-        )
-        for one in cell.of(Kind.EDIT)
-    ]

@@ -9,9 +9,9 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from inspector.debugger.carried_over import clock_events
 from inspector.debugger.playback import script_of
-from inspector.debugger.recorded_calls import RecordedCalls
-from inspector.debugger.replay import clock_events
+from inspector.debugger.recorded_calls import RecordedCalls, recorded_reply
 from inspector.runtime.evaluation import Evaluation, Idle, Report, ScriptEvent, TimerCleared, TimerSet, within_limit
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.tool_source import Reply
@@ -142,18 +142,12 @@ class _Run:
         assert call.sequence is not None
         recorded = self._unused.take(call.tool, call.arguments, call.sequence)
         self._open[call.sequence] = call, recorded
-        if recorded and (recorded.key in self._edits or self._recorded_reply(recorded)):
+        if recorded and (recorded.key in self._edits or recorded_reply(self._cell, recorded)):
             heapq.heappush(self._due, _Due((recorded.ended_at or recorded.at) + self._shift, False, call.sequence))
+        elif recorded and recorded.status == Outcome.CANCELLED:
+            self._abandoned.append(call.sequence)
         else:
-            (self._abandoned if recorded and recorded.status == Outcome.CANCELLED else self._unanswered).append(
-                call.sequence
-            )
-
-    def _recorded_reply(self, call: Entry) -> Reply | None:
-        whole = (call.result or call.error) and "result" not in call.details["partial"]
-        return (
-            Reply(self._cell.text(call.result), self._cell.text(call.error), "terse" in call.details) if whole else None
-        )
+            self._unanswered.append(call.sequence)
 
     async def _deliver_next(self, evaluation: Evaluation) -> bool:
         course = self._course
@@ -181,7 +175,7 @@ class _Run:
             original = self._cell.text(recorded.result or recorded.error)
             value = edited.result or edited.error or ""
             self._course.record(e.Edited(self._key, call.call, "result", call.tool, value, original))
-        reply = edited or self._recorded_reply(recorded)
+        reply = edited or recorded_reply(self._cell, recorded)
         assert reply
         self._complete(evaluation, due.number, reply, due.at, not edited and "reshaped" in recorded.details)
 

@@ -9,7 +9,8 @@ from functools import partial
 from inspector.database.changes import ensure_session, replace_rebuilt
 from inspector.database.writer import Stream
 from inspector.debugger.rebuild import rebuilt_events
-from inspector.debugger.replay import Replayed, Stored, replay_alone, replay_session
+from inspector.debugger.replay import Replayed, replay_alone, replay_session
+from inspector.debugger.replayed_store import Stored
 from inspector.errors import InspectorError
 from inspector.gate.approvals import needs_approval
 from inspector.script.dialects.description import require_runnable
