@@ -5,11 +5,12 @@ Time is that of the recording: a timer or a recorded call takes no real time.
 """
 
 import heapq
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from inspector.debugger.carried_over import clock_events
+from inspector.debugger.carried_over import clock_events, interventions
 from inspector.debugger.playback import script_of
 from inspector.debugger.recorded_calls import RecordedCalls, recorded_reply
 from inspector.runtime.evaluation import Evaluation, Idle, Report, ScriptEvent, TimerCleared, TimerSet, within_limit
@@ -84,6 +85,9 @@ class _Run:
         self._course, self._cell, self._key, self._edits = course, cell, cell.entry.key, results
         self._began, self._shift = course.time, course.time - cell.entry.at
         self._unused = RecordedCalls(cell)
+        self._interventions: defaultdict[str | None, list[e.CallDecided | e.Edited]] = defaultdict(list)  # by call
+        for event, _ in interventions(cell):
+            self._interventions[event.call].append(event)
         recorded_timers = cell.of(Kind.TIMER) if source == cell.source else []
         self._timer_times = {timer.details["timer"]: timer.at + self._shift for timer in recorded_timers}
         self._due: list[_Due] = []
@@ -171,6 +175,8 @@ class _Run:
     def _answer_from_recording(self, evaluation: Evaluation, due: _Due) -> None:
         call, recorded = self._open[due.number]
         assert recorded
+        for event in self._interventions[recorded.key]:
+            self._course.record(replace(event, call=call.call))
         if edited := self._edits.get(recorded.key):
             original = self._cell.text(recorded.result or recorded.error)
             value = edited.result or edited.error or ""

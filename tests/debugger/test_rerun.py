@@ -4,8 +4,10 @@ import pytest
 
 from inspector.analysis.comparison import compare
 from inspector.timeline.debugging import Choice, Decision
-from inspector.workbench.control import Stop
+from inspector.timeline.mocks import Mock, Mocks
+from inspector.workbench.control import NewSession, RunScript, Stop
 from inspector.workbench.control import debugging as c
+from inspector.workbench.control.authoring import SetMocks
 from tests.support import configure_fixture_server, until
 
 FETCH = """const got = await Promise.all([1, 1, 2].map(n => tools.mcp__fx__echo({n})));
@@ -66,3 +68,16 @@ async def test_an_endless_rerun_can_be_stopped(bench):
     await asyncio.wait([rerun])
     await bench.owner.writer.flush()
     assert bench.cells(job.session)[0]["status"] == "terminated"
+
+
+async def test_a_mocked_or_edited_result_does_not_look_real_in_a_rerun(bench):
+    session = await bench.send(NewSession("Mocked"))
+    await bench.send(SetMocks(session, Mocks((Mock("a", "1"),), offline=True)))
+    await bench.send(RunScript(session, "text(await tools.a({}))"))
+    (cell,) = bench.reader.recording(session).cells
+    key, results = cell.entry.key, {cell.calls[0].key: Decision(Choice.ANSWER, "3")}
+    edited = await bench.send(c.Rerun(session, key, results=results))
+    again = await bench.send(c.Rerun(edited, key))
+    (call,) = bench.cells(again)[0]["calls"]
+    assert [decision["by"] for decision in call["decisions"]] == ["mock"]
+    assert (call["result"], call["edits"]) == (3, [{"part": "result", "original": "1", "edited": "3"}])
