@@ -5,7 +5,7 @@ from inspector.runtime.stepping import Breaks, Goal, Paused
 from inspector.script.positions import error_site
 from inspector.script.statements import Program
 from inspector.timeline.breakpoints import Breakpoints, CallFacts, Trigger
-from inspector.timeline.labels import short_name
+from inspector.timeline.labels import short_name, without_stack
 from inspector.timeline.text import dump_json, one_line
 from inspector.timeline.values import Dialect
 
@@ -77,4 +77,4 @@ def headline(program: Program, pause: Paused) -> str:
 
 
 def error_line(error: str) -> str:
-    return one_line(error.partition("\n    at ")[0])
+    return one_line(without_stack(error))

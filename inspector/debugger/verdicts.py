@@ -8,6 +8,7 @@ from inspector.debugger.playback import Played, was_cut_short
 from inspector.script.pragma import MAX_SAFE_INTEGER
 from inspector.timeline.answers import Answer, Budget, compose
 from inspector.timeline.events import Answered, Notified, OutputAdded, StoreWritten
+from inspector.timeline.labels import without_stack
 from inspector.timeline.recording import RecordedCell
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import one_line
@@ -124,18 +125,15 @@ def _ending_difference(cell: RecordedCell, played: Played) -> str | None:
             f" {one_line(error)}" if error else ""
         )
     if error is not None and cell.error is not None and not _is_same_error(cell, error, cell.error):
-        return f"It failed with another error: {one_line(_message(error))}"
+        return f"It failed with another error: {one_line(without_stack(error))}"
     return None
 
 
 def _is_same_error(cell: RecordedCell, ours: str, recorded: str) -> bool:
     """Cloudflare records an error's message without its name."""
     nameless = cell.entry.dialect == Dialect.CLOUDFLARE and not cell.ran_here
-    return _message(recorded) in (_message(ours), _message(ours).partition(": ")[2] if nameless else None)
-
-
-def _message(error: str) -> str:
-    return error.partition("\n    at ")[0]
+    ours, recorded = without_stack(ours), without_stack(recorded)
+    return recorded == ours or (nameless and recorded == ours.partition(": ")[2])
 
 
 def _effect_difference(cell: RecordedCell, played: Played, answers: list[tuple[Entry, Answer, Answered]]) -> str | None:

@@ -11,6 +11,7 @@ from inspector.timeline.text import JsonText, dump_json, one_line
 
 _PARSE_LIMIT = 1_000_000
 _LEAD_OF_SEVERAL = 60  # characters, which leaves the count in view
+_V8_FRAME = "\n    at "
 _PATCHED_FILE = re.compile(r"\*\*\* (?<![^\n]....)(?:Add|Update|Delete) File: (.+)")  # quicker than with ^
 
 
@@ -96,11 +97,17 @@ def failure_in(result: JsonText) -> str | None:
     return None
 
 
+def without_stack(error: str) -> str:
+    """Of an error from V8."""
+    return error.partition(_V8_FRAME)[0]
+
+
 def error_message(error: str) -> str:
-    """Without its stack, which Python puts first and V8 last."""
-    if "Traceback (most recent call last):\n" in error:
-        return error.rstrip().rpartition("\n")[2]
-    return error.partition("\n    at ")[0]
+    """Without its stack, which Python puts first and V8 last. A script's error may quote a command's traceback."""
+    _, line_break, last_line = error.rstrip().rpartition("\n")
+    if "Traceback (most recent call last):\n" in error and not (line_break + last_line).startswith(_V8_FRAME):
+        return last_line
+    return without_stack(error)
 
 
 def cell_headline(cell: Entry) -> str:
