@@ -39,6 +39,7 @@ def test_a_command_says_so_in_one_line(home):
     [line] = done.stderr.splitlines()
     assert (done.returncode, "ZeroDivisionError" in line, "inspector.log" in line) == (2, True, True)
     assert "Traceback" in (home / "inspector.log").read_text()
+    assert (home / "inspector.log").stat().st_mode & 0o077 == 0
 
 
 def test_the_window_stays_up(home):
