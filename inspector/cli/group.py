@@ -12,36 +12,28 @@ from inspector.errors import InspectorError
 from inspector.timeline.text import one_line
 
 # Each is imported only when it is asked for.
-_MODULES = {
-    "open": "open",
-    "demo": "demo",
-    "run": "run",
-    "import": "import_",
-    "sessions": "sessions",
-    "show": "show",
-    "search": "search",
-    "replay": "replay",
-    "delete": "delete",
-    "prune": "prune",
-    **{name: name for name in ("tools", "flows", "findings", "export", "codex", "host", "mcp")},
-}
+_COMMANDS = (
+    *("open", "demo", "run", "import", "sessions", "show", "search", "replay", "delete", "prune"),
+    *("tools", "flows", "findings", "export", "codex", "host", "mcp"),
+)
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"inspector.cli.{_MODULES[cmd_name]}").command
+        module = "import_" if cmd_name == "import" else cmd_name
+        command: click.Command = importlib.import_module(f"inspector.cli.{module}").command
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> Any:
         """Whatever names no command is a path to open."""
-        if not args or not (args[0] in _MODULES or args[0].startswith("-")):
+        if not args or not (args[0] in _COMMANDS or args[0].startswith("-")):
             if args and not os.path.lexists(args[0]):
-                raise click.UsageError(f"{args[0]} is neither a command nor a file. Commands: {', '.join(_MODULES)}.")
+                raise click.UsageError(f"{args[0]} is neither a command nor a file. Commands: {', '.join(_COMMANDS)}.")
             args = ["open", *args]
         return super().parse_args(ctx, args)
 

@@ -1,14 +1,12 @@
-from pathlib import Path
-
 import click
 
-from inspector.cli.common import warn
+from inspector.cli.common import approve_all_option, config_option, warn
 
 
 @click.command("mcp")
-@click.option("--config", type=click.Path(path_type=Path), metavar="FILE", help="A Codex-style config.toml.")
-@click.option("--approve-all", is_flag=True, help="Answer every approval with yes.")
-def command(config: Path | None, approve_all: bool) -> None:
+@config_option
+@approve_all_option
+def command(config: str | None, approve_all: bool) -> None:
     """Serve code mode to an MCP client, over stdio.
 
     Offers exec and wait, with the configured tools behind them. Any open window shows the session live, and
@@ -18,4 +16,4 @@ def command(config: Path | None, approve_all: bool) -> None:
 
     from inspector.serve.mcp_server import serve_mcp
 
-    asyncio.run(serve_mcp(str(config.absolute()) if config else None, approve_all, warn))
+    asyncio.run(serve_mcp(config, approve_all, warn))

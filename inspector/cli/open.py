@@ -6,7 +6,7 @@ import click
 def command(paths: tuple[str, ...]) -> None:
     """Open the window (the default).
 
-    Trace bundles and folders are imported and shown; .js files open in the editor.
+    Session files and folders are imported and shown; scripts open in the editor.
     """
     from inspector.ui.launch import launch
 

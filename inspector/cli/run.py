@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from inspector.cli.approvals import answer_approvals
-from inspector.cli.common import as_owner, json_option, warn
+from inspector.cli.common import approve_all_option, as_owner, config_option, json_option, warn_of_failed
 from inspector.cli.printing import print_session
 from inspector.database.reader import Reader
 from inspector.errors import InspectorError
@@ -20,8 +20,8 @@ _WEEK = 7 * 86_400
 
 @click.command("run")
 @click.argument("scripts", nargs=-1, required=True, metavar="SCRIPT...")
-@click.option("--config", type=click.Path(path_type=Path), metavar="FILE", help="A Codex-style config.toml.")
-@click.option("--approve-all", is_flag=True, help="Answer every approval with yes.")
+@config_option
+@approve_all_option
 @click.option(
     "--timeout", type=click.FloatRange(0, _WEEK, min_open=True), metavar="SECONDS", help="Stop a cell after this long."
 )
@@ -36,7 +36,7 @@ _WEEK = 7 * 86_400
 @json_option
 def command(
     scripts: tuple[str, ...],
-    config: Path | None,
+    config: str | None,
     approve_all: bool,
     timeout: float | None,
     steps: bool,
@@ -53,7 +53,7 @@ def command(
     title = ", ".join("stdin" if script == "-" else Path(script).name for script in scripts)
 
     async def run(control: Control, reader: Reader) -> int:
-        session = await control.send(NewSession(title, str(config.absolute()) if config else None))
+        session = await control.send(NewSession(title, config))
         approver = asyncio.create_task(answer_approvals(control, approve_all))
         statuses, traces = [], []
         try:
@@ -66,9 +66,7 @@ def command(
                     raise InspectorError(problem)
         finally:
             approver.cancel()
-            for server in control.state().servers:
-                if server.state == "failed":
-                    warn(f"MCP server {server.name} failed: {server.cause}\n{server.stderr}".rstrip())
+            warn_of_failed(control.state().servers)
         print_session(reader, session, as_json, traces)
         return int(any(status != Status.COMPLETED for status in statuses))
 

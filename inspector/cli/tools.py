@@ -1,11 +1,16 @@
 import json
-from dataclasses import asdict
-from pathlib import Path
 from textwrap import indent
 
 import click
 
-from inspector.cli.common import as_owner, json_option, print_json, warn
+from inspector.cli.common import (
+    as_owner,
+    config_option,
+    json_option,
+    print_json,
+    warn,
+    warn_of_failed,
+)
 from inspector.database.reader import Reader
 from inspector.timeline.text import visible
 from inspector.workbench.control import Control
@@ -13,16 +18,16 @@ from inspector.workbench.control.tools import Catalog, ListConfiguredTools, Tool
 
 
 @click.command("tools")
-@click.option("--config", type=click.Path(path_type=Path), metavar="FILE", help="A Codex-style config.toml.")
+@config_option
 @json_option
-def command(config: Path | None, as_json: bool) -> None:
+def command(config: str | None, as_json: bool) -> None:
     """List the configured tools, as the model sees them.
 
     Starts the MCP servers to ask them.
     """
 
     async def ask(control: Control, reader: Reader) -> Catalog:
-        return await control.send(ListConfiguredTools(str(config.absolute()) if config else None))
+        return await control.send(ListConfiguredTools(config))
 
     catalog = as_owner(ask)
     if as_json:
@@ -31,16 +36,24 @@ def command(config: Path | None, as_json: bool) -> None:
         click.echo(visible("\n\n".join(map(_readable, catalog.tools))))
     for tool in catalog.missing:
         warn(f"{tool.name}{f' of {tool.server}' if tool.server else ''} is not offered. {tool.advice}")
-    for server in catalog.servers:
-        if server.state == "failed":
-            warn(f"MCP server {server.name} failed: {server.cause}\n{server.stderr}".rstrip())
+    warn_of_failed(catalog.servers)
     if catalog.sandbox_problem:
         warn(f"No sandbox can start, so each command and patch will ask first: {catalog.sandbox_problem}.")
 
 
 def _shape(tool: ToolState) -> dict[str, object]:
-    schemas = {"input_schema": tool.input_schema, "output_schema": tool.output_schema}
-    return asdict(tool) | {key: schema and json.loads(schema) for key, schema in schemas.items()}
+    return {
+        "name": tool.name,
+        "server": tool.server,
+        "description": tool.description,
+        "read_only": tool.read_only,
+        "declaration": tool.declaration,
+        "input_schema": tool.input_schema and json.loads(tool.input_schema),
+        "output_schema": tool.output_schema and json.loads(tool.output_schema),
+        "freeform": tool.freeform,
+        "losses": tool.losses,
+        "own_name": tool.own_name,
+    }
 
 
 def _readable(tool: ToolState) -> str:
