@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from weakref import WeakValueDictionary
 
-from inspector.database.changes import rename_session
 from inspector.database.mocks import read_mocks, write_mocks
 from inspector.errors import InspectorError
 from inspector.gate.gate import Seat, Stage
@@ -19,6 +18,7 @@ from inspector.timeline.recording import payloads_of
 from inspector.timeline.records import Entry, Kind, Session
 from inspector.timeline.text import JsonText, one_line, well_formed
 from inspector.timeline.typed_json import checked_json, is_storable
+from inspector.timeline.values import Origin
 from inspector.workbench.control.authoring import Compile, CompileFault, EditStore, ForkOnMocks, ListMocks, SetMocks
 from inspector.workbench.live_sessions import LiveSessions
 from inspector.workbench.owner import Handlers, Owner
@@ -79,12 +79,10 @@ class Authoring:
         cell = self._replaying.cell(session, command.cell)
         mocks = await asyncio.to_thread(self._mocks_of, session, cell)
         await asyncio.to_thread(_within_limit, mocks)  # before anything is made
-        fork = await owner.jobs.run("Restoring the store", session.id, partial(self._replaying.fork, session, cell.key))
-        await self._keep(fork, mocks)
-        number = [row.id for row in owner.reader.outline(session.id) if row.kind == Kind.CELL].index(cell.id) + 1
-        title = f"Edit of cell {number} · {session.title}"
-        await owner.writer.change(partial(rename_session, session_id=fork, title=title))
-        return fork
+        forking = partial(self._replaying.fork_at, session, cell, Origin.MANUAL, "Edit of")
+        fork = await owner.jobs.run("Restoring the store", session.id, forking)
+        await self._keep(fork.session_id, mocks)
+        return fork.session_id
 
     def _mocks_of(self, session: Session, cell: Entry) -> Mocks:
         reader = self._owner.reader

@@ -11,7 +11,6 @@ from inspector.database import enrolment
 from inspector.errors import InspectorError
 from inspector.importers.codex.awaited_exec import AwaitedExec, find_exec, recent_rollouts
 from inspector.importers.codex.rollout import peek_session
-from inspector.runtime.session import Options
 from inspector.runtime.tool_source import ToolSource
 from inspector.script.pragma import pragma_lines
 from inspector.timeline.events import Emit, RuntimeStarted, now
@@ -83,6 +82,6 @@ class HostedSession:
         live = await agent_session.begin(workbench, info, self._hosting.settings, self._tools)
         self._hosting.show(live.session.id, Origin.CODEX_HOST)
         theirs = self._hosting.codex_settings()  # Codex cuts the output itself; we cut our record of it alike
-        live.runtime.options = Options(info.cwd, theirs.default_exec_yield_time_ms, theirs.tool_output_token_limit)
+        live.configure(info.cwd, theirs)
         live.listeners.append(self._listener)
         return live

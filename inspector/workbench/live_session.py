@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 
+from inspector.config.settings import Settings
 from inspector.database.writer import Stream
 from inspector.errors import Cancelled
 from inspector.gate.gate import Gate
@@ -45,6 +46,10 @@ class LiveSession:
     @property
     def awaited(self) -> bool:
         return self.for_agent and any(cell.observed for cell in self.runtime.running)
+
+    def configure(self, cwd: str | None, settings: Settings) -> None:
+        """Counts from the next cell on."""
+        self.runtime.options = Options(cwd, settings.default_exec_yield_time_ms, settings.tool_output_token_limit)
 
     async def prepare(self, starting_tools: Awaitable[None]) -> None:
         """Wait for the tools in a way that a stop can interrupt."""

@@ -11,7 +11,7 @@ from inspector.database.writer import Stream
 from inspector.errors import Cancelled, InspectorError
 from inspector.gate.gate import Gate, Seat, Stage
 from inspector.runtime.cell import Overseer
-from inspector.runtime.session import Options, new_cell_key
+from inspector.runtime.session import new_cell_key
 from inspector.runtime.tool_source import ToolSource
 from inspector.script.dialects.description import require_runnable
 from inspector.timeline.events import now
@@ -76,9 +76,7 @@ class LiveSessions:
             live = await self.open(session)
             if self._stops[session.id] != stops:
                 raise Cancelled("The run was stopped before it began.")
-            live.runtime.options = Options(
-                place_for_live_run(session)[1], settings.default_exec_yield_time_ms, settings.tool_output_token_limit
-            )
+            live.configure(place_for_live_run(session)[1], settings)
             await live.prepare(self.tooling.prepare(session))
             status = await live.run(key, source, timeout_seconds, dialect)
             await self._owner.writer.flush()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from inspector.errors import InspectorError
-from inspector.runtime.session import Options, new_cell_key
+from inspector.runtime.session import new_cell_key
 from inspector.runtime.tool_source import Tool
 from inspector.timeline.answers import Answer
 from inspector.timeline.events import Event, Notified, now
@@ -45,9 +45,7 @@ class McpSession:
         live, key = await self._open(client), new_cell_key()
         try:
             settings = self.settings = self._tooling.settings(self._info.config)
-            live.runtime.options = Options(
-                self._info.cwd, settings.default_exec_yield_time_ms, settings.tool_output_token_limit
-            )
+            live.configure(self._info.cwd, settings)
             await live.prepare(self._tooling.prepare(live.session))
             return await live.runtime.exec(source, key=key, patience=_PATIENCE_SECONDS)
         except InspectorError as error:

@@ -48,7 +48,8 @@ class Replaying:
 
     async def _on_fork(self, command: Fork) -> str:
         session = self._owner.session(command.session)
-        return await self._owner.jobs.run("Restoring the store", session.id, partial(self.fork, session, command.cell))
+        forking = partial(self.fork_at, session, self.cell(session, command.cell), Origin.MANUAL, "Live re-run of")
+        return (await self._owner.jobs.run("Restoring the store", session.id, forking)).session_id
 
     async def _plan_rerun(self, command: PlanRerun) -> RerunPlan:
         session = self._owner.session(command.session)
@@ -128,10 +129,6 @@ class Replaying:
             found += rebuilt_events(replayed)
             progress((done := done + 1) / len(recording.cells))
         await self._writer.change(lambda connection: replace_rebuilt(connection, session.id, session.revision, found))
-
-    async def fork(self, session: Session, cell: str, progress: Progress) -> str:
-        stream = await self.fork_at(session, self.cell(session, cell), Origin.MANUAL, "Live re-run of", progress)
-        return stream.session_id
 
     async def store_before(self, session: Session, cell: Entry, progress: Progress) -> dict[str, Entry]:
         await self.rebuild(session, progress)
