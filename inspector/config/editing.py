@@ -1,17 +1,15 @@
-"""Changes to the text of a config.toml that keep the user's comments, and what Codex's own file has to offer."""
+"""Changes to the text of a config.toml that keep the user's comments."""
 
 import tomllib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from inspector.config.locations import codex_home
-from inspector.config.settings import parse_settings, parse_table, read_configuration
+from inspector.config.settings import parse_settings, parse_table
 from inspector.config.table import Table
 from inspector.errors import InspectorError
 
@@ -36,12 +34,6 @@ def edited(text: str, origin: Path, edit: Edit) -> str:
     raise InspectorError(f"{origin}: this change does not fit the file's layout; make it in the file itself")
 
 
-def check_own(path: Path) -> None:
-    real = path.resolve()
-    if real.parent == codex_home().resolve() or real == (codex_home() / "config.toml").resolve():
-        raise InspectorError(f"{path} is Codex's own file, which the inspector never changes. Replace it by a copy.")
-
-
 def put(values: Values, *path: str, value: object) -> None:
     """None removes the key, and any table that this leaves empty."""
     if path[1:]:
@@ -60,24 +52,6 @@ def server_text(name: str, server: Values) -> str:
 def server_tables(root: Table) -> dict[str, Values]:
     servers = root.table("mcp_servers")
     return {name: servers.table(name).values for name in servers.values}
-
-
-@dataclass(frozen=True, slots=True)
-class CodexConfiguration:
-    path: Path
-    servers: dict[str, Values]
-    code_mode: bool
-    code_mode_only: bool
-
-
-def codex_configuration() -> CodexConfiguration | None:
-    path = codex_home() / "config.toml"
-    if not path.exists():
-        return None
-    root = parse_table(read_configuration(path), path)
-    features = root.table("features")
-    only = features.switch("code_mode_only")
-    return CodexConfiguration(path, server_tables(root), only or features.switch("code_mode"), only)
 
 
 def _follow(table: Any, meant: Mapping[str, Any], inline: bool) -> None:

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QTreeWidgetItem, QWidget
 
-from inspector.config.editing import CodexConfiguration, Values
+from inspector.config.codex import CodexConfiguration
+from inspector.config.editing import Values
 from inspector.config.servers import is_http_url
 from inspector.timeline.text import one_line
 from inspector.ui.dialogs import dialog_buttons

@@ -6,7 +6,8 @@ from pathlib import Path
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QWidget
 
-from inspector.config.editing import Edit, check_own, edited
+from inspector.config.codex import check_own
+from inspector.config.editing import Edit, edited
 from inspector.config.settings import parse_settings, read_configuration
 from inspector.errors import InspectorError
 from inspector.ui.desk import Desk

@@ -16,7 +16,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from inspector.config.editing import Values, codex_configuration, put, server_tables
+from inspector.config.codex import codex_configuration
+from inspector.config.editing import Values, put, server_tables
 from inspector.config.settings import parse_settings, parse_table
 from inspector.config.shell import FULL_ACCESS, READ_ONLY, SANDBOX_MODES, WORKSPACE_WRITE
 from inspector.errors import InspectorError
