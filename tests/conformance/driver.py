@@ -14,7 +14,6 @@ from tests.conformance.fixture_server import PNG
 
 HERE = Path(__file__).parent
 CASES = [json.loads(line) for path in sorted(HERE.glob("cases*.jsonl")) for line in path.read_bytes().splitlines()]
-NEEDS_BUILT_IN_TOOLS = ("builtin", "search")
 
 
 @dataclass
