@@ -30,7 +30,7 @@ analysis = Analysis(
         *copy_metadata(NAME),
     ],
     # Libraries mention these for work that we never ask of them.
-    excludes=["grpc", "mypy", "pytest", "rich", "setuptools", "tkinter"],
+    excludes=["mypy", "pytest", "rich", "setuptools", "tkinter"],
 )
 # PyInstaller's hook would load Qt into every worker, and point the programs that we start at our Qt plugins.
 scripts = [script for script in analysis.scripts if script[0] != "pyi_rth_pyside6"]

@@ -19,13 +19,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-import grpc
-
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
 from inspector.serve.host.messages import CLASSES, FUNCTION, make
 from tests.agents.host_client import METHODS, told
 from tests.agents.rig import INSPECTOR, NEWEST, UNSHARE, codex
+from tests.benchmarks.light_client import Connection
 
 SECONDS, CALLS, TURNS = 60, 1000, 10**8
 TOOLS = [
@@ -96,47 +95,51 @@ CASES = {
 
 
 class Host(contextlib.ExitStack):
-    """The client is gRPC's C library. One in Python would add so much to both times that ours would look better."""
-
     def start(self, *command):
         with socket.create_server(("127.0.0.1", 0)) as spare:
-            address = f"127.0.0.1:{spare.getsockname()[1]}"
-        process = subprocess.Popen([*command, "--listen", f"grpc://{address}"], stderr=subprocess.DEVNULL)
-        self.enter_context(process)
+            address = spare.getsockname()
+        quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+        process = self.enter_context(
+            subprocess.Popen([*command, "--listen", f"grpc://127.0.0.1:{address[1]}"], **quiet)
+        )
         self.callback(process.terminate)
-        channel = self.enter_context(grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]))
-        grpc.channel_ready_future(channel).result(60)
-
-        def method(name, kind=channel.unary_stream):
-            request, reply = (CLASSES[message] for message in METHODS[name])
-            return kind(f"/codex.code_mode.v1.CodeModeHost/{name}", request.SerializeToString, reply.FromString)
-
-        self._execute, self._complete = method("Execute"), method("CompleteToolCall", channel.unary_unary)
-        self._events = method("OpenSession")(make("Open", max_pending_delegate_calls=4096))
-        self._session = next(self._events).opened.session_id
-        self._calls = method("SubscribeToToolCalls")(make("Subscribe", session_id=self._session))
-        self._calls.initial_metadata()
-        self.cells = 0
-        return self
+        while (connected := self.enter_context(socket.socket())).connect_ex(address):
+            assert process.poll() is None, f"{command} did not start."
+            time.sleep(0.2)
+        connected.settimeout(60)
+        self._connection, self.cells = Connection(connected), 0
+        self._events = self._ask("OpenSession", max_pending_delegate_calls=4096)
+        self._session = self._next("SessionEvent", self._events).opened.session_id
+        self._calls = self._ask("SubscribeToToolCalls", session_id=self._session)
+        self.time(empty())  # by its end, the subscription is in place
 
     def time(self, trial):
         results = [{"output_json": json.dumps(result, ensure_ascii=False).encode()} for _, result in trial.calls]
         names = {"session_id": self._session, "execution_id": str(uuid.uuid4()), "tool_call_id": uuid.uuid4().hex}
-        request, calls, completions = make("Execute", source=trial.source, enabled_tools=TOOLS, **names), [], []
-        began = time.perf_counter()
-        answer = self._execute(request)
+        calls, receipts, began = [], [], time.perf_counter()
+        answer = self._ask("Execute", source=trial.source, enabled_tools=TOOLS, **names)
         for result in results:
-            calls.append(call := next(self._calls))
-            told_result = make("Complete", session_id=self._session, invocation_id=call.invocation_id, succeeded=result)
-            completions.append(self._complete.future(told_result))
-        _, ended = answer
+            calls.append(call := self._next("ToolCall", self._calls))
+            fields = {"session_id": self._session, "invocation_id": call.invocation_id, "succeeded": result}
+            receipts.append(self._ask("CompleteToolCall", **fields))
+        _, ended = (self._next("ExecuteEvent", answer) for _ in range(2))
+        self._connection.finish(answer)
         seconds = time.perf_counter() - began
         assert told(ended.outcome) == ("completed", trial.texts), ended.outcome
         assert [json.loads(call.input_json) for call in calls] == [argument for argument, _ in trial.calls]
-        assert not any(completion.exception() for completion in completions)
-        assert next(self._events).cell_closed.cell_id == ended.outcome.cell_id
+        for receipt in receipts:
+            self._next("Empty", receipt)
+            self._connection.finish(receipt)
+        assert self._next("SessionEvent", self._events).cell_closed.cell_id == ended.outcome.cell_id
         self.cells += 1
         return seconds
+
+    def _ask(self, method, **fields):
+        message = make(METHODS[method][0], **fields).SerializeToString()
+        return self._connection.request(f"/codex.code_mode.v1.CodeModeHost/{method}", message)
+
+    def _next(self, kind, stream):
+        return CLASSES[kind].FromString(self._connection.receive(stream))
 
 
 def measure(hosts):
