@@ -10,8 +10,11 @@ JsonText: TypeAlias = str
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 _SURROGATE = re.compile("[\ud800-\udfff]")
-# Controls other than tab and newline, line separators, direction overrides and halves of a surrogate pair.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Controls other than tab and newline, line separators, direction overrides, halves of a surrogate pair, and the tag
+# characters, which spell out text that a model reads and a person cannot see.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
+)
 _DECORATION = re.compile(r"\x1b\[(?:[\d;:]*[mKG]|\?\d+[hl])")  # what a terminal takes as colour, erasing or a mode
 
 
@@ -44,6 +47,8 @@ def visible(text: str) -> str:
 
 def _stand_in(match: re.Match[str]) -> str:
     code = ord(match[0])
+    if code > 0xFFFF:
+        return "\N{LABEL}"  # two UTF-16 units as well, so that positions hold
     return chr(0x2400 + code) if code < 0x20 else "\ufffd"
 
 

@@ -77,5 +77,5 @@ def _laid_out(value: JsonText) -> str:
         return value
     # What a widget would alter is escaped, so that an edit elsewhere in the value leaves it whole.
     return "".join(
-        one if one == shown else f"\\u{ord(one):04x}" for one, shown in zip(text, visible(text), strict=True)
+        one if one == shown else json.dumps(one)[1:-1] for one, shown in zip(text, visible(text), strict=True)
     )
