@@ -122,7 +122,7 @@ class _Painter(TwoLinePainter):
         self.write_last(painter, second, "running" if session.running else format_day(session.started_at), 1)
         found = [(f"{number:,}", *LOOKS[severity]) for severity, number in _findings(session)]
         tallies = [(text, "", color) for text, color in _tallies(session)]
-        for text, mark, color in [*tallies[:1], *found, *tallies[1:]]:
+        for text, mark, color in [*tallies[:1], *(found or tallies[1:])]:  # failed cells are among the findings
             if option.fontMetrics.horizontalAdvance(text) + _ICON * bool(mark) < second.width():
                 if mark:
                     self.theme.icon(mark, color).paint(painter, second.left(), second.top(), _ICON, second.height())
