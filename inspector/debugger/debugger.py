@@ -20,7 +20,7 @@ from inspector.runtime.cell import Cell
 from inspector.runtime.evaluation import DebugReport, Tape
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.stepping import NEVER, Breaks, Goal, Look, Order, Paused, Seen, Stepping, Unhooked
-from inspector.script.expressions import MAX_EXPRESSION_CHARACTERS, is_path, parenthesised
+from inspector.script.expressions import MAX_EXPRESSION_CHARACTERS, awaits, is_path, parenthesised
 from inspector.script.hooks import Hooked
 from inspector.script.statements import Program
 from inspector.timeline.breakpoints import Breakpoints
@@ -128,6 +128,8 @@ class Debugger:
     async def evaluate(self, frame: int, expression: str | None, path: list[int], start: int) -> list[Value]:
         if len(expression or "") > MAX_EXPRESSION_CHARACTERS:
             return _failure(f"An expression may have at most {MAX_EXPRESSION_CHARACTERS:,} characters.")
+        if expression and awaits(expression):
+            return _failure("An expression in the debugger cannot await: nothing else runs during a pause.")
         async with self._talking:
             live, pause, tape = self._frame(frame).live, self._pause, self._tape
             look = Look(live.id if live else 0, (), expression and parenthesised(expression), path, start)

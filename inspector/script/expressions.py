@@ -36,6 +36,14 @@ def is_path(text: str) -> bool:
     return node is not None and all(part.type in _PATH for part in find(node, "(_)"))
 
 
+def awaits(text: str) -> bool:
+    """Whether it has an `await` outside any function."""
+    return any(
+        not any("function" in outer.type or outer.type == "method_definition" for outer in ancestors(node))
+        for node in find(parse(text), "(await_expression)")
+    )
+
+
 def condition_fault(text: str) -> str | None:
     """A condition is tested inside the running script, so it must not be able to change that or to hang it."""
     node = _expression(f"({text}\n)")

@@ -101,6 +101,7 @@ class Held:
     hold: Hold
     tool: str
     preview: str
+    call: str | None = None
 
 
 class Decision(NamedTuple):

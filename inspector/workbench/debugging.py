@@ -84,7 +84,9 @@ class Debugging:
     def stage(self, seat: Seat) -> Stage:
         async def hold(request: Request, what: Hold, texts: HeldTexts) -> Decision:
             with self._running[seat.session, request.cell].cell.held(request.call):
-                return await self._holding.hold(seat.session, request.cell, what, request.tool.name, texts)
+                return await self._holding.hold(
+                    seat.session, request.cell, request.call, what, request.tool.name, texts
+                )
 
         return CallBreakpoints(seat, lambda: self._breakpoints, hold)
 
@@ -150,7 +152,9 @@ class Debugging:
 
     async def _hold_script(self, session: str, cell: Cell, script: Script) -> tuple[Script, bool]:
         with cell.held():
-            choice, source = await self._holding.hold(session, cell.key, Hold.SCRIPT, "", HeldTexts(script.source))
+            choice, source = await self._holding.hold(
+                session, cell.key, None, Hold.SCRIPT, "", HeldTexts(script.source)
+            )
         if source is not None and source != script.source:
             cell.recorder.record(Edited(cell.key, None, "script", "", source, script.source))
             cell.recorder.record(ScriptReplaced(cell.key, source))

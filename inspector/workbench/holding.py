@@ -35,8 +35,10 @@ class Holding:
     def held(self) -> list[Held]:
         return [one.held for one in self._waiting.values() if not one.decision.done()]
 
-    async def hold(self, session: str, cell: str, hold: Hold, tool: str, texts: HeldTexts) -> Decision:
-        held = Held(secrets.token_hex(6), session, cell, hold, tool, one_line(texts.subject))
+    async def hold(
+        self, session: str, cell: str, call: str | None, hold: Hold, tool: str, texts: HeldTexts
+    ) -> Decision:
+        held = Held(secrets.token_hex(6), session, cell, hold, tool, one_line(texts.subject), call)
         waiting = self._waiting[held.id] = _Waiting(held, texts, asyncio.get_running_loop().create_future())
         self._changed()
         try:

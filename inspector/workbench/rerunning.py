@@ -102,7 +102,7 @@ class _Asker:
     async def ask(self, call: CallStarted, known_part: JsonText | None) -> Reply | None:
         assert call.cell is not None
         texts = HeldTexts(call.arguments or "", known_part)
-        decision = await self._holding.hold(self._session.id, call.cell, Hold.UNANSWERED, call.tool, texts)
+        decision = await self._holding.hold(self._session.id, call.cell, call.call, Hold.UNANSWERED, call.tool, texts)
         if decision.choice == Choice.END:
             self.ended = True
             return None

@@ -171,6 +171,8 @@ def test_frames_values_watches_and_expressions_at_a_pause(debugged, app, calls):
     assert debugged.ask("n + 0") == "1"
     assert "TypeError" in debugged.ask("null.x")
     debugged.ask("tools.mcp__fx__echo({})")
+    assert "cannot await" in debugged.ask("await tools.mcp__fx__echo({})")
+    assert debugged.ask("typeof (async () => await n)") == '"function"'
     paused.prompt.setText("m * 10")
     app.click(paused.watch)
     assert debugged.values("Watches") == {"m * 10": "20"}
@@ -231,6 +233,27 @@ def test_a_held_call_and_its_result_are_edited_and_the_originals_kept(debugged, 
     app.settle()
     sides = [json.loads(view.content.exact) for view in (app.window.details.first, app.window.details.second)]
     assert sorted(side["a"] for side in sides) == [1, 10]
+
+
+def test_a_held_call_is_selected_and_the_debug_tab_says_so(debugged, app, calls):
+    debugged.write("await tools.mcp__fx__echo({});\nawait tools.mcp__fx__add({a: 1, b: 2});")
+    debugged.add_breakpoint("Before a call", "tool:add")
+    debugged.choose("debug_script")
+    app.choose("continue")
+    debugged.wait_for_hold("Held before calling fx.add")
+    app.until(lambda: app.selection.entry.name == "mcp__fx__add" and app.selection.entry.cell)
+    assert app.window.scripts.currentWidget() is debugged.script
+    app.until(lambda: debugged.pane.headline.text() == "A call is held")
+    app.click(debugged.held.go)
+    app.settle()
+
+
+def test_an_edited_value_keeps_its_hidden_characters_and_gains_no_spaces(debugged):
+    editor = debugged.held.value
+    editor.show_json(json.dumps({"text": 'a "b c" \\ \u202e\U000e0041\x7f', "n": 2**53 + 1}))
+    editor.set_code(editor.code().replace('"n"', '"m"'))
+    assert json.loads(editor.edited()) == {"text": 'a "b c" \\ \u202e\U000e0041\x7f', "m": 2**53 + 1}
+    assert editor.edited().endswith('","m":9007199254740993}')
 
 
 def test_a_held_call_is_answered_or_rejected_without_its_tool(debugged, app, calls):

@@ -41,7 +41,7 @@ class Debugging:
         self._paused_script = PausedScript(desk, self.focus, scripts.script)
         self._margin = Margin(desk, self.book, scripts.script.view, lambda: scripts.script.shown)
         self.held, self.compare = HeldBar(desk), ComparePane(desk)
-        self._wanted: tuple[str, str] | None = None  # a cell to select, once it is in the database
+        self._wanted: tuple[str, Kind, str] | None = None  # a row to select, once it is in the database
         self._add_actions()
         self.pane = DebugPane(desk, self.focus, self.book, places.actions["pause_next"])
         places.tabs.addTab(self.pane, "Debug")
@@ -233,8 +233,7 @@ class Debugging:
         state = self.focus.state
         if not state or not (self.focus.paused or first):
             return
-        self._reveal(state.session, state.cell)
-        self._scripts.setCurrentIndex(0)
+        self._reveal(state.session, Kind.CELL, state.cell)
         if first:
             self._places.tabs.setCurrentWidget(self.pane)
             if self.pane.show_breakpoints.isChecked():
@@ -244,16 +243,17 @@ class Debugging:
         if held.hold == Hold.SCRIPT and self._places.actions["pause_next"].isChecked():
             self._places.actions["pause_next"].trigger()
         if not self.focus.paused:
-            self._reveal(held.session, held.cell)
+            self._reveal(held.session, Kind.CALL if held.call else Kind.CELL, held.call or held.cell)
 
-    def _reveal(self, session: str, cell: str) -> None:
-        self._wanted = session, cell
+    def _reveal(self, session: str, kind: Kind, key: str) -> None:
+        self._wanted = session, kind, key
         self._desk.refresh()
         self._select_wanted()
+        self._scripts.setCurrentIndex(0)
 
     def _select_wanted(self) -> None:
-        if self._wanted and (cell := self._desk.reader.entry_by_key(self._wanted[0], Kind.CELL, self._wanted[1])):
-            (session, _), self._wanted = self._wanted, None
+        if self._wanted and (entry := self._desk.reader.entry_by_key(*self._wanted)):
+            (session, _, _), self._wanted = self._wanted, None
             self._desk.show(session)
-            if not self._selection.cell or self._selection.cell.id != cell.id:
-                self._selection.select(cell.id)
+            if not self._selection.cell or self._selection.cell.id != entry.id:
+                self._selection.select(entry.id)

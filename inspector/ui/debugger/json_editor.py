@@ -4,11 +4,20 @@ import json
 import re
 
 from inspector.timeline.text import dump_json, visible
+from inspector.timeline.typed_json import checked_json
 from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.theme import Theme
 
 MAX_EDITED = 200_000
 _NOT_ASCII = re.compile("[^\x00-\x7e]")
+
+
+def _compact(text: str) -> str:
+    """Without the editor's indentation, which would count as bytes of the value."""
+    try:
+        return checked_json(text)
+    except ValueError:
+        return text  # whoever refuses it names the line and column
 
 
 def example_result(tool: str) -> str:
@@ -39,13 +48,13 @@ class JsonEditor(CodeView):
             except (ValueError, RecursionError):
                 self._shown = text
         self._shown = _NOT_ASCII.sub(
-            lambda one: one[0] if visible(one[0]) == one[0] else ascii(one[0])[1:-1].replace("\\x", "\\u00"),
+            lambda one: one[0] if visible(one[0]) == one[0] else json.dumps(one[0])[1:-1],
             self._shown,
         )
         self.set_code(self._shown)
 
     def json(self) -> str:
-        return dump_json(self.code()) if self._plain else self.code()
+        return dump_json(self.code()) if self._plain else _compact(self.code())
 
     def edited(self) -> str | None:
         return None if self.code() == self._shown else self.json()
