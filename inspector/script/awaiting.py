@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from tree_sitter import Node
 
-from inspector.script.bindings import FUNCTIONS
-from inspector.script.syntax import ancestors, find, text_of
+from inspector.script.syntax import FUNCTIONS, ancestors, find, text_of
 
 _CHAINING = ("then", "catch", "finally")
 _COMBINING = re.compile(r"Promise\.(all|allSettled|race|any)|stream_settled")

@@ -7,18 +7,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from inspector.script.positions import Positions
-from inspector.script.syntax import parse, text_of
+from inspector.script.syntax import FUNCTIONS, parse, text_of
 
-FUNCTIONS = frozenset(
-    {
-        "arrow_function",
-        "function_declaration",
-        "function_expression",
-        "generator_function",
-        "generator_function_declaration",
-        "method_definition",
-    }
-)
 _SCOPES = FUNCTIONS | {"statement_block", "for_statement", "for_in_statement", "catch_clause", "switch_body"}
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
 _PATTERNS = ("object_pattern", "array_pattern", "rest_pattern", "pair_pattern", "formal_parameters")

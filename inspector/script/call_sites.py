@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from tree_sitter import Node
 
-from inspector.script.bindings import FUNCTIONS, Names, Path
+from inspector.script.bindings import Names, Path
 from inspector.script.constants import UNKNOWN, Constants
 from inspector.script.plain_calls import plain_call
 from inspector.script.positions import Positions
-from inspector.script.syntax import text_of
+from inspector.script.syntax import FUNCTIONS, parts_of, text_of
 from inspector.timeline.values import Site
 
 MAX_SCRIPT_CHARACTERS = 4_000_000
@@ -103,7 +103,7 @@ def _call_site(path: Path, names: Names, constants: Constants) -> CallSite | Non
         tool, place = constants.argument(index)[0] if index else UNKNOWN, arguments
     if not isinstance(tool, str):
         return None
-    first = next((child for child in arguments.named_children if child.type != "comment"), None)
+    first = next(iter(parts_of(arguments)), None)
     value, whole = constants.argument(first) if first else ({}, True)
     site = names.positions.site_of_offset(place.start_byte // 2)
     conditional = any(_branches(outer, inner) for outer, inner in pairwise(path[:-2]))

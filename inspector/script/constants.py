@@ -8,7 +8,7 @@ from typing import Any
 from tree_sitter import Node
 
 from inspector.script.bindings import Binding, Names, Path
-from inspector.script.syntax import text_of, utf16
+from inspector.script.syntax import parts_of, text_of, utf16
 
 UNKNOWN: Any = object()
 _UNDEFINED: Any = object()
@@ -59,7 +59,7 @@ class Constants:
             case "identifier" | "shorthand_property_identifier":
                 return self._constant(node)
             case "parenthesized_expression":
-                return self._value(_parts(node)[0])
+                return self._value(parts_of(node)[0])
             case "binary_expression":
                 return self._operation(node)
             case "unary_expression" if text_of(node.child(0)) == "-":
@@ -85,25 +85,25 @@ class Constants:
 
     def _object(self, node: Node) -> dict[Any, Any]:
         fields: dict[Any, Any] = {}
-        for part in _parts(node):
+        for part in parts_of(node):
             if part.type == "pair" and (key := part.child(0)) and (kind := key.type) in _PLAIN_KEYS:
                 name = _cooked(text_of(key)[1:-1]) if kind == "string" else text_of(key)
                 fields[name] = self._value(part.child_by_field_name("value"))
             elif part.type == "shorthand_property_identifier":
                 fields[text_of(part)] = self._value(part)
             else:
-                spread = self._value(_parts(part)[0]) if part.type == "spread_element" else UNKNOWN
+                spread = self._value(parts_of(part)[0]) if part.type == "spread_element" else UNKNOWN
                 if not isinstance(spread, dict) or UNKNOWN in spread:
                     fields = {UNKNOWN: UNKNOWN}  # it may replace any field before it
                 fields |= spread if isinstance(spread, dict) else {}
         return fields
 
     def _array(self, node: Node) -> Any:
-        values, parts = [], _parts(node)
+        values, parts = [], parts_of(node)
         for part in parts:
             if part.type != "spread_element":
                 values.append(self._value(part))
-            elif isinstance(spread := self._value(_parts(part)[0]), list):
+            elif isinstance(spread := self._value(parts_of(part)[0]), list):
                 values += spread
             else:
                 return UNKNOWN
@@ -120,7 +120,7 @@ class Constants:
 
         for part in node.named_children:
             if part.type == "template_substitution":
-                values += [literal(part.start_byte - node.start_byte), self._value(_parts(part)[0])]
+                values += [literal(part.start_byte - node.start_byte), self._value(parts_of(part)[0])]
                 start = part.end_byte - node.start_byte
         return self._joined([*values, literal(-2)])
 
@@ -140,7 +140,7 @@ class Constants:
             return UNKNOWN
         if arguments.type == "template_string":
             return self._template(arguments, raw=True) if text_of(callee) == "String.raw" else UNKNOWN
-        method, given = text_of(callee.child_by_field_name("property")), _parts(arguments)
+        method, given = text_of(callee.child_by_field_name("property")), parts_of(arguments)
         if method == "join" and isinstance(values := self._value(callee.child_by_field_name("object")), list):
             separator = self._value(given[0]) if given else ","
             return self._joined(values, separator) if isinstance(separator, str) else UNKNOWN
@@ -180,10 +180,6 @@ def _only_reads(path: Path, flat: bool) -> bool:
         if path[place].type not in ("pair", "object", "array", "spread_element", "member_expression"):
             break
     return False
-
-
-def _parts(node: Node) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"]
 
 
 def _is_whole(value: Any) -> bool:

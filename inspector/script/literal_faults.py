@@ -7,7 +7,7 @@ from typing import TypeAlias
 from tree_sitter import Node
 
 from inspector.script.schemas import Shape
-from inspector.script.syntax import text_of
+from inspector.script.syntax import parts_of, text_of
 from inspector.timeline.text import dump_json, one_line
 
 Fault: TypeAlias = tuple[Node, str]
@@ -31,12 +31,12 @@ def literal_faults(value: Node, shape: Shape, path: str = "args", depth: int = 0
     elif kind == "object":
         yield from _object_faults(value, shape, path, depth)
     elif kind == "array" and not any(item.type == "spread_element" for item in value.named_children):
-        for position, item in enumerate(_parts(value)):
+        for position, item in enumerate(parts_of(value)):
             yield from literal_faults(item, shape.item(position), f"{path}[{position}]", depth + 1)
 
 
 def _object_faults(literal: Node, shape: Shape, path: str, depth: int) -> Iterator[Fault]:
-    fields = [(_key(part), part) for part in _parts(literal)]
+    fields = [(_key(part), part) for part in parts_of(literal)]
     given, keys = {key for key, _ in fields}, shape.keys
     unused, meant = [key for key in keys if key not in given], list[str]()
     for key, part in fields:
@@ -50,10 +50,6 @@ def _object_faults(literal: Node, shape: Shape, path: str, depth: int) -> Iterat
             yield from literal_faults(value, shape.field(key), f"{path}.{key}", depth + 1)
     if None not in given and (missing := [key for key in shape.required if key not in given and key not in meant]):
         yield literal.children[0], f"{path} needs {', '.join(missing)}."
-
-
-def _parts(literal: Node) -> list[Node]:
-    return [part for part in literal.named_children if part.type != "comment"]
 
 
 def _key(part: Node) -> str | None:

@@ -13,22 +13,13 @@ from tree_sitter import Node
 
 from inspector.script.overwriting import Sheet
 from inspector.script.positions import Positions
-from inspector.script.syntax import parse, span, text_of
+from inspector.script.syntax import FUNCTIONS, parse, span, text_of
 
 # What stands in for `import` and a top-level `this`, and is as long. The wrapper binds them, in this order.
 IMPORT, TOP_LEVEL_THIS = STAND_INS = ("$mport", "$ths")
 DEFAULT_EXPORT = "$dflt"
 
-_FUNCTIONS = {
-    "arrow_function",
-    "function_expression",
-    "function_declaration",
-    "generator_function",
-    "generator_function_declaration",
-    "method_definition",
-    "field_definition",
-    "class_static_block",
-}
+_LIKE_FUNCTIONS = FUNCTIONS | {"field_definition", "class_static_block"}
 _NAMES = {
     "identifier",
     "shorthand_property_identifier",
@@ -93,7 +84,7 @@ def _walk(root: Node, offsets: list[int]) -> Iterator[tuple[Node, _Scope]]:
         if node.is_error or bisect_left(offsets, start) == bisect_left(offsets, end):
             continue
         yield node, scope
-        inner = scope.inside(node) if node.type in _FUNCTIONS else scope
+        inner = scope.inside(node) if node.type in _LIKE_FUNCTIONS else scope
         # A computed key is outside the member that it names.
         pending += [(child, scope if child.type == "computed_property_name" else inner) for child in node.children]
 

@@ -11,13 +11,12 @@ from inspector.script.dialects.preparing import module_of
 from inspector.script.module import DEFAULT_EXPORT, bound_names
 from inspector.script.positions import Positions
 from inspector.script.pragma import code_of, pragma_lines
-from inspector.script.syntax import parse, span, text_of
+from inspector.script.syntax import FUNCTIONS, parse, span, text_of
 from inspector.timeline.values import Dialect, Site
 
 MAX_STEPPED_CHARACTERS = 200_000
 
 _DECLARED_FUNCTIONS = {"function_declaration", "generator_function_declaration"}
-_FUNCTIONS = _DECLARED_FUNCTIONS | {"arrow_function", "function_expression", "generator_function", "method_definition"}
 _LOOPS = {"for_statement", "for_in_statement", "while_statement", "do_statement"}
 _LISTS = {"program", "statement_block", "switch_case", "switch_default"}
 _SCOPES = {"statement_block", "switch_body", "for_statement", "for_in_statement", "catch_clause"}
@@ -179,7 +178,7 @@ class Program:
     def _cut(self, node: Node, parent: Node, slot: str | None, scope: Scope) -> list[Cut]:
         """Makes the cuts before a node, and returns those that go behind it."""
         kind, above, start = node.type, parent.type, node.start_byte // 2
-        if above in _FUNCTIONS and slot == "body":
+        if above in FUNCTIONS and slot == "body":
             if kind != "statement_block":
                 self.cuts += [Cut(start, Seam.OPEN_BLOCK), Cut(start, Seam.ENTER, scope.function)]
                 self._add_statement(node, scope)
@@ -224,14 +223,14 @@ class Program:
             self._declare(self.functions[scope.function].scope, node)
         elif kind == "field_definition" and (value := part("value")):
             self.initialisers.append(span(value))
-        if kind in _FUNCTIONS and (body := part("body")):
+        if kind in FUNCTIONS and (body := part("body")):
             scope = Scope(len(self.functions), scope, ["this"] * (kind == "method_definition"))
             resumable = any(child.type in ("async", "*") for child in node.children)
             self.functions.append(Function(_function_name(node, parent), *span(body), resumable, scope))
             parameters = part("parameters")
             for parameter in parameters.named_children if parameters else filter(None, [part("parameter")]):
                 self._declare(scope, parameter)
-        elif kind in _SCOPES and parent.type not in _FUNCTIONS:
+        elif kind in _SCOPES and parent.type not in FUNCTIONS:
             scope = Scope(scope.function, scope)
             if (bound := part("parameter")) or (part("kind") and (bound := part("left"))):
                 self._declare(self.functions[scope.function].scope if text_of(part("kind")) == "var" else scope, bound)

@@ -8,6 +8,16 @@ import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 _LANGUAGE = Language(tree_sitter_javascript.language())
+FUNCTIONS = frozenset(
+    {
+        "arrow_function",
+        "function_declaration",
+        "function_expression",
+        "generator_function",
+        "generator_function_declaration",
+        "method_definition",
+    }
+)
 
 
 def utf16(text: str) -> bytes:
@@ -34,6 +44,10 @@ def _query(pattern: str) -> Query:
 def find(root: Node, pattern: str) -> list[Node]:
     """The nodes that match a tree-sitter pattern, in source order."""
     return sorted(QueryCursor(_query(pattern)).captures(root).get("found", []), key=lambda node: node.start_byte)
+
+
+def parts_of(node: Node) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"]
 
 
 def statements_of(root: Node) -> list[Node]:
