@@ -29,6 +29,7 @@ from inspector.timeline.values import Site
 
 EXPRESSION_SECONDS = 2.0
 SPOILT = "V8 refuses it with the debugger's hooks in it"
+_ENDINGS = ("end", "doubt")  # the reasons for a pause after which nothing follows
 
 log = logging.getLogger(__name__)
 
@@ -212,7 +213,7 @@ class Debugger:
         """Unknown for a live cell that has just ended."""
         if not (pause := self._pause):
             return None
-        at_a_step = pause.reason not in ("end", "doubt") and (pause.event is None or not self.subject.hooked)
+        at_a_step = pause.reason not in _ENDINGS and (pause.event is None or not self.subject.hooked)
         return max(pause.steps - at_a_step, 0)
 
     def _breaks(self, on_tape: bool) -> Breaks:
@@ -263,11 +264,12 @@ class Debugger:
 
     async def _back(self) -> None:
         step = self._step_before()
-        await self._go_to(Goal(step=max((await self._scan(NEVER, Breaks())).steps if step is None else step, 1)))
+        if step is None:
+            step = (await self._scan(NEVER, Breaks())).steps
+        await self._go_to(Goal(step=max(step, 1)))
 
     async def _reverse(self) -> None:
-        at_the_end = not self._pause or self._pause.reason in ("end", "doubt")
-        limit = NEVER if at_the_end or not self._pause else self._pause.tick
+        limit = self._pause.tick if self._pause and self._pause.reason not in _ENDINGS else NEVER
         hit = (await self._scan(limit, replace(self._breaks(on_tape=True), errors=False))).last_hit
         await self._go_to(Goal(tick=hit[0]) if hit else Goal(step=1), hit[1] if hit else None)
 
@@ -296,7 +298,7 @@ class Debugger:
     async def _arrive(self, pause: Paused) -> None:
         if self._frontier and pause.tick >= self._frontier.tick:
             self._drop_scratch()
-        if pause.reason in ("end", "doubt"):
+        if pause.reason in _ENDINGS:
             self._drop_scratch()
             self._end(pause, self.subject.ending)
         elif pause.event and pause.event[0] == "error":

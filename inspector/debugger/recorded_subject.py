@@ -21,7 +21,8 @@ def _moments(replayed: Replayed) -> list[_Moment]:
 
 
 def subject_of(session: str, replayed: Replayed) -> Subject:
-    cell, played, (verdict, reason) = replayed.cell, replayed.played, (replayed.judged.verdict, replayed.judged.reason)
+    cell, played = replayed.cell, replayed.played
+    verdict, reason = replayed.judged.verdict, replayed.judged.reason
     if not played.tape:
         raise InspectorError("This cell was refused, so there is nothing to step through.")
     durations = {call.key: call.duration or 0 for call in cell.calls}

@@ -61,7 +61,8 @@ def parse_filter(text: str) -> Filter:
             raise InspectorError(f"Put a value right after {value} such as tool:exec_command, status:failed or store:*")
         else:
             terms.append(_Term(_free_text(value.casefold()), negated, reads_texts=True))
-            dashed_words += [found[0]] * bool(negated and found["word"])
+            if negated and found["word"]:
+                dashed_words.append(found[0])
     return Filter(tuple(sorted(terms, key=lambda term: term.reads_texts)), tuple(dashed_words))
 
 

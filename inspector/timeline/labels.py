@@ -119,6 +119,6 @@ def cell_headline(cell: Entry) -> str:
     speaks_for_itself = lead.startswith(("$ ", "poll process ")) and tool in ("exec_command", "write_stdin")
     headline = lead if speaks_for_itself else f"{one_line(short_name(tool))}  {lead}".rstrip()
     more = sum(tools.values()) - 1
-    return (
-        f"{headline[:_LEAD_OF_SEVERAL]}{'…' * (len(headline) > _LEAD_OF_SEVERAL)}  +{more:,} more" if more else headline
-    )
+    if more and len(headline) > _LEAD_OF_SEVERAL:
+        headline = headline[:_LEAD_OF_SEVERAL] + "…"
+    return f"{headline}  +{more:,} more" if more else headline

@@ -105,15 +105,11 @@ def _unattributed_note(call: Entry) -> tuple[str, Tone]:
 
 
 def _call_note(call: Entry) -> tuple[str, Tone]:
-    if call.evidence == Evidence.INFERRED and "failure" in call.details:
-        return call.details["failure"], Tone.ERROR
-    if call.evidence == Evidence.INFERRED:
-        notes = ["arguments unknown"] * (not call.body) + ["may run any number of times"] * (
-            "conditional" in call.details
-        )
-        return ", ".join(notes), Tone.PLAIN
     if failure := call.details.get("failure"):
         return failure, Tone.ERROR
+    if call.evidence == Evidence.INFERRED:
+        notes = {"arguments unknown": not call.body, "may run any number of times": "conditional" in call.details}
+        return ", ".join(note for note, applies in notes.items() if applies), Tone.PLAIN
     if call.status == Outcome.UNKNOWN or (call.status == Outcome.RESOLVED and not call.result):
         return "result unknown", Tone.WARNING
     return ("" if call.status == Outcome.RESOLVED else call.status or ""), Tone.PLAIN

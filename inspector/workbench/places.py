@@ -15,5 +15,6 @@ def working_directory() -> str:
 
 def place_for_live_run(session: Session) -> tuple[str | None, str]:
     """The configuration and directory for running a session's cell live. A file never chooses either."""
-    own_directory = session.takes_scripts and session.cwd and Path(session.cwd).is_dir()
-    return session.config, session.cwd if own_directory and session.cwd else working_directory()
+    if session.takes_scripts and session.cwd and Path(session.cwd).is_dir():
+        return session.config, session.cwd
+    return session.config, working_directory()

@@ -3,7 +3,6 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from inspector.database.changes import ensure_session, replace_rebuilt
@@ -145,11 +144,8 @@ class Replaying:
 
     async def _fork(self, session: Session, origin: Origin, title: str) -> Stream:
         config, cwd = place_for_live_run(session)
-        info = SessionInfo(
-            new_session_id(), origin, now(), title, parent=session.id, cwd=well_formed(cwd), config=config
-        )
-        if origin == Origin.REPLAY:
-            info = replace(info, cwd=session.cwd)
+        shown_cwd = session.cwd if origin == Origin.REPLAY else well_formed(cwd)
+        info = SessionInfo(new_session_id(), origin, now(), title, parent=session.id, cwd=shown_cwd, config=config)
         return self._writer.stream(await self._writer.change(lambda connection: ensure_session(connection, info)))
 
     async def fork_at(self, session: Session, cell: Entry, origin: Origin, verb: str, progress: Progress) -> Stream:

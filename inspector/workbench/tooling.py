@@ -105,10 +105,8 @@ class Tooling:
         await (await self._toolbox_for(command.session)).servers.restart(command.name)
 
     async def _try_server(self, command: TryServer) -> Catalog:
-        servers, cwd = (
-            parse_settings(command.configuration, Path("config.toml")).servers,
-            self._place(command.session)[1],
-        )
+        servers = parse_settings(command.configuration, Path("config.toml")).servers
+        _, cwd = self._place(command.session)
         trial = McpServers(servers, Path(cwd), lambda status: None)
         toolbox = Toolbox("", cwd, self._owner.database.path.parent, Settings(servers, built_in_tools=False), trial)
         try:
