@@ -189,7 +189,7 @@ def test_odd_names_a_bom_and_crlf(inspector, tmp_path):
 def test_a_home_that_cannot_be_made(inspector, tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("INSPECTOR_HOME", str(tmp_path / "file" / "home"))
-    assert inspector("sessions", status=2).stderr == f"inspector: {tmp_path}/file/home: Not a directory\n"
+    assert inspector("sessions", status=2).stderr == f"inspector: {tmp_path}/file/home: Not a directory.\n"
 
 
 def test_output_that_nobody_takes(inspector):
