@@ -50,6 +50,10 @@ def cleaned(schema: Schema) -> Schema:
     return root
 
 
+def compacted(schema: Schema) -> Schema:
+    return compaction(schema)[0]
+
+
 def compaction(schema: Schema) -> tuple[Schema, list[str]]:
     """The compacted schema, and what each step that changed it removed."""
     removed = []

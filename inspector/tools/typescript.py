@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from inspector.timeline.text import byte_size, dump_json
-from inspector.tools.schema_cleaning import ARRAY_KEYWORDS, OBJECT_KEYWORDS, Schema, cleaned, compaction, pointer_path
+from inspector.tools.schema_cleaning import ARRAY_KEYWORDS, OBJECT_KEYWORDS, Schema, cleaned, compacted, pointer_path
 
 _UNKNOWN = "unknown"
 _SCALARS = {"string": "string", "number": "number", "integer": "number", "boolean": "boolean", "null": "null"}
@@ -16,7 +16,7 @@ _MOST_REPEATS = 2
 
 def mcp_declaration(name: str, input_schema: Schema, output_schema: Schema | None = None) -> str:
     """Raises UnsupportedSchema for a tool that Codex would leave out."""
-    arguments = render_type(compaction(cleaned(input_schema))[0])
+    arguments = render_type(compacted(cleaned(input_schema)))
     structured = render_type(output_schema)
     result = "CallToolResult" if structured == _UNKNOWN else f"CallToolResult<{structured}>"
     return f"declare const tools: {{ {name}(args: {arguments}): Promise<{result}>; }};"
