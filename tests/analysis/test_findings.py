@@ -57,6 +57,7 @@ CASES = [
     (["text('…5 tokens truncated…')"], None, ""),
     (["tools.slow({}); text('sent')"], "unawaited-call warning", "slow was in flight"),
     ([POLL] * 5, "polling warning", "5 cells in a row"),
+    ([POLL] * 4 + [POLL + ";" + POLL.replace("7", "8")], "polling warning", "5 cells in a row"),
     ([POLL] * 4 + ["text(1)", POLL], None, ""),
     ([get("big")], "number-rounded warning", "9007199254740993"),
     ([get("safe")], None, ""),

@@ -85,7 +85,8 @@ def _wait_ms(subject: Subject, call: Entry) -> float:
 def polling(subjects: list[Subject]) -> Iterator[Finding]:
     turns: list[tuple[Subject, Entry, bool]] = []  # each `exec` and `wait`, and whether it only polled
     for subject in subjects:
-        turns.append((subject, subject.entry, "poll" in subject.entry.details))
+        only_polls = bool(subject.calls) and all("poll" in call.details for call in subject.calls)
+        turns.append((subject, subject.entry, only_polls))
         turns += [(subject, answer, True) for answer in subject.cell.answers if answer.name == "wait"]
     for only_polls, some in groupby(sorted(turns, key=lambda turn: turn[1].at), key=lambda turn: turn[2]):
         if not only_polls or len(run := list(some)) < LEAST_POLLS:
