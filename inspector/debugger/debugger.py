@@ -91,7 +91,7 @@ class Debugger:
             self._pause.steps if self._pause else 0,
             self._frontier.steps - pause.steps if pause and self._frontier else 0,
             [frame.shown for frame in self._stack] if pause else [],
-            pause.calls if pause else [],
+            [(tool, arguments) for tool, arguments in pause.calls] if pause else [],
             pause.call_count if pause else 0,
             bool(self._tape) and self.phase != Phase.RUNNING and self._step_before() != 0,
         )
