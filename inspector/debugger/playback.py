@@ -84,8 +84,8 @@ async def play(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, JsonTex
 
 
 def script_of(cell: RecordedCell, store: Mapping[str, JsonText]) -> Script:
-    if catalog := cell.text(cell.entry.payload("catalog")):
-        tools = load_catalog(catalog)
+    if (catalog := load_catalog(cell.text(cell.entry.payload("catalog")))) is not None:
+        tools = catalog
     elif cell.entry.dialect != Dialect.CODEX:
         takes_text = {call.name: (cell.text(call.body) or "")[:1] == '"' for call in cell.calls}
         tools = [Tool(name, "", freeform=freeform) for name, freeform in takes_text.items()]
@@ -98,7 +98,7 @@ def script_of(cell: RecordedCell, store: Mapping[str, JsonText]) -> Script:
         tools,
         store,
         seed=cell.entry.details.get("seed", 0),
-        any_tool=not catalog,
+        any_tool=catalog is None,
         absent_tools=_NOT_A_TOOL.findall(cell.error or ""),
         started_at=cell.entry.at,
         dialect=cell.entry.dialect,

@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass
 from typing import Protocol
 
+import msgspec
+
 from inspector.timeline.text import JsonText, dump_json
 
 
@@ -64,5 +66,9 @@ def dump_catalog(tools: list[Tool]) -> JsonText:
     return dump_json([{name: getattr(tool, name) for name in Tool.__slots__} for tool in tools])
 
 
-def load_catalog(catalog: JsonText) -> list[Tool]:
-    return [Tool(**tool) for tool in json.loads(catalog)]
+def load_catalog(catalog: JsonText | None) -> list[Tool] | None:
+    """Nothing if there is none, or an export's cannot be read. The fields of a later version are passed over."""
+    try:
+        return msgspec.convert(json.loads(catalog or ""), list[Tool])
+    except (ValueError, RecursionError, msgspec.ValidationError):
+        return None

@@ -7,11 +7,9 @@ from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
-import msgspec
-
 from inspector.config.locations import helper_command
 from inspector.database.reader import Reader
-from inspector.runtime.tool_source import Tool
+from inspector.runtime.tool_source import Tool, load_catalog
 from inspector.timeline.records import Payload
 from inspector.timeline.text import JsonText
 from inspector.workbench.control.tools import CheckArguments, RecordedTools, ToolState
@@ -77,10 +75,7 @@ class RecordedCatalogs:
         return asked, json.dumps(question).encode()
 
     def _catalog(self, payload: Payload | None) -> list[Tool] | None:
-        try:
-            return msgspec.convert(json.loads(self._reader.text(payload) or ""), list[Tool])
-        except (ValueError, RecursionError, msgspec.ValidationError):  # none, or an imported one that is damaged
-            return None
+        return load_catalog(self._reader.text(payload))
 
 
 async def _ask_helper(question: bytes) -> list[list[str]]:

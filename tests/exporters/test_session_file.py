@@ -183,6 +183,19 @@ async def test_a_damaged_or_newer_file_is_refused_and_changes_nothing(bench, tmp
     assert dump(bench.database) == before
 
 
+@pytest.mark.parametrize("change", [lambda tool: tool.update(novel=1), lambda tool: tool.pop("description")])
+async def test_a_catalog_with_other_fields_still_replays(bench, tmp_path, change):
+    def change_catalogs(records, _):
+        for record in filter(lambda record: "catalog" in record, records):
+            tools = json.loads(record["catalog"])
+            change(tools[0])
+            record["catalog"] = json.dumps(tools)
+
+    (path := tmp_path / "other.inspector").write_bytes(edited(change_catalogs)(FORMAT_1.read_bytes()))
+    [session] = import_here(bench.database, path).sessions
+    assert [cell["replay"] for cell in await bench.replayed(session)] == ["same", "same"]
+
+
 async def test_format_1_still_opens_under_any_name(bench, tmp_path):
     (path := tmp_path / "attachment.bin").write_bytes(FORMAT_1.read_bytes())
     [session] = import_here(bench.database, path).sessions
