@@ -21,6 +21,12 @@ def name_loss(name: str, own_name: str | None) -> tuple[str, ...]:
     return (f"Renamed: its name clashes with another or is too long, so it carries a hash.{own}",)
 
 
+def letter_loss(own_name: str | None) -> tuple[str, ...]:
+    if not any(letter.isalnum() and not letter.isascii() for letter in own_name or ""):
+        return ()
+    return (f"Renamed: Codex keeps only the ASCII letters of a name. Its server calls it {own_name}.",)
+
+
 @lru_cache(maxsize=2048)
 def schema_losses(input_schema: JsonText | None, output_schema: JsonText | None) -> tuple[str, ...]:
     losses: list[str] = []

@@ -15,7 +15,7 @@ from inspector.tools.builtin.launcher import Place
 from inspector.tools.builtin.sandbox import Sandbox
 from inspector.tools.credentials import Masker
 from inspector.tools.demo import demo_settings
-from inspector.tools.losses import name_loss, schema_losses
+from inspector.tools.losses import letter_loss, name_loss, schema_losses
 from inspector.tools.mcp_servers import McpServers, ServerStatus
 from inspector.workbench.control import DEMO_CONFIG
 from inspector.workbench.control.tools import Catalog, MissingTool, ServerState, ToolState
@@ -71,6 +71,7 @@ class Toolbox:
 
 def tool_state(tool: Tool, own_name: str | None = None) -> ToolState:
     """`own_name` is the server's name for a tool that had to be renamed."""
+    renamed = name_loss(tool.name, own_name) or letter_loss(tool.own_name)
     return ToolState(
         tool.name,
         tool.server,
@@ -80,7 +81,7 @@ def tool_state(tool: Tool, own_name: str | None = None) -> ToolState:
         tool.input_schema,
         tool.output_schema,
         tool.freeform,
-        (*name_loss(tool.name, own_name), *schema_losses(tool.input_schema, tool.output_schema)) if tool.server else (),
+        (*renamed, *schema_losses(tool.input_schema, tool.output_schema)) if tool.server else (),
         tool.own_name,
     )
 

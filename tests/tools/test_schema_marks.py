@@ -7,7 +7,7 @@ import pytest
 
 from inspector.config.locations import helper_command
 from inspector.tools.argument_faults import faults
-from inspector.tools.losses import name_loss, schema_losses
+from inspector.tools.losses import letter_loss, name_loss, schema_losses
 from inspector.tools.names import script_names
 from tests.tools.search_server import SearchServer
 
@@ -85,3 +85,8 @@ def test_losses(schema, expected):
 def test_clashing_names_are_marked():
     names = script_names([("s", "a-b"), ("s", "a_b"), ("s", "c")])
     assert [bool(name_loss(names["s", tool], None)) for tool in ("a-b", "a_b", "c")] == [True, True, False]
+
+
+def test_a_name_that_loses_letters_is_marked():
+    assert letter_loss("검색")[0].endswith("Its server calls it 검색.")
+    assert letter_loss("get-issue") == letter_loss(None) == ()
