@@ -30,5 +30,5 @@ def command(name: str, path: str, kind: str | None, no_mask: bool, as_json: bool
 
     exported = as_owner(export)
     if as_json:
-        print_json({"path": path, "format": chosen, "bytes": exported.size, "masked": exported.secrets})
+        print_json({"path": path, "format": chosen, "bytes": exported.size, "secrets_masked": exported.secrets})
     click.echo(visible(exported.summary), err=as_json)

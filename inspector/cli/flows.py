@@ -55,7 +55,7 @@ def _shape(flow: Flow, check: Verification | None) -> dict[str, Any]:
         "pieces": flow.pieces,
         "untrusted": flow.untrusted,
         "sensitive": flow.sensitive,
-        "verified": check and check.effect,
+        "verification": check and check.effect,
     }
 
 

@@ -13,7 +13,7 @@ def command(days: int, dry_run: bool, as_json: bool) -> None:
     """Delete the sessions in which nothing has happened for some days."""
     pruned = as_owner(lambda control, _: control.send(Prune(days, dry_run)))
     if as_json:
-        print_json({"sessions": pruned.sessions, "dry_run": dry_run})
+        print_json({"session_count": pruned.sessions, "dry_run": dry_run})
     else:
         only_here = f", {pruned.only_here:,} of which cannot be imported again" * bool(pruned.only_here)
         click.echo(f"{'Would delete' if dry_run else 'Deleted'} {count(pruned.sessions, 'session')}{only_here}.")

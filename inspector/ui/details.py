@@ -126,7 +126,9 @@ class DetailsPane(Pane):
         if entry.kind == Kind.CALL:
             told[Kind.DECISION, Decider.MOCK] = "A mock answered this call, not the tool."
         find = partial(self.reader.entry_by_key, session.id)
-        return [words for (kind, suffix), words in told.items() if find(kind, f"{entry.key}/{suffix}")]
+        said = [words for (kind, suffix), words in told.items() if find(kind, f"{entry.key}/{suffix}")]
+        by_user = find(Kind.DECISION, f"{entry.key}/{Decider.DEBUGGER}")
+        return [*said, f"{by_user.label}."] if by_user else said
 
     def _waited(self, entry: Entry) -> int:
         """How much of a call's time went by before the user allowed or declined it."""

@@ -6,7 +6,7 @@ TOKEN = "ghp_" + "a1B2c3" * 6
 def test_each_format_and_a_disk_without_room(inspector, tmp_path):
     inspector("run", inspector.script(f'text("{TOKEN}"); text(Array.from({{length: 9000}}, Math.random))'))
     assert "1 secret masked" in inspector("export", "last", "-o", "a.inspector").stdout
-    assert inspector.json("export", "last", "-o", "a.html", "--no-mask")["masked"] is None
+    assert inspector.json("export", "last", "-o", "a.html", "--no-mask")["secrets_masked"] is None
     assert TOKEN in (tmp_path / "a.html").read_text("utf-8")
 
     def little_room():

@@ -42,7 +42,7 @@ def test_prune_goes_by_the_last_activity(inspector, tmp_path):
         rollout.pause(days_of_work * day_ms)
         rollout.shell("true")
         inspector("import", rollout.write())
-    assert inspector.json("prune", "--older-than", "30", "--dry-run") == {"sessions": 1, "dry_run": True}
+    assert inspector.json("prune", "--older-than", "30", "--dry-run") == {"session_count": 1, "dry_run": True}
     assert inspector("prune", "--older-than", "30").stdout == "Deleted 1 session.\n"
     assert [session["title"] for session in inspector.json("sessions")] == ["continued"]
 

@@ -5,6 +5,7 @@ import json
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLabel
 
 from inspector.timeline.debugging import Phase
 from tests.ui.driver import LEFT, fixture_config
@@ -271,6 +272,9 @@ def test_a_held_call_is_answered_or_rejected_without_its_tool(debugged, app, cal
     app.settle()
     assert [row for row in app.rows() if row.startswith("text")] == ["text  mine", "text  not today"]
     assert calls() == []
+    app.choose("show_details")
+    app.select("call  fx.echo")
+    assert any("the tool was not called" in label.text() for label in app.window.details.findChildren(QLabel))
 
 
 def test_a_rerun_with_another_result_is_compared_with_its_origin(debugged, app, calls):

@@ -49,6 +49,8 @@ class LiveRerunDialog(QDialog):
 def _effect(tool: PlannedTool) -> str:
     if not tool.offered:
         return "Not available here; calling it fails"
+    if tool.name == "web__run":
+        return "Sends its queries to the search provider"
     if tool.read_only:
-        return "Only reads, says its server"
+        return "Only reads, says its server" if tool.name.startswith("mcp__") else "Only reads"
     return "May change things; asks first" if tool.asks else "May change things, without asking"
