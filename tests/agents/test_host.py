@@ -2,15 +2,18 @@
 
 import asyncio
 import json
+import random
 import socket
 import uuid
 
+import hpack
 import pytest
 from grpclib import GRPCError, Status
 
 from inspector.config.locations import codex_home
 from inspector.errors import InspectorError
 from inspector.serve.host import session as host_session
+from inspector.serve.host.lean_server import _RememberingDecoder
 from inspector.serve.host.messages import FREEFORM, TERSE
 from inspector.serve.host.service import listen
 from inspector.timeline.breakpoints import Breakpoint, Breakpoints, Trigger
@@ -194,3 +197,13 @@ async def test_small_messages_are_sent_at_once():
             writer = await accepted.get()
             assert writer.get_extra_info("socket").getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
             writer.close()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_remembered_headers_are_those_that_were_sent(seed):
+    chance, encoder, decoder = random.Random(seed), hpack.Encoder(), _RememberingDecoder()
+    for _ in range(300):
+        if chance.random() < 0.1:
+            encoder.header_table_size = chance.choice([0, 40, 80, 4096])
+        headers = [("name", chance.choice("abc"))]
+        assert decoder.decode(encoder.encode(headers)) == headers

@@ -9,10 +9,11 @@ from functools import cache
 from importlib.resources import files
 from typing import cast
 
-from py_mini_racer import JSMappedObject, MiniRacer, _mini_racer, init_mini_racer
+from py_mini_racer import JSMappedObject, _mini_racer, init_mini_racer
 
 from inspector.runtime.limits import HEAP_BYTES
 from inspector.runtime.v8.compiler import compile_cell, compile_hooked, named
+from inspector.runtime.v8.engine import Engine
 from inspector.script.positions import MODULE_NAME
 from inspector.timeline.values import Dialect
 
@@ -49,7 +50,7 @@ def _bridge() -> str:
 class Isolate:
     def __init__(self, send: Callable[[str], None]) -> None:
         self._send = send
-        self._engine = MiniRacer()
+        self._engine = Engine()
         self._engine.set_hard_memory_limit(HEAP_BYTES)
         # A global const with a random name can be neither listed nor guessed.
         self._entry = "$" + secrets.token_hex(16)
@@ -126,7 +127,7 @@ class Isolate:
         self._watch(_QUICK_POLL)
         try:
             while await self._engine.eval_cancelable(script) is True and not self.out_of_memory:
-                pass  # the bridge spent that turn on a refused call
+                await asyncio.sleep(0)  # the bridge spent that turn on a refused call, and there may be no end of them
         finally:
             if self._poll:
                 self._poll.cancel()

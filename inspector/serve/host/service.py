@@ -17,7 +17,7 @@ from grpclib.const import Cardinality, Handler
 from grpclib.server import Stream
 
 from inspector.errors import InspectorError
-from inspector.serve.host.batching import BatchingServer
+from inspector.serve.host.lean_server import LeanServer
 from inspector.serve.host.messages import CLASSES, Message, make, optional
 from inspector.serve.host.session import HostSession
 from inspector.workbench.hosting import Hosting
@@ -152,7 +152,7 @@ def url_of(listener: socket.socket) -> str:
 async def serving(hosting: Hosting, listener: socket.socket) -> AsyncIterator[None]:
     service = Service(hosting)
     config = Configuration(http2_connection_window_size=_WINDOW, http2_stream_window_size=_WINDOW)
-    server = BatchingServer([service], config=config)
+    server = LeanServer([service], config=config)
     await server.start(sock=listener)
     gc.set_threshold(_COLLECT_AFTER)
     try:

@@ -1,18 +1,18 @@
-"""A gRPC server that sends what one turn of the loop wrote as one piece.
-
-grpclib writes a reply's headers, body and trailers apart, and each write wakes the client.
-"""
+"""grpclib's server, with less work for each of many small requests."""
 
 import asyncio
 from typing import Any
 
 from grpclib.protocol import H2Protocol
 from grpclib.server import Server
+from hpack import Decoder
 
 _MOST_HELD = 1 << 16  # more goes out at once, so that a slow reader still slows its sender
 
 
 class _Batched(asyncio.Transport):
+    """Sends what one turn of the loop wrote as one piece. A reply is three writes, and each would wake the client."""
+
     def __init__(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.Transport)
         self._transport, self._held, self._loop = transport, bytearray(), asyncio.get_running_loop()
@@ -40,12 +40,31 @@ class _Batched(asyncio.Transport):
             self._transport.write(held)
 
 
+class _RememberingDecoder(Decoder):
+    """Every tool result comes with the same headers. A block that left the table as it was reads the same again."""
+
+    _last: tuple[object, Any] = None, None
+
+    def decode(self, data: bytes, raw: bool = False) -> Any:
+        def situation() -> object:
+            return bytes(data), raw, self.header_table_size, tuple(self.header_table.dynamic_entries)
+
+        if (before := situation()) == self._last[0]:
+            return list(self._last[1])
+        headers = list(super().decode(data, raw))
+        if situation() == before:
+            self._last = before, tuple(headers)
+        return headers
+
+
 class _Protocol(H2Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(_Batched(transport))
+        http2 = self.connection._connection
+        http2.decoder = _RememberingDecoder(http2.decoder.max_header_list_size)
 
 
-class BatchingServer(Server):
+class LeanServer(Server):
     def _protocol_factory(self) -> H2Protocol:
         usual = super()._protocol_factory()
         return _Protocol(usual.handler, usual.config, usual.h2_config)

@@ -1,0 +1,30 @@
+"""mini-racer, with short evaluations that do not go through the event loop."""
+
+import asyncio
+import queue
+from typing import Any
+
+from py_mini_racer import MiniRacer
+from py_mini_racer._context import _UNCANCELABLE_TASK_CALLBACK_ID
+
+_SHORT_SECONDS = 0.002
+
+
+class Engine(MiniRacer):
+    """Its `eval` is quick but cannot be stopped, and its `eval_cancelable` the reverse. This is both."""
+
+    async def eval_cancelable(self, code: str) -> Any:
+        """One at a time. Once one has been cancelled, the engine is only good for closing."""
+        context: Any = self._ctx
+        source, results = context._python_to_value_handle(code), context._non_cancelable_mr_task_results_queue
+        task = context._dll.mr_eval(context._ctx, source.raw, _UNCANCELABLE_TASK_CALLBACK_ID)
+        try:
+            result = results.get(timeout=_SHORT_SECONDS)
+        except queue.Empty:
+            try:
+                result = await asyncio.to_thread(results.get)
+            except asyncio.CancelledError:
+                context._dll.mr_cancel_task(context._ctx, task)
+                results.put(None)  # frees the thread
+                raise
+        return context._value_handle_to_python(result)
