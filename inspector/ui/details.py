@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from inspector.analysis.shell import SHELL_TOOLS
@@ -24,7 +25,7 @@ from inspector.ui.values.content import (
     text_content,
 )
 from inspector.ui.values.value_view import ValueView
-from inspector.ui.widgets import VERTICAL, ElidedLabel, Label, column, row, splitter
+from inspector.ui.widgets import VERTICAL, ElidedLabel, Label, column, row, splitter, tooltip
 
 _NO_RESULT: dict[str | None, str] = {
     Outcome.PENDING: "Waiting for the tool…",
@@ -37,6 +38,7 @@ _VERDICTS = {
 }
 _REMARK_ROLES = {"error": "failure", "warning": "note", "note": "aside"}
 _NOTICEABLE = 50_000  # microseconds
+_ROOMY_LINES = 20
 _MAX_REMARKS = 3  # of each severity
 _EDITS = {
     "script": "The script was edited before this run.",
@@ -109,12 +111,24 @@ class DetailsPane(Pane):
         described = row_of(entry)
         return entry.name if entry.kind == Kind.CALL else f"{described.tag} {described.subject}".strip()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.selection.entry:
+            self._show_remarks(self.selection.entry)
+
     def _show_remarks(self, entry: Entry) -> None:
         badges = self.desk.badges.of(entry.id)
+        metrics = self.fontMetrics()
+        low = self.height() < _ROOMY_LINES * metrics.height()  # the values come first, and Findings has it all
+        length = self.width() // (metrics.averageCharWidth() + 1) - 12 if low else 400
         for severity, label in self.remarks.items():
-            said = [f"{severity.title()}: {one_line(one.text, 400)}" for one in badges if one.severity == severity]
+            said = [
+                f"{severity.title()}: {one_line(one.text, max(length, 20))}"
+                for one in badges
+                if one.severity == severity
+            ]
             more = [f"…and {len(said) - _MAX_REMARKS:,} more."] * (len(said) > _MAX_REMARKS)
             label.show_text("\n".join(said[:_MAX_REMARKS] + more))
+            label.setToolTip(tooltip("\n".join(one.text for one in badges if low and one.severity == severity)))
 
     def _interventions(self, entry: Entry) -> list[str]:
         """What came between a script and its tools."""

@@ -1,6 +1,7 @@
 """Replays and what rests on them: a rebuilt store, and a fork that starts from a recorded cell's store."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -24,6 +25,8 @@ from inspector.workbench.jobs import Progress
 from inspector.workbench.owner import Handlers, Owner
 from inspector.workbench.places import place_for_live_run
 from inspector.workbench.tooling import Tooling
+
+_STORE = re.compile(r"\bstore\b")
 
 
 class Replaying:
@@ -130,8 +133,14 @@ class Replaying:
         await self._writer.change(lambda connection: replace_rebuilt(connection, session.id, session.revision, found))
 
     async def store_before(self, session: Session, cell: Entry, progress: Progress) -> dict[str, Entry]:
-        await self.rebuild(session, progress)
+        if session.imported and await asyncio.to_thread(self._may_have_stored, session, cell):
+            await self.rebuild(session, progress)
         return (await self._owner.store_history(session.id)).before(cell)
+
+    def _may_have_stored(self, session: Session, cell: Entry) -> bool:
+        """Few agents use the store, and rebuilding it replays the whole session."""
+        earlier = [one.body for one in self._reader.entries(session.id, [Kind.CELL]) if one.order < cell.order]
+        return any(map(_STORE.search, self._reader.texts(earlier).values()))
 
     async def load(self, session: Session) -> Recording:
         await self._writer.flush()
