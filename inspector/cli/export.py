@@ -22,6 +22,8 @@ from inspector.workbench.control.sharing import Export, Exported, ExportFormat
 @json_option
 def command(name: str, path: str, kind: str | None, no_mask: bool, as_json: bool) -> None:
     """Write a session as one file to share, with its secrets masked."""
+    if path in ("", "-"):
+        raise click.UsageError("-o needs a file's name: an export is not written to stdout.")
     by_name = ExportFormat.HTML if Path(path).suffix.lower() in (".html", ".htm") else ExportFormat.INSPECTOR
     chosen = ExportFormat(kind or by_name)
 
