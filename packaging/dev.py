@@ -40,6 +40,8 @@ def main(command: str = "", *arguments: str) -> None:
         sys.exit("Code Mode Inspector needs Python 3.11 or newer.")
     if command not in ("run", "test", "bench", "bundle"):
         sys.exit(__doc__)
+    # Without cached bytecode, every worker and command compiles the whole program again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     set_up()
     if command == "run":
         if os.name == "posix":  # so that signals reach the program itself
@@ -54,7 +56,7 @@ def main(command: str = "", *arguments: str) -> None:
         call(BIN / "ruff", "format", "--check", ".")
         call(BIN / "mypy")
         call(BIN / "lint-imports")
-        call(BIN / "pytest", *arguments)
+        call(BIN / "pytest", "--numprocesses=3", "--dist=loadfile", *arguments)
 
 
 if __name__ == "__main__":
