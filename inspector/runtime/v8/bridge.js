@@ -230,6 +230,7 @@
   for (const name of ["console", "Atomics", "SharedArrayBuffer", "WebAssembly", "Temporal"]) delete globalThis[name];
   delete Date.prototype.toTemporalInstant;
   newer();
+  site(); // the first stack trace costs several times as much as a later one
 
   const natives = { ...hosted, ...output(core) }, scripted = { content: natives.content, ...settled() };
   for (const name of GLOBALS) globalThis[name] = scripted[name] ?? (natives[name] && asBuiltIn(natives[name]));

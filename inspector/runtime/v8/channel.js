@@ -57,5 +57,9 @@
     for (;;) sleep(Infinity);
   }
 
+  // V8 optimises the copying while the isolate waits for its cell, and not in the middle of the first long text.
+  for (let i = 0; i < 40; i++) send(`${i}${(i % 2 ? "a" : "…").repeat(500)}`);
+  store(counters, WRITTEN, 0);
+
   return { memory, send, receive, sleep, blockForever };
 }
