@@ -32,6 +32,7 @@ def set_up() -> None:
     print("Installing into .venv, once…", file=sys.stderr)
     call(sys.executable, "-m", "venv", VENV)
     call(BIN / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", PINS, "-e", ROOT)
+    call(BIN / "python", "-m", "compileall", "-q", "inspector")
     stamp.write_text(wanted)
 
 

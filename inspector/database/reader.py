@@ -35,6 +35,9 @@ _UNENDED: dict[str, tuple[str, str]] = {
     Kind.CALL: (Outcome.PENDING, Outcome.UNKNOWN),
 }
 
+# Built once, because an idle window asks twice a second.
+_UNENDED = select(entries.c.owner, entries.c.session).where(entries.c.owner.is_not(None)).distinct()
+
 
 class TopRow(NamedTuple):
     id: int
@@ -198,8 +201,7 @@ class Reader:
             return connection.execute(query).all()
 
     def _running_sessions(self) -> frozenset[int]:
-        unended = select(entries.c.owner, entries.c.session).where(entries.c.owner.is_not(None)).distinct()
-        return frozenset(session for owner, session in self._rows(unended) if self._database.owners.alive(owner))
+        return frozenset(session for owner, session in self._rows(_UNENDED) if self._database.owners.alive(owner))
 
     def _sessions(self, *conditions: ColumnElement[bool]) -> list[Session]:
         spawner = sessions.alias()

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import signal
 import subprocess
 import sys
 
@@ -38,7 +39,9 @@ class Pulse:
         os.close(self._pipe)
 
 
-async def test_terminal_and_interrupts(mode, session):
+async def test_terminal_and_interrupts(mode, session, request):
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)  # as in a background job
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     await session.configure(mode)
     assert (await session.sh("stty size < /dev/tty", tty=True))["output"] == "24 80\r\n"
     for tty in (True, False):

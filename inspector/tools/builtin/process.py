@@ -122,6 +122,7 @@ class Process:
             take = ["setsid", "-c"] if self.sandboxed else ["/bin/sh", "-c", _TAKE_TERMINAL, os.ttyname(output)]
             command = [*take, *command]
         command, passed = launch.wrapped(theirs, command, info)
+        _pass_interrupts_on()
         self._child = subprocess.Popen(
             command,
             stdin=output if self.tty else subprocess.DEVNULL,
@@ -192,3 +193,9 @@ def _open_terminal() -> tuple[int, int]:
     termios.tcsetwinsize(theirs, (24, 80))
     os.set_blocking(ours, False)
     return ours, theirs
+
+
+def _pass_interrupts_on() -> None:
+    """A background job ignores Ctrl-C, and its commands would inherit that. A handler is not inherited."""
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, lambda *_: None)
