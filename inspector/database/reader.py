@@ -36,7 +36,7 @@ _UNENDED: dict[str, tuple[str, str]] = {
 }
 
 # Built once, because an idle window asks twice a second.
-_UNENDED = select(entries.c.owner, entries.c.session).where(entries.c.owner.is_not(None)).distinct()
+_OWNED = select(entries.c.owner, entries.c.session).where(entries.c.owner.is_not(None)).distinct()
 
 
 class TopRow(NamedTuple):
@@ -201,7 +201,7 @@ class Reader:
             return connection.execute(query).all()
 
     def _running_sessions(self) -> frozenset[int]:
-        return frozenset(session for owner, session in self._rows(_UNENDED) if self._database.owners.alive(owner))
+        return frozenset(session for owner, session in self._rows(_OWNED) if self._database.owners.alive(owner))
 
     def _sessions(self, *conditions: ColumnElement[bool]) -> list[Session]:
         spawner = sessions.alias()
