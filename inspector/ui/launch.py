@@ -31,8 +31,10 @@ def launch(paths: Sequence[str] = (), demo: bool = False) -> None:
 
     from qasync import QEventLoop
 
+    from inspector.ui.overrides import guard_overrides
     from inspector.ui.window import Window
 
+    guard_overrides()
     home = inspector_home()
     database = Database(home)
     start_log(home)

@@ -4,6 +4,11 @@ import os
 import subprocess
 import sys
 
+import pytest
+
+from tests.rollouts import story
+from tests.support import import_here
+
 BROKEN_COMMAND = """
 from inspector.cli import main
 from inspector.database.reader import Reader
@@ -19,7 +24,7 @@ class Broken(window.Window):
     def showEvent(self, event):
         super().showEvent(event)
         self.desk.failed.connect(self.told)
-        QTimer.singleShot(0, lambda: 1 / 0)
+        QTimer.singleShot(0, lambda: BREAK)
 
     def told(self, message):
         QTimer.singleShot(50, lambda: (print(self.errors.isVisible(), message), self.close()))
@@ -42,8 +47,18 @@ def test_a_command_says_so_in_one_line(home):
     assert (home / "inspector.log").stat().st_mode & 0o077 == 0
 
 
-def test_the_window_stays_up(home):
-    done = run(BROKEN_WINDOW)
+@pytest.mark.parametrize(
+    "breaking",
+    [
+        "1 / 0",
+        "(setattr(self.timeline.rows, 'entry', lambda *_: 1 / 0), self.timeline.viewport().update())",
+    ],
+    ids=["in a slot", "in painting"],
+)
+def test_the_window_stays_up(home, database, tmp_path, breaking):
+    [session] = import_here(database, story(tmp_path).write()).sessions
+    (home / "window.ini").write_text(f"[General]\nsession={session}\n")
+    done = run(BROKEN_WINDOW.replace("BREAK", breaking))
     assert done.returncode == 0
     assert done.stdout.startswith("True Something went wrong in the inspector itself: ZeroDivisionError")
     assert "Traceback" in (home / "inspector.log").read_text()
