@@ -21,7 +21,7 @@ def guard_overrides() -> None:
                     setattr(kind, name, _guarded(member))
 
 
-def _descendants(kind: type) -> Iterator[type]:
+def _descendants(kind: type[object]) -> Iterator[type[object]]:
     for child in kind.__subclasses__():
         yield child
         yield from _descendants(child)
@@ -45,6 +45,6 @@ def _guarded(method: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _nothing(kind: object) -> object:
-    if not isinstance(kind, type) or kind is Any or kind.__module__.startswith("inspector."):
+    if not isinstance(kind, type) or kind is Any:
         return None
     return kind(0) if issubclass(kind, enum.Flag) else kind()
