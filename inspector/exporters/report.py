@@ -97,10 +97,10 @@ def _coloured(cell: RecordedCell) -> str:
     source = visible(_clipped(cell.source).replace("\r\n", "\n"))
     if len(source) > _LONGEST_COLOURED:
         return source
-    lexer = _lexer(cell.entry.details.get("dialect", Dialect.CODEX))
+    lexer = _lexer(cell.entry.dialect)
     return Markup(highlight(source, lexer, HtmlFormatter(nowrap=True)).removesuffix("\n"))
 
 
 @lru_cache
-def _lexer(dialect: str) -> Lexer:
-    return get_lexer_by_name(describe(Dialect(dialect)).language, stripnl=False)
+def _lexer(dialect: Dialect) -> Lexer:
+    return get_lexer_by_name(describe(dialect).language, stripnl=False)

@@ -47,11 +47,7 @@ def find(root: Node, pattern: str) -> list[Node]:
 
 
 def parts_of(node: Node) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"]
-
-
-def statements_of(root: Node) -> list[Node]:
-    return [node for node in root.named_children if node.type not in ("comment", "hash_bang_line")]
+    return [child for child in node.named_children if child.type not in ("comment", "hash_bang_line")]
 
 
 def ancestors(node: Node) -> Iterator[Node]:

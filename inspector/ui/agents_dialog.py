@@ -11,7 +11,7 @@ from pathlib import Path
 from PySide6.QtCore import QProcess
 from PySide6.QtWidgets import QApplication, QDialog, QFrame, QLineEdit, QWidget
 
-from inspector.config.locations import IN_BUNDLE
+from inspector.config.locations import IN_BUNDLE, inspector_home
 from inspector.errors import InspectorError
 from inspector.serve.codex.planning import find_codex, plan
 from inspector.ui.desk import Desk
@@ -31,8 +31,8 @@ def inspector_command(*arguments: str) -> list[str]:
     on_path = shutil.which("inspector")
     by_name = ours and on_path and Path(ours).samefile(on_path)
     program = ["inspector"] if by_name else [ours] if ours else [sys.executable, "-m", "inspector"]
-    home = None if os.name == "nt" else os.environ.get("INSPECTOR_HOME")
-    setting = ["env", f"INSPECTOR_HOME={Path(home).expanduser().absolute()}"] if home else []
+    named = os.name != "nt" and os.environ.get("INSPECTOR_HOME")
+    setting = ["env", f"INSPECTOR_HOME={inspector_home()}"] if named else []
     return [*setting, *program, *arguments]
 
 

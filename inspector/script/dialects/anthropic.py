@@ -10,7 +10,7 @@ from inspector.script.dialects.typescript import blank_types
 from inspector.script.module import IMPORT, Module, prepare_module
 from inspector.script.overwriting import Sheet
 from inspector.script.positions import Positions
-from inspector.script.syntax import parse, span, statements_of
+from inspector.script.syntax import parse, parts_of, span
 
 
 def anthropic_module(code: str) -> Module:
@@ -23,7 +23,7 @@ def anthropic_module(code: str) -> Module:
         sheet.overwrite(*span(one.statement), ";")
     module = prepare_module(sheet.text)
     # Nothing tells us of an unhandled rejection, so a closing `main()` is awaited: its failure is the cell's.
-    last = next((one for one in reversed(statements_of(root)) if one.type != "empty_statement"), None)
+    last = next((one for one in reversed(parts_of(root)) if one.type != "empty_statement"), None)
     awaited = last and last.type == "expression_statement" and last.children[0].type == "call_expression"
     return replace(
         module,

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from inspector.script.module import DEFAULT_EXPORT, Fault, Module, prepare_module
 from inspector.script.overwriting import Sheet
 from inspector.script.positions import Positions
-from inspector.script.syntax import parse, span, statements_of, text_of
+from inspector.script.syntax import parse, parts_of, span, text_of
 
 _OPENING_FENCE = re.compile(r"\s*```(?:js|javascript|typescript|ts|tsx|jsx)?[^\S\n]*\n")
 _DECLARATIONS = ("function_declaration", "generator_function_declaration")
@@ -27,7 +27,7 @@ def without_fence(code: str) -> str:
 
 def cloudflare_module(code: str) -> Module:
     code = without_fence(code)
-    module, statements = prepare_module(code, may_return=True), statements_of(parse(code))
+    module, statements = prepare_module(code, may_return=True), parts_of(parse(code))
     only = statements[0] if len(statements) == 1 else None
     if only and only.type == "export_statement" and any(child.type == "default" for child in only.children):
         if value := only.child_by_field_name("value"):
@@ -47,6 +47,6 @@ def cloudflare_module(code: str) -> Module:
 
 
 def _unwrapped(node: Node) -> Node:
-    while node.type == "parenthesized_expression" and (inner := statements_of(node)):
+    while node.type == "parenthesized_expression" and (inner := parts_of(node)):
         node = inner[0]
     return node

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from inspector.script.syntax import find, statements_of, text_of
+from inspector.script.syntax import find, parts_of, text_of
 
-CLIENT, CALL_BY_NAME = "./client", "callMCPTool"
+CLIENT = "./client"
 SERVERS = "./servers/"
 
 # Written for both Python and V8, which resolves imports with it.
@@ -41,7 +41,7 @@ def module_path(specifier: str) -> str | None:
 def imports_in(root: Node) -> list[Import]:
     return [
         Import(statement, source, _bindings(statement))
-        for statement in statements_of(root)
+        for statement in parts_of(root)
         if statement.type == "import_statement"
         and not statement.has_error
         and (source := statement.child_by_field_name("source"))
@@ -63,13 +63,13 @@ def value_imports(root: Node) -> list[Import]:
 def _bindings(statement: Node) -> list[Binding]:
     bindings = []
     for clause in (child for child in statement.named_children if child.type == "import_clause"):
-        for part in statements_of(clause):
+        for part in parts_of(clause):
             if part.type == "identifier":
                 bindings.append(Binding(text_of(part), "default", part))
             elif part.type == "namespace_import":
                 bindings.append(Binding(text_of(part.named_children[-1]), None, part))
             else:
-                for specifier in statements_of(part):
+                for specifier in parts_of(part):
                     name, local = specifier.children[0], specifier.children[-1]
                     bindings.append(Binding(text_of(local), text_of(name).strip("\"'"), name))
     return bindings

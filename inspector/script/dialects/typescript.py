@@ -8,7 +8,7 @@ from tree_sitter import Language, Node, Parser
 from inspector.script.module import Fault
 from inspector.script.overwriting import Sheet
 from inspector.script.positions import Positions
-from inspector.script.syntax import parse, span, statements_of, text_of, utf16
+from inspector.script.syntax import parse, parts_of, span, text_of, utf16
 
 _ANNOTATIONS = {
     *("type_annotation", "type_predicate_annotation", "asserts_annotation"),
@@ -65,7 +65,7 @@ def _is_only_a_type(statement: Node) -> bool:
         elif node.type == "expression_statement" and node.children[0].type in _NAMESPACES:
             pending.append(node.children[0])
         elif body := node.type in _NAMESPACES and node.child_by_field_name("body"):
-            pending += [one for one in statements_of(body) if one.type != "empty_statement"]
+            pending += [one for one in parts_of(body) if one.type != "empty_statement"]
         elif node.type not in _DECLARATIONS:
             return False
     return True
