@@ -1,0 +1,110 @@
+"""The released names that have moved, and the import hook that keeps them working.
+
+`MOVED` maps a module to its new place, or "module:name" to its new module and name. A name that was merged into
+something else has a `@_wrapper` below. Wrappers import what they need when first used, so this file loads quickly.
+"""
+
+import importlib
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+MOVED: dict[str, str] = {}
+
+_Lookup = Callable[[], Any]
+
+_OLD_NAMES: defaultdict[str, dict[str, _Lookup]] = defaultdict(dict)
+"""For each released module, the names that it lacks today."""
+
+
+def install() -> None:
+    for old, new in MOVED.items():
+        module, _, name = old.partition(":")
+        if name:
+            _OLD_NAMES[module][name] = partial(_resolve, new)
+    sys.meta_path.insert(0, _Finder())
+
+
+def _resolve(reference: str) -> Any:
+    module, _, name = reference.partition(":")
+    return getattr(importlib.import_module(module), name)
+
+
+class _Finder:
+    """The import hook. It leaves every module alone that neither moved nor lost a name."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name not in MOVED and name not in _OLD_NAMES:
+            return None
+        spec = PathFinder.find_spec(name, path) or ModuleSpec(name, None)
+        spec.loader = _Loader(spec.loader)  # type: ignore[assignment]
+        return spec
+
+
+class _Loader:
+    """Loads a released module from where it is today, and gives it back its old names."""
+
+    def __init__(self, file_loader: Any) -> None:
+        self._file_loader = file_loader  # None if the module has no file any more
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        name = module.__name__
+        if name in MOVED:
+            module = importlib.import_module(MOVED[name])
+            sys.modules[name] = module
+        elif self._file_loader and module.__spec__:
+            module.__spec__.loader = self._file_loader
+            module.__loader__ = self._file_loader
+            self._file_loader.exec_module(module)
+        # Several released modules can lead to one of today's, so their names add up.
+        fallback = vars(module).setdefault("__getattr__", _OldNames(module.__name__))
+        fallback.lookups.update(_OLD_NAMES[name])
+
+
+class _OldNames:
+    """A module's `__getattr__`, which Python calls for a name that the module lacks."""
+
+    def __init__(self, module: str) -> None:
+        self._module = module
+        self.lookups: dict[str, _Lookup] = {}
+
+    def __call__(self, name: str) -> Any:
+        if name not in self.lookups:
+            raise AttributeError(f"module {self._module!r} has no attribute {name!r}")
+        return self.lookups[name]()
+
+
+def _wrapper(reference: str) -> Callable[[_Lookup], _Lookup]:
+    """Registers a function that builds the released class or function "module:name"."""
+    module, _, name = reference.partition(":")
+
+    def register(build: _Lookup) -> _Lookup:
+        @cache
+        def lookup() -> Any:
+            built = build()
+            built.__module__ = module
+            built.__qualname__ = name
+            return built
+
+        _OLD_NAMES[module][name] = lookup
+        return lookup
+
+    return register
+
+
+# Wrappers, each of the form:
+#
+#     @_wrapper("inspector.package.module:Name")
+#     def _name() -> type:
+#         from inspector.package.other import Other
+#
+#         class Name(Other): ...
+#
+#         return Name
