@@ -108,3 +108,24 @@ def _wrapper(reference: str) -> Callable[[_Lookup], _Lookup]:
 #         class Name(Other): ...
 #
 #         return Name
+
+
+@_wrapper("inspector.workbench.session_tools:SessionTools")
+def _session_tools() -> type:
+    from inspector.gate.approvals import Approvals
+    from inspector.gate.gate import Seat
+    from inspector.runtime.tool_source import Reply, Request
+    from inspector.workbench.session_tools import LiveTools
+    from inspector.workbench.toolboxes import Toolbox
+
+    class SessionTools(LiveTools):
+        """Asks for approvals itself, with no gate in front of it."""
+
+        def __init__(self, seat: Seat, toolbox: Toolbox, changed: Callable[[], None]) -> None:
+            super().__init__(seat, toolbox, changed)
+            self._approvals = Approvals(seat, self)
+
+        async def call(self, request: Request) -> Reply:
+            return await self._approvals.call(request, super().call)
+
+    return SessionTools

@@ -1,39 +1,86 @@
-"""Asks before a call that may change something."""
+"""The gate's last stage, which asks the user before a call that may change something."""
 
-from inspector.gate.gate import Question, Seat
-from inspector.runtime.tool_source import Reply, Tool, mcp_error_result
+from functools import partial
+from typing import Protocol, runtime_checkable
+
+from inspector.gate.gate import Onward, Question, Seat, Stage
+from inspector.runtime.tool_source import Reply, Request, Tool, ToolSource, mcp_error_result
 from inspector.timeline.events import CallDecided
 from inspector.timeline.values import Approval
+from inspector.tools.source import CallPlan
 
 
 def needs_approval(tool: Tool) -> bool:
     return not tool.read_only
 
 
-class Approvals:
-    def __init__(self, seat: Seat) -> None:
+@runtime_checkable
+class Planner(Protocol):
+    """A tool source that can judge a call's risk from its arguments."""
+
+    @property
+    def approval_scope(self) -> object:
+        """An approval for the session holds until this value changes."""
+
+    async def plan(self, request: Request) -> CallPlan: ...
+
+
+class Approvals(Stage):
+    """Asks before each tool that is not read-only, or as the source's plan of the call says.
+
+    It runs the very plan that was approved, so no stage can follow it.
+    """
+
+    def __init__(self, seat: Seat, tools: ToolSource | None = None) -> None:
         self._seat = seat
-        self._allowed: set[str] = set()
+        self._planner = tools if isinstance(tools, Planner) else None
+        self._scope: object = None
+        self._allowed: set[str] = set()  # the tools that are approved for the session
 
     def forget(self) -> None:
         self._allowed.clear()
 
+    async def call(self, request: Request, onward: Onward) -> Reply:
+        plan = await self._plan(request, onward)
+        if plan.needs_approval:
+            once_only = plan.warning is not None
+            question = Question(request, warning=plan.warning, excerpt=plan.excerpt, once_only=once_only)
+            refusal = await self.refusal(question)
+            if refusal:
+                return refusal
+        return await plan.run()
+
     async def refusal(self, question: Question) -> Reply | None:
         """None if the call may run. Neither the policy nor an earlier yes answers a question that is `once_only`."""
-        request, name = question.request, question.request.tool.name
         if not (question.once_only or self._seat.settings().ask_approval):
             return None
-        if name in self._allowed and not question.once_only:
-            approval, reason = Approval.SESSION, "Allowed earlier for this session"
-        else:
-            approval, reason = await self._seat.ask(question)
-        if approval == Approval.SESSION and question.once_only:
-            approval = Approval.ONCE
-        recorded = f"{reason}. {question.warning}" if question.warning else reason
-        self._seat.emit(CallDecided(request.cell, request.call, name, approval, recorded))
-        if approval == Approval.DECLINED:
-            refusal = f"{name} was not called. {recorded.removesuffix('.')}."
-            return Reply(None if request.tool.server is None else mcp_error_result(refusal), refusal)
+        request = question.request
+        name = request.tool.name
+        approval, reason = await self._decide(question)
+        if question.warning:
+            reason = f"{reason}. {question.warning}"
+        self._seat.emit(CallDecided(request.cell, request.call, name, approval, reason))
         if approval == Approval.SESSION:
             self._allowed.add(name)
-        return None
+        if approval != Approval.DECLINED:
+            return None
+        message = f"{name} was not called. {reason.removesuffix('.')}."
+        if request.tool.server is None:
+            return Reply(error=message)
+        return Reply(mcp_error_result(message), message)
+
+    async def _plan(self, request: Request, onward: Onward) -> CallPlan:
+        if not self._planner:
+            return CallPlan(partial(onward, request), needs_approval(request.tool))
+        if self._planner.approval_scope != self._scope:
+            self._scope = self._planner.approval_scope
+            self.forget()
+        return await self._planner.plan(request)
+
+    async def _decide(self, question: Question) -> tuple[Approval, str]:
+        if question.request.tool.name in self._allowed and not question.once_only:
+            return Approval.SESSION, "Allowed earlier for this session"
+        approval, reason = await self._seat.ask(question)
+        if approval == Approval.SESSION and question.once_only:
+            return Approval.ONCE, reason
+        return approval, reason

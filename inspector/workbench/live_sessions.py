@@ -9,7 +9,8 @@ from inspector.config.settings import Settings
 from inspector.database import changes
 from inspector.database.writer import Stream
 from inspector.errors import Cancelled, InspectorError
-from inspector.gate.gate import Gate, Seat, Stage
+from inspector.gate.gate import Seat
+from inspector.gate.order import OptionalStages, build_gate
 from inspector.runtime.cell import Overseer
 from inspector.runtime.session import new_cell_key
 from inspector.runtime.tool_source import ToolSource
@@ -22,7 +23,6 @@ from inspector.tools.demo import demo_scripts
 from inspector.workbench import control as c
 from inspector.workbench.live_session import LiveSession
 from inspector.workbench.owner import Handlers, Owner
-from inspector.workbench.places import place_for_live_run, working_directory
 from inspector.workbench.questions import Questions
 from inspector.workbench.tooling import Tooling
 
@@ -33,7 +33,7 @@ class LiveSessions:
         owner: Owner,
         tooling: Tooling,
         questions: Questions,
-        oversight: Callable[[Seat], tuple[Overseer, list[Stage]]],
+        oversight: Callable[[Seat], tuple[Overseer, OptionalStages]],
     ) -> None:
         self._owner, self.tooling, self.questions, self._oversight = owner, tooling, questions, oversight
         self.to_show: dict[str, str] = {}  # the sessions that a window should turn to, with their origins
@@ -76,7 +76,7 @@ class LiveSessions:
             live = await self.open(session)
             if self._stops[session.id] != stops:
                 raise Cancelled("The run was stopped before it began.")
-            live.configure(place_for_live_run(session)[1], settings)
+            live.configure(self.tooling.place(session)[1], settings)
             await live.prepare(self.tooling.prepare(session))
             status = await live.run(key, source, timeout_seconds, dialect)
             await self._owner.writer.flush()
@@ -113,7 +113,7 @@ class LiveSessions:
         ask = partial(self.questions.ask, session.id)
         seat = Seat(session.id, agents_tools is not None, settings, stream.record, ask)
         overseer, stages = self._oversight(seat)
-        gate = Gate(stages, agents_tools or self.tooling.open(seat, session))
+        gate = build_gate(seat, agents_tools or self.tooling.open(seat, session), *stages)
         live = self._live[session.id] = LiveSession(self._owner.pool, gate, stream, store, overseer, session)
         self._owner.changed()
         return live
@@ -136,7 +136,7 @@ class LiveSessions:
             raise InspectorError(f"{command.config} cannot be used, because its name is not UTF-8.")
         self.tooling.settings(command.config)  # a wrong file is refused before anything is made
         self._owner.pool.warm()
-        cwd = well_formed(command.cwd or working_directory())
+        cwd = well_formed(command.cwd or self.tooling.working_directory())
         info = SessionInfo(new_session_id(), Origin.MANUAL, now(), command.title, cwd=cwd, config=command.config)
         return await self._owner.writer.change(partial(changes.ensure_session, info=info))
 

@@ -23,7 +23,6 @@ from inspector.timeline.values import Dialect, Origin
 from inspector.workbench.control.replays import Fork, PlannedTool, PlanRerun, Rebuild, Replay, RerunPlan
 from inspector.workbench.jobs import Progress
 from inspector.workbench.owner import Handlers, Owner
-from inspector.workbench.places import place_for_live_run
 from inspector.workbench.tooling import Tooling
 
 _STORE = re.compile(r"\bstore\b")
@@ -56,7 +55,7 @@ class Replaying:
     async def _plan_rerun(self, command: PlanRerun) -> RerunPlan:
         session = self._owner.session(command.session)
         cell = self.cell(session, command.cell)
-        toolbox, cwd = self._tooling.toolbox(session), place_for_live_run(session)[1]
+        toolbox, cwd = self._tooling.toolbox(session), self._tooling.place(session)[1]
         await self._owner.jobs.run("Starting tools", session.id, lambda _: toolbox.start())
         store = await self._owner.jobs.run("Restoring the store", session.id, partial(self.store_before, session, cell))
         sent = Counter(call.name for call in self._reader.entries(session.id, [Kind.CALL], cell.id))
@@ -152,7 +151,7 @@ class Replaying:
         return RecordedCell(entry, children, self._reader.texts(payloads_of([entry, *children])))
 
     async def _fork(self, session: Session, origin: Origin, title: str) -> Stream:
-        config, cwd = place_for_live_run(session)
+        config, cwd = self._tooling.place(session)
         shown_cwd = session.cwd if origin == Origin.REPLAY else well_formed(cwd)
         info = SessionInfo(new_session_id(), origin, now(), title, parent=session.id, cwd=shown_cwd, config=config)
         return self._writer.stream(await self._writer.change(lambda connection: ensure_session(connection, info)))

@@ -8,6 +8,7 @@ from inspector.database.writer import Stream
 from inspector.debugger.rerun import Course, rerun_cell
 from inspector.errors import InspectorError
 from inspector.gate.gate import Gate, Question, Seat, Stage
+from inspector.gate.order import build_gate
 from inspector.runtime.dialects import as_seen_in
 from inspector.runtime.tool_source import Reply, Request
 from inspector.timeline.debugging import Choice, Decision, HeldTexts, Hold, check_json
@@ -117,7 +118,9 @@ class _Asker:
     async def _call_really(self, call: CallStarted) -> Reply:
         tooling = self._live.tooling
         try:
-            self._gate = self._gate or Gate([self._guard], tooling.open(self._seat, self._session))
+            self._gate = self._gate or build_gate(
+                self._seat, tooling.open(self._seat, self._session), guard=self._guard
+            )
             await tooling.prepare(self._session)
         except InspectorError as error:
             return Reply(error=str(error))

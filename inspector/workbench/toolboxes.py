@@ -10,13 +10,14 @@ from inspector.config.settings import Settings, load_settings
 from inspector.config.sockets import socket_folders
 from inspector.errors import InspectorError
 from inspector.runtime.tool_source import Tool
-from inspector.tools.builtin.catalog import built_in_tools, missing_tools
+from inspector.tools.builtin.catalog import missing_tools
 from inspector.tools.builtin.launcher import Place
 from inspector.tools.builtin.sandbox import Sandbox
 from inspector.tools.credentials import Masker
 from inspector.tools.demo import demo_settings
 from inspector.tools.losses import letter_loss, name_loss, schema_losses
 from inspector.tools.mcp_servers import McpServers, ServerStatus
+from inspector.tools.router import offered_tools
 from inspector.workbench.control import DEMO_CONFIG
 from inspector.workbench.control.tools import Catalog, MissingTool, ServerState, ToolState
 
@@ -32,7 +33,7 @@ class Toolbox:
     @property
     def tools(self) -> list[Tool]:
         """The built-in ones, and those of the servers that have started."""
-        return sorted(built_in_tools(self.settings) + self.servers.known_tools(), key=lambda tool: tool.name)
+        return offered_tools(self.settings, self.servers)
 
     async def start(self) -> None:
         await self.servers.list_tools()

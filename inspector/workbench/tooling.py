@@ -1,7 +1,6 @@
 """The tools that this owner's sessions call."""
 
 import asyncio
-import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,10 +8,8 @@ from pathlib import Path
 from inspector.config.settings import Settings, parse_settings
 from inspector.database import changes
 from inspector.database.mocks import is_offline
-from inspector.errors import InspectorError
 from inspector.gate.gate import Seat
 from inspector.timeline.records import Session
-from inspector.timeline.text import well_formed
 from inspector.tools.mcp_servers import McpServers, ServerStatus
 from inspector.workbench.control.tools import (
     Catalog,
@@ -26,9 +23,9 @@ from inspector.workbench.control.tools import (
     UseDirectory,
 )
 from inspector.workbench.owner import Handlers, Owner
-from inspector.workbench.places import place_for_live_run, working_directory
+from inspector.workbench.places import place_for_live_run, usable_directory, working_directory
 from inspector.workbench.recorded_tools import RecordedCatalogs
-from inspector.workbench.session_tools import SessionTools
+from inspector.workbench.session_tools import LiveTools
 from inspector.workbench.toolboxes import Toolbox, Toolboxes
 
 
@@ -36,7 +33,8 @@ class Tooling:
     def __init__(self, owner: Owner, is_running: Callable[[str], bool]) -> None:
         self._owner, self._is_running = owner, is_running
         self._toolboxes = Toolboxes(owner.database.path.parent / "config.toml", self._server_changed)
-        self._sessions: dict[str, SessionTools] = {}
+        self._sessions: dict[str, LiveTools] = {}
+        self._chosen_directory: str | None = None
         self.handlers: Handlers = {
             ListTools: self._list_tools,
             ListConfiguredTools: self._list_configured_tools,
@@ -62,12 +60,20 @@ class Tooling:
     def settings(self, config: str | None) -> Settings:
         return self._toolboxes.settings(config)
 
+    def working_directory(self) -> str:
+        """Where a new session works."""
+        return working_directory(self._chosen_directory)
+
+    def place(self, session: Session) -> tuple[str | None, str]:
+        """The configuration and directory for a live run of the session's cells."""
+        return place_for_live_run(session, self._chosen_directory)
+
     def toolbox(self, session: Session) -> Toolbox:
         """What a live run of the session's cells would get. Starts nothing."""
-        return self._toolboxes.get(*place_for_live_run(session))
+        return self._toolboxes.get(*self.place(session))
 
-    def open(self, seat: Seat, session: Session) -> SessionTools:
-        tools = self._sessions[session.id] = SessionTools(seat, self.toolbox(session), self._owner.changed)
+    def open(self, seat: Seat, session: Session) -> LiveTools:
+        tools = self._sessions[session.id] = LiveTools(seat, self.toolbox(session), self._owner.changed)
         return tools
 
     async def prepare(self, session: Session) -> None:
@@ -79,7 +85,7 @@ class Tooling:
     async def release(self, session_id: str) -> None:
         """The session has ended."""
         if tools := self._sessions.pop(session_id, None):
-            await tools.built_in.close()
+            await tools.close()
 
     async def stop_processes(self, session_id: str, process: int | None = None) -> None:
         """One of a session's processes, or all."""
@@ -96,7 +102,7 @@ class Tooling:
         return await toolbox.catalog()
 
     async def _list_configured_tools(self, command: ListConfiguredTools) -> Catalog:
-        toolbox = self._toolboxes.get(command.config, working_directory())
+        toolbox = self._toolboxes.get(command.config, self.working_directory())
         await toolbox.start()
         toolbox.check_required()
         return await toolbox.catalog()
@@ -116,20 +122,18 @@ class Tooling:
             await trial.close()
 
     async def _use_directory(self, command: UseDirectory) -> None:
-        if command.path != well_formed(command.path):
-            raise InspectorError(f"{command.path} cannot be used, because its name is not UTF-8.")
-        try:
-            os.chdir(command.path)
-        except OSError as error:
-            raise InspectorError(f"{command.path} cannot be the working directory: {error.strerror}.") from None
+        directory = usable_directory(Path(self._chosen_directory or "", command.path))
+        self._chosen_directory = directory
         if command.session and self._owner.session(command.session).takes_scripts:
-            change = partial(changes.set_cwd, session_id=command.session, cwd=working_directory())
+            change = partial(changes.set_cwd, session_id=command.session, cwd=directory)
             await self._owner.writer.change(change)
         self._owner.changed()
 
     def _place(self, session_id: str | None) -> tuple[str | None, str]:
         session = self._owner.reader.session(session_id) if session_id else None
-        return place_for_live_run(session) if session else (None, working_directory())
+        if session:
+            return self.place(session)
+        return None, self.working_directory()
 
     async def _toolbox_for(self, session_id: str | None, restart: bool = False) -> Toolbox:
         toolbox = self._toolboxes.get(*self._place(session_id), restart)

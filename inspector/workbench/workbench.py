@@ -7,7 +7,8 @@ from typing import cast
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
 from inspector.database.writer import Writer
-from inspector.gate.gate import Seat, Stage
+from inspector.gate.gate import Seat
+from inspector.gate.order import OptionalStages
 from inspector.runtime.cell import Overseer
 from inspector.runtime.pool import WorkerPool
 from inspector.workbench.authoring import Authoring
@@ -96,9 +97,12 @@ class Workbench:
         )
         await self.owner.writer.close()
 
-    def _oversight(self, seat: Seat) -> tuple[Overseer, list[Stage]]:
-        """A mocked call reaches no tool, so the guard comes after the mocks. Approvals come with the tools."""
-        stages = [part.stage(seat) for part in (self._debugging, self._authoring, self._reviewing)]
+    def _oversight(self, seat: Seat) -> tuple[Overseer, OptionalStages]:
+        stages = OptionalStages(
+            breakpoints=self._debugging.stage(seat),
+            mocks=self._authoring.stage(seat),
+            guard=self._reviewing.stage(seat),
+        )
         return self._debugging.overseer(seat), stages
 
     async def _end_session(self, session: str) -> None:

@@ -6,7 +6,7 @@ import pytest_asyncio
 from inspector.gate.gate import Seat
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.session import Options, Runtime
-from inspector.workbench.session_tools import SessionTools
+from inspector.workbench.session_tools import LiveTools
 from inspector.workbench.toolboxes import Toolboxes
 from tests.conformance.driver import CASES, check_runtime, configuration, make_workspace
 from tests.support import Events
@@ -30,7 +30,7 @@ async def shared_parts(tmp_path_factory):
 async def test_case(case, shared_parts, tmp_path):
     (pool, toolbox), events = shared_parts, Events()
     toolbox.cwd = str(make_workspace(tmp_path))
-    tools = SessionTools(Seat("session", False, lambda: toolbox.settings, events.record, None), toolbox, lambda: None)
+    tools = LiveTools(Seat("session", False, lambda: toolbox.settings, events.record, None), toolbox, lambda: None)
     try:
         await check_runtime(case, Runtime(pool, tools, events, Options()), events)
     finally:

@@ -5,7 +5,7 @@ import pytest
 from inspector.gate.gate import Seat
 from inspector.runtime.session import Options, Runtime
 from inspector.script.statements import Program
-from inspector.workbench.session_tools import SessionTools
+from inspector.workbench.session_tools import LiveTools
 from tests.conformance.driver import CASES, check_runtime, make_workspace
 from tests.conformance.test_cases import shared_parts  # noqa: F401
 from tests.debugger.stepping import Hooking
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 async def test_case(case, shared_parts, tmp_path):  # noqa: F811
     (pool, toolbox), events, hooking = shared_parts, Events(), Hooking()
     toolbox.cwd = str(make_workspace(tmp_path))
-    tools = SessionTools(Seat("session", False, lambda: toolbox.settings, events.record, None), toolbox, lambda: None)
+    tools = LiveTools(Seat("session", False, lambda: toolbox.settings, events.record, None), toolbox, lambda: None)
     try:
         await check_runtime(case, Runtime(pool, tools, events, Options(), overseer=hooking), events)
     finally:

@@ -7,10 +7,11 @@ import pytest
 
 from inspector.config.shell import SandboxSettings
 from inspector.gate.gate import Seat
+from inspector.gate.order import build_gate
 from inspector.runtime.tool_source import Request
 from inspector.timeline.values import Approval
 from inspector.tools.builtin.sandbox import Sandbox
-from inspector.workbench.session_tools import SessionTools
+from inspector.workbench.session_tools import LiveTools
 from inspector.workbench.toolboxes import Toolboxes
 from tests.support import Events
 
@@ -23,7 +24,8 @@ class Session:
         self.questions, self.answer, self.events = [], Approval.ONCE, Events()
         self.toolboxes = Toolboxes(home / "config.toml", lambda toolbox, status: None)
         seat = Seat("session", False, lambda: self.tools.toolbox.settings, self.events.record, self._ask)
-        self.tools = SessionTools(seat, self.toolboxes.get(None, str(workspace)), lambda: None)
+        self.tools = LiveTools(seat, self.toolboxes.get(None, str(workspace)), lambda: None)
+        self.gate = build_gate(seat, self.tools)
 
     async def configure(self, text="", file=None):
         (file or self.home / "config.toml").write_text(f"allow_login_shell = false\n{text}")
@@ -31,7 +33,7 @@ class Session:
 
     async def reply(self, name, arguments):
         tool = next(tool for tool in await self.tools.list_tools() if tool.name == name)
-        return await self.tools.call(Request("cell", "call", tool, json.dumps(arguments)))
+        return await self.gate.call(Request("cell", "call", tool, json.dumps(arguments)))
 
     async def result(self, name, arguments):
         reply = await self.reply(name, arguments)

@@ -1,0 +1,34 @@
+"""The order of the gate's stages. Every way to a real tool is built here."""
+
+from typing import NamedTuple
+
+from inspector.gate.approvals import Approvals
+from inspector.gate.gate import Gate, Seat, Stage
+from inspector.runtime.tool_source import ToolSource
+
+
+class OptionalStages(NamedTuple):
+    """The stages that a session's features supply, as `build_gate` takes them."""
+
+    breakpoints: Stage
+    mocks: Stage
+    guard: Stage
+
+
+def build_gate(
+    seat: Seat,
+    tools: ToolSource,
+    breakpoints: Stage | None = None,
+    mocks: Stage | None = None,
+    guard: Stage | None = None,
+) -> Gate:
+    """Put `tools` behind the given stages and the approvals."""
+    # An agent that performs the calls itself asks for its own approvals.
+    approvals = None if seat.hosted else Approvals(seat, tools)
+    stages = [
+        breakpoints,  # first, so that the others judge the arguments as the user has edited them
+        mocks,  # a mocked call reaches no tool, so it needs neither guard nor approval
+        guard,
+        approvals,
+    ]
+    return Gate([stage for stage in stages if stage], tools)
