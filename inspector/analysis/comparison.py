@@ -98,8 +98,7 @@ def _lines(left: RecordedCell | None, right: RecordedCell | None) -> Iterator[Li
     for name in writes[0] | writes[1]:
         # A file records no writes, so there the lack of one proves nothing.
         sides = [
-            known.get(name)
-            or (None if cell.ran_here or cell.entry.details.get("replay") == "same" else Side(name, None))
+            known.get(name) or (None if cell.ran_here or cell.entry.verdict == "same" else Side(name, None))
             for cell, known in zip((left, right), writes, strict=True)
         ]
         yield _line("store", *sides)
@@ -124,12 +123,12 @@ def _call_lines(*calls: tuple[RecordedCell, Entry | None]) -> Iterator[Line]:
         if not call:
             made.append(None)
             continue
-        known = call.body and "body" not in call.details["partial"]
+        known = call.body and not call.body_is_partial
         arguments = f"{call.name}\n{_laid_out(cell.text(call.body))}" if known else None
         made.append(Side(f"{short_name(call.name)}  {call.label}", arguments))
         result, error = cell.text(call.result), cell.text(call.error)
         whole = _laid_out(result) if result else f"{call.status}: {error or ''}"
-        lacking = "result" in call.details["partial"] or call.status in ("unknown", "pending")
+        lacking = call.result_is_partial or call.status in ("unknown", "pending")
         results.append(Side("unknown", None) if lacking else Side(one_line(result or whole or ""), whole))
     line = _line("call", *made)
     if line.likeness == Likeness.DIFFERENT and any(call and call.evidence == Evidence.INFERRED for _, call in calls):

@@ -4,10 +4,8 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from inspector.timeline.records import Entry, Kind
+from inspector.timeline.records import Entry, Kind, total_details
 from inspector.timeline.text import count
-
-_SUMMED = ("tokens", "waits", "returned", "received", "truncations", "failed_calls", "unanswered")
 
 
 def poll_runs(processes: Sequence[str | None], remarks: Container[int] = ()) -> Iterator[range]:
@@ -26,9 +24,6 @@ def folded(rows: Sequence[Entry]) -> Entry:
     """One entry that stands for a run: it ends as its last cell did, and costs what they all cost."""
     cells = [row for row in rows if row.kind == Kind.CELL]
     first, last = cells[0], cells[-1]
-    totals = {name: sum(cell.details[name] for cell in cells if name in cell.details) for name in _SUMMED}
-    details = {name: total for name, total in totals.items() if total} | {"partial": [], "polls": len(cells)}
-    failures = next(({"failure": cell.details["failure"]} for cell in cells if "failure" in cell.details), {})
-    label = f"{count(len(cells), 'poll')} of process {first.details['poll']}"
+    label = f"{count(len(cells), 'poll')} of process {first.poll}"
     label += f", with {count(len(rows) - len(cells), 'message')}" * (len(rows) > len(cells))
-    return replace(last, id=-first.id, at=first.at, label=label, child_count=len(rows), details=details | failures)
+    return replace(last, id=-first.id, at=first.at, label=label, child_count=len(rows), details=total_details(cells))

@@ -46,7 +46,7 @@ class StoreHistory:
         for _, entry in self._commits[:end]:
             if entry.kind == Kind.RESTART:
                 store.clear()
-            elif "removed" in entry.details:
+            elif entry.removed:
                 store.pop(entry.name, None)
             else:
                 store[entry.name] = entry
@@ -55,7 +55,7 @@ class StoreHistory:
     def was_removed(self, name: str, selected: Entry | None) -> bool:
         """Whether the user had taken a key out by then. It may have been stored again since."""
         until = selected and (selected.ended_at or selected.at)
-        return any("removed" in one.details and (not until or one.at <= until) for one in self.accesses.get(name, ()))
+        return any(one.removed and (not until or one.at <= until) for one in self.accesses.get(name, ()))
 
     def before(self, cell: Entry) -> dict[str, Entry]:
         return self.committed(cell.at - 1)
@@ -78,4 +78,4 @@ class StoreHistory:
         if entry.cell is None:
             return entry.at
         cell = self.cells[entry.cell]
-        return entry.details.get("committed_at", cell.ended_at) if cell.status in COMMITTING else None
+        return (entry.committed_at or cell.ended_at) if cell.status in COMMITTING else None

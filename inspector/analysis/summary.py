@@ -58,37 +58,34 @@ def summarise(entries: Iterable[Entry]) -> Summary:
             summary.waits += entry.name == "wait"
         elif entry.kind == Kind.USAGE:
             summary.responses += 1
-            summary.tokens.update(
-                {kind: entry.details.get(f"{kind}_tokens", 0) for kind in ("input", "cached", "output")}
-            )
+            summary.tokens.update(input=entry.input_tokens, cached=entry.cached_tokens, output=entry.output_tokens)
         elif entry.kind == Kind.OTHER:
             summary.other_records[entry.name] += 1
     return summary
 
 
 def _add_cell(summary: Summary, cell: Entry) -> None:
-    details = cell.details
     summary.cells[cell.status or Status.UNFINISHED] += 1
     summary.turns += 1
-    if can_replay(details.get("replay"), details.get("unanswered")):
+    if can_replay(cell.verdict, cell.unanswered_calls):
         summary.replayable += 1
-        summary.unproven += "replay" not in details
-    if details.get("unanswered"):
+        summary.unproven += cell.verdict is None
+    if cell.unanswered_calls:
         summary.unmeasured_cells += 1
     else:
-        summary.kept_out += max(details.get("returned", 0) - details.get("received", 0), 0)
+        summary.kept_out += max((cell.returned_bytes or 0) - (cell.received_bytes or 0), 0)
 
 
 def _add_call(summary: Summary, call: Entry) -> None:
     use = summary.tools[call.name]
     use.calls += 1
     use.inferred += call.evidence == Evidence.INFERRED
-    use.failed += "failure" in call.details
+    use.failed += call.failure is not None
     use.returned += call.result.size if call.result else 0
-    if call.details.get("direct"):
+    if call.direct:
         summary.direct_calls += 1
     elif call.cell:
         summary.script_calls += 1
-        whole = (call.result or call.error) and "result" not in call.details["partial"]
+        whole = (call.result or call.error) and not call.result_is_partial
         if not whole and call.status not in (Outcome.CANCELLED, Outcome.PENDING):
             summary.lacking[call.name] += 1

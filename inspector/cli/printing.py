@@ -76,8 +76,8 @@ def _cell_lines(number: int, cell: RecordedCell) -> Iterator[str]:
         yield _block("  > ", item.value if item.kind == "text" else f"[{item.kind}]")
     if cell.error is not None:
         yield _block("  ! ", cell.error)
-    if verdict := entry.details.get("replay"):
-        yield f"  Replay: {verdict}. {entry.details.get('replay_reason', '')}".rstrip()
+    if verdict := entry.verdict:
+        yield f"  Replay: {verdict}. {entry.verdict_reason or ''}".rstrip()
 
 
 def _step_lines(source: str, trace: "Traced") -> Iterator[str]:

@@ -20,6 +20,6 @@ def command(name: str, as_json: bool) -> int:
     async def replay(control: Control, reader: Reader) -> int:
         replayed = await control.send(Replay(reader.find_session(name).id))
         cells = print_session(reader, replayed, as_json).cells
-        return int(any(cell.entry.details.get("replay") == Verdict.DIFFERENT for cell in cells))
+        return int(any(cell.entry.verdict == Verdict.DIFFERENT for cell in cells))
 
     return as_owner(replay)

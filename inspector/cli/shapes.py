@@ -26,7 +26,7 @@ def _text(texts: Mapping[int, str], payload: Payload | None) -> str | None:
 
 
 def _time_of(entry: Entry) -> str | None:
-    return None if "undated" in entry.details else _time(entry.at)
+    return None if entry.undated else _time(entry.at)
 
 
 def _timing(entry: Entry) -> dict[str, Any]:
@@ -57,12 +57,11 @@ def whole_session(session: Session, recording: Recording) -> dict[str, Any]:
     return session_summary(session) | {
         "cells": cells,
         "problems": problems,
-        "direct_calls": [_call(texts, call) for call in calls if "direct" in call.details],
+        "direct_calls": [_call(texts, call) for call in calls if call.direct],
         "unattributed_calls": [
-            _call(texts, call)
-            | {"candidates": [cell_ids[key] for key in call.details["candidates"] if key in cell_ids]}
+            _call(texts, call) | {"candidates": [cell_ids[key] for key in call.candidates if key in cell_ids]}
             for call in calls
-            if "candidates" in call.details
+            if call.candidates is not None
         ],
         "messages": [
             {"role": message.name, "text": _text(texts, message.body), "at": _time_of(message)}
@@ -77,10 +76,10 @@ def _cell(cell: RecordedCell, replayed: bool) -> dict[str, Any]:
     entry, writes = cell.entry, cell.store_writes
     about: defaultdict[str | None, list[Entry]] = defaultdict(list)
     for child in (*cell.of(Kind.DECISION), *cell.of(Kind.EDIT)):
-        about[child.details.get("call")].append(child)
+        about[child.call_key].append(child)
     shape = {
         "id": str(entry.id),
-        "call_id": entry.details.get("call_id"),
+        "call_id": entry.call_id,
         "source": cell.source,
         "dialect": entry.dialect,
         "status": entry.status,
@@ -90,12 +89,12 @@ def _cell(cell: RecordedCell, replayed: bool) -> dict[str, Any]:
         "calls": [_call(cell.texts, call, about[call.key]) for call in cell.calls],
         "store_writes": None if writes is None else {name: _value(value) for name, value in writes.items()},
         "edits": _edits(cell.texts, about[None]),
-        "waits": entry.details.get("waits", 0),
-        "tokens": entry.details.get("tokens"),
+        "waits": entry.waits,
+        "tokens": entry.tokens,
         **_timing(entry),
     }
     if replayed:
-        shape |= {"replay": entry.details.get("replay"), "replay_reason": entry.details.get("replay_reason") or None}
+        shape |= {"replay": entry.verdict, "replay_reason": entry.verdict_reason or None}
     return shape
 
 
@@ -107,7 +106,7 @@ def _edits(texts: Mapping[int, str], entries: Sequence[Entry]) -> list[dict[str,
 
 
 def _call(texts: Mapping[int, str], call: Entry, about: Sequence[Entry] = ()) -> dict[str, Any]:
-    decisions = {entry.details["by"]: entry for entry in about if entry.kind == Kind.DECISION}
+    decisions = {entry.decided_by: entry for entry in about if entry.kind == Kind.DECISION}
     return {
         "id": str(call.id),
         "tool": call.name,
@@ -116,8 +115,8 @@ def _call(texts: Mapping[int, str], call: Entry, about: Sequence[Entry] = ()) ->
         "result": _value(_text(texts, call.result)),
         "error": _text(texts, call.error),
         "evidence": call.evidence,
-        "partial": [_PARTS[field] for field in call.details["partial"]],
-        "conditional": "conditional" in call.details,
+        "partial": [_PARTS[field] for field in call.partial],
+        "conditional": call.conditional,
         "approval": decisions[Decider.APPROVAL].status if Decider.APPROVAL in decisions else None,
         "decisions": [{"by": by, "decision": one.status, "reason": one.label} for by, one in decisions.items()],
         "edits": _edits(texts, about),

@@ -111,9 +111,9 @@ def _lenient(recording: Recording, cells: list[RecordedCell], source: Entry | No
     def loosened(cell: RecordedCell, entry: Entry) -> Entry:
         if entry is source:
             entry = replace(entry, result=_ALTERED) if entry.result else replace(entry, error=_ALTERED)
-        if cell.from_rollout or "sequence" not in entry.details:
+        if cell.from_rollout or entry.sequence is None:
             return entry
-        return replace(entry, details={**entry.details, "partial": [*entry.details["partial"], "body"]})
+        return entry.with_details(partial=[*entry.partial, "body"])
 
     loose = [RecordedCell(cell.entry, [loosened(cell, child) for child in cell.children], texts) for cell in cells]
     left_out = {cell.entry.id for cell in recording.cells} - {cell.entry.id for cell in cells}

@@ -18,7 +18,8 @@ def interventions(cell: RecordedCell) -> Iterator[tuple[CallDecided | Edited, in
     """A result that was mocked or edited must not look real the second time."""
     key = cell.entry.key
     for decision in cell.of(Kind.DECISION):
-        call, by = decision.details["call"], decision.details["by"]
+        call = decision.call_key or ""
+        by = decision.decided_by
         if by in (Decider.MOCK, Decider.DEBUGGER):
             yield (
                 CallDecided(key, call, decision.name, Approval(decision.status or ""), decision.label, by),
@@ -26,4 +27,4 @@ def interventions(cell: RecordedCell) -> Iterator[tuple[CallDecided | Edited, in
             )
     for edit in cell.of(Kind.EDIT):
         part, value, original = cast(EditedPart, edit.status), cell.text(edit.body) or "", cell.text(edit.result)
-        yield Edited(key, edit.details.get("call"), part, edit.name, value, original), edit.at
+        yield Edited(key, edit.call_key, part, edit.name, value, original), edit.at

@@ -70,13 +70,13 @@ class Played:
 
 def was_cut_short(cell: RecordedCell) -> bool:
     """Something other than its script ended it, or nothing did."""
-    return cell.entry.status not in COMMITTING or "fault" in cell.entry.details
+    return cell.entry.status not in COMMITTING or cell.entry.fault
 
 
 async def play(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, JsonText], exact: bool = False) -> Played:
     """With `exact`, a result that its record has reshaped counts as missing."""
     script = script_of(cell, store)
-    worker = await pool.acquire(cell.entry.details.get("time_zone"))
+    worker = await pool.acquire(cell.entry.time_zone)
     try:
         return await _Playback(cell, script, Evaluation(worker, script, taped=True), exact).run()
     finally:
@@ -84,7 +84,7 @@ async def play(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, JsonTex
 
 
 def script_of(cell: RecordedCell, store: Mapping[str, JsonText]) -> Script:
-    if (catalog := load_catalog(cell.text(cell.entry.payload("catalog")))) is not None:
+    if (catalog := load_catalog(cell.text(cell.entry.catalog))) is not None:
         tools = catalog
     elif cell.entry.dialect != Dialect.CODEX:
         takes_text = {call.name: (cell.text(call.body) or "")[:1] == '"' for call in cell.calls}
@@ -97,7 +97,7 @@ def script_of(cell: RecordedCell, store: Mapping[str, JsonText]) -> Script:
         cell.source,
         tools,
         store,
-        seed=cell.entry.details.get("seed", 0),
+        seed=cell.entry.seed or 0,
         any_tool=catalog is None,
         absent_tools=_NOT_A_TOOL.findall(cell.error or ""),
         started_at=cell.entry.at,
@@ -114,12 +114,12 @@ class _Playback:
         self._now = self._last_row = cell.entry.at
         known_times = [child.ended_at or child.at for kind in Kind for child in cell.of(kind)]
         self._horizon = cell.entry.ended_at or max(known_times, default=cell.entry.at)
-        self._timer_times = {timer.details["timer"]: timer.at for timer in cell.of(Kind.TIMER)}
+        self._timer_times = {timer.timer: timer.at for timer in cell.of(Kind.TIMER)}
         self._to_repeat = {kind: len(cell.of(kind)) for kind in (Kind.CALL, *_KINDS.values())}
         if not cell.ran_here:
             self._to_repeat[Kind.OUTPUT] = sum(bool(cell.text(output.body)) for output in cell.of(Kind.OUTPUT))
         # A file has no timers, so in a replay they run a little ahead. The last answer shows where to stop.
-        last_answer_is_whole = cell.entry.status == Status.TERMINATED and not cell.entry.details.get("truncations")
+        last_answer_is_whole = cell.entry.status == Status.TERMINATED and not cell.entry.truncations
         self._fully_known = set(_KINDS.values()) if cell.ran_here else {Kind.OUTPUT} if last_answer_is_whole else set()
         self._unused = RecordedCalls(cell)
         self._to_repeat[Kind.CALL] = len(self._unused.remaining())
@@ -200,7 +200,7 @@ class _Playback:
                 return True
             if not (reply := self._recorded_reply(self._in_flight[number])):
                 return False
-            if "reshaped" in self._in_flight[number].details:
+            if self._in_flight[number].reshaped:
                 self._played.reshaped.append(reply.result or "")
             self._end_call(self._in_flight.pop(number), reply)
             self._evaluation.complete(number, reply, self._now)
@@ -208,11 +208,11 @@ class _Playback:
         return False
 
     def _recorded_reply(self, call: Entry) -> Reply | None:
-        return None if self._exact and "reshaped" in call.details else recorded_reply(self._cell, call)
+        return None if self._exact and call.reshaped else recorded_reply(self._cell, call)
 
     def _end_call(self, call: Entry, reply: Reply) -> None:
         ended = CallEnded(call.key, Outcome(call.status or Outcome.UNKNOWN), reply.result, reply.error)
-        ended = replace(ended, reshaped="reshaped" in call.details, terse=reply.terse)
+        ended = replace(ended, reshaped=call.reshaped, terse=reply.terse)
         self._played.events.append((ended, call.ended_at or self._now))
 
     def _leave_open(self, call: str) -> None:

@@ -19,10 +19,10 @@ class RecordedCalls:
             if call.evidence == Evidence.INFERRED:
                 continue  # it holds no answer, and a replay that does not make it has missed nothing
             arguments = cell.text(call.body)
-            if arguments and "body" not in call.details["partial"]:
+            if arguments and not call.body_is_partial:
                 likeness: Hashable = canonical(arguments)
             else:
-                likeness = gist(arguments) if self._from_rollout else call.details.get("sequence")
+                likeness = gist(arguments) if self._from_rollout else call.sequence
             self._unused[call.name, likeness].append(call)
 
     def take(self, tool: str, arguments: JsonText, sequence: int) -> Entry | None:
@@ -36,6 +36,6 @@ class RecordedCalls:
 
 def recorded_reply(cell: RecordedCell, call: Entry) -> Reply | None:
     """Nothing unless the whole of it is on record."""
-    if not (call.result or call.error) or "result" in call.details["partial"]:
+    if not (call.result or call.error) or call.result_is_partial:
         return None
-    return Reply(cell.text(call.result), cell.text(call.error), "terse" in call.details)
+    return Reply(cell.text(call.result), cell.text(call.error), call.terse)

@@ -67,7 +67,7 @@ def goal_for(replayed: Replayed, entry_id: int | None) -> Goal:
     """The moment of an entry, or of the last one before it that the script itself made."""
     children = replayed.cell.children
     place = next((place for place, child in enumerate(children, 1) if child.id == entry_id), 0)
-    if place and (call := children[place - 1].details.get("call")):  # a decision or an edit
+    if place and (call := children[place - 1].call_key):  # a decision or an edit
         place = next(
             (place for place, child in enumerate(children, 1) if child.key == call and child.kind == Kind.CALL), 0
         )

@@ -56,11 +56,11 @@ async def replay_session(pool: WorkerPool, recording: Recording) -> AsyncIterato
             store = ReplayedStore({})
         elif entry.kind == Kind.MESSAGE and entry.name != "assistant":
             store.held = {name: replace(held, earlier_turn=True) for name, held in store.held.items()}
-        elif entry.kind == Kind.STORE_WRITE and "removed" in entry.details:
+        elif entry.kind == Kind.STORE_WRITE and entry.removed:
             store.held.pop(entry.name, None)
         elif entry.kind == Kind.STORE_WRITE:
             value = recording.texts[entry.body.id] if entry.body else None
-            store.held[entry.name] = Stored(value, missing=value is None, doubt=entry.details.get("doubt"))
+            store.held[entry.name] = Stored(value, missing=value is None, doubt=entry.doubt)
         elif entry.kind == Kind.CELL and entry.dialect in RUNNABLE:
             replayed = await _replay_cell(pool, cells[entry.id], store)
             store.expect(replayed.commit)
@@ -148,7 +148,7 @@ def _ending(cell: RecordedCell, played: Played) -> CellEnded:
     entry = cell.entry
     if was_cut_short(cell):
         status = Status.UNFINISHED if entry.status in (None, Status.RUNNING) else Status(entry.status or "")
-        return CellEnded(entry.key, status, cell.error, fault="fault" in entry.details)
+        return CellEnded(entry.key, status, cell.error, fault=entry.fault)
     return played.ending or CellEnded(entry.key, Status.UNFINISHED)
 
 
@@ -195,14 +195,13 @@ def _commit(
 
 
 def _started(cell: RecordedCell, played: Played) -> CellStarted:
-    details = cell.entry.details
     return CellStarted(
         cell.entry.key,
         cell.source,
-        details.get("call_id"),
+        cell.entry.call_id,
         dialect=cell.entry.dialect,
-        catalog=cell.text(cell.entry.payload("catalog")),
+        catalog=cell.text(cell.entry.catalog),
         seed=played.seed,
-        time_zone=details.get("time_zone"),
-        cwd=details.get("cwd"),
+        time_zone=cell.entry.time_zone,
+        cwd=cell.entry.cwd,
     )

@@ -46,14 +46,12 @@ class Course:
 
 
 async def rerun_cell(course: Course, cell: RecordedCell, source: str, results: Mapping[str, Reply]) -> Status:
-    key, details = cell.entry.key, cell.entry.details
+    key = cell.entry.key
     known = {name: value for name, value in course.store.items() if value is not None}
     script = replace(script_of(cell, known), source=source, started_at=max(course.time + 1, cell.entry.at))
-    catalog = cell.text(cell.entry.payload("catalog"))
-    started = e.CellStarted(
-        key, source, details.get("call_id"), dialect=script.dialect, catalog=catalog, seed=script.seed
-    )
-    course.record(replace(started, time_zone=details.get("time_zone"), cwd=details.get("cwd")), cell.entry.at)
+    catalog = cell.text(cell.entry.catalog)
+    started = e.CellStarted(key, source, cell.entry.call_id, dialect=script.dialect, catalog=catalog, seed=script.seed)
+    course.record(replace(started, time_zone=cell.entry.time_zone, cwd=cell.entry.cwd), cell.entry.at)
     if source != cell.source:
         course.record(e.Edited(key, None, "script", "", source, cell.source))
     try:
@@ -65,7 +63,7 @@ async def rerun_cell(course: Course, cell: RecordedCell, source: str, results: M
         course.record_at(readings, course.time)
     ending, worker, run = e.CellEnded(key, Status.TERMINATED), None, _Run(course, cell, source, results)
     try:
-        worker = await course.pool.acquire(details.get("time_zone"))
+        worker = await course.pool.acquire(cell.entry.time_zone)
         ending = await run.to_the_end(Evaluation(worker, script)) or ending
     finally:
         if worker:
@@ -89,7 +87,7 @@ class _Run:
         for event, _ in interventions(cell):
             self._interventions[event.call].append(event)
         recorded_timers = cell.of(Kind.TIMER) if source == cell.source else []
-        self._timer_times = {timer.details["timer"]: timer.at + self._shift for timer in recorded_timers}
+        self._timer_times = {timer.timer: timer.at + self._shift for timer in recorded_timers}
         self._due: list[_Due] = []
         self._cleared: set[int] = set()
         self._open: dict[int, tuple[e.CallStarted, Entry | None]] = {}
@@ -183,7 +181,7 @@ class _Run:
             self._course.record(e.Edited(self._key, call.call, "result", call.tool, value, original))
         reply = edited or recorded_reply(self._cell, recorded)
         assert reply
-        self._complete(evaluation, due.number, reply, due.at, not edited and "reshaped" in recorded.details)
+        self._complete(evaluation, due.number, reply, due.at, not edited and recorded.reshaped)
 
     def _complete(self, evaluation: Evaluation, number: int, reply: Reply, at: int, reshaped: bool = False) -> None:
         call, _ = self._open.pop(number)

@@ -33,11 +33,8 @@ def repeat_answers(cell: RecordedCell, played: Played, error: str | None) -> Ite
     """Share the replay's output out among the recorded `exec` and waits, with their budgets."""
     unread = [event.item for event, _ in played.events if isinstance(event, OutputAdded)]
     for entry in cell.answers:
-        recorded, details = cell.answer(entry), entry.details
-        max_tokens = details.get("max_tokens", MAX_SAFE_INTEGER)  # other vendors' logs hold the whole output
-        budget = Budget(max_tokens, details.get("conversation_tokens", Budget().conversation_tokens))
-        if "conversation_tokens" not in details and not details["truncated"]:
-            budget = Budget(budget.max_tokens, max(budget.conversation_tokens, details["size"]))  # it had been raised
+        recorded = cell.answer(entry)
+        budget = _budget_of(entry)
         if recorded.header is None:
             taken, answer = 0, recorded
         else:
@@ -48,11 +45,21 @@ def repeat_answers(cell: RecordedCell, played: Played, error: str | None) -> Ite
         yield entry, answer, answer.event(cell.entry.key, entry.key, entry.name, budget, taken)
 
 
+def _budget_of(answer: Entry) -> Budget:
+    # Other vendors' logs hold the whole output.
+    max_tokens = MAX_SAFE_INTEGER if answer.max_tokens is None else answer.max_tokens
+    if answer.conversation_tokens is not None:
+        return Budget(max_tokens, answer.conversation_tokens)
+    default = Budget().conversation_tokens
+    # An answer over the default that was not cut shows that the limit had been raised.
+    return Budget(max_tokens, default if answer.truncated else max(default, answer.size))
+
+
 def _share(entry: Entry, recorded: Answer, unread: list[Item], budget: Budget) -> int:
     """How many outputs went into an answer that was not the last."""
-    if "taken" in entry.details:
-        return int(entry.details["taken"])
-    if entry.details["truncated"]:
+    if entry.taken is not None:
+        return int(entry.taken)
+    if entry.truncated:
         for taken in range(1, min(len(unread), _SEARCH_LIMIT)):
             if _alike(
                 compose(recorded.status, recorded.header or "", unread[:taken], None, budget).items, recorded.items
@@ -162,7 +169,7 @@ def _effect_difference(cell: RecordedCell, played: Played, answers: list[tuple[E
 def _cause(cell: RecordedCell, played: Played) -> str:
     if guessed := unrepeatable(cell, played):
         return guessed
-    if cell.entry.details.get("older_runtime") and "exit" in played.features:
+    if cell.entry.older_runtime and "exit" in played.features:
         return "The script calls exit(), which could be caught in Codex 0.139.0."
     if "wording" in played.features and not cell.ran_here:
         return "The runtime refused something that the script did, and words that differently from Codex."
@@ -170,6 +177,6 @@ def _cause(cell: RecordedCell, played: Played) -> str:
         return "The script set timers, and the file does not record when they fired."
     if was_cut_short(cell) and not cell.ran_here:
         return "The file does not record how far the script had come when it was stopped."
-    if cell.entry.details.get("older_runtime"):
+    if cell.entry.older_runtime:
         return "An older Codex recorded it, whose runtime differs in places."
     return ""

@@ -78,7 +78,7 @@ def _measure(measure: str, amount: str) -> Callable[[Entry, Texts], bool]:
 
 def _size(entry: Entry) -> int:
     if entry.kind == Kind.CELL:
-        return int(max(entry.details.get("returned", 0), entry.details.get("received", 0)))
+        return max(entry.returned_bytes or 0, entry.received_bytes or 0)
     return max((payload.size for payload in (entry.body, entry.result, entry.error) if payload), default=0)
 
 
@@ -89,7 +89,7 @@ def _fits(pattern: str, name: str) -> bool:
 
 def _tool(pattern: str) -> Callable[[Entry, Texts], bool]:
     def test(entry: Entry, _: Texts) -> bool:
-        names = entry.details.get("tools", ()) if entry.kind == Kind.CELL else [entry.name] * (entry.kind == Kind.CALL)
+        names = entry.calls_by_tool if entry.kind == Kind.CELL else [entry.name] * (entry.kind == Kind.CALL)
         return any(_fits(pattern, name) or _fits(pattern, short_name(name)) for name in names)
 
     return test
@@ -103,7 +103,7 @@ def _states(entry: Entry) -> set[str | None]:
     """A call that resolved with an error or a bad exit code has failed too."""
     if entry.kind not in (Kind.CELL, Kind.CALL):
         return set()
-    return {entry.status, entry.details.get("replay"), Status.FAILED if "failure" in entry.details else None}
+    return {entry.status, entry.verdict, Status.FAILED if entry.failure is not None else None}
 
 
 def _status(status: str) -> Callable[[Entry, Texts], bool]:
@@ -116,7 +116,7 @@ def _free_text(wanted: str) -> Callable[[Entry, Texts], bool]:
     spellings = {wanted, dump_json(wanted)[1:-1]}  # arguments and results are JSON text
 
     def test(entry: Entry, texts: Texts) -> bool:
-        own = f"{entry.name}\n{short_name(entry.name)}\n{entry.label}\n{entry.details.get('failure', '')}"
+        own = f"{entry.name}\n{short_name(entry.name)}\n{entry.label}\n{entry.failure or ''}"
         if wanted in _states(entry) or wanted in own.casefold():
             return True
         return any(spelling in folded for folded in map(str.casefold, texts(entry)) for spelling in spellings)

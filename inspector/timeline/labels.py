@@ -112,10 +112,10 @@ def error_message(error: str) -> str:
 
 def cell_headline(cell: Entry) -> str:
     """Its leading call and how many more it made, else how its script begins."""
-    tools: dict[str, int] = cell.details.get("tools", {})
+    tools = cell.calls_by_tool
     if not tools:
         return cell.label
-    lead, tool = cell.details.get("lead", ""), cell.details.get("lead_tool") or next(iter(tools))
+    lead, tool = cell.lead, cell.lead_tool or next(iter(tools))
     speaks_for_itself = lead.startswith(("$ ", "poll process ")) and tool in ("exec_command", "write_stdin")
     headline = lead if speaks_for_itself else f"{one_line(short_name(tool))}  {lead}".rstrip()
     more = sum(tools.values()) - 1

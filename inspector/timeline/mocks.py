@@ -55,9 +55,9 @@ def recorded_mocks(calls: Iterable[Entry], texts: Mapping[int, str]) -> tuple[Mo
     mocks = []
     for call in sorted(calls, key=lambda call: call.details.get("sequence", float("inf"))):
         arguments, result, error = (texts.get(one.id) if one else None for one in (call.body, call.result, call.error))
-        if "result" in call.details["partial"]:
+        if call.result_is_partial:
             result = error = None
-        loose = "body" in call.details["partial"]
+        loose = call.body_is_partial
         if loose and gist(arguments) is None:
             arguments, loose = None, False
         mocks.append(Mock(call.name, result, error, arguments, loose, once=True))

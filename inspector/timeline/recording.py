@@ -35,20 +35,20 @@ class RecordedCell:
     @property
     def ran_here(self) -> bool:
         """Our runtime ran it, so its store, clock, timers and every output are on record."""
-        return "seed" in self.entry.details
+        return self.entry.ran_here
 
     @property
     def from_rollout(self) -> bool:
         """All that tells of its calls is its script and some records, which name no cell."""
-        return "from_rollout" in self.entry.details
+        return self.entry.from_rollout
 
     @property
     def calls(self) -> list[Entry]:
-        return sorted(self.of(Kind.CALL), key=lambda call: call.details.get("sequence", float("inf")))
+        return sorted(self.of(Kind.CALL), key=lambda call: float("inf") if call.sequence is None else call.sequence)
 
     @property
     def answers(self) -> list[Entry]:
-        return [answer for answer in self.of(Kind.ANSWER) if not answer.details.get("stray")]
+        return [answer for answer in self.of(Kind.ANSWER) if not answer.stray]
 
     def answer(self, entry: Entry) -> Answer:
         return answer_of(entry, self.text(entry.body) or "[]")
@@ -72,7 +72,7 @@ class RecordedCell:
 
 
 def answer_of(entry: Entry, items: JsonText) -> Answer:
-    return Answer(Status(entry.status or Status.ABORTED), entry.details.get("header"), load_items(items))
+    return Answer(Status(entry.status or Status.ABORTED), entry.header, load_items(items))
 
 
 class Tokens(NamedTuple):
@@ -104,9 +104,7 @@ class Recording:
 
 
 def payloads_of(entries: Iterable[Entry]) -> Iterable[Payload | None]:
-    return (
-        payload for entry in entries for payload in (entry.body, entry.result, entry.error, entry.payload("catalog"))
-    )
+    return (payload for entry in entries for payload in (entry.body, entry.result, entry.error, entry.catalog))
 
 
 def assemble(entries: list[Entry], texts: Mapping[int, str]) -> Recording:

@@ -1,12 +1,15 @@
 """What readers get from the database: sessions, and the entries that events build up."""
 
 import secrets
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any, NamedTuple
+from types import MappingProxyType
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from inspector.timeline.values import RECORDED_LIVE, Dialect, Evidence, Origin, Site
+from inspector.timeline.values import RECORDED_LIVE, Dialect, Evidence, Origin, Site, Verdict
+
+T = TypeVar("T")
 
 
 class Kind(StrEnum):
@@ -101,9 +104,28 @@ class Session:
         return self.origin not in RECORDED_LIVE
 
 
+class _Detail(Generic[T]):
+    """A typed, read-only property of `Entry` for one key of its `details`. The key is its name unless one is given."""
+
+    def __init__(self, default: T, key: str | None = None) -> None:
+        self._default = default
+        self._key = key
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._key = self._key or name
+
+    def __get__(self, entry: "Entry | None", owner: type) -> T:
+        if entry is None:
+            return self._default
+        return entry.details.get(self._key, self._default)  # type: ignore[arg-type, no-any-return]
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One line of a timeline: a cell, a call, an output… docs/database.md lists what each kind holds."""
+    """One line of a timeline: a cell, a call, an output, and so on.
+
+    What only some kinds have is stored in `details`, and read through the typed properties below.
+    """
 
     id: int
     kind: Kind
@@ -122,20 +144,131 @@ class Entry:
     child_count: int
     details: Mapping[str, Any]
 
+    # Of several kinds
+    partial = _Detail[Sequence[str]](())  # which of "body" and "result" are on record only in part
+    failure = _Detail[str | None](None)  # one line on why a cell or call failed
+    tokens = _Detail[int | None](None)  # input and output of the responses that it bears the cost of
+    undated = _Detail(False)  # its source has no times, so `at` only gives its place in the order
+    poll = _Detail[str | None](None)  # the process that it only polls, or "?"
+
+    # Of a cell
+    call_id = _Detail[str | None](None)
+    seed = _Detail[int | None](None)
+    time_zone = _Detail[str | None](None)
+    cwd = _Detail[str | None](None)
+    older_runtime = _Detail(False)
+    from_rollout = _Detail(False)  # no better source tells of it
+    fault = _Detail(False)  # a limit or the worker's death ended it
+    verdict_reason = _Detail[str | None](None, key="replay_reason")
+
+    # A cell's totals
+    calls_by_tool = _Detail[Mapping[str, int]](MappingProxyType({}), key="tools")
+    failed_calls = _Detail(0)
+    unanswered_calls = _Detail(0, key="unanswered")  # those whose whole result is not on record
+    lead = _Detail("")  # the label of the first call that says what was done
+    lead_tool = _Detail[str | None](None)
+    returned_bytes = _Detail[int | None](None, key="returned")  # by its tools
+    received_bytes = _Detail[int | None](None, key="received")  # by the model
+    waits = _Detail(0)
+    truncations = _Detail(0)
+
+    # Of a call
+    sequence = _Detail[int | None](None)  # its number among its cell's calls
+    conditional = _Detail(False)  # it is inferred, and may have run any number of times
+    direct = _Detail(False)  # the model made it, outside any cell
+    candidates = _Detail[Sequence[str] | None](None)  # the keys of the cells that may have made it
+    untimed = _Detail(False)  # only its end is on record
+    reshaped = _Detail(False)  # the script saw more fields than the result has
+    terse = _Detail(False)
+
+    # Of a decision or an edit
+    call_key = _Detail[str | None](None, key="call")
+    decided_by = _Detail("", key="by")
+
+    # Of a store read or write
+    found = _Detail(False)
+    removed = _Detail(False)
+    doubt = _Detail[str | None](None)  # why a rebuilt value may not be the original
+    committed_at = _Detail[int | None](None)
+
+    # Of an answer
+    header = _Detail[str | None](None)
+    size = _Detail(0)
+    max_tokens = _Detail[int | None](None)
+    conversation_tokens = _Detail[int | None](None)
+    taken = _Detail[int | None](None)  # how many outputs it consumed
+    truncated = _Detail(False)
+    stray = _Detail(False)  # its cell had already given its last answer
+
+    # Of a timer
+    timer = _Detail(0)
+
+    # Of a model's response
+    input_tokens = _Detail(0)
+    cached_tokens = _Detail(0)  # part of the input
+    output_tokens = _Detail(0)
+
     @property
     def order(self) -> tuple[int, int]:
         return self.at, self.id
 
     @property
     def duration(self) -> int | None:
-        unknown = "untimed" in self.details or "undated" in self.details
-        return None if self.ended_at is None or unknown else max(self.ended_at - self.at, 0)
+        if self.ended_at is None or self.untimed or self.undated:
+            return None
+        return max(self.ended_at - self.at, 0)
+
+    @property
+    def body_is_partial(self) -> bool:
+        """Only part of a cell's source or a call's arguments is on record."""
+        return "body" in self.partial
+
+    @property
+    def result_is_partial(self) -> bool:
+        return "result" in self.partial
 
     @property
     def dialect(self) -> Dialect:
         """Of a cell."""
         return Dialect(self.details.get("dialect", Dialect.CODEX))
 
+    @property
+    def verdict(self) -> Verdict | None:
+        """What a replay of this cell found."""
+        stored = self.details.get("replay")
+        return Verdict(stored) if stored else None
+
+    @property
+    def ran_here(self) -> bool:
+        """Our runtime ran this cell, so its store, clock, timers and every output are on record."""
+        return self.seed is not None
+
+    @property
+    def catalog(self) -> Payload | None:
+        """The tools that a cell was offered."""
+        return self.payload("catalog")
+
+    @property
+    def cut(self) -> Payload | None:
+        """The text that truncation removed from an answer."""
+        return self.payload("cut")
+
     def payload(self, detail: str) -> Payload | None:
         reference = self.details.get(detail)
         return Payload(*reference) if reference else None
+
+    def with_details(self, **details: Any) -> "Entry":
+        return replace(self, details={**self.details, **details})
+
+
+def total_details(cells: Sequence[Entry]) -> dict[str, Any]:
+    """The details of an entry that stands for several polling cells: their totals, and the first failure."""
+    details: dict[str, Any] = {"partial": [], "polls": len(cells)}
+    for key in ("tokens", "waits", "returned", "received", "truncations", "failed_calls", "unanswered"):
+        total = sum(cell.details.get(key, 0) for cell in cells)
+        if total:
+            details[key] = total
+    failures = [cell.failure for cell in cells if cell.failure is not None]
+    if failures:
+        details["failure"] = failures[0]
+    return details

@@ -45,13 +45,13 @@ def without_opening_restarts(top_level: list[T]) -> list[T]:
 
 
 def row_of(entry: Entry) -> Row:
-    name, details = one_line(entry.name), entry.details
+    name = one_line(entry.name)
     match entry.kind:
         case Kind.CELL:
             return Row("cell", "", cell_headline(entry), *_cell_note(entry))
-        case Kind.CALL if "candidates" in details:
+        case Kind.CALL if entry.candidates is not None:
             return Row("call", short_name(name), entry.label, *_unattributed_note(entry))
-        case Kind.CALL if "direct" in details:
+        case Kind.CALL if entry.direct:
             return Row("direct", short_name(name), entry.label, *_call_note(entry))
         case Kind.CALL:
             return Row("call", short_name(name), entry.label, *_call_note(entry))
@@ -60,22 +60,22 @@ def row_of(entry: Entry) -> Row:
         case Kind.NOTIFICATION:
             return Row("notify", "", entry.label)
         case Kind.STORE_READ:
-            return Row("load", name, "" if details["found"] else "not in the store")
-        case Kind.STORE_WRITE if "removed" in details:
+            return Row("load", name, "" if entry.found else "not in the store")
+        case Kind.STORE_WRITE if entry.removed:
             return Row("store", name, "removed by the user")
         case Kind.STORE_WRITE if not entry.body:
             return Row("store", name, "", "value unknown", Tone.WARNING)
         case Kind.STORE_WRITE:
-            return Row("store", name, entry.label, "may differ" if "doubt" in details else "", Tone.WARNING)
-        case Kind.ANSWER if details.get("stray"):
+            return Row("store", name, entry.label, "may differ" if entry.doubt is not None else "", Tone.WARNING)
+        case Kind.ANSWER if entry.stray:
             return Row(name, "", "the cell had already been closed")
         case Kind.ANSWER:
             text = _ANSWERS.get(entry.status, f"the model is told that the script {entry.status}")
-            return Row(name, "", text, "output cut" if details["truncated"] else "", Tone.WARNING)
+            return Row(name, "", text, "output cut" if entry.truncated else "", Tone.WARNING)
         case Kind.DECISION if entry.status == Approval.DECLINED:
-            return Row(details["by"], short_name(name), "", entry.label, Tone.WARNING)
+            return Row(entry.decided_by, short_name(name), "", entry.label, Tone.WARNING)
         case Kind.DECISION:
-            return Row(details["by"], short_name(name), entry.label)
+            return Row(entry.decided_by, short_name(name), entry.label)
         case Kind.EDIT:
             return Row("edit", short_name(name), entry.label, f"{entry.status} edited by the user", Tone.WARNING)
         case Kind.PROBLEM:
@@ -83,32 +83,32 @@ def row_of(entry: Entry) -> Row:
         case Kind.RESTART:
             return Row("start", "", "A new Codex process, with an empty store")
         case Kind.USAGE:
-            return Row("tokens", "", f"{details['input_tokens']:,} in, {details['output_tokens']:,} out")
+            return Row("tokens", "", f"{entry.input_tokens:,} in, {entry.output_tokens:,} out")
         case Kind.OTHER:
             return Row("other", name, "a record of a type that this version does not know")
     return Row("model" if name == "assistant" else name, "", entry.label)
 
 
 def _cell_note(cell: Entry) -> tuple[str, Tone]:
-    if failure := cell.details.get("failure"):
+    if failure := cell.failure:
         return failure, Tone.ERROR
     if cell.status != Status.COMPLETED:
         return cell.status or "", Tone.PLAIN if cell.status == Status.RUNNING else Tone.WARNING
-    notes = [f"{count(failed, 'call')} failed"] if (failed := cell.details.get("failed_calls")) else []
-    return ", ".join(notes + ["output cut"] * bool(cell.details.get("truncations"))), Tone.WARNING
+    notes = [f"{count(failed, 'call')} failed"] if (failed := cell.failed_calls) else []
+    return ", ".join(notes + ["output cut"] * bool(cell.truncations)), Tone.WARNING
 
 
 def _unattributed_note(call: Entry) -> tuple[str, Tone]:
-    candidates, (note, tone) = len(call.details["candidates"]), _call_note(call)
+    candidates, (note, tone) = len(call.candidates or ()), _call_note(call)
     owner = f"any of {candidates} cells may have made it" if candidates else "no cell is known to have made it"
     return f"{note}; {owner}" if note else owner, Tone.ERROR if tone == Tone.ERROR else Tone.WARNING
 
 
 def _call_note(call: Entry) -> tuple[str, Tone]:
-    if failure := call.details.get("failure"):
+    if failure := call.failure:
         return failure, Tone.ERROR
     if call.evidence == Evidence.INFERRED:
-        notes = {"arguments unknown": not call.body, "may run any number of times": "conditional" in call.details}
+        notes = {"arguments unknown": not call.body, "may run any number of times": call.conditional}
         return ", ".join(note for note, applies in notes.items() if applies), Tone.PLAIN
     if call.status == Outcome.UNKNOWN or (call.status == Outcome.RESOLVED and not call.result):
         return "result unknown", Tone.WARNING

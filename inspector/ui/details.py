@@ -99,7 +99,7 @@ class DetailsPane(Pane):
             await self._show_text(entry.body)
         elif entry.body:
             await self.first.show_payload(_TITLES.get(entry.kind, ""), entry.body, _reader_for(entry))
-        elif entry.kind == Kind.STORE_READ and entry.details["found"]:
+        elif entry.kind == Kind.STORE_READ and entry.found:
             await self._show_loaded(entry)
         else:
             self.first.show_nothing("", row_of(entry).text or row_of(entry).note)
@@ -215,14 +215,14 @@ class DetailsPane(Pane):
         return AsTerminal(read, self.reader.text, call.body, call.result if read is items_content else None)
 
     async def _only_call(self, cell: Entry | None) -> Entry | None:
-        if not cell or sum(cell.details.get("tools", {}).values()) != 1:
+        if not cell or sum(cell.calls_by_tool.values()) != 1:
             return None
         call = next(iter(await self._children(cell, Kind.CALL)), None)
-        return None if call and call.details.get("conditional") else call
+        return None if call and call.conditional else call
 
     async def _spoken(self, cell: Entry) -> list[Payload]:
         answers = await self._children(cell, Kind.ANSWER)
-        return [one.body for one in answers if one.body and one.details["size"] and not one.details.get("stray")]
+        return [one.body for one in answers if one.body and one.size and not one.stray]
 
     async def _children(self, cell: Entry, kind: Kind) -> list[Entry]:
         session = self.selection.session
@@ -251,34 +251,34 @@ def _facts(entry: Entry, waited: int) -> list[str]:
     if entry.duration is not None and waited > _NOTICEABLE:
         facts[-1] += f", of which {format_duration(waited)} waiting for approval"
     if entry.kind == Kind.CELL:
-        facts.append(count(sum(entry.details.get("tools", {}).values()), "call"))
-        facts.append(count(entry.details["waits"], "wait") if entry.details.get("waits") else "")
+        facts.append(count(sum(entry.calls_by_tool.values()), "call"))
+        facts.append(count(entry.waits, "wait") if entry.waits else "")
     elif entry.site:
         facts.append(f"line {entry.site.line}")
-    if "undated" in entry.details:
+    if entry.undated:
         return facts
     # A rebuilt entry's time only gives its place in the order.
     return [*facts, format_time(entry.at, "%H:%M:%S") if entry.evidence == Evidence.RECORDED else entry.evidence]
 
 
 def _note(entry: Entry, imported: bool) -> str:
-    details = entry.details
-    verdict, reason = details.get("replay"), details.get("replay_reason", "")
+    verdict = entry.verdict
+    reason = entry.verdict_reason or ""
     # That a rollout's cell cannot be replayed is the rule, and the summary explains it once.
     if verdict == Verdict.DIFFERENT or (verdict and reason and not imported):
         return f"{_VERDICTS[verdict]} {reason}"
     if entry.evidence == Evidence.REBUILT:
-        return f"Rebuilt by replaying the script; the file does not record it. {details.get('doubt', '')}"
+        return f"Rebuilt by replaying the script; the file does not record it. {entry.doubt or ''}"
     if entry.evidence == Evidence.INFERRED:
         notes = {
             "Read from the script; the file has no record of it.": True,
-            "It is in a loop, branch or function, so it may have run any number of times.": details.get("conditional"),
-            f"That it failed is inferred from the cell's output: {details.get('failure')}.": "failure" in details,
-            "Some of its arguments are unknown.": details["partial"],
+            "It is in a loop, branch or function, so it may have run any number of times.": entry.conditional,
+            f"That it failed is inferred from the cell's output: {entry.failure}.": entry.failure is not None,
+            "Some of its arguments are unknown.": entry.partial,
         }
         return " ".join(note for note, applies in notes.items() if applies)
-    if "candidates" in details:
+    if entry.candidates is not None:
         return "The file does not say which cell made this call."
-    if details["partial"]:
+    if entry.partial:
         return "The recording holds only part of this."
-    return str(details.get("doubt", ""))
+    return entry.doubt or ""

@@ -53,16 +53,16 @@ class ReceivedPane(Pane):
                 if cell.status == Status.RUNNING
                 else "The recording holds no answer from this cell."
             )
-        size = cell.details.get("received", 0)
-        returned = format_size(cell.details.get("returned", 0))
-        known = "" if cell.details.get("unanswered") else f"; tools returned {returned}"
+        size = cell.received_bytes or 0
+        returned = format_size(cell.returned_bytes or 0)
+        known = "" if cell.unanswered_calls else f"; tools returned {returned}"
         self.summary.setText(f"The model received {format_size(size)}{known}")
         shown = (session.id, [(entry.id, entry.body) for entry in told], self.desk.theme.color("text"))
         if shown != self._shown:
             answers, self._plain, self._pictures = await asyncio.to_thread(self._read, told)
             self._write(told, answers)
             self._shown = shown
-        await self._show_cut([entry for entry in told if entry.details.get("truncated")], selected)
+        await self._show_cut([entry for entry in told if entry.truncated], selected)
         return None
 
     async def _show_cut(self, truncated: list[Entry], selected: Entry) -> None:
@@ -71,7 +71,7 @@ class ReceivedPane(Pane):
             return
         answer = next((entry for entry in truncated if entry.id == selected.id), truncated[0])
         which = f" (answer {truncated.index(answer) + 1} of {len(truncated)} cut)" * (len(truncated) > 1)
-        if not (cut := answer.payload("cut")):
+        if not (cut := answer.cut):
             self.cut.show_nothing(f"Cut{which}", "Unknown: the file does not hold it, and no replay has rebuilt it.")
             return
         rebuilt = ", rebuilt" * bool(self.selection.session and self.selection.session.imported)
@@ -101,7 +101,7 @@ class ReceivedPane(Pane):
             if answer.header:
                 self._paragraph(cursor, answer.header.removesuffix("\n"), "muted", 0)
             for item in answer.items[:_MAX_ITEMS]:
-                self._item(cursor, item, entry.details.get("truncated", False))
+                self._item(cursor, item, entry.truncated)
             whole &= len(answer.items) <= _MAX_ITEMS
         if not whole or min(self._room, self._lines) < 0:
             self._paragraph(cursor, "The model received more than is shown here. Copy gives all of it.", "warning", 12)

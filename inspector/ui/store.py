@@ -124,7 +124,7 @@ class StorePane(Pane):
     def _value_row(self, title: str, name: str, write: Entry, state: str) -> _Row:
         evidence = write.evidence if write.evidence != Evidence.RECORDED else ""
         origin = ", ".join(
-            filter(None, [self._writer(write), state, evidence, "may differ" * ("doubt" in write.details)])
+            filter(None, [self._writer(write), state, evidence, "may differ" * (write.doubt is not None)])
         )
         row = _Row(
             [
@@ -150,13 +150,13 @@ class StorePane(Pane):
             return
         accesses = self._history.accesses[key.name]
         for access in accesses[:_MAX_ROWS]:
-            if "removed" in access.details:
+            if access.removed:
                 key.addChild(_Row(["removed", "", "", self._writer(access)], key.name, access))
             elif access.kind == Kind.STORE_WRITE:
                 key.addChild(self._value_row("written", key.name, access, self._uncommitted(access, "")))
             else:
                 row = _Row(
-                    ["read", "" if access.details["found"] else "not found", "", self._cell(access.cell)],
+                    ["read", "" if access.found else "not found", "", self._cell(access.cell)],
                     key.name,
                     access,
                 )
@@ -182,13 +182,13 @@ class StorePane(Pane):
         if write and write.kind == Kind.STORE_READ:
             held = self._history.as_of(write).get(row.name)
             write = held.write if held else None
-        if write and "removed" in write.details:
+        if write and write.removed:
             write = None
         self.selection.select_key(StoreKey(row.name, write))
         if write and write.body:
             await self.value.show_payload(one_line(row.name), write.body, json_content)
         else:
-            why = f"{_UNKNOWN}\n{write.details.get('doubt', '')}" if write else "No value at this point."
+            why = f"{_UNKNOWN}\n{write.doubt or ''}" if write else "No value at this point."
             self.value.show_nothing(one_line(row.name), why)
 
     def _writer(self, write: Entry) -> str:

@@ -59,7 +59,7 @@ def process_lost(subjects: list[Subject]) -> Iterator[Finding]:
 
 def _outlasted(subject: Subject, call: Entry) -> float | None:
     """Where no result is on record: the call's wait, if its cell lasted just that long and cannot have told the id."""
-    if (call.result or call.error) and "result" not in call.details["partial"]:
+    if (call.result or call.error) and not call.result_is_partial:
         return None
     lasted = (subject.entry.duration or 0) / 1000
     if (
@@ -85,7 +85,7 @@ def _wait_ms(subject: Subject, call: Entry) -> float:
 def polling(subjects: list[Subject]) -> Iterator[Finding]:
     turns: list[tuple[Subject, Entry, bool]] = []  # each `exec` and `wait`, and whether it only polled
     for subject in subjects:
-        only_polls = bool(subject.calls) and all("poll" in call.details for call in subject.calls)
+        only_polls = bool(subject.calls) and all(call.poll is not None for call in subject.calls)
         turns.append((subject, subject.entry, only_polls))
         turns += [(subject, answer, True) for answer in subject.cell.answers if answer.name == "wait"]
     for only_polls, some in groupby(sorted(turns, key=lambda turn: turn[1].at), key=lambda turn: turn[2]):
@@ -95,7 +95,7 @@ def polling(subjects: list[Subject]) -> Iterator[Finding]:
         parts = [
             count(number, noun) for number, noun in ((len(cells), "cell"), (len(run) - len(cells), "wait")) if number
         ]
-        tokens = sum(cell.details.get("tokens", 0) for cell in cells)
+        tokens = sum(cell.tokens or 0 for cell in cells)
         cost = f" Those cells cost {tokens:,.0f} tokens." if tokens else ""
         message = f"{' and '.join(parts)} in a row only polled, each for a turn of the model.{cost}"
         advice = "Raise `yield_time_ms`, or poll in a loop inside one script and print only the end."
@@ -103,7 +103,7 @@ def polling(subjects: list[Subject]) -> Iterator[Finding]:
 
 
 def stray_wait(subject: Subject) -> Iterator[Finding]:
-    if strays := [answer for answer in subject.cell.of(Kind.ANSWER) if "stray" in answer.details]:
+    if strays := [answer for answer in subject.cell.of(Kind.ANSWER) if answer.stray]:
         message = f"The model made {count(len(strays), 'wait')} for this cell after its last answer."
         advice = "Wait only while the header says that the script is running."
         yield subject.finding("stray-wait", Severity.NOTE, strays[0], message, advice)

@@ -53,7 +53,7 @@ def _failure(subject: Subject) -> Iterator[Finding]:
     call = _cause(subject, error)
     if entry.status == Status.REJECTED:
         message, advice = f"The script was refused before it ran: {said}", "Correct its first line, or shorten it."
-    elif "fault" in entry.details:
+    elif entry.fault:
         message, advice = f"The script was ended by a limit: {said}", "Make it hold or print less at a time."
     elif call or (subject.cell.from_rollout and subject.calls and error and not _THROWN_BY_SCRIPT.match(error)):
         message = f"A tool was the cause{f' ({named(call)})' if call else ''}: {said}"
@@ -80,7 +80,7 @@ def _cause(subject: Subject, error: str) -> Entry | None:
 
 
 def hidden_failure(subject: Subject) -> Iterator[Finding]:
-    failed = [call for call in subject.calls if "failure" in call.details and "result" not in call.details["partial"]]
+    failed = [call for call in subject.calls if call.failure is not None and not call.result_is_partial]
     failed = [call for call in failed if call.evidence == Evidence.RECORDED]  # the rest were read from the output
     if not failed or not subject.ran_to_its_end:
         return
@@ -90,7 +90,8 @@ def hidden_failure(subject: Subject) -> Iterator[Finding]:
     if trouble and any(word in text.lower() for text in Literals(subject.source).reaching().texts for word in trouble):
         return
     for call in failed:
-        code, failure = subject.result(call).get("exit_code"), call.details["failure"]
+        code = subject.result(call).get("exit_code")
+        failure = call.failure or ""
         told = (subject.cell.text(call.error) or subject.cell.text(call.result) or "").lower()
         if trouble and trouble & _trouble_in(told.replace('"iserror"', "")):
             continue

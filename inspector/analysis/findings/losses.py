@@ -20,7 +20,7 @@ _PRINT_LESS = "Filter or summarise in the script, or print it over several cells
 
 def output_truncated(subject: Subject) -> Iterator[Finding]:
     for answer, text in subject.answers:
-        if "truncated" in text or answer.details.get("truncated"):
+        if "truncated" in text or answer.truncated:
             yield from _cut_answer(subject, answer, text)
     for call in subject.calls:
         if call.name in SHELL_TOOLS and "truncated…" in (subject.cell.text(call.result) or ""):
@@ -40,12 +40,12 @@ def _cuts(text: str, at_start: bool = False) -> Iterator[tuple[int, int]]:
 
 
 def _cut_answer(subject: Subject, answer: Entry, text: str) -> Iterator[Finding]:
-    budget = answer.details.get("max_tokens", DEFAULT_MAX_TOKENS)
+    budget = DEFAULT_MAX_TOKENS if answer.max_tokens is None else answer.max_tokens
     own = [cut for limit, cut in _cuts(text, at_start=True) if abs(limit - budget) <= 1]
-    if own or answer.details.get("truncated"):
-        removed = answer.payload("cut")
+    if own or answer.truncated:
+        removed = answer.cut
         amount = own[0] if own else tokens(removed.size) if removed else sum(map(int, _CUT.findall(text)))
-        conversation = answer.details.get("conversation_tokens")
+        conversation = answer.conversation_tokens
         if conversation and conversation < budget:
             limit, amount = "`tool_output_token_limit`", tokens(removed.size) if removed else amount
             size, advice = conversation, f"{_PRINT_LESS} A larger `max_output_tokens` cannot pass that setting."

@@ -40,7 +40,7 @@ class Subject:
 
     def result(self, call: Entry) -> dict[str, Any]:
         """Empty unless all of it is on record."""
-        return {} if "result" in call.details["partial"] else _fields(self.cell.text(call.result))
+        return {} if call.result_is_partial else _fields(self.cell.text(call.result))
 
     def finding(
         self, kind: str, severity: Severity, about: Entry | None, message: str, advice: str, inferred: bool = False

@@ -20,11 +20,11 @@ def unseen_flow(subjects: list[Subject], flows: Flows) -> Iterator[Finding]:
             into.setdefault(flow.to_call, []).append(flow)
     for subject in subjects:
         decisions = {
-            decision.details["call"]: decision
+            decision.call_key: decision
             for decision in subject.cell.of(Kind.DECISION)
-            if decision.details.get("by") == Decider.GUARD
+            if decision.decided_by == Decider.GUARD
         }
-        declined = {one.details["call"] for one in subject.cell.of(Kind.DECISION) if one.status == Approval.DECLINED}
+        declined = {one.call_key for one in subject.cell.of(Kind.DECISION) if one.status == Approval.DECLINED}
         for call in subject.calls:
             decision = decisions.get(call.key)
             refused = call.key in declined

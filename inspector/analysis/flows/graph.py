@@ -133,7 +133,7 @@ def _nodes(recording: Recording, wanted: set[int], flows: Iterable[Flow]) -> dic
     nodes = {entry.id: _node(recording, entry, None) for entry in recording.top_level if entry.id in wanted}
     for number, cell in enumerate(recording.cells, 1):
         if some := [child for child in cell.children if child.id in wanted]:
-            answers = [answer for answer in cell.answers if answer.details.get("size")]
+            answers = [answer for answer in cell.answers if answer.size]
             nodes |= {entry.id: _node(recording, entry, number) for entry in (*some, *answers[-1:])}
     for flow in flows:
         if flow.untrusted:
@@ -148,7 +148,7 @@ def _nodes(recording: Recording, wanted: set[int], flows: Iterable[Flow]) -> dic
 def _node(recording: Recording, entry: Entry, cell: int | None) -> Node:
     role, title, detail = Role.MODEL, "notified", entry.label
     if entry.kind == Kind.CALL:
-        role, title = Role.MODEL if "direct" in entry.details else Role.CALL, short_name(entry.name)
+        role, title = Role.MODEL if entry.direct else Role.CALL, short_name(entry.name)
         detail = "(inferred) " * (entry.evidence == Evidence.INFERRED) + detail
     elif entry.kind == Kind.STORE_WRITE:
         role, title = Role.STORE, entry.name

@@ -1,7 +1,7 @@
 """The flows of a recorded session. An imported one must have been rebuilt, or its store is unknown."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from inspector.analysis.flows.arguments import STRONG, Target, flows_into
@@ -24,9 +24,9 @@ def find_flows(recording: Recording, guard: GuardSettings, receptions: bool = Fa
     walk = Walk(tracer, recording, guard)
     found = [flow for target in walk.targets for flow in flows_into(tracer, target, guard)]
     calls = [call for cell in recording.cells for call in cell.calls]
-    calls += [call for call in recording.of(Kind.CALL) if "direct" not in call.details]
+    calls += [call for call in recording.of(Kind.CALL) if not call.direct]
     writes = [child for cell in recording.cells for child in cell.children if child.kind == Kind.STORE_WRITE]
-    writes += [write for write in recording.of(Kind.STORE_WRITE) if "removed" not in write.details]
+    writes += [write for write in recording.of(Kind.STORE_WRITE) if not write.removed]
     return Flows(
         found,
         list(_receptions(tracer, recording, walk.outputs, found)) if receptions else [],
@@ -38,7 +38,7 @@ def find_flows(recording: Recording, guard: GuardSettings, receptions: bool = Fa
 
 def _is_known(call: Entry) -> bool:
     ended = call.result or call.error or call.status in (Outcome.CANCELLED, Outcome.PENDING)
-    return bool(ended and call.body and call.cell and not call.details["partial"])
+    return bool(ended and call.body and call.cell and not call.partial)
 
 
 def _receptions(
@@ -89,10 +89,10 @@ class Walk:
             elif entry.kind == Kind.MESSAGE:
                 yield entry.at, partial(tracer.tell, self._text(entry.body) or "")
             elif entry.kind == Kind.CALL:
-                if "direct" in entry.details:
+                if entry.direct:
                     yield entry.at, partial(tracer.tell, self._text(entry.body) or "")
                     yield entry.at, partial(self._called, None, entry)
-                yield entry.ended_at or entry.at, partial(self._returned, entry.details.get("candidates", ()), entry)
+                yield entry.ended_at or entry.at, partial(self._returned, entry.candidates or (), entry)
         for cell in self._recording.cells:
             yield from self._in_cell(cell)
 
@@ -113,7 +113,8 @@ class Walk:
             elif child.kind in (Kind.STORE_READ, Kind.STORE_WRITE, Kind.ANSWER, Kind.NOTIFICATION):
                 yield at, partial(self._did, cell, child)
             if child.kind == Kind.STORE_WRITE:
-                committed_at, last = child.details.get("committed_at", committed_at), at
+                committed_at = child.committed_at or committed_at
+                last = at
         if cell.entry.status in COMMITTING:
             yield max(committed_at or last, last), lambda: self._tracer.commit(self._scope(cell))
 
@@ -123,7 +124,7 @@ class Walk:
     def _started(self, cell: RecordedCell) -> None:
         self._tracer.tell(cell.source)
         scope = self._tracer.start(cell.entry.key, cell.source)
-        if not cell.ran_here and cell.entry.details.get("replay") != Verdict.SAME and "load" in cell.source:
+        if not cell.ran_here and cell.entry.verdict != Verdict.SAME and "load" in cell.source:
             # No replay could tell what it loaded, so its script must.
             keys = _LOAD.findall(cell.source)
             for key in keys if all(keys) else scope.store:
@@ -131,11 +132,11 @@ class Walk:
 
     def _called(self, cell: RecordedCell | None, call: Entry) -> None:
         if arguments := self._text(call.body):
-            read_only = cell is not None and call.name in read_only_tools(cell.text(cell.entry.payload("catalog")))
+            read_only = cell is not None and call.name in read_only_tools(cell.text(cell.entry.catalog))
             scope, at = self._scope(cell) if cell else None, self._tracer.now + 1
             self.targets.append(Target(call.id, call.name, arguments, call.site, scope, at, read_only))
 
-    def _returned(self, cells: list[str], call: Entry) -> None:
+    def _returned(self, cells: Sequence[str], call: Entry) -> None:
         if not (call.result or call.error):
             return
         scopes = [self._tracer.cells[key] for key in cells if key in self._tracer.cells]
@@ -143,7 +144,7 @@ class Walk:
         result = result_of(call.id, call.name, *texts, scopes[0].literals.source if scopes else "")
         for scope in scopes:
             self._tracer.returned(scope, result, is_untrusted(self._guard, call.name))
-        if "direct" in call.details:
+        if call.direct:
             self._tracer.receive(result)
 
     def _did(self, cell: RecordedCell, entry: Entry) -> None:

@@ -131,10 +131,8 @@ class Mocking:
     def _badges(self, session: Session) -> dict[int, list[Badge]]:
         reader = self._desk.reader
         badges: dict[int, list[Badge]] = {}
-        decisions = [
-            one for one in reader.entries(session.id, [Kind.DECISION]) if one.details.get("by") == Decider.MOCK
-        ]
-        mocked = {one.details["call"] for one in decisions if one.status != Approval.DECLINED}
+        decisions = [one for one in reader.entries(session.id, [Kind.DECISION]) if one.decided_by == Decider.MOCK]
+        mocked = {one.call_key for one in decisions if one.status != Approval.DECLINED}
         for call in reader.entries(session.id, [Kind.CALL]) if mocked else ():
             if call.key in mocked and call.cell:
                 badges |= {call.id: [_ON_A_CALL], call.cell: [_ON_A_CELL]}

@@ -41,9 +41,7 @@ class RunWatcher(QObject):
         if cell.status == Status.FAILED and self._place.selectedText() == self._text and (site := self._site(cell)):
             start, end = token_at(self._text.replace("\u2029", "\n"), site)
             offset = self._place.selectionStart()
-            self._editor.problems.show_failure(
-                self._editor.view.span(offset + start, offset + end), cell.details.get("failure") or ""
-            )
+            self._editor.problems.show_failure(self._editor.view.span(offset + start, offset + end), cell.failure or "")
 
     def _site(self, cell: Entry) -> Site | None:
         """A tool rejects with a string, which has no stack. The call that gave it is the place."""

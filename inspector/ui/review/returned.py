@@ -51,7 +51,7 @@ class ReturnedPane(Pane):
             return "Select a cell to see what its tools returned, beside what the model received."
         kinds = [Kind.CALL, Kind.ANSWER, Kind.NOTIFICATION]
         entries = await asyncio.to_thread(self.reader.entries, session.id, kinds, cell.id)
-        entries = [entry for entry in entries if entry.evidence != Evidence.REBUILT and "stray" not in entry.details]
+        entries = [entry for entry in entries if entry.evidence != Evidence.REBUILT and not entry.stray]
         self.tally.setText(f"Cell {self.selection.cell_numbers.get(cell.id, '')}: {_sizes(cell)}")
         call = self._choose(self.calls, [entry for entry in entries if entry.kind == Kind.CALL])
         answer = self._choose(self.answers, [entry for entry in entries if entry.kind != Kind.CALL])
@@ -59,11 +59,12 @@ class ReturnedPane(Pane):
         if not call:
             self.returned.show_nothing(title, "No call of this cell is on record.")
         elif payload := call.result or call.error:
-            title += ", in part" * ("result" in call.details["partial"])
+            if call.result_is_partial:
+                title += ", in part"
             await self.returned.show_payload(title, payload, json_content if call.result else text_content)
         else:
             self.returned.show_nothing(title, _NO_RESULT.get(call.status, "Unknown: the recording does not hold it."))
-        if answer and answer.body and answer.details.get("size", 1):
+        if answer and answer.body and (answer.size or answer.kind != Kind.ANSWER):
             read = items_content if answer.kind == Kind.ANSWER else text_content
             await self.received.show_payload("The model received", answer.body, read)
         else:
@@ -113,6 +114,7 @@ def _size(entry: Entry) -> int:
 
 
 def _sizes(cell: Entry) -> str:
-    returned, unknown = cell.details.get("returned", 0), cell.details.get("unanswered")
+    returned = cell.returned_bytes or 0
+    unknown = cell.unanswered_calls
     size = "an unknown amount" if unknown and not returned else "at least " * bool(unknown) + format_size(returned)
-    return f"tools returned {size}, the model received {format_size(cell.details.get('received', 0))}"
+    return f"tools returned {size}, the model received {format_size(cell.received_bytes or 0)}"

@@ -64,7 +64,7 @@ class ScriptPane(Pane):
         formatted = self.shown.text != self.shown.code
         kind = f", {describe(cell.dialect).title}" * (cell.dialect != Dialect.CODEX) + ", formatted" * formatted
         self.heading.setText(f"Cell {self.selection.cell_numbers.get(cell.id, '')}{kind}")
-        failure = cell.details.get("failure", "")
+        failure = cell.failure or ""
         place = (
             f"Line {cell.site.line}, column {cell.site.column}{' of the original' * formatted}: " if cell.site else ""
         )

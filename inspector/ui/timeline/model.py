@@ -45,17 +45,19 @@ def column_text(entry: Entry, column: int) -> str:
     size = None
     if column == EVENT:
         evidence = entry.evidence if entry.evidence != Evidence.RECORDED else ""
-        return "  ".join(filter(None, [*row_of(entry)[:4], evidence, entry.details.get("replay_reason")]))
+        return "  ".join(filter(None, [*row_of(entry)[:4], evidence, entry.verdict_reason]))
     if column == DURATION:
         return "" if entry.duration is None else format_duration(entry.duration)
     if column == TOKENS:
-        return format_tokens(entry.details["tokens"]) if "tokens" in entry.details else ""
+        return format_tokens(entry.tokens) if entry.tokens is not None else ""
     if column == RETURNED:
-        size = entry.result.size if entry.result else entry.details.get("returned")
-        if entry.details.get("unanswered") and entry.status != Status.RUNNING:
+        size = entry.result.size if entry.result else entry.returned_bytes
+        if entry.unanswered_calls and entry.status != Status.RUNNING:
             return f"≥ {format_size(size)}" if size else "?"
+    elif column == RECEIVED and entry.kind == Kind.ANSWER:
+        size = entry.size
     elif column == RECEIVED:
-        size = entry.details.get("received" if entry.kind == Kind.CELL else "size")
+        size = entry.received_bytes
     return "" if size is None else format_size(size)
 
 

@@ -89,12 +89,7 @@ class RowPainter:
         recorded = entry.evidence == Evidence.RECORDED
         if not recorded:
             self._badge(painter, box, entry.evidence, "muted")
-        if (
-            is_cell
-            and (verdict := entry.details.get("replay"))
-            and self._selection.session
-            and not self._selection.session.imported
-        ):
+        if is_cell and (verdict := entry.verdict) and self._selection.session and not self._selection.session.imported:
             self._badge(painter, box, verdict, _VERDICTS[verdict])
         self._badges(painter, box, badges)
         note_width = min(self._metrics.horizontalAdvance(row.note) + _GAP, box.width() // 2) if row.note else 0
@@ -120,9 +115,9 @@ class RowPainter:
         place = QRect(box.left() + EXPANDER_WIDTH, box.top(), number_width, box.height())
         self._write(painter, place, str(self._selection.cell_numbers.get(cell.id, "")), "muted", self._plain)
         icon = _STATUS_ICONS.get(cell.status, ("question", "warning"))
-        if cell.id < 0 and "failure" not in cell.details:
+        if cell.id < 0 and cell.failure is None:
             icon = "sync", "muted"
-        elif cell.status == Status.COMPLETED and cell.details.get("failed_calls"):
+        elif cell.status == Status.COMPLETED and cell.failed_calls:
             icon = "warning", "warning"
         self._theme.icon(*icon).paint(painter, box.left() + EXPANDER_WIDTH + number_width, top, _ICON, _ICON)
 
@@ -169,14 +164,10 @@ class RowPainter:
         box.setRight(box.right() - width - _GAP)
 
     def _bar(self, painter: QPainter, box: QRect, entry: Entry) -> None:
-        if (
-            entry.kind not in (Kind.CELL, Kind.CALL)
-            or entry.evidence != Evidence.RECORDED
-            or "undated" in entry.details
-        ):
+        if entry.kind not in (Kind.CELL, Kind.CALL) or entry.evidence != Evidence.RECORDED or entry.undated:
             return
         start, end = (box.left() + self.axis.fraction(at) * (box.width() - 3) for at in span_of(entry))
-        failed = "failure" in entry.details
+        failed = entry.failure is not None
         color = self._theme.color("error" if failed else "faint" if entry.kind == Kind.CELL else "accent")
         if entry.status in (Outcome.PENDING, Outcome.CANCELLED, Outcome.UNKNOWN):
             color.setAlphaF(0.45)

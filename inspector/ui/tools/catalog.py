@@ -83,7 +83,7 @@ class CatalogPage(Pane):
     async def load(self) -> str | None:
         session, cell, state = self.selection.session, self.selection.cell, self.desk.state
         recorded = self.source.currentIndex() == RECORDED
-        basis = (cell and cell.payload("catalog"), bool(cell)) if recorded else (state.servers, state.running)
+        basis = (cell and cell.catalog, bool(cell)) if recorded else (state.servers, state.running)
         asked = recorded, session and (session.id, session.cwd), basis, self.desk.theme.color("text")
         if asked != self._asked:
             self._asked = asked
