@@ -1,6 +1,5 @@
 """Two runs side by side: their cells paired, and in each pair the script, the calls, the outputs and the store."""
 
-import json
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -10,6 +9,7 @@ from operator import eq
 from typing import NamedTuple, TypeVar
 
 from inspector.script.syntax import utf16
+from inspector.timeline.json_text import indented
 from inspector.timeline.labels import short_name
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind
@@ -151,10 +151,7 @@ def _ending(cell: RecordedCell) -> Side:
 
 def _laid_out(value: JsonText | None) -> str | None:
     """A member to a line and in one order, so that two values can be told apart by their lines."""
-    try:
-        return value and json.dumps(json.loads(value), indent=2, sort_keys=True, ensure_ascii=False)
-    except (ValueError, RecursionError):
-        return value
+    return value and indented(value, sort_keys=True)
 
 
 def changed_part(line: str, other: str) -> tuple[int, int]:

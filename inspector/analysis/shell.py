@@ -1,10 +1,9 @@
 """A shell call as a terminal would have shown it, from whatever is known about it."""
 
-import json
 from dataclasses import dataclass, replace
-from typing import Any
 
 from inspector.analysis.terminal import has_escapes
+from inspector.timeline.json_text import parse_json
 from inspector.timeline.text import JsonText
 
 SHELL_TOOLS = ("exec_command", "write_stdin")
@@ -24,16 +23,9 @@ class ShellRun:
         return "exit code not recorded" if self.process is None else f"still running as process {self.process}"
 
 
-def _parsed(text: str | None) -> Any:
-    try:
-        return json.loads(text or "null")
-    except (ValueError, RecursionError):
-        return None
-
-
 def shell_run(arguments: JsonText | None, outcome: str) -> ShellRun:
     """`outcome` is the call's result, or else what its script printed, which is often that result as JSON."""
-    match _parsed(arguments):
+    match parse_json(arguments):
         case {"cmd": str(command)}:
             prompt = f"$ {command}"
         case {"session_id": process, "chars": str(typed)} if typed:
@@ -52,7 +44,7 @@ def printed_run(text: str) -> ShellRun | None:
 
 
 def _from_result(result: str) -> ShellRun | None:
-    match _parsed(result):
+    match parse_json(result):
         case {"output": str(output), "exit_code": int(code)}:
             return ShellRun("", output, exit_code=code)
         case {"output": str(output), "session_id": int(process)}:

@@ -1,6 +1,5 @@
 """Tests a flow: replays with one letter of its text altered in the result, and watches the call that it reached."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import AsyncGenerator, Iterator
@@ -12,6 +11,7 @@ from inspector.analysis.flows.flow import Effect, Flow, Sight, Verification
 from inspector.debugger.replay import Replayed, replay_session
 from inspector.runtime.pool import WorkerPool
 from inspector.timeline.events import CallEnded, CallStarted, CellEnded
+from inspector.timeline.json_text import is_json
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Payload
 from inspector.timeline.values import Outcome, Site, Status
@@ -85,7 +85,7 @@ def _alterations(text: str, span: tuple[int, int]) -> Iterator[str]:
     for place in dict.fromkeys(letter.end() - 1 for letter in (*letters[-1:], *letters[len(letters) // 2 :][:1])):
         first, last = max(place - 3 * _AROUND, start), min(place + _AROUND, end)
         altered = text.replace(text[first:last], text[first:place] + _another(text[place]) + text[place + 1 : last])
-        if _is_json(altered) == _is_json(text):
+        if is_json(altered) == is_json(text):
             yield altered
 
 
@@ -94,14 +94,6 @@ def _another(letter: str) -> str:
     if letter.isascii():
         return chr(ord(letter) + (-1 if letter in "9fFzZ" else 1))
     return next((other for other in (chr(ord(letter) + 2), chr(ord(letter) - 2)) if other.isalnum()), "x")
-
-
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return False
-    return True
 
 
 def _lenient(recording: Recording, cells: list[RecordedCell], source: Entry | None = None, text: str = "") -> Recording:

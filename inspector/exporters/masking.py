@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from inspector.exporters.secrets import secrets_in
+from inspector.timeline.json_text import is_json
 from inspector.timeline.text import dump_json, to_bytes
 
 T = TypeVar("T")
@@ -63,7 +64,7 @@ class Masker:
 
     def _mask(self, text: str) -> str:
         masked = self._replace(text)
-        if masked != text and _is_json(text) and not _is_json(masked):  # it was part of a number or an escape
+        if masked != text and is_json(text) and not is_json(masked):  # it was part of a number or an escape
             return _JSON_STRING.sub(lambda string: dump_json(self._replace(json.loads(string[0]))), text)
         return masked
 
@@ -105,14 +106,6 @@ def _spellings(secret: str) -> Iterator[str]:
         for shift in range(3):  # inside other base64, these letters depend on the secret alone
             encoded = base64.b64encode(bytes(shift) + data).decode()
             yield encoded[(0, 2, 3)[shift] : (shift + len(data)) * 4 // 3]
-
-
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text, parse_int=str)
-    except (ValueError, RecursionError):
-        return False
-    return True
 
 
 def _fields(record: Any) -> Iterator[tuple[str, Any]]:

@@ -19,6 +19,7 @@ from inspector.analysis.review import Review
 from inspector.config.locations import resource
 from inspector.exporters.svg import svg_of
 from inspector.script.dialects.description import describe
+from inspector.timeline.json_text import parse_json
 from inspector.timeline.labels import short_name
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Session
@@ -78,10 +79,7 @@ def _clipped(text: str) -> str:
 
 def _readable(text: JsonText) -> list[tuple[str, str]]:
     """A value as titled parts. A string, and a field of several lines, stands as text instead of in escapes."""
-    try:
-        value = json.loads(text) if len(text) <= 20 * LONGEST_VALUE else None
-    except (ValueError, RecursionError):
-        value = None
+    value = parse_json(text) if len(text) <= 20 * LONGEST_VALUE else None
     if not isinstance(value, str | list | dict):
         return [("", text)]
     if isinstance(value, str):

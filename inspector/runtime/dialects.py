@@ -1,6 +1,5 @@
 """What a dialect changes outside the isolate: the names that it is given, and the shape of a result."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from typing import Any
 from inspector.runtime.tool_source import Reply, Tool
 from inspector.script.dialects.imports import MODULE_PATH, NO_FILES, NO_PACKAGES
 from inspector.script.dialects.names import BUILT_IN_SERVER, namespaces, origin_of
+from inspector.timeline.json_text import parse_object
 from inspector.timeline.text import JsonText, dump_json
 from inspector.timeline.typed_json import checked_json
 from inspector.timeline.values import Dialect
@@ -33,11 +33,8 @@ def as_seen_in(dialect: Dialect, reply: Reply) -> Reply:
     """Outside Codex, a script gets what an MCP result holds, and a failed one throws."""
     if dialect == Dialect.CODEX or reply.result is None or '"content"' not in reply.result:
         return reply
-    try:
-        result = json.loads(reply.result)
-    except (ValueError, RecursionError):  # only Python finds it too long a number, or too deep
-        return reply
-    if not isinstance(result, dict) or not _are_blocks(result.get("content")):
+    result = parse_object(reply.result)
+    if not _are_blocks(result.get("content")):
         return reply
     blocks = result["content"]
     texts = [str(block.get("text", "")) for block in blocks if block["type"] == "text"]

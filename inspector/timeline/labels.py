@@ -1,11 +1,11 @@
 """The few words by which a timeline row says what was done."""
 
-import json
 import re
 from typing import NamedTuple
 
 import msgspec
 
+from inspector.timeline.json_text import parse_json
 from inspector.timeline.records import Entry
 from inspector.timeline.text import JsonText, dump_json, one_line
 
@@ -23,12 +23,10 @@ def short_name(tool: str) -> str:
 
 def _parsed(text: JsonText) -> object:
     """A value that Python cannot read, such as a number of 5,000 digits, costs only its label."""
-    for parse in (msgspec.json.decode, json.loads):  # the first is quicker, but refuses a lone surrogate
-        try:
-            return parse(text)
-        except (msgspec.DecodeError, ValueError, RecursionError):
-            continue
-    return None
+    try:
+        return msgspec.json.decode(text)  # it is quicker, but refuses a lone surrogate
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return parse_json(text)
 
 
 def patched_names(patch: str | dict[str, object]) -> frozenset[str]:

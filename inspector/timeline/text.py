@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from collections.abc import Callable
 from typing import TypeAlias
 
 JsonText: TypeAlias = str
@@ -42,7 +43,11 @@ def well_formed(text: str) -> str:
 
 def visible(text: str) -> str:
     """Replace, one for one, each character that a terminal or a widget would act on."""
-    return text if text.isprintable() else _UNSAFE.sub(_stand_in, text)
+    return replace_unsafe(text, _stand_in)
+
+
+def replace_unsafe(text: str, replacement: Callable[[re.Match[str]], str]) -> str:
+    return text if text.isprintable() else _UNSAFE.sub(replacement, text)
 
 
 def _stand_in(match: re.Match[str]) -> str:

@@ -5,7 +5,6 @@ holds a lone surrogate.
 """
 
 import asyncio
-import json
 import math
 import os
 import shutil
@@ -23,6 +22,7 @@ from mcp.shared.message import SessionMessage
 
 from inspector.config.settings import ServerSettings
 from inspector.errors import InspectorError
+from inspector.timeline.json_text import parse_json
 from inspector.timeline.text import dump_json, format_size
 from inspector.tools.credentials import configured_environment
 from inspector.tools.mcp_link import LARGEST_MESSAGE_BYTES, Link
@@ -177,10 +177,7 @@ class _Process(asyncio.SubprocessProtocol):
 
 
 def _parse(text: str) -> types.JSONRPCMessage | None:
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return None
+    value = parse_json(text)
     try:
         return types.jsonrpc_message_adapter.validate_python(value, by_name=False)
     except ValueError:

@@ -8,6 +8,7 @@ from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QApplication, QFrame, QLabel, QProgressBar, QStatusBar
 
 from inspector.analysis.patches import diff_of
+from inspector.timeline.json_text import parse_json
 from inspector.timeline.text import count, dump_json, format_size, one_line
 from inspector.timeline.values import Approval, Origin
 from inspector.ui.desk import Desk
@@ -28,10 +29,7 @@ _WORTH_TELLING = 10  # seconds of waiting
 
 def readable_arguments(tool: str, arguments: str) -> tuple[str, bool]:
     """All that a call passes, and whether that is a patch."""
-    try:
-        value = json.loads(arguments) if len(arguments) < 16 * PAGE else None
-    except (ValueError, RecursionError):
-        value = None
+    value = parse_json(arguments) if len(arguments) < 16 * PAGE else None
     match tool, value:
         case "apply_patch", str() if diff := diff_of(value):
             return diff, True

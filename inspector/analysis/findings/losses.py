@@ -1,12 +1,12 @@
 """What was cut or changed on its way to the script or the model."""
 
-import json
 import re
 from collections.abc import Iterator
 
 from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.subject import Subject, named
 from inspector.analysis.shell import SHELL_TOOLS
+from inspector.timeline.json_text import parse_json
 from inspector.timeline.records import Entry
 from inspector.timeline.text import count, one_line
 from inspector.timeline.truncation import DEFAULT_MAX_TOKENS, tokens
@@ -76,9 +76,7 @@ def number_rounded(subject: Subject) -> Iterator[Finding]:
         if b"0" * 16 not in result.encode("ascii", "replace").translate(_DIGITS):
             continue
         numbers: list[str] = []
-        try:
-            json.loads(result, parse_int=numbers.append)
-        except (ValueError, RecursionError):
+        if parse_json(result, default=..., parse_int=numbers.append) is ...:
             continue
         if "JSON.parse" in subject.source:
             numbers += _IN_NESTED_JSON.findall(result)

@@ -1,14 +1,14 @@
 """A cell as the rules look at it."""
 
-import json
 from functools import cached_property
 from typing import Any
 
 from inspector.analysis.findings.finding import Finding, Severity
+from inspector.timeline.json_text import parse_object
 from inspector.timeline.labels import short_name
 from inspector.timeline.recording import RecordedCell
 from inspector.timeline.records import Entry, Kind
-from inspector.timeline.text import JsonText, one_line
+from inspector.timeline.text import one_line
 from inspector.timeline.values import COMMITTING, load_items
 
 
@@ -36,25 +36,17 @@ class Subject:
         return "\n".join([*texts, *self.cell.notifications])
 
     def arguments(self, call: Entry) -> dict[str, Any]:
-        return _fields(self.cell.text(call.body))
+        return parse_object(self.cell.text(call.body))
 
     def result(self, call: Entry) -> dict[str, Any]:
         """Empty unless all of it is on record."""
-        return {} if call.result_is_partial else _fields(self.cell.text(call.result))
+        return {} if call.result_is_partial else parse_object(self.cell.text(call.result))
 
     def finding(
         self, kind: str, severity: Severity, about: Entry | None, message: str, advice: str, inferred: bool = False
     ) -> Finding:
         call = about.id if about and about.kind == Kind.CALL else None
         return Finding(kind, severity, self.entry.id, call, (about or self.entry).id, message, advice, inferred)
-
-
-def _fields(text: JsonText | None) -> dict[str, Any]:
-    try:
-        value = json.loads(text or "{}")
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
 
 
 def named(call: Entry) -> str:

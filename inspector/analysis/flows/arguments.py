@@ -1,6 +1,5 @@
 """The flows into one call: which strands count, how strongly, and whether the model had seen them."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from inspector.analysis.flows.passages import Letters, Passage, letters_of, weig
 from inspector.analysis.flows.tracer import Origin, Passed, Result, Scope, Strand, Tracer
 from inspector.analysis.flows.trust import WEB_TOOL, is_sensitive, is_untrusted
 from inspector.config.settings import GuardSettings
+from inspector.timeline.json_text import parse_json
 from inspector.timeline.text import JsonText, dump_json
 from inspector.timeline.values import Site
 
@@ -78,9 +78,8 @@ def _fields(target: Target) -> Iterator[_Field]:
         is_text = isinstance(value, str)
         return _Field(key, path, Passage(str(value) if is_text else dump_json(value)), not is_text, is_url)
 
-    try:
-        arguments = json.loads(target.arguments)
-    except (ValueError, RecursionError):
+    arguments = parse_json(target.arguments, default=...)
+    if arguments is ...:
         yield _Field(None, "arguments", Passage(target.arguments), False)
         return
     if not isinstance(arguments, dict):

@@ -1,15 +1,12 @@
 """An editor for a call's arguments or result."""
 
-import json
-import re
-
+from inspector.timeline.json_text import indented, parse_json, printable_json
 from inspector.timeline.text import dump_json, visible
 from inspector.timeline.typed_json import checked_json
 from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.theme import Theme
 
 MAX_EDITED = 200_000
-_NOT_ASCII = re.compile("[^\x00-\x7e]")
 
 
 def _compact(text: str) -> str:
@@ -41,16 +38,9 @@ class JsonEditor(CodeView):
         if len(text) > MAX_EDITED:
             self._shown = f"This is over {MAX_EDITED:,} characters, too long to edit. Type JSON here to take its place."
         else:
-            try:
-                value = json.loads(text)
-                self._plain = isinstance(value, str) and visible(value) == value
-                self._shown = value if self._plain else json.dumps(value, indent=2, ensure_ascii=False)
-            except (ValueError, RecursionError):
-                self._shown = text
-        self._shown = _NOT_ASCII.sub(
-            lambda one: one[0] if visible(one[0]) == one[0] else json.dumps(one[0])[1:-1],
-            self._shown,
-        )
+            value = parse_json(text)
+            self._plain = isinstance(value, str) and visible(value) == value
+            self._shown = value if self._plain else printable_json(indented(text))
         self.set_code(self._shown)
 
     def json(self) -> str:

@@ -1,14 +1,13 @@
 """A field in a dialog for a JSON value."""
 
-import json
-
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QWidget
 
 from inspector.errors import InspectorError
 from inspector.script.files import editable, written_like
 from inspector.script.tokens import MAX_ASSISTED
-from inspector.timeline.text import JsonText, byte_size, format_size, visible
+from inspector.timeline.json_text import indented, printable_json
+from inspector.timeline.text import JsonText, byte_size, format_size
 from inspector.timeline.typed_json import checked_json
 from inspector.ui.dialogs import dialog_buttons
 from inspector.ui.scripts.code_view import CodeView
@@ -31,7 +30,7 @@ class ValueField(CodeView):
         self._given, self._shown = text, self.code()
 
     def set_json(self, value: JsonText | None) -> None:
-        self.set_text(_laid_out(value) if value and len(value) <= MAX_ASSISTED else value or "")
+        self.set_text(printable_json(indented(value)) if value and len(value) <= MAX_ASSISTED else value or "")
 
     def text(self) -> str:
         """Exactly what it was given, unless that was edited."""
@@ -68,14 +67,3 @@ class Form(QDialog):
             self.error.show_text(str(error))
         else:
             super().accept()
-
-
-def _laid_out(value: JsonText) -> str:
-    try:
-        text = json.dumps(json.loads(value), indent=2, ensure_ascii=False)
-    except (ValueError, RecursionError):
-        return value
-    # What a widget would alter is escaped, so that an edit elsewhere in the value leaves it whole.
-    return "".join(
-        one if one == shown else json.dumps(one)[1:-1] for one, shown in zip(text, visible(text), strict=True)
-    )

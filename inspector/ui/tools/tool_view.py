@@ -1,10 +1,9 @@
 """One tool: what the model sees of it, beside the schemas that its server sent."""
 
-import json
-
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QButtonGroup, QFrame, QStackedWidget
 
+from inspector.timeline.json_text import indented
 from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.theme import Theme
 from inspector.ui.values.text_view import TextView, displayable
@@ -90,7 +89,7 @@ class ToolView(QFrame):
         schema = tool.output_schema if self.result.isChecked() else tool.input_schema
         self._schemas.setCurrentIndex(0 if schema else 1)
         if schema:
-            _show(self.schema, _pretty(schema))
+            _show(self.schema, indented(schema) if len(schema) < 200_000 else schema)
         elif tool.freeform and not self.result.isChecked():
             self.no_schema.setText("It takes one string, so it has no schema.")
         elif tool.input_schema or tool.freeform:
@@ -102,10 +101,3 @@ class ToolView(QFrame):
 def _show(view: CodeView, text: str) -> None:
     rest = f"\n… {len(text) - _MOST_SHOWN:,} more characters; `inspector tools --json` has them all."
     view.set_code(displayable(text[:_MOST_SHOWN]) + (rest if len(text) > _MOST_SHOWN else ""))
-
-
-def _pretty(schema: str) -> str:
-    try:
-        return json.dumps(json.loads(schema), indent=2, ensure_ascii=False) if len(schema) < 200_000 else schema
-    except (ValueError, RecursionError):
-        return schema
