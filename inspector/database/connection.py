@@ -3,7 +3,7 @@
 import errno
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -13,9 +13,11 @@ from sqlalchemy.pool import QueuePool
 
 from inspector.database import migrations
 from inspector.database.format import APPLICATION_ID, FILE_NAME, DatabaseError
+from inspector.database.gaps import abandoned_outages
 from inspector.database.owners import Owners
 
 BUSY_SECONDS = 15.0
+_BRIEF_TIMEOUT_SECONDS = 0.5
 # A check reads the whole file, about 100 MB a second. In a larger one, damage is reported where it is met.
 _CHECK_LIMIT = 32 * 1024 * 1024
 _SETTINGS = """PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
@@ -52,6 +54,8 @@ class Database:
                 except BaseException:
                     self.close()
                     raise
+        if not turn:
+            self._mark_abandoned_gaps()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -61,10 +65,11 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
+    def writing(self, timeout: float | None = None) -> Iterator[Connection]:
+        """A transaction. It waits for another writer for `timeout` seconds, by default BUSY_SECONDS."""
         # SQLite's own waiting is by sleeping. The turn ends before the commit, which may wait for the disk.
         with self._explained(), self._engine.begin() as connection, self._turn or nullcontext():
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            _begin_writing(connection, timeout)
             yield connection
 
     def shrink(self) -> None:
@@ -121,6 +126,14 @@ class Database:
         with self.writing() as connection:
             migrations.migrate(connection)
 
+    def _mark_abandoned_gaps(self) -> None:
+        """If the database still cannot be written, they are left for a later process."""
+        with suppress(DatabaseError, OSError):
+            for outage in abandoned_outages(self.owners):
+                with self.writing(_BRIEF_TIMEOUT_SECONDS) as connection:
+                    outage.mark(connection)
+                outage.path(self.owners).unlink(missing_ok=True)
+
     def _unusable(self, why: str) -> DatabaseError:
         return DatabaseError(
             f"{self.path} {why}, and was left untouched. Move it away, or set INSPECTOR_HOME to another folder."
@@ -141,3 +154,14 @@ class Database:
         except OSError as error:
             advice = _SYSTEM_ADVICE.get(error.errno, "")
             raise DatabaseError(f"{error.filename or self.path}: {error.strerror}. {advice}".rstrip()) from None
+
+
+def _begin_writing(connection: Connection, timeout: float | None) -> None:
+    if timeout is None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        return
+    connection.exec_driver_sql(f"PRAGMA busy_timeout = {round(timeout * 1000)}")
+    try:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    finally:
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {round(BUSY_SECONDS * 1000)}")

@@ -7,9 +7,11 @@ from filelock import FileLock, Timeout
 
 
 class Owners:
+    """This process's lock file, and a way to ask whether another process still holds its own."""
+
     def __init__(self, folder: Path) -> None:
         """Clears away the files of the dead. Only one process may do this at a time, or it could take a newcomer's."""
-        self._folder = folder
+        self.folder = folder
         self.me = uuid.uuid4().hex
         folder.mkdir(mode=0o700, exist_ok=True)
         self.earlier = {path.stem for path in folder.glob("*.lock") if self.alive(path.stem)}
@@ -34,7 +36,7 @@ class Owners:
         self._path(self.me).unlink(missing_ok=True)
 
     def _path(self, owner: str) -> Path:
-        return self._folder / f"{Path(owner).name}.lock"
+        return self.folder / f"{Path(owner).name}.lock"
 
     def _lock_of(self, owner: str) -> FileLock:
         return FileLock(self._path(owner), thread_local=False, mode=0o600)

@@ -43,6 +43,11 @@ class RecordedCell:
         return self.entry.from_rollout
 
     @property
+    def gaps(self) -> list[Entry]:
+        """The marks that say that some of its events could not be written."""
+        return [child for child in self.children if child.is_gap]
+
+    @property
     def calls(self) -> list[Entry]:
         return sorted(self.of(Kind.CALL), key=lambda call: float("inf") if call.sequence is None else call.sequence)
 
@@ -90,6 +95,10 @@ class Recording:
 
     def of(self, kind: Kind) -> list[Entry]:
         return [entry for entry in self.top_level if entry.kind == kind]
+
+    @property
+    def gaps(self) -> list[Entry]:
+        return [entry for entry in self.top_level if entry.is_gap]
 
     @property
     def tokens(self) -> Tokens | None:

@@ -31,6 +31,10 @@ class Kind(StrEnum):
     OTHER = "other"
 
 
+GAP_KEY_PREFIX = "recording-gap/"
+"""Begins the key of a problem that marks a gap in a live recording."""
+
+
 def entry_key(kind: Kind, key: str) -> str:
     """What tells an entry from every other in its session."""
     return kind + "/" + key
@@ -207,6 +211,11 @@ class Entry:
     input_tokens = _Detail(0)
     cached_tokens = _Detail(0)  # part of the input
     output_tokens = _Detail(0)
+
+    @property
+    def is_gap(self) -> bool:
+        """It marks where events of a live run could not be written."""
+        return self.kind == Kind.PROBLEM and self.key.startswith(GAP_KEY_PREFIX)
 
     @property
     def order(self) -> tuple[int, int]:

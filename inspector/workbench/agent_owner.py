@@ -36,6 +36,9 @@ async def agent_owner(agent: str, warn: Callable[[str], None]) -> AsyncIterator[
             if (problem := workbench.owner.problem) and problem not in told:
                 told.add(problem)
                 warn(problem)
+            elif told and not problem:
+                told.clear()
+                warn("Recording has resumed.")
 
         if recording:
             workbench.subscribe(tell_problem)

@@ -49,25 +49,13 @@ async def begin(
 ) -> LiveSession:
     """Its id is that of the thread's session, if there is one already."""
     owner = workbench.owner
-    stream = owner.writer.stream(info.id)
-
-    def enrol() -> None:
-        try:
-            with owner.database.writing() as connection:
-                stream.session_id = enrolment.enrol(connection, info, owner.database.owners)
-        except InspectorError as error:
-            stream.failure = f"Recording stopped. {error}"
-
-    def tell_failure(_: object) -> None:
-        owner.problem = stream.failure or owner.problem
-        owner.changed()
+    stream = owner.writer.stream(info.id, partial(enrolment.enrol, info=info, owners=owner.database.owners))
 
     def tell_progress(event: Event) -> None:
         if isinstance(event, CellStarted | CellEnded | Answered):
             owner.changed()
 
-    enrolling = asyncio.ensure_future(owner.writer.run(enrol))
-    enrolling.add_done_callback(tell_failure)
+    enrolling = asyncio.ensure_future(owner.writer.flush())
     await asyncio.wait([enrolling], timeout=_PATIENCE_SECONDS)
     session = as_session(replace(info, id=stream.session_id))
     live = workbench.live.assemble(session, stream, settings, {}, agents_tools)

@@ -88,8 +88,7 @@ class LiveSessions:
     async def open(self, session: Session) -> LiveSession:
         owner = self._owner
         async with self._opening:
-            # After a failure to record, the database's store is the one that a replay will see.
-            if session.id not in self._live or not (self._live[session.id].recording or self._running[session.id] > 1):
+            if session.id not in self._live:
                 await owner.writer.change(
                     partial(changes.claim_session, session_id=session.id, owners=owner.database.owners)
                 )

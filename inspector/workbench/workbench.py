@@ -35,7 +35,11 @@ class Workbench:
         self._agents = [agent] if agent else []
         self._listeners: list[Callable[[], None]] = []
         loop = asyncio.get_running_loop()
-        writer = Writer(database, lambda problem: loop.call_soon_threadsafe(self._recording_failed, problem))
+        writer = Writer(
+            database,
+            on_failure=lambda problem: loop.call_soon_threadsafe(self._set_recording_problem, problem),
+            on_resume=lambda: loop.call_soon_threadsafe(self._set_recording_problem, None),
+        )
         owner = self.owner = Owner(database, Reader(database), writer, WorkerPool(), Jobs(self._changed), self._changed)
         self._files = Files(database, owner.jobs, self._changed)
         self._questions = Questions(self._changed)
@@ -112,7 +116,7 @@ class Workbench:
     async def _cancel_job(self, command: CancelJob) -> None:
         await self.owner.jobs.cancel(lambda job: job.id == command.job)
 
-    def _recording_failed(self, problem: str) -> None:
+    def _set_recording_problem(self, problem: str | None) -> None:
         self.owner.problem = problem
         self._changed()
 

@@ -16,7 +16,7 @@ from inspector.workbench.remote import wire
 from tests.agents.host_client import told
 from tests.agents.mcp_client import Agent
 from tests.agents.rig import INSPECTOR, NEWEST, codex
-from tests.support import until
+from tests.support import shown, until
 
 
 @contextlib.contextmanager
@@ -39,6 +39,9 @@ async def test_a_locked_database_stops_only_the_recording(from_the_start, host, 
         assert "Recording stopped" in await until(lambda: window.state().problem)
         assert told(await thread.execute('text(load("k"))')) == ("completed", ["1"])
     assert ["Another program is holding it" in warning for warning in host.warnings] == [True]
+    await until(lambda: "Recording has resumed." in host.warnings)
+    await host.workbench.owner.writer.flush()
+    assert [cell["output"] for cell in shown(database, "last")["cells"][-2:]] == [[{"text": "ran"}], [{"text": "1"}]]
 
 
 async def test_a_short_lock_loses_nothing(host, bench):
@@ -54,6 +57,7 @@ async def test_an_mcp_client_is_served_while_the_database_is_locked(bench, tmp_p
     async with Agent(tmp_path) as agent:
         with locked(bench.database):
             assert (await agent.exec("text(6 * 7)")).output == [{"text": "42"}]
+    assert bench.cells("last")[0]["output"] == [{"text": "42"}]
 
 
 async def test_codex_goes_on_when_the_disk_fills_up(rig, home):

@@ -202,7 +202,7 @@ async def test_a_closed_writer_refuses_work_instead_of_hanging(writer):
         await writer.flush()
 
 
-async def test_a_full_disk_stops_the_recording_without_a_gap(writer, database, reader):
+async def test_recording_resumes_after_a_full_disk_without_a_gap(writer, database, reader):
     def limit(pages):
         # SQLite reports this limit exactly as it does a full disk.
         event.listen(database._engine, "begin", lambda one: one.exec_driver_sql(f"PRAGMA max_page_count = {pages}"))
@@ -211,13 +211,16 @@ async def test_a_full_disk_stops_the_recording_without_a_gap(writer, database, r
     limit(1)
     stream.record(e.Notified("c", 1, "".join(hashlib.sha256(b"%d" % n).hexdigest() for n in range(5000))))
     await writer.flush()
+    assert [entry.kind for entry in reader.entries("s")] == [Kind.CELL]
     limit(1_000_000)
-    stream.record(e.Notified("c", 2, "after the gap"))
+    stream.record(e.Notified("c", 2, "afterwards"))
     await writer.flush()
     assert writer.failures == [
-        f"Recording stopped. {database.path}: database or disk is full. Free some space and try again."
+        "Recording stopped until the database can be written. "
+        f"{database.path}: database or disk is full. Free some space and try again."
     ]
-    assert [entry.kind for entry in reader.entries("s")] == [Kind.CELL]
+    assert [entry.key for entry in reader.entries("s")] == ["c", "c/1", "c/2"]
+    assert stream.failure is None
 
 
 def test_a_locked_database_says_so_and_can_still_be_read(home, monkeypatch):

@@ -1,6 +1,6 @@
 """Every kind of finding."""
 
-from inspector.analysis.findings import commands, failures, losses
+from inspector.analysis.findings import commands, failures, gaps, losses
 from inspector.analysis.findings.finding import Finding
 from inspector.analysis.findings.subject import Subject
 from inspector.analysis.findings.unseen import unseen_flow
@@ -24,5 +24,6 @@ def find_findings(recording: Recording, flows: Flows) -> list[Finding]:
     found = list(unseen_flow(subjects, flows))
     found += [finding for subject in subjects for rule in _OF_A_CELL for finding in rule(subject)]
     found += [finding for rule in _OF_ALL_CELLS for finding in rule(subjects)]
+    found += gaps.recording_gap(recording, subjects)
     places = {subject.entry.id: place for place, subject in enumerate(subjects)}
     return sorted(found, key=lambda finding: (places[finding.cell], finding.severity.rank))

@@ -1,0 +1,97 @@
+"""A recording goes on after the database could not be written, and says what it lost."""
+
+import contextlib
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from inspector.database import backlog, connection
+from inspector.database.connection import Database
+from inspector.workbench.control.review import ReviewSession
+from inspector.workbench.control.sharing import Export, ExportFormat
+from tests.support import Bench, import_here, shown, until
+
+
+@pytest.fixture(autouse=True)
+def short_timeout(monkeypatch):
+    monkeypatch.setattr(connection, "BUSY_SECONDS", 0.05)
+
+
+@pytest.fixture
+def database(home, short_timeout):
+    with closing(Database(home)) as database:
+        yield database
+
+
+@contextlib.contextmanager
+def locked(database):
+    with closing(sqlite3.connect(database.path, 30, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        yield
+
+
+def outage_files(database):
+    return list(database.owners.folder.glob("*.gap"))
+
+
+async def test_a_long_lock_loses_nothing(bench):
+    session = await bench.run('store("n", 1)')
+    with locked(bench.database):
+        await bench.run('store("n", load("n") + 1)', 'text(load("n"))', session=session)
+        assert "Recording stopped" in bench.state().problem
+    await until(lambda: not bench.state().problem)
+    assert shown(bench.database, session)["problems"] == []
+    assert bench.cells(session)[-1]["output"] == [{"text": "2"}]
+    assert [cell["replay"] for cell in await bench.replayed(session)] == ["same"] * 3
+    assert outage_files(bench.database) == []
+
+
+@pytest.fixture
+async def with_a_gap(bench, monkeypatch):
+    """The second cell overflows the backlog, and the third is lost whole."""
+    monkeypatch.setattr(backlog, "MAX_BACKLOG_BYTES", 20_000)
+    session = await bench.run('store("kept", 1); store("lost", 1)')
+    with locked(bench.database):
+        await bench.run('text("early"); text("x".repeat(30000))', 'store("lost", 2)', session=session)
+    await bench.owner.writer.flush()
+    return await bench.run('text(load("kept"))', 'text(load("lost"))', session=session)
+
+
+async def test_an_overflow_is_marked_and_recording_goes_on(bench, with_a_gap):
+    session = shown(bench.database, with_a_gap)
+    (problem,) = session["problems"]
+    assert "including 1 whole cell, could not be written" in problem
+    assert "database is locked" in problem
+    assert [cell["status"] for cell in session["cells"]] == ["completed"] * 4
+    assert session["cells"][-1]["output"] == [{"text": "2"}]
+    assert (bench.state().problem, outage_files(bench.database)) == (None, [])
+
+
+async def test_a_gap_is_in_the_findings_and_in_both_exports(bench, with_a_gap, tmp_path):
+    review = await bench.send(ReviewSession(with_a_gap))
+    gaps = [finding for finding in review.findings if finding.kind == "recording-gap"]
+    assert [review.cell_numbers[finding.cell] for finding in gaps] == [2, 2]
+
+    await bench.send(Export(with_a_gap, str(tmp_path / "out.html"), ExportFormat.HTML))
+    above_the_findings = (tmp_path / "out.html").read_text().partition("<nav>")[0]
+    assert "The recording has a gap" in above_the_findings
+
+    await bench.send(Export(with_a_gap, str(tmp_path / "out.inspector"), ExportFormat("inspector")))
+    with closing(Database(tmp_path / "elsewhere")) as elsewhere:
+        (copy,) = import_here(elsewhere, tmp_path / "out.inspector").sessions
+        assert shown(elsewhere, copy)["problems"] == shown(bench.database, with_a_gap)["problems"]
+
+
+async def test_a_process_that_ends_during_an_outage_leaves_its_gap_to_the_next(home):
+    with closing(Database(home)) as database:
+        bench = Bench(database)
+        session = await bench.run("text(1)")
+        with locked(database):
+            await bench.run("text(2)", session=session)
+            await bench.close()
+    for _ in range(2):
+        with closing(Database(home)) as database:
+            (problem,) = shown(database, session)["problems"]
+            assert "its process ended while the database could not be written" in problem
+            assert outage_files(database) == []
