@@ -1,4 +1,4 @@
-"""What the debugger and its side in the isolate (v8/stepper.js) say to each other."""
+"""The messages between the debugger and its side in the isolate, v8/stepper.js."""
 
 import json
 from collections.abc import Sequence
@@ -32,6 +32,8 @@ class Goal:
 
 @dataclass(frozen=True, slots=True)
 class Breaks:
+    """The breakpoints of one run."""
+
     statements: Sequence[tuple[int, str]] = ()  # each with its condition, or none
     keys: Sequence[str] = ()
     calls: Sequence[int] = ()
@@ -40,7 +42,10 @@ class Breaks:
 
 @dataclass(frozen=True, slots=True)
 class Look:
-    """At variables by name, or at one value and a page of its members. Without an expression, that is the store."""
+    """A request for variables by name, or for one value and a page of its members.
+
+    With neither names nor an expression, the value is the store.
+    """
 
     frame: int
     names: Sequence[str] = ()
@@ -48,10 +53,13 @@ class Look:
     path: Sequence[int] = ()
     start: int = 0
     run: bool = False  # it may run the script's code, and so spoil the run
+    number: int = 0  # its answer has the same
 
 
 @dataclass(frozen=True, slots=True)
 class Order:
+    """A command to a running or paused script."""
+
     goal: Goal | None = None  # ends a pause
     breaks: Breaks | None = None
     look: Look | None = None
@@ -73,15 +81,23 @@ class Stepping:
     trusted: int | None = None  # end before any event after so many
 
     def set_up(self) -> dict[str, object]:
-        stepping = {"goal": asdict(self.goal), "breaks": asdict(self.breaks), "trusted": self.trusted}
-        names = ("name", "insertions", "resumable", "statements")
-        return {
-            "stepping": stepping | {"traced": MOST_TRACED * self.traced, "scratch": self.scratch},
-            "hooked": self.hooked and {name: getattr(self.hooked, name) for name in names},
+        stepping = {
+            "goal": asdict(self.goal),
+            "breaks": asdict(self.breaks),
+            "trusted": self.trusted,
+            "traced": MOST_TRACED if self.traced else 0,
+            "scratch": self.scratch,
         }
+        if not self.hooked:
+            return {"stepping": stepping, "hooked": None}
+        names = ("name", "insertions", "resumable", "statements", "quotations")
+        hooked = {name: getattr(self.hooked, name) for name in names}
+        return {"stepping": stepping, "hooked": hooked}
 
 
 class LiveFrame(NamedTuple):
+    """One call of a function, as the hooks know it."""
+
     id: int
     function: int
     statement: int
@@ -89,6 +105,8 @@ class LiveFrame(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Paused:
+    """The report that a script has paused, and where."""
+
     reason: str
     tick: int
     steps: int
@@ -105,19 +123,23 @@ class Paused:
     @classmethod
     def load(cls, text: str) -> Self:
         fields = json.loads(text)
-        frames = {name: [LiveFrame(*frame) for frame in fields[name]] for name in ("running", "likely", "waiting")}
-        return cls(**fields | frames)
+        for name in ("running", "likely", "waiting"):
+            fields[name] = [LiveFrame(*frame) for frame in fields[name]]
+        return cls(**fields)
 
 
 @dataclass(frozen=True, slots=True)
 class Seen:
-    """The answer to a look: name, kind, text and size of each value. Empty if that would take the script's code."""
+    """The answer to a look. It has no rows if that would take the script's own code."""
 
-    rows: list[Any]
+    rows: list[Any]  # the name, kind, text and size of each value
+    number: int = 0  # of the look
 
 
 @dataclass(frozen=True, slots=True)
 class Stepped:
+    """The report that a traced script has begun a statement."""
+
     statement: int
 
 

@@ -20,6 +20,7 @@ _DECLARED_FUNCTIONS = {"function_declaration", "generator_function_declaration"}
 _LOOPS = {"for_statement", "for_in_statement", "while_statement", "do_statement"}
 _LISTS = {"program", "statement_block", "switch_case", "switch_default"}
 _SCOPES = {"statement_block", "switch_body", "for_statement", "for_in_statement", "catch_clause"}
+_CLASSES = {"class", "class_declaration"}
 _SILENT = _DECLARED_FUNCTIONS | {"comment", "empty_statement", "statement_block", "hash_bang_line"}
 _BLOCK_SCOPED = _DECLARED_FUNCTIONS | {"lexical_declaration", "using_declaration", "class_declaration"}
 
@@ -37,6 +38,7 @@ class Function(NamedTuple):
     end: int
     resumable: bool  # async or a generator, so its frames do not come and go in order
     scope: Scope
+    length: int = 1  # how many statements its body has
 
 
 class Statement(NamedTuple):
@@ -57,6 +59,8 @@ class Seam(Enum):
     ENTER = auto()
     LEAVE = auto()
     ENTER_AND_LEAVE = auto()  # for a body that a `try` block would change: it declares functions
+    OPEN_TRY = auto()  # around the body of a `try` statement
+    CLOSE_TRY = auto()
 
 
 class Cut(NamedTuple):
@@ -86,6 +90,18 @@ def _function_name(node: Node, parent: Node) -> str:
     return text_of(name)
 
 
+def _length(body: Node) -> int:
+    if body.type != "statement_block":
+        return 1
+    return sum(child.type not in ("comment", "empty_statement") for child in body.named_children)
+
+
+def _definition_span(node: Node) -> tuple[int, int]:
+    """What `toString()` gives of a function or a class."""
+    first = next(child for child in node.children if child.type not in ("static", "comment"))
+    return span(first)[0], _real_end(node)
+
+
 class Program:
     def __init__(self, source: str, dialect: Dialect = Dialect.CODEX) -> None:
         self.dialect = dialect
@@ -94,6 +110,7 @@ class Program:
         self.statements: list[Statement] = []
         self.functions = [Function("", 0, self.positions.length, True, Scope(0, None))]
         self.initialisers: list[tuple[int, int]] = []  # of class fields, which V8 runs in frames of their own
+        self.definitions: list[tuple[int, int]] = []  # the source of each function and class
         self.cuts: list[Cut] = []  # in order
         self.obstacle: str | None = None  # why it cannot be stepped by statement
         too_long = len(self.code) > MAX_STEPPED_CHARACTERS
@@ -189,6 +206,9 @@ class Program:
                 return []
             self.cuts.append(Cut(start + 1, Seam.ENTER, scope.function))
             return [Cut(_real_end(node) - 1, Seam.LEAVE)]
+        if above == "try_statement" and slot == "body":
+            self.cuts.append(Cut(start, Seam.OPEN_TRY))
+            return [Cut(_real_end(node), Seam.CLOSE_TRY)]
         loop_body = above in _LOOPS and slot == "body"
         if loop_body and kind == "statement_block":
             if all(child.type in _SILENT - {"statement_block"} for child in node.named_children):
@@ -223,10 +243,13 @@ class Program:
             self._declare(self.functions[scope.function].scope, node)
         elif kind == "field_definition" and (value := part("value")):
             self.initialisers.append(span(value))
+        if kind in FUNCTIONS or kind in _CLASSES:
+            self.definitions.append(_definition_span(node))
         if kind in FUNCTIONS and (body := part("body")):
             scope = Scope(len(self.functions), scope, ["this"] * (kind == "method_definition"))
             resumable = any(child.type in ("async", "*") for child in node.children)
-            self.functions.append(Function(_function_name(node, parent), *span(body), resumable, scope))
+            name = _function_name(node, parent)
+            self.functions.append(Function(name, *span(body), resumable, scope, _length(body)))
             parameters = part("parameters")
             for parameter in parameters.named_children if parameters else filter(None, [part("parameter")]):
                 self._declare(scope, parameter)

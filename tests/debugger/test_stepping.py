@@ -3,8 +3,10 @@ import random
 
 import pytest
 
+from inspector.runtime.session import Options, Runtime
 from inspector.timeline.breakpoints import Breakpoint, Trigger
-from tests.debugger.stepping import breakpoint_on, marked
+from tests.debugger.stepping import Hooking, Tools, breakpoint_on, marked
+from tests.support import Events
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -75,6 +77,42 @@ async def test_the_stack_has_each_frame_with_its_own_variables(stepper):
     ]
     assert (await stepper.variables())["mine"] == "not set yet"
     assert stepper.state.calls == [("echo", '{"ms":40}')]
+
+
+LONG_BODY = "const a = '😀';" + "text(a);" * 40
+QUOTED = [
+    "Symbol.keyFor(() => 1)",
+    "new (class extends (function* () {}) {})",
+    "Map.prototype.get.call({f(){}}.f)",
+    "Symbol.keyFor(class { static m() { return 1; } }.m)",
+    "Symbol.keyFor(class A { m() { return 1; } })",
+    f"Symbol.keyFor(async function long() {{ {LONG_BODY} }})",
+    "(() => null)()()",
+    "(function () { let a; a = 1; /* three */ return a; })()()",
+    "(async () => {})()()",
+]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "%s;",
+        "try { %s; } catch ({message, stack}) { text(message); text(stack); }",
+        "await (async () => %s)().catch((error) => text(error.message));",
+    ],
+    ids=["uncaught", "caught", "rejected"],
+)
+async def test_hooks_do_not_show_in_error_messages(pool, use):
+    async def outcome(source, overseer):
+        answer = await Runtime(pool, Tools(), Events(), Options(), overseer=overseer).exec(source)
+        return answer.error, answer.output
+
+    hooking = Hooking()
+    for expression in QUOTED:
+        plain = await outcome(use % expression, None)
+        assert any(plain)
+        assert await outcome(use % expression, hooking) == plain
+    assert hooking.unhooked == []
 
 
 async def test_values_open_lazily_and_run_no_code_in_the_live_cell(stepper):

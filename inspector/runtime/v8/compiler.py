@@ -57,16 +57,18 @@ async def compile_cell(engine: MiniRacer, code: str, dialect: Dialect) -> Compil
     return Compiled(module, _wrapped(module, returning), {line: [column, len(_RETURN)]})
 
 
-def _wrapped(module: Module, body: str, *parameters: str, first: str = "") -> str:
+def _wrapped(module: Module, body: str, *parameters: str, first: str = "", last: str = "") -> str:
     """The inner block makes top-level functions lexical, as in a module. The first line is the wrapper's own."""
     head = f'(({",".join([*STAND_INS, *parameters])})=>async()=>{{"use strict";{first}'
-    return f"{head}{{{module.prelude}\n{body}\n{module.epilogue}}}}})"
+    return f"{head}{{{module.prelude}\n{body}\n{module.epilogue}}}{last}}})"
 
 
 async def compile_hooked(engine: MiniRacer, module: Module, body: str, name: str) -> str | None:
     """Nothing if the hooks have spoilt a script that is right, as they may where our parser misreads it."""
     # A parameter named eval keeps the hooks working if the script replaces the global.
-    wrapped = _wrapped(module, body, "eval", name, first=f"const {name}f={name}.enter(0);")
+    first = f"const {name}f={name}.enter(0);try"
+    last = f"catch({name}e){{throw {name}.restore({name}e)}}"
+    wrapped = _wrapped(module, body, "eval", name, first=first, last=last)
     return None if await _parse_fault(engine, wrapped, body) else wrapped
 
 

@@ -6,11 +6,15 @@
   const indexOf = uncurry(String.prototype.indexOf), slice = uncurry(String.prototype.slice);
   const add = uncurry(Set.prototype.add), remove = uncurry(Set.prototype.delete), each = uncurry(Set.prototype.forEach);
   const { parse, stringify: quote } = JSON;
-  const { apply } = Reflect;
+  const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
   const { Error, Uint8Array } = globalThis, realNow = Date.now, realEval = eval;
+  const { isError } = Error;
+  const { hasOwn } = Object;
   const RUNNING = 0, READING = 1, EVALUATING = 2;
   const LOOK_EVERY = 256, MOST_LISTED = 100, NEVER = 2 ** 53;
   const NEEDS_CODE = "It would run the script's own code.";
+  // How V8 shortens a function's source in a message.
+  const QUOTED_WHOLE = 128, QUOTED_HEAD = 111, QUOTED_TAIL = 2, OMITTED = "...<omitted>...";
 
   const waiting = new Set(), counts = { __proto__: null }; // the frames of async functions and generators
   let mode = RUNNING, ranIntoCode = false, hooked = false, traced = 0, scratch = false, resumable = [];
@@ -18,6 +22,7 @@
   let current = null, innermost = null, lastStatement = -1, trustedEvents = NEVER;
   let goal = null, anchor = null, breaks = null, interrupted = false, lastHit = "null";
   let marked = new Uint8Array(0), conditions = { __proto__: null }, statementCount = 0;
+  let quotations = [];
 
   class Frame {
     id = ++frameCount;
@@ -64,7 +69,39 @@
       steps++;
       if (++tick >= nextLook || marked[statement]) atStatement(statement, frame);
     },
+    restore(thrown) {
+      if (isError(thrown)) restoreMessage(thrown);
+      return thrown;
+    },
   };
+
+  // Some of V8's messages quote a function's source, which has hooks in it.
+  function restoreMessage(error) {
+    const own = getOwnPropertyDescriptor(error, "message");
+    if (!own || !hasOwn(own, "value") || typeof own.value !== "string") return;
+    const message = withoutHooks(own.value);
+    if (message === own.value) return;
+    const { stack } = error;
+    defineProperty(error, "message", { __proto__: null, value: message });
+    if (typeof stack === "string") error.stack = withoutHooks(stack);
+  }
+
+  function withoutHooks(text) {
+    if (indexOf(text, OMITTED) < 0) return text;
+    for (let i = 0; i < quotations.length; i++) {
+      const head = slice(quotations[i][0], 0, QUOTED_HEAD) + OMITTED;
+      const start = indexOf(text, head);
+      if (start < 0) continue;
+      const end = start + head.length + QUOTED_TAIL;
+      text = slice(text, 0, start) + asQuoted(quotations[i][1]) + slice(text, end);
+    }
+    return text;
+  }
+
+  function asQuoted(source) {
+    if (source.length <= QUOTED_WHOLE) return source;
+    return slice(source, 0, QUOTED_HEAD) + OMITTED + slice(source, -QUOTED_TAIL);
+  }
 
   function eachFrame(visit) {
     for (let frame = innermost; frame; frame = frame.below) visit(frame);
@@ -73,7 +110,9 @@
 
   function frameWithId(id) {
     let found = null;
-    eachFrame((frame) => (found = frame.id === id ? frame : found));
+    eachFrame((frame) => {
+      if (frame.id === id) found = frame;
+    });
     return found;
   }
 
@@ -90,7 +129,8 @@
   function aim(given) {
     goal = given;
     interrupted = false;
-    anchor = given.frame ? (frameWithId(given.frame) ?? { __proto__: null, live: false }) : null;
+    anchor = null;
+    if (given.frame) anchor = frameWithId(given.frame) ?? { __proto__: null, live: false };
     nextLook = 0;
   }
 
@@ -104,9 +144,10 @@
   }
 
   // After its frame has ended, a step stops in a caller: an older frame, but not a sibling that was waiting.
-  function leavesOff(frame) {
+  function endsStepAt(frame) {
     if (frame === anchor) return goal.over;
-    return !anchor.live && frame.id < goal.frame && !(frame.function === goal.function && resumable[goal.function]);
+    const isSibling = frame.function === goal.function && resumable[goal.function];
+    return !anchor.live && frame.id < goal.frame && !isSibling;
   }
 
   function breakpointAt(statement, frame) {
@@ -130,42 +171,62 @@
   // A scan only notes the breakpoints that it passes, so that a second run can stop at the last.
   function decide(wanted, breakpoint, event) {
     if (goal?.scan && breakpoint && tick < goal.limit) lastHit = `[${tick},"${breakpoint}"]`;
-    const reason = (goal?.scan ? null : breakpoint) ?? (wanted || goal?.tick === tick ? "step" : null);
-    if (reason || interrupted || tick >= goal?.limit) pause(reason ?? (interrupted ? "pause" : "limit"), event);
-    if (!goal) nextLook = tick + LOOK_EVERY;
-    else if (anchor || steps < traced || goal.statement >= 0) nextLook = 0;
-    else {
-      const far = tick + (goal.step > steps && goal.step - steps < LOOK_EVERY ? goal.step - steps : LOOK_EVERY);
-      const near = goal.tick > tick && goal.tick < goal.limit ? goal.tick : goal.limit;
-      nextLook = near < far ? near : far;
-    }
+    const reason = reasonToPause(wanted, breakpoint);
+    if (reason) pause(reason, event);
+    nextLook = nextTickToCheck();
+  }
+
+  function reasonToPause(wanted, breakpoint) {
+    if (breakpoint && !goal?.scan) return breakpoint;
+    if (wanted || goal?.tick === tick) return "step";
+    if (interrupted) return "pause";
+    return tick >= goal?.limit ? "limit" : null;
+  }
+
+  // Until then, a statement with no breakpoint costs only its count.
+  function nextTickToCheck() {
+    let next = tick + LOOK_EVERY;
+    if (!goal) return next;
+    if (anchor || steps < traced || goal.statement >= 0) return 0;
+    const stepsLeft = goal.step - steps;
+    if (stepsLeft > 0 && stepsLeft < LOOK_EVERY) next = tick + stepsLeft;
+    if (goal.tick > tick && goal.tick < next) next = goal.tick;
+    return goal.limit < next ? goal.limit : next;
   }
 
   function atStatement(statement, frame) {
     if (steps <= traced) channel.send(`["step",${statement}]\tnull\n`);
     takeOrders();
-    const wanted = goal.step === steps || goal.statement === statement || (anchor !== null && leavesOff(frame));
+    const endsStep = anchor !== null && endsStepAt(frame);
+    const wanted = endsStep || goal.step === steps || goal.statement === statement;
     decide(wanted, goal.breaks ? breakpointAt(statement, frame) : null, "null");
   }
 
   // Without hooks, the calls are the steps.
   function atEvent(kind, name = "", detail = "") {
     if (mode !== RUNNING) return;
-    const number = (counts[kind] = (counts[kind] ?? 0) + 1), isCall = kind === "call";
+    const number = (counts[kind] ?? 0) + 1;
+    const isCall = kind === "call";
+    counts[kind] = number;
     if (kind !== "error" && events++ >= trustedEvents) pause("doubt", "null");
     tick++;
     if (isCall && !hooked) steps++;
     takeOrders();
     if (!goal && !(interrupted && isCall)) return;
     const stepped = isCall && (goal?.call || (!hooked && goal?.step === steps));
-    const inStore = kind === "store" || kind === "load";
-    const hit =
-      goal?.breaks &&
-      (isCall ? listed(breaks.calls, number) : inStore ? listed(breaks.keys, name) : kind === "error" && breaks.errors);
-    const event = `["${kind}",${quote(name)},${quote(slice(detail, 0, 2000))}]`, later = interrupted && !isCall;
+    const wanted = stepped || (goal?.kind === kind && goal.number === number);
+    const hit = goal?.breaks && breaksOn(kind, name, number);
+    const event = `["${kind}",${quote(name)},${quote(slice(detail, 0, 2000))}]`;
+    const postponed = interrupted && !isCall; // Pause waits for a statement or a call
     interrupted &&= isCall;
-    decide(stepped || (goal?.kind === kind && goal.number === number), hit ? kind : null, event);
-    interrupted ||= later;
+    decide(wanted, hit ? kind : null, event);
+    interrupted ||= postponed;
+  }
+
+  function breaksOn(kind, name, number) {
+    if (kind === "call") return listed(breaks.calls, number);
+    if (kind === "store" || kind === "load") return listed(breaks.keys, name);
+    return kind === "error" && breaks.errors;
   }
 
   // The owner pairs these with V8's own stack, which alone knows who called whom.
@@ -194,7 +255,7 @@
     return `"calls":[${list}],"call_count":${count}`;
   }
 
-  function answer({ frame, names, expression, path, start, run }) {
+  function answer({ frame, names, expression, path, start, run, number }) {
     const evaluate = frameWithId(frame)?.evaluate ?? realEval;
     let rows = "";
     mode = run ? EVALUATING : READING;
@@ -226,18 +287,22 @@
     const place = `"tick":${tick},"steps":${steps},"statement":${lastStatement},"sites":${stacks.sites()}`;
     const rest = `"event":${event},"last_hit":${lastHit},${knownFrames()},${callsInFlight()}`;
     channel.send(`["paused"]\t{"reason":"${reason}",${place},${rest}}\n`);
-    for (let idle = 0; ; ) {
-      const line = channel.receive(), order = line === null ? null : parse(line);
-      if (order === null) channel.sleep(idle++ < 400 ? 0.25 : 4); // Python cannot notify, so this polls
-      else {
-        idle = 0;
-        obey(order);
-        if (order.look) answer(order.look);
-        if (order.goal) {
-          blockedFor += realNow() - began;
-          return aim(order.goal);
-        }
+    for (;;) {
+      const order = waitForOrder();
+      obey(order);
+      if (order.look) answer(order.look);
+      if (order.goal) {
+        blockedFor += realNow() - began;
+        return aim(order.goal);
       }
+    }
+  }
+
+  function waitForOrder() {
+    for (let idle = 0; ; idle++) {
+      const line = channel.receive();
+      if (line !== null) return parse(line);
+      channel.sleep(idle < 400 ? 0.25 : 4); // Python cannot notify, so this polls
     }
   }
 
@@ -282,8 +347,9 @@
       if (!given) return;
       ({ traced, scratch } = given);
       trustedEvents = given.trusted ?? NEVER;
-      if ((hooked = code !== null)) {
-        ({ resumable, statements: statementCount } = code);
+      hooked = code !== null;
+      if (hooked) {
+        ({ resumable, quotations, statements: statementCount } = code);
         stacks.noteInsertions(code.insertions);
         hideHooksFromToString(code.name);
       }
