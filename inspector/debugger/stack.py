@@ -10,26 +10,39 @@ from inspector.timeline.values import Site
 
 
 class StackFrame(NamedTuple):
+    """A frame as the user sees it, and the hooks' frame that has its variables, if that is known."""
+
     shown: Frame
     live: LiveFrame | None
 
 
 def call_stack(program: Program, pause: Paused) -> list[StackFrame]:
     stack: list[StackFrame] = []
-    unused = _Unused(program, pause)
+    matcher = _FrameMatcher(program, pause)
     for line, column in pause.sites:
         offset = program.positions.offset_of_site(Site(line, column))
-        if not stack and pause.event is None and pause.likely:
-            live: LiveFrame | None = unused.take_exactly(pause.likely[0])
+        live: LiveFrame | None = None
+        if not stack and pause.event is None and pause.likely:  # paused before a statement
+            live = matcher.take_exactly(pause.likely[0])
             statement = program.statements[pause.statement]
-            function, span = statement.scope.function, (statement.start, statement.head_end)
+            function = statement.scope.function
+            span = (statement.start, statement.head_end)
         else:
             around = program.function_around(offset)
-            live = None if around is None else unused.take(around, offset)
-            function, span = around or 0, _span_at(program, offset, live)
-        name = program.functions[function].name or ("(anonymous)" if function else "(script)")
-        stack.append(StackFrame(Frame(name, Span(*map(program.site, span)), live is not None), live))
+            if around is not None:
+                live = matcher.take(around, offset)
+            function = around or 0
+            span = _span_at(program, offset, live)
+        sites = Span(*map(program.site, span))
+        shown = Frame(_function_name(program, function), sites, has_variables=live is not None)
+        stack.append(StackFrame(shown, live))
     return stack
+
+
+def _function_name(program: Program, function: int) -> str:
+    if function == 0:
+        return "(script)"
+    return program.functions[function].name or "(anonymous)"
 
 
 def _span_at(program: Program, offset: int, live: LiveFrame | None) -> tuple[int, int]:
@@ -42,13 +55,18 @@ def _span_at(program: Program, offset: int, live: LiveFrame | None) -> tuple[int
 
 
 def _is_in_statement(program: Program, frame: LiveFrame, offset: int) -> bool:
-    statement = program.statements[frame.statement] if frame.statement >= 0 else None
-    return bool(statement and statement.start <= offset <= statement.end)
+    if frame.statement < 0:
+        return False
+    statement = program.statements[frame.statement]
+    return statement.start <= offset <= statement.end
 
 
-class _Unused:
+class _FrameMatcher:
+    """Hands out the frames that the hooks reported, each at most once."""
+
     def __init__(self, program: Program, pause: Paused) -> None:
-        self._program, self._pause = program, pause
+        self._program = program
+        self._pause = pause
         self._taken: set[LiveFrame] = set()
 
     def take_exactly(self, frame: LiveFrame) -> LiveFrame:
@@ -56,28 +74,37 @@ class _Unused:
         return frame
 
     def take(self, function: int, offset: int) -> LiveFrame | None:
-        """Nothing if several calls of an async function wait at this place, and none is known to be the one."""
+        """Nothing if several calls of an async function wait here, and any could be the one."""
 
         def free(frames: list[LiveFrame]) -> list[LiveFrame]:
-            return [one for one in frames if one.function == function and one not in self._taken and one.statement >= 0]
+            begun = [one for one in frames if one.function == function and one.statement >= 0]
+            return [one for one in begun if one not in self._taken]
 
         def here(frames: list[LiveFrame]) -> list[LiveFrame]:
             return [one for one in free(frames) if _is_in_statement(self._program, one, offset)]
 
-        pause = self._pause
-        found = free(pause.running)[:1] or here(pause.likely)[:1] or here(pause.waiting) or free(pause.waiting)
-        return self.take_exactly(found[0]) if len(found) == 1 else None
+        innermost = free(self._pause.running) or here(self._pause.likely)
+        if innermost:
+            return self.take_exactly(innermost[0])
+        waiting = here(self._pause.waiting) or free(self._pause.waiting)
+        return self.take_exactly(waiting[0]) if len(waiting) == 1 else None
 
 
 def visible_names(program: Program, frame: LiveFrame) -> dict[str, list[str]]:
     """The variables in reach, by the title of their scope, from the innermost."""
-    titled: dict[str, list[str]] = {}
+    by_title: dict[str, list[str]] = {}
     seen: set[str] = set()
     scope: Scope | None = program.statements[frame.statement].scope
     while scope:
-        title = "Script" if not scope.parent else "Local" if scope.function == frame.function else "Closure"
-        if names := [name for name in dict.fromkeys(scope.names) if name not in seen]:
-            titled.setdefault(title, []).extend(names)
+        names = [name for name in dict.fromkeys(scope.names) if name not in seen]
+        if names:
+            by_title.setdefault(_scope_title(scope, frame), []).extend(names)
             seen.update(names)
         scope = scope.parent
-    return titled
+    return by_title
+
+
+def _scope_title(scope: Scope, frame: LiveFrame) -> str:
+    if not scope.parent:
+        return "Script"
+    return "Local" if scope.function == frame.function else "Closure"

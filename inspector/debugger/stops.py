@@ -16,17 +16,21 @@ _BEFORE_A_STATEMENT = {
 
 
 def breaks_in(program: Program, breakpoints: Breakpoints, tape: Tape | None) -> Breaks:
-    """With a tape, its calls count too. A live call is held at the gate instead."""
-    statements = {
-        number: one.condition and f"({one.condition}\n)"
-        for one in breakpoints.in_script(program.source)
-        if one.site and (number := program.statement_for(one.site)) is not None
-    }
+    """Where a run stops. With a tape, its calls count too; a live call is held at the gate instead."""
+    conditions: dict[int, str] = {}  # by statement
+    for one in breakpoints.in_script(program.source):
+        number = program.statement_for(one.site) if one.site else None
+        if number is not None:
+            conditions[number] = f"({one.condition}\n)" if one.condition else ""
     if breakpoints.on_debugger:
-        statements |= {number: "" for number, one in enumerate(program.statements) if one.kind == "debugger_statement"}
-    keys = [one.target for one in breakpoints.of(Trigger.STORE)]
+        for number, statement in enumerate(program.statements):
+            if statement.kind == "debugger_statement":
+                conditions[number] = ""
     return Breaks(
-        list(statements.items()), keys, _caught_calls(breakpoints, tape) if tape else (), breakpoints.on_error
+        statements=list(conditions.items()),
+        keys=[one.target for one in breakpoints.of(Trigger.STORE)],
+        calls=_caught_calls(breakpoints, tape) if tape else (),
+        errors=breakpoints.on_error,
     )
 
 
@@ -36,12 +40,15 @@ def _caught_calls(breakpoints: Breakpoints, tape: Tape) -> list[int]:
     replies = {delivery.number: delivery.reply for delivery in tape.deliveries if delivery.reply}
     caught = []
     for number, call in enumerate(tape.calls, 1):
-        arguments, reply = call.arguments or "{}", replies.get(number)
-        ended = reply and CallFacts(call.tool, arguments, reply.result, reply.error, tape.durations.get(number, 0))
-        if breakpoints.catch(Trigger.CALL, CallFacts(call.tool, arguments)) or (
-            ended and breakpoints.catch(Trigger.RESULT, ended)
-        ):
+        arguments = call.arguments or "{}"
+        reply = replies.get(number)
+        if breakpoints.catch(Trigger.CALL, CallFacts(call.tool, arguments)):
             caught.append(number)
+        elif reply:
+            duration = tape.durations.get(number, 0)
+            facts = CallFacts(call.tool, arguments, reply.result, reply.error, duration)
+            if breakpoints.catch(Trigger.RESULT, facts):
+                caught.append(number)
     return caught
 
 
@@ -51,10 +58,11 @@ def cause_of_error(program: Program, tape: Tape, failed: Paused) -> Goal | int:
     if failed.statement >= 0 and program.statements[failed.statement].kind == "throw_statement":
         return Goal(step=failed.steps)
     site = error_site(program.source, error)
-    if site and (statement := program.statement_around(program.offset(site))) is not None:
+    statement = program.statement_around(program.offset(site)) if site else None
+    if statement is not None:
         return statement
     for number, reply, _ in reversed(tape.deliveries):
-        if reply and reply.result is None and (reply.error or "")[: len(error)] == error:
+        if reply and reply.result is None and (reply.error or "").startswith(error):
             return Goal(kind="call", number=number)
     return Goal(step=failed.steps)
 

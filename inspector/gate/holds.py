@@ -3,7 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from inspector.gate.gate import Onward, Seat, Stage
 from inspector.runtime.tool_source import Reply, Request
@@ -16,32 +16,52 @@ Holder: TypeAlias = Callable[[Request, Hold, HeldTexts], Awaitable[Decision]]
 
 
 class CallBreakpoints(Stage):
+    """The stage of the gate at which the user can edit, answer or reject a call."""
+
     def __init__(self, seat: Seat, breakpoints: Callable[[], Breakpoints], hold: Holder) -> None:
-        self._seat, self._breakpoints, self._hold = seat, breakpoints, hold
+        self._seat = seat
+        self._breakpoints = breakpoints
+        self._hold = hold
 
     async def call(self, request: Request, onward: Onward) -> Reply:
         tool = request.tool.name
         if self._breakpoints().catch(Trigger.CALL, CallFacts(tool, request.arguments)):
-            choice, text = await self._hold(request, Hold.CALL, HeldTexts(request.arguments))
-            if choice != Choice.GO_ON:
-                return self._instead(request, Decision(choice, text))
-            if text is not None and text != request.arguments:
-                self._seat.emit(Edited(request.cell, request.call, "arguments", tool, text, request.arguments))
-                request = replace(request, arguments=text)
+            decision = await self._hold(request, Hold.CALL, HeldTexts(request.arguments))
+            if decision.choice != Choice.GO_ON:
+                return self._reply_without_tool(request, decision)
+            if decision.text is not None and decision.text != request.arguments:
+                self._record_edit(request, "arguments", decision.text, request.arguments)
+                request = replace(request, arguments=decision.text)
         began = time.monotonic_ns()
         reply = await onward(request)
-        facts = CallFacts(tool, request.arguments, reply.result, reply.error, (time.monotonic_ns() - began) // 1000)
-        if not self._breakpoints().catch(Trigger.RESULT, facts):
-            return reply
-        choice, text = await self._hold(request, Hold.RESULT, HeldTexts(request.arguments, reply.result, reply.error))
-        if text is None or (choice == Choice.ANSWER and text == reply.result):
-            return reply
-        self._seat.emit(Edited(request.cell, request.call, "result", tool, text, reply.result or reply.error))
-        return Reply(text) if choice == Choice.ANSWER else Reply(error=text)
+        microseconds = (time.monotonic_ns() - began) // 1000
+        facts = CallFacts(tool, request.arguments, reply.result, reply.error, microseconds)
+        if self._breakpoints().catch(Trigger.RESULT, facts):
+            return await self._hold_result(request, reply)
+        return reply
 
-    def _instead(self, request: Request, decision: Decision) -> Reply:
-        answered = decision.choice == Choice.ANSWER
-        approval = Approval.ONCE if answered else Approval.DECLINED
-        reason = f"{'Answered' if answered else 'Rejected'} by the user; the tool was not called"
-        self._seat.emit(CallDecided(request.cell, request.call, request.tool.name, approval, reason, Decider.DEBUGGER))
-        return Reply(decision.text) if answered else Reply(error=decision.text or "")
+    async def _hold_result(self, request: Request, reply: Reply) -> Reply:
+        texts = HeldTexts(request.arguments, reply.result, reply.error)
+        choice, text = await self._hold(request, Hold.RESULT, texts)
+        answered = choice == Choice.ANSWER
+        if text is None or (answered and text == reply.result):
+            return reply
+        self._record_edit(request, "result", text, reply.result or reply.error)
+        return Reply(text) if answered else Reply(error=text)
+
+    def _record_edit(
+        self, request: Request, part: Literal["arguments", "result"], text: str, original: str | None
+    ) -> None:
+        self._seat.emit(Edited(request.cell, request.call, part, request.tool.name, text, original))
+
+    def _reply_without_tool(self, request: Request, decision: Decision) -> Reply:
+        if decision.choice == Choice.ANSWER:
+            self._record_decision(request, Approval.ONCE, "Answered")
+            return Reply(decision.text)
+        self._record_decision(request, Approval.DECLINED, "Rejected")
+        return Reply(error=decision.text or "")
+
+    def _record_decision(self, request: Request, approval: Approval, verb: str) -> None:
+        reason = f"{verb} by the user; the tool was not called"
+        tool = request.tool.name
+        self._seat.emit(CallDecided(request.cell, request.call, tool, approval, reason, Decider.DEBUGGER))

@@ -3,6 +3,7 @@
 import asyncio
 import heapq
 import logging
+import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -104,12 +105,22 @@ class Cell:
         self._alarm: asyncio.TimerHandle | None = None
         self._yield: asyncio.TimerHandle | None = None
         self._yield_at = 0
+        self._yield_time: float | None = None  # these two are by the system's clock
+        self._deadline_time: float | None = None
         self._evaluation: Evaluation | None = None
         self._reader = asyncio.create_task(self._read(replace(script, store=dict(script.store))))
 
     @property
     def observed(self) -> bool:
         return self._observer is not None
+
+    @property
+    def observed_until(self) -> float | None:
+        """When the observer is answered if the cell goes no further, as a Unix time."""
+        if not self._observer:
+            return None
+        times = (self._yield_time, self._deadline_time)
+        return min((one for one in times if one is not None), default=None)
 
     @property
     def tape(self) -> Tape | None:
@@ -132,6 +143,9 @@ class Cell:
             if deadline_seconds is None
             else loop.call_later(min(deadline_seconds, _LONGEST_SLEEP), self.answer_now)
         )
+        self._deadline_time = None
+        if deadline_seconds is not None:
+            self._deadline_time = time.time() + min(deadline_seconds, _LONGEST_SLEEP)
         try:
             return await observer
         finally:
@@ -273,6 +287,9 @@ class Cell:
         if self._yield:
             self._yield.cancel()
         self._yield = self._call_at(self._yield_at if self._observer else None, self.answer_now)
+        self._yield_time = None
+        if self._yield:
+            self._yield_time = time.time() + (self._yield_at - self._clock.now()) / 1e6
 
     def _next_due(self) -> int | None:
         times = [self._timers.next_due(), self._early[0][0] if self._early else None]

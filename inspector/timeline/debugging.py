@@ -89,6 +89,7 @@ class HeldTexts:
     subject: str  # the script, or the arguments
     result: str | None = None  # of an unanswered call: the part that is on record
     error: str | None = None
+    obstacle: str | None = None  # why the script of a held call cannot be stepped by statement
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +103,15 @@ class Held:
     tool: str
     preview: str
     call: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """An open request for the outcome of a running cell."""
+
+    session: str
+    cell: str
+    until: float  # the Unix time at which it is told that the cell is still running
 
 
 class Decision(NamedTuple):

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass, field, replace
 
-from inspector.debugger.debugger import SPOILT, Debugger, Subject
+from inspector.debugger.debugger import SPOILT, STARTED_UNWATCHED, Debugger, Subject
 from inspector.debugger.recorded_subject import goal_for, subject_of
 from inspector.debugger.stops import breaks_in
 from inspector.errors import Cancelled
@@ -12,13 +12,13 @@ from inspector.gate.holds import CallBreakpoints
 from inspector.runtime.cell import Cell, Overseer
 from inspector.runtime.evaluation import DebugReport, Script
 from inspector.runtime.session import new_cell_key
-from inspector.runtime.stepping import MOST_TRACED, Goal, Stepped, Stepping, Unhooked
+from inspector.runtime.stepping import MOST_TRACED, Breaks, Goal, Paused, Stepped, Stepping, Unhooked
 from inspector.runtime.tool_source import Request
 from inspector.script.expressions import check_breakpoints
 from inspector.script.hooks import Hooked, add_hooks
 from inspector.script.statements import Program
-from inspector.timeline.breakpoints import Breakpoints, Trigger
-from inspector.timeline.debugging import Choice, DebuggerState, Decision, HeldTexts, Hold, Value, Variables
+from inspector.timeline.breakpoints import Breakpoints
+from inspector.timeline.debugging import Choice, DebuggerState, Decision, HeldTexts, Hold, Value, Variables, Wait
 from inspector.timeline.events import Edited, ScriptReplaced
 from inspector.timeline.values import COMMITTING, Dialect, Origin, Site
 from inspector.workbench.control import debugging as c
@@ -32,6 +32,8 @@ _PARSED_AT_ONCE = 2000  # characters; a longer script is parsed in a thread
 
 @dataclass(slots=True)
 class _Trace:
+    """The statements and calls of a traced cell, as they run."""
+
     program: Program | None = None
     statements: list[int] = field(default_factory=list)
     unhooked: bool = False
@@ -40,6 +42,8 @@ class _Trace:
 
 @dataclass(slots=True)
 class _Running:
+    """A live cell, and what follows it."""
+
     cell: Cell
     source: str
     debugger: Debugger | None = None
@@ -48,15 +52,35 @@ class _Running:
 
 async def _prepared(source: str, dialect: Dialect) -> tuple[Program, Hooked | None]:
     def prepare() -> tuple[Program, Hooked | None]:
-        return (program := Program(source, dialect)), add_hooks(program)
+        program = Program(source, dialect)
+        return program, add_hooks(program)
 
-    return prepare() if len(source) < _PARSED_AT_ONCE else await asyncio.to_thread(prepare)
+    if len(source) < _PARSED_AT_ONCE:
+        return prepare()
+    return await asyncio.to_thread(prepare)
+
+
+def _obstacle_to_stepping(running: _Running) -> str | None:
+    if running.trace:
+        return "it is being traced"
+    return running.debugger.obstacle if running.debugger else STARTED_UNWATCHED
 
 
 class Debugging:
+    """Carries out the debugger's commands.
+
+    Hooks cannot be added to a running script. So while a window is attached, every live cell starts
+    with them and with a debugger, which is shown once it pauses.
+    """
+
     def __init__(self, owner: Owner, live: LiveSessions, replaying: Replaying, holding: Holding) -> None:
-        self._owner, self._live, self._replaying, self._holding = owner, live, replaying, holding
-        self._breakpoints, self._pause_next = Breakpoints(), False
+        self._owner = owner
+        self._live = live
+        self._replaying = replaying
+        self._holding = holding
+        self._breakpoints = Breakpoints()
+        self._pause_next = False
+        self._watched = False  # a window sends its breakpoints as it attaches, even if it has none
         self._running: dict[tuple[str, str], _Running] = {}  # by session and cell
         self._wanted: dict[str, _Trace | None] = {}  # the cells about to start under the debugger, or traced
         self._shown: dict[str, Debugger] = {}
@@ -78,12 +102,25 @@ class Debugging:
     def states(self) -> list[DebuggerState]:
         return [debugger.state for debugger in self._shown.values()]
 
+    @property
+    def waits(self) -> list[Wait]:
+        waits = []
+        for (session, key), running in self._running.items():
+            until = running.cell.observed_until
+            if until is not None:
+                waits.append(Wait(session, key, until))
+        return waits
+
     def overseer(self, seat: Seat) -> Overseer:
         return _SessionOverseer(self, seat.session)
 
     def stage(self, seat: Seat) -> Stage:
         async def hold(request: Request, what: Hold, texts: HeldTexts) -> Decision:
-            with self._running[seat.session, request.cell].cell.held(request.call):
+            running = self._running[seat.session, request.cell]
+            if running.debugger:
+                running.debugger.attach()
+            texts = replace(texts, obstacle=_obstacle_to_stepping(running))
+            with running.cell.held(request.call):
                 return await self._holding.hold(
                     seat.session, request.cell, request.call, what, request.tool.name, texts
                 )
@@ -91,36 +128,46 @@ class Debugging:
         return CallBreakpoints(seat, lambda: self._breakpoints, hold)
 
     def release_all(self) -> None:
-        """Nobody is watching any more, so nothing may wait for them."""
-        self._breakpoints, self._pause_next = Breakpoints(), False
+        """Lets every script go on. Nobody is watching any more, so nothing may wait for them."""
+        self._breakpoints = Breakpoints()
+        self._pause_next = False
+        self._watched = False
         self._holding.let_go()
-        for debugger in {*self._shown.values(), *(one.debugger for one in self._running.values() if one.debugger)}:
+        for debugger in self._debuggers():
             self._drop(debugger)
 
     def forget(self, session: str) -> None:
-        for debugger in [one for one in self._shown.values() if one.subject.session == session]:
-            self._drop(debugger)
+        for debugger in list(self._shown.values()):
+            if debugger.subject.session == session:
+                self._drop(debugger)
 
     async def admit(self, session: str, cell: Cell, script: Script) -> Script:
-        running = self._running[session, cell.key] = _Running(cell, script.source)
-        asked, stepped_into = cell.key in self._wanted, False
+        running = _Running(cell, script.source)
+        self._running[session, cell.key] = running
+        asked = cell.key in self._wanted
         running.trace = self._wanted.pop(cell.key, None)
+        stepped_into = False
         if self._pause_next and not asked:
             self._pause_next = False
             script, stepped_into = await self._hold_script(session, cell, script)
             running.source = script.source
-        if not (asked or stepped_into or self._stops_unasked(session, script.source)):
+        if not (asked or stepped_into or self._watched):
             return script
         program, hooked = await _prepared(script.source, script.dialect)
         if running.trace:
             running.trace.program = program
             return replace(script, stepping=Stepping(hooked, traced=True))
+        debugger = self._new_debugger(Subject(session, cell.key, program, hooked), cell)
+        running.debugger = debugger
         breaks = breaks_in(program, self._breakpoints, None)
-        at_once = stepped_into or (asked and not breaks.statements)
-        running.debugger = self._new_debugger(Subject(session, cell.key, program, hooked), cell)
         if asked or stepped_into:
-            self._show(running.debugger)
-        return replace(script, stepping=Stepping(hooked, Goal(step=int(at_once), breaks=True), breaks))
+            self._show(debugger)
+        elif not self._is_agents(session):  # a plain Run stops nowhere until a call is held
+            debugger.detached = True
+            breaks = Breaks()
+        at_once = stepped_into or (asked and not breaks.statements)
+        goal = Goal(step=1 if at_once else 0, breaks=True)
+        return replace(script, stepping=Stepping(hooked, goal, breaks))
 
     def take(self, session: str, cell: Cell, report: DebugReport) -> None:
         running = self._running[session, cell.key]
@@ -130,31 +177,36 @@ class Debugging:
             running.trace.unhooked = True
         elif running.debugger:
             running.debugger.take(report)
-            if not running.debugger.detached:
+            if isinstance(report, Paused) and not running.debugger.detached:
                 self._show(running.debugger)
 
     def ended(self, session: str, cell: Cell) -> None:
         running = self._running.pop((session, cell.key), None)
-        if running and running.trace and cell.tape:
-            running.trace.calls = [call.site for call in cell.tape.calls if call.site]
-        if not running or not (debugger := running.debugger):
+        if not running:
             return
-        debugger.live_ended()
-        if not (cell.ending and cell.ending.status in COMMITTING and not cell.ending.fault and cell.tape):
-            self._drop(debugger)
+        if running.trace and cell.tape:
+            running.trace.calls = [call.site for call in cell.tape.calls if call.site]
+        if running.debugger:
+            running.debugger.live_ended()
+            ending = cell.ending
+            ran_to_its_end = ending and ending.status in COMMITTING and not ending.fault
+            if not (ran_to_its_end and cell.tape):  # there is no end to step back from
+                self._drop(running.debugger)
 
-    def _stops_unasked(self, session: str, source: str) -> bool:
-        """An agent cannot press Debug, so its scripts get hooks whenever a breakpoint could stop them."""
-        set_ = self._breakpoints
-        could = set_.on_error or set_.in_script(source) or (set_.on_debugger and "debugger" in source)
-        could = could or (set_.of(Trigger.STORE) and ("store" in source or "load" in source))
-        return bool(could) and any(one.session == session and one.origin != Origin.MANUAL for one in self._live.states)
+    def _debuggers(self) -> set[Debugger]:
+        of_live_cells = {one.debugger for one in self._running.values() if one.debugger}
+        return of_live_cells | set(self._shown.values())
+
+    def _is_agents(self, session: str) -> bool:
+        """An agent cannot press Debug, so its scripts always stop at breakpoints."""
+        origins = {one.session: one.origin for one in self._live.states}
+        return origins.get(session, Origin.MANUAL) != Origin.MANUAL
 
     async def _hold_script(self, session: str, cell: Cell, script: Script) -> tuple[Script, bool]:
+        """Gives the script as the user left it, and whether they want to step into it."""
+        texts = HeldTexts(script.source)
         with cell.held():
-            choice, source = await self._holding.hold(
-                session, cell.key, None, Hold.SCRIPT, "", HeldTexts(script.source)
-            )
+            choice, source = await self._holding.hold(session, cell.key, None, Hold.SCRIPT, "", texts)
         if source is not None and source != script.source:
             cell.recorder.record(Edited(cell.key, None, "script", "", source, script.source))
             cell.recorder.record(ScriptReplaced(cell.key, source))
@@ -165,7 +217,7 @@ class Debugging:
         return Debugger(self._owner.pool, subject, cell, lambda: self._breakpoints, self._owner.changed)
 
     def _show(self, debugger: Debugger) -> None:
-        """It takes the place of any that holds no live cell up."""
+        """Lists a debugger in the state, in place of those whose cells have ended."""
         if debugger.id not in self._shown:
             for other in [one for one in self._shown.values() if not one.live]:
                 self._drop(other)
@@ -186,11 +238,9 @@ class Debugging:
     async def _set_breakpoints(self, command: c.SetBreakpoints) -> None:
         check_breakpoints(command.breakpoints)
         self._breakpoints = command.breakpoints
-        for running in self._running.values():
-            if running.debugger and not running.debugger.detached:
-                running.debugger.take_breakpoints()
-        for debugger in self._shown.values():
-            if not debugger.live:
+        self._watched = True
+        for debugger in self._debuggers():
+            if not debugger.detached:
                 debugger.take_breakpoints()
 
     async def _pause_at_next_cell(self, command: c.PauseAtNextCell) -> None:
@@ -199,7 +249,8 @@ class Debugging:
     async def _run(
         self, command: c.DebugScript | c.TraceScript, trace: _Trace | None, timeout_seconds: float | None = None
     ) -> str:
-        self._wanted[key := new_cell_key()] = trace
+        key = new_cell_key()
+        self._wanted[key] = trace
         try:
             return await self._live.run(command.session, key, command.source, timeout_seconds, command.dialect)
         finally:
@@ -209,34 +260,40 @@ class Debugging:
         return await self._run(command, None)
 
     async def _trace_script(self, command: c.TraceScript) -> c.Traced:
-        status = await self._run(command, trace := _Trace(), command.timeout_seconds)
-        if not (program := trace.program):
+        trace = _Trace()
+        status = await self._run(command, trace, command.timeout_seconds)
+        program = trace.program
+        if not program:
             return c.Traced(status, [], None)
         if program.obstacle or trace.unhooked:
             return c.Traced(status, trace.calls, f"Only calls are listed, because {program.obstacle or SPOILT}.")
         sites = [program.site(statement.start) for statement in program.statements]
-        note = f"Only the first {MOST_TRACED:,} are listed." if len(trace.statements) >= MOST_TRACED else None
+        note = None
+        if len(trace.statements) >= MOST_TRACED:
+            note = f"Only the first {MOST_TRACED:,} are listed."
         return c.Traced(status, [sites[number] for number in trace.statements], note)
 
     async def _debug_recorded(self, command: c.DebugRecorded) -> str:
         replayed = await self._replaying.replay_unlisted(command.session, command.cell)
         goal = goal_for(replayed, command.entry)
-        debugger = self._new_debugger(await asyncio.to_thread(subject_of, command.session, replayed), None)
+        subject = await asyncio.to_thread(subject_of, command.session, replayed)
+        debugger = self._new_debugger(subject, None)
         self._show(debugger)
         debugger.begin_at(goal)
         return debugger.id
 
     async def _pause(self, command: c.Pause) -> None:
         for (session, key), running in list(self._running.items()):
-            if session != command.session or running.trace:
+            wanted = session == command.session and command.cell in (None, key)
+            if not wanted or running.trace:
                 continue
             if not running.debugger:
                 program, _ = await _prepared(running.source, running.cell.dialect)
                 if running.cell.ending:
                     continue
-                running.debugger = running.debugger or self._new_debugger(
-                    Subject(session, key, program, None), running.cell
-                )
+                subject = Subject(session, key, program, None)
+                # Another Pause may have come meanwhile.
+                running.debugger = running.debugger or self._new_debugger(subject, running.cell)
             self._show(running.debugger)
             running.debugger.interrupt()
 
@@ -250,16 +307,19 @@ class Debugging:
         self._drop(self._find(command.debugger))
 
     async def _list_variables(self, command: c.ListVariables) -> list[Variables]:
-        return await self._find(command.debugger).variables(command.frame)
+        return await self._find(command.debugger).variables(command.frame, command.moves)
 
     async def _evaluate(self, command: c.Evaluate) -> list[Value]:
         debugger = self._find(command.debugger)
-        return await debugger.evaluate(command.frame, command.expression, command.path, command.start)
+        return await debugger.evaluate(command.frame, command.expression, command.path, command.start, command.moves)
 
 
 class _SessionOverseer(Overseer):
+    """Passes the cells of one session to `Debugging`."""
+
     def __init__(self, debugging: Debugging, session: str) -> None:
-        self._debugging, self._session = debugging, session
+        self._debugging = debugging
+        self._session = session
 
     async def admit(self, cell: Cell, script: Script) -> Script:
         return await self._debugging.admit(self._session, cell, script)

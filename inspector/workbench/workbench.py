@@ -81,6 +81,7 @@ class Workbench:
             live=self.live.states,
             agents=self._agents,
             debuggers=self._debugging.states,
+            waits=self._debugging.waits,
             held=self._holding.held,
             windows=self._questions.windows,
         )

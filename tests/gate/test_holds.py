@@ -3,11 +3,12 @@ import json
 
 import pytest
 
-from inspector.errors import InspectorError
+from inspector.errors import Cancelled, InspectorError
 from inspector.timeline.breakpoints import Breakpoint, Breakpoints, Trigger
 from inspector.timeline.debugging import Choice, Decision, Motion, Phase
 from inspector.workbench.control import Stop
 from inspector.workbench.control import debugging as c
+from tests.debugger.stepping import breakpoint_on
 from tests.support import configure_fixture_server, until
 
 ECHO = "try { text((await tools.mcp__fx__echo({n: %d})).content?.[0].text ?? 'mine'); } catch (e) { text(e); }"
@@ -97,6 +98,53 @@ async def test_a_script_can_be_fixed_before_it_runs(bench):
     assert cell["edits"] == [{"part": "script", "original": "text(wrong)", "edited": "text('right')"}]
 
 
+async def paused_line(bench):
+    (state,) = await until(lambda: [one for one in bench.state().debuggers if one.phase == Phase.PAUSED])
+    return state, state.frames[0].span.start.line
+
+
+THREE_LINES = "const r = await tools.mcp__fx__echo({});\ntext(1);\ntext(r.mine);"
+
+
+@pytest.mark.parametrize("trigger", [Trigger.CALL, Trigger.RESULT])
+async def test_a_plain_run_is_stepped_from_a_hold_and_stops_at_a_breakpoint_set_there(bench, real_calls, trigger):
+    await set_breakpoints(bench, (trigger, ""))
+    session = await bench.run()
+    running = bench.start(session, THREE_LINES)
+    (held,) = await until(lambda: bench.state().held)
+    await bench.send(c.SetBreakpoints(Breakpoints((breakpoint_on(THREE_LINES, "text(r"),))))
+    await bench.send(c.Pause(session, held.cell))
+    assert (await release(bench, Choice.ANSWER, '{"mine": 7}')).obstacle is None
+    first, line = await paused_line(bench)
+    assert line == 2
+    await bench.send(c.Move(session, first.id, Motion.CONTINUE))
+    second, line = await paused_line(bench)
+    assert line == 3
+    (value,) = await bench.send(c.Evaluate(session, second.id, 0, "r.mine", moves=second.moves))
+    assert value.text == "7"
+    with pytest.raises(Cancelled):
+        await bench.send(c.ListVariables(session, first.id, 0, moves=first.moves))
+    await bench.send(c.Move(session, first.id, Motion.CONTINUE))
+    assert await running == "completed"
+
+
+async def test_a_plain_run_with_no_hold_passes_its_breakpoints(bench):
+    await bench.send(c.SetBreakpoints(Breakpoints(on_debugger=True, on_error=True)))
+    session = await bench.run("debugger; null.x;")
+    assert bench.cells(session)[0]["status"] == "failed"
+    assert bench.state().debuggers == []
+
+
+async def test_a_hold_says_that_a_cell_from_before_the_window_cannot_be_stepped(bench, real_calls):
+    session = await bench.run()
+    running = bench.start(session, "while (!(await tools.mcp__fx__echo({})).mine);")
+    await until(real_calls)
+    await set_breakpoints(bench, (Trigger.CALL, ""))
+    texts = await release(bench, Choice.ANSWER, '{"mine": true}')
+    assert texts.obstacle == "it started while no window was attached"
+    assert await running == "completed"
+
+
 async def test_without_hooks_pause_stops_at_the_next_call(bench, real_calls):
     session = await bench.run()
     running = bench.start(session, "for (;;) { text(1); await tools.mcp__fx__echo({}); }")
@@ -104,7 +152,7 @@ async def test_without_hooks_pause_stops_at_the_next_call(bench, real_calls):
     await bench.send(c.Pause(session))
     (state,) = await until(lambda: [one for one in bench.state().debuggers if one.phase == Phase.PAUSED])
     assert state.headline == "Paused before calling fx.echo with {}"
-    assert "not started under the debugger" in state.notes[0]
+    assert "started while no window was attached" in state.notes[0]
     assert not state.can_go_back
     made = len(real_calls())
     await bench.send(c.Move(session, state.id, Motion.OVER))

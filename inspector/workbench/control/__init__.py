@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from inspector.timeline.debugging import DebuggerState, Held
+from inspector.timeline.debugging import DebuggerState, Held, Wait
 from inspector.timeline.values import Approval, Decider, Dialect
 from inspector.workbench.control.command import Command, R, Route
 from inspector.workbench.control.tools import ProcessState, ServerState
@@ -120,6 +120,7 @@ class State:
     windows: int = 0  # attached to this owner from other processes
     debuggers: list[DebuggerState] = field(default_factory=list)
     held: list[Held] = field(default_factory=list)
+    waits: list[Wait] = field(default_factory=list)
 
 
 class Control(Protocol):

@@ -57,10 +57,11 @@ class DebugRecorded(Command[str]):
 
 @dataclass(frozen=True)
 class Pause(Command[None]):
-    """Pauses a session's running cells."""
+    """Pauses a session's running cells, or one of them."""
 
     route = Route.SESSION
     session: str
+    cell: str | None = None
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,7 @@ class Detach(_ForDebugger[None]):
 @dataclass(frozen=True)
 class ListVariables(_ForDebugger[list[Variables]]):
     frame: int
+    moves: int | None = None  # of the pause that is meant; at any other, the request is cancelled
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,7 @@ class Evaluate(_ForDebugger[list[Value]]):
     expression: str | None  # none for the store as the cell sees it
     path: list[int] = field(default_factory=list)
     start: int = 0
+    moves: int | None = None  # as in ListVariables
 
 
 @dataclass(frozen=True)

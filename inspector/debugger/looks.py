@@ -1,0 +1,46 @@
+"""Requests for the values of a paused script, matched to their answers by number."""
+
+import asyncio
+from dataclasses import replace
+
+from inspector.debugger.scratch import Scratch
+from inspector.errors import Cancelled
+from inspector.runtime.cell import Cell
+from inspector.runtime.stepping import Look, Order, Seen
+
+MOVED_ON = "The script has moved on."
+
+
+class Looks:
+    """Sends one request at a time. The script also answers cancelled ones, which are dropped."""
+
+    def __init__(self) -> None:
+        self._number = 0
+        self._answer: asyncio.Future[Seen] | None = None
+
+    async def send(self, look: Look, script: Scratch | Cell) -> Seen:
+        self._number += 1
+        look = replace(look, number=self._number)
+        answer: asyncio.Future[Seen]
+        if isinstance(script, Scratch):
+            answer = asyncio.shield(script.look(look))
+        else:
+            answer = asyncio.get_running_loop().create_future()
+            script.instruct(Order(look=look))
+        self._answer = answer
+        try:
+            await asyncio.wait([answer])
+        finally:
+            answer.cancel()
+        if answer.cancelled():
+            raise Cancelled(MOVED_ON)
+        return answer.result()
+
+    def on_answer(self, seen: Seen) -> None:
+        """Takes an answer from the live cell."""
+        if self._answer and not self._answer.done():
+            self._answer.set_result(seen)
+
+    def cancel(self) -> None:
+        if self._answer:
+            self._answer.cancel()
