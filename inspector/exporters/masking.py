@@ -1,44 +1,52 @@
 """Replaces each secret, wherever it stands and however it is spelt, by a placeholder of its own.
 
-A placeholder is as long as what it replaces, so positions in scripts, sizes and the places of cuts all hold.
+A placeholder is as long as its secret, so positions in scripts, sizes and the places of cuts hold.
 """
 
-import base64
 import dataclasses
 import json
 import re
 from collections.abc import Iterable, Iterator
-from os.path import commonprefix
-from typing import Any, TypeVar
-from urllib.parse import quote
+from typing import Any, NamedTuple, TypeVar
 
-from inspector.exporters.secrets import secrets_in
+from inspector.analysis.secrets.detector import Secret, find_secrets
+from inspector.exporters.secrets import SHORTEST, encoded, escaped, unescaped
+from inspector.exporters.word_search import WordSearch
 from inspector.timeline.json_text import is_json
-from inspector.timeline.text import dump_json, to_bytes
+from inspector.timeline.text import dump_json
 
 T = TypeVar("T")
 
 _JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
-_SHORTEST_PART = 8
+_PLACEHOLDER = re.compile(r"MASKED_(\d{1,6})")
+_SHORTEST_PART = 8  # of a secret that truncation has cut
 _VOCABULARY = frozenset({"dialect", "medium", "part", "by", "kind", "origin"})  # fields whose words are ours
 
 
+class _Replacement(NamedTuple):
+    number: int  # of the secret, from 1
+    length: int
+
+
 class Masker:
+    """Learns the secrets of a session, and masks them in its texts and records."""
+
     def __init__(self, recorded: Iterable[object]) -> None:
         """Looks through all that is to be masked, since a secret may be recognisable in only one of its places."""
-        self._numbers: dict[str, int] = {}  # by spelling
-        self._pieces: dict[str, int] = {}
         self.count = 0
+        self._numbers: dict[str, int] = {}  # by secret, without escapes
+        self._replacements: dict[str, _Replacement] = {}  # by spelling
+        self._learned: set[str] = set()  # the spellings in which secrets were found
+        self._numeric: set[int] = set()  # secrets that stand as numbers, and must stay numbers
+        self._numbers_taken = 0  # by the placeholders of an earlier export
         searched: set[int] = set()
-        taken = 0  # by the placeholders of an earlier export
         for text in _texts_in(recorded):
             if hash(text) not in searched:
                 searched.add(hash(text))
-                taken = max([taken, *map(int, re.findall(r"MASKED_(\d{1,6})", text))])
-                for pieces in secrets_in(text):
-                    self._learn(pieces)
-        self._numbers = {one: self._numbers[one] + taken for one in sorted(self._numbers, key=len, reverse=True)}
-        self._pieces = {piece: number + taken for piece, number in self._pieces.items()}
+                self._search(text)
+        self._whole = WordSearch(self._replacements, SHORTEST)
+        self._beginnings = WordSearch(self._replacements, _SHORTEST_PART)
+        self._endings = WordSearch((spelling[::-1] for spelling in self._replacements), _SHORTEST_PART)
 
     def masked(self, value: T) -> T:
         """The same text, record or collection of them."""
@@ -56,11 +64,31 @@ class Masker:
         masked: T = plain
         return masked
 
-    def _learn(self, pieces: tuple[str, ...]) -> None:
-        if new := [piece for piece in pieces if piece not in self._numbers]:
-            self.count += 1
-            self._pieces |= dict.fromkeys(new, self.count)
-            self._numbers |= {spelling: self.count for piece in new for spelling in _spellings(piece)}
+    def _search(self, text: str) -> None:
+        self._numbers_taken = max([self._numbers_taken, *map(int, _PLACEHOLDER.findall(text))])
+        for secret in find_secrets(text):
+            self._learn(text, secret)
+
+    def _learn(self, text: str, secret: Secret) -> None:
+        next_number = self.count + 1
+        for start, end in secret.spans:
+            spelling = text[start:end]
+            layers = unescaped(spelling)
+            number = self._numbers.setdefault(layers[-1], next_number)
+            self.count = max(self.count, number)
+            if spelling.isdigit() and text[start - 1 : start] not in "\"'`":
+                self._numeric.add(number)
+            if spelling not in self._learned:
+                self._learned.add(spelling)
+                self._learn_spellings(layers, number)
+
+    def _learn_spellings(self, layers: list[str], number: int) -> None:
+        # Escapes do not lengthen the placeholder, or a script would pass another one than its call has on record.
+        replacement = _Replacement(number, len(layers[-1]))
+        for layer in set(layers):
+            self._replacements.update(dict.fromkeys(escaped(layer), replacement))
+            for spelling in encoded(layer):
+                self._replacements.setdefault(spelling, _Replacement(number, len(spelling)))
 
     def _mask(self, text: str) -> str:
         masked = self._replace(text)
@@ -69,43 +97,37 @@ class Masker:
         return masked
 
     def _replace(self, text: str) -> str:
-        for spelling, number in self._numbers.items():
-            if spelling in text:
-                text = text.replace(spelling, _placeholder(number, len(spelling)))
-        for piece, number in self._pieces.items() if len(text) >= _SHORTEST_PART else ():
-            text = _without_beginning(text, piece, _placeholder(number, 0))
-            if piece[-_SHORTEST_PART:] in text:
-                text = _without_beginning(text[::-1], piece[::-1], _placeholder(number, 0), backwards=True)[::-1]
+        pieces = []
+        done = 0
+        for start, spelling in self._whole.whole_words(text):
+            end = start + len(spelling)
+            if start >= done:
+                pieces += [text[done:start], self._placeholder(*self._replacements[spelling])]
+            elif end > done:  # it overlaps the secret before it
+                pieces.append("x" * (end - done))
+            done = max(done, end)
+        pieces.append(text[done:])
+        between_cuts = "".join(pieces).split("…")
+        return "…".join(map(self._replace_cut_ends, between_cuts))
+
+    def _replace_cut_ends(self, text: str) -> str:
+        """Truncation leaves a part of a secret beside an ellipsis, or at either end of a text."""
+        if cut := self._beginnings.word_cut_short(text):
+            length, spelling = cut
+            text = text[:-length] + self._placeholder(self._replacements[spelling].number, length)
+        if cut := self._endings.word_cut_short(text[::-1]):
+            length, backwards = cut
+            text = self._placeholder(self._replacements[backwards[::-1]].number, length) + text[length:]
         return text
 
-
-def _placeholder(number: int, length: int) -> str:
-    name = f"MASKED_{number}"
-    return (name + "_" * (length > len(name))).ljust(length, "x")
-
-
-def _without_beginning(text: str, secret: str, name: str, backwards: bool = False) -> str:
-    """Truncation leaves the first part of a secret before an ellipsis, or at the end of a text."""
-    start = text.find(secret[:_SHORTEST_PART])
-    while start >= 0:
-        end = start + len(commonprefix([text[start : start + len(secret)], secret]))  # noqa: RUF071 (these are no paths)
-        if text[end : end + 1] in ("", "…"):
-            filler = f"{name}_".ljust(end - start, "x")[: max(end - start, len(name))]
-            text = text[:start] + filler[:: -1 if backwards else 1] + text[end:]
-        start = text.find(secret[:_SHORTEST_PART], end)
-    return text
-
-
-def _spellings(secret: str) -> Iterator[str]:
-    data = to_bytes(secret)
-    yield from (secret, quote(data, ""), json.dumps(secret)[1:-1], secret.replace("/", "\\/"))
-    if len(secret) >= 2 * _SHORTEST_PART:
-        yield from (secret.upper(), secret.lower())
-    if len(secret) >= _SHORTEST_PART:
-        yield data.hex()
-        for shift in range(3):  # inside other base64, these letters depend on the secret alone
-            encoded = base64.b64encode(bytes(shift) + data).decode()
-            yield encoded[(0, 2, 3)[shift] : (shift + len(data)) * 4 // 3]
+    def _placeholder(self, number: int, length: int) -> str:
+        shown = number + self._numbers_taken
+        if number in self._numeric:
+            return f"0{shown}".rjust(length, "9")
+        name = f"MASKED_{shown}"
+        if length <= len(name):
+            return name
+        return f"{name}_".ljust(length, "x")
 
 
 def _fields(record: Any) -> Iterator[tuple[str, Any]]:

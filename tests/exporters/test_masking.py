@@ -1,14 +1,22 @@
 import base64
 import json
 import random
+import re
 import string
 from urllib.parse import quote
 
 import pytest
 
+from inspector.analysis.secrets.detector import find_secrets
+from inspector.database.format import zstd
 from inspector.exporters.masking import Masker
+from inspector.exporters.secrets import secrets_in
 from inspector.timeline.truncation import fit_output
 from inspector.timeline.values import Item
+from tests.exporters.secret_forms import FORMS, ORDINARY
+from tests.reviewing import Sitting
+from tests.rollouts import Rollout
+from tests.support import import_here
 
 _seeded = random.Random(7)
 
@@ -105,3 +113,76 @@ def test_a_secret_that_was_cut_leaves_no_part():
 def test_json_stays_json():
     text = json.dumps({"password": "12345678", "port": 12345678})
     assert json.loads(Masker([text]).masked(text)) == {"password": "MASKED_1", "port": 12345678}
+
+
+def in_script(text):
+    literal = text.replace("\\", "\\\\").replace("'", "\\'").replace("\n", "\\n")
+    return f"await tools.exec_command({{cmd: '{literal}'}});"
+
+
+WRAPPINGS = {"plain": str, "json": lambda text: nested(text, 1), "deep": lambda text: nested(text, 3), "js": in_script}
+
+
+@pytest.mark.parametrize("wrap", WRAPPINGS.values(), ids=WRAPPINGS)
+def test_the_whole_value_goes_and_nothing_else(wrap):
+    for form in FORMS:
+        text = wrap(re.sub("[«»]", "", form))
+        masked = Masker([text]).masked(text)
+        assert re.sub(r"MASKED_\d+(_x*)?", "@@", masked) == wrap(re.sub("«.*?»", "@@", form))
+
+
+@pytest.mark.parametrize("wrap", WRAPPINGS.values(), ids=WRAPPINGS)
+def test_code_and_prose_stay(wrap):
+    assert [text for text in ORDINARY if find_secrets(wrap(text))] == []
+
+
+def test_spans_are_of_the_text_as_it_is_spelt():
+    text = json.dumps("\x1b[31mDB_PASS\x1b[0m='a\"b c&d'\nghp_" + "a1" * 18)
+    named, token = find_secrets(text)
+    assert (named.rule, text[slice(*named.spans[0])]) == ("name", 'a\\"b c&d')
+    assert (token.rule, text[slice(*token.spans[0])]) == ("format", "ghp_" + "a1" * 18)
+    assert next(secrets_in(text)) == ('a"b c&d',)
+
+
+@pytest.mark.parametrize("form", ["API_TOKEN={}", 'secret: "{}"'])
+def test_a_very_long_value_goes_whole(form):
+    text = form.format(noise(20_000))
+    assert Masker([text]).masked(text) == form.format("MASKED_1_".ljust(20_000, "x"))
+
+
+def test_secrets_that_overlap_both_go():
+    masker = Masker(["A_TOKEN=abc123-def456 B_TOKEN=def456-ghi789"])
+    assert masker.masked("abc123-def456-ghi789") == "MASKED_1_xxxxxxxxxxx"
+
+
+def test_a_number_stays_a_number():
+    text = '{"password":48151623,"port":1}'
+    assert json.loads(Masker([text]).masked(text)) == {"password": 99999901, "port": 1}
+
+
+async def test_an_export_with_every_form_in_scripts_and_results_replays(bench, elsewhere, export):
+    texts = [re.sub("[«»]", "", form) for form in FORMS]
+    scripts = (
+        " ".join(map(in_script, texts)),
+        'for (const one of await tools.read({name: "all"})) { text(one); await tools.mcp__s__send({one}); }',
+        "await tools.mcp__s__send({password: 48151623}); text({password: 48151623})",
+    )
+    path = await export((await Sitting.begin(bench, {"all": texts}, *scripts)).session)
+    written = zstd.decompress(path.read_bytes()).decode()
+    secrets = ["48151623", *re.findall("«(.*?)»", "\n".join(FORMS))]
+    assert [secret for secret in secrets if secret in written] == []
+    [copy] = import_here(elsewhere.database, path).sessions
+    assert [cell["replay"] for cell in await elsewhere.replayed(copy)] == ["same"] * 3
+
+
+async def test_a_rollout_replays_though_a_secret_had_escapes(bench, elsewhere, export, tmp_path):
+    rollout = Rollout(tmp_path, paginated=True)
+    login = {"password": 'a "quoted" pw'}
+    cell = rollout.exec(f"await tools.mcp__db__login({json.dumps(login)}); text(await tools.mcp__db__ping({{}}))")
+    rollout.mcp("db", "login", login, {"content": []})
+    rollout.mcp("db", "ping", {}, {"content": []})
+    cell.complete('{"content":[]}')
+    [session] = import_here(bench.database, rollout.write()).sessions
+    [copy] = import_here(elsewhere.database, await export(session)).sessions
+    assert export.last.secrets == 1
+    assert [cell["replay"] for cell in await elsewhere.replayed(copy)] == ["same"]

@@ -1,0 +1,1 @@
+"""Finds secrets in text. `detector.find_secrets` is the entry point."""
