@@ -13,7 +13,9 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-MOVED: dict[str, str] = {}
+MOVED: dict[str, str] = {
+    "inspector.cli.shapes": "inspector.api.shapes",
+}
 
 _Lookup = Callable[[], Any]
 
@@ -99,15 +101,7 @@ def _wrapper(reference: str) -> Callable[[_Lookup], _Lookup]:
     return register
 
 
-# Wrappers, each of the form:
-#
-#     @_wrapper("inspector.package.module:Name")
-#     def _name() -> type:
-#         from inspector.package.other import Other
-#
-#         class Name(Other): ...
-#
-#         return Name
+# Wrappers
 
 
 @_wrapper("inspector.workbench.session_tools:SessionTools")
@@ -129,3 +123,77 @@ def _session_tools() -> type:
             return await self._approvals.call(request, super().call)
 
     return SessionTools
+
+
+@_wrapper("inspector.cli.common:reading")
+def _reading() -> Any:
+    from contextlib import contextmanager
+
+    from inspector.api import Inspector
+
+    @contextmanager
+    def reading() -> Any:
+        with Inspector() as inspector:
+            yield inspector.reader
+
+    return reading
+
+
+@_wrapper("inspector.cli.common:as_owner")
+def _as_owner() -> Any:
+    from contextlib import closing
+
+    from inspector.api.running import with_workbench
+    from inspector.config.locations import inspector_home
+    from inspector.database.connection import Database
+    from inspector.database.reader import Reader
+
+    def as_owner(work: Any) -> Any:
+        with closing(Database(inspector_home())) as database:
+            return with_workbench(database, lambda control: work(control, Reader(database)))
+
+    return as_owner
+
+
+@_wrapper("inspector.cli.common:warn_of_failed")
+def _warn_of_failed() -> Any:
+    from inspector.api.running import server_failures
+    from inspector.cli.common import warn
+
+    def warn_of_failed(servers: Any) -> None:
+        for failure in server_failures(servers):
+            warn(failure)
+
+    return warn_of_failed
+
+
+@_wrapper("inspector.cli.approvals:answer_approvals")
+def _answer_approvals() -> Any:
+    from inspector.api import running
+    from inspector.cli.approvals import terminal_prompt
+    from inspector.cli.common import warn
+
+    async def answer_approvals(control: Any, approve_all: bool) -> None:
+        await running.answer_approvals(control, approve_all, terminal_prompt(), warn)
+
+    return answer_approvals
+
+
+@_wrapper("inspector.cli.printing:print_session")
+def _print_session() -> Any:
+    from inspector.api.shapes import add_steps, whole_session
+    from inspector.cli.common import print_json
+    from inspector.cli.printing import print_timeline
+
+    def print_session(reader: Any, name: str, as_json: bool, traces: Any = ()) -> Any:
+        session = reader.find_session(name)
+        recording = reader.recording(session.id)
+        shape = whole_session(session, recording)
+        add_steps(shape, traces)
+        if as_json:
+            print_json(shape)
+        else:
+            print_timeline(reader, session.id, shape["cells"] if traces else ())
+        return recording
+
+    return print_session

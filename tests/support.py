@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from inspector.cli.shapes import whole_session
+from inspector.api.shapes import whole_session
 from inspector.database.reader import Reader
 from inspector.workbench import control
 from inspector.workbench.control.replays import Replay

@@ -1,4 +1,4 @@
-"""Answers approvals for a command: all with yes, by asking at the terminal, or with no if nobody is there."""
+"""Asks for approval at the terminal."""
 
 import asyncio
 import sys
@@ -7,10 +7,10 @@ from textwrap import indent
 
 import click
 
-from inspector.cli.common import warn
+from inspector.api.running import Ask
 from inspector.timeline.text import visible
-from inspector.timeline.values import Approval, Decider
-from inspector.workbench.control import Control, Decide, PendingApproval
+from inspector.timeline.values import Approval
+from inspector.workbench.control import Control, PendingApproval
 
 _CHOICES = {
     "y": (Approval.ONCE, "Allowed once by the user"),
@@ -19,45 +19,9 @@ _CHOICES = {
 _DECLINED = (Approval.DECLINED, "Declined by the user")
 
 
-async def answer_approvals(control: Control, approve_all: bool) -> None:
-    """Runs until it is cancelled."""
-    changed = asyncio.Event()
-    control.subscribe(changed.set)
-    while await changed.wait():
-        changed.clear()
-        while answer := await _next_answer(control, approve_all):  # one answer may settle several
-            await control.send(answer)
-
-
-async def _next_answer(control: Control, approve_all: bool) -> Decide | None:
-    state = control.state()
-    for pending in state.approvals:
-        if approve_all and pending.by == Decider.APPROVAL and not pending.once_only:
-            decision = Approval.ONCE, "Allowed by --approve-all"
-        elif sys.stdin and sys.stdin.isatty():
-            decision = await _ask(control, pending)
-        elif state.windows:
-            continue
-        else:
-            warn(" ".join(filter(None, (f"{pending.tool} was refused.", pending.warning, _advice(pending)))))
-            decision = Approval.DECLINED, "Declined, because there was nobody to ask for approval"
-        return Decide(pending.call, *decision, pending.session)
-    return None
-
-
-def _advice(pending: PendingApproval) -> str:
-    nobody = "It needs approval, and there is no terminal or window to ask at."
-    if pending.by == Decider.GUARD:
-        return (
-            f"{nobody} --approve-all does not answer the flow guard; "
-            'unseen_flow = "allow" under [inspector.guard] in the configuration does.'
-        )
-    if pending.once_only:
-        return (
-            f"{nobody} --approve-all does not lift the sandbox; "
-            'sandbox_mode = "danger-full-access" in the configuration does.'
-        )
-    return f"{nobody} Pass --approve-all to allow it."
+def terminal_prompt() -> Ask | None:
+    """None if stdin is no terminal."""
+    return _ask if sys.stdin and sys.stdin.isatty() else None
 
 
 async def _ask(control: Control, pending: PendingApproval) -> tuple[Approval, str]:
@@ -66,7 +30,8 @@ async def _ask(control: Control, pending: PendingApproval) -> tuple[Approval, st
             click.echo(visible(line), err=True)
     for_session = "" if pending.once_only else "[a] this tool for the session, "
     click.echo(f"Allow this call? [y] once, {for_session}[N] no: ", err=True, nl=False)
-    loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes]()
+    loop = asyncio.get_running_loop()
+    lines = asyncio.Queue[bytes]()
 
     def read() -> None:
         # Unbuffered and in a daemon thread, so that a question left unanswered does not hold up the exit.

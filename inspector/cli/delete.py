@@ -1,10 +1,13 @@
+"""The `inspector delete` command."""
+
 import click
 
-from inspector.cli.common import as_owner, json_option, print_json, session_argument
-from inspector.database.reader import Reader
-from inspector.timeline.records import Session
-from inspector.workbench.control import Control
-from inspector.workbench.control.files import Delete
+from inspector.cli.common import (
+    json_option,
+    open_inspector,
+    print_json,
+    session_argument,
+)
 
 
 @click.command("delete")
@@ -12,14 +15,10 @@ from inspector.workbench.control.files import Delete
 @json_option
 def command(name: str, as_json: bool) -> None:
     """Delete a session, with the stored values that only it used."""
-
-    async def delete(control: Control, reader: Reader) -> Session:
-        session = reader.find_session(name)
-        await control.send(Delete(session.id))
-        return session
-
-    session = as_owner(delete)
+    with open_inspector() as inspector:
+        session = inspector.reader.find_session(name)
+        deleted = inspector.delete(session.id)
     if as_json:
-        print_json({"deleted": session.id})
+        print_json(deleted)
     else:
         click.echo(f"Deleted {session.id}  {session.title}")

@@ -1,12 +1,15 @@
-from pathlib import Path
+"""The `inspector export` command."""
 
 import click
 
-from inspector.cli.common import as_owner, json_option, print_json, session_argument
-from inspector.database.reader import Reader
+from inspector.cli.common import (
+    json_option,
+    open_inspector,
+    print_json,
+    session_argument,
+)
 from inspector.timeline.text import visible
-from inspector.workbench.control import Control
-from inspector.workbench.control.sharing import Export, Exported, ExportFormat
+from inspector.workbench.control.sharing import Exported, ExportFormat
 
 
 @click.command("export")
@@ -24,13 +27,9 @@ def command(name: str, path: str, kind: str | None, no_mask: bool, as_json: bool
     """Write a session as one file to share, with its secrets masked."""
     if path in ("", "-"):
         raise click.UsageError("-o needs a file's name: an export is not written to stdout.")
-    by_name = ExportFormat.HTML if Path(path).suffix.lower() in (".html", ".htm") else ExportFormat.INSPECTOR
-    chosen = ExportFormat(kind or by_name)
-
-    async def export(control: Control, reader: Reader) -> Exported:
-        return await control.send(Export(reader.find_session(name).id, path, chosen, mask=not no_mask))
-
-    exported = as_owner(export)
+    with open_inspector() as inspector:
+        exported = inspector.export(name, path, kind, mask=not no_mask)
     if as_json:
-        print_json({"path": path, "format": chosen, "bytes": exported.size, "secrets_masked": exported.secrets})
-    click.echo(visible(exported.summary), err=as_json)
+        print_json(exported)
+    summary = Exported(path, exported["bytes"], exported["secrets_masked"]).summary
+    click.echo(visible(summary), err=as_json)

@@ -1,15 +1,19 @@
+"""The `inspector findings` command."""
+
 from collections.abc import Iterator
-from typing import Any
 
 import click
 
-from inspector.analysis.findings.finding import Finding, Severity, grouped
+from inspector.analysis.findings.finding import Severity, grouped
 from inspector.analysis.review import Review
-from inspector.cli.common import as_owner, json_option, print_json, session_argument, warn
-from inspector.database.reader import Reader
+from inspector.cli.common import (
+    json_option,
+    open_inspector,
+    print_json,
+    session_argument,
+    warn,
+)
 from inspector.timeline.text import visible
-from inspector.workbench.control import Control
-from inspector.workbench.control.review import ReviewSession
 
 _MOST_NOTES = 3  # of one kind
 
@@ -22,31 +26,15 @@ _MOST_NOTES = 3  # of one kind
 @json_option
 def command(name: str, every_note: bool, as_json: bool) -> None:
     """List what went wrong in a session, or was hidden from the model."""
-
-    async def load(control: Control, reader: Reader) -> Review:
-        return await control.send(ReviewSession(reader.find_session(name).id))
-
-    review = as_owner(load)
-    if as_json:
-        print_json([_shape(finding) for finding in review.findings])
-    elif review.findings:
-        click.echo(visible("\n".join(_lines(review, every_note)).rstrip()))
-    else:
-        warn("Nothing was found in what is on record.")
-    if review.flows.caveat:
-        warn(review.flows.caveat)
-
-
-def _shape(finding: Finding) -> dict[str, Any]:
-    return {
-        "kind": finding.kind,
-        "severity": finding.severity,
-        "cell": str(finding.cell),
-        "call": finding.call and str(finding.call),
-        "message": finding.message,
-        "advice": finding.advice,
-        "evidence": "inferred" if finding.inferred else "recorded",
-    }
+    with open_inspector() as inspector:
+        if as_json:
+            print_json(inspector.findings(name))
+            return
+        review = inspector.review(name)
+        if review.findings:
+            click.echo(visible("\n".join(_lines(review, every_note)).rstrip()))
+        else:
+            warn("Nothing was found in what is on record.")
 
 
 def _lines(review: Review, every_note: bool) -> Iterator[str]:

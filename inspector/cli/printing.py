@@ -2,38 +2,27 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import click
 
-from inspector.cli.common import print_json
-from inspector.cli.shapes import whole_session
+from inspector.api import types
 from inspector.database.reader import Reader
 from inspector.script.positions import Positions
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Kind, Session
 from inspector.timeline.rows import row_of, without_opening_restarts
 from inspector.timeline.text import count, format_duration, format_size, one_line, visible
-from inspector.timeline.values import Evidence
-
-if TYPE_CHECKING:
-    from inspector.workbench.control.debugging import Traced
+from inspector.timeline.values import Evidence, Site
 
 
-def print_session(reader: Reader, name: str, as_json: bool, traces: Sequence["Traced"] = ()) -> Recording:
+def print_timeline(reader: Reader, name: str, traced: Sequence[types.Cell] = ()) -> None:
+    """`traced` has the cells with their steps, if those are to be listed."""
     session = reader.find_session(name)
-    recording = reader.recording(session.id)
-    if as_json:
-        shape = whole_session(session, recording)
-        for cell, trace in zip(shape["cells"], traces, strict=False):
-            cell |= {"steps": [site._asdict() for site in trace.steps], "steps_note": trace.note}
-        print_json(shape)
-    else:
-        click.echo(visible("\n".join(_lines(session, recording, traces))))
-    return recording
+    lines = _lines(session, reader.recording(session.id), traced)
+    click.echo(visible("\n".join(lines)))
 
 
-def _lines(session: Session, recording: Recording, traces: Sequence["Traced"]) -> Iterator[str]:
+def _lines(session: Session, recording: Recording, traced: Sequence[types.Cell]) -> Iterator[str]:
     yield session.title
     yield f"{session.id}  {session.origin}  {count(session.cell_count, 'cell')}"
     if tokens := recording.tokens:
@@ -51,7 +40,8 @@ def _lines(session: Session, recording: Recording, traces: Sequence["Traced"]) -
         if entry.kind == Kind.CELL:
             number, cell = cells[entry.id]
             yield from _cell_lines(number, cell)
-            yield from _step_lines(cell.source, traces[number - 1]) if traces else ()
+            if traced:
+                yield from _step_lines(traced[number - 1])
         else:
             row = row_of(entry)
             whole = entry.kind == Kind.PROBLEM and entry.body and recording.texts[entry.body.id]
@@ -80,12 +70,14 @@ def _cell_lines(number: int, cell: RecordedCell) -> Iterator[str]:
         yield f"  Replay: {verdict}. {entry.verdict_reason or ''}".rstrip()
 
 
-def _step_lines(source: str, trace: "Traced") -> Iterator[str]:
-    yield f"  {count(len(trace.steps), 'step')}. {trace.note or ''}".rstrip()
+def _step_lines(cell: types.Cell) -> Iterator[str]:
+    source = cell["source"]
+    steps = [Site(**step) for step in cell["steps"]]
+    yield f"  {count(len(steps), 'step')}. {cell['steps_note'] or ''}".rstrip()
     positions = Positions(source)
-    starts = {site: positions.index_of_offset(positions.offset_of_site(site)) for site in set(trace.steps)}
+    starts = {site: positions.index_of_offset(positions.offset_of_site(site)) for site in set(steps)}
     texts = {site: one_line(source[start : start + 400].splitlines()[0], 70) for site, start in starts.items()}
-    for site in trace.steps:
+    for site in steps:
         yield f"  {site.line:>5}:{site.column:<4} {texts[site]}"
 
 

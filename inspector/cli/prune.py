@@ -1,6 +1,12 @@
+"""The `inspector prune` command."""
+
 import click
 
-from inspector.cli.common import as_owner, json_option, print_json
+from inspector.cli.common import (
+    json_option,
+    open_inspector,
+    print_json,
+)
 from inspector.timeline.text import count
 from inspector.workbench.control.files import Prune
 
@@ -11,9 +17,12 @@ from inspector.workbench.control.files import Prune
 @json_option
 def command(days: int, dry_run: bool, as_json: bool) -> None:
     """Delete the sessions in which nothing has happened for some days."""
-    pruned = as_owner(lambda control, _: control.send(Prune(days, dry_run)))
-    if as_json:
-        print_json({"session_count": pruned.sessions, "dry_run": dry_run})
-    else:
-        only_here = f", {pruned.only_here:,} of which cannot be imported again" * bool(pruned.only_here)
-        click.echo(f"{'Would delete' if dry_run else 'Deleted'} {count(pruned.sessions, 'session')}{only_here}.")
+    with open_inspector() as inspector:
+        if as_json:
+            print_json(inspector.prune(days, dry_run))
+            return
+        pruned = inspector.send(Prune(days, dry_run))
+    line = f"{'Would delete' if dry_run else 'Deleted'} {count(pruned.sessions, 'session')}"
+    if pruned.only_here:
+        line += f", {pruned.only_here:,} of which cannot be imported again"
+    click.echo(f"{line}.")

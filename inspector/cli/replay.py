@@ -1,11 +1,15 @@
+"""The `inspector replay` command."""
+
 import click
 
-from inspector.cli.common import as_owner, json_option, session_argument
-from inspector.cli.printing import print_session
-from inspector.database.reader import Reader
+from inspector.cli.common import (
+    json_option,
+    open_inspector,
+    print_json,
+    session_argument,
+)
+from inspector.cli.printing import print_timeline
 from inspector.timeline.values import Verdict
-from inspector.workbench.control import Control
-from inspector.workbench.control.replays import Replay
 
 
 @click.command("replay")
@@ -16,10 +20,10 @@ def command(name: str, as_json: bool) -> int:
 
     The replay is a new session, and calls no real tool. Exits with 1 if a cell came out differently.
     """
-
-    async def replay(control: Control, reader: Reader) -> int:
-        replayed = await control.send(Replay(reader.find_session(name).id))
-        cells = print_session(reader, replayed, as_json).cells
-        return int(any(cell.entry.verdict == Verdict.DIFFERENT for cell in cells))
-
-    return as_owner(replay)
+    with open_inspector() as inspector:
+        replayed = inspector.replay(name)
+        if as_json:
+            print_json(replayed)
+        else:
+            print_timeline(inspector.reader, replayed["id"])
+    return int(any(cell["replay"] == Verdict.DIFFERENT for cell in replayed["cells"]))

@@ -1,19 +1,22 @@
-import asyncio
+"""The `inspector run` command."""
+
 import math
 from pathlib import Path
 
 import click
 
-from inspector.cli.approvals import answer_approvals
-from inspector.cli.common import approve_all_option, as_owner, config_option, json_option, warn_of_failed
-from inspector.cli.printing import print_session
-from inspector.database.reader import Reader
-from inspector.errors import InspectorError
+from inspector.cli.approvals import terminal_prompt
+from inspector.cli.common import (
+    approve_all_option,
+    config_option,
+    json_option,
+    open_inspector,
+    print_json,
+)
+from inspector.cli.printing import print_timeline
 from inspector.script.dialects.description import RUNNABLE
 from inspector.script.files import read_script
 from inspector.timeline.values import Dialect, Status
-from inspector.workbench.control import Control, NewSession, RunScript
-from inspector.workbench.control.debugging import TraceScript
 
 _WEEK = 7 * 86_400
 
@@ -51,23 +54,18 @@ def command(
         raise click.BadParameter("nan is not a number of seconds.", param_hint="'--timeout'")
     sources = [read_script(script) for script in scripts]
     title = ", ".join("stdin" if script == "-" else Path(script).name for script in scripts)
-
-    async def run(control: Control, reader: Reader) -> int:
-        session = await control.send(NewSession(title, config))
-        approver = asyncio.create_task(answer_approvals(control, approve_all))
-        statuses, traces = [], []
-        try:
-            for source in sources:
-                what = session, source, timeout, Dialect(dialect)
-                if steps:
-                    traces.append(await control.send(TraceScript(*what)))
-                statuses.append(traces[-1].status if steps else await control.send(RunScript(*what)))
-                if problem := control.state().problem:
-                    raise InspectorError(problem)
-        finally:
-            approver.cancel()
-            warn_of_failed(control.state().servers)
-        print_session(reader, session, as_json, traces)
-        return int(any(status != Status.COMPLETED for status in statuses))
-
-    return as_owner(run)
+    with open_inspector(config, warn_at_once=True) as inspector:
+        session = inspector.run(
+            *sources,
+            title=title,
+            dialect=dialect,
+            timeout=timeout,
+            steps=steps,
+            approve_all=approve_all,
+            ask=terminal_prompt(),
+        )
+        if as_json:
+            print_json(session)
+        else:
+            print_timeline(inspector.reader, session["id"], session["cells"] if steps else ())
+    return int(any(cell["status"] != Status.COMPLETED for cell in session["cells"]))

@@ -1,8 +1,13 @@
+"""The `inspector search` command."""
+
 import click
 
-from inspector.cli.common import json_option, print_json, reading, warn
-from inspector.config.locations import inspector_home
-from inspector.database.search import search_file
+from inspector.cli.common import (
+    json_option,
+    open_inspector,
+    print_json,
+    warn,
+)
 
 
 @click.command("search", context_settings={"ignore_unknown_options": True})  # people search for --flags
@@ -14,16 +19,11 @@ def command(text: str, limit: int, as_json: bool) -> None:
 
     Looks in scripts, arguments, results, outputs, messages and stored values.
     """
-    if not text:
-        raise click.UsageError("The text to search for is empty.")
-    if (hits := search_file(inspector_home(), text, limit)) is None:
-        with reading() as reader:
-            hits = reader.search(text, limit)
+    with open_inspector() as inspector:
+        hits = inspector.search(text, limit)
     if as_json:
-        print_json(
-            [{"session": hit.session, "cell": hit.cell and str(hit.cell), "preview": hit.preview} for hit in hits]
-        )
+        print_json(hits)
     elif hits:
-        click.echo("\n".join(f"{hit.session}  {hit.preview}" for hit in hits))
+        click.echo("\n".join(f"{hit['session']}  {hit['preview']}" for hit in hits))
     else:
         warn("Nothing found.")

@@ -1,7 +1,13 @@
+"""The `inspector sessions` command."""
+
 import click
 
-from inspector.cli.common import json_option, print_json, reading, warn
-from inspector.cli.shapes import session_summary
+from inspector.cli.common import (
+    json_option,
+    open_inspector,
+    print_json,
+    warn,
+)
 from inspector.timeline.records import Session
 from inspector.timeline.text import count, format_time
 
@@ -15,11 +21,12 @@ def session_line(session: Session) -> str:
 @json_option
 def command(as_json: bool) -> None:
     """List the sessions, newest first."""
-    with reading() as reader:
-        sessions = reader.sessions()
-    if as_json:
-        print_json([session_summary(session) for session in sessions])
-    elif sessions:
+    with open_inspector() as inspector:
+        if as_json:
+            print_json(inspector.sessions())
+            return
+        sessions = inspector.reader.sessions()
+    if sessions:
         click.echo("\n".join(map(session_line, sessions)))
     else:
         warn("No sessions yet. `inspector import` and `inspector run` make them.")

@@ -1,7 +1,14 @@
+"""The `inspector show` command."""
+
 import click
 
-from inspector.cli.common import json_option, reading, session_argument
-from inspector.cli.printing import print_session
+from inspector.cli.common import (
+    json_option,
+    open_inspector,
+    print_json,
+    session_argument,
+)
+from inspector.cli.printing import print_timeline
 
 
 @click.command("show")
@@ -12,5 +19,8 @@ def command(name: str, as_json: bool) -> None:
 
     SESSION is an id, a unique prefix of one, a Codex thread id, or `last`.
     """
-    with reading() as reader:
-        print_session(reader, name, as_json)
+    with open_inspector() as inspector:
+        if as_json:
+            print_json(inspector.show(name))
+        else:
+            print_timeline(inspector.reader, name)

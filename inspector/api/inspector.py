@@ -1,0 +1,237 @@
+"""The `Inspector` class. Each method imports what it needs, so that a quick command starts quickly."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Awaitable, Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar
+
+from inspector.config.locations import inspector_home
+from inspector.errors import InspectorError
+from inspector.timeline.text import count
+
+if TYPE_CHECKING:
+    from inspector.analysis.review import Review
+    from inspector.api import types
+    from inspector.api.running import Ask
+    from inspector.database.connection import Database
+    from inspector.database.reader import Reader
+    from inspector.workbench.control import Control
+    from inspector.workbench.control.command import Command
+
+T = TypeVar("T")
+StrPath: TypeAlias = str | os.PathLike[str]
+
+log = logging.getLogger(__name__)
+
+
+class Inspector:
+    """The sessions in one home folder, and all that the commands can do with them.
+
+    `home` and `config` default as on the command line. `warn` gets each line that a command would print on stderr.
+    A `session` is an id, a Codex thread id, a unique prefix of either, or "last".
+    Where a command would exit with status 2, its method raises `InspectorError`.
+    """
+
+    def __init__(
+        self, home: StrPath | None = None, config: StrPath | None = None, warn: Callable[[str], None] = log.warning
+    ) -> None:
+        self.home = Path(home).expanduser().absolute() if home else inspector_home()
+        self._config = str(Path(config).absolute()) if config else None
+        self._warn = warn
+        self._open_database: Database | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._open_database:
+            self._open_database.close()
+
+    def run(
+        self,
+        *sources: str,
+        title: str = "Script",
+        dialect: str = "codex",
+        timeout: float | None = None,
+        steps: bool = False,
+        approve_all: bool = False,
+        ask: Ask | None = None,
+    ) -> types.Session:
+        """Run each script as one cell of a new session, and go on after one that fails.
+
+        A call that needs approval is put to `ask`, unless `approve_all` answers it. With neither, it is declined.
+        """
+        from inspector.api import shapes
+        from inspector.api.running import Run
+
+        run = Run(sources, title, self._config, dialect, timeout, steps, approve_all, ask, self._warn)
+        session = self.show(self._with_workbench(run.start))
+        shapes.add_steps(session, run.traces)
+        return session
+
+    def tools(self) -> list[types.Tool]:
+        """The configured tools, as a model sees them. Starts the MCP servers to ask them."""
+        from inspector.api import shapes
+        from inspector.api.running import server_failures
+        from inspector.workbench.control.tools import ListConfiguredTools
+
+        catalog = self.send(ListConfiguredTools(self._config))
+        for tool in catalog.missing:
+            name = f"{tool.name} of {tool.server}" if tool.server else tool.name
+            self._warn(f"{name} is not offered. {tool.advice}")
+        for failure in server_failures(catalog.servers):
+            self._warn(failure)
+        if catalog.sandbox_problem:
+            self._warn(f"No sandbox can start, so each command and patch will ask first: {catalog.sandbox_problem}.")
+        return [shapes.tool(tool) for tool in catalog.tools]
+
+    def import_(self, *paths: StrPath, parallel: bool = False) -> types.Imported:
+        """Import files and folders, or with none, Codex's own sessions. A path that gives nothing is in `errors`.
+
+        `parallel` may fork, so it is for a process that does nothing else.
+        """
+        from inspector.workbench.importing import import_paths
+
+        imported = import_paths(self._database, [Path(path) for path in paths], lambda done: None, parallel)
+        warnings = imported.warnings + imported.errors
+        for message in warnings:
+            self._warn(message.replace("\n", " "))
+        if imported.left_out:
+            self._warn(
+                f"Left out {count(imported.left_out, 'session')} that you deleted or pruned. "
+                "To get one back, name its file: inspector import FILE"
+            )
+        result: types.Imported = {"sessions": imported.sessions, "warnings": warnings}
+        if imported.errors:
+            result["errors"] = imported.errors
+        return result
+
+    def sessions(self) -> list[types.SessionSummary]:
+        """All sessions, newest first."""
+        from inspector.api import shapes
+
+        return [shapes.session_summary(session) for session in self.reader.sessions()]
+
+    def show(self, session: str) -> types.Session:
+        """A session with all its cells and calls."""
+        from inspector.api import shapes
+
+        found = self.reader.find_session(session)
+        return shapes.whole_session(found, self.reader.recording(found.id))
+
+    def search(self, text: str, limit: int = 50) -> list[types.SearchHit]:
+        """Where a piece of text occurs, in any letter case, in all sessions."""
+        from inspector.database.search import search_file
+
+        if not text:
+            raise InspectorError("The text to search for is empty.")
+        hits = search_file(self.home, text, limit)
+        if hits is None:
+            hits = self.reader.search(text, limit)
+        return [
+            {"session": hit.session, "cell": str(hit.cell) if hit.cell else None, "preview": hit.preview}
+            for hit in hits
+        ]
+
+    def replay(self, session: str) -> types.Session:
+        """Run a session's cells again on their recorded results, as a new session. Calls no real tool."""
+        from inspector.workbench.control.replays import Replay
+
+        return self.show(self.send(Replay(self._id(session))))
+
+    def findings(self, session: str) -> list[types.Finding]:
+        """What went wrong in a session, or was hidden from the model."""
+        from inspector.api import shapes
+
+        return [shapes.finding(finding) for finding in self.review(session).findings]
+
+    def flows(self, session: str, verify: bool = False) -> list[types.Flow]:
+        """Text that went from a result into a later argument. `verify` replays with each strong flow's text altered."""
+        from inspector.api import shapes
+        from inspector.workbench.control.review import VerifyFlow
+
+        session_id = self._id(session)
+
+        async def find(control: Control) -> list[types.Flow]:
+            review = await self._review(control, session_id)
+            flows = []
+            for flow in review.flows.found:
+                check = await control.send(VerifyFlow(session_id, flow)) if verify and flow.strong else None
+                flows.append(shapes.flow(flow, check, review.cell_numbers))
+            return flows
+
+        return self._with_workbench(find)
+
+    def export(self, session: str, path: StrPath, format: str | None = None, mask: bool = True) -> types.Exported:
+        """Write a session as one file. `format` is "inspector" or "html"; by default the file's suffix decides."""
+        from inspector.workbench.control.sharing import Export, ExportFormat
+
+        is_html = Path(path).suffix.lower() in (".html", ".htm")
+        chosen = format or (ExportFormat.HTML if is_html else ExportFormat.INSPECTOR)
+        if chosen not in list(ExportFormat):
+            raise InspectorError(f"{chosen} is not a format. The formats are {' and '.join(ExportFormat)}.")
+        exported = self.send(Export(self._id(session), os.fspath(path), ExportFormat(chosen), mask))
+        return {"path": os.fspath(path), "format": chosen, "bytes": exported.size, "secrets_masked": exported.secrets}
+
+    def delete(self, session: str) -> types.Deleted:
+        """Delete a session, with the texts that only it used."""
+        from inspector.workbench.control.files import Delete
+
+        found = self.reader.find_session(session)
+        self.send(Delete(found.id))
+        return {"deleted": found.id}
+
+    def prune(self, older_than_days: int, dry_run: bool = False) -> types.Pruned:
+        """Delete the sessions in which nothing has happened for so long."""
+        from inspector.workbench.control.files import Prune
+
+        if older_than_days < 1:
+            raise InspectorError("The number of days must be at least 1.")
+        pruned = self.send(Prune(older_than_days, dry_run))
+        return {"session_count": pruned.sessions, "dry_run": dry_run}
+
+    # The next three give internal records, for the commands' text output.
+
+    @cached_property
+    def reader(self) -> Reader:
+        from inspector.database.reader import Reader
+
+        return Reader(self._database)
+
+    def review(self, session: str) -> Review:
+        session_id = self._id(session)
+        return self._with_workbench(lambda control: self._review(control, session_id))
+
+    def send(self, command: Command[T]) -> T:
+        return self._with_workbench(lambda control: control.send(command))
+
+    async def _review(self, control: Control, session_id: str) -> Review:
+        from inspector.workbench.control.review import ReviewSession
+
+        review = await control.send(ReviewSession(session_id))
+        if review.flows.caveat:
+            self._warn(review.flows.caveat)
+        return review
+
+    @property
+    def _database(self) -> Database:
+        from inspector.database.connection import Database
+
+        if not self._open_database:
+            self._open_database = Database(self.home)
+        return self._open_database
+
+    def _id(self, session: str) -> str:
+        return self.reader.find_session(session).id
+
+    def _with_workbench(self, work: Callable[[Control], Awaitable[T]]) -> T:
+        from inspector.api.running import with_workbench
+
+        return with_workbench(self._database, work)

@@ -1,0 +1,175 @@
+"""The JSON of the commands, as typed dictionaries. docs/commands.md explains each field.
+
+This is a public interface: add to it, never rename or remove.
+"""
+
+from typing import Any, NotRequired, TypedDict
+
+
+class Position(TypedDict):
+    line: int
+    column: int
+
+
+class Tokens(TypedDict):
+    responses: int
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+
+
+class Decision(TypedDict):
+    by: str
+    decision: str | None
+    reason: str
+
+
+class Edit(TypedDict):
+    part: str | None
+    original: str | None
+    edited: str | None
+
+
+class Call(TypedDict):
+    id: str
+    tool: str
+    arguments: Any
+    outcome: str | None
+    result: Any
+    error: str | None
+    evidence: str
+    partial: list[str]
+    conditional: bool
+    approval: str | None
+    decisions: list[Decision]
+    edits: list[Edit]
+    position: Position | None
+    started_at: str | None
+    duration_ms: float | None
+    candidates: NotRequired[list[str]]
+
+
+class Cell(TypedDict):
+    id: str
+    call_id: str | None
+    source: str
+    dialect: str
+    status: str | None
+    error: str | None
+    output: list[dict[str, str]]
+    notifications: list[str]
+    calls: list[Call]
+    store_writes: dict[str, Any] | None
+    edits: list[Edit]
+    waits: int
+    tokens: int | None
+    started_at: str | None
+    duration_ms: float | None
+    replay: NotRequired[str | None]
+    replay_reason: NotRequired[str | None]
+    steps: NotRequired[list[Position]]
+    steps_note: NotRequired[str | None]
+
+
+class Message(TypedDict):
+    role: str
+    text: str | None
+    at: str | None
+
+
+class SessionSummary(TypedDict):
+    id: str
+    title: str
+    origin: str
+    thread_id: str | None
+    parent: str | None
+    cwd: str | None
+    masked: bool
+    started_at: str
+    cell_count: int
+
+
+class Session(SessionSummary):
+    cells: list[Cell]
+    problems: list[str]
+    direct_calls: list[Call]
+    unattributed_calls: list[Call]
+    messages: list[Message]
+    tokens: Tokens | None
+    unknown_records: dict[str, int]
+
+
+class Finding(TypedDict):
+    kind: str
+    severity: str
+    cell: str
+    call: str | None
+    message: str
+    advice: str
+    evidence: str
+
+
+class Flow(TypedDict):
+    from_call: str
+    to_call: str
+    from_cell_number: int | None
+    to_cell_number: int | None
+    store_keys: list[str]
+    text: str
+    seen_by_model: bool
+    strength: str
+    copied_by_model: bool
+    from_tool: str
+    to_tool: str
+    result_path: str
+    argument_path: str
+    route: str
+    traits: list[str]
+    encoding: str | None
+    pieces: int
+    untrusted: bool
+    sensitive: bool
+    verification: str | None
+    verification_message: str | None
+
+
+class Tool(TypedDict):
+    name: str
+    server: str | None
+    description: str
+    own_description: str
+    read_only: bool
+    declaration: str | None
+    input_schema: Any
+    output_schema: Any
+    freeform: bool
+    losses: list[str]
+    own_name: str | None
+
+
+class SearchHit(TypedDict):
+    session: str
+    cell: str | None
+    preview: str
+
+
+class Imported(TypedDict):
+    sessions: list[str]
+    warnings: list[str]
+    errors: NotRequired[list[str]]  # if there are any: one for each path that gave nothing
+
+
+class Exported(TypedDict):
+    path: str
+    format: str
+    bytes: int
+    secrets_masked: int | None
+
+
+class Deleted(TypedDict):
+    deleted: str
+
+
+class Pruned(TypedDict):
+    session_count: int
+    dry_run: bool
