@@ -182,11 +182,17 @@ def _already_logged(connection: Connection, source: int, batch: Sequence[Stamped
     return next((count for count, one in enumerate(batch) if (one.position, one.part) not in logged), len(batch))
 
 
-def replace_rebuilt(connection: Connection, session_id: str, revision: int, batch: Sequence[Stamped]) -> None:
-    """Add what a scratch replay found. It is derived, so it stays out of the log, and replaces the last such."""
+def replace_rebuilt(
+    connection: Connection, session_id: str, revision: int, batch: Sequence[Stamped], even_if_grown: bool = False
+) -> None:
+    """Add what a scratch replay found. It is derived, so it stays out of the log, and replaces the last such.
+
+    A session that has grown since `revision` does not count as rebuilt, and takes the batch only `even_if_grown`.
+    """
     session = _session(connection, session_id)
-    if session.revision != revision:
-        return  # more evidence has arrived since; the next rebuild takes it in
+    has_grown = session.revision != revision
+    if has_grown and not even_if_grown:
+        return
     _forget_rebuilt(connection, session.number)
     prepared = prepare(batch)
     projection = _begin_projection(connection, session, prepared)
@@ -195,7 +201,8 @@ def replace_rebuilt(connection: Connection, session_id: str, revision: int, batc
         # Files tell of these only when the model was told.
         if fact.kind in (Kind.OUTPUT, Kind.NOTIFICATION):
             projection.move(fact, stamped.at)
-    _finish_projection(connection, session, projection, rebuilt_revision=revision + 1)
+    up_to_date = {} if has_grown else {"rebuilt_revision": revision + 1}
+    _finish_projection(connection, session, projection, **up_to_date)
 
 
 def _forget_rebuilt(connection: Connection, session: int) -> None:

@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 from inspector.analysis.flows.flow import Effect, Flow, Sight, Verification
 from inspector.debugger.replay import Replayed, replay_session
 from inspector.runtime.pool import WorkerPool
+from inspector.script.syntax import uses_store
 from inspector.timeline.events import CallEnded, CallStarted, CellEnded
 from inspector.timeline.json_text import is_json
 from inspector.timeline.recording import RecordedCell, Recording
@@ -44,7 +45,7 @@ async def verify_flow(pool: WorkerPool, recording: Recording, flow: Flow) -> Ver
     cells = [
         other
         for other in recording.cells
-        if other is cell or (other.entry.at < cell.entry.at and "store" in other.source)
+        if other is cell or (other.entry.at < cell.entry.at and uses_store(other.source))
     ]
     plain = await _run(pool, _lenient(recording, cells), cell)
     if target.key not in plain.calls:

@@ -1,15 +1,23 @@
-"""Runs one recorded cell again. Its calls are answered from the recording, in the recorded order, or not at all."""
+"""Runs one recorded cell again, on its recorded results and in their recorded order.
+
+Replays and re-runs both use `Playback`, and differ in their `Policy`. Nothing here reads the database.
+Time is that of the recording, so a timer or a recorded call takes no real time.
+"""
 
 import asyncio
-import heapq
 import json
 import re
 import time
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
+from inspector.debugger.cutoff import Cutoff
 from inspector.debugger.recorded_calls import RecordedCalls, recorded_reply
+from inspector.debugger.schedule import Schedule
 from inspector.runtime.evaluation import (
+    DebugReport,
     Evaluation,
     Idle,
     Report,
@@ -21,38 +29,24 @@ from inspector.runtime.evaluation import (
     YieldAsked,
 )
 from inspector.runtime.pool import WorkerPool
-from inspector.runtime.stepping import Paused, Seen, Stepped, Unhooked
+from inspector.runtime.stepping import Paused
 from inspector.runtime.tool_source import Reply, Tool, load_catalog
-from inspector.timeline.events import (
-    CallEnded,
-    CallStarted,
-    CellEnded,
-    ClockRead,
-    Event,
-    Notified,
-    OutputAdded,
-    StoreRead,
-    StoreWritten,
-    TimerFired,
-)
+from inspector.timeline.events import CallEnded, CallStarted, CellEnded, ClockRead, Event, TimerFired
 from inspector.timeline.recording import RecordedCell
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import JsonText
-from inspector.timeline.values import COMMITTING, Dialect, Outcome, Status
+from inspector.timeline.values import COMMITTING, Dialect, Outcome
 
-_BASE_SECONDS, _MOST_SECONDS = 10.0, 300.0
+_BASE_SECONDS = 10.0
+_MOST_SECONDS = 300.0
 _GRACE_SECONDS = 0.3  # for a cell that was cut short, once it has repeated all that is on record
 _NOT_A_TOOL = re.compile(r"TypeError: tools\.(\w+) is not a function")
-_KINDS = {
-    OutputAdded: Kind.OUTPUT,
-    Notified: Kind.NOTIFICATION,
-    StoreRead: Kind.STORE_READ,
-    StoreWritten: Kind.STORE_WRITE,
-}
 
 
 @dataclass(slots=True)
 class Played:
+    """What a script did when it ran on its recording."""
+
     seed: int
     tools: list[Tool]
     events: list[tuple[Event, int]] = field(default_factory=list)  # timed as in the recording
@@ -66,6 +60,37 @@ class Played:
     set_timers: bool = False
     reshaped: list[str] = field(default_factory=list)  # results that it got with fields missing
     tape: Tape | None = None
+    stuck: bool = False  # it was left waiting, with nothing more to deliver
+    yields: int = 0  # how often it called `yield_control()`
+
+
+class OpenCall(NamedTuple):
+    """A call that the script is waiting for."""
+
+    started: CallStarted
+    recorded: Entry | None
+    reply: Reply | None  # none unless the whole of it is on record
+
+
+class Policy:
+    """Decides what happens at a call with no recorded answer. This one is a replay's: the script stops there."""
+
+    # Whether a user watches the run. Then it has no timeout, and may go on past the end of the recording.
+    interactive = False
+
+    async def answer(self, call: OpenCall) -> Reply | None:
+        """Called when a call is due. Without a reply the script stops."""
+        return call.reply
+
+    def record(self, event: Event, at: int) -> int:
+        """Called with each event as it happens. Returns the time to give it, which may be later."""
+        return at
+
+    def take(self, report: DebugReport) -> None:
+        """Called for a script that runs under the debugger."""
+
+    async def keep_up(self) -> None:
+        """Called between batches of events, to slow down a script that floods whoever records them."""
 
 
 def was_cut_short(cell: RecordedCell) -> bool:
@@ -74,168 +99,251 @@ def was_cut_short(cell: RecordedCell) -> bool:
 
 
 async def play(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, JsonText], exact: bool = False) -> Played:
-    """With `exact`, a result that its record has reshaped counts as missing."""
+    """Replays a cell on a store, in a worker. With `exact`, a reshaped result counts as missing."""
     script = script_of(cell, store)
     worker = await pool.acquire(cell.entry.time_zone)
     try:
-        return await _Playback(cell, script, Evaluation(worker, script, taped=True), exact).run()
+        playback = Playback(cell, script, Policy(), exact=exact)
+        return await playback.run(Evaluation(worker, script, taped=True))
     finally:
         pool.release(worker)
 
 
 def script_of(cell: RecordedCell, store: Mapping[str, JsonText]) -> Script:
-    if (catalog := load_catalog(cell.text(cell.entry.catalog))) is not None:
-        tools = catalog
-    elif cell.entry.dialect != Dialect.CODEX:
-        takes_text = {call.name: (cell.text(call.body) or "")[:1] == '"' for call in cell.calls}
-        tools = [Tool(name, "", freeform=freeform) for name, freeform in takes_text.items()]
-    else:
-        freeform = {"apply_patch", *(call.name for call in cell.calls if (cell.text(call.body) or "")[:1] == '"')}
-        tools = [Tool(name, "", freeform=True) for name in sorted(freeform)]
+    catalog = load_catalog(cell.text(cell.entry.catalog))
+    readings = []
+    for entry in cell.of(Kind.CLOCK):
+        readings += json.loads(cell.text(entry.body) or "[]")
     return Script(
         cell.entry.key,
         cell.source,
-        tools,
+        _tools_from_calls(cell) if catalog is None else catalog,
         store,
         seed=cell.entry.seed or 0,
         any_tool=catalog is None,
         absent_tools=_NOT_A_TOOL.findall(cell.error or ""),
         started_at=cell.entry.at,
         dialect=cell.entry.dialect,
-        readings=[reading for entry in cell.of(Kind.CLOCK) for reading in json.loads(cell.text(entry.body) or "[]")],
+        readings=readings,
     )
 
 
-class _Playback:
-    def __init__(self, cell: RecordedCell, script: Script, evaluation: Evaluation, exact: bool) -> None:
-        self._cell, self._evaluation, self._exact = cell, evaluation, exact
-        self._played = Played(script.seed, list(script.tools), features=evaluation.features_used, tape=evaluation.tape)
-        self._cut_short = was_cut_short(cell)
-        self._now = self._last_row = cell.entry.at
-        known_times = [child.ended_at or child.at for kind in Kind for child in cell.of(kind)]
-        self._horizon = cell.entry.ended_at or max(known_times, default=cell.entry.at)
-        self._timer_times = {timer.timer: timer.at for timer in cell.of(Kind.TIMER)}
-        self._to_repeat = {kind: len(cell.of(kind)) for kind in (Kind.CALL, *_KINDS.values())}
-        if not cell.ran_here:
-            self._to_repeat[Kind.OUTPUT] = sum(bool(cell.text(output.body)) for output in cell.of(Kind.OUTPUT))
-        # A file has no timers, so in a replay they run a little ahead. The last answer shows where to stop.
-        last_answer_is_whole = cell.entry.status == Status.TERMINATED and not cell.entry.truncations
-        self._fully_known = set(_KINDS.values()) if cell.ran_here else {Kind.OUTPUT} if last_answer_is_whole else set()
-        self._unused = RecordedCalls(cell)
-        self._to_repeat[Kind.CALL] = len(self._unused.remaining())
-        self._in_flight: dict[int, Entry] = {}
-        self._due: list[tuple[int, bool, int]] = []  # time, whether it is a timer, and its number
-        self._cleared: set[int] = set()
+def _tools_from_calls(cell: RecordedCell) -> list[Tool]:
+    """Without a catalog, the recorded arguments tell which tools take a string."""
+    takes_text = {call.name for call in cell.calls if (cell.text(call.body) or "").startswith('"')}
+    if cell.entry.dialect == Dialect.CODEX:
+        return [Tool(name, "", freeform=True) for name in sorted({"apply_patch", *takes_text})]
+    names = dict.fromkeys(call.name for call in cell.calls)
+    return [Tool(name, "", freeform=name in takes_text) for name in names]
 
-    async def run(self) -> Played:
-        allowed = _BASE_SECONDS + min(3 * (self._horizon - self._now) / 1e6, _MOST_SECONDS)
-        deadline, going = time.monotonic() + allowed, True
-        while going:
-            if self._cut_short and not self._due and max(self._to_repeat.values()) <= 0:
-                deadline = min(deadline, time.monotonic() + _GRACE_SECONDS)
-            try:
-                async with asyncio.timeout(deadline - time.monotonic()):
-                    going = all(map(self._take, await self._evaluation.read()))
-            except TimeoutError:
-                self._played.timed_out, going = True, False
-        return self._finish()
+
+class Playback:
+    """Drives one evaluation of a recorded cell: matches its calls, and delivers results and timers."""
+
+    def __init__(
+        self, cell: RecordedCell, script: Script, policy: Policy, *, exact: bool = False, edited: bool = False
+    ) -> None:
+        self.played = Played(script.seed, list(script.tools), ended_at=cell.entry.at)
+        self.diverged = False  # it was edited, or got an answer that is not the recorded one
+        self._cell = cell
+        self._policy = policy
+        self._exact = exact
+        self._now = cell.entry.at
+        self._last_row = cell.entry.at
+        self._horizon = _last_recorded_time(cell)
+        self._clock_shift = (script.started_at or cell.entry.at) - cell.entry.at
+        timers = cell.of(Kind.TIMER) if script.source == cell.source else []
+        self._timer_times = {timer.timer: timer.at for timer in timers}
+        self._unused = RecordedCalls(cell)
+        self._recorded_keys = {call.key for call in cell.calls}
+        self._schedule = Schedule()
+        self._open: dict[int, OpenCall] = {}
+        self._abandoned: deque[int] = deque()  # open calls that the recorded run did not wait for
+        self._cutoff = Cutoff(cell) if was_cut_short(cell) else None
+        self._deadline: float | None = None
+        self._paused = False
+        if edited:
+            self._diverge()
+
+    async def run(self, evaluation: Evaluation) -> Played:
+        """`played` is complete afterwards, even if this is cancelled."""
+        self.played.features = evaluation.features_used
+        self.played.tape = evaluation.tape
+        if not self._policy.interactive:
+            recorded_seconds = (self._horizon - self._now) / 1e6
+            self._deadline = time.monotonic() + _BASE_SECONDS + min(3 * recorded_seconds, _MOST_SECONDS)
+        try:
+            while await self._take_batch(evaluation):
+                await self._policy.keep_up()
+        finally:
+            self._finish()
+        return self.played
+
+    def _diverge(self) -> None:
+        self.diverged = True
+        self._cutoff = None
+        self._deadline = None
+
+    async def _take_batch(self, evaluation: Evaluation) -> bool:
+        """Returns whether to go on, as do the methods that it calls."""
+        try:
+            async with asyncio.timeout(self._seconds_left()):
+                reports = await evaluation.read()
+        except TimeoutError:
+            self.played.timed_out = True
+            return False
+        for report in reports:
+            self._paused = isinstance(report, Paused) or (self._paused and isinstance(report, DebugReport))
+            if isinstance(report, Idle):
+                going = await self._deliver_next(evaluation)
+            else:
+                going = self._take(report)
+            if not going:
+                return False
+        return True
+
+    def _seconds_left(self) -> float | None:
+        now = time.monotonic()
+        if self._paused:
+            self._deadline = None
+        elif self._cutoff and self._cutoff.reached and not self._schedule:
+            grace = now + _GRACE_SECONDS
+            self._deadline = min(self._deadline or grace, grace)
+        return None if self._deadline is None else self._deadline - now
 
     def _take(self, report: Report) -> bool:
-        """Returns whether to go on."""
-        match report:
-            case Idle():
-                return not self._played.unrecorded and self._deliver_next()
-            case CellEnded():
-                self._played.ending = report
-                return False
-            case TimerSet():
-                self._played.set_timers = True
-                natural = None if self._cell.ran_here else self._now + max(int(report.delay_ms), 1) * 1000
-                if due := self._timer_times.get(report.timer, natural):
-                    heapq.heappush(self._due, (due, True, report.timer))
-            case TimerCleared():
-                self._cleared.add(report.timer)
-            case CallStarted():
-                return self._call(report)
-            case YieldAsked() | ClockRead() | Paused() | Seen() | Stepped() | Unhooked():
-                pass
-            case _:
-                if (kind := _KINDS.get(type(report))) and self._is_past_the_recording(kind, report):
-                    return False
-                self._add_row(report, self._now)
-        return True
-
-    def _is_past_the_recording(self, kind: Kind, event: ScriptEvent) -> bool:
-        if isinstance(event, OutputAdded) and not event.value and not self._cell.ran_here:
-            return False  # a file may have dropped it
-        self._to_repeat[kind] -= 1
-        return self._cut_short and kind in self._fully_known and self._to_repeat[kind] < 0
-
-    def _call(self, call: CallStarted) -> bool:
-        assert call.arguments is not None
-        assert call.sequence is not None
-        if self._cut_short and not self._to_repeat[Kind.CALL] and not self._cell.from_rollout:
+        if isinstance(report, CellEnded):
+            self.played.ending = report
             return False
-        if not (recorded := self._unused.take(call.tool, call.arguments, call.sequence)):
-            unrecorded = replace(call, call=f"{call.call}/unrecorded")  # its own key may be that of a recorded call
-            self._played.unrecorded.append(unrecorded)
-            self._add_row(unrecorded, self._now)
-            return True
-        self._in_flight[call.sequence] = recorded
-        self._to_repeat[Kind.CALL] -= 1
-        self._add_row(replace(call, call=recorded.key), recorded.at)
-        if recorded.ended_at and recorded.status != Outcome.CANCELLED and recorded.ended_at <= self._horizon:
-            heapq.heappush(self._due, (recorded.ended_at, False, call.sequence))
+        if isinstance(report, TimerSet):
+            self._set_timer(report)
+        elif isinstance(report, TimerCleared):
+            self._schedule.clear_timer(report.timer)
+        elif isinstance(report, YieldAsked):
+            self.played.yields += 1
+        elif isinstance(report, DebugReport):
+            self._policy.take(report)
+        elif isinstance(report, ScriptEvent) and not isinstance(report, ClockRead):
+            return self._take_event(report)
         return True
 
-    def _deliver_next(self) -> bool:
-        while self._due:
-            at, is_timer, number = heapq.heappop(self._due)
-            if is_timer and (number in self._cleared or (self._cut_short and at > self._horizon)):
+    def _take_event(self, event: ScriptEvent) -> bool:
+        if self._cutoff and self._cutoff.excludes(event):
+            return False
+        if isinstance(event, CallStarted):
+            is_repeated = self._start_call(event)
+        else:
+            self._add_row(event, self._now)
+            is_repeated = True
+        if self._cutoff and is_repeated:
+            self._cutoff.count(event)
+        return True
+
+    def _set_timer(self, timer: TimerSet) -> None:
+        self.played.set_timers = True
+        natural = self._now + max(int(timer.delay_ms), 1) * 1000
+        recorded = self._timer_times.get(timer.timer)
+        if recorded is not None and not (self.diverged and recorded < self._now):
+            self._schedule.add_timer(timer.timer, recorded)
+        elif self.diverged or not self._cell.ran_here:
+            self._schedule.add_timer(timer.timer, natural)
+        elif self._policy.interactive:
+            # It never fired in the recorded run, so it comes after everything that did.
+            self._schedule.add_timer(timer.timer, natural + self._horizon - self._cell.entry.at)
+
+    def _start_call(self, call: CallStarted) -> bool:
+        """Returns whether it is on record."""
+        assert call.sequence is not None
+        recorded = self._unused.take(call.tool, call.arguments or "{}", call.sequence)
+        if not recorded:
+            call = replace(call, call=self._unused_key(call.call))
+            self.played.unrecorded.append(call)
+            self._open[call.sequence] = OpenCall(call, None, None)
+            self._add_row(call, self._now)
+            self._schedule.add_call(call.sequence, 0)  # before anything else
+            return False
+        started = replace(call, call=recorded.key)
+        reply = None if self._exact and recorded.reshaped else recorded_reply(self._cell, recorded)
+        self._open[call.sequence] = OpenCall(started, recorded, reply)
+        self._add_row(started, recorded.at)
+        was_cancelled = recorded.status == Outcome.CANCELLED
+        if recorded.ended_at and recorded.ended_at <= self._horizon and not was_cancelled:
+            self._schedule.add_call(call.sequence, recorded.ended_at)
+        elif self._policy.interactive and not (self._cutoff and was_cancelled):
+            self._abandoned.append(call.sequence)
+        return True
+
+    def _unused_key(self, key: str) -> str:
+        while key in self._recorded_keys:
+            key += "/unrecorded"
+        return key
+
+    async def _deliver_next(self, evaluation: Evaluation) -> bool:
+        while due := self._schedule.pop():
+            if due.is_timer and self._cutoff and due.at > self._horizon:
                 continue
-            self._now = max(self._now, at)
-            if is_timer:
-                self._played.events.append((TimerFired(self._cell.entry.key, number), self._now))
-                self._evaluation.fire(number, self._now)
-                return True
-            if not (reply := self._recorded_reply(self._in_flight[number])):
-                return False
-            if self._in_flight[number].reshaped:
-                self._played.reshaped.append(reply.result or "")
-            self._end_call(self._in_flight.pop(number), reply)
-            self._evaluation.complete(number, reply, self._now)
+            self._now = max(self._now, due.at)
+            if not due.is_timer:
+                return await self._answer(evaluation, due.number)
+            self._now = self._record(TimerFired(self._cell.entry.key, due.number), self._now)
+            evaluation.fire(due.number, self._now + self._clock_shift)
             return True
+        if self._abandoned:
+            return await self._answer(evaluation, self._abandoned.popleft())
+        self.played.stuck = True
         return False
 
-    def _recorded_reply(self, call: Entry) -> Reply | None:
-        return None if self._exact and call.reshaped else recorded_reply(self._cell, call)
+    async def _answer(self, evaluation: Evaluation, sequence: int) -> bool:
+        call = self._open[sequence]
+        reply = await self._policy.answer(call)
+        if not reply:
+            return False
+        del self._open[sequence]
+        if call.recorded and reply == call.reply:
+            if call.recorded.reshaped:
+                self.played.reshaped.append(reply.result or "")
+            ended_at = self._end_as_recorded(call.recorded, reply)
+        else:
+            self._diverge()
+            outcome = Outcome.RESOLVED if reply.error is None else Outcome.REJECTED
+            ended = CallEnded(call.started.call, outcome, reply.result, reply.error, terse=reply.terse)
+            ended_at = self._record(ended, self._now)
+        self._now = max(self._now, ended_at)
+        evaluation.complete(sequence, reply, self._now + self._clock_shift)
+        return True
 
-    def _end_call(self, call: Entry, reply: Reply) -> None:
-        ended = CallEnded(call.key, Outcome(call.status or Outcome.UNKNOWN), reply.result, reply.error)
-        ended = replace(ended, reshaped=call.reshaped, terse=reply.terse)
-        self._played.events.append((ended, call.ended_at or self._now))
-
-    def _leave_open(self, call: str) -> None:
-        """Without any end, a call would look pending for as long as this process lives."""
-        outcome = Outcome.CANCELLED if self._played.ending else Outcome.UNKNOWN
-        self._played.events.append((CallEnded(call, outcome), max(self._now, self._last_row)))
+    def _end_as_recorded(self, call: Entry, reply: Reply) -> int:
+        outcome = Outcome(call.status or Outcome.UNKNOWN)
+        ended = CallEnded(call.key, outcome, reply.result, reply.error, reshaped=call.reshaped, terse=reply.terse)
+        return self._record(ended, call.ended_at or self._now)
 
     def _add_row(self, event: ScriptEvent, at: int) -> None:
-        self._last_row = max(self._last_row + 1, at)
-        self._played.events.append((event, self._last_row))
+        self._last_row = self._record(event, max(self._last_row + 1, at))
 
-    def _finish(self) -> Played:
-        played = self._played
+    def _record(self, event: Event, at: int) -> int:
+        at = self._policy.record(event, at)
+        self.played.events.append((event, at))
+        return at
+
+    def _finish(self) -> None:
+        """Ends every open call, which would otherwise look pending for as long as this process lives."""
+        played = self.played
         played.ended_at = self._now
         played.unmade = self._unused.remaining()
-        for call in self._in_flight.values():
-            if reply := self._recorded_reply(call):  # it arrived, but the script had not needed it
-                self._end_call(call, reply)
-            elif call.status == Outcome.CANCELLED and (played.ending or self._cut_short):
-                self._end_call(call, Reply())
+        outcome = Outcome.CANCELLED if played.ending or self._policy.interactive else Outcome.UNKNOWN
+        for started, recorded, reply in self._open.values():
+            if recorded and reply and not self.diverged:  # it arrived, but the script had not needed it
+                self._end_as_recorded(recorded, reply)
+            elif recorded and recorded.status == Outcome.CANCELLED and (played.ending or self._cutoff):
+                self._end_as_recorded(recorded, Reply())
             else:
-                played.unanswered.append(call)
-                self._leave_open(call.key)
-        for unrecorded in played.unrecorded:
-            self._leave_open(unrecorded.call)
-        return played
+                if recorded:
+                    played.unanswered.append(recorded)
+                self._record(CallEnded(started.call, outcome), max(self._now, self._last_row))
+
+
+def _last_recorded_time(cell: RecordedCell) -> int:
+    if cell.entry.ended_at:
+        return cell.entry.ended_at
+    times = (child.ended_at or child.at for kind in Kind for child in cell.of(kind))
+    return max(times, default=cell.entry.at)

@@ -1,10 +1,12 @@
-"""Finds the record that answers a call which a replay makes."""
+"""Finds the record that answers a call which a replay or a re-run makes."""
 
 from collections import defaultdict, deque
 from collections.abc import Hashable
 
+from inspector.errors import InspectorError
 from inspector.runtime.tool_source import Reply
 from inspector.timeline.arguments import canonical, gist
+from inspector.timeline.debugging import check_json
 from inspector.timeline.recording import RecordedCell
 from inspector.timeline.records import Entry
 from inspector.timeline.text import JsonText
@@ -12,6 +14,8 @@ from inspector.timeline.values import Evidence
 
 
 class RecordedCalls:
+    """A cell's recorded calls, each of which answers one call with the same tool and arguments."""
+
     def __init__(self, cell: RecordedCell) -> None:
         self._from_rollout = cell.from_rollout
         self._unused: defaultdict[tuple[str, Hashable], deque[Entry]] = defaultdict(deque)
@@ -20,22 +24,36 @@ class RecordedCalls:
                 continue  # it holds no answer, and a replay that does not make it has missed nothing
             arguments = cell.text(call.body)
             if arguments and not call.body_is_partial:
-                likeness: Hashable = canonical(arguments)
+                self._unused[call.name, canonical(arguments)].append(call)
             else:
-                likeness = gist(arguments) if self._from_rollout else call.sequence
-            self._unused[call.name, likeness].append(call)
+                self._unused[call.name, self._loose_key(arguments, call.sequence)].append(call)
 
     def take(self, tool: str, arguments: JsonText, sequence: int) -> Entry | None:
         same = self._unused[tool, canonical(arguments)]
-        same = same or self._unused[tool, gist(arguments) if self._from_rollout else sequence]
+        same = same or self._unused[tool, self._loose_key(arguments, sequence)]
         return same.popleft() if same else None
 
     def remaining(self) -> list[Entry]:
         return [call for calls in self._unused.values() for call in calls]
 
+    def _loose_key(self, arguments: JsonText | None, sequence: int | None) -> Hashable:
+        """What tells a call apart when its arguments are not wholly on record."""
+        return gist(arguments) if self._from_rollout else sequence
+
 
 def recorded_reply(cell: RecordedCell, call: Entry) -> Reply | None:
     """Nothing unless the whole of it is on record."""
-    if not (call.result or call.error) or call.result_is_partial:
+    if not (call.result or call.error) or call.result_is_partial or is_malformed(cell, call):
         return None
     return Reply(cell.text(call.result), cell.text(call.error), call.terse)
+
+
+def is_malformed(cell: RecordedCell, call: Entry) -> bool:
+    """Whether its recorded result is not JSON, so that no script can be given it."""
+    if not call.result or call.result_is_partial:
+        return False
+    try:
+        check_json(cell.text(call.result) or "", "result")
+    except InspectorError as error:
+        return not isinstance(error.__context__, RecursionError)  # V8 reads deeper than Python
+    return False

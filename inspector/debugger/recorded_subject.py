@@ -1,5 +1,6 @@
-"""A recorded cell as something to step through: its tape, and how far that can be believed."""
+"""Prepares a replayed cell for the debugger: its tape, how far that can be believed, and where to pause first."""
 
+from inspector.debugger.answers import comparable, recorded_output
 from inspector.debugger.debugger import Subject
 from inspector.debugger.playback import was_cut_short
 from inspector.debugger.replay import Replayed
@@ -14,6 +15,7 @@ from inspector.timeline.records import Entry, Kind
 from inspector.timeline.values import Evidence, Verdict
 
 _Moment = CallStarted | OutputAdded | Notified | StoreRead | StoreWritten
+_SCRIPT_KINDS = (Kind.CALL, Kind.OUTPUT, Kind.NOTIFICATION, Kind.STORE_READ, Kind.STORE_WRITE)
 
 
 def _moments(replayed: Replayed) -> list[_Moment]:
@@ -21,8 +23,10 @@ def _moments(replayed: Replayed) -> list[_Moment]:
 
 
 def subject_of(session: str, replayed: Replayed) -> Subject:
-    cell, played = replayed.cell, replayed.played
-    verdict, reason = replayed.judged.verdict, replayed.judged.reason
+    cell = replayed.cell
+    played = replayed.played
+    verdict = replayed.judged.verdict
+    reason = replayed.judged.reason
     if not played.tape:
         raise InspectorError("This cell was refused, so there is nothing to step through.")
     durations = {call.key: call.duration or 0 for call in cell.calls}
@@ -39,70 +43,97 @@ def subject_of(session: str, replayed: Replayed) -> Subject:
         subject.notes = [f"Stepping ends where the recording does. {reason} {unrepeatable(cell, played) or ''}".strip()]
         subject.ending = "The recording goes no further"
     else:
-        subject.notes = [f"Some values may differ from the original's. {replayed.doubt}"] * bool(replayed.doubt)
-        failure = cell.error and f"The script failed: {error_line(cell.error)}"
-        subject.ending = "The recording goes no further" if was_cut_short(cell) else failure or "The script completed"
+        if replayed.doubt:
+            subject.notes = [f"Some values may differ from the original's. {replayed.doubt}"]
+        if was_cut_short(cell):
+            subject.ending = "The recording goes no further"
+        elif cell.error:
+            subject.ending = f"The script failed: {error_line(cell.error)}"
+        else:
+            subject.ending = "The script completed"
     return subject
 
 
 def _first_doubtful(replayed: Replayed) -> int:
     """How many events come before the first that rests on an unknown value, or that the recording contradicts."""
-    cell, moments = replayed.cell, _moments(replayed)
-    different = replayed.judged.verdict == Verdict.DIFFERENT
-    outputs = {cell.text(output.body) for output in cell.of(Kind.OUTPUT)}
+    cell = replayed.cell
+    outputs = {recorded_output(cell, output) for output in cell.of(Kind.OUTPUT)}
     writes = {(write.name, cell.text(write.body)) for write in cell.of(Kind.STORE_WRITE)}
+
+    def is_contradicted(event: _Moment) -> bool:
+        if isinstance(event, OutputAdded):
+            return bool(event.value) and comparable(event.item) not in outputs
+        if isinstance(event, StoreWritten):
+            return cell.ran_here and (event.name, event.value) not in writes
+        return event in replayed.played.unrecorded
+
+    moments = _moments(replayed)
     for number, event in enumerate(moments):
         if isinstance(event, StoreRead) and event.name in replayed.lacking:
             return number
-        if different and (
-            event in replayed.played.unrecorded
-            or (isinstance(event, OutputAdded) and event.value and event.value not in outputs)
-            or (isinstance(event, StoreWritten) and cell.ran_here and (event.name, event.value) not in writes)
-        ):
+        if replayed.judged.verdict == Verdict.DIFFERENT and is_contradicted(event):
             return number
     return len(moments)
 
 
 def goal_for(replayed: Replayed, entry_id: int | None) -> Goal:
     """The moment of an entry, or of the last one before it that the script itself made."""
-    children = replayed.cell.children
-    place = next((place for place, child in enumerate(children, 1) if child.id == entry_id), 0)
-    if place and (call := children[place - 1].call_key):  # a decision or an edit
-        place = next(
-            (place for place, child in enumerate(children, 1) if child.key == call and child.kind == Kind.CALL), 0
-        )
-    for number, child in enumerate(reversed(children[:place])):
-        if goal := _moment_of(replayed, child):
+    entries = _entries_up_to(replayed.cell.children, entry_id)
+    for entry in reversed(entries):
+        goal = _moment_of(replayed, entry)
+        if goal:
             return goal
-        if not number and child.kind in (Kind.CALL, Kind.OUTPUT, Kind.NOTIFICATION, Kind.STORE_READ, Kind.STORE_WRITE):
+        if entry is entries[-1] and entry.kind in _SCRIPT_KINDS:
             raise InspectorError(f"A replay does not get as far as this. {replayed.judged.reason or ''}".strip())
     return Goal(step=1)
 
 
+def _entries_up_to(children: list[Entry], entry_id: int | None) -> list[Entry]:
+    """A decision or an edit stands for its call."""
+    chosen = next((child for child in children if child.id == entry_id), None)
+    if chosen and chosen.call_key:
+        key = chosen.call_key
+        chosen = next((child for child in children if child.kind == Kind.CALL and child.key == key), None)
+    return children[: children.index(chosen) + 1] if chosen else []
+
+
 def _moment_of(replayed: Replayed, entry: Entry) -> Goal | None:
-    cell, moments = replayed.cell, _moments(replayed)
     if entry.kind == Kind.CALL:
-        calls = [event for event in moments if isinstance(event, CallStarted)]
-        found = [call for call in calls if call.call == entry.key]
-        if entry.evidence == Evidence.INFERRED:
-            found = [call for call in calls if (call.tool, call.site) == (entry.name, entry.site)]
-        return Goal(kind="call", number=found[0].sequence or 0) if found else None
+        return _call_moment(replayed, entry)
     if entry.kind in (Kind.STORE_READ, Kind.STORE_WRITE):
-        number, kind = int(entry.key.rpartition("/")[2]), StoreRead if entry.kind == Kind.STORE_READ else StoreWritten
-        return (
-            Goal(kind=entry.kind, number=number)
-            if 0 < number <= sum(isinstance(one, kind) for one in moments)
-            else None
-        )
+        return _store_moment(replayed, entry)
     if entry.kind in (Kind.OUTPUT, Kind.NOTIFICATION):
-        # A file may lack some, so these are found by their text.
-        alike = [child.id for child in cell.children if (child.kind, child.body) == (entry.kind, entry.body)]
-        text, is_output = cell.text(entry.body), entry.kind == Kind.OUTPUT
-        numbers = [
-            event.index
-            for event in moments
-            if (isinstance(event, OutputAdded) and is_output and event.value == text)
-            or (isinstance(event, Notified) and not is_output and event.text == text)
-        ][alike.index(entry.id) :]
-        return Goal(kind="output" if is_output else "notify", number=numbers[0]) if numbers else None
+        return _output_moment(replayed, entry)
     return None
+
+
+def _call_moment(replayed: Replayed, entry: Entry) -> Goal | None:
+    calls = [event for event in _moments(replayed) if isinstance(event, CallStarted)]
+    if entry.evidence == Evidence.INFERRED:
+        found = [call for call in calls if call.tool == entry.name and call.site == entry.site]
+    else:
+        found = [call for call in calls if call.call == entry.key]
+    return Goal(kind="call", number=found[0].sequence or 0) if found else None
+
+
+def _store_moment(replayed: Replayed, entry: Entry) -> Goal | None:
+    number = int(entry.key.rpartition("/")[2])
+    event_type = StoreRead if entry.kind == Kind.STORE_READ else StoreWritten
+    count = sum(isinstance(event, event_type) for event in _moments(replayed))
+    return Goal(kind=entry.kind, number=number) if 0 < number <= count else None
+
+
+def _output_moment(replayed: Replayed, entry: Entry) -> Goal | None:
+    """A file may lack some outputs and notifications, so these are found by their text."""
+    cell = replayed.cell
+    text = recorded_output(cell, entry)
+    moments = _moments(replayed)
+    if entry.kind == Kind.OUTPUT:
+        kind = "output"
+        numbers = [one.index for one in moments if isinstance(one, OutputAdded) and comparable(one.item) == text]
+    else:
+        kind = "notify"
+        numbers = [one.index for one in moments if isinstance(one, Notified) and one.text == text]
+    alike = [child.id for child in cell.children if child.kind == entry.kind and child.body == entry.body]
+    occurrence = alike.index(entry.id)
+    return Goal(kind=kind, number=numbers[occurrence]) if occurrence < len(numbers) else None

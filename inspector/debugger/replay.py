@@ -4,40 +4,38 @@ Cells meet only in the store, so they run one at a time, each on the commits tha
 """
 
 import re
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
-from inspector.debugger.carried_over import clock_events, interventions
+from inspector.debugger.answers import repeat_answers
+from inspector.debugger.carried_over import clock_events, end_time, interventions, recorded_ending, start_event
 from inspector.debugger.playback import Played, play, was_cut_short
-from inspector.debugger.replayed_store import Commit, ReplayedStore, Stored
-from inspector.debugger.verdicts import judge, repeat_answers, unrepeatable
+from inspector.debugger.replayed_store import Commit, ReplayedStore, Stored, known_values
+from inspector.debugger.verdicts import judge, unrepeatable
 from inspector.runtime.pool import WorkerPool
 from inspector.script.dialects.description import RUNNABLE
 from inspector.script.syntax import storable_keys
 from inspector.timeline.answers import Answer
-from inspector.timeline.events import (
-    Answered,
-    CellEnded,
-    CellStarted,
-    Event,
-    OutputAdded,
-    ReplayJudged,
-    StoreRead,
-    StoreWritten,
-)
+from inspector.timeline.events import Answered, CellEnded, Event, OutputAdded, ReplayJudged, StoreRead, StoreWritten
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind
-from inspector.timeline.text import dump_json
+from inspector.timeline.text import JsonText, dump_json
 from inspector.timeline.values import COMMITTING, Status, Verdict
 
 _RESHAPED = "It used a result of which the rollout keeps only some fields."
 _EARLIER_TURN = "It was stored in an earlier turn, and a rollout does not always show that Codex was restarted."
 _FIELDS_NOT_KEPT = re.compile("chunk_id|wall_time_seconds|original_token_count|_meta")
 
+Player: TypeAlias = Callable[[RecordedCell, Mapping[str, JsonText], bool], Awaitable[Played]]
+"""Runs a cell on a store, as `play` does."""
+
 
 @dataclass(frozen=True, slots=True)
 class Replayed:
+    """One replayed cell: its events, its verdict, and what it leaves in the store."""
+
     cell: RecordedCell
     events: list[tuple[Event, int]]
     judged: ReplayJudged
@@ -45,30 +43,6 @@ class Replayed:
     played: Played
     lacking: frozenset[str]  # the keys that it loads and whose values are unknown
     doubt: str | None
-
-
-async def replay_session(pool: WorkerPool, recording: Recording) -> AsyncIterator[Replayed]:
-    cells = {cell.entry.id: cell for cell in recording.cells}
-    store = ReplayedStore({})
-    for entry in recording.top_level:
-        store.advance(entry.at)
-        if entry.kind == Kind.RESTART:
-            store = ReplayedStore({})
-        elif entry.kind == Kind.MESSAGE and entry.name != "assistant":
-            store.held = {name: replace(held, earlier_turn=True) for name, held in store.held.items()}
-        elif entry.kind == Kind.STORE_WRITE and entry.removed:
-            store.held.pop(entry.name, None)
-        elif entry.kind == Kind.STORE_WRITE:
-            value = recording.texts[entry.body.id] if entry.body else None
-            store.held[entry.name] = Stored(value, missing=value is None, doubt=entry.doubt)
-        elif entry.kind == Kind.CELL and entry.dialect in RUNNABLE:
-            replayed = await _replay_cell(pool, cells[entry.id], store)
-            store.expect(replayed.commit)
-            yield replayed
-
-
-async def replay_alone(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, Stored]) -> Replayed:
-    return await _replay_cell(pool, cell, ReplayedStore(store))
 
 
 class _Attempt(NamedTuple):
@@ -79,88 +53,97 @@ class _Attempt(NamedTuple):
     reason: str
 
 
-async def _attempt(pool: WorkerPool, cell: RecordedCell, held: Mapping[str, Stored], exact: bool = False) -> _Attempt:
-    values = {name: one.value for name, one in held.items() if one.value is not None}
-    ran = cell.entry.status != Status.REJECTED
-    played = await play(pool, cell, values, exact) if ran else Played(0, [], ended_at=cell.entry.at)
-    ending = _ending(cell, played)
-    answers = list(repeat_answers(cell, played, ending.error))
-    attempt = _Attempt(played, ending, answers, *judge(cell, played, answers))
-    if played.reshaped and (attempt.verdict == Verdict.DIFFERENT or _needs_lost_fields(cell, played)):
-        return await _attempt(pool, cell, held, exact=True)  # it stops at that result, and so shows nothing made up
+def replay_session(pool: WorkerPool, recording: Recording) -> AsyncIterator[Replayed]:
+    return replay_with(partial(play, pool), recording)
+
+
+async def replay_with(player: Player, recording: Recording) -> AsyncIterator[Replayed]:
+    """The same as `replay_session`, with another way to run a cell."""
+    cells = {cell.entry.id: cell for cell in recording.cells}
+    store = ReplayedStore({})
+    for entry in recording.top_level:
+        store.advance(entry.at)
+        if entry.kind != Kind.CELL:
+            store.apply(entry, recording.texts)
+        elif entry.dialect in RUNNABLE:
+            replayed = await _replay_cell(player, cells[entry.id], store)
+            store.expect(replayed.commit)
+            yield replayed
+
+
+async def replay_alone(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, Stored]) -> Replayed:
+    return await _replay_cell(partial(play, pool), cell, ReplayedStore(store))
+
+
+async def _replay_cell(player: Player, cell: RecordedCell, store: ReplayedStore) -> Replayed:
+    attempt = await _best_attempt(player, cell, store)
+    played = attempt.played
+    loaded = _loaded_from_others(played, store)
+    missing = [name for name, held in loaded.items() if held.missing]
+    unsure = any(held.unsure or (held.earlier_turn and cell.from_rollout) for held in loaded.values())
+    inherited = _inherited_doubt(loaded)
+
+    if missing:
+        reason = f"It loads {dump_json(missing[0])}, which an incomplete cell may have stored."
+        attempt = attempt._replace(verdict=Verdict.INCOMPLETE, reason=reason)
+    elif attempt.verdict == Verdict.DIFFERENT and inherited:
+        verdict = Verdict.INCOMPLETE if unsure else Verdict.DIFFERENT
+        attempt = attempt._replace(verdict=verdict, reason=f"{attempt.reason} {inherited}")
+
+    doubt = _doubt(cell, attempt, inherited)
+    commit = _commit(cell, attempt, doubt, store)
+    if played.reshaped or (cell.from_rollout and unsure):
+        writes = {name: replace(held, unsure=True) for name, held in commit.writes.items()}
+        commit = replace(commit, writes=writes)
+    events = _events(cell, attempt, doubt, commit.at)
+    judged = ReplayJudged(cell.entry.key, attempt.verdict, attempt.reason)
+    return Replayed(cell, events, judged, commit, played, frozenset(missing), doubt)
+
+
+async def _best_attempt(player: Player, cell: RecordedCell, store: ReplayedStore) -> _Attempt:
+    """A rollout can hide a restart. A cell that comes out the same only without earlier turns' values shows one."""
+    attempt = await _attempt(player, cell, store.held)
+    if not cell.from_rollout:
+        return attempt
+    loaded = _loaded_from_others(attempt.played, store)
+    older = {name: held for name, held in loaded.items() if held.earlier_turn}
+    are_certain = not any(held.missing or held.unsure for held in older.values())
+    if older and are_certain and attempt.verdict != Verdict.SAME:
+        this_turn = {name: held for name, held in store.held.items() if not held.earlier_turn}
+        afresh = await _attempt(player, cell, this_turn)
+        if afresh.verdict == Verdict.SAME:
+            store.held = this_turn
+            return afresh
+    for name, held in older.items():
+        store.held[name] = replace(held, doubt=held.doubt or _EARLIER_TURN)
     return attempt
+
+
+async def _attempt(player: Player, cell: RecordedCell, held: Mapping[str, Stored], exact: bool = False) -> _Attempt:
+    if cell.entry.status == Status.REJECTED:
+        played = Played(0, [], ended_at=cell.entry.at)
+    else:
+        played = await player(cell, known_values(held), exact)
+    if was_cut_short(cell):
+        ending = recorded_ending(cell)
+    else:
+        ending = played.ending or CellEnded(cell.entry.key, Status.UNFINISHED)
+    answers = list(repeat_answers(cell, played, ending.error))
+    verdict, reason = judge(cell, played, answers)
+    if played.reshaped and (verdict == Verdict.DIFFERENT or _needs_lost_fields(cell, played)):
+        return await _attempt(player, cell, held, exact=True)  # it stops at that result, so shows nothing made up
+    return _Attempt(played, ending, answers, verdict, reason)
 
 
 def _needs_lost_fields(cell: RecordedCell, played: Played) -> bool:
-    passed_on = [event.value for event, _ in played.events if isinstance(event, StoreWritten | OutputAdded)]
-    whole = any(result in value for value in filter(None, passed_on) for result in played.reshaped)
-    return whole or bool(_FIELDS_NOT_KEPT.search(cell.source))
-
-
-async def _best_attempt(pool: WorkerPool, cell: RecordedCell, store: ReplayedStore) -> _Attempt:
-    """A rollout can hide a restart. A cell that comes out the same only without earlier turns' values shows one."""
-    attempt = await _attempt(pool, cell, store.held)
-    loaded = _loaded_from_others(attempt.played, store) if cell.from_rollout else {}
-    older = [name for name, held in loaded.items() if held.earlier_turn]
-    if older and attempt.verdict != Verdict.SAME:
-        this_turn = {name: held for name, held in store.held.items() if not held.earlier_turn}
-        afresh = await _attempt(pool, cell, this_turn)
-        if afresh.verdict == Verdict.SAME and not any(loaded[name].missing or loaded[name].unsure for name in older):
-            store.held = this_turn
-            return afresh
-    for name in older:
-        store.held[name] = replace(loaded[name], doubt=loaded[name].doubt or _EARLIER_TURN)
-    return attempt
-
-
-async def _replay_cell(pool: WorkerPool, cell: RecordedCell, store: ReplayedStore) -> Replayed:
-    entry = cell.entry
-    played, ending, answers, verdict, reason = await _best_attempt(pool, cell, store)
-    loaded = _loaded_from_others(played, store)
-    missing = frozenset(name for name, held in loaded.items() if held.missing)
-    if (lacking := next((name for name in loaded if name in missing), None)) is not None:
-        verdict, reason = (
-            Verdict.INCOMPLETE,
-            f"It loads {dump_json(lacking)}, which an incomplete cell may have stored.",
-        )
-    inherited = next((f"It loads {dump_json(name)}. {held.doubt}" for name, held in loaded.items() if held.doubt), None)
-    unsure = any(held.unsure or (held.earlier_turn and cell.from_rollout) for held in loaded.values())
-    if verdict == Verdict.DIFFERENT and inherited:
-        reason = f"{reason} {inherited}"
-        verdict = Verdict.INCOMPLETE if unsure else verdict
-    doubt = reason if verdict != Verdict.SAME else unrepeatable(cell, played) or inherited
-    doubt = doubt or (_RESHAPED if played.reshaped else None)
-
-    commit = _commit(cell, played, ending, verdict, doubt, store)
-    if played.reshaped or (cell.from_rollout and unsure):
-        commit = replace(commit, writes={name: replace(held, unsure=True) for name, held in commit.writes.items()})
-    events: list[tuple[Event, int]] = [(_started(cell, played), entry.at), *clock_events(cell), *interventions(cell)]
-    for event, at in played.events:
-        events.append((replace(event, doubt=doubt) if isinstance(event, StoreWritten) else event, at))
-    for recorded, _, answered in answers:
-        if ending.status != Status.UNFINISHED or answered.status in (Status.RUNNING, Status.ABORTED):
-            events.append((_fitting(answered, ending), recorded.at))
-    events.append((ending, commit.at))
-    return Replayed(cell, events, ReplayJudged(entry.key, verdict, reason), commit, played, missing, doubt)
-
-
-def _ending(cell: RecordedCell, played: Played) -> CellEnded:
-    entry = cell.entry
-    if was_cut_short(cell):
-        status = Status.UNFINISHED if entry.status in (None, Status.RUNNING) else Status(entry.status or "")
-        return CellEnded(entry.key, status, cell.error, fault=entry.fault)
-    return played.ending or CellEnded(entry.key, Status.UNFINISHED)
-
-
-def _fitting(answered: Answered, ending: CellEnded) -> Answered:
-    """A last answer whose header no longer tells the truth gets one that does."""
-    if answered.header is None or answered.status in (Status.RUNNING, ending.status):
-        return answered
-    return replace(answered, status=ending.status, header=answered.header.replace(answered.status, ending.status, 1))
+    passed_on = [event.value or "" for event, _ in played.events if isinstance(event, StoreWritten | OutputAdded)]
+    passes_on_whole = any(result in value for value in passed_on if value for result in played.reshaped)
+    return passes_on_whole or bool(_FIELDS_NOT_KEPT.search(cell.source))
 
 
 def _loaded_from_others(played: Played, store: ReplayedStore) -> dict[str, Stored]:
-    loaded, own = {}, set()
+    loaded = {}
+    own = set()
     for event, _ in played.events:
         if isinstance(event, StoreWritten):
             own.add(event.name)
@@ -169,39 +152,65 @@ def _loaded_from_others(played: Played, store: ReplayedStore) -> dict[str, Store
     return loaded
 
 
-def _commit(
-    cell: RecordedCell, played: Played, ending: CellEnded, verdict: Verdict, doubt: str | None, store: ReplayedStore
-) -> Commit:
-    entry = cell.entry
-    at = entry.ended_at or max((at for _, at in played.events), default=entry.at)
-    yields = [answer for answer in cell.answers if answer.status == Status.RUNNING] if not cell.ran_here else []
-    if yields and played.ending:
-        # A file tells only when a `wait` noticed the end, and which earlier ones did not.
-        at = min(at, max([played.ended_at, *(answer.at for answer in yields if answer.name == "wait")]))
-    # Codex commits a cell that ends with nobody waiting, and writes nothing about it.
-    unseen = entry.status == Status.UNFINISHED and bool(yields) and yields[-1] == cell.answers[-1]
-    if entry.status not in COMMITTING and not unseen:
+def _inherited_doubt(loaded: Mapping[str, Stored]) -> str | None:
+    for name, held in loaded.items():
+        if held.doubt:
+            return f"It loads {dump_json(name)}. {held.doubt}"
+    return None
+
+
+def _doubt(cell: RecordedCell, attempt: _Attempt, inherited: str | None) -> str | None:
+    """Why the values of this replay may not be the original's."""
+    if attempt.verdict != Verdict.SAME:
+        return attempt.reason
+    reshaped = _RESHAPED if attempt.played.reshaped else None
+    return unrepeatable(cell, attempt.played) or inherited or reshaped
+
+
+def _commit(cell: RecordedCell, attempt: _Attempt, doubt: str | None, store: ReplayedStore) -> Commit:
+    at = end_time(cell, attempt.played)
+    unseen = _may_have_ended_unseen(cell)
+    if cell.entry.status not in COMMITTING and not unseen:
         return Commit(at, {})
-    missing = verdict == Verdict.INCOMPLETE or ending.status not in COMMITTING
+    has_ended = attempt.ending.status in COMMITTING
+    missing = attempt.verdict == Verdict.INCOMPLETE or not has_ended
     keys = storable_keys(cell.source) if missing else set()
-    writes = {
-        name: replace(store.held.get(name, store.absent), missing=True, doubt=doubt)
-        for name in (store.held if keys is None else keys)
-    }
-    for event, _ in played.events if ending.status in COMMITTING else ():
-        if isinstance(event, StoreWritten):
-            writes[event.name] = Stored(event.value, missing, doubt)
+    writes = {}
+    for name in store.held if keys is None else keys:
+        writes[name] = replace(store.held.get(name, store.absent), missing=True, doubt=doubt)
+    if has_ended:
+        for event, _ in attempt.played.events:
+            if isinstance(event, StoreWritten):
+                writes[event.name] = Stored(event.value, missing, doubt)
     return Commit(at, writes, any_key=keys is None, unseen=unseen)
 
 
-def _started(cell: RecordedCell, played: Played) -> CellStarted:
-    return CellStarted(
-        cell.entry.key,
-        cell.source,
-        cell.entry.call_id,
-        dialect=cell.entry.dialect,
-        catalog=cell.text(cell.entry.catalog),
-        seed=played.seed,
-        time_zone=cell.entry.time_zone,
-        cwd=cell.entry.cwd,
-    )
+def _may_have_ended_unseen(cell: RecordedCell) -> bool:
+    """Codex commits a cell that ends with nobody waiting, and writes nothing about it."""
+    if cell.ran_here or cell.entry.status != Status.UNFINISHED or not cell.answers:
+        return False
+    return cell.answers[-1].status == Status.RUNNING
+
+
+def _events(cell: RecordedCell, attempt: _Attempt, doubt: str | None, ended_at: int) -> list[tuple[Event, int]]:
+    ending = attempt.ending
+    events: list[tuple[Event, int]] = [(start_event(cell, cell.source), cell.entry.at)]
+    events += clock_events(cell)
+    events += interventions(cell)
+    for event, at in attempt.played.events:
+        if isinstance(event, StoreWritten):
+            event = replace(event, doubt=doubt)
+        events.append((event, at))
+    for recorded, _, answered in attempt.answers:
+        if ending.status != Status.UNFINISHED or answered.status in (Status.RUNNING, Status.ABORTED):
+            events.append((_with_status_of(ending, answered), recorded.at))
+    events.append((ending, ended_at))
+    return events
+
+
+def _with_status_of(ending: CellEnded, answered: Answered) -> Answered:
+    """A last answer's header must tell how the replay ended, not how the recording did."""
+    if answered.header is None or answered.status in (Status.RUNNING, ending.status):
+        return answered
+    header = answered.header.replace(answered.status, ending.status, 1)
+    return replace(answered, status=ending.status, header=header)

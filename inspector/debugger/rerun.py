@@ -1,192 +1,258 @@
-"""Runs a recorded cell again with an edited script or edited results.
+"""Runs recorded cells again with an edited script or edited results.
 
 Unlike a replay it may go another way, so at a call that the recording cannot answer it asks what to do.
-Time is that of the recording: a timer or a recorded call takes no real time.
+With no edits it repeats its origin: the same times, the same yields and the same output limits.
 """
 
-import heapq
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import TypeAlias, cast
 
-from inspector.debugger.carried_over import clock_events, interventions
-from inspector.debugger.playback import script_of
-from inspector.debugger.recorded_calls import RecordedCalls, recorded_reply
-from inspector.runtime.evaluation import Evaluation, Idle, Report, ScriptEvent, TimerCleared, TimerSet, within_limit
+from inspector.debugger.answers import answers_as_changed, repeat_answers
+from inspector.debugger.carried_over import (
+    clock_events,
+    end_time,
+    interventions,
+    recorded_ending,
+    start_event,
+    surroundings,
+)
+from inspector.debugger.playback import OpenCall, Playback, Played, Policy, script_of, was_cut_short
+from inspector.debugger.replayed_store import Commit, ReplayedStore, Stored, known_values
+from inspector.runtime.cell import Cell, Overseer
+from inspector.runtime.evaluation import DebugReport, Evaluation, Tape, within_limit
 from inspector.runtime.pool import WorkerPool
-from inspector.runtime.tool_source import Reply
+from inspector.runtime.stepping import Order
+from inspector.runtime.tool_source import Reply, Request, Tool
 from inspector.script.pragma import PragmaError, read_pragma
 from inspector.timeline import events as e
-from inspector.timeline.answers import Budget, compose, header_for
-from inspector.timeline.recording import RecordedCell
-from inspector.timeline.records import Entry, Kind
+from inspector.timeline.recording import RecordedCell, Recording
+from inspector.timeline.records import Entry
 from inspector.timeline.text import JsonText, dump_json
 from inspector.timeline.truncation import DEFAULT_MAX_TOKENS
-from inspector.timeline.values import COMMITTING, Item, Outcome, Status
+from inspector.timeline.values import COMMITTING, Status
 
-Ask = Callable[[e.CallStarted, JsonText | None], Awaitable[Reply | None]]
+Ask: TypeAlias = Callable[[e.CallStarted, JsonText | None], Awaitable[Reply | None]]
 """Gets a call and the part of its result that is on record. No reply ends the re-run."""
+
+Perform: TypeAlias = Callable[[Request], Awaitable[Reply]]
+Intercept: TypeAlias = Callable[[Request, Perform], Awaitable[Reply]]
+"""May hold or edit a call on its way to its answer, as a stage of the gate does."""
+
+
+async def _pass_on(request: Request, perform: Perform) -> Reply:
+    return await perform(request)
+
+
+class _Ended(Exception):
+    """The user ended the re-run at a call."""
 
 
 @dataclass(slots=True)
-class Course:
+class RerunContext:
     """What the cells of one re-run share."""
 
     pool: WorkerPool
     record_at: Callable[[e.Event, int], None]
     keep_up: Callable[[], Awaitable[None]]
     ask: Ask
-    store: dict[str, JsonText | None] = field(default_factory=dict)  # none where the value is unknown
-    time: int = 0
+    store: ReplayedStore
+    overseer: Overseer = field(default_factory=Overseer)
+    intercept: Intercept = _pass_on
+    time: int = 0  # of the latest event
+    shift: int = 0  # how much longer than in the recording the cells so far have taken
+    diverged: bool = False  # some cell was edited, or got another answer
+    ended: bool = False  # by the user
 
     def record(self, event: e.Event, not_before: int = 0) -> None:
         self.time = max(self.time + 1, not_before)
         self.record_at(event, self.time)
 
+    def carry_over(self, recording: Recording, entry: Entry) -> None:
+        """Repeats an entry from between the cells."""
+        for event, at in surroundings(recording, [entry]):
+            if isinstance(event, e.StoreWritten):
+                event = replace(event, index=entry.id)  # several can share a time
+            self.record_at(event, at + self.shift)
+        self.store.advance(entry.at + self.shift)
+        self.store.apply(entry, recording.texts)
 
-async def rerun_cell(course: Course, cell: RecordedCell, source: str, results: Mapping[str, Reply]) -> Status:
-    key = cell.entry.key
-    known = {name: value for name, value in course.store.items() if value is not None}
-    script = replace(script_of(cell, known), source=source, started_at=max(course.time + 1, cell.entry.at))
-    catalog = cell.text(cell.entry.catalog)
-    started = e.CellStarted(key, source, cell.entry.call_id, dialect=script.dialect, catalog=catalog, seed=script.seed)
-    course.record(replace(started, time_zone=cell.entry.time_zone, cwd=cell.entry.cwd), cell.entry.at)
-    if source != cell.source:
-        course.record(e.Edited(key, None, "script", "", source, cell.source))
-    try:
-        max_tokens = read_pragma(source, script.dialect).max_output_tokens
-    except PragmaError as error:
-        course.record(e.CellEnded(key, Status.REJECTED, str(error)))
-        return Status.REJECTED
-    for readings, _ in clock_events(cell):
-        course.record_at(readings, course.time)
-    ending, worker, run = e.CellEnded(key, Status.TERMINATED), None, _Run(course, cell, source, results)
-    try:
-        worker = await course.pool.acquire(cell.entry.time_zone)
-        ending = await run.to_the_end(Evaluation(worker, script)) or ending
-    finally:
-        if worker:
-            course.pool.release(worker)
-        run.finish(ending, Budget(DEFAULT_MAX_TOKENS if max_tokens is None else max_tokens))
-    return ending.status
+    async def run_cell(self, cell: RecordedCell, source: str, results: Mapping[str, Reply]) -> Status:
+        """`results` take the place of the recorded ones, by the key of their call."""
+        start = cell.entry.at + self.shift
+        self.store.advance(start)
+        self.time = start - 1  # cells can overlap
+        self.record(start_event(cell, source))
+        if source != cell.source:
+            self.record(e.Edited(cell.entry.key, None, "script", "", source, cell.source))
+        return await _RerunCell(self, cell, results).run(source)
 
 
-class _Due(NamedTuple):
-    at: int
-    is_timer: bool
-    number: int
+class _RerunCell(Policy):
+    """One cell of a re-run. It is its playback's policy, and to the debugger it is a running cell."""
 
+    interactive = True
 
-class _Run:
-    def __init__(self, course: Course, cell: RecordedCell, source: str, results: Mapping[str, Reply]) -> None:
-        self._course, self._cell, self._key, self._edits = course, cell, cell.entry.key, results
-        self._began, self._shift = course.time, course.time - cell.entry.at
-        self._unused = RecordedCalls(cell)
-        self._interventions: defaultdict[str | None, list[e.CallDecided | e.Edited]] = defaultdict(list)  # by call
+    def __init__(self, context: RerunContext, cell: RecordedCell, results: Mapping[str, Reply]) -> None:
+        self.key = cell.entry.key
+        self.dialect = cell.entry.dialect
+        self.recorder = context
+        self.ending: e.CellEnded | None = None
+        self._context = context
+        self._cell = cell
+        self._edits = {call.key: results[call.key] for call in cell.calls if call.key in results}
+        self._evaluation: Evaluation | None = None
+        self._interventions: defaultdict[str | None, list[e.Event]] = defaultdict(list)  # by call
         for event, _ in interventions(cell):
             self._interventions[event.call].append(event)
-        recorded_timers = cell.of(Kind.TIMER) if source == cell.source else []
-        self._timer_times = {timer.timer: timer.at + self._shift for timer in recorded_timers}
-        self._due: list[_Due] = []
-        self._cleared: set[int] = set()
-        self._open: dict[int, tuple[e.CallStarted, Entry | None]] = {}
-        self._unanswered: list[int] = []
-        self._abandoned: list[int] = []  # the recorded run did not wait for these either
-        self._outputs: list[Item] = []
-        self._writes: dict[str, JsonText | None] = {}
 
-    async def to_the_end(self, evaluation: Evaluation) -> e.CellEnded | None:
-        while True:
-            for report in await evaluation.read():
-                if isinstance(report, e.CellEnded):
-                    return report
-                if not isinstance(report, Idle):
-                    self._take(report)
-                elif not await self._deliver_next(evaluation):
-                    return None
-            await self._course.keep_up()
+    async def run(self, source: str) -> Status:
+        cell = self._cell
+        context = self._context
+        if cell.entry.status == Status.REJECTED and source == cell.source:
+            return self._finish(Played(0, [], ended_at=cell.entry.at), recorded_ending(cell), as_recorded=True)
+        try:
+            exec_tokens = self._changed_budget(source)
+        except PragmaError as error:
+            context.record(e.CellEnded(self.key, Status.REJECTED, str(error)))
+            return Status.REJECTED
+        for readings, _ in clock_events(cell):
+            context.record_at(readings, context.time)
 
-    def finish(self, ending: e.CellEnded, budget: Budget) -> None:
-        course = self._course
-        for call, _ in self._open.values():
-            course.record(e.CallEnded(call.call, Outcome.CANCELLED))
-        course.record(ending)
-        header = header_for(ending.status, "", (course.time - self._began) / 1e6)
-        answer = compose(ending.status, header, self._outputs, ending.error, budget)
-        course.record(answer.event(self._key, self._key, "exec", budget, len(self._outputs)))
-        if ending.status in COMMITTING:
-            course.store.update(self._writes)
+        script = script_of(cell, known_values(context.store.held))
+        script = replace(script, source=source, started_at=cell.entry.at + context.shift)
+        played = Played(0, [], ended_at=cell.entry.at)
+        ending = e.CellEnded(self.key, Status.TERMINATED)  # stands if this is cancelled
+        as_recorded = False
+        worker = None
+        try:
+            script = await context.overseer.admit(cast(Cell, self), script)
+            playback = Playback(cell, script, self, edited=script.source != cell.source or bool(self._edits))
+            played = playback.played
+            worker = await context.pool.acquire(cell.entry.time_zone)
+            self._evaluation = Evaluation(worker, script, taped=bool(script.stepping))
+            await playback.run(self._evaluation)
+            context.diverged |= playback.diverged
+            ending = self._ending(playback)
+            as_recorded = not (playback.diverged or context.ended) and ending.status == recorded_ending(cell).status
+        finally:
+            if worker:
+                context.pool.release(worker)
+            self._finish(played, ending, as_recorded, exec_tokens)
+            context.overseer.ended(cast(Cell, self))
+        return ending.status
 
-    def _take(self, report: Report) -> None:
-        course = self._course
-        if isinstance(report, ScriptEvent):
-            course.record(report)
-        match report:
-            case TimerSet():
-                recorded = self._timer_times.get(report.timer, 0)
-                due = recorded if recorded >= course.time else course.time + int(report.delay_ms) * 1000
-                heapq.heappush(self._due, _Due(due, True, report.timer))
-            case TimerCleared():
-                self._cleared.add(report.timer)
-            case e.CallStarted():
-                self._call(report)
-            case e.OutputAdded():
-                self._outputs.append(report.item)
-            case e.StoreWritten():
-                self._writes[report.name] = report.value
-            case e.StoreRead(found=False) if report.name in course.store:
-                text = f"The recording does not tell what {dump_json(report.name)} held, so load() gave undefined."
-                course.record(e.ProblemNoted(f"{self._key}/unknown/{report.index}", self._key, text, report.site))
+    # The playback's policy
 
-    def _call(self, call: e.CallStarted) -> None:
-        assert call.arguments is not None
-        assert call.sequence is not None
-        recorded = self._unused.take(call.tool, call.arguments, call.sequence)
-        self._open[call.sequence] = call, recorded
-        if recorded and (recorded.key in self._edits or recorded_reply(self._cell, recorded)):
-            heapq.heappush(self._due, _Due((recorded.ended_at or recorded.at) + self._shift, False, call.sequence))
-        elif recorded and recorded.status == Outcome.CANCELLED:
-            self._abandoned.append(call.sequence)
-        else:
-            self._unanswered.append(call.sequence)
+    async def answer(self, call: OpenCall) -> Reply | None:
+        started = call.started
+        request = Request(self.key, started.call, Tool(started.tool, ""), started.arguments or "{}")
 
-    async def _deliver_next(self, evaluation: Evaluation) -> bool:
-        course = self._course
-        while self._due and self._due[0].is_timer and self._due[0].number in self._cleared:
-            heapq.heappop(self._due)
-        if asking := self._unanswered or (not self._due and self._abandoned):
-            call, recorded = self._open[number := asking.pop(0)]
-            if not (reply := await course.ask(call, self._cell.text(recorded.result) if recorded else None)):
-                return False
-            self._complete(evaluation, number, within_limit(reply), 0)
-        elif not self._due:
-            course.record(e.ProblemNoted(f"{self._key}/stuck", self._key, "The script waits for what can never come."))
-            return False
-        elif (due := heapq.heappop(self._due)).is_timer:
-            course.record(e.TimerFired(self._key, due.number), due.at)
-            evaluation.fire(due.number, course.time)
-        else:
-            self._answer_from_recording(evaluation, due)
-        return True
+        async def perform(sent: Request) -> Reply:
+            if sent.arguments != request.arguments:  # edited at a breakpoint, so the recorded result does not fit
+                return await self._ask(replace(started, arguments=sent.arguments), None)
+            return self._edited_reply(call) or call.reply or await self._ask(started, call.recorded)
 
-    def _answer_from_recording(self, evaluation: Evaluation, due: _Due) -> None:
-        call, recorded = self._open[due.number]
-        assert recorded
-        for event in self._interventions[recorded.key]:
-            self._course.record(replace(event, call=call.call))
-        if edited := self._edits.get(recorded.key):
-            original = self._cell.text(recorded.result or recorded.error)
+        try:
+            return await self._context.intercept(request, perform)
+        except _Ended:
+            self._context.ended = True
+            return None
+
+    def record(self, event: e.Event, at: int) -> int:
+        context = self._context
+        context.record(event, at + context.shift)
+        recorded_at = context.time - context.shift
+        if isinstance(event, e.CallStarted):
+            for intervention in self._interventions[event.call]:
+                context.record(intervention)
+        elif isinstance(event, e.StoreRead) and not event.found and event.name in context.store.held:
+            text = f"The recording does not tell what {dump_json(event.name)} held, so load() gave undefined."
+            context.record(e.ProblemNoted(f"{self.key}/unknown/{event.index}", self.key, text, event.site))
+        return recorded_at
+
+    def take(self, report: DebugReport) -> None:
+        self._context.overseer.take(cast(Cell, self), report)
+
+    async def keep_up(self) -> None:
+        await self._context.keep_up()
+
+    # What the debugger needs of a running cell
+
+    @property
+    def tape(self) -> Tape | None:
+        return self._evaluation.tape if self._evaluation else None
+
+    def instruct(self, order: Order) -> None:
+        if self._evaluation and not self.ending:
+            self._evaluation.instruct(order)
+
+    @contextmanager
+    def held(self, call: str | None = None) -> Iterator[None]:
+        """Its time is the recording's, so it has no clock to stop."""
+        yield
+
+    def _edited_reply(self, call: OpenCall) -> Reply | None:
+        edited = self._edits.get(call.started.call)
+        if edited and call.recorded:
+            original = self._cell.text(call.recorded.result or call.recorded.error)
             value = edited.result or edited.error or ""
-            self._course.record(e.Edited(self._key, call.call, "result", call.tool, value, original))
-        reply = edited or recorded_reply(self._cell, recorded)
-        assert reply
-        self._complete(evaluation, due.number, reply, due.at, not edited and recorded.reshaped)
+            self._context.record(e.Edited(self.key, call.started.call, "result", call.started.tool, value, original))
+        return edited
 
-    def _complete(self, evaluation: Evaluation, number: int, reply: Reply, at: int, reshaped: bool = False) -> None:
-        call, _ = self._open.pop(number)
-        outcome = Outcome.RESOLVED if reply.error is None else Outcome.REJECTED
-        self._course.record(
-            e.CallEnded(call.call, outcome, reply.result, reply.error, reshaped=reshaped, terse=reply.terse), at
-        )
-        evaluation.complete(number, reply, self._course.time)
+    async def _ask(self, call: e.CallStarted, recorded: Entry | None) -> Reply:
+        known_part = self._cell.text(recorded.result) if recorded else None
+        reply = await self._context.ask(call, known_part)
+        if not reply:
+            raise _Ended
+        return within_limit(reply)
+
+    def _changed_budget(self, source: str) -> int | None:
+        """The output limit that an edited pragma asks for. Nothing if the recorded limit still holds."""
+        if source == self._cell.source:
+            return None
+        wanted = read_pragma(source, self.dialect).max_output_tokens
+        try:
+            if wanted == read_pragma(self._cell.source, self.dialect).max_output_tokens:
+                return None
+        except PragmaError:
+            pass  # the edit has mended it
+        return DEFAULT_MAX_TOKENS if wanted is None else wanted
+
+    def _ending(self, playback: Playback) -> e.CellEnded:
+        played = playback.played
+        if was_cut_short(self._cell) and not playback.diverged and not self._context.ended:
+            recorded = recorded_ending(self._cell)
+            may_end_by_itself = self._context.diverged or recorded.status == Status.UNFINISHED
+            return played.ending if played.ending and may_end_by_itself else recorded
+        if played.stuck:
+            text = "The script waits for what can never come."
+            self._context.record(e.ProblemNoted(f"{self.key}/stuck", self.key, text))
+        return played.ending or e.CellEnded(self.key, Status.TERMINATED)
+
+    def _finish(self, played: Played, ending: e.CellEnded, as_recorded: bool, exec_tokens: int | None = None) -> Status:
+        """Records the ending and the answers, and commits the writes."""
+        context = self._context
+        shift = context.shift
+        self.ending = ending
+        recorded_end = end_time(self._cell, played) + shift
+        context.record(ending, recorded_end)
+        ended_at = context.time
+
+        if as_recorded:
+            answers = [(answered, entry.at) for entry, _, answered in repeat_answers(self._cell, played, ending.error)]
+        else:
+            answers = list(answers_as_changed(self._cell, played, ending, ended_at - shift, exec_tokens))
+        for answered, at in answers:
+            if answered.status == Status.RUNNING:
+                context.record_at(answered, at + shift)
+            else:
+                context.record(answered, at + shift)
+
+        if ending.status in COMMITTING:
+            written = (event for event, _ in played.events if isinstance(event, e.StoreWritten))
+            context.store.expect(Commit(ended_at, {write.name: Stored(write.value) for write in written}))
+        context.shift += ended_at - recorded_end  # so that the cells after it still start after it
+        return ending.status

@@ -74,6 +74,11 @@ def named_tools(source: str) -> tuple[set[str], bool]:
     return names, others or root.has_error
 
 
+def uses_store(source: str) -> bool:
+    """Whether a script can write to the store. The word in a comment, a command or a longer name does not count."""
+    return storable_keys(source) != set()
+
+
 def storable_keys(source: str) -> set[str] | None:
     """The keys that a script can store to, or nothing if its text does not settle that."""
     if "store" not in source:
@@ -81,6 +86,8 @@ def storable_keys(source: str) -> set[str] | None:
     keys = set()
     root = parse(source)
     for name in find(root, "[(identifier) (property_identifier) (shorthand_property_identifier)]"):
+        if text_of(name) in ("globalThis", "eval", "Function"):
+            return None  # these reach it by a name in a string
         if text_of(name) != "store":
             continue
         arguments = name.parent.child_by_field_name("arguments") if name.parent else None

@@ -1,21 +1,19 @@
 """Replays and what rests on them: a rebuilt store, and a fork that starts from a recorded cell's store."""
 
 import asyncio
-import re
 from collections import Counter
-from collections.abc import Iterator
 from functools import partial
 
-from inspector.database.changes import ensure_session, replace_rebuilt
+from inspector.database.changes import ensure_session
 from inspector.database.writer import Stream
-from inspector.debugger.rebuild import rebuilt_events
+from inspector.debugger.carried_over import surroundings
 from inspector.debugger.replay import Replayed, replay_alone, replay_session
-from inspector.debugger.replayed_store import Stored
+from inspector.debugger.replayed_store import Stored, stored_by
 from inspector.errors import InspectorError
 from inspector.gate.approvals import needs_approval
 from inspector.script.dialects.description import require_runnable
-from inspector.script.syntax import named_tools
-from inspector.timeline.events import Event, MessageSent, RuntimeStarted, Stamped, StoreWritten, now
+from inspector.script.syntax import named_tools, uses_store
+from inspector.timeline.events import StoreWritten, now
 from inspector.timeline.recording import RecordedCell, Recording, payloads_of
 from inspector.timeline.records import Entry, Kind, Session, SessionInfo, new_session_id
 from inspector.timeline.text import well_formed
@@ -23,15 +21,20 @@ from inspector.timeline.values import Dialect, Origin
 from inspector.workbench.control.replays import Fork, PlannedTool, PlanRerun, Rebuild, Replay, RerunPlan
 from inspector.workbench.jobs import Progress
 from inspector.workbench.owner import Handlers, Owner
+from inspector.workbench.rebuilding import Rebuilder
 from inspector.workbench.tooling import Tooling
-
-_STORE = re.compile(r"\bstore\b")
 
 
 class Replaying:
+    """Carries out the commands that replay a session or fork it at a cell."""
+
     def __init__(self, owner: Owner, tooling: Tooling) -> None:
-        self._owner, self._tooling = owner, tooling
-        self._pool, self._reader, self._writer = owner.pool, owner.reader, owner.writer
+        self._owner = owner
+        self._tooling = tooling
+        self._pool = owner.pool
+        self._reader = owner.reader
+        self._writer = owner.writer
+        self._rebuilder = Rebuilder(owner)
         self.handlers: Handlers = {
             Replay: self._on_replay,
             Rebuild: self._on_rebuild,
@@ -55,7 +58,8 @@ class Replaying:
     async def _plan_rerun(self, command: PlanRerun) -> RerunPlan:
         session = self._owner.session(command.session)
         cell = self.cell(session, command.cell)
-        toolbox, cwd = self._tooling.toolbox(session), self._tooling.place(session)[1]
+        toolbox = self._tooling.toolbox(session)
+        _, cwd = self._tooling.place(session)
         await self._owner.jobs.run("Starting tools", session.id, lambda _: toolbox.start())
         store = await self._owner.jobs.run("Restoring the store", session.id, partial(self.store_before, session, cell))
         sent = Counter(call.name for call in self._reader.entries(session.id, [Kind.CALL], cell.id))
@@ -95,7 +99,8 @@ class Replaying:
         async for replayed in replay_session(self._pool, recording):
             for event, at in (*replayed.events, (replayed.judged, replayed.commit.at)):
                 stream.record_at(event, at)
-            progress((done := done + 1) / len(recording.cells))
+            done += 1
+            progress(done / len(recording.cells))
             await stream.keep_up()
         await self._writer.flush()
         if stream.failure:
@@ -107,39 +112,30 @@ class Replaying:
         session = self._owner.session(session_id)
 
         async def replay(progress: Progress) -> Replayed:
-            writes = await self.store_before(session, self.cell(session, cell), progress)
-            texts = self._reader.texts(write.body for write in writes.values())
-            store = {
-                name: Stored(texts[write.body.id] if write.body else None, not write.body, write.details.get("doubt"))
-                for name, write in writes.items()
-            }
+            store = await self.stored_before(session, self.cell(session, cell), progress)
             return await replay_alone(self._pool, await asyncio.to_thread(self._load_cell, session, cell), store)
 
         return await self._owner.jobs.run("Replaying the cell", session.id, replay)
 
     async def rebuild(self, session: Session, progress: Progress) -> None:
-        # An import that lands meanwhile voids the result, and a fork must not start from a stale store.
-        while (current := self._reader.session(session.id)) and current.imported and not current.rebuilt:
-            await self._rebuild(current, progress)
-
-    async def _rebuild(self, session: Session, progress: Progress) -> None:
-        recording = await self.load(session)
-        found: list[Stamped] = []
-        done = 0
-        async for replayed in replay_session(self._pool, recording):
-            found += rebuilt_events(replayed)
-            progress((done := done + 1) / len(recording.cells))
-        await self._writer.change(lambda connection: replace_rebuilt(connection, session.id, session.revision, found))
+        await self._rebuilder.rebuild(session.id, progress)
 
     async def store_before(self, session: Session, cell: Entry, progress: Progress) -> dict[str, Entry]:
+        """The write behind each key of the store, as a cell found it."""
         if session.imported and await asyncio.to_thread(self._may_have_stored, session, cell):
             await self.rebuild(session, progress)
         return (await self._owner.store_history(session.id)).before(cell)
 
+    async def stored_before(self, session: Session, cell: Entry, progress: Progress) -> dict[str, Stored]:
+        """The same, as values to run on."""
+        writes = await self.store_before(session, cell, progress)
+        texts = self._reader.texts(write.body for write in writes.values())
+        return {name: stored_by(write, texts) for name, write in writes.items()}
+
     def _may_have_stored(self, session: Session, cell: Entry) -> bool:
         """Few agents use the store, and rebuilding it replays the whole session."""
         earlier = [one.body for one in self._reader.entries(session.id, [Kind.CELL]) if one.order < cell.order]
-        return any(map(_STORE.search, self._reader.texts(earlier).values()))
+        return any(map(uses_store, self._reader.texts(earlier).values()))
 
     async def load(self, session: Session) -> Recording:
         await self._writer.flush()
@@ -157,6 +153,7 @@ class Replaying:
         return self._writer.stream(await self._writer.change(lambda connection: ensure_session(connection, info)))
 
     async def fork_at(self, session: Session, cell: Entry, origin: Origin, verb: str, progress: Progress) -> Stream:
+        """Starts a new session with the store that a cell found."""
         store = await self.store_before(session, cell, progress)
         number = [row.id for row in self._reader.outline(session.id) if row.kind == Kind.CELL].index(cell.id) + 1
         stream = await self._fork(session, origin, f"{verb} cell {number} · {session.title}")
@@ -166,16 +163,3 @@ class Replaying:
             stream.record_at(StoreWritten(None, index, name, value, doubt=write.details.get("doubt")), at)
         await self._writer.flush()
         return stream
-
-
-def surroundings(recording: Recording, entries: list[Entry]) -> Iterator[tuple[Event, int]]:
-    """What lies between the cells, which a replay takes over as it is."""
-    for index, entry in enumerate(entries):
-        body = recording.texts[entry.body.id] if entry.body else None
-        if entry.kind == Kind.MESSAGE:
-            yield MessageSent(entry.key, entry.name, body or ""), entry.at
-        elif entry.kind == Kind.RESTART:
-            yield RuntimeStarted(entry.key), entry.at
-        elif entry.kind == Kind.STORE_WRITE:
-            doubt, removed = entry.details.get("doubt"), "removed" in entry.details
-            yield StoreWritten(None, index, entry.name, body, doubt=doubt, removed=removed), entry.at

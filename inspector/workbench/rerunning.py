@@ -5,23 +5,25 @@ from dataclasses import replace
 from functools import partial
 
 from inspector.database.writer import Stream
-from inspector.debugger.rerun import Course, rerun_cell
+from inspector.debugger.carried_over import entries_from
+from inspector.debugger.replayed_store import ReplayedStore
+from inspector.debugger.rerun import RerunContext
 from inspector.errors import InspectorError
 from inspector.gate.gate import Gate, Question, Seat, Stage
 from inspector.gate.order import build_gate
 from inspector.runtime.dialects import as_seen_in
 from inspector.runtime.tool_source import Reply, Request
 from inspector.timeline.debugging import Choice, Decision, HeldTexts, Hold, check_json
-from inspector.timeline.events import CallDecided, CallStarted, Event, RuntimeStarted, StoreWritten
+from inspector.timeline.events import CallDecided, CallStarted, Event
 from inspector.timeline.records import Session
 from inspector.timeline.text import JsonText
-from inspector.timeline.values import Approval, Decider, Dialect, Origin, Status
+from inspector.timeline.values import Approval, Decider, Dialect, Origin
 from inspector.workbench.control.debugging import Rerun
 from inspector.workbench.holding import Holding
 from inspector.workbench.jobs import Progress
 from inspector.workbench.live_sessions import LiveSessions
 from inspector.workbench.owner import Handlers, Owner
-from inspector.workbench.replaying import Replaying, surroundings
+from inspector.workbench.replaying import Replaying
 
 
 def _reply(decision: Decision) -> Reply:
@@ -59,40 +61,36 @@ class Rerunning:
         recording = await self._replaying.load(origin)
         cells = {cell.entry.id: cell for cell in recording.cells}
         first = self._replaying.cell(origin, command.cell)
-        entries = [entry for entry in recording.top_level if entry.order >= first.order] if command.onward else [first]
+        entries = entries_from(recording, first) if command.onward else [first]
+        store = ReplayedStore(await self._replaying.stored_before(origin, first, progress))
         asker = _Asker(self._live, self._holding, self._guard, replace(origin, id=stream.session_id), stream)
-        course = asker.course = Course(self._owner.pool, asker.record_at, stream.keep_up, asker.ask, time=first.at - 1)
-        for name, write in (await self._replaying.store_before(origin, first, progress)).items():
-            course.store[name] = self._owner.reader.text(write.body)
+        context = RerunContext(self._owner.pool, asker.record_at, stream.keep_up, asker.ask, store)
+        asker.context = context
         for done, entry in enumerate(entries):
             progress(done / len(entries))
-            if cell := cells.get(entry.id):
-                asker.dialect = entry.dialect
-                source = command.source if entry.id == first.id and command.source is not None else cell.source
-                if await rerun_cell(course, cell, source, results) == Status.TERMINATED and asker.ended:
-                    break
-            for event, at in surroundings(recording, [entry]):
-                course.record(event, at)
-                if isinstance(event, RuntimeStarted):
-                    course.store.clear()
-                elif isinstance(event, StoreWritten) and event.removed:
-                    course.store.pop(event.name, None)
-                elif isinstance(event, StoreWritten):
-                    course.store[event.name] = event.value
+            if entry.id not in cells:
+                context.carry_over(recording, entry)
+                continue
+            cell = cells[entry.id]
+            is_edited = entry.id == first.id and command.source is not None
+            asker.dialect = entry.dialect
+            await context.run_cell(cell, (command.source or "") if is_edited else cell.source, results)
+            if context.ended:
+                break
 
 
 class _Asker:
     """Puts the calls that have no recorded answer to the user."""
 
-    course: Course
+    context: RerunContext
 
     def __init__(
         self, live: LiveSessions, holding: Holding, guard: Callable[[Seat], Stage], session: Session, stream: Stream
     ) -> None:
-        self.ended, self.dialect = False, Dialect.CODEX  # of the cell that is running
+        self.dialect = Dialect.CODEX  # of the cell that is running
         self._live, self._holding, self._session, self._stream = live, holding, session, stream
         settings = partial(live.tooling.settings, session.config)
-        self._seat = Seat(session.id, False, settings, lambda event: self.course.record(event), self._approve)
+        self._seat = Seat(session.id, False, settings, lambda event: self.context.record(event), self._approve)
         self._guard = guard(self._seat)
         self._gate: Gate | None = None
 
@@ -105,14 +103,13 @@ class _Asker:
         texts = HeldTexts(call.arguments or "", known_part)
         decision = await self._holding.hold(self._session.id, call.cell, call.call, Hold.UNANSWERED, call.tool, texts)
         if decision.choice == Choice.END:
-            self.ended = True
             return None
         approval, reason = {
             Choice.ANSWER: (Approval.ONCE, "Answered by the user; the tool was not called"),
             Choice.REJECT: (Approval.DECLINED, "Rejected by the user; the tool was not called"),
             Choice.CALL_TOOL: (Approval.ONCE, "Sent to the real tool, this once"),
         }[decision.choice]
-        self.course.record(CallDecided(call.cell, call.call, call.tool, approval, reason, Decider.DEBUGGER))
+        self.context.record(CallDecided(call.cell, call.call, call.tool, approval, reason, Decider.DEBUGGER))
         return await self._call_really(call) if decision.choice == Choice.CALL_TOOL else _reply(decision)
 
     async def _call_really(self, call: CallStarted) -> Reply:
