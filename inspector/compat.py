@@ -15,6 +15,7 @@ from typing import Any
 
 MOVED: dict[str, str] = {
     "inspector.cli.shapes": "inspector.api.shapes",
+    "inspector.debugger.verdicts:repeat_answers": "inspector.debugger.answers:repeat_answers",
 }
 
 _Lookup = Callable[[], Any]
@@ -197,3 +198,53 @@ def _print_session() -> Any:
         return recording
 
     return print_session
+
+
+@_wrapper("inspector.debugger.rerun:Course")
+def _course() -> type:
+    from dataclasses import dataclass, field
+
+    from inspector.debugger.rerun import Ask
+    from inspector.runtime.pool import WorkerPool
+    from inspector.timeline.events import Event
+
+    @dataclass
+    class Course:
+        """What the cells of one re-run share, with a plain dictionary for its store."""
+
+        pool: WorkerPool
+        record_at: Callable[[Event, int], None]
+        keep_up: Callable[[], Any]
+        ask: Ask
+        store: dict[str, str | None] = field(default_factory=dict)
+        time: int = 0
+
+        def record(self, event: Event, not_before: int = 0) -> None:
+            self.time = max(self.time + 1, not_before)
+            self.record_at(event, self.time)
+
+    return Course
+
+
+@_wrapper("inspector.debugger.rerun:rerun_cell")
+def _rerun_cell() -> Callable[..., Any]:
+    from inspector.debugger.replayed_store import ReplayedStore, Stored
+    from inspector.debugger.rerun import RerunContext
+
+    async def rerun_cell(course: Any, cell: Any, source: str, results: Any) -> Any:
+        """Runs a cell after the latest event of a `Course`, and commits to its store at once."""
+        store = ReplayedStore({name: Stored(value) for name, value in course.store.items()})
+        shift = max(course.time + 1 - cell.entry.at, 0)
+        context = RerunContext(course.pool, course.record_at, course.keep_up, course.ask, store, shift=shift)
+
+        def record_at(event: Any, at: int) -> None:
+            course.time = max(course.time, at)  # `ask` may record through the course meanwhile
+            course.record_at(event, at)
+
+        context.record_at = record_at
+        status = await context.run_cell(cell, source, results)
+        store.advance(course.time + 1)
+        course.store.update({name: held.value for name, held in store.held.items()})
+        return status
+
+    return rerun_cell

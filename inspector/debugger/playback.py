@@ -253,24 +253,25 @@ class Playback:
 
     def _start_call(self, call: CallStarted) -> bool:
         """Returns whether it is on record."""
-        assert call.sequence is not None
-        recorded = self._unused.take(call.tool, call.arguments or "{}", call.sequence)
+        sequence = call.sequence
+        assert sequence is not None
+        recorded = self._unused.take(call.tool, call.arguments or "{}", sequence)
         if not recorded:
             call = replace(call, call=self._unused_key(call.call))
             self.played.unrecorded.append(call)
-            self._open[call.sequence] = OpenCall(call, None, None)
+            self._open[sequence] = OpenCall(call, None, None)
             self._add_row(call, self._now)
-            self._schedule.add_call(call.sequence, 0)  # before anything else
+            self._schedule.add_call(sequence, 0)  # before anything else
             return False
         started = replace(call, call=recorded.key)
         reply = None if self._exact and recorded.reshaped else recorded_reply(self._cell, recorded)
-        self._open[call.sequence] = OpenCall(started, recorded, reply)
+        self._open[sequence] = OpenCall(started, recorded, reply)
         self._add_row(started, recorded.at)
         was_cancelled = recorded.status == Outcome.CANCELLED
         if recorded.ended_at and recorded.ended_at <= self._horizon and not was_cancelled:
-            self._schedule.add_call(call.sequence, recorded.ended_at)
+            self._schedule.add_call(sequence, recorded.ended_at)
         elif self._policy.interactive and not (self._cutoff and was_cancelled):
-            self._abandoned.append(call.sequence)
+            self._abandoned.append(sequence)
         return True
 
     def _unused_key(self, key: str) -> str:
