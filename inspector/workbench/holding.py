@@ -1,6 +1,5 @@
 """The scripts, calls and results that wait for the user."""
 
-import asyncio
 import secrets
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from inspector.timeline.debugging import Choice, Decision, Held, HeldTexts, Hold
 from inspector.timeline.text import one_line
 from inspector.workbench.control.debugging import ReadHeld, Release
 from inspector.workbench.owner import Handlers
+from inspector.workbench.pending import Pending
 
 _CHOICES = {
     Hold.SCRIPT: (Choice.GO_ON, Choice.STEP),
@@ -19,60 +19,69 @@ _CHOICES = {
 }
 
 
-class _Waiting(NamedTuple):
+class _Request(NamedTuple):
     held: Held
     texts: HeldTexts
-    decision: asyncio.Future[Decision]
 
 
 class Holding:
+    """Holds a script, a call or a result until the user releases it."""
+
     def __init__(self, changed: Callable[[], None]) -> None:
-        self._changed = changed
-        self._waiting: dict[str, _Waiting] = {}
+        self._pending: Pending[_Request, Decision] = Pending(changed)
         self.handlers: Handlers = {ReadHeld: self._read, Release: self._release}
 
     @property
     def held(self) -> list[Held]:
-        return [one.held for one in self._waiting.values() if not one.decision.done()]
+        return [request.held for request in self._pending.requests]
 
     async def hold(
         self, session: str, cell: str, call: str | None, hold: Hold, tool: str, texts: HeldTexts
     ) -> Decision:
         held = Held(secrets.token_hex(6), session, cell, hold, tool, one_line(texts.subject), call)
-        waiting = self._waiting[held.id] = _Waiting(held, texts, asyncio.get_running_loop().create_future())
-        self._changed()
-        try:
-            return await waiting.decision
-        finally:
-            del self._waiting[held.id]
-            self._changed()
+        return await self._pending.ask(_Request(held, texts))
 
     def let_go(self) -> None:
-        """Everything goes on as it was."""
-        for one in self._waiting.values():
-            if not one.decision.done():
-                one.decision.set_result(Decision(Choice.END if one.held.hold == Hold.UNANSWERED else Choice.GO_ON))
+        """Releases everything unchanged. A call that has no answer ends its cell."""
+        for request in self._pending.requests:
+            choice = Choice.END if request.held.hold == Hold.UNANSWERED else Choice.GO_ON
+            self._pending.answer(request, Decision(choice))
 
-    def _find(self, held: str) -> _Waiting:
-        if held not in self._waiting or self._waiting[held].decision.done():
-            raise InspectorError("That is no longer held: its cell has ended, or another window let it go.")
-        return self._waiting[held]
+    def _find(self, held_id: str) -> _Request:
+        for request in self._pending.requests:
+            if request.held.id == held_id:
+                return request
+        raise InspectorError("That is no longer held: its cell has ended, or another window let it go.")
 
     async def _read(self, command: ReadHeld) -> HeldTexts:
         return self._find(command.held).texts
 
     async def _release(self, command: Release) -> None:
-        (held, texts, future), (choice, text) = self._find(command.held), command.decision
-        if choice not in _CHOICES[held.hold]:
-            raise InspectorError(f"A held {held.hold} cannot be released with {choice}.")
-        if choice == Choice.ANSWER:
-            check_json(text or "", "result")
-        elif choice == Choice.REJECT:
-            text = text or "The user rejected the call."
-        elif held.hold == Hold.CALL and text is not None:
-            freeform = texts.subject.startswith('"')
-            if not isinstance(check_json(text, "arguments"), str if freeform else dict):
-                raise InspectorError(f"{held.tool} takes {'a string' if freeform else 'an object'} as its argument.")
-        elif held.hold != Hold.SCRIPT:
-            text = None
-        future.set_result(Decision(choice, text))
+        request = self._find(command.held)
+        self._pending.answer(request, _validated(command.decision, request))
+
+
+def _validated(decision: Decision, request: _Request) -> Decision:
+    held = request.held
+    choice, text = decision
+    if choice not in _CHOICES[held.hold]:
+        raise InspectorError(f"A held {held.hold} cannot be released with {choice}.")
+    if choice == Choice.ANSWER:
+        check_json(text or "", "result")
+    elif choice == Choice.REJECT:
+        text = text or "The user rejected the call."
+    elif held.hold == Hold.CALL and text is not None:
+        _check_arguments(text, request)
+    elif held.hold != Hold.SCRIPT:
+        text = None
+    return Decision(choice, text)
+
+
+def _check_arguments(edited: str, request: _Request) -> None:
+    """Edited arguments must be of the same JSON type as the original ones."""
+    arguments = check_json(edited, "arguments")
+    is_freeform = request.texts.subject.startswith('"')
+    if is_freeform and not isinstance(arguments, str):
+        raise InspectorError(f"{request.held.tool} takes a string as its argument.")
+    if not is_freeform and not isinstance(arguments, dict):
+        raise InspectorError(f"{request.held.tool} takes an object as its argument.")

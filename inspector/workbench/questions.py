@@ -1,46 +1,46 @@
-"""The calls that wait for the user's yes or no."""
+"""The calls that wait for the user's approval."""
 
-import asyncio
 from collections.abc import Callable
 
 from inspector.gate.gate import Question
 from inspector.timeline.values import Approval, Decider
 from inspector.workbench.control import Decide, PendingApproval
 from inspector.workbench.owner import Handlers
+from inspector.workbench.pending import Pending
 
-_NOBODY = Approval.DECLINED, "Declined, because no inspector window was open to ask for approval"
-_LEFT = Approval.DECLINED, "Declined, because the inspector's window was closed without an answer"
+_NO_WINDOW = Approval.DECLINED, "Declined, because no inspector window was open to ask for approval"
+_WINDOW_CLOSED = Approval.DECLINED, "Declined, because the inspector's window was closed without an answer"
 
 
 class Questions:
+    """Asks the user to approve calls. An answer is an approval and the reason for it."""
+
     def __init__(self, changed: Callable[[], None]) -> None:
         self.only_windows_answer = False  # this process has no window or terminal of its own
         self.approve_all = False
         self.windows = 0
         self._changed = changed
-        self._open: dict[asyncio.Future[tuple[Approval, str]], PendingApproval] = {}
+        self._pending: Pending[PendingApproval, tuple[Approval, str]] = Pending(changed)
         self.handlers: Handlers = {Decide: self._decide}
 
     @property
     def pending(self) -> list[PendingApproval]:
-        return [pending for decision, pending in self._open.items() if not decision.done()]
+        return self._pending.requests
 
     def count_windows(self, windows: int) -> None:
         self.windows = windows
         if self.only_windows_answer and not windows:
-            for decision in self._open:
-                if not decision.done():
-                    decision.set_result(_LEFT)
+            for pending in self.pending:
+                self._pending.answer(pending, _WINDOW_CLOSED)
         self._changed()
 
     async def ask(self, session: str, question: Question) -> tuple[Approval, str]:
         if self.approve_all and question.by == Decider.APPROVAL and not question.once_only:
             return Approval.ONCE, "Allowed by --approve-all"
         if self.only_windows_answer and not self.windows:
-            return _NOBODY
-        decision: asyncio.Future[tuple[Approval, str]] = asyncio.get_running_loop().create_future()
+            return _NO_WINDOW
         request = question.request
-        self._open[decision] = PendingApproval(
+        pending = PendingApproval(
             session,
             request.call,
             request.tool.name,
@@ -50,20 +50,21 @@ class Questions:
             question.excerpt,
             question.once_only,
         )
-        self._changed()
-        try:
-            return await decision
-        finally:
-            del self._open[decision]
-            self._changed()
+        return await self._pending.ask(pending)
 
     async def _decide(self, command: Decide) -> None:
-        meant = [pending for pending in self.pending if command.answers(pending)]
-        if len(meant) != 1:
+        matches = [pending for pending in self.pending if command.answers(pending)]
+        if len(matches) != 1:
             return
-        asked = meant[0]
-        for decision, pending in self._open.items():
-            alike = (pending.session, pending.tool, pending.by) == (asked.session, asked.tool, asked.by)
-            covered = alike and command.approval == Approval.SESSION and not (pending.once_only or asked.once_only)
-            if (pending is asked or covered) and not decision.done():
-                decision.set_result((command.approval, command.reason))
+        asked = matches[0]
+        for_session = command.approval == Approval.SESSION
+        for pending in self.pending:
+            if pending is asked or (for_session and _covers(asked, pending)):
+                self._pending.answer(pending, (command.approval, command.reason))
+
+
+def _covers(allowed: PendingApproval, other: PendingApproval) -> bool:
+    """Whether allowing one call for the whole session also answers the other."""
+    if allowed.once_only or other.once_only:
+        return False
+    return (allowed.session, allowed.tool, allowed.by) == (other.session, other.tool, other.by)
