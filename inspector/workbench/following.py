@@ -1,82 +1,183 @@
-"""Keeps importing what Codex appends. It polls, which works on every file system, and rarely where nothing moves."""
+"""Follows session files as they grow, and imports what they gain. It polls, which works on every file system."""
 
-import contextlib
+import logging
 import os
 import time
 from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from inspector.config.locations import codex_home
 from inspector.database.connection import Database
 from inspector.database.format import DatabaseError
 from inspector.database.imported_files import Stamp, known_files, stamp_of
+from inspector.errors import InspectorError
 from inspector.importers.discovery import codex_folders, codex_sources, growing_file
-from inspector.workbench.source_import import SourceImport
+from inspector.workbench import background
+from inspector.workbench.source_import import Reading, SourceImport, explain
 
 TICK_SECONDS = 0.5
-_SWEEP_SECONDS = 10  # between looks at the files that have been quiet
-_QUIET_AFTER_NS = 30 * 60 * 10**9
+_SWEEP_SECONDS = 10  # between checks of the files that are idle
+_IDLE_AFTER_NS = 30 * 60 * 10**9
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class _File:
+    path: Path
+    stamp: Stamp | None = None  # when it was last read
+    revives_before: int = 0
+    is_pinned: bool = False  # it never counts as idle
+    importer: SourceImport | None = None  # kept while the file is active, to go on where it stopped
+    has_failed: bool = False
+
+    def current_stamp(self) -> Stamp | None:
+        try:
+            return stamp_of(growing_file(self.path))
+        except OSError:  # archived or deleted
+            return None
 
 
 class Follower:
-    def __init__(self, database: Database, codex_home: Path | None, warn: Callable[[str], None]) -> None:
-        self._database, self._codex_home, self._warn = database, codex_home, warn
-        self._stamps: dict[Path, Stamp | None] = {}
-        self._lively: dict[Path, SourceImport | None] = {}  # with its reader, once it has had to be read
-        self._folders: dict[str, int | None] | None = None
+    """Imports what its files have gained at each `tick()`. An error on one file does not affect the others.
+
+    It follows the files that are added to it, new sessions in `codex_home` if that is given, and with
+    `imported_files` every file that was ever imported.
+    """
+
+    def __init__(
+        self, database: Database, codex_home: Path | None, warn: Callable[[str], None], imported_files: bool = True
+    ) -> None:
+        self._database = database
+        self._codex_home = codex_home
+        self._warn = warn
+        self._follows_imported_files = imported_files
+        self._files: dict[Path, _File] = {}
+        self._active: dict[Path, _File] = {}  # checked at every tick; the others only in a sweep
+        self._folders: dict[str, int | None] = {}
         self._swept_at: float | None = None
-        self._failing = False
+        self._database_is_failing = False
 
-    def tick(self) -> None:
+    def add(self, path: Path, revives_before: int = 0) -> None:
+        """A session of this file that was deleted by the time `revives_before` comes back."""
+        if path not in self._files:
+            self._activate(_File(path, revives_before=revives_before, is_pinned=True))
+
+    def is_up_to_date(self) -> bool:
+        """Whether every file has been read to its end, without an error."""
+        return all(
+            file.stamp and not file.has_failed and file.current_stamp() in (file.stamp, None)
+            for file in self._files.values()
+        )
+
+    def tick(self) -> dict[Path, Reading]:
+        """Returns what was read from each file that had changed."""
+        readings: dict[Path, Reading] = {}
+        errors: list[DatabaseError] = []  # such as a full disk, or a lock that is held for long
         try:
-            self._follow()
-            self._failing = False
-        except DatabaseError as error:  # such as a full disk, or a lock that is held for long
-            if not self._failing:
-                self._warn(f"A growing session could not be brought up to date, and will be tried again. {error}")
-            self._failing = True
+            files = self._files_to_check()
+        except DatabaseError as error:
+            files = []
+            errors.append(error)
+        for file in files:
+            try:
+                reading = self._check(file)
+            except DatabaseError as error:
+                errors.append(error)
+                continue
+            if reading:
+                readings[file.path] = reading
+        if errors and not self._database_is_failing:
+            self._warn(f"A growing session could not be brought up to date, and will be tried again. {errors[0]}")
+        self._database_is_failing = bool(errors)
+        return readings
 
-    def _follow(self) -> None:
-        sweeping = self._swept_at is None or time.monotonic() - self._swept_at > _SWEEP_SECONDS
-        if sweeping:
-            with self._database.reading() as connection:
-                self._stamps = {path: file.state.stamp for path, file in known_files(connection).items()} | self._stamps
-        self._look_for_new_sessions()
-        for source in list(self._stamps if sweeping else self._lively):
-            self._check(source)
-        if sweeping:
-            self._swept_at = time.monotonic()
+    def _files_to_check(self) -> list[_File]:
+        is_sweep = self._swept_at is None or time.monotonic() - self._swept_at > _SWEEP_SECONDS
+        if is_sweep and self._follows_imported_files:
+            self._find_imported_files()
+        if self._codex_home:
+            self._find_new_sessions(self._codex_home)
+        if not is_sweep:
+            return list(self._active.values())
+        self._swept_at = time.monotonic()
+        return list(self._files.values())
 
-    def _look_for_new_sessions(self) -> None:
-        if not self._codex_home:
-            return
+    def _find_imported_files(self) -> None:
+        with self._database.reading() as connection:
+            known = known_files(connection)
+        for path, file in known.items():
+            if path not in self._files:
+                self._files[path] = _File(path, file.state.stamp)
+
+    def _find_new_sessions(self, home: Path) -> None:
         if self._folders and all(_changed_at(folder) == was for folder, was in self._folders.items()):
             return
-        below = (folder for root in codex_folders(self._codex_home) for folder, _, _ in os.walk(root))
-        self._folders = {folder: _changed_at(folder) for folder in (str(self._codex_home), *below)}
-        for source in map(Path.absolute, codex_sources(self._codex_home)):
-            if source not in self._stamps:
-                self._stamps[source] = self._lively[source] = None
+        below = (folder for root in codex_folders(home) for folder, _, _ in os.walk(root))
+        self._folders = {folder: _changed_at(folder) for folder in (str(home), *below)}
+        for path in map(Path.absolute, codex_sources(home)):
+            if path not in self._files:
+                self._activate(_File(path))
 
-    def _check(self, source: Path) -> None:
+    def _check(self, file: _File) -> Reading | None:
+        stamp = file.current_stamp()
+        if stamp and stamp != file.stamp:
+            self._activate(file)
+            reading = self._read(file)
+            file.stamp = stamp
+            file.has_failed = bool(reading.errors)
+            problems = reading.errors + reading.warnings
+            if problems:
+                self._warn(problems[0])
+            return reading
+        if stamp and time.time_ns() - stamp.changed_ns < _IDLE_AFTER_NS:
+            self._activate(file)
+        elif not file.is_pinned:
+            self._active.pop(file.path, None)
+            file.importer = None
+        return None
+
+    def _read(self, file: _File) -> Reading:
+        """Raises only DatabaseError. After any other error, the file is tried again when it next changes."""
+        importer = file.importer
+        file.importer = None  # one that raises has read past what it wrote
         try:
-            stamp = stamp_of(growing_file(source))
-        except OSError:  # archived or deleted
-            self._lively.pop(source, None)
-            return
-        if stamp != self._stamps[source]:
-            reader = self._lively.get(source) or SourceImport(self._database, source)
-            self._lively[source] = None  # one that fails has read past what it wrote
-            reading = reader.catch_up()
-            self._stamps[source], self._lively[source] = stamp, reader
-            for message in (*reading.errors, *reading.warnings)[:1]:
-                self._warn(message)
-        elif time.time_ns() - stamp.changed_ns < _QUIET_AFTER_NS:
-            self._lively.setdefault(source, None)
-        else:
-            self._lively.pop(source, None)
+            importer = importer or SourceImport(self._database, file.path, file.revives_before)
+            reading = importer.catch_up()
+        except DatabaseError:
+            raise
+        except (InspectorError, OSError) as error:
+            return Reading(errors=[explain(error)])
+        except Exception as error:
+            if not file.has_failed:
+                log.exception("A followed file could not be imported")
+            return Reading(errors=[f"{file.path} could not be imported, through a fault in the inspector: {error!r}."])
+        file.importer = importer
+        return reading
+
+    def _activate(self, file: _File) -> None:
+        self._files[file.path] = file
+        self._active[file.path] = file
+
+
+async def follow_in_process(home: Path, with_codex_home: bool, warn: Callable[[str], None]) -> None:
+    """Runs a Follower in a child process, until this is cancelled or the process fails."""
+    await background.run(partial(_follow_forever, home, with_codex_home), progress=warn, doing="follows files")
+
+
+def _follow_forever(home: Path, with_codex_home: bool, warn: Callable[[str], None]) -> None:
+    with closing(Database(home)) as database:
+        follower = Follower(database, codex_home() if with_codex_home else None, warn)
+        while True:
+            follower.tick()
+            time.sleep(TICK_SECONDS)
 
 
 def _changed_at(folder: str) -> int | None:
-    with contextlib.suppress(OSError):
+    try:
         return Path(folder).stat().st_mtime_ns
-    return None
+    except OSError:
+        return None

@@ -2,61 +2,26 @@
 
 import asyncio
 import contextlib
-import logging
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from inspector.config.locations import codex_home
 from inspector.config.settings import Settings, load_settings
-from inspector.database.connection import Database
-from inspector.database.imported_files import Stamp, stamp_of
 from inspector.errors import InspectorError
-from inspector.importers.discovery import growing_file
 from inspector.timeline.events import now
 from inspector.timeline.values import Origin
 from inspector.workbench import agent_session
-from inspector.workbench.following import TICK_SECONDS
-from inspector.workbench.source_import import SourceImport
+from inspector.workbench.following import TICK_SECONDS, Follower
 from inspector.workbench.workbench import Workbench
-
-log = logging.getLogger(__name__)
-
-
-@dataclass(slots=True)
-class _File:
-    path: Path
-    show: bool
-    since: int
-    whole: bool = False
-    stamp: Stamp | None = None
-    reader: SourceImport | None = None
-
-    def has_grown(self) -> bool:
-        with contextlib.suppress(OSError):  # it was archived
-            earlier, self.stamp = self.stamp, stamp_of(growing_file(self.path))
-            self.whole &= self.stamp == earlier
-            return self.stamp != earlier
-        return False
-
-    def catch_up(self, database: Database) -> list[str]:
-        try:
-            self.reader = self.reader or SourceImport(database, self.path, self.since)
-            reading = self.reader.catch_up()
-        except Exception as error:  # a recording meets the same trouble with the database, and tells of it
-            if not isinstance(error, InspectorError):
-                log.exception("A live file could not be imported")
-            self.reader = None
-            return []
-        self.whole = not reading.errors
-        return list(filter(None, reading.threads.values()))
 
 
 class Hosting:
     def __init__(self, workbench: Workbench, warn: Callable[[str], None], wants_window: bool = False) -> None:
         self.workbench, self._warn, self._wants_window = workbench, warn, wants_window
         self._settings, self._complaint = Settings(), ""
-        self._files: dict[Path, _File] = {}
+        # It does not warn: the recording meets the same trouble with the database, and reports it.
+        self._follower = Follower(workbench.owner.database, None, lambda warning: None, imported_files=False)
+        self._files_to_show: set[Path] = set()
         self._following: asyncio.Task[None] | None = None
         self._closing = asyncio.Event()
         self.read_settings()
@@ -87,8 +52,9 @@ class Hosting:
 
     def follow(self, path: Path, show: bool = False) -> None:
         """Import a rollout or a bundle as it grows."""
-        if path not in self._files:
-            self._files[path] = _File(path, show, now())
+        if show:
+            self._files_to_show.add(path)
+        self._follower.add(path, revives_before=now())
         self._following = self._following or asyncio.create_task(self._follow())
 
     async def close(self) -> bool:
@@ -97,17 +63,21 @@ class Hosting:
         self._closing.set()
         if self._following:
             await self._following
-        return all(file.whole for file in self._files.values())
+        return self._follower.is_up_to_date()
 
     async def _follow(self) -> None:
         """In a thread, not a process: a live file gains little at a time, and this one has no window to stall."""
-        owner, last = self.workbench.owner, False
-        while not last:
+        is_last = False
+        while not is_last:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._closing.wait(), TICK_SECONDS)
-            last = self._closing.is_set()
-            for file in list(self._files.values()):
-                if file.has_grown() and not owner.problem:
-                    sessions = await asyncio.to_thread(file.catch_up, owner.database)
-                    for session in sessions[:1] if file.show else ():
-                        self.show(session, Origin.CODEX_TRACE)
+            is_last = self._closing.is_set()
+            if not self.workbench.owner.problem:
+                await self._import_changes()
+
+    async def _import_changes(self) -> None:
+        readings = await asyncio.to_thread(self._follower.tick)
+        for path, reading in readings.items():
+            sessions = [session for session in reading.threads.values() if session]
+            if sessions and path in self._files_to_show:
+                self.show(sessions[0], Origin.CODEX_TRACE)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from inspector.database import connection
+from inspector.database.format import DatabaseError
 from inspector.timeline.records import Kind
 from inspector.workbench import importing, source_import
 from inspector.workbench.control.files import Delete, Import, ImportSession
@@ -156,3 +157,33 @@ def test_following_takes_in_new_files_and_waits_for_the_end_of_a_line(database, 
     append(rollout)
     follower.tick()
     assert counts(reader) == {"Task 1": 2}
+
+
+@pytest.mark.parametrize("error", [KeyError("bug"), DatabaseError("Too big.")])
+def test_an_error_on_one_followed_file_leaves_the_others_followed(database, reader, codex, monkeypatch, error):
+    good = write_rollout(codex, 1)
+    bad = write_rollout(codex, 2)
+    bad.path.touch()  # it is active, and the first to be read
+    open_source = source_import.open_source
+
+    def fail_on_bad(path, warn):
+        if path == bad.path:
+            raise error
+        return open_source(path, warn)
+
+    warnings = []
+    follower = Follower(database, codex, warnings.append)
+    with monkeypatch.context() as patch:
+        patch.setattr(source_import, "open_source", fail_on_bad)
+        follower.tick()
+        good.shell("more")
+        append(good)
+        follower.tick()
+    assert counts(reader) == {"Task 1": 2}
+    assert len(warnings) == 1
+    assert not follower.is_up_to_date()
+    bad.shell("more")
+    append(bad)
+    follower.tick()
+    assert counts(reader) == {"Task 1": 2, "Task 2": 2}
+    assert follower.is_up_to_date()
