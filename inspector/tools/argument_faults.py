@@ -1,13 +1,10 @@
-"""Where a call's arguments break its tool's schema.
-
-`main` is a program of its own: a schema's patterns can take any time, and nothing may stall the window.
-"""
+"""Checks a call's arguments against its tool's schema, and says where they break it."""
 
 import json
 import signal
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
@@ -19,7 +16,8 @@ from referencing import Registry
 
 from inspector.timeline.text import JsonText, dump_json, one_line
 
-_MOST_FAULTS, _SECONDS_FOR_ONE = 5, 1.0
+_MOST_FAULTS = 5
+_CPU_SECONDS_PER_CALL = 1.0
 _KINDS = {dict: "object", list: "array", str: "string", bool: "boolean", int: "integer", float: "number"}
 
 
@@ -104,27 +102,37 @@ def _path(keys: Iterable[str | int]) -> str:
     return one_line("args" + "".join(steps))
 
 
+def check_calls(calls: list[tuple[JsonText, JsonText]], report: Callable[[list[str] | None], None]) -> None:
+    """Reports the faults of each pair of a schema and arguments, or None if its check timed out.
+
+    It is for a child process: a schema's patterns can take any time, and the limit on that uses a signal.
+    """
+    for schema, arguments in calls:
+        try:
+            with _cpu_time_limit():
+                found = faults(schema, arguments)
+        except _TimedOut:
+            report(None)
+        else:
+            report(found)
+
+
+class _TimedOut(BaseException):
+    """Not an Exception, which `faults` would take for a wrong schema."""
+
+
 @contextmanager
-def _time_limit() -> Iterator[None]:
+def _cpu_time_limit() -> Iterator[None]:
     if sys.platform == "win32":
         yield
         return
 
-    def give_up(*_: object) -> None:
-        raise TimeoutError
+    def interrupt(*_: object) -> None:
+        raise _TimedOut
 
-    signal.signal(signal.SIGVTALRM, give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS_FOR_ONE)
-    with suppress(TimeoutError):
+    signal.signal(signal.SIGVTALRM, interrupt)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _CPU_SECONDS_PER_CALL)
+    try:
         yield
+    finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-
-
-def main() -> None:
-    """Reads `[[schema, [arguments, …]], …]`, and writes a line with the faults of each call."""
-    for schema, calls in json.load(sys.stdin.buffer):
-        for arguments in calls:
-            found: list[str] = []
-            with _time_limit():
-                found = faults(schema, arguments)
-            print(json.dumps(found), flush=True)

@@ -2,14 +2,13 @@
 
 import gc
 import multiprocessing
-import os
 import signal
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
+from functools import partial
 from multiprocessing.sharedctypes import Synchronized
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +25,7 @@ from inspector.importers.discovery import codex_sources, find_sources, growing_f
 from inspector.importers.session_file import SUFFIX, is_export
 from inspector.timeline.events import now
 from inspector.timeline.text import count
+from inspector.workbench import background
 from inspector.workbench.control.files import Imported
 from inspector.workbench.export_import import import_export
 from inspector.workbench.source_import import MAX_WARNINGS, Reading, SourceImport, explain
@@ -39,6 +39,16 @@ class ImportProgress(NamedTuple):
     done: float  # from 0 to 1
     files_read: int
     files: int
+
+
+async def import_in_process(home: Path, paths: list[str], progress: Callable[[ImportProgress], None]) -> Imported:
+    """Runs `import_paths` in a child process. Each batch is a transaction, so cancelling it anywhere is safe."""
+    return await background.run(partial(_import_in_child, home, paths), progress=progress, doing="imports files")
+
+
+def _import_in_child(home: Path, paths: list[str], progress: Callable[[ImportProgress], None]) -> Imported:
+    with closing(Database(home)) as database:
+        return import_paths(database, [Path(path) for path in paths], progress, parallel=True)
 
 
 def import_paths(
@@ -163,10 +173,12 @@ class _Helper:
 
     @classmethod
     def start(cls, home: Path, done: "Synchronized[int]", turn: AbstractContextManager[object]) -> None:
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or importing numpy starts threads that spin
+        parent = multiprocessing.parent_process()
+        assert parent
+        background.set_up_child(parent.join)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-        threading.Thread(target=cls._leave_with_parent, daemon=True).start()
-        cls.database, cls.done = Database(home, turn), done
+        cls.database = Database(home, turn)
+        cls.done = done
         gc.freeze()
         gc.set_threshold(1_000_000)  # an import makes few cycles and millions of objects
 
@@ -179,9 +191,3 @@ class _Helper:
     def _advance(cls, size: int) -> None:
         with cls.done.get_lock():
             cls.done.value += size
-
-    @staticmethod
-    def _leave_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(0)

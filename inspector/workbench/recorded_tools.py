@@ -1,22 +1,21 @@
 """The catalogs that cells recorded, and their calls checked against them. Nothing here starts a server."""
 
 import asyncio
-import json
-import subprocess
-from collections import defaultdict
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from typing import NamedTuple
 
-from inspector.config.locations import helper_command
 from inspector.database.reader import Reader
 from inspector.runtime.tool_source import Tool, load_catalog
 from inspector.timeline.records import Payload
 from inspector.timeline.text import JsonText
+from inspector.workbench import background
 from inspector.workbench.control.tools import CheckArguments, RecordedTools, ToolState
 from inspector.workbench.owner import Handlers
 from inspector.workbench.toolboxes import tool_state
 
-_LARGEST_ARGUMENTS, _SECONDS = 8_000_000, 60
+_LARGEST_ARGUMENTS = 8_000_000
+_TIMEOUT_SECONDS = 60
 
 
 class _Check(NamedTuple):
@@ -26,10 +25,13 @@ class _Check(NamedTuple):
 
 
 class RecordedCatalogs:
+    """Reads recorded catalogs, and checks a session's calls against their schemas."""
+
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._session: str | None = None
         self._faults: dict[_Check, list[str]] = {}  # of that session, so that a growing one costs only its new calls
+        self._timed_out: set[_Check] = set()  # tried again, but after the others
         self.handlers: Handlers = {RecordedTools: self._recorded_tools, CheckArguments: self._check_arguments}
 
     async def _recorded_tools(self, command: RecordedTools) -> list[ToolState] | None:
@@ -42,14 +44,22 @@ class RecordedCatalogs:
 
     async def _check_arguments(self, command: CheckArguments) -> dict[int, list[str]]:
         if command.session != self._session:
-            self._session, self._faults = command.session, {}
+            self._session = command.session
+            self._faults = {}
+            self._timed_out = set()
         known = self._faults
+        timed_out = self._timed_out
         checks = await asyncio.to_thread(self._checks, command.session)
-        new = set(checks.values()) - known.keys()
-        asked, question = await asyncio.to_thread(self._question, new)
-        answers = await _ask_helper(question) if asked else []
-        known |= {check: [] for check in new} | dict(zip(asked, answers, strict=False))
-        return {call: known[check] for call, check in checks.items() if known[check]}
+        unchecked = sorted(set(checks.values()) - known.keys(), key=lambda check: check in timed_out)
+        inputs = await asyncio.to_thread(self._inputs, unchecked)
+        known |= {check: [] for check in unchecked if check not in inputs}  # their tools have no schema
+        results = await _check_in_process(list(inputs.values()))
+        for check, faults in zip(inputs, results, strict=False):
+            if faults is None:
+                timed_out.add(check)
+            else:
+                known[check] = faults
+        return {call: known[check] for call, check in checks.items() if known.get(check)}
 
     def _checks(self, session: str) -> dict[int, _Check]:
         is_typed = cache(lambda catalog: any(tool.input_schema for tool in self._catalog(catalog) or ()))
@@ -59,34 +69,32 @@ class RecordedCatalogs:
             if arguments.size <= _LARGEST_ARGUMENTS and is_typed(catalog)
         }
 
-    def _question(self, checks: set[_Check]) -> tuple[list[_Check], bytes]:
+    def _inputs(self, checks: list[_Check]) -> dict[_Check, tuple[JsonText, JsonText]]:
+        """The schema and the arguments of each check whose tool has a schema."""
         schemas = {
             (catalog, tool.name): tool.input_schema
             for catalog in {check.catalog for check in checks}
             for tool in self._catalog(catalog) or ()
         }
-        by_schema: dict[JsonText, list[_Check]] = defaultdict(list)
+        texts = self._reader.texts(check.arguments for check in checks)
+        inputs = {}
         for check in checks:
-            if schema := schemas.get((check.catalog, check.tool)):
-                by_schema[schema].append(check)
-        asked = [check for some in by_schema.values() for check in some]
-        texts = self._reader.texts(check.arguments for check in asked)
-        question = [(schema, [texts.get(one.arguments.id, "") for one in some]) for schema, some in by_schema.items()]
-        return asked, json.dumps(question).encode()
+            schema = schemas.get((check.catalog, check.tool))
+            if schema:
+                inputs[check] = (schema, texts.get(check.arguments.id, ""))
+        return inputs
 
     def _catalog(self, payload: Payload | None) -> list[Tool] | None:
         return load_catalog(self._reader.text(payload))
 
 
-async def _ask_helper(question: bytes) -> list[list[str]]:
-    """Gives fewer answers than were asked for if time runs out."""
-    command = helper_command("inspector.tools.argument_faults")
-    helper = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
-    deadline = asyncio.get_running_loop().call_later(_SECONDS, helper.kill)
-    try:
-        output, _ = await asyncio.to_thread(helper.communicate, question)
-    finally:
-        deadline.cancel()
-        helper.kill()
-    answers: list[list[str]] = json.loads(b"[" + b",".join(output.split(b"\n")[:-1]) + b"]")
-    return answers
+async def _check_in_process(calls: list[tuple[JsonText, JsonText]]) -> list[list[str] | None]:
+    """Gives fewer results than calls if time runs out."""
+    from inspector.tools.argument_faults import check_calls  # jsonschema is slow to load
+
+    results: list[list[str] | None] = []
+    if calls:
+        with suppress(TimeoutError):
+            check = partial(check_calls, calls)
+            await background.run(check, progress=results.append, timeout=_TIMEOUT_SECONDS, doing="checks arguments")
+    return results

@@ -16,7 +16,7 @@ from inspector.gate.gate import Seat, Stage
 from inspector.gate.guard import Guard
 from inspector.timeline.recording import Recording, payloads_of
 from inspector.timeline.records import Entry, FindingCounts, Kind, Session
-from inspector.workbench.apart import Apart
+from inspector.workbench.background import Apart
 from inspector.workbench.control.review import MOST_ROWS_UNASKED, CountFindings, ReviewSession, VerifyFlow
 from inspector.workbench.jobs import Progress
 from inspector.workbench.owner import Handlers, Owner

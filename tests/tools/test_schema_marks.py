@@ -1,14 +1,14 @@
 """What the model loses of a schema, and where arguments break one."""
 
 import json
-import subprocess
+from functools import partial
 
 import pytest
 
-from inspector.config.locations import helper_command
-from inspector.tools.argument_faults import faults
+from inspector.tools.argument_faults import check_calls, faults
 from inspector.tools.losses import letter_loss, name_loss, schema_losses
 from inspector.tools.names import script_names
+from inspector.workbench import background
 from tests.tools.search_server import SearchServer
 
 TEXT = {"type": "string"}
@@ -57,12 +57,12 @@ def test_a_remote_reference_is_never_fetched():
     assert reached == []
 
 
-def test_an_endless_pattern_costs_only_its_own_check():
-    question = [[json.dumps(of(a={"pattern": "^(a+)+$"})), [json.dumps({"a": "a" * 60 + "!"}), "{}"]]]
-    done = subprocess.run(
-        helper_command("inspector.tools.argument_faults"), input=json.dumps(question).encode(), capture_output=True
-    )
-    assert list(map(json.loads, done.stdout.splitlines())) == [[], ['args lacks "a"']]
+async def test_an_endless_pattern_costs_only_its_own_check():
+    schema = json.dumps(of(a={"pattern": "^(a+)+$"}))
+    calls = [(schema, json.dumps({"a": "a" * 60 + "!"})), (schema, "{}")]
+    results = []
+    await background.run(partial(check_calls, calls), progress=results.append)
+    assert results == [None, ['args lacks "a"']]
 
 
 @pytest.mark.parametrize(
