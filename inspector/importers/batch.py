@@ -1,7 +1,7 @@
-"""What every importer yields."""
+"""The protocol of an importer's reader, and the batches of events that it yields."""
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Protocol, TypeAlias
 
 from inspector.timeline.events import Source, Stamped
 from inspector.timeline.records import SessionInfo
@@ -19,3 +19,13 @@ class Batch(NamedTuple):
     source: Source
     events: list[Stamped]
     bytes_read: int
+
+
+class SourceReader(Protocol):
+    """Reads one file or folder as events."""
+
+    def batches(self) -> Iterator[Batch]:
+        """Raises InspectorError or OSError if it cannot go on. It is called again when the source has grown.
+
+        It may then repeat events: the database keeps one for each source and position.
+        """

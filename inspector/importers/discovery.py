@@ -1,37 +1,34 @@
 """Finds the sessions in the files and folders that a user names."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from inspector.errors import InspectorError
-from inspector.importers.batch import Warn
-from inspector.importers.codex.bundle import TRACE_FILE, BundleReader
-from inspector.importers.codex.rollout import RolloutReader, is_rollout
-from inspector.importers.session_file import SUFFIX, is_export
-from inspector.importers.vendors.reader import VendorLogReader, is_vendor_log, may_be_vendor_log
+from inspector.importers.batch import SourceReader, Warn
+from inspector.importers.codex.bundle import TRACE_FILE
+from inspector.importers.codex.rollout import RolloutReader
+from inspector.importers.formats import FORMATS, Format, is_bundle
+from inspector.timeline.values import Origin
 
-_ENDINGS = (".jsonl", ".jsonl.zst")
-_LOG_ENDINGS = (".json", ".jsonl", ".ndjson")
 _SESSION_FOLDERS = ("sessions", "archived_sessions", "trace")
-_EXPECTED = (
-    "a Codex rollout (JSON lines in UTF-8, plain or .zst), a trace bundle's folder, an .inspector export,"
-    " an Anthropic transcript or Cloudflare's executions()"
-)
 
 
 def find_sources(path: Path) -> list[Path]:
-    """The bundles and rollouts under a folder, newest first, or the one that a file is or belongs to."""
+    """The sources under a folder, newest first, or the one that a file is or belongs to."""
     if not path.exists():
         raise InspectorError(f"{path} does not exist.")
+    expected = ", ".join(one.label for one in FORMATS)
     if path.is_dir():
-        if not (found := _under(path, any_format=True)):
-            raise InspectorError(f"{path} holds no session: expected {_EXPECTED}.")
+        found = _sources_under(path, FORMATS)
+        if not found:
+            raise InspectorError(f"{path} holds no session: expected {expected}.")
         return _newest_first(found)
-    if path.name in (TRACE_FILE, "manifest.json") and _is_bundle(path.parent):
+    if path.name in (TRACE_FILE, "manifest.json") and is_bundle(path.parent):
         return [path.parent]
-    if path.is_file() and (is_export(path) or is_rollout(path) or _may_be_a_log(path)):
+    if path.is_file() and any(one.sniff(path) for one in FORMATS):
         return [path]
-    raise InspectorError(f"{path} is not a session: expected {_EXPECTED}.")
+    raise InspectorError(f"{path} is not a session: expected {expected}.")
 
 
 def codex_folders(home: Path) -> list[Path]:
@@ -40,17 +37,17 @@ def codex_folders(home: Path) -> list[Path]:
 
 
 def codex_sources(home: Path) -> list[Path]:
-    return _newest_first([source for folder in codex_folders(home) for source in _under(folder)])
+    """The rollouts and bundles in Codex's home, newest first."""
+    formats = [one for one in FORMATS if Origin.CODEX_ROLLOUT in one.origins]
+    return _newest_first([source for folder in codex_folders(home) for source in _sources_under(folder, formats)])
 
 
-def _newest_first(sources: list[Path]) -> list[Path]:
-    return sorted(sources, key=lambda source: (_changed_at(source), source), reverse=True)
-
-
-def open_source(path: Path, warn: Warn) -> BundleReader | RolloutReader | VendorLogReader:
-    if path.is_dir():
-        return BundleReader(path, warn)
-    return VendorLogReader(path, warn) if _may_be_a_log(path) else RolloutReader(path, warn)
+def open_source(path: Path, warn: Warn) -> SourceReader:
+    for one in FORMATS:
+        with suppress(OSError):
+            if one.reader and one.sniff(path):
+                return one.reader(path, warn)
+    return RolloutReader(path, warn)  # reading it will say what is wrong
 
 
 def growing_file(source: Path) -> Path:
@@ -58,38 +55,30 @@ def growing_file(source: Path) -> Path:
     return source / TRACE_FILE if source.is_dir() else source
 
 
-def _under(root: Path, any_format: bool = False) -> list[Path]:
-    found = [root] if _is_bundle(root) else []
+def _sources_under(root: Path, formats: list[Format]) -> list[Path]:
+    """The bundles under a folder, and its files of these formats."""
+    found = [root] if is_bundle(root) else []
     for parent, folders, files in os.walk(root):
         # Looking at each folder from its parent takes in a linked bundle, without following links any further.
-        bundles = [name for name in folders if _is_bundle(Path(parent, name))]
+        bundles = [name for name in folders if is_bundle(Path(parent, name))]
         folders[:] = [name for name in folders if name not in bundles]
         found += (Path(parent, name) for name in bundles)
-        plain = set(files)
-        wanted = (
-            name for name in files if name.endswith(_ENDINGS) and not (name.endswith(".zst") and name[:-4] in plain)
-        )
-        found += filter(is_export, (Path(parent, name) for name in files if any_format and name.endswith(SUFFIX)))
-        found += filter(_holds_a_rollout, (Path(parent, name) for name in wanted))
-        logs = (Path(parent, name) for name in files if any_format and name.endswith(_LOG_ENDINGS))
-        found += (log for log in logs if _may_be_a_log(log) and is_vendor_log(log))
+        compressed_copies = {f"{name}.zst" for name in files}
+        paths = (Path(parent, name) for name in files if name not in compressed_copies)
+        found += (path for path in paths if any(_has_format(path, one) for one in formats))
     return found
 
 
-def _is_bundle(folder: Path) -> bool:
-    return os.path.isfile(folder / TRACE_FILE)  # noqa: PTH113 (`Path` raises where it may not look)
-
-
-def _holds_a_rollout(path: Path) -> bool:
-    """Codex's own name for one is trusted, so that listing thousands opens none."""
+def _has_format(path: Path, wanted: Format) -> bool:
+    sniff = wanted.sniff_in_folder or wanted.sniff
     try:
-        return path.is_file() and (path.name.startswith("rollout-") or is_rollout(path))
+        return path.name.endswith(wanted.suffixes) and path.is_file() and sniff(path)
     except OSError:
         return False
 
 
-def _may_be_a_log(path: Path) -> bool:
-    return not _holds_a_rollout(path) and may_be_vendor_log(path)
+def _newest_first(sources: list[Path]) -> list[Path]:
+    return sorted(sources, key=lambda source: (_changed_at(source), source), reverse=True)
 
 
 def _changed_at(source: Path) -> int:

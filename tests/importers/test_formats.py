@@ -1,0 +1,48 @@
+"""The list of formats is all that an importer has to be added to."""
+
+import pytest
+
+from inspector.importers.batch import Batch
+from inspector.importers.formats import FORMATS, Format
+from inspector.timeline.events import CellStarted, Rank, Source, Stamped
+from inspector.timeline.records import SessionInfo
+from inspector.timeline.values import Origin
+from tests.support import import_here, shown
+
+
+class ScriptList:
+    """A header line, then one script a line."""
+
+    def __init__(self, path, warn):
+        self.path = path
+
+    def batches(self):
+        scripts = self.path.read_text().splitlines()[1:]
+        events = [Stamped(CellStarted(f"c{line}", text, None), line, line) for line, text in enumerate(scripts, 1)]
+        session = SessionInfo("0123456789ab", Origin.MCP, 1, self.path.stem)
+        yield Batch(session, Source("scripts", Rank.BUNDLE), events, self.path.stat().st_size)
+
+
+@pytest.fixture
+def scripts(tmp_path):
+    def sniff(path):
+        return path.read_text().startswith("#scripts")
+
+    FORMATS.append(Format((Origin.MCP,), "a list of scripts", sniff, ScriptList, (".txt",)))
+    (tmp_path / "mine.txt").write_text("#scripts\ntext(1)\ntext(2)\n")
+    (tmp_path / "other.txt").write_text("Something else")
+    yield tmp_path
+    FORMATS.pop()
+
+
+@pytest.mark.parametrize("named", ["mine.txt", "."])
+def test_a_listed_format_is_found_and_imported(database, scripts, named):
+    imported = import_here(database, scripts / named)
+    assert imported.errors == []
+    (session,) = imported.sessions
+    assert [cell["source"] for cell in shown(database, session)["cells"]] == ["text(1)", "text(2)"]
+
+
+def test_a_listed_format_is_named_among_those_expected(database, scripts):
+    (error,) = import_here(database, scripts / "other.txt").errors
+    assert error.endswith(", a list of scripts.")
