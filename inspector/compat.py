@@ -16,6 +16,10 @@ from typing import Any
 MOVED: dict[str, str] = {
     "inspector.cli.shapes": "inspector.api.shapes",
     "inspector.debugger.verdicts:repeat_answers": "inspector.debugger.answers:repeat_answers",
+    "inspector.workbench.apart": "inspector.workbench.background",
+    "inspector.workbench.import_process:main": "inspector.workbench.background:main",
+    "inspector.workbench.import_process:import_in_process": "inspector.workbench.importing:import_in_process",
+    "inspector.workbench.import_process:follow_in_process": "inspector.workbench.following:follow_in_process",
 }
 
 _Lookup = Callable[[], Any]
@@ -248,3 +252,16 @@ def _rerun_cell() -> Callable[..., Any]:
         return status
 
     return rerun_cell
+
+
+@_wrapper("inspector.tools.argument_faults:main")
+def _argument_faults_main() -> Callable[[], None]:
+    import json
+
+    from inspector.tools.argument_faults import check_calls
+
+    def main() -> None:
+        calls = [(schema, arguments) for schema, texts in json.load(sys.stdin.buffer) for arguments in texts]
+        check_calls(calls, lambda faults: print(json.dumps(faults or []), flush=True))
+
+    return main
