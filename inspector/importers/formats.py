@@ -33,6 +33,11 @@ def _is_rollout_in_folder(path: Path) -> bool:
     return path.name.startswith("rollout-") or is_rollout(path)
 
 
+def _sniff_vendor_log(path: Path) -> bool:
+    """A damaged rollout has messages with roles too."""
+    return not path.name.startswith("rollout-") and may_be_vendor_log(path)
+
+
 FORMATS = [
     Format(
         (Origin.CODEX_ROLLOUT,),
@@ -48,7 +53,7 @@ FORMATS = [
     Format(
         (Origin.ANTHROPIC, Origin.CLOUDFLARE),
         "an Anthropic transcript or Cloudflare's executions()",
-        may_be_vendor_log,
+        _sniff_vendor_log,
         VendorLogReader,
         sniff_in_folder=is_vendor_log,
     ),
