@@ -8,15 +8,20 @@ def monotonic() -> int:
 
 
 class CellClock:
+    """A monotonic clock in microseconds that can be held. Holds nest."""
+
     def __init__(self) -> None:
-        self._holds = self._lost = self._stopped_at = 0
+        self._holds = 0
+        self._held_for = 0
+        self._stopped_at = 0
 
     @property
     def held(self) -> bool:
         return self._holds > 0
 
     def now(self) -> int:
-        return (self._stopped_at if self._holds else monotonic()) - self._lost
+        real_time = self._stopped_at if self.held else monotonic()
+        return real_time - self._held_for
 
     def hold(self) -> None:
         if not self._holds:
@@ -26,4 +31,4 @@ class CellClock:
     def release(self) -> None:
         self._holds -= 1
         if not self._holds:
-            self._lost += monotonic() - self._stopped_at
+            self._held_for += monotonic() - self._stopped_at

@@ -10,10 +10,17 @@ async def compile_fault(pool: WorkerPool, source: str, dialect: Dialect = Dialec
     """V8's message and its place in the source. A worker that dies has no opinion."""
     worker = await pool.acquire()
     try:
-        evaluation = Evaluation(worker, Script("check", source, [], {}, seed=0, dialect=dialect, compile_only=True))
-        ending = None
-        while not ending:
-            ending = next((report for report in await evaluation.read() if isinstance(report, CellEnded)), None)
+        script = Script("check", source, [], {}, seed=0, dialect=dialect, compile_only=True)
+        ending = await _ending(Evaluation(worker, script))
     finally:
         pool.release(worker)
-    return (ending.error, ending.site) if ending.error and ending.site and not ending.fault else None
+    if ending.error and ending.site and not ending.fault:
+        return ending.error, ending.site
+    return None
+
+
+async def _ending(evaluation: Evaluation) -> CellEnded:
+    while True:
+        for report in await evaluation.read():
+            if isinstance(report, CellEnded):
+                return report

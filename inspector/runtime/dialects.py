@@ -44,7 +44,9 @@ def as_seen_in(dialect: Dialect, reply: Reply) -> Reply:
         return Reply(error="\n".join(texts) or "Tool call failed")
     if result.get("structuredContent") is not None:
         return Reply(dump_json(result["structuredContent"]))
-    return Reply(_as_json("\n".join(texts))) if texts and len(texts) == len(blocks) else reply
+    if texts and len(texts) == len(blocks):
+        return Reply(_as_json("\n".join(texts)))
+    return reply
 
 
 def _are_blocks(content: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from typing import NamedTuple
 
 from inspector.timeline.truncation import UNUSABLE_AUDIO, UNUSABLE_IMAGE, wav_seconds
 from inspector.timeline.values import Item
@@ -19,7 +20,21 @@ _AUDIO_SPELLINGS = {
 _AUDIO_TYPES = {f"audio/{name}": f"audio/{usual}" for usual, names in _AUDIO_SPELLINGS.items() for name in names}
 
 
+class Media(NamedTuple):
+    """An image or a clip exactly as the script gave it."""
+
+    item: Item
+    detail: str | None  # of an image: auto, low, high or original
+
+
+def is_too_short(item: Item) -> bool:
+    """Whether it is a clip that no model takes for its length."""
+    seconds = wav_seconds(item.value) if item.kind == "audio" else None
+    return seconds is not None and seconds < _SHORTEST_CLIP_SECONDS
+
+
 def checked_media(item: Item) -> Item:
+    """The item under its true media type, or the notice that the model gets in its place."""
     head, _, encoded = item.value.partition(",")
     media_type, *parameters = head.lower().removeprefix("data:").split(";")
     try:
@@ -28,7 +43,7 @@ def checked_media(item: Item) -> Item:
         data = b""
     if item.kind == "image":
         return _checked_image(data, encoded)
-    if data and (seconds := wav_seconds(item.value)) is not None and seconds < _SHORTEST_CLIP_SECONDS:
+    if data and is_too_short(item):
         return Item("text", "[audio omitted: it is shorter than 25 ms]")
     if not data or media_type not in _AUDIO_TYPES:
         return UNUSABLE_AUDIO
@@ -50,7 +65,8 @@ def _without_png_extras(data: bytes) -> bytes:
     """Codex, like a browser, overlooks damage in the chunks that a picture can do without. Pillow does not."""
     if not data.startswith(_PNG_SIGNATURE):
         return data
-    kept, start = [_PNG_SIGNATURE], len(_PNG_SIGNATURE)
+    kept = [_PNG_SIGNATURE]
+    start = len(_PNG_SIGNATURE)
     while start < len(data):
         end = start + 12 + int.from_bytes(data[start : start + 4])
         if not data[start + 4 : start + 5].islower():

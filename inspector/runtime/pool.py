@@ -19,16 +19,17 @@ from inspector.timeline.text import one_line
 _READ_SIZE = 64 * 1024
 _RELEASE_SECONDS = 0.5
 _MAX_IDLE = 3
-_LAST_WORDS = re.compile(r"^Fatal|out of memory", re.IGNORECASE)
+_FATAL_ERROR = re.compile(r"^Fatal|out of memory", re.IGNORECASE)
 _SHUT_DOWN = "The runtime was shut down."
 _READY = b'["ready"'
+_ABANDONED = b"\0"  # closes a line that its writer could not finish
 
 
 class WorkerDied(InspectorError):
-    pass
+    """A worker process is gone, or could not start."""
 
 
-def _file_for_last_words() -> IO[bytes]:
+def _stderr_file() -> IO[bytes]:
     try:
         return tempfile.TemporaryFile()
     except OSError:  # a cell must run even when the disk is full
@@ -40,20 +41,25 @@ def _line(fields: list[object], body: str) -> bytes:
 
 
 class Worker:
+    """One worker process, and the lines that go to it and come from it."""
+
     def __init__(self, process: asyncio.subprocess.Process, stderr: IO[bytes], asked_zone: str | None) -> None:
         assert process.stdin
         assert process.stdout
-        self._process, self._stderr = process, stderr
-        self._input, self._output = process.stdin, process.stdout
+        self._process = process
+        self._stderr = stderr
+        self._input = process.stdin
+        self._output = process.stdout
         self._reading = asyncio.Lock()  # gone() drains the output, maybe while a cell is reading it
         self._unsent: list[bytes] | None = None
         self.asked_zone = asked_zone
         self.time_zone = ""
         self.unfinished_line = bytearray()
+        self.bytes_read = 0
 
     @classmethod
     async def spawn(cls, time_zone: str | None) -> Self:
-        stderr = _file_for_last_words()
+        stderr = _stderr_file()
         try:
             process = await asyncio.create_subprocess_exec(
                 *helper_command("inspector.runtime.v8.worker"),
@@ -93,12 +99,13 @@ class Worker:
             chunk = await self._output.read(_READ_SIZE)
             if not chunk:
                 raise WorkerDied(await self._cause_of_death())
+        self.bytes_read += len(chunk)
         *lines, rest = chunk.split(b"\n")
         if lines:
-            lines[0] = bytes(self.unfinished_line + lines[0])
+            lines[0] = b"".join((self.unfinished_line, lines[0]))
             self.unfinished_line.clear()
         self.unfinished_line += rest
-        return [line for line in lines if not line.endswith(b"\0")]
+        return [line for line in lines if not line.endswith(_ABANDONED)]
 
     async def ready(self) -> None:
         while True:
@@ -122,7 +129,8 @@ class Worker:
         await self._process.wait()
 
     def _send_the_rest(self) -> None:
-        unsent, self._unsent = self._unsent, None
+        unsent = self._unsent
+        self._unsent = None
         if unsent:
             self._write(b"".join(unsent))
 
@@ -135,14 +143,21 @@ class Worker:
         if self._stderr.closed:
             return _SHUT_DOWN
         self._stderr.seek(0)
-        said = [line.strip("# ") for line in self._stderr.read(8192).decode(errors="replace").splitlines()]
-        # V8 frames its last words with # and follows them with a native stack; Python's come last.
-        telling = [line for line in said if _LAST_WORDS.search(line)] or said[-1:]
-        how = f"signal {-status}, {signal.strsignal(-status)}" if status < 0 else f"exit status {status}"
-        return f"The script's worker process died ({how})" + (f": {one_line(' '.join(telling))}" if telling else ".")
+        stderr = self._stderr.read(8192).decode(errors="replace")
+        lines = [line.strip("# ") for line in stderr.splitlines()]
+        # V8 frames a fatal error with # and follows it with a native stack. Python's error comes last.
+        errors = [line for line in lines if _FATAL_ERROR.search(line)] or lines[-1:]
+        how = f"exit status {status}"
+        if status < 0:
+            how = f"signal {-status}, {signal.strsignal(-status)}"
+        if not errors:
+            return f"The script's worker process died ({how})."
+        return f"The script's worker process died ({how}): {one_line(' '.join(errors))}"
 
 
 class WorkerPool:
+    """Starts workers, lends each to one cell at a time, and keeps a few idle."""
+
     def __init__(self) -> None:
         self._workers: set[Worker] = set()
         self._idle: list[Worker] = []

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 from inspector.runtime.cell import Cell, Observation, Overseer, Recorder
 from inspector.runtime.evaluation import Script
-from inspector.runtime.limits import MAX_LIVE_CELLS, MIB
+from inspector.runtime.limits import DEFAULT_LIMITS, MIB
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.tool_source import Reply, Request, ToolSource, dump_catalog
 from inspector.runtime.turns import Turns
-from inspector.script.files import MAX_SOURCE_BYTES
 from inspector.script.pragma import PragmaError, read_pragma
 from inspector.timeline.answers import Answer, Budget, compose, conversation_cap, header_for, refusal
 from inspector.timeline.events import CellEnded, CellStarted
@@ -20,12 +19,15 @@ from inspector.timeline.text import JsonText, byte_size
 from inspector.timeline.truncation import DEFAULT_MAX_TOKENS
 from inspector.timeline.values import COMMITTING, Dialect, Status
 
-EXEC_YIELD_MS, WAIT_YIELD_MS = 30_000, 10_000
+EXEC_YIELD_MS = 30_000
+WAIT_YIELD_MS = 10_000
 _ANSWERING_SECONDS = 0.002  # a worker that builds its next isolate sooner takes the core from the answer
 
 
 @dataclass(frozen=True, slots=True)
 class Options:
+    """The settings that a runtime takes from the configuration."""
+
     cwd: str | None = None
     exec_yield_ms: int | None = None
     tool_output_token_limit: int | None = None
@@ -37,6 +39,8 @@ class Options:
 
 @dataclass(frozen=True, slots=True)
 class Observed:
+    """The result of one `exec` or `wait`, before and after truncation."""
+
     seen: Observation
     answer: Answer  # what is left of it for the model
     seconds: float
@@ -48,6 +52,8 @@ class Refused(Exception):
 
 @dataclass(eq=False, slots=True)
 class _Start:
+    """A cell that is admitted, and waits for its tools or a worker."""
+
     key: str
     stopped: bool = False
 
@@ -62,10 +68,14 @@ def _given(value: int | None, default: int) -> int:
 
 def _seconds(yield_ms: int) -> float:
     """Codex grants long waits one more second."""
-    return (yield_ms + 1000 if yield_ms >= 10_000 else yield_ms) / 1000
+    if yield_ms >= 10_000:
+        yield_ms += 1000
+    return yield_ms / 1000
 
 
 class Runtime:
+    """The cells of one session, and the store that they share."""
+
     def __init__(
         self,
         pool: WorkerPool,
@@ -75,11 +85,15 @@ class Runtime:
         store: Mapping[str, JsonText] | None = None,
         overseer: Overseer | None = None,
     ) -> None:
-        self.options, self._overseer = options, overseer
-        self._pool, self._tools, self._recorder = pool, tools, recorder
+        self.options = options
+        self.limits = DEFAULT_LIMITS
+        self._overseer = overseer
+        self._pool = pool
+        self._tools = tools
+        self._recorder = recorder
         self._store = dict(store or {})
         self._cells: dict[str, Cell] = {}  # by the id that the model knows, until their last answer
-        self._starting: list[_Start] = []  # admitted, and waiting for tools or a worker
+        self._starting: list[_Start] = []
         self._cell_count = 0
         self._turns = Turns()
 
@@ -116,18 +130,21 @@ class Runtime:
         return (await self.observe(cell_id, "exec", yield_ms, pragma.max_output_tokens, patience)).answer
 
     async def wait(self, arguments: Mapping[str, object], patience: float | None = None) -> Answer:
-        cell_id, terminate = arguments.get("cell_id"), arguments.get("terminate", False)
+        cell_id = arguments.get("cell_id")
+        terminate = arguments.get("terminate", False)
         if not isinstance(cell_id, str) or not cell_id:
             return refusal("wait needs cell_id, as a string that is not empty.")
         if not isinstance(terminate, bool):
             return refusal("terminate must be true or false.")
         numbers: dict[str, int] = {}
         for name in ("yield_time_ms", "max_tokens"):
-            if type(value := arguments.get(name)) is int and 0 <= value < 2**64:
+            value = arguments.get(name)
+            if type(value) is int and 0 <= value < 2**64:
                 numbers[name] = value
             elif value is not None or (name == "yield_time_ms" and name in arguments):
                 return refusal(f"{name} must be a whole number, 0 or more.")
-        cell, max_tokens = self._cells.get(cell_id), numbers.get("max_tokens")
+        cell = self._cells.get(cell_id)
+        max_tokens = numbers.get("max_tokens")
         if not cell:
             missing = Observation(Status.FAILED, [], f"exec cell {cell_id} not found")
             return self._compose(missing, cell_id, 0, max_tokens)
@@ -143,11 +160,12 @@ class Runtime:
     ) -> str:
         """The first half of `exec`. Returns the cell's id; observe it before anything else is awaited."""
         self._check_size(source)
-        if self.busy >= MAX_LIVE_CELLS:
+        if self.busy >= self.limits.live_cells:
             ids = ", ".join(cell_id for cell_id, cell in self._cells.items() if not cell.ending)
             advice = f" Stop one of: {ids}." if ids else ""
-            raise Refused(f"{MAX_LIVE_CELLS} cells are running, which is the limit.{advice}")
-        self._starting.append(start := _Start(key))
+            raise Refused(f"{self.limits.live_cells} cells are running, which is the limit.{advice}")
+        start = _Start(key)
+        self._starting.append(start)
         try:
             cell_id = await self._start(key, source, call_id, partial, dialect)
         finally:
@@ -168,8 +186,11 @@ class Runtime:
     async def observe(
         self, cell_id: str, tool: str, yield_ms: int, max_tokens: int | None, patience: float | None = None
     ) -> Observed:
-        cell, began, seconds = self._cells[cell_id], time.monotonic(), _seconds(yield_ms)
-        seen = await cell.observe(seconds, None if patience is None else max(seconds, patience))
+        cell = self._cells[cell_id]
+        began = time.monotonic()
+        yield_seconds = _seconds(yield_ms)
+        deadline_seconds = None if patience is None else max(yield_seconds, patience)
+        seen = await cell.observe(yield_seconds, deadline_seconds)
         if seen.status == Status.RUNNING:
             self._pool.warm()  # the next cell may overlap this one
         else:
@@ -182,7 +203,8 @@ class Runtime:
 
     def forget(self, cell_id: str) -> None:
         """Nobody will ask about a cell again."""
-        if cell := self._cells.pop(cell_id, None):
+        cell = self._cells.pop(cell_id, None)
+        if cell:
             cell.terminate()
 
     def edit_store(self, name: str, value: JsonText | None) -> None:
@@ -200,15 +222,16 @@ class Runtime:
         for start in self._starting:
             start.stopped |= key in (None, start.key)
 
-    @staticmethod
-    def _check_size(source: str) -> None:
-        if byte_size(source) > MAX_SOURCE_BYTES:
-            raise Refused(f"The script is over the limit of {MAX_SOURCE_BYTES // MIB} MiB.")
+    def _check_size(self, source: str) -> None:
+        limit = self.limits.source_bytes
+        if byte_size(source) > limit:
+            raise Refused(f"The script is over the limit of {limit // MIB} MiB.")
 
     async def _start(self, key: str, source: str, call_id: str | None, partial: bool, dialect: Dialect) -> str:
         tools = await self._tools.list_tools()
         worker = await self._pool.acquire()
-        script = Script(key, source, tools, self._store, secrets.randbits(31), dialect=dialect)
+        seed = secrets.randbits(31)
+        script = Script(key, source, tools, self._store, seed, dialect=dialect, limits=self.limits)
         self._recorder.record(
             CellStarted(
                 key,
@@ -241,4 +264,5 @@ class Runtime:
         return compose(seen.status, header, seen.output, seen.error, self._budget(max_tokens), cell_id)
 
     def _budget(self, max_tokens: int | None) -> Budget:
-        return Budget(_given(max_tokens, DEFAULT_MAX_TOKENS), conversation_cap(self.options.tool_output_token_limit))
+        cap = conversation_cap(self.options.tool_output_token_limit)
+        return Budget(_given(max_tokens, DEFAULT_MAX_TOKENS), cap)

@@ -4,6 +4,8 @@ import heapq
 
 
 class Timers:
+    """A priority queue of timer numbers."""
+
     def __init__(self) -> None:
         self._heap: list[tuple[int, int]] = []
         self._cleared: set[int] = set()

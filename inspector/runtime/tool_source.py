@@ -11,6 +11,8 @@ from inspector.timeline.text import JsonText, dump_json
 
 @dataclass(frozen=True, slots=True)
 class Tool:
+    """One tool that a script can call."""
+
     name: str  # the property on `tools`
     description: str  # as in ALL_TOOLS, declaration included
     server: str | None = None  # the MCP server that offers it
@@ -21,26 +23,33 @@ class Tool:
     output_schema: JsonText | None = None
     own_name: str | None = None  # what its server calls it
     signature: str | None = None  # its declaration, where Codex lists that apart from the description
+    hosted: bool = False  # Codex performs it, and checks its argument itself
 
     @property
     def declaration(self) -> str | None:
         """The TypeScript in the fence that ends the description."""
         _, fence, rest = self.description.rpartition("```ts\n")
-        return rest.removesuffix("\n```") if fence and rest.endswith("\n```") else self.signature
+        if fence and rest.endswith("\n```"):
+            return rest.removesuffix("\n```")
+        return self.signature
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """One call, on its way to a tool."""
+
     cell: str
     call: str
     tool: Tool
     arguments: JsonText
+    has_argument: bool = True  # if the script passed none, `arguments` is {}
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """With a result, the script's promise resolves to it; without, it rejects with the error.
+    """The answer to a call.
 
+    With a result, the script's promise resolves to it; without, it rejects with the error.
     Both together describe a call that never ran but that the script sees as a result, as MCP refusals are.
     """
 
@@ -50,8 +59,10 @@ class Reply:
 
 
 class ToolSource(Protocol):
+    """Whatever offers tools and performs calls to them."""
+
     async def list_tools(self) -> list[Tool]:
-        """The tools on offer now, sorted by name."""
+        """The tools on offer now, in the order in which a script sees them."""
 
     async def call(self, request: Request) -> Reply:
         """Perform a call. A tool's failure is a reply, not an exception. Cancelling abandons the call."""

@@ -7,6 +7,8 @@ from contextlib import asynccontextmanager
 
 
 class Turns:
+    """Decides when each call of a session may start."""
+
     def __init__(self) -> None:
         self._waiting: deque[tuple[bool, asyncio.Future[None]]] = deque()
         self._running = 0

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.session import Runtime
@@ -35,6 +35,9 @@ class Rig:
     tools: Tools
     events: Events
     pids: list[int]  # of every worker that was started
+
+    def limit(self, **limits):
+        self.runtime.limits = replace(self.runtime.limits, **limits)
 
     def living(self):
         return [pid for pid in self.pids if exists(pid)]

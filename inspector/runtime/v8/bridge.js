@@ -1,13 +1,16 @@
 // One cell's side of the runtime: the globals that need the host, and the calls that the worker drives it by.
 // Built-ins are captured first and reports are joined from strings, so a script that replaces JSON, Promise
 // or a prototype breaks nothing here. A report is one line: a JSON array, a tab, and a JSON body.
+// No code of the script runs between numbering an event and reporting it, and no call comes between the report and
+// its effect, since a stack overflow there would leave the record and the script at odds.
 ({ channel, stacks, repeatable, output, settled, newer, stepping, previews }) => {
   const uncurry = (method) => Function.prototype.call.bind(method);
   const charCodeAt = uncurry(String.prototype.charCodeAt);
+  const slice = uncurry(String.prototype.slice);
   const { parse, stringify: quote } = JSON;
   const { defineProperty } = Reflect;
   const { Error, Promise, Proxy } = globalThis;
-  const MAX_DEPTH = 128, LISTED_READS = 1000;
+  const MAX_DEPTH = 128, LISTED_READS = 1000, PIECE = 2 ** 16;
   const GLOBALS = [
     "tools", "ALL_TOOLS", "clearTimeout", "setTimeout", "text", "content", "image", "audio", "generatedImage",
     "store", "load", "notify", "yield_control", "exit", "as_settled", "stream_settled",
@@ -15,6 +18,7 @@
 
   const table = () => ({ __proto__: null });
   const calls = table(), timers = table(), stored = table(), alreadyRead = table(), alreadyUsed = table();
+  const storedSizes = table(), unchecked = table(); // the second: tools whose source checks the argument itself
   const refusals = { __proto__: null, made: 0, delivered: 0 };
   const slot = { __proto__: null, body: "" }; // large values enter here: as source text they parse slowly
   let callCount = 0, timerCount = 0, readCount = 0, ending = null, reportedEnd = false, advanceClock;
@@ -25,7 +29,28 @@
   const { atEvent } = stepper;
 
   function report(fields, body = "null") {
-    if (stepper.admits()) channel.send(`[${fields}]\t${body}\n`);
+    if (stepper.admits()) channel.send(`[${fields}]\t`, body);
+  }
+
+  // The body is a text. It is quoted piece by piece, so that a large one is not in the heap twice.
+  function reportText(fields, text) {
+    if (text.length <= PIECE) return report(fields, quote(text));
+    if (!stepper.admits()) return;
+    channel.beginLine();
+    channel.write(`[${fields}]\t"`);
+    for (let at = 0; at < text.length; at += PIECE) channel.write(slice(quote(slice(text, at, at + PIECE)), 1, -1));
+    channel.write('"');
+    channel.endLine();
+  }
+
+  // In UTF-8. Each half of a surrogate pair counts two of its four bytes.
+  function byteSize(text) {
+    let size = text.length;
+    for (let at = 0; at < text.length; at++) {
+      const unit = charCodeAt(text, at);
+      if (unit >= 0x80) size += unit < 0x800 || (unit & 0xf800) === 0xd800 ? 1 : 2;
+    }
+    return size;
   }
 
   // Tells a replay why it may differ from a recording that we did not make.
@@ -91,16 +116,22 @@
     return asBuiltIn((argument) => {
       stepper.admits("call a tool");
       const json = argument === undefined ? "{}" : serialise(argument, `pass the argument to ${name}`);
-      if (json[0] !== (freeform ? '"' : "{")) {
+      if (!unchecked[name] && json[0] !== (freeform ? '"' : "{")) {
         const reason = `${name} takes ${freeform ? "a string" : "a JSON object"} as its argument`;
         used("wording");
         report(`"refused",${site()}`, quote(reason));
         return new Promise((_, reject) => (refusals[refusals.made++] = () => reject(reason)));
       }
       atEvent("call", name, json);
-      report(`"call",${callCount + 1},${quote(name)},${site()}`, json);
-      const frame = stepper.frame();
-      return new Promise((resolve, reject) => (calls[++callCount] = { resolve, reject, name, json, frame }));
+      const call = { resolve: null, reject: null, name, json, frame: stepper.frame() };
+      const promise = new Promise((resolve, reject) => {
+        call.resolve = resolve;
+        call.reject = reject;
+      });
+      if (!call.reject) return promise; // the stack overflowed, and that rejected it
+      report(`"call",${callCount + 1},${quote(name)},${site()},${argument !== undefined}`, json);
+      calls[++callCount] = call;
+      return promise;
     });
   }
 
@@ -125,12 +156,14 @@
     store(key, value) {
       key = keyOf(key);
       const json = serialise(value, `store ${quote(key)}`);
-      const growth = json.length - (stored[key]?.length ?? -key.length);
+      const size = byteSize(key) + byteSize(json);
+      const growth = size - (storedSizes[key] ?? 0);
       if (growth > 0 && storeSize + growth > storeLimit) {
         refuse(`Cannot store ${quote(key)}: the store would pass its limit of ${storeLimit / 2 ** 20} MiB`);
       }
-      storeSize += growth;
       report(`"store",${quote(key)},${site()}`, json);
+      storeSize += growth;
+      storedSizes[key] = size;
       stored[key] = json;
       atEvent("store", key, json);
     },
@@ -173,8 +206,8 @@
       }
       id -= id % 1;
       if (!timers[id]) return;
-      delete timers[id];
       report(`"clear",${id}`);
+      delete timers[id];
     },
   };
 
@@ -187,6 +220,8 @@
     async function call(name, argument) {
       const place = parse(site());
       try {
+        // A dialect finds the name with built-ins that the script can replace.
+        if (typeof name !== "string" || !(setUp.open || name in freeform)) throw "There is no such tool.";
         return await toolFunction(name, freeform[name] ?? typeof argument === "string")(argument);
       } catch (reason) {
         throw typeof reason === "string" ? stacks.placed(new Error(reason), place) : reason;
@@ -225,7 +260,7 @@
   }
 
   const finish = (error) => (ending ??= quote(error === null ? null : toWellFormed(error)));
-  const core = { report, site, used, refuse, describe, stringify, serialise, quote, asBuiltIn, atEvent };
+  const core = { report, reportText, site, used, refuse, describe, stringify, serialise, quote, asBuiltIn, atEvent };
   core.blockedFor = stepper.blockedFor;
   for (const name of ["console", "Atomics", "SharedArrayBuffer", "WebAssembly", "Temporal"]) delete globalThis[name];
   delete Date.prototype.toTemporalInstant;
@@ -244,7 +279,12 @@
       const [json, ...values] = slot.body.split("\t");
       const setUp = parse(json);
       slot.body = "";
-      setUp.keys.forEach((key, index) => (storeSize += key.length + (stored[key] = values[index]).length));
+      setUp.stored.forEach(([key, size], index) => {
+        stored[key] = values[index];
+        storedSizes[key] = size;
+        storeSize += size;
+      });
+      for (const name of setUp.unchecked) unchecked[name] = true;
       ({ storeLimit } = setUp);
       advanceClock = repeatable(core, setUp);
       const importModule = async (name) =>

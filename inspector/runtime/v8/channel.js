@@ -5,6 +5,7 @@
   const { load, store, wait } = Atomics;
   const charCodeAt = Function.prototype.call.bind(String.prototype.charCodeAt);
   const WRITTEN = 0, READ = 1, NEVER = 2, ORDERS_WRITTEN = 3, ORDERS_READ = 4;
+  const LINE_END = 0x0a, SPACE = 0x20;
   const { fromCharCode } = String;
   const memory = new SharedArrayBuffer(32 + 2 * capacity + orderCapacity);
   const counters = new Int32Array(memory, 0, 8);
@@ -13,11 +14,13 @@
   const mask = capacity - 1;
   let unfinishedOrder = "";
 
-  // Each call stands on its own, and publishes only when it is done or the ring is full.
-  // So a stack overflow at its start leaves no half line behind.
-  function send(line) {
-    let written = load(counters, WRITTEN);
-    for (let at = 0; at < line.length; ) {
+  let position = 0; // after the last unit that was copied, which may not be published yet
+  let lineIsOpen = false;
+
+  // Only `framing` may hold a line end or a NUL. In any other text they become spaces, so no text can begin a line.
+  function copy(text, framing) {
+    let written = position;
+    for (let at = 0; at < text.length; ) {
       const read = load(counters, READ);
       const room = capacity - ((written - read) | 0);
       if (room === 0) {
@@ -25,13 +28,38 @@
         wait(counters, READ, read, 0.25); // Python cannot notify, so this polls
         continue;
       }
-      const end = at + room < line.length ? at + room : line.length;
+      const end = at + room < text.length ? at + room : text.length;
       for (; at < end; at++) {
-        units[written & mask] = charCodeAt(line, at);
+        const unit = charCodeAt(text, at);
+        units[written & mask] = (unit === LINE_END || unit === 0) && !framing ? SPACE : unit;
         written = (written + 1) | 0;
       }
     }
-    store(counters, WRITTEN, written);
+    position = written;
+  }
+
+  // A stack overflow can interrupt a line anywhere. The owner passes over one that ends in a NUL.
+  function beginLine() {
+    position = load(counters, WRITTEN);
+    if (lineIsOpen) copy("\0\n", true);
+    lineIsOpen = true;
+  }
+
+  const write = (text) => copy(text, false);
+
+  // The line counts if and only if this returns.
+  function endLine() {
+    copy("\n", true);
+    store(counters, WRITTEN, position);
+    lineIsOpen = false;
+  }
+
+  // The two parts are not joined, which would copy a large body.
+  function send(start, rest = "") {
+    beginLine();
+    write(start);
+    write(rest);
+    endLine();
   }
 
   // The next whole order, or null.
@@ -41,7 +69,7 @@
     while (read !== written && order === null) {
       const unit = orders[read & (orderCapacity - 1)];
       read = (read + 1) | 0;
-      if (unit !== 0x0a) unfinishedOrder += fromCharCode(unit);
+      if (unit !== LINE_END) unfinishedOrder += fromCharCode(unit);
       else {
         order = unfinishedOrder;
         unfinishedOrder = "";
@@ -61,5 +89,5 @@
   for (let i = 0; i < 40; i++) send(`${i}${(i % 2 ? "a" : "…").repeat(500)}`);
   store(counters, WRITTEN, 0);
 
-  return { memory, send, receive, sleep, blockForever };
+  return { memory, send, beginLine, write, endLine, receive, sleep, blockForever };
 }

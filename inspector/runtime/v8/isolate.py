@@ -11,7 +11,6 @@ from typing import cast
 
 from py_mini_racer import JSMappedObject, _mini_racer, init_mini_racer
 
-from inspector.runtime.limits import HEAP_BYTES
 from inspector.runtime.v8.compiler import compile_cell, compile_hooked, named
 from inspector.runtime.v8.engine import Engine
 from inspector.script.positions import MODULE_NAME
@@ -51,7 +50,7 @@ class Isolate:
     def __init__(self, send: Callable[[str], None]) -> None:
         self._send = send
         self._engine = Engine()
-        self._engine.set_hard_memory_limit(HEAP_BYTES)
+        self.heap_bytes = 0
         # A global const with a random name can be neither listed nor guessed.
         self._entry = "$" + secrets.token_hex(16)
         install = f'"use strict"; const {self._entry} = {_bridge()}; {self._entry}.memory'
@@ -65,6 +64,10 @@ class Isolate:
 
     def time_zone(self) -> str:
         return str(self._engine.eval("Intl.DateTimeFormat().resolvedOptions().timeZone"))
+
+    def limit_heap(self, size: int) -> None:
+        self.heap_bytes = size
+        self._engine.set_hard_memory_limit(size)
 
     @property
     def out_of_memory(self) -> bool:

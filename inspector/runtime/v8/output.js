@@ -1,6 +1,6 @@
 // The globals that produce output: text, notify, image, audio, generatedImage and content.
 (core) => {
-  const { report, site, refuse, describe, stringify, serialise, quote, atEvent } = core;
+  const { reportText, site, refuse, describe, stringify, serialise, quote, atEvent } = core;
   const uncurry = (method) => Function.prototype.call.bind(method);
   const toWellFormed = uncurry(String.prototype.toWellFormed);
   const toLowerCase = uncurry(String.prototype.toLowerCase);
@@ -19,8 +19,9 @@
   const ownFields = (value) => (isRecord(value) ? setPrototypeOf(value, null) : { __proto__: null });
   const isDataUrl = (url) => toLowerCase(slice(url, 0, 5)) === "data:";
 
-  function add(medium, value) {
-    report(`"output","${medium}",${site()}`, quote(toWellFormed(value)));
+  function add(medium, value, detail = "") {
+    const fields = `"output","${medium}",${site()}`;
+    reportText(medium === "text" ? fields : `${fields},"${detail}"`, toWellFormed(value));
     atEvent("output", medium, value);
   }
 
@@ -66,7 +67,7 @@
     if (block.type !== medium || !isText(block.data) || !block.data) return undefined;
     const type = block.mimeType ?? block.mime_type;
     if (isDataUrl(block.data)) return block.data;
-    return `data:${isText(type) && type ? type : "application/octet-stream"};base64,${block.data}`;
+    return `data:${isText(type) ? type : "application/octet-stream"};base64,${block.data}`;
   }
 
   function checkedUrl(medium, url) {
@@ -77,22 +78,29 @@
     return url;
   }
 
+  function blockDetail(block) {
+    const detail = ownFields(block._meta)["codex/imageDetail"];
+    return isText(detail) && DETAILS[detail] ? detail : "high";
+  }
+
+  // The URL, and the detail that goes with it if the script names none.
   // An MCP block is read through JSON, so toJSON counts and inherited members do not.
-  function mediaUrl(medium, value, given) {
-    if (!isRecord(value)) return checkedUrl(medium, value);
-    if (given !== undefined) return checkedUrl(medium, given);
-    return checkedUrl(medium, blockUrl(medium, ownFields(parse(serialise(value, `read the ${medium} block`)))));
+  function readMedia(medium, value, given) {
+    if (!isRecord(value)) return { url: checkedUrl(medium, value), detail: "high" };
+    if (given !== undefined) return { url: checkedUrl(medium, given), detail: "high" };
+    const block = ownFields(parse(serialise(value, `read the ${medium} block`)));
+    return { url: checkedUrl(medium, blockUrl(medium, block)), detail: blockDetail(block) };
   }
 
   function image(value, detail) {
     const given = member(value, "image_url");
     const own = given === undefined ? undefined : member(value, "detail");
-    const wanted = detail ?? own ?? "auto";
-    const url = mediaUrl("image", value, given);
+    const media = readMedia("image", value, given);
+    const wanted = detail ?? own ?? media.detail;
     if (!isText(own ?? "") || !isText(wanted) || !DETAILS[toLowerCase(wanted)]) {
       refuse("The detail of an image must be auto, low, high or original");
     }
-    add("image", url);
+    add("image", media.url, toLowerCase(wanted));
   }
 
   function isResource(block) {
@@ -105,7 +113,8 @@
     const json = isRecord(value) ? serialise(value, "read the content block") : "null";
     const block = ownFields(parse(json)), { type } = block;
     if (type === "text" && isText(block.text)) add("text", block.text);
-    else if (type === "image" || type === "audio") add(type, checkedUrl(type, blockUrl(type, block)));
+    else if (type === "image") add(type, checkedUrl(type, blockUrl(type, block)), blockDetail(block));
+    else if (type === "audio") add(type, checkedUrl(type, blockUrl(type, block)));
     else if (isResource(block)) add("text", json);
     else refuse("content() expects an MCP content block or a list of them, such as result.content");
   }
@@ -118,12 +127,12 @@
     notify(value) {
       const text = toWellFormed(asText(value));
       if (exec(BLANK, text)) refuse("notify() needs a text that is not empty");
-      report(`"notify",${site()}`, quote(text));
+      reportText(`"notify",${site()}`, text);
       atEvent("notify", "", text);
     },
     image,
     audio(value) {
-      add("audio", mediaUrl("audio", value, member(value, "audio_url")));
+      add("audio", readMedia("audio", value, member(value, "audio_url")).url);
     },
     generatedImage(result) {
       const hint = isRecord(result) ? member(result, "output_hint") : null;

@@ -1,6 +1,6 @@
 // The clock and Math.random, made so that a run can be repeated exactly.
 (core, { seed, readings, startedAt }) => {
-  const { construct, defineProperty } = Reflect;
+  const { apply, construct, defineProperty, getOwnPropertyDescriptor } = Reflect;
   const { imul, floor } = Math;
   const RealDate = Date, realNow = Date.now, asString = String;
 
@@ -13,7 +13,8 @@
     looks++;
     if (live) {
       const real = realNow() - core.blockedFor(); // the clock stands still while the debugger has the script
-      if (real !== time) core.report(`"clock",${looks},${(time = real)}`);
+      if (real !== time) core.report(`"clock",${looks},${real}`);
+      time = real;
       return time;
     }
     if (!readings?.length) core.used("clock");
@@ -32,6 +33,25 @@
   });
   RealDate.prototype.constructor = PinnedDate;
   defineProperty(globalThis, "Date", { value: PinnedDate });
+
+  // Without a date, Intl formats the time of V8's own clock.
+  const formats = Intl.DateTimeFormat.prototype;
+  const orNow = (date) => (date === undefined ? now() : date);
+  const realFormat = getOwnPropertyDescriptor(formats, "format").get;
+  const pinnedFormats = new WeakMap(); // a formatter gives the same function each time
+  const { get: pinnedFor, set: setPinned } = WeakMap.prototype;
+  function pinnedFormat(getter, formatter) {
+    const format = apply(getter, formatter, []);
+    if (!apply(pinnedFor, pinnedFormats, [format])) {
+      apply(setPinned, pinnedFormats, [format, core.asBuiltIn((date) => format(orNow(date)), "", 1)]);
+    }
+    return apply(pinnedFor, pinnedFormats, [format]);
+  }
+  defineProperty(formats, "format", { get: new Proxy(realFormat, { __proto__: null, apply: pinnedFormat }) });
+  formats.formatToParts = new Proxy(formats.formatToParts, {
+    __proto__: null,
+    apply: (method, formatter, args) => apply(method, formatter, [orNow(args.length ? args[0] : undefined)]),
+  });
 
   // A counter passed through an integer hash: two draws fill the 53 bits of a double.
   let counter = seed;

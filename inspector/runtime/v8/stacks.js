@@ -4,7 +4,8 @@
   const indexOf = uncurry(String.prototype.indexOf);
   const slice = uncurry(String.prototype.slice);
   const { captureStackTrace } = Error;
-  const { apply, defineProperty, getOwnPropertyDescriptor, set } = Reflect;
+  const { apply, defineProperty, deleteProperty, getOwnPropertyDescriptor } = Reflect;
+  const { hasOwn } = Object;
   const { from: arrayFrom } = Array;
   const { Error: RealError, Proxy } = globalThis;
   const WRAPPER_LINES = 1, FRAMES_TO_SCRIPT = 10, FRAMES_SHOWN = 100;
@@ -92,16 +93,17 @@
   function sitesOf(frames) {
     let sites = "";
     for (let i = 0, found = 0; i < frames.length && found < wanted; i++) {
-      if (frames[i].getScriptNameOrSourceURL() !== moduleName || isOurs(frames[i])) continue;
+      // Evaluated text can claim any name with sourceURL.
+      if (frames[i].getScriptNameOrSourceURL() !== moduleName || isOurs(frames[i]) || frames[i].isEval()) continue;
       sites += `${found++ ? "," : ""}[${lineOf(frames[i])},${columnOf(frames[i])}]`;
     }
     return sites;
   }
 
   // Our hook stays in place: one that the script assigns is kept aside, and called by ours.
-  let scriptHook, wanted = 0;
+  let scriptHook, wanted = 0, holder = null, located = "";
   function prepare(error, frames) {
-    if (wanted) return sitesOf(frames);
+    if (holder !== null && error === holder) return void (located = sitesOf(frames));
     if (typeof scriptHook !== "function") return format(error, frames);
     return apply(scriptHook, RealError, [error, arrayFrom(scriptFrames(frames), corrected)]);
   }
@@ -113,24 +115,42 @@
   };
   defineProperty(RealError, "prepareStackTrace", accessor);
 
+  // A descriptor inherits from Object.prototype, where the script may have put getters.
+  const fieldOf = (descriptor, name) => (descriptor && hasOwn(descriptor, name) ? descriptor[name] : undefined);
+
+  // Puts our hook back if the script has redefined or deleted it. Its own getter is left alone.
+  function ensureHook() {
+    const current = getOwnPropertyDescriptor(RealError, "prepareStackTrace");
+    const getter = fieldOf(current, "get");
+    if (getter) return getter === accessor.get;
+    if (!defineProperty(RealError, "prepareStackTrace", accessor)) return false;
+    accessor.set(fieldOf(current, "value"));
+    return true;
+  }
+
+  const setLimit = (value) => defineProperty(RealError, "stackTraceLimit", { __proto__: null, value });
+
+  // This runs in the middle of a report, so it must run none of the script's code: no getter, setter or valueOf.
+  // Where the script has made that impossible, the position is unknown.
   function locate(count, depth) {
-    if (getOwnPropertyDescriptor(RealError, "prepareStackTrace")?.get !== accessor.get) {
-      const redefined = RealError.prepareStackTrace;
-      if (!defineProperty(RealError, "prepareStackTrace", accessor)) return "";
-      accessor.set(redefined);
-    }
-    // A script may have switched stack traces off.
-    const limit = getOwnPropertyDescriptor(RealError, "stackTraceLimit")?.value;
-    const raised = !(limit >= depth) && set(RealError, "stackTraceLimit", depth);
+    if (!ensureHook()) return "";
+    const descriptor = getOwnPropertyDescriptor(RealError, "stackTraceLimit");
+    if (descriptor && !hasOwn(descriptor, "value")) return "";
+    const limit = fieldOf(descriptor, "value");
+    const tooLow = typeof limit !== "number" || !(limit >= depth); // a script may have switched stack traces off
     wanted = count;
+    located = "";
     try {
-      const holder = { __proto__: null };
+      if (!descriptor) defineProperty(RealError, "stackTraceLimit", { __proto__: null, value: depth, configurable: true });
+      else if (tooLow) setLimit(depth);
+      holder = { __proto__: null };
       captureStackTrace(holder, locate);
-      const found = holder.stack;
-      return typeof found === "string" && found[0] === "[" ? found : "";
+      holder.stack; // V8 calls the hook on the first read
+      return located;
     } finally {
-      wanted = 0;
-      if (raised) RealError.stackTraceLimit = limit;
+      holder = null;
+      if (!descriptor) deleteProperty(RealError, "stackTraceLimit");
+      else if (tooLow) setLimit(limit);
     }
   }
 

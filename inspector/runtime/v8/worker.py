@@ -15,10 +15,13 @@ from typing import Any, TypeAlias
 
 from py_mini_racer import JSEvalException
 
-from inspector.runtime.limits import HEAP_BYTES, MIB, PROCESS_BYTES
+from inspector.runtime.limits import HOSTED_LIMITS, MIB
 from inspector.runtime.v8.compiler import CompileError
 from inspector.runtime.v8.isolate import Isolate, start_v8
 from inspector.timeline.values import Dialect
+
+if sys.platform == "linux":
+    import resource
 
 Order: TypeAlias = tuple[list[Any], str]
 
@@ -40,9 +43,8 @@ def _read_orders(accept: Callable[[Order], object]) -> None:
         if not line.endswith(b"\n"):  # our owner died while writing it
             break
         tab = line.index(b"\t")
-        accept(
-            (json.loads(line[:tab].decode()), str(memoryview(line)[tab + 1 : -1], "utf-8"))
-        )  # one copy of a large body
+        fields = json.loads(line[:tab].decode())
+        accept((fields, str(memoryview(line)[tab + 1 : -1], "utf-8")))  # one copy of a large body
     os._exit(0)  # our owner is gone, and a busy isolate would hang a normal exit
 
 
@@ -51,7 +53,10 @@ async def _run_cell(isolate: Isolate, orders: asyncio.Queue[Order]) -> None:
         while not isolate.out_of_memory:
             (kind, *fields), body = await orders.get()
             if kind == "start":
-                await isolate.start(fields[0], fields[1], Dialect(fields[2]), body)
+                code, hooks, dialect, (heap_bytes, process_bytes) = fields
+                isolate.limit_heap(heap_bytes)
+                _limit_process(process_bytes)
+                await isolate.start(code, hooks, Dialect(dialect), body)
             elif kind == "end":
                 await isolate.end()
             else:
@@ -66,7 +71,17 @@ async def _run_cell(isolate: Isolate, orders: asyncio.Queue[Order]) -> None:
             _report("fault", body=f"V8 stopped the script: {error}")
             return
     isolate.forward()
-    _report("fault", body=f"The script ran out of memory: its heap passed the limit of {HEAP_BYTES // MIB} MiB.")
+    limit = isolate.heap_bytes // MIB
+    _report("fault", body=f"The script ran out of memory: its heap passed the limit of {limit} MiB.")
+
+
+def _limit_process(size: int) -> None:
+    """RLIMIT_AS would abort V8, which reserves a terabyte of addresses."""
+    if sys.platform == "linux":
+        allowed = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        if allowed != resource.RLIM_INFINITY:
+            size = min(size, allowed)
+        resource.setrlimit(resource.RLIMIT_DATA, (size, allowed))
 
 
 async def _serve() -> None:
@@ -98,6 +113,7 @@ async def _serve() -> None:
         cell.cancel()
         await asyncio.wait([cell])
         isolate.close()
+        _limit_process(HOSTED_LIMITS.process_bytes)  # the next cell's limit is not known until its order is read
         orders = asyncio.Queue()
         isolate = Isolate(_send)
 
@@ -111,12 +127,6 @@ def _die_of(error: BaseException | None) -> None:
 
 def main() -> None:
     if sys.platform == "linux":
-        import resource
-
-        # RLIMIT_AS would abort V8, which reserves a terabyte of addresses.
-        allowed = resource.getrlimit(resource.RLIMIT_DATA)[1]
-        limit = PROCESS_BYTES if allowed == resource.RLIM_INFINITY else min(allowed, PROCESS_BYTES)
-        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     sys.excepthook = lambda _kind, error, _trace: _die_of(error)
     threading.excepthook = lambda failure: _die_of(failure.exc_value)
