@@ -4,10 +4,10 @@ import asyncio
 import heapq
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Protocol
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Protocol
 
 from inspector.runtime.cell_clock import CellClock, monotonic
 from inspector.runtime.dialects import as_seen_in
@@ -24,6 +24,7 @@ from inspector.runtime.evaluation import (
     within_limit,
 )
 from inspector.runtime.limits import MAX_PENDING_CALLS
+from inspector.runtime.media import Media
 from inspector.runtime.pool import Worker
 from inspector.runtime.stepping import Order, Paused, Seen, Stepped, Unhooked
 from inspector.runtime.timers import Timers
@@ -50,6 +51,8 @@ log = logging.getLogger(__name__)
 
 
 class Recorder(Protocol):
+    """Takes a session's events."""
+
     def record(self, event: Event) -> None: ...
 
     async def keep_up(self) -> None:
@@ -63,6 +66,16 @@ class Observation:
     status: Status
     output: list[Item]
     error: str | None = None
+    media: Mapping[int, Media] = field(default_factory=dict)  # by position in `output`, before our checks
+
+
+class _EarlyReply(NamedTuple):
+    """A reply that came while the cell's clock stood still, and waits for its time."""
+
+    due: int
+    key: str
+    call: CallStarted
+    reply: Reply
 
 
 class Overseer:
@@ -80,6 +93,8 @@ class Overseer:
 
 
 class Cell:
+    """One live run of a script."""
+
     def __init__(
         self,
         worker: Worker,
@@ -89,19 +104,25 @@ class Cell:
         on_end: Callable[["Cell"], None],
         overseer: Overseer | None = None,
     ) -> None:
-        self.key, self.worker, self.recorder = script.cell, worker, recorder
+        self.key = script.cell
+        self.worker = worker
+        self.recorder = recorder
         self.dialect = script.dialect
         self.writes: dict[str, JsonText] = {}
         self.ending: CellEnded | None = None
         self._tools = {tool.name: tool for tool in script.tools}
-        self._perform, self._on_end, self._overseer = perform, on_end, overseer or Overseer()
+        self._perform = perform
+        self._on_end = on_end
+        self._overseer = overseer or Overseer()
         self._unread: list[Item] = []
+        self._unread_media: dict[int, Media] = {}
         self._observer: asyncio.Future[Observation] | None = None
         self._calls: dict[str, asyncio.Task[None]] = {}
-        self._clock, self._timers = CellClock(), Timers()
+        self._clock = CellClock()
+        self._timers = Timers()
         self._paused = False
         self._held_calls: set[str] = set()
-        self._early: list[tuple[int, str, CallStarted, Reply]] = []  # replies that came while the clock stood still
+        self._early: list[_EarlyReply] = []  # a heap
         self._alarm: asyncio.TimerHandle | None = None
         self._yield: asyncio.TimerHandle | None = None
         self._yield_at = 0
@@ -136,16 +157,15 @@ class Cell:
             return self._take()
         loop = asyncio.get_running_loop()
         observer: asyncio.Future[Observation] = loop.create_future()
-        self._observer, self._yield_at = observer, self._clock.now() + int(min(seconds, _LONGEST_SLEEP) * 1e6)
+        self._observer = observer
+        self._yield_at = self._clock.now() + int(min(seconds, _LONGEST_SLEEP) * 1e6)
         self._set_yield()
-        deadline = (
-            None
-            if deadline_seconds is None
-            else loop.call_later(min(deadline_seconds, _LONGEST_SLEEP), self.answer_now)
-        )
+        deadline = None
         self._deadline_time = None
         if deadline_seconds is not None:
-            self._deadline_time = time.time() + min(deadline_seconds, _LONGEST_SLEEP)
+            deadline_seconds = min(deadline_seconds, _LONGEST_SLEEP)
+            deadline = loop.call_later(deadline_seconds, self.answer_now)
+            self._deadline_time = time.time() + deadline_seconds
         try:
             return await observer
         finally:
@@ -168,7 +188,8 @@ class Cell:
     @contextmanager
     def held(self, call: str | None = None) -> Iterator[None]:
         """While the user looks at the script before its start, or at one of its calls."""
-        self._held_calls.update([call] if call else [])
+        if call:
+            self._held_calls.add(call)
         self._clock.hold()
         self._clock_changed()
         try:
@@ -178,12 +199,12 @@ class Cell:
             self._clock_changed()
 
     def _take(self) -> Observation:
-        output, self._unread = self._unread, []
-        return (
-            Observation(self.ending.status, output, self.ending.error)
-            if self.ending
-            else Observation(Status.RUNNING, output)
-        )
+        status = self.ending.status if self.ending else Status.RUNNING
+        error = self.ending.error if self.ending else None
+        observation = Observation(status, self._unread, error, self._unread_media)
+        self._unread = []
+        self._unread_media = {}
+        return observation
 
     def answer_now(self) -> None:
         """Give whoever is waiting what there is so far."""
@@ -205,9 +226,8 @@ class Cell:
                     await asyncio.sleep(0)
         except Exception as error:  # a cell must end, whatever went wrong on our side
             log.exception("A cell's reports could not be read")
-            self._end(
-                CellEnded(self.key, Status.FAILED, f"The inspector failed to run the cell: {error!r}", fault=True)
-            )
+            cause = f"The inspector failed to run the cell: {error!r}"
+            self._end(CellEnded(self.key, Status.FAILED, cause, fault=True))
 
     def _handle(self, report: Report, arrived: int) -> None:
         match report:
@@ -230,9 +250,16 @@ class Cell:
                 if isinstance(report, CallStarted):
                     self._start_call(report)
                 elif isinstance(report, OutputAdded):
-                    self._unread.append(report.item)
+                    self._add_output(report)
                 elif isinstance(report, StoreWritten) and report.value is not None:
                     self.writes[report.name] = report.value
+
+    def _add_output(self, output: OutputAdded) -> None:
+        assert self._evaluation
+        media = self._evaluation.media.pop(output.index, None)
+        if media:
+            self._unread_media[len(self._unread)] = media
+        self._unread.append(output.item)
 
     def _start_call(self, call: CallStarted) -> None:
         if len(self._calls) < MAX_PENDING_CALLS:
@@ -242,19 +269,23 @@ class Cell:
 
     async def _call(self, call: CallStarted) -> None:
         assert call.arguments is not None
+        assert self._evaluation
+        has_argument = call.call not in self._evaluation.calls_without_argument
+        request = Request(self.key, call.call, self._tools[call.tool], call.arguments, has_argument)
         behind = monotonic() - self._clock.now()
         try:
-            reply = await self._perform(Request(self.key, call.call, self._tools[call.tool], call.arguments))
+            reply = await self._perform(request)
         except Exception as error:  # the script must get an answer
             log.exception("A tool source raised")
             reply = Reply(error=f"The inspector failed to call {call.tool}: {error!r}")
         if not self._calls.pop(call.call, None):
             return
-        reply = as_seen_in(self.dialect, within_limit(reply))
+        reply = as_seen_in(self.dialect, within_limit(reply, self._evaluation.limits))
         # For the script, a call takes as long as it really did, however long the clock stood still meanwhile.
         due = self._clock.now() if call.call in self._held_calls else monotonic() - behind
-        if self._paused or (not self._clock.held and (self._early or due > self._clock.now() + _SLACK)):
-            heapq.heappush(self._early, (due, call.call, call, reply))
+        is_early = bool(self._early) or due > self._clock.now() + _SLACK
+        if self._paused or (is_early and not self._clock.held):
+            heapq.heappush(self._early, _EarlyReply(due, call.call, call, reply))
             self._set_alarm()
         else:
             self._complete(call, reply)
@@ -267,10 +298,14 @@ class Cell:
             self._evaluation.complete(call.sequence, reply, now())
 
     def _set_paused(self, paused: bool) -> None:
-        if paused != self._paused:
-            self._paused = paused
-            (self._clock.hold if paused else self._clock.release)()
-            self._clock_changed()
+        if paused == self._paused:
+            return
+        self._paused = paused
+        if paused:
+            self._clock.hold()
+        else:
+            self._clock.release()
+        self._clock_changed()
 
     def _clock_changed(self) -> None:
         self._set_alarm()
@@ -279,9 +314,8 @@ class Cell:
     def _call_at(self, due: int | None, callback: Callable[[], None]) -> asyncio.TimerHandle | None:
         if due is None or self._clock.held or self.ending:
             return None
-        return asyncio.get_running_loop().call_later(
-            min(max(due - self._clock.now(), 0) / 1e6, _LONGEST_SLEEP), callback
-        )
+        seconds = max(due - self._clock.now(), 0) / 1e6
+        return asyncio.get_running_loop().call_later(min(seconds, _LONGEST_SLEEP), callback)
 
     def _set_yield(self) -> None:
         if self._yield:
@@ -292,7 +326,7 @@ class Cell:
             self._yield_time = time.time() + (self._yield_at - self._clock.now()) / 1e6
 
     def _next_due(self) -> int | None:
-        times = [self._timers.next_due(), self._early[0][0] if self._early else None]
+        times = [self._timers.next_due(), self._early[0].due if self._early else None]
         return min((due for due in times if due is not None), default=None)
 
     def _set_alarm(self) -> None:
@@ -303,8 +337,9 @@ class Cell:
     def _deliver_due(self) -> None:
         assert self._evaluation
         while (due := self._next_due()) is not None and due <= self._clock.now():
-            if self._early and self._early[0][0] == due:
-                self._complete(*heapq.heappop(self._early)[2:])
+            if self._early and self._early[0].due == due:
+                early = heapq.heappop(self._early)
+                self._complete(early.call, early.reply)
             else:
                 timer = self._timers.pop()
                 self.recorder.record(TimerFired(self.key, timer))
@@ -317,8 +352,8 @@ class Cell:
         self.ending = ending
         self._set_alarm()
         self._reader.cancel()
-        for _, _, call, reply in sorted(self._early):
-            self._complete(call, reply)
+        for early in sorted(self._early):
+            self._complete(early.call, early.reply)
         for key, task in self._calls.items():
             task.cancel()
             self.recorder.record(CallEnded(key, Outcome.CANCELLED))

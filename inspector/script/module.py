@@ -6,14 +6,14 @@ Every rewrite keeps its length and its line ends, so V8's positions hold for the
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from inspector.script.overwriting import Sheet
 from inspector.script.positions import Positions
-from inspector.script.syntax import FUNCTIONS, parse, span, text_of
+from inspector.script.syntax import FUNCTIONS, find, parse, span, text_of
 
 # What stands in for `import` and a top-level `this`, and is as long. The wrapper binds them, in this order.
 IMPORT, TOP_LEVEL_THIS = STAND_INS = ("$mport", "$ths")
@@ -28,6 +28,11 @@ _NAMES = {
 }
 _DECLARABLE = {"function_expression", "generator_function", "class"}
 _NOTABLE = re.compile(r"\b(?:import|return|this|await|var)\b|<!--|-->")
+_UPDATE_OPERATOR = re.compile(r"\+\+|--")
+_JOINED_UPDATES = """[
+    (subscript_expression object: (update_expression))
+    (call_expression function: (update_expression))
+]"""
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 
 
@@ -37,10 +42,13 @@ class Fault:
 
     offset: int
     message: str
+    doubtful: bool = field(default=False, compare=False)  # our parser had lost its way before this place
 
 
 @dataclass(frozen=True, slots=True)
 class Module:
+    """A script as a function body, and what is wrong with it as a module."""
+
     body: str
     syntax_fault: Fault | None  # one that V8 would not find in a function body
     link_fault: Fault | None  # counts only if the syntax is right
@@ -65,6 +73,8 @@ def prepare_module(code: str, may_return: bool = False) -> Module:
 
 
 class _Scope(NamedTuple):
+    """What the functions around a node allow."""
+
     in_function: bool = False
     binds_this: bool = False
     may_await: bool = True
@@ -72,6 +82,33 @@ class _Scope(NamedTuple):
     def inside(self, function: Node) -> "_Scope":
         is_async = any(child.type == "async" for child in function.children)
         return _Scope(True, self.binds_this or function.type != "arrow_function", is_async)
+
+
+def _parse(code: str) -> Node:
+    """tree-sitter joins `x++` to a next line that starts with a bracket, but not `x;`."""
+    root = parse(code)
+    if not _UPDATE_OPERATOR.search(code):
+        return root
+    joined = find(root, _JOINED_UPDATES)
+    operators = [node.children[0].children[-1] for node in joined]
+    if not operators:
+        return root
+    sheet = Sheet(code)
+    for operator in operators:
+        sheet.overwrite(*span(operator), ";")
+    return parse(sheet.text)
+
+
+def _first_error(root: Node) -> int | None:
+    """The offset at which the parser first lost its way."""
+    if not root.has_error:
+        return None
+    node: Node | None = root
+    offset = 0
+    while node and not node.is_error:
+        offset = span(node)[0]
+        node = next((child for child in node.children if child.has_error), None)
+    return span(node)[0] if node else offset
 
 
 def _walk(root: Node, offsets: list[int]) -> Iterator[tuple[Node, _Scope]]:
@@ -117,6 +154,8 @@ def _is_dynamic_import(call: Node) -> bool:
 
 
 class _Rewriter:
+    """Overwrites what only a module may hold, and collects what a module may not."""
+
     def __init__(self, code: str, may_return: bool) -> None:
         self.sheet = Sheet(code)
         self.returns = False
@@ -126,9 +165,11 @@ class _Rewriter:
         self._declared: set[str] = set()
         self._exported: set[str] = set()
         self._listed: list[Node] = []
-        self._root = parse(code)
+        self._root = _parse(code)
+        self._first_error = _first_error(self._root)
         positions = Positions(code)
-        for node, scope in _walk(self._root, [positions.offset_of_index(at.start()) for at in _NOTABLE.finditer(code)]):
+        offsets = [positions.offset_of_index(word.start()) for word in _NOTABLE.finditer(code)]
+        for node, scope in _walk(self._root, offsets):
             self._visit(node, scope)
         for statement in self._root.named_children:
             if statement.type in ("import_statement", "export_statement") and not statement.has_error:
@@ -196,7 +237,8 @@ class _Rewriter:
         first = value
         while first.children and first.type not in _DECLARABLE:
             first = first.children[0]
-        if first.type not in _DECLARABLE or first == value:
+        ends_as_expression = first == value and not (keyword.parent and keyword.parent.has_error)
+        if first.type not in _DECLARABLE or ends_as_expression:
             self.sheet.overwrite(*span(keyword), "var")
             self.sheet.overwrite(*span(default), f"{DEFAULT_EXPORT}=")
             return
@@ -222,4 +264,6 @@ class _Rewriter:
         self._exported.add(_name(name))
 
     def _refuse(self, node: Node, message: str) -> None:
-        self.syntax_faults.append(Fault(span(node)[0], f"SyntaxError: {message}"))
+        offset = span(node)[0]
+        doubtful = self._first_error is not None and self._first_error < offset
+        self.syntax_faults.append(Fault(offset, f"SyntaxError: {message}", doubtful))

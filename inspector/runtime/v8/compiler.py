@@ -14,6 +14,7 @@ from inspector.timeline.values import Dialect, Site
 # After this opening's closing brace only `:` could follow, so V8 stops right behind a stray `}`.
 _UNCLOSED = '0?async()=>{"use strict";\n'
 _RETURN = "return "
+_UNEXPECTED = "SyntaxError: Unexpected"  # of a token that was right until our closing followed it
 _END_OF_INPUT = "SyntaxError: Unexpected end of input"
 # What V8 says of a function body, and what is true of a module.
 _IN_A_MODULE = {
@@ -43,6 +44,7 @@ async def compile_cell(engine: MiniRacer, code: str, dialect: Dialect) -> Compil
     wrapped = _wrapped(module, module.body)
     if not await _is_function_body(engine, module.body, then=f"void {wrapped}"):  # one evaluation, if all is well
         if not await _is_function_body(engine, module.body):
+            faults = [fault for fault in faults if not fault.doubtful]
             faults.append(await _first_fault(engine, module.body))
         elif fault := await _parse_fault(engine, wrapped, module.body):
             faults.append(fault)
@@ -92,7 +94,8 @@ async def _first_fault(engine: MiniRacer, body: str) -> Fault:
     fault = await _parse_fault(engine, _UNCLOSED + body, body) or Fault(positions.length, _END_OF_INPUT)
     if fault.message == _END_OF_INPUT:  # some faults, such as an octal literal, wait for the function's end
         closed = await _parse_fault(engine, f"{_UNCLOSED}{body}\n}}:0", body)
-        fault = closed if closed and closed.offset < positions.length else fault
+        if closed and closed.offset < positions.length and not closed.message.startswith(_UNEXPECTED):
+            fault = closed
     before = body[: positions.index_of_offset(fault.offset)]
     brace = before.rfind("}")
     if brace >= 0 and [await _is_function_body(engine, text) for text in (body[:brace], "{" + before)] == [True, True]:
