@@ -1,7 +1,7 @@
 """Set up .venv with the pinned versions, then start the window or run the checks.
 
 python3 packaging/dev.py run [ARGS]     the `inspector` command
-python3 packaging/dev.py test [ARGS]    ruff, mypy, import-linter, then pytest with ARGS
+python3 packaging/dev.py test [ARGS]    ruff, mypy, import-linter, then pytest with ARGS; `-m ""` adds the slow tests
 python3 packaging/dev.py bench [NAMES]  the benchmarks
 python3 packaging/dev.py bundle         dist/code-mode-inspector/, which runs without Python
 """
@@ -57,7 +57,7 @@ def main(command: str = "", *arguments: str) -> None:
         call(BIN / "ruff", "format", "--check", ".")
         call(BIN / "mypy")
         call(BIN / "lint-imports")
-        call(BIN / "pytest", "--numprocesses=3", "--dist=loadfile", *arguments)
+        call(BIN / "pytest", "--numprocesses=3", "--dist=loadfile", "-m", "not slow", *arguments)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,9 @@
 """Runs several conformance cases in one session, where none can see what another left behind."""
 
 import re
+from collections import Counter
+
+import pytest
 
 from tests.conformance.driver import check_case
 
@@ -16,6 +19,15 @@ def in_sessions(cases, most):
             sessions += (fitting := [[]])
         fitting[0].append(case)
     return [(number, case) for number, session in enumerate(sessions) for case in session]
+
+
+def with_sample(sessions):
+    """As test parameters. All but every tenth case of each area are slow."""
+    seen = Counter()
+    for session, case in sessions:
+        marks = [pytest.mark.slow] if seen[case["area"]] % 10 else []
+        seen[case["area"]] += 1
+        yield pytest.param(session, case, id=case["id"], marks=marks)
 
 
 async def check_and_clear(case, exec_, wait, notifications):

@@ -90,6 +90,7 @@ async def test_the_model_receives_what_the_user_edits_at_breakpoints(version, ri
     assert [(cell["source"], cell["output"]) for cell in bench.cells("last")] == [(fixed, [{"text": "edited"}])]
 
 
+@pytest.mark.slow
 async def test_a_pause_past_the_deadline_loses_nothing(rig, window):
     """It takes over a minute, nearly all of it idle, so both versions share it."""
     await window.send(SetBreakpoints(Breakpoints(on_debugger=True)))

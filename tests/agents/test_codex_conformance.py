@@ -7,7 +7,7 @@ import pytest
 import pytest_asyncio
 
 from tests.agents.rig import MODEL_URL, NEWEST, Rig, codex
-from tests.agents.sharing import check_and_clear, in_sessions
+from tests.agents.sharing import check_and_clear, in_sessions, with_sample
 from tests.conformance.driver import CASES, configuration, make_workspace
 
 SESSIONS = in_sessions(CASES, 30)  # every request repeats the thread so far
@@ -52,7 +52,7 @@ async def conversation(tmp_path_factory):
         await rig.close()
 
 
-@pytest.mark.parametrize(("session", "case"), SESSIONS, ids=[case["id"] for _, case in SESSIONS])
+@pytest.mark.parametrize(("session", "case"), list(with_sample(SESSIONS)))
 async def test_case(session, case, conversation):
     server, threads = conversation
     turn = await threads.turn(session, case)

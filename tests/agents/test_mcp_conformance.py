@@ -7,7 +7,7 @@ import pytest
 import pytest_asyncio
 
 from tests.agents.mcp_client import Agent
-from tests.agents.sharing import check_and_clear, in_sessions
+from tests.agents.sharing import check_and_clear, in_sessions, with_sample
 from tests.conformance.driver import CASES, configuration, make_workspace
 from tests.tools.search_server import SearchServer
 
@@ -36,7 +36,7 @@ async def agent_for(tmp_path_factory):
             yield agent_for
 
 
-@pytest.mark.parametrize(("session", "case"), SESSIONS, ids=[case["id"] for _, case in SESSIONS])
+@pytest.mark.parametrize(("session", "case"), list(with_sample(SESSIONS)))
 async def test_case(session, case, agent_for):
     agent = await agent_for(session)
     await check_and_clear(case, agent.exec, agent.wait, lambda: agent.notifications)

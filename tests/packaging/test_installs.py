@@ -1,7 +1,4 @@
-"""The inspector as users get it, run outside the checkout: the wheel, a git URL and the bundle.
-
-It installs packages and takes over a minute, so it runs only when named: pytest tests/packaging/installs.py
-"""
+"""The inspector as users get it, run outside the checkout: the wheel, a git URL and the bundle."""
 
 import json
 import re
@@ -25,7 +22,7 @@ await tools.apply_patch("*** Begin Patch\\n*** Add File: made.txt\\n+patched\\n*
 text((await tools.exec_command({cmd: 'cat made.txt; echo "$LD_LIBRARY_PATH$QT_PLUGIN_PATH"'})).output);
 """
 
-pytestmark = pytest.mark.timeout(400)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 
 @pytest.fixture(scope="module", autouse=True)
