@@ -23,7 +23,7 @@ class Looks:
         look = replace(look, number=self._number)
         answer: asyncio.Future[Seen]
         if isinstance(script, Scratch):
-            answer = asyncio.shield(script.look(look))
+            answer = asyncio.create_task(script.look(look))
         else:
             answer = asyncio.get_running_loop().create_future()
             script.instruct(Order(look=look))
@@ -38,7 +38,7 @@ class Looks:
 
     def on_answer(self, seen: Seen) -> None:
         """Takes an answer from the live cell."""
-        if self._answer and not self._answer.done():
+        if seen.number == self._number and self._answer and not self._answer.done():
             self._answer.set_result(seen)
 
     def cancel(self) -> None:

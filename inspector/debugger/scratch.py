@@ -50,9 +50,10 @@ class Scratch:
 
     async def look(self, look: Look) -> Seen:
         self.instruct(Order(look=look))
-        while not isinstance(report := await self._next(), Seen):
-            pass
-        return report
+        while True:
+            report = await self._next()
+            if isinstance(report, Seen) and report.number == look.number:
+                return report
 
     def close(self) -> None:
         if self._open:

@@ -100,7 +100,7 @@ Report: TypeAlias = ScriptEvent | CellEnded | TimerSet | TimerCleared | YieldAsk
 
 _DEBUG_REPORTS: dict[str, Callable[[list[Any], str], DebugReport]] = {
     "paused": lambda _, body: Paused.load(body),
-    "seen": lambda _, body: Seen(json.loads(body)),
+    "seen": lambda fields, body: Seen(json.loads(body), number=fields[0]),
     "step": lambda fields, _: Stepped(fields[0]),
     "unhooked": lambda _, __: Unhooked(),
 }

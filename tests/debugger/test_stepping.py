@@ -79,6 +79,19 @@ async def test_the_stack_has_each_frame_with_its_own_variables(stepper):
     assert stepper.state.calls == [("echo", '{"ms":40}')]
 
 
+@pytest.mark.parametrize("motions", [[], ["back"]], ids=["live", "replayed"])
+async def test_a_cancelled_request_does_not_answer_the_next(stepper, motions):
+    source = "const outer = 'o'; function f(inner) { text(1); debugger; } f('i');"
+    await stepper.start(source, on_debugger=True)
+    await stepper.walk(*motions)
+    for turns in range(1, 6):
+        abandoned = asyncio.create_task(stepper.value("inner"))
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        abandoned.cancel()
+        assert await stepper.variables(1) == {"outer": '"o"', "f": "function f()"}
+
+
 LONG_BODY = "const a = '😀';" + "text(a);" * 40
 QUOTED = [
     "Symbol.keyFor(() => 1)",

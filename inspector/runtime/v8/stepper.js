@@ -273,7 +273,7 @@
       rows = ranIntoCode ? "" : previews.failure("", thrown);
     }
     mode = RUNNING;
-    channel.send(`["seen"]\t[${rows}]\n`);
+    channel.send(`["seen",${number}]\t[${rows}]\n`);
   }
 
   function storeAsObject() {
