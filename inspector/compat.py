@@ -20,6 +20,11 @@ MOVED: dict[str, str] = {
     "inspector.workbench.import_process:main": "inspector.workbench.background:main",
     "inspector.workbench.import_process:import_in_process": "inspector.workbench.importing:import_in_process",
     "inspector.workbench.import_process:follow_in_process": "inspector.workbench.following:follow_in_process",
+    "inspector.workbench.hosting": "inspector.serve.host.hosting",
+    "inspector.workbench.hosted_session": "inspector.serve.host.hosted_session",
+    "inspector.workbench.mcp_session": "inspector.serve.mcp.session",
+    "inspector.serve.mcp_server": "inspector.serve.mcp.server",
+    "inspector.serve.mcp_prompts": "inspector.serve.mcp.prompts",
 }
 
 _Lookup = Callable[[], Any]
@@ -265,3 +270,24 @@ def _argument_faults_main() -> Callable[[], None]:
         check_calls(calls, lambda faults: print(json.dumps(faults or []), flush=True))
 
     return main
+
+
+@_wrapper("inspector.workbench.agent_session:own_config")
+def _own_config() -> Callable[..., Any]:
+    return lambda workbench: workbench.live.agent_config
+
+
+@_wrapper("inspector.workbench.agent_session:begin")
+def _begin_agent_session() -> Callable[..., Any]:
+    async def begin(workbench: Any, info: Any, settings: Any, agents_tools: Any = None) -> Any:
+        return await workbench.live.open(info, settings, agents_tools)
+
+    return begin
+
+
+@_wrapper("inspector.workbench.agent_session:end")
+def _end_agent_session() -> Callable[..., Any]:
+    async def end(workbench: Any, live: Any) -> None:
+        await workbench.live.release(live)
+
+    return end

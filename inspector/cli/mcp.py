@@ -14,6 +14,6 @@ def command(config: str | None, approve_all: bool) -> None:
     """
     import asyncio
 
-    from inspector.serve.mcp_server import serve_mcp
+    from inspector.serve.mcp.server import serve_mcp
 
     asyncio.run(serve_mcp(config, approve_all, warn))

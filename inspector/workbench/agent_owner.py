@@ -16,32 +16,36 @@ _SPARE_FOLDERS = (None, "/dev/shm")  # the usual one may be on the same full dis
 
 
 @asynccontextmanager
-async def agent_owner(agent: str, warn: Callable[[str], None]) -> AsyncIterator[Workbench]:
-    """`warn` is told when recording stops, and when no window can attach."""
+async def agent_owner(agent: str, warn: Callable[[str], None], approve_all: bool = False) -> AsyncIterator[Workbench]:
+    """`warn` is called when recording stops, and when no window can attach."""
     async with AsyncExitStack() as stack:
-        home, recording = inspector_home(), True
+        home = inspector_home()
+        recording = True
         try:
             database = stack.enter_context(closing(Database(home)))
             start_log(home)
         except InspectorError as error:
-            database, recording = _throwaway(stack, error), False
+            database = _throwaway(stack, error)
+            recording = False
             warn(f"Scripts run, but nothing is recorded. {error}")
         workbench = Workbench(database, agent)
         stack.push_async_callback(workbench.close)
-        workbench.live.questions.only_windows_answer = True
+        workbench.questions.only_windows_answer = True
+        workbench.questions.approve_all = approve_all
         workbench.owner.pool.warm()
-        told: set[str] = set()
+        reported: set[str] = set()
 
-        def tell_problem() -> None:
-            if (problem := workbench.owner.problem) and problem not in told:
-                told.add(problem)
+        def report_problem() -> None:
+            problem = workbench.owner.problem
+            if problem and problem not in reported:
+                reported.add(problem)
                 warn(problem)
-            elif told and not problem:
-                told.clear()
+            elif reported and not problem:
+                reported.clear()
                 warn("Recording has resumed.")
 
         if recording:
-            workbench.subscribe(tell_problem)
+            workbench.subscribe(report_problem)
             door = Door(workbench)
             stack.push_async_callback(door.close)
             try:
@@ -52,7 +56,7 @@ async def agent_owner(agent: str, warn: Callable[[str], None]) -> AsyncIterator[
             yield workbench
         finally:
             await workbench.live.close()
-            await workbench.owner.writer.flush()  # while a failure to write can still be told
+            await workbench.owner.writer.flush()  # while a failure to write can still be reported
 
 
 def _throwaway(stack: AsyncExitStack, cause: InspectorError) -> Database:

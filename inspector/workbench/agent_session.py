@@ -1,28 +1,16 @@
-"""What the sessions of all agents share: a recording that never holds a script up for long, or fails it."""
+"""The recording of an agent's session, which never holds a script up for long, or fails it."""
 
 import asyncio
 import contextlib
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
-from inspector.config.locations import inspector_home
-from inspector.config.settings import Settings
 from inspector.database import enrolment
+from inspector.database.writer import Stream
 from inspector.errors import InspectorError
-from inspector.runtime.tool_source import ToolSource
-from inspector.timeline.events import Answered, CellEnded, CellStarted, Event
 from inspector.timeline.records import Session, SessionInfo
-from inspector.workbench.live_session import LiveSession
-from inspector.workbench.workbench import Workbench
+from inspector.workbench.owner import Owner
 
-_PATIENCE_SECONDS = 0.5  # with a database that another program holds
-
-
-def own_config(workbench: Workbench) -> str | None:
-    """The inspector's config.toml, which needs naming when a throwaway database stands in for the one beside it."""
-    path = inspector_home() / "config.toml"
-    return str(path) if workbench.owner.database.path.parent != path.parent and path.is_file() else None
+_CLAIM_TIMEOUT_SECONDS = 0.5  # with a database that another program holds
 
 
 def as_session(info: SessionInfo) -> Session:
@@ -44,30 +32,15 @@ def as_session(info: SessionInfo) -> Session:
     )
 
 
-async def begin(
-    workbench: Workbench, info: SessionInfo, settings: Callable[[], Settings], agents_tools: ToolSource | None = None
-) -> LiveSession:
-    """Its id is that of the thread's session, if there is one already."""
-    owner = workbench.owner
+async def claim(owner: Owner, info: SessionInfo) -> Stream:
+    """Starts to record the session. The stream's id is that of the thread's session, if there is one already."""
     stream = owner.writer.stream(info.id, partial(enrolment.enrol, info=info, owners=owner.database.owners))
-
-    def tell_progress(event: Event) -> None:
-        if isinstance(event, CellStarted | CellEnded | Answered):
-            owner.changed()
-
-    enrolling = asyncio.ensure_future(owner.writer.flush())
-    await asyncio.wait([enrolling], timeout=_PATIENCE_SECONDS)
-    session = as_session(replace(info, id=stream.session_id))
-    live = workbench.live.assemble(session, stream, settings, {}, agents_tools)
-    live.listeners.append(tell_progress)
-    return live
+    flushing = asyncio.ensure_future(owner.writer.flush())
+    await asyncio.wait([flushing], timeout=_CLAIM_TIMEOUT_SECONDS)
+    return stream
 
 
-async def end(workbench: Workbench, live: LiveSession) -> None:
-    """Afterwards another process may delete it."""
-    owner = workbench.owner
-    await workbench.live.end(live.session.id)
-    if live.recording:
-        with contextlib.suppress(InspectorError):
-            release = partial(enrolment.release, session_id=live.session.id, owners=owner.database.owners)
-            await owner.writer.change(release)
+async def release(owner: Owner, session_id: str) -> None:
+    """Afterwards another process may delete the session."""
+    with contextlib.suppress(InspectorError):
+        await owner.writer.change(partial(enrolment.release, session_id=session_id, owners=owner.database.owners))

@@ -11,6 +11,8 @@ from inspector.runtime.cell import Overseer
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.session import Options, Runtime
 from inspector.script.pragma import MAX_SAFE_INTEGER
+from inspector.tasks import TaskSet
+from inspector.timeline.answers import Answer
 from inspector.timeline.events import CellStarted, Emit, Event
 from inspector.timeline.records import Session
 from inspector.timeline.text import JsonText
@@ -18,6 +20,8 @@ from inspector.timeline.values import Dialect, Origin, Status
 
 
 class LiveSession:
+    """Runs the cells of one session, and records their events. `before_cell` is awaited before each cell."""
+
     def __init__(
         self,
         pool: WorkerPool,
@@ -26,14 +30,17 @@ class LiveSession:
         store: Mapping[str, JsonText],
         overseer: Overseer,
         session: Session,
+        before_cell: Callable[["LiveSession"], Awaitable[None]] | None = None,
     ) -> None:
         self.session = session
         self.listeners: list[Emit] = []
         self.runtime = Runtime(pool, gate, self, Options(), store, overseer)
-        self._gate, self._stream = gate, stream
+        self._gate = gate
+        self._stream = stream
+        self._before_cell = before_cell
         self._on_start: dict[str, Callable[[], None]] = {}
         self._stops = 0
-        self._starting: set[asyncio.Future[None]] = set()
+        self._starting_tools = TaskSet()
 
     @property
     def recording(self) -> bool:
@@ -45,6 +52,7 @@ class LiveSession:
 
     @property
     def awaited(self) -> bool:
+        """Whether an agent is waiting for one of its cells."""
         return self.for_agent and any(cell.observed for cell in self.runtime.running)
 
     def configure(self, cwd: str | None, settings: Settings) -> None:
@@ -53,17 +61,28 @@ class LiveSession:
 
     async def prepare(self, starting_tools: Awaitable[None]) -> None:
         """Wait for the tools in a way that a stop can interrupt."""
-        starting = asyncio.ensure_future(starting_tools)
-        self._starting.add(starting)
-        starting.add_done_callback(self._starting.discard)
+        starting = self._starting_tools.start(starting_tools)
         await asyncio.wait([starting])
         if starting.cancelled():
             raise Cancelled("The run was stopped while its servers were starting.")
         starting.result()
 
+    async def start_cell(self, key: str, source: str, call_id: str | None = None, partial: bool = False) -> str:
+        """Starts a cell and returns its id, for a caller that observes the cell itself."""
+        await self._prepare_cell()
+        return await self.runtime.start(key, source, call_id, partial)
+
+    async def exec(
+        self, key: str, source: str, dialect: Dialect = Dialect.CODEX, timeout: float | None = None
+    ) -> Answer:
+        """Starts a cell and returns its first answer. `timeout` limits the wait for a cell that the user holds."""
+        await self._prepare_cell()
+        return await self.runtime.exec(source, key=key, patience=timeout, dialect=dialect)
+
     async def run(self, key: str, source: str, timeout_seconds: float | None, dialect: Dialect) -> Status:
         """Play the model's part: `exec`, then `wait` until the cell has ended."""
-        stops, timeout = self._stops, None
+        stops = self._stops
+        timeout = None
 
         def started() -> None:
             # Until it has a worker there is no cell to terminate, so a stop that came sooner is carried out now.
@@ -74,7 +93,7 @@ class LiveSession:
 
         self._on_start[key] = started
         try:
-            answer = await self.runtime.exec(source, key=key, dialect=dialect)
+            answer = await self.exec(key, source, dialect)
             while answer.status == Status.RUNNING:
                 answer = await self.runtime.wait({"cell_id": answer.cell_id, "yield_time_ms": MAX_SAFE_INTEGER})
             return answer.status
@@ -89,7 +108,8 @@ class LiveSession:
         self._gate.observe(event)
         for listener in self.listeners:
             listener(event)
-        if isinstance(event, CellStarted) and (started := self._on_start.pop(event.cell, None)):
+        if isinstance(event, CellStarted) and event.cell in self._on_start:
+            started = self._on_start.pop(event.cell)
             started()
 
     async def keep_up(self) -> None:
@@ -99,5 +119,8 @@ class LiveSession:
         self.runtime.terminate(cell)
         if cell is None:
             self._stops += 1
-            for task in self._starting:
-                task.cancel()
+            self._starting_tools.cancel()
+
+    async def _prepare_cell(self) -> None:
+        if self._before_cell:
+            await self._before_cell(self)

@@ -3,8 +3,11 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
+from inspector.config.locations import inspector_home
 from inspector.config.settings import Settings
 from inspector.database import changes
 from inspector.database.writer import Stream
@@ -15,19 +18,23 @@ from inspector.runtime.cell import Overseer
 from inspector.runtime.session import new_cell_key
 from inspector.runtime.tool_source import ToolSource
 from inspector.script.dialects.description import require_runnable
-from inspector.timeline.events import now
+from inspector.timeline.events import Answered, CellEnded, CellStarted, Event, now
 from inspector.timeline.records import Session, SessionInfo, new_session_id
 from inspector.timeline.text import JsonText, well_formed
 from inspector.timeline.values import Dialect, Origin, Status
 from inspector.tools.demo import demo_scripts
+from inspector.workbench import agent_session
 from inspector.workbench import control as c
 from inspector.workbench.live_session import LiveSession
 from inspector.workbench.owner import Handlers, Owner
 from inspector.workbench.questions import Questions
+from inspector.workbench.toolboxes import Toolbox
 from inspector.workbench.tooling import Tooling
 
 
 class LiveSessions:
+    """Opens and ends live sessions, for the user and for the adapters in `serve` alike."""
+
     def __init__(
         self,
         owner: Owner,
@@ -35,10 +42,13 @@ class LiveSessions:
         questions: Questions,
         oversight: Callable[[Seat], tuple[Overseer, OptionalStages]],
     ) -> None:
-        self._owner, self.tooling, self.questions, self._oversight = owner, tooling, questions, oversight
+        self.tooling = tooling
+        self.questions = questions
+        self._owner = owner
+        self._oversight = oversight
         self.to_show: dict[str, str] = {}  # the sessions that a window should turn to, with their origins
         self._live: dict[str, LiveSession] = {}
-        self._settings: dict[str, Settings] = {}
+        self._settings: dict[str, Settings] = {}  # of each session, as of its latest cell
         self._opening = asyncio.Lock()
         self._running: Counter[str] = Counter()
         self._stops: Counter[str] = Counter()
@@ -51,6 +61,7 @@ class LiveSessions:
 
     @property
     def running(self) -> dict[str, int]:
+        """For each session, how many of its cells are starting or running."""
         agents = Counter({session: live.runtime.busy for session, live in self._live.items() if live.for_agent})
         return dict(self._running + agents)
 
@@ -59,6 +70,25 @@ class LiveSessions:
         origins = self.to_show | {session: live.session.origin for session, live in self._live.items()}
         awaited = {session for session, live in self._live.items() if live.awaited}
         return [c.LiveState(one, origin, one in awaited, one in self.to_show) for one, origin in origins.items()]
+
+    @property
+    def agent_config(self) -> str | None:
+        """The inspector's config.toml, if it needs naming because a throwaway database stands in for its own."""
+        path = inspector_home() / "config.toml"
+        is_throwaway = self._owner.database.path.parent != path.parent
+        return str(path) if is_throwaway and path.is_file() else None
+
+    def read_settings(self, config: str | None) -> Settings:
+        return self.tooling.settings(config)
+
+    def toolbox(self, info: SessionInfo) -> Toolbox:
+        """The configured tools that a session would get once it is opened."""
+        return self.tooling.toolbox(agent_session.as_session(info))
+
+    def show(self, session_id: str, origin: Origin) -> None:
+        """Asks any window to turn to the session."""
+        self.to_show[session_id] = origin
+        self._owner.changed()
 
     async def run(
         self, session_id: str, key: str, source: str, timeout_seconds: float | None, dialect: Dialect
@@ -72,12 +102,9 @@ class LiveSessions:
         self._owner.changed()
         try:
             self._owner.pool.warm()
-            settings = self._settings[session.id] = self.tooling.settings(session.config)
             live = await self.open(session)
             if self._stops[session.id] != stops:
                 raise Cancelled("The run was stopped before it began.")
-            live.configure(self.tooling.place(session)[1], settings)
-            await live.prepare(self.tooling.prepare(session))
             status = await live.run(key, source, timeout_seconds, dialect)
             await self._owner.writer.flush()
             return status
@@ -85,19 +112,29 @@ class LiveSessions:
             self._running[session.id] -= 1
             self._owner.changed()
 
-    async def open(self, session: Session) -> LiveSession:
-        owner = self._owner
+    async def open(
+        self,
+        session: Session | SessionInfo,
+        settings: Callable[[], Settings] | None = None,
+        agents_tools: ToolSource | None = None,
+    ) -> LiveSession:
+        """Opens a stored Session with its store, or from a SessionInfo an agent's session with an empty store.
+
+        The first fails if the database refuses it, and the second runs unrecorded. `settings` is called before each
+        cell, and by default reads the session's configuration.
+        """
+        settings = settings or partial(self.read_settings, session.config)
+        if isinstance(session, SessionInfo):
+            stream = await agent_session.claim(self._owner, session)
+            claimed = agent_session.as_session(replace(session, id=stream.session_id))
+            live = self.assemble(claimed, stream, settings, {}, agents_tools)
+            live.listeners.append(self._on_agent_event)
+            return live
         async with self._opening:
             if session.id not in self._live:
-                await owner.writer.change(
-                    partial(changes.claim_session, session_id=session.id, owners=owner.database.owners)
-                )
-                writes = (await owner.store_history(session.id)).committed()
-                texts = owner.reader.texts(write.body for write in writes.values())
-                store = {name: texts[write.body.id] for name, write in writes.items() if write.body}
-                await self.tooling.release(session.id)
-                self.assemble(session, owner.writer.stream(session.id), lambda: self._settings[session.id], store)
-                owner.problem = None
+                store = await self._claim(session)
+                self.assemble(session, self._owner.writer.stream(session.id), settings, store, agents_tools)
+                self._owner.problem = None
             return self._live[session.id]
 
     def assemble(
@@ -109,11 +146,17 @@ class LiveSessions:
         agents_tools: ToolSource | None = None,
     ) -> LiveSession:
         """A session that is given an agent's own tools gets no way to the configured ones."""
+        self._settings[session.id] = Settings()
+        with suppress(InspectorError):  # its first cell reports that
+            self._settings[session.id] = settings()
+        is_hosted = agents_tools is not None
         ask = partial(self.questions.ask, session.id)
-        seat = Seat(session.id, agents_tools is not None, settings, stream.record, ask)
+        seat = Seat(session.id, is_hosted, lambda: self._settings[session.id], stream.record, ask)
         overseer, stages = self._oversight(seat)
         gate = build_gate(seat, agents_tools or self.tooling.open(seat, session), *stages)
-        live = self._live[session.id] = LiveSession(self._owner.pool, gate, stream, store, overseer, session)
+        before_cell = partial(self._before_cell, settings, is_hosted)
+        live = LiveSession(self._owner.pool, gate, stream, store, overseer, session, before_cell)
+        self._live[session.id] = live
         self._owner.changed()
         return live
 
@@ -127,8 +170,36 @@ class LiveSessions:
         self._owner.changed()
         await self.tooling.release(session)
 
+    async def release(self, live: LiveSession) -> None:
+        """Ends an agent's session. Afterwards another process may delete it."""
+        await self.end(live.session.id)
+        if live.recording:
+            await agent_session.release(self._owner, live.session.id)
+
     async def close(self) -> None:
         await asyncio.gather(*map(self.end, {*self._running, *self._live}))
+
+    async def _claim(self, session: Session) -> dict[str, JsonText]:
+        """Makes this process the owner of a stored session, and returns its store."""
+        owner = self._owner
+        await owner.writer.change(partial(changes.claim_session, session_id=session.id, owners=owner.database.owners))
+        history = await owner.store_history(session.id)
+        writes = history.committed()
+        texts = owner.reader.texts(write.body for write in writes.values())
+        await self.tooling.release(session.id)
+        return {name: texts[write.body.id] for name, write in writes.items() if write.body}
+
+    async def _before_cell(self, read_settings: Callable[[], Settings], is_hosted: bool, live: LiveSession) -> None:
+        settings = read_settings()
+        self._settings[live.session.id] = settings
+        if not is_hosted:
+            _, cwd = self.tooling.place(live.session)
+            live.configure(cwd, settings)
+            await live.prepare(self.tooling.prepare(live.session))
+
+    def _on_agent_event(self, event: Event) -> None:
+        if isinstance(event, CellStarted | CellEnded | Answered):
+            self._owner.changed()
 
     async def _new_session(self, command: c.NewSession) -> str:
         if command.config and command.config != well_formed(command.config):
@@ -147,7 +218,8 @@ class LiveSessions:
         return await self.run(command.session, new_cell_key(), command.source, command.timeout_seconds, command.dialect)
 
     async def _stop(self, command: c.Stop) -> None:
-        if live := self._live.get(command.session):
+        live = self._live.get(command.session)
+        if live:
             live.stop(command.cell)
         if command.cell is None:
             self._stops[command.session] += 1

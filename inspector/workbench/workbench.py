@@ -42,9 +42,9 @@ class Workbench:
         )
         owner = self.owner = Owner(database, Reader(database), writer, WorkerPool(), Jobs(self._changed), self._changed)
         self._files = Files(database, owner.jobs, self._changed)
-        self._questions = Questions(self._changed)
+        self.questions = Questions(self._changed)
         self._tooling: Tooling = Tooling(owner, lambda session: session in self.live.running)
-        self.live = LiveSessions(owner, self._tooling, self._questions, self._oversight)
+        self.live = LiveSessions(owner, self._tooling, self.questions, self._oversight)
         replaying = Replaying(owner, self._tooling)
         self._authoring = Authoring(owner, self.live, replaying)
         self._reviewing = Reviewing(owner, replaying, self._tooling)
@@ -57,7 +57,7 @@ class Workbench:
             **Rerunning(owner, self.live, replaying, self._holding, self._reviewing.stage).handlers,
             CancelJob: self._cancel_job,
             **self._files.handlers,
-            **self._questions.handlers,
+            **self.questions.handlers,
             **self._tooling.handlers,
             **self.live.handlers,
             **replaying.handlers,
@@ -72,7 +72,7 @@ class Workbench:
     def state(self) -> State:
         return State(
             running=self.live.running,
-            approvals=self._questions.pending,
+            approvals=self.questions.pending,
             jobs=self.owner.jobs.current,
             servers=self._tooling.servers,
             processes=self._tooling.processes,
@@ -83,7 +83,7 @@ class Workbench:
             debuggers=self._debugging.states,
             waits=self._debugging.waits,
             held=self._holding.held,
-            windows=self._questions.windows,
+            windows=self.questions.windows,
         )
 
     def subscribe(self, listener: Callable[[], None]) -> None:

@@ -5,7 +5,7 @@ import json
 import subprocess
 
 from inspector.runtime.tool_source import Tool
-from inspector.serve.mcp_prompts import describe_exec
+from inspector.serve.mcp.prompts import describe_exec
 from inspector.timeline.breakpoints import Breakpoint, Breakpoints, Trigger
 from inspector.timeline.debugging import Choice, Decision
 from inspector.timeline.values import Approval

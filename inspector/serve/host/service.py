@@ -17,10 +17,11 @@ from grpclib.const import Cardinality, Handler
 from grpclib.server import Stream
 
 from inspector.errors import InspectorError
+from inspector.serve.host.hosting import Hosting
 from inspector.serve.host.lean_server import LeanServer
 from inspector.serve.host.messages import CLASSES, Message, make, optional
 from inspector.serve.host.session import HostSession
-from inspector.workbench.hosting import Hosting
+from inspector.tasks import TaskSet
 
 _SERVICE = "/codex.code_mode.v1.CodeModeHost/"
 _WINDOW = 64 << 20
@@ -33,7 +34,7 @@ class Service:
     def __init__(self, hosting: Hosting) -> None:
         self._hosting = hosting
         self._sessions: dict[str, HostSession] = {}
-        self._closing: set[asyncio.Task[None]] = set()
+        self._closing = TaskSet()
 
     def __mapping__(self) -> dict[str, Handler]:
         one, many = Cardinality.UNARY_UNARY, Cardinality.UNARY_STREAM
@@ -62,13 +63,13 @@ class Service:
     async def close(self) -> None:
         for session in list(self._sessions.values()):
             self._close(session)
-        await asyncio.gather(*self._closing)
+        await self._closing.wait()
 
     async def _open(self, stream: _Stream) -> None:
         """The session lives as long as this stream."""
         session = HostSession(self._hosting, optional(await stream.recv_message(), "max_pending_delegate_calls"))
         self._sessions[session.id] = session
-        self._hosting.workbench.owner.pool.warm()
+        self._hosting.warm_worker()
         try:
             await _relay(session.events, stream)
         finally:
@@ -112,8 +113,7 @@ class Service:
 
     def _close(self, session: HostSession) -> None:
         if self._sessions.pop(session.id, None):
-            self._closing.add(closing := asyncio.create_task(session.close()))
-            closing.add_done_callback(self._closing.discard)
+            self._closing.start(session.close())
 
 
 async def _relay(messages: asyncio.Queue[Message], stream: _Stream) -> None:

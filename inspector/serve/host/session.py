@@ -13,12 +13,12 @@ from inspector.errors import InspectorError
 from inspector.runtime.cell import Cell, Observation
 from inspector.runtime.session import EXEC_YIELD_MS, Observed, Refused, Runtime
 from inspector.serve.host.delegate import Delegate, Execution
+from inspector.serve.host.hosted_session import HostedSession
+from inspector.serve.host.hosting import Hosting
 from inspector.serve.host.messages import MAX_BYTES, Message, make, optional
 from inspector.timeline.events import Event, Notified
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Status, items_size
-from inspector.workbench.hosted_session import HostedSession
-from inspector.workbench.hosting import Hosting
 
 PATIENT_YIELD_MS = 86_400_000
 """As Codex's default yield time, this only moves its deadline: a cell that nobody holds yields as usual."""
@@ -34,10 +34,8 @@ class HostSession:
         self.id = str(uuid.uuid4())
         self.events: asyncio.Queue[Message] = asyncio.Queue()  # None ends its stream
         self.delegate = Delegate(self.id, most_pending, self._tell)
-        self._hosted, self._changed = (
-            HostedSession(hosting, self.delegate, self._heard),
-            hosting.workbench.owner.changed,
-        )
+        self._hosted = HostedSession(hosting, self.delegate, self._heard)
+        self._changed = hosting.notify_changed
         self._starting = asyncio.Lock()
         self._closed = False
         self._cells: dict[str, Execution] = {}
@@ -125,7 +123,7 @@ class HostSession:
             live, execution.key, source, partial = await self._hosted.prepare(execution.call_id, code)
             self.delegate.expect(execution)
             try:
-                execution.cell_id = await live.runtime.start(execution.key, source, execution.call_id, partial)
+                execution.cell_id = await live.start_cell(execution.key, source, execution.call_id, partial)
             except Exception as error:
                 if not isinstance(error, Refused | InspectorError):
                     log.exception("A hosted cell could not start")

@@ -70,7 +70,7 @@ class Door:
                 self._count_windows()
 
     def _count_windows(self) -> None:
-        self._workbench.live.questions.count_windows(len(self._stale))
+        self._workbench.questions.count_windows(len(self._stale))
         if not self._stale and not self._has_window:
             self._workbench.windows_gone()
 

@@ -1,27 +1,25 @@
 """A session of a Codex whose host we are, and its link to the thread's rollout."""
 
 import asyncio
-import contextlib
 import time
 from dataclasses import replace
 from pathlib import Path
 
 from inspector.config.locations import codex_home
-from inspector.database import enrolment
-from inspector.errors import InspectorError
 from inspector.importers.codex.awaited_exec import AwaitedExec, find_exec, recent_rollouts
 from inspector.importers.codex.rollout import peek_session
 from inspector.runtime.tool_source import ToolSource
 from inspector.script.pragma import pragma_lines
+from inspector.serve.host.hosting import Hosting
 from inspector.timeline.events import Emit, RuntimeStarted, now
 from inspector.timeline.records import SessionInfo, new_session_id
 from inspector.timeline.values import Origin
-from inspector.workbench import agent_session
-from inspector.workbench.hosting import Hosting
 from inspector.workbench.live_session import LiveSession
 
 # Codex writes a call to the rollout at about the time it sends it to us.
-_FIRST_WAIT_SECONDS, _LATER_WAIT_SECONDS, _LOOK_SECONDS = 0.3, 0.1, 0.002
+_FIRST_WAIT_SECONDS = 0.3
+_LATER_WAIT_SECONDS = 0.1
+_POLL_SECONDS = 0.002
 _TRIES = 3  # cells, after which a thread is taken to keep no rollout here
 
 
@@ -30,7 +28,10 @@ class HostedSession:
 
     def __init__(self, hosting: Hosting, tools: ToolSource, listener: Emit) -> None:
         self.live: LiveSession | None = None
-        self._hosting, self._tools, self._listener = hosting, tools, listener
+        self._hosting = hosting
+        self._sessions = hosting.sessions
+        self._tools = tools
+        self._listener = listener
         self._rollout: Path | None = None
         self._misses = 0
         self._keys: set[str] = set()
@@ -40,14 +41,11 @@ class HostedSession:
         found = await self._find(call_id, code)
         self._hosting.read_settings()
         is_first = not self.live
-        self.live = self.live or await self._begin(found)
+        self.live = self.live or await self._open(found)
         if found:
             self._rollout = found.rollout
             self._hosting.follow(found.rollout)  # for the prompts and token counts
-        key, number = call_id or "cell", 1
-        while key in self._keys:
-            key = f"{call_id}#{(number := max(number + 1, len(self._keys)))}"
-        self._keys.add(key)
+        key = self._new_key(call_id)
         if is_first:  # a resumed thread's earlier cells have left nothing in this store
             self.live.record(RuntimeStarted(key))
         if found:
@@ -57,7 +55,17 @@ class HostedSession:
 
     async def close(self) -> None:
         if self.live:
-            await agent_session.end(self._hosting.workbench, self.live)
+            await self._sessions.release(self.live)
+
+    def _new_key(self, call_id: str) -> str:
+        """The call's id, numbered if an earlier cell of the thread had it."""
+        key = call_id or "cell"
+        number = 1
+        while key in self._keys:
+            number = max(number + 1, len(self._keys))
+            key = f"{call_id}#{number}"
+        self._keys.add(key)
+        return key
 
     async def _find(self, call_id: str, code: str) -> AwaitedExec | None:
         if self._misses >= _TRIES:
@@ -69,17 +77,15 @@ class HostedSession:
             if found or not rollouts or time.monotonic() > give_up_at:
                 self._misses = 0 if found else self._misses + 1
                 return found
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
 
-    async def _begin(self, found: AwaitedExec | None) -> LiveSession:
-        workbench = self._hosting.workbench
+    async def _open(self, found: AwaitedExec | None) -> LiveSession:
         info = SessionInfo(new_session_id(), Origin.CODEX_HOST, now(), "Codex, live")
-        if found and (thread := await asyncio.to_thread(peek_session, found.rollout)) and thread.thread_id:
-            known = None
-            with contextlib.suppress(InspectorError), workbench.owner.database.reading() as connection:
-                known, self._keys = enrolment.session_of_thread(connection, thread.thread_id)
+        thread = await asyncio.to_thread(peek_session, found.rollout) if found else None
+        if thread and thread.thread_id:
+            known, self._keys = self._hosting.session_of_thread(thread.thread_id)
             info = replace(thread, id=known or info.id, origin=Origin.CODEX_HOST)
-        live = await agent_session.begin(workbench, info, self._hosting.settings, self._tools)
+        live = await self._sessions.open(info, self._hosting.settings, self._tools)
         self._hosting.show(live.session.id, Origin.CODEX_HOST)
         theirs = self._hosting.codex_settings()  # Codex cuts the output itself; we cut our record of it alike
         live.configure(info.cwd, theirs)

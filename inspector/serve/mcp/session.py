@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from inspector.config.settings import Settings
 from inspector.errors import InspectorError
 from inspector.runtime.session import new_cell_key
 from inspector.runtime.tool_source import Tool
@@ -12,7 +13,6 @@ from inspector.timeline.events import Event, Notified, now
 from inspector.timeline.records import SessionInfo, new_session_id
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Origin
-from inspector.workbench import agent_session
 from inspector.workbench.live_session import LiveSession
 from inspector.workbench.places import working_directory
 from inspector.workbench.workbench import Workbench
@@ -21,11 +21,16 @@ _PATIENCE_SECONDS = 50.0  # many clients give a request up after a minute
 
 
 class McpSession:
+    """Adapts MCP's `exec` and `wait` to a live session.
+
+    It is opened by its first script, because clients start their servers whether they use them or not.
+    """
+
     def __init__(self, workbench: Workbench, config: str | None) -> None:
-        """It is listed from its first script on: clients start their servers whether they use them or not."""
-        config = config or agent_session.own_config(workbench)
-        self._workbench, self._tooling = workbench, workbench.live.tooling
-        self.settings = self._tooling.settings(config)
+        self._sessions = workbench.live
+        self._owner = workbench.owner
+        config = config or self._sessions.agent_config
+        self.settings = self._sessions.read_settings(config)
         self._info = SessionInfo(
             new_session_id(), Origin.MCP, now(), cwd=well_formed(working_directory()), config=config
         )
@@ -34,7 +39,7 @@ class McpSession:
         self._notifications: list[str] = []
 
     async def tools(self, warn: Callable[[str], None]) -> list[Tool]:
-        toolbox = self._tooling.toolbox(agent_session.as_session(self._info))
+        toolbox = self._sessions.toolbox(self._info)
         await toolbox.start()
         for server in toolbox.server_states():
             if server.state == "failed":
@@ -42,12 +47,10 @@ class McpSession:
         return toolbox.tools
 
     async def exec(self, source: str, client: str | None) -> Answer:
-        live, key = await self._open(client), new_cell_key()
+        live = await self._open(client)
+        key = new_cell_key()
         try:
-            settings = self.settings = self._tooling.settings(self._info.config)
-            live.configure(self._info.cwd, settings)
-            await live.prepare(self._tooling.prepare(live.session))
-            return await live.runtime.exec(source, key=key, patience=_PATIENCE_SECONDS)
+            return await live.exec(key, source, timeout=_PATIENCE_SECONDS)
         except InspectorError as error:
             return live.runtime.refuse(key, source, None, str(error))
         except asyncio.CancelledError:  # the model never learnt the cell's id, so nobody else could stop it
@@ -56,21 +59,26 @@ class McpSession:
 
     async def wait(self, arguments: Mapping[str, object], client: str | None) -> Answer:
         live = await self._open(client)
-        self._workbench.owner.changed()
+        self._owner.changed()
         return await live.runtime.wait(arguments, _PATIENCE_SECONDS)
 
     def take_notifications(self) -> list[str]:
-        taken, self._notifications = self._notifications, []
+        taken = self._notifications
+        self._notifications = []
         return taken
 
     async def _open(self, client: str | None) -> LiveSession:
         async with self._opening:
             if not self._live:
                 info = replace(self._info, started_at=now(), title=f"{client or 'An agent'} over MCP")
-                self._live = await agent_session.begin(self._workbench, info, lambda: self.settings)
-                self._live.listeners.append(self._heard)
+                self._live = await self._sessions.open(info, self._read_settings)
+                self._live.listeners.append(self._on_event)
             return self._live
 
-    def _heard(self, event: Event) -> None:
+    def _read_settings(self) -> Settings:
+        self.settings = self._sessions.read_settings(self._info.config)
+        return self.settings
+
+    def _on_event(self, event: Event) -> None:
         if isinstance(event, Notified):
             self._notifications.append(event.text)

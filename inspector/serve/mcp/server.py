@@ -12,20 +12,19 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from inspector.runtime.session import Options
-from inspector.serve import mcp_prompts
+from inspector.serve.mcp import prompts
+from inspector.serve.mcp.session import McpSession
 from inspector.serve.stopping import until_stopped
 from inspector.timeline.answers import Answer, refusal
 from inspector.timeline.text import one_line, well_formed
 from inspector.timeline.values import Item, Status
 from inspector.workbench.agent_owner import agent_owner
-from inspector.workbench.mcp_session import McpSession
 from inspector.workbench.remote.wire import our_version
 
 
 async def serve_mcp(config: str | None, approve_all: bool, warn: Callable[[str], None]) -> None:
     """Until the client closes stdin, or a signal comes."""
-    async with agent_owner("an MCP client", warn) as workbench:
-        workbench.live.questions.approve_all = approve_all
+    async with agent_owner("an MCP client", warn, approve_all) as workbench:
         serving = asyncio.create_task(_serve(_server(McpSession(workbench, config), warn)))
         await until_stopped(serving)
     if not serving.done():
@@ -41,19 +40,19 @@ async def _serve(server: Server[Any]) -> None:
 def _server(session: McpSession, warn: Callable[[str], None]) -> Server[Any]:
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         yield_ms = Options(exec_yield_ms=session.settings.default_exec_yield_time_ms).yield_ms
-        description = mcp_prompts.describe_exec(await session.tools(warn), yield_ms)
+        description = prompts.describe_exec(await session.tools(warn), yield_ms)
         return types.ListToolsResult(
             tools=[
-                types.Tool(name="exec", description=well_formed(description), input_schema=mcp_prompts.EXEC_SCHEMA),
-                types.Tool(name="wait", description=mcp_prompts.WAIT, input_schema=mcp_prompts.WAIT_SCHEMA),
+                types.Tool(name="exec", description=well_formed(description), input_schema=prompts.EXEC_SCHEMA),
+                types.Tool(name="wait", description=prompts.WAIT, input_schema=prompts.WAIT_SCHEMA),
             ]
         )
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        arguments, told = params.arguments or {}, context.session.client_params
-        client = (told.client_info.title or told.client_info.name) if told else None
+        arguments = params.arguments or {}
+        client = _client_name(context)
         if params.name == "wait":
             answer = await session.wait(arguments, client)
         elif params.name != "exec":
@@ -65,6 +64,13 @@ def _server(session: McpSession, warn: Callable[[str], None]) -> Server[Any]:
         return _result(answer, session.take_notifications())
 
     return Server("code-mode-inspector", version=our_version(), on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+def _client_name(context: ServerRequestContext[Any]) -> str | None:
+    params = context.session.client_params
+    if not params:
+        return None
+    return params.client_info.title or params.client_info.name
 
 
 def _result(answer: Answer, notifications: list[str]) -> types.CallToolResult:

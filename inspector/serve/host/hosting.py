@@ -1,4 +1,4 @@
-"""What the sessions of one Codex share: the settings, and the following of its files."""
+"""What the threads of one hosted Codex share."""
 
 import asyncio
 import contextlib
@@ -7,20 +7,28 @@ from pathlib import Path
 
 from inspector.config.locations import codex_home
 from inspector.config.settings import Settings, load_settings
+from inspector.database import enrolment
 from inspector.errors import InspectorError
 from inspector.timeline.events import now
 from inspector.timeline.values import Origin
-from inspector.workbench import agent_session
 from inspector.workbench.following import TICK_SECONDS, Follower
 from inspector.workbench.workbench import Workbench
 
 
 class Hosting:
+    """Adapts one Codex to the workbench: it holds the settings, and follows the files that Codex writes."""
+
     def __init__(self, workbench: Workbench, warn: Callable[[str], None], wants_window: bool = False) -> None:
-        self.workbench, self._warn, self._wants_window = workbench, warn, wants_window
-        self._settings, self._complaint = Settings(), ""
+        self.workbench = workbench
+        self.sessions = workbench.live
+        self.database = workbench.owner.database
+        self._owner = workbench.owner
+        self._warn = warn
+        self._wants_window = wants_window
+        self._settings = Settings()
+        self._settings_error = ""
         # It does not warn: the recording meets the same trouble with the database, and reports it.
-        self._follower = Follower(workbench.owner.database, None, lambda warning: None, imported_files=False)
+        self._follower = Follower(self.database, None, lambda warning: None, imported_files=False)
         self._files_to_show: set[Path] = set()
         self._following: asyncio.Task[None] | None = None
         self._closing = asyncio.Event()
@@ -32,10 +40,10 @@ class Hosting:
     def read_settings(self) -> None:
         """A mistake in the inspector's configuration is no reason for Codex's script to fail."""
         try:
-            self._settings = self.workbench.live.tooling.settings(agent_session.own_config(self.workbench))
+            self._settings = self.sessions.read_settings(self.sessions.agent_config)
         except InspectorError as error:
-            if str(error) != self._complaint:
-                self._complaint = str(error)
+            if str(error) != self._settings_error:
+                self._settings_error = str(error)
                 self._warn(f"{error}. Scripts run on the settings that were last read, or else the defaults.")
 
     @staticmethod
@@ -47,8 +55,22 @@ class Hosting:
 
     def show(self, session: str, origin: Origin) -> None:
         if self._wants_window:
-            self.workbench.live.to_show[session] = origin
-            self.workbench.owner.changed()
+            self.sessions.show(session, origin)
+
+    def warm_worker(self) -> None:
+        self._owner.pool.warm()
+
+    def notify_changed(self) -> None:
+        """Tells the workbench's listeners that its state may have changed."""
+        self._owner.changed()
+
+    def session_of_thread(self, thread_id: str) -> tuple[str | None, set[str]]:
+        """The id of the thread's session and the keys of its cells, if the database has it and can be read."""
+        try:
+            with self.database.reading() as connection:
+                return enrolment.session_of_thread(connection, thread_id)
+        except InspectorError:
+            return None, set()
 
     def follow(self, path: Path, show: bool = False) -> None:
         """Import a rollout or a bundle as it grows."""
@@ -58,8 +80,8 @@ class Hosting:
         self._following = self._following or asyncio.create_task(self._follow())
 
     async def close(self) -> bool:
-        """Imports what the files have gained at the last. Says whether all of it is in."""
-        await self.workbench.owner.writer.flush()
+        """Imports the rest of each followed file. Returns whether all of them are imported whole."""
+        await self._owner.writer.flush()
         self._closing.set()
         if self._following:
             await self._following
@@ -72,7 +94,7 @@ class Hosting:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._closing.wait(), TICK_SECONDS)
             is_last = self._closing.is_set()
-            if not self.workbench.owner.problem:
+            if not self._owner.problem:
                 await self._import_changes()
 
     async def _import_changes(self) -> None:
