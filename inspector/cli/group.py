@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import click
 
+from inspector import __version__
 from inspector.errors import InspectorError
 from inspector.timeline.text import one_line
 
@@ -56,7 +57,7 @@ def _give_up(message: str) -> NoReturn:
 
 
 @click.group("inspector", cls=_Commands, subcommand_metavar="[PATH... | COMMAND [ARGS]...]")
-@click.version_option(package_name="code-mode-inspector")
+@click.version_option(__version__)
 def group() -> None:
     """See, replay and write the scripts that agents run in code mode.
 

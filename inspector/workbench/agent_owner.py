@@ -46,7 +46,7 @@ async def agent_owner(agent: str, warn: Callable[[str], None], approve_all: bool
 
         if recording:
             workbench.subscribe(report_problem)
-            door = Door(workbench)
+            door = Door(workbench, warn=warn)
             stack.push_async_callback(door.close)
             try:
                 await door.open()

@@ -14,10 +14,12 @@ from inspector.workbench.remote import wire
 
 
 class Stranger(InspectorError):
-    """The owner is of a version that this one cannot steer."""
+    """The owner is of a version that this window cannot control."""
 
 
 class Link:
+    """The client of one owner's control socket."""
+
     def __init__(self, path: Path) -> None:
         self.state: State | None = None  # while it is attached
         self.has_window = False
@@ -36,18 +38,21 @@ class Link:
             return
         except OSError:
             return
-        self._writer, version = writer, "unknown"
+        self._writer = writer
+        version = "unknown"
         try:
             while (message := await wire.read(reader)) is not None:
                 match message:
                     case ["hello", str(version), bool(has_window), state] if version == wire.our_version():
-                        self.state, self.has_window = wire.decode(state, State), has_window
+                        self.state = wire.decode(state, State)
+                        self.has_window = has_window
                         wire.write(writer, "attach")
                         attached(self)
                     case ["state", state] if self.state:
                         self.state = wire.decode(state, State)
                     case ["reply", int(number), str(kind), content]:
-                        if (reply := self._replies.pop(number, None)) and not reply.done():
+                        reply = self._replies.pop(number, None)
+                        if reply and not reply.done():
                             reply.set_result((kind, content))
                     case _:
                         raise ValueError(message)
@@ -66,6 +71,7 @@ class Link:
             changed()
 
     def post(self, command: Command[Any]) -> asyncio.Future[tuple[str, Any]]:
+        """Sends a command without waiting. The future gets the kind and content of its reply."""
         assert self._writer
         number = next(self._numbers)
         wire.write(self._writer, "command", number, wire.name_of(command), command)
@@ -74,8 +80,10 @@ class Link:
 
     async def send(self, command: Command[R]) -> R:
         kind, content = await self.post(command)
+        if kind == "cancelled":
+            raise Cancelled(str(content))
         if kind != "done":
-            raise (Cancelled if kind == "cancelled" else InspectorError)(str(content))
+            raise InspectorError(str(content))
         try:
             return wire.decode(content, wire.reply_type(command))
         except ValueError:

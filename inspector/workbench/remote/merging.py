@@ -1,4 +1,4 @@
-"""Several owners' states as one. It goes by the values' types, so a new field needs nothing here."""
+"""Merges the states of several owners. It goes by the values' types, so a new field needs nothing here."""
 
 from dataclasses import fields, replace
 from functools import reduce
@@ -11,13 +11,15 @@ _OWN = ("jobs", "servers", "windows")  # what they name is only ever asked of th
 
 def merge(own: State, others: list[State]) -> State:
     names = [field.name for field in fields(State) if field.name not in _OWN]
-    merged = {name: reduce(_both, (getattr(other, name) for other in others), getattr(own, name)) for name in names}
+    merged = {name: reduce(_combine, (getattr(other, name) for other in others), getattr(own, name)) for name in names}
     return replace(own, **merged)
 
 
-def _both(first: Any, second: Any) -> Any:
+def _combine(first: Any, second: Any) -> Any:
     if isinstance(first, list):  # what every owner was told is listed once
         return first + [item for item in second if item not in first]
     if isinstance(first, dict | frozenset):
         return second | first
-    return second if first is None or first is False else first
+    if first is None or first is False:
+        return second
+    return first

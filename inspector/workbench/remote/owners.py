@@ -1,4 +1,4 @@
-"""What a window steers: its own workbench and every other live owner of the database, as one."""
+"""What a window controls: its own workbench and every other live owner of the database, as one."""
 
 import asyncio
 import contextlib
@@ -17,42 +17,48 @@ from inspector.workbench.remote.link import Link, Stranger
 from inspector.workbench.remote.merging import merge
 from inspector.workbench.workbench import Workbench
 
-_LOOK_SECONDS = 0.1  # less than an owner needs to start its first script
-_PATIENCE_SECONDS = 1.0
+_POLL_SECONDS = 0.1  # less than an owner needs to start its first script
+_REPLY_TIMEOUT_SECONDS = 1.0
 
 
 class AllOwners:
+    """Routes each command to the owner that it concerns, and merges the owners' states."""
+
     def __init__(self, own: Workbench) -> None:
-        self._own, self._door = own, Door(own, has_window=True)
+        self._own = own
+        self._door = Door(own, has_window=True)
         self._links: dict[Path, tuple[Link, asyncio.Task[None]]] = {}
-        self._standing: dict[type, Command[Any]] = {}
+        self._standing: dict[type, Command[Any]] = {}  # the latest of each class that goes to every owner
         self._listeners: list[Callable[[], None]] = []
         self._warning: str | None = None
-        self._looking = asyncio.create_task(self._look())
+        self._polling = asyncio.create_task(self._poll())
         own.subscribe(self._changed)
 
     async def send(self, command: Command[R]) -> R:
-        if command.route == Route.SESSION and (link := self._owner_for(command)):
-            return await link.send(command)
+        if command.route == Route.SESSION:
+            link = self._owner_for(command)
+            if link:
+                return await link.send(command)
         reply = await self._own.send(command)
         if command.route == Route.EVERY_OWNER:
             self._standing.pop(type(command), None)  # so that they stay in the order given
             self._standing[type(command)] = command
-            if replies := [link.post(command) for link in self._attached if not link.has_window]:
-                await asyncio.wait(replies, timeout=_PATIENCE_SECONDS)
+            replies = [link.post(command) for link in self._attached if not link.has_window]
+            if replies:
+                await asyncio.wait(replies, timeout=_REPLY_TIMEOUT_SECONDS)
         return reply
 
     def state(self) -> State:
         state = merge(self._own.state(), [link.state for link in self._attached if link.state])
-        return replace(state, warning=self._warning) if self._warning and not state.warning else state
+        return replace(state, warning=state.warning or self._warning)
 
     def subscribe(self, listener: Callable[[], None]) -> None:
         self._listeners.append(listener)
 
     async def close(self) -> None:
-        """Leaves the other owners, and the window's own still open."""
+        """Detaches from the other owners. The window's own workbench stays open."""
         self._listeners.clear()
-        tasks = [self._looking, *(task for _, task in self._links.values())]
+        tasks = [self._polling, *(task for _, task in self._links.values())]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -72,17 +78,20 @@ class AllOwners:
             return None
         return next((link for link in self._attached if link.state and concerns(link.state)), None)
 
-    async def _look(self) -> None:
-        database, listening = self._own.owner.database, False
+    async def _poll(self) -> None:
+        if not HAS_SOCKETS:
+            return
+        database = self._own.owner.database
+        listening = False
         try:
-            folder = HAS_SOCKETS and socket_folder(database.path.parent)
-            while folder:
+            folder = socket_folder(database.path.parent)
+            while True:
                 if not listening and self._own.live.states:  # a window that only looks is no owner
                     listening = True
                     await self._door.open()
                 with contextlib.suppress(OSError):
                     self._attach_to({path for path in folder.iterdir() if not database.owners.me.startswith(path.stem)})
-                await asyncio.sleep(_LOOK_SECONDS)
+                await asyncio.sleep(_POLL_SECONDS)
         except InspectorError as error:
             self._warn(f"Agents' live sessions cannot be paused or approved in this window. {error}")
 
@@ -97,13 +106,14 @@ class AllOwners:
 
     async def _follow(self, link: Link) -> None:
         try:
-            await link.run(self._brief, self._changed)
+            await link.run(self._send_standing_commands, self._changed)
         except Stranger as error:
             self._warn(str(error))
 
-    def _brief(self, link: Link) -> None:
-        for command in () if link.has_window else self._standing.values():
-            link.post(command)
+    def _send_standing_commands(self, link: Link) -> None:
+        if not link.has_window:
+            for command in self._standing.values():
+                link.post(command)
 
     def _warn(self, warning: str) -> None:
         self._warning = warning

@@ -7,12 +7,11 @@ window → owner: ["attach"], then ["command", number, name, fields]
 import asyncio
 import importlib
 import json
-from functools import cache
-from importlib.metadata import version
 from typing import Any, TypeVar, get_args, get_origin
 
 import msgspec
 
+from inspector import __version__
 from inspector.errors import InspectorError
 from inspector.workbench import control
 from inspector.workbench.control.command import Command
@@ -23,9 +22,9 @@ LINE_LIMIT = 1 << 30
 T = TypeVar("T")
 
 
-@cache
 def our_version() -> str:
-    return version("code-mode-inspector")
+    """A window attaches only to an owner of the same version."""
+    return __version__
 
 
 def write(writer: asyncio.StreamWriter, *message: object) -> None:
@@ -35,7 +34,7 @@ def write(writer: asyncio.StreamWriter, *message: object) -> None:
 
 
 async def read(reader: asyncio.StreamReader) -> Any:
-    """Nothing once the other side has gone. Raises ValueError if it speaks another language."""
+    """Returns None once the other side has gone. Raises ValueError if the line is not JSON."""
     try:
         line = await reader.readline()
     except OSError:
