@@ -20,8 +20,9 @@ from inspector.timeline.text import JsonText, one_line, well_formed
 from inspector.timeline.typed_json import checked_json, is_storable
 from inspector.timeline.values import Origin
 from inspector.workbench.control.authoring import Compile, CompileFault, EditStore, ForkOnMocks, ListMocks, SetMocks
+from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.live_sessions import LiveSessions
-from inspector.workbench.owner import Handlers, Owner
+from inspector.workbench.owner import Owner
 from inspector.workbench.replaying import Replaying
 
 MAX_MOCK_CHARACTERS = 64 * MIB
@@ -31,13 +32,13 @@ class Authoring:
     def __init__(self, owner: Owner, live: LiveSessions, replaying: Replaying) -> None:
         self._owner, self._live, self._replaying = owner, live, replaying
         self._stages: WeakValueDictionary[str, Mocking] = WeakValueDictionary()
-        self.handlers: Handlers = {
-            Compile: self._compile,
-            ListMocks: self._list_mocks,
-            SetMocks: self._set_mocks,
-            EditStore: self._edit_store,
-            ForkOnMocks: self._fork_on_mocks,
-        }
+        self.handlers = merge_handlers(
+            Compile.handled_by(self._compile),
+            ListMocks.handled_by(self._list_mocks),
+            SetMocks.handled_by(self._set_mocks),
+            EditStore.handled_by(self._edit_store),
+            ForkOnMocks.handled_by(self._fork_on_mocks),
+        )
 
     def stage(self, seat: Seat) -> Stage:
         if seat.hosted:

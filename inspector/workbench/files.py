@@ -12,11 +12,11 @@ from inspector.errors import InspectorError
 from inspector.importers.discovery import codex_sources
 from inspector.tasks import TaskSet
 from inspector.workbench.background import BackgroundError
+from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.files import CountCodexSessions, Follow, Import, Imported, ImportSession
 from inspector.workbench.following import follow_in_process
 from inspector.workbench.importing import ImportProgress, import_in_process
 from inspector.workbench.jobs import Jobs, Progress
-from inspector.workbench.owner import Handlers
 
 
 class Files:
@@ -30,12 +30,12 @@ class Files:
         self.warning: str | None = None
         self._follow_command: Follow | None = None
         self._followers = TaskSet()
-        self.handlers: Handlers = {
-            Import: self.bring_in,
-            ImportSession: self.bring_in_session,
-            CountCodexSessions: self.count_codex_sessions,
-            Follow: self.follow,
-        }
+        self.handlers = merge_handlers(
+            Import.handled_by(self.bring_in),
+            ImportSession.handled_by(self.bring_in_session),
+            CountCodexSessions.handled_by(self.count_codex_sessions),
+            Follow.handled_by(self.follow),
+        )
 
     async def count_codex_sessions(self, command: CountCodexSessions) -> int:
         return len(await asyncio.to_thread(codex_sources, codex_home()))

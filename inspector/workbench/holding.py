@@ -7,8 +7,8 @@ from typing import NamedTuple
 from inspector.errors import InspectorError
 from inspector.timeline.debugging import Choice, Decision, Held, HeldTexts, Hold, check_json
 from inspector.timeline.text import one_line
+from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.debugging import ReadHeld, Release
-from inspector.workbench.owner import Handlers
 from inspector.workbench.pending import Pending
 
 _CHOICES = {
@@ -29,7 +29,7 @@ class Holding:
 
     def __init__(self, changed: Callable[[], None]) -> None:
         self._pending: Pending[_Request, Decision] = Pending(changed)
-        self.handlers: Handlers = {ReadHeld: self._read, Release: self._release}
+        self.handlers = merge_handlers(ReadHeld.handled_by(self._read), Release.handled_by(self._release))
 
     @property
     def held(self) -> list[Held]:

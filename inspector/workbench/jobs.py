@@ -18,6 +18,8 @@ class Progress(Protocol):
 
 
 class Jobs:
+    """The jobs that are running. Each is a task, which shows in the owner's state."""
+
     def __init__(self, changed: Callable[[], None]) -> None:
         self._changed = changed
         self._ids = itertools.count(1)
@@ -41,7 +43,8 @@ class Jobs:
         try:
             return await task
         except asyncio.CancelledError:
-            if (caller := asyncio.current_task()) and caller.cancelling():
+            caller = asyncio.current_task()
+            if caller and caller.cancelling():
                 raise
             raise Cancelled(f"{title} was cancelled.") from None
         finally:

@@ -25,8 +25,9 @@ from inspector.timeline.values import Dialect, Origin, Status
 from inspector.tools.demo import demo_scripts
 from inspector.workbench import agent_session
 from inspector.workbench import control as c
+from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.live_session import LiveSession
-from inspector.workbench.owner import Handlers, Owner
+from inspector.workbench.owner import Owner
 from inspector.workbench.questions import Questions
 from inspector.workbench.toolboxes import Toolbox
 from inspector.workbench.tooling import Tooling
@@ -52,12 +53,12 @@ class LiveSessions:
         self._opening = asyncio.Lock()
         self._running: Counter[str] = Counter()
         self._stops: Counter[str] = Counter()
-        self.handlers: Handlers = {
-            c.NewSession: self._new_session,
-            c.NewDemo: self._new_demo,
-            c.RunScript: self._run_script,
-            c.Stop: self._stop,
-        }
+        self.handlers = merge_handlers(
+            c.NewSession.handled_by(self._new_session),
+            c.NewDemo.handled_by(self._new_demo),
+            c.RunScript.handled_by(self._run_script),
+            c.Stop.handled_by(self._stop),
+        )
 
     @property
     def running(self) -> dict[str, int]:

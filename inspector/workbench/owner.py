@@ -20,12 +20,14 @@ Handlers: TypeAlias = dict[type, Callable[[Any], Awaitable[object]]]
 
 @dataclass(slots=True)
 class Owner:
+    """The services of this process: its database, its workers and its jobs."""
+
     database: Database
     reader: Reader
     writer: Writer
     pool: WorkerPool
     jobs: Jobs
-    changed: Callable[[], None]  # tells listeners that the state may have changed
+    changed: Callable[[], None]  # notifies listeners that the state may have changed
     problem: str | None = None  # why recording has stopped
 
     def session(self, session_id: str) -> Session:

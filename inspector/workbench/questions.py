@@ -5,7 +5,6 @@ from collections.abc import Callable
 from inspector.gate.gate import Question
 from inspector.timeline.values import Approval, Decider
 from inspector.workbench.control import Decide, PendingApproval
-from inspector.workbench.owner import Handlers
 from inspector.workbench.pending import Pending
 
 _NO_WINDOW = Approval.DECLINED, "Declined, because no inspector window was open to ask for approval"
@@ -21,7 +20,7 @@ class Questions:
         self.windows = 0
         self._changed = changed
         self._pending: Pending[PendingApproval, tuple[Approval, str]] = Pending(changed)
-        self.handlers: Handlers = {Decide: self._decide}
+        self.handlers = Decide.handled_by(self._decide)
 
     @property
     def pending(self) -> list[PendingApproval]:

@@ -10,8 +10,8 @@ from inspector.runtime.tool_source import Tool, load_catalog
 from inspector.timeline.records import Payload
 from inspector.timeline.text import JsonText
 from inspector.workbench import background
+from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.tools import CheckArguments, RecordedTools, ToolState
-from inspector.workbench.owner import Handlers
 from inspector.workbench.toolboxes import tool_state
 
 _LARGEST_ARGUMENTS = 8_000_000
@@ -32,7 +32,9 @@ class RecordedCatalogs:
         self._session: str | None = None
         self._faults: dict[_Check, list[str]] = {}  # of that session, so that a growing one costs only its new calls
         self._timed_out: set[_Check] = set()  # tried again, but after the others
-        self.handlers: Handlers = {RecordedTools: self._recorded_tools, CheckArguments: self._check_arguments}
+        self.handlers = merge_handlers(
+            RecordedTools.handled_by(self._recorded_tools), CheckArguments.handled_by(self._check_arguments)
+        )
 
     async def _recorded_tools(self, command: RecordedTools) -> list[ToolState] | None:
         def read() -> list[ToolState] | None:

@@ -18,9 +18,10 @@ from inspector.timeline.recording import RecordedCell, Recording, payloads_of
 from inspector.timeline.records import Entry, Kind, Session, SessionInfo, new_session_id
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Dialect, Origin
+from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.replays import Fork, PlannedTool, PlanRerun, Rebuild, Replay, RerunPlan
 from inspector.workbench.jobs import Progress
-from inspector.workbench.owner import Handlers, Owner
+from inspector.workbench.owner import Owner
 from inspector.workbench.rebuilding import Rebuilder
 from inspector.workbench.tooling import Tooling
 
@@ -35,12 +36,12 @@ class Replaying:
         self._reader = owner.reader
         self._writer = owner.writer
         self._rebuilder = Rebuilder(owner)
-        self.handlers: Handlers = {
-            Replay: self._on_replay,
-            Rebuild: self._on_rebuild,
-            Fork: self._on_fork,
-            PlanRerun: self._plan_rerun,
-        }
+        self.handlers = merge_handlers(
+            Replay.handled_by(self._on_replay),
+            Rebuild.handled_by(self._on_rebuild),
+            Fork.handled_by(self._on_fork),
+            PlanRerun.handled_by(self._plan_rerun),
+        )
 
     async def _on_replay(self, command: Replay) -> str:
         session = self._owner.session(command.session)

@@ -17,9 +17,10 @@ from inspector.gate.guard import Guard
 from inspector.timeline.recording import Recording, payloads_of
 from inspector.timeline.records import Entry, FindingCounts, Kind, Session
 from inspector.workbench.background import Apart
+from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.review import MOST_ROWS_UNASKED, CountFindings, ReviewSession, VerifyFlow
 from inspector.workbench.jobs import Progress
-from inspector.workbench.owner import Handlers, Owner
+from inspector.workbench.owner import Owner
 from inspector.workbench.replaying import Replaying
 from inspector.workbench.review_order import Order
 from inspector.workbench.tooling import Tooling
@@ -32,11 +33,11 @@ class Reviewing:
     def __init__(self, owner: Owner, replaying: Replaying, tooling: Tooling) -> None:
         self._owner, self._reader, self._replaying = owner, owner.reader, replaying
         self._settings, self.apart = tooling.settings, Apart(owner.database.path.parent)
-        self.handlers: Handlers = {
-            ReviewSession: self._on_review,
-            CountFindings: self._on_count,
-            VerifyFlow: self._on_verify,
-        }
+        self.handlers = merge_handlers(
+            ReviewSession.handled_by(self._on_review),
+            CountFindings.handled_by(self._on_count),
+            VerifyFlow.handled_by(self._on_verify),
+        )
 
     def stage(self, seat: Seat) -> Stage:
         session = self._reader.session(seat.session)  # an agent's runs even while the database refuses it

@@ -11,7 +11,7 @@ from inspector.timeline.records import Session
 from inspector.workbench.control.sharing import Export, Exported, ExportFormat
 from inspector.workbench.export_order import Order, writing_to
 from inspector.workbench.jobs import Progress
-from inspector.workbench.owner import Handlers, Owner
+from inspector.workbench.owner import Owner
 from inspector.workbench.replaying import Replaying
 from inspector.workbench.reviewing import Reviewing
 
@@ -19,7 +19,7 @@ from inspector.workbench.reviewing import Reviewing
 class Sharing:
     def __init__(self, owner: Owner, replaying: Replaying, reviewing: Reviewing) -> None:
         self._owner, self._replaying, self._reviewing = owner, replaying, reviewing
-        self.handlers: Handlers = {Export: self._on_export}
+        self.handlers = Export.handled_by(self._on_export)
 
     async def _on_export(self, command: Export) -> Exported:
         session = self._owner.session(command.session)

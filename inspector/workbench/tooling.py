@@ -11,6 +11,7 @@ from inspector.database.mocks import is_offline
 from inspector.gate.gate import Seat
 from inspector.timeline.records import Session
 from inspector.tools.mcp_servers import McpServers, ServerStatus
+from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.tools import (
     Catalog,
     ListConfiguredTools,
@@ -22,7 +23,7 @@ from inspector.workbench.control.tools import (
     TryServer,
     UseDirectory,
 )
-from inspector.workbench.owner import Handlers, Owner
+from inspector.workbench.owner import Owner
 from inspector.workbench.places import place_for_live_run, usable_directory, working_directory
 from inspector.workbench.recorded_tools import RecordedCatalogs
 from inspector.workbench.session_tools import LiveTools
@@ -35,15 +36,15 @@ class Tooling:
         self._toolboxes = Toolboxes(owner.database.path.parent / "config.toml", self._server_changed)
         self._sessions: dict[str, LiveTools] = {}
         self._chosen_directory: str | None = None
-        self.handlers: Handlers = {
-            ListTools: self._list_tools,
-            ListConfiguredTools: self._list_configured_tools,
-            RestartServer: self._restart_server,
-            TryServer: self._try_server,
-            UseDirectory: self._use_directory,
-            **RecordedCatalogs(owner.reader).handlers,
-            StopProcess: lambda command: self.stop_processes(command.session, command.id),
-        }
+        self.handlers = merge_handlers(
+            ListTools.handled_by(self._list_tools),
+            ListConfiguredTools.handled_by(self._list_configured_tools),
+            RestartServer.handled_by(self._restart_server),
+            TryServer.handled_by(self._try_server),
+            UseDirectory.handled_by(self._use_directory),
+            RecordedCatalogs(owner.reader).handlers,
+            StopProcess.handled_by(lambda command: self.stop_processes(command.session, command.id)),
+        )
 
     @property
     def servers(self) -> list[ServerState]:
