@@ -80,7 +80,7 @@ class Door:
         """A window that reads another version in the greeting leaves without attaching."""
         if self._warn:
             self._warn(
-                f"An inspector window did not attach, probably because it is not of this version ({wire.our_version()})."
+                f"An inspector window did not attach, probably because its version is not {wire.our_version()}."
                 " It cannot pause or approve this run. Start the window again, from this version."
             )
 
