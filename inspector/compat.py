@@ -20,7 +20,6 @@ MOVED: dict[str, str] = {
     "inspector.workbench.import_process:main": "inspector.workbench.background:main",
     "inspector.workbench.import_process:import_in_process": "inspector.workbench.importing:import_in_process",
     "inspector.workbench.import_process:follow_in_process": "inspector.workbench.following:follow_in_process",
-    "inspector.workbench.hosting": "inspector.serve.host.hosting",
     "inspector.workbench.hosted_session": "inspector.serve.host.hosted_session",
     "inspector.workbench.mcp_session": "inspector.serve.mcp.session",
     "inspector.serve.mcp_server": "inspector.serve.mcp.server",

@@ -17,11 +17,11 @@ from grpclib.const import Cardinality, Handler
 from grpclib.server import Stream
 
 from inspector.errors import InspectorError
-from inspector.serve.host.hosting import Hosting
 from inspector.serve.host.lean_server import LeanServer
 from inspector.serve.host.messages import CLASSES, Message, make, optional
 from inspector.serve.host.session import HostSession
 from inspector.tasks import TaskSet
+from inspector.workbench.hosting import Hosting
 
 _SERVICE = "/codex.code_mode.v1.CodeModeHost/"
 _WINDOW = 64 << 20

@@ -14,11 +14,11 @@ from inspector.runtime.cell import Cell, Observation
 from inspector.runtime.session import EXEC_YIELD_MS, Observed, Refused, Runtime
 from inspector.serve.host.delegate import Delegate, Execution
 from inspector.serve.host.hosted_session import HostedSession
-from inspector.serve.host.hosting import Hosting
 from inspector.serve.host.messages import MAX_BYTES, Message, make, optional
 from inspector.timeline.events import Event, Notified
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Status, items_size
+from inspector.workbench.hosting import Hosting
 
 PATIENT_YIELD_MS = 86_400_000
 """As Codex's default yield time, this only moves its deadline: a cell that nobody holds yields as usual."""
