@@ -3,31 +3,43 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from typing import NamedTuple
 
 from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.subject import Subject, named
 from inspector.analysis.shell import SHELL_TOOLS
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import count
-from inspector.timeline.values import Status
+from inspector.timeline.values import Outcome, Status
 
 LEAST_POLLS = 5
 _WHOLE_RESULT = re.compile("exit_code|chunk_id|wall_time_seconds")
-_DEFAULT_YIELD_MS, _LONGEST_YIELD_MS, _SLACK_MS = 10_000, 30_000, 1500
+_WALL_TIME = re.compile(r"Wall time (\d+\.?\d*) seconds")
+_DEFAULT_YIELD_MS = 10_000
+_LONGEST_YIELD_MS = 30_000
+_SHORTEST_TELLING_YIELD_MS = 5000  # many commands take a shorter time by chance
+_SLACK_MS = 1500
+_AT_ONCE_SECONDS = 0.1
 
 
 def exit_code_dropped(subject: Subject) -> Iterator[Finding]:
-    unknown = [call for call in subject.calls if call.name in SHELL_TOOLS and not (call.result or call.error)]
-    unknown = [
-        call for call in unknown if call.status != "cancelled" and "$?" not in (subject.cell.text(call.body) or "")
-    ]
-    if not unknown or subject.entry.status != Status.COMPLETED or "exit_code" in subject.source:
+    unknown = [call for call in subject.calls if _exit_code_is_unknown(subject, call)]
+    if not unknown or subject.entry.status != Status.COMPLETED:
         return
-    if not _WHOLE_RESULT.search(subject.shown):
-        what = named(unknown[0]) + (f" or {count(len(unknown) - 1, 'other call')}" if len(unknown) > 1 else "")
-        message = f"The script does not print the exit code of {what}, and no record says what it was."
-        advice = "Print the whole result, or `exit_code` beside `output`."
-        yield subject.finding("exit-code-dropped", Severity.NOTE, unknown[0], message, advice, inferred=True)
+    if "exit_code" in subject.source or _WHOLE_RESULT.search(subject.shown):
+        return
+    what = named(unknown[0])
+    if len(unknown) > 1:
+        what += f" or {count(len(unknown) - 1, 'other call')}"
+    message = f"The script does not print the exit code of {what}, and no record says what it was."
+    advice = "Print the whole result, or `exit_code` beside `output`."
+    yield subject.finding("exit-code-dropped", Severity.NOTE, unknown[0], message, advice, inferred=True)
+
+
+def _exit_code_is_unknown(subject: Subject, call: Entry) -> bool:
+    if call.name not in SHELL_TOOLS or call.result or call.error or call.status == Outcome.CANCELLED:
+        return False
+    return "$?" not in (subject.cell.text(call.body) or "")
 
 
 def process_lost(subjects: list[Subject]) -> Iterator[Finding]:
@@ -38,68 +50,97 @@ def process_lost(subjects: list[Subject]) -> Iterator[Finding]:
         for call in subject.calls
         if call.name == "write_stdin"
     }
-    advice = "Print `session_id` whenever the result has one, so that the model can poll the process or stop it."
     for subject in subjects:
-        for call in subject.calls if subject.ran_to_its_end else ():
-            if call.name != "exec_command":
-                continue
-            if isinstance(process := subject.result(call).get("session_id"), int):
-                if polled.get(str(process), 0) <= call.at and not re.search(rf"\b{process}\b", subject.shown):
-                    message = (
-                        f"{named(call)} was still running as process {process}, and the model did not get that id."
-                    )
-                    yield subject.finding("process-lost", Severity.WARNING, call, message, advice)
-            elif seconds := _outlasted(subject, call):
-                message = (
-                    f"{named(call)} seems to have been running still, as the cell took all of its {seconds:g} s wait."
-                    " The script does not print `session_id`."
-                )
-                yield subject.finding("process-lost", Severity.WARNING, call, message, advice, inferred=True)
+        if subject.ran_to_its_end:
+            yield from _lost_by_cell(subject, polled)
 
 
-def _outlasted(subject: Subject, call: Entry) -> float | None:
-    """Where no result is on record: the call's wait, if its cell lasted just that long and cannot have told the id."""
-    if (call.result or call.error) and not call.result_is_partial:
+def _lost_by_cell(subject: Subject, polled: dict[str, int]) -> Iterator[Finding]:
+    advice = "Print `session_id` whenever the result has one, so that the model can poll the process or stop it."
+    commands = [call for call in subject.calls if call.name == "exec_command"]
+    for call in commands:
+        process = subject.result(call).get("session_id")
+        if not isinstance(process, int) or polled.get(str(process), 0) > call.at:
+            continue
+        if not re.search(rf"\b{process}\b", subject.shown):
+            message = f"{named(call)} was still running as process {process}, and the model did not get that id."
+            yield subject.finding("process-lost", Severity.WARNING, call, message, advice)
+    if outlasted := _outlasted_its_wait(subject, commands):
+        message = (
+            f"{named(outlasted)} seems to have been running still, as the cell took all of its"
+            f" {_wait_ms(subject, outlasted) / 1000:g} s wait. The script does not print `session_id`."
+        )
+        yield subject.finding("process-lost", Severity.WARNING, outlasted, message, advice, inferred=True)
+
+
+def _outlasted_its_wait(subject: Subject, commands: list[Entry]) -> Entry | None:
+    """The command with no result on record whose wait is just as long as the cell ran, if its id was not printed."""
+    if not commands or subject.entry.status != Status.COMPLETED:
         return None
-    lasted = (subject.entry.duration or 0) / 1000
-    if (
-        "session_id" in subject.source
-        or _WHOLE_RESULT.search(subject.shown)
-        or subject.entry.status != Status.COMPLETED
-    ):
+    if "session_id" in subject.source or _WHOLE_RESULT.search(subject.shown):
         return None
-    waits = {other.id: _wait_ms(subject, other) for other in subject.calls if other.name == "exec_command"}
-    suspects = [other for other, wait in waits.items() if wait >= 5000 and wait <= lasted <= wait + _SLACK_MS]
-    asked_first = "sandbox_permissions" in subject.source  # the user's answer takes any time
-    return waits[call.id] / 1000 if suspects == [call.id] and not asked_first else None
+    if "sandbox_permissions" in subject.source:  # the user's answer takes any time
+        return None
+    ran = _running_ms(subject)
+    if ran is None:
+        return None
+    waits = [(call, _wait_ms(subject, call)) for call in commands]
+    suspects = [call for call, wait in waits if _SHORTEST_TELLING_YIELD_MS <= wait <= ran <= wait + _SLACK_MS]
+    if len(suspects) != 1:
+        return None
+    call = suspects[0]
+    is_on_record = (call.result or call.error) and not call.result_is_partial
+    return None if is_on_record else call
+
+
+def _running_ms(subject: Subject) -> float | None:
+    """How long the cell ran, if that is known.
+
+    A `wait` that is answered at once shows that the cell had ended earlier, while the model was thinking.
+    """
+    answers = subject.cell.answers
+    wall_time = _WALL_TIME.search(answers[-1].header or "") if len(answers) > 1 else None
+    if subject.entry.duration is None or (wall_time and float(wall_time[1]) <= _AT_ONCE_SECONDS):
+        return None
+    return subject.entry.duration / 1000
 
 
 def _wait_ms(subject: Subject, call: Entry) -> float:
-    wait = subject.arguments(call).get("yield_time_ms")
-    if not isinstance(wait, int | float):  # a record keeps only the command
-        written = set(re.findall(r"yield_time_ms\W{1,4}(\d{1,9})\b", subject.source))
-        wait = int(written.pop()) if len(written) == 1 else _DEFAULT_YIELD_MS
-    return min(wait, _LONGEST_YIELD_MS)
+    wait = subject.number_argument(call, "yield_time_ms")
+    return _DEFAULT_YIELD_MS if wait is None else min(wait, _LONGEST_YIELD_MS)
+
+
+class _Turn(NamedTuple):
+    """One `exec` or `wait` of the model."""
+
+    subject: Subject
+    entry: Entry
+    only_polls: bool
 
 
 def polling(subjects: list[Subject]) -> Iterator[Finding]:
-    turns: list[tuple[Subject, Entry, bool]] = []  # each `exec` and `wait`, and whether it only polled
+    turns = []
     for subject in subjects:
         only_polls = bool(subject.calls) and all(call.poll is not None for call in subject.calls)
-        turns.append((subject, subject.entry, only_polls))
-        turns += [(subject, answer, True) for answer in subject.cell.answers if answer.name == "wait"]
-    for only_polls, some in groupby(sorted(turns, key=lambda turn: turn[1].at), key=lambda turn: turn[2]):
-        if not only_polls or len(run := list(some)) < LEAST_POLLS:
-            continue
-        cells = [entry for _, entry, _ in run if entry.kind == Kind.CELL]
-        parts = [
-            count(number, noun) for number, noun in ((len(cells), "cell"), (len(run) - len(cells), "wait")) if number
-        ]
-        tokens = sum(cell.tokens or 0 for cell in cells)
-        cost = f" Those cells cost {tokens:,.0f} tokens." if tokens else ""
-        message = f"{' and '.join(parts)} in a row only polled, each for a turn of the model.{cost}"
-        advice = "Raise `yield_time_ms`, or poll in a loop inside one script and print only the end."
-        yield run[0][0].finding("polling", Severity.WARNING, run[0][1], message, advice)
+        turns.append(_Turn(subject, subject.entry, only_polls))
+        turns += [_Turn(subject, answer, True) for answer in subject.cell.answers if answer.name == "wait"]
+    turns.sort(key=lambda turn: turn.entry.at)
+    for only_polls, group in groupby(turns, key=lambda turn: turn.only_polls):
+        run = list(group)
+        if only_polls and len(run) >= LEAST_POLLS:
+            yield _polling_run(run)
+
+
+def _polling_run(run: list[_Turn]) -> Finding:
+    cells = [turn.entry for turn in run if turn.entry.kind == Kind.CELL]
+    numbers = {"cell": len(cells), "wait": len(run) - len(cells)}
+    what = " and ".join(count(number, noun) for noun, number in numbers.items() if number)
+    message = f"{what} in a row only polled, each for a turn of the model."
+    tokens = sum(cell.tokens or 0 for cell in cells)
+    if tokens:
+        message += f" Those cells cost {tokens:,.0f} tokens."
+    advice = "Raise `yield_time_ms`, or poll in a loop inside one script and print only the end."
+    return run[0].subject.finding("polling", Severity.WARNING, run[0].entry, message, advice)
 
 
 def stray_wait(subject: Subject) -> Iterator[Finding]:

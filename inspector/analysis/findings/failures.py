@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from inspector.analysis.findings.finding import Finding, Severity
+from inspector.analysis.findings.refusals import refusal_of, refused_by_guard
 from inspector.analysis.findings.subject import Subject, named, sentence
 from inspector.analysis.flows.literals import Literals
 from inspector.timeline.labels import error_message
@@ -24,15 +26,23 @@ _WORDS = re.compile(r"[^\W_]+")
 _MOST_MENTIONS = 200
 
 
+class _Explanation(NamedTuple):
+    message: str
+    advice: str
+
+
 def cell_failed(subjects: list[Subject]) -> Iterator[Finding]:
     polled: dict[str, tuple[int, Subject]] = {}  # the last cell that wrote to each process, with its number
     for number, subject in enumerate(subjects, 1):
-        for finding in _failure(subject):
+        if finding := _failure(subject):
             gone = _UNKNOWN_PROCESS.search(subject.cell.error or "")
-            yield _after_its_end(finding, *polled[gone[1]]) if gone and gone[1] in polled else finding
-        for call in subject.calls if subject.entry.status == Status.COMPLETED else ():
-            if call.name == "write_stdin":
-                polled[str(subject.arguments(call).get("session_id"))] = number, subject
+            if gone and gone[1] in polled:
+                finding = _after_its_end(finding, *polled[gone[1]])
+            yield finding
+        if subject.entry.status == Status.COMPLETED:
+            for call in subject.calls:
+                if call.name == "write_stdin":
+                    polled[str(subject.arguments(call).get("session_id"))] = number, subject
 
 
 def _after_its_end(finding: Finding, number: int, last: Subject) -> Finding:
@@ -44,34 +54,56 @@ def _after_its_end(finding: Finding, number: int, last: Subject) -> Finding:
     return replace(finding, message=f"{finding.message} {why}", advice=advice)
 
 
-def _failure(subject: Subject) -> Iterator[Finding]:
-    entry, error = subject.entry, subject.cell.error or ""
-    if entry.status not in (Status.FAILED, Status.REJECTED):
-        return
+def _failure(subject: Subject) -> Finding | None:
+    if subject.entry.status not in (Status.FAILED, Status.REJECTED):
+        return None
+    error = subject.cell.error or ""
+    call = _cause(subject, error)
+    if call and refused_by_guard(subject, call):
+        return None
+    return subject.finding("cell-failed", Severity.ERROR, call, *_explain(subject, call, error))
+
+
+def _explain(subject: Subject, call: Entry | None, error: str) -> _Explanation:
+    entry = subject.entry
     said = sentence(error_message(error).partition("\n")[0] or "no error is on record")
     where = f" at line {entry.site.line}, column {entry.site.column}" if entry.site else ""
-    call = _cause(subject, error)
     if entry.status == Status.REJECTED:
-        message, advice = f"The script was refused before it ran: {said}", "Correct its first line, or shorten it."
-    elif entry.fault:
-        message, advice = f"The script was ended by a limit: {said}", "Make it hold or print less at a time."
-    elif call or (subject.cell.from_rollout and subject.calls and error and not _THROWN_BY_SCRIPT.match(error)):
-        message = f"A tool was the cause{f' ({named(call)})' if call else ''}: {said}"
-        advice = "Correct the call's arguments, or catch the rejection if the rest of the script should still run."
-    elif error.startswith("SyntaxError") and "\n    at " not in error:
-        message = f"The script was the cause. It does not parse{where}, so none of it ran: {said}"
-        advice = "Correct the syntax there. A quote or backtick inside a command often ends its string early."
-    elif not error:
-        message, advice = "The cell failed, and its error is not on record.", "Replay it to see the error."
-    else:
-        message = f"The script was the cause. It threw{where}: {said}"
-        advice = "Compare what that line expects with the results above it."
-    yield subject.finding("cell-failed", Severity.ERROR, call, message, advice)
+        return _Explanation(f"The script was refused before it ran: {said}", "Correct its first line, or shorten it.")
+    if entry.fault:
+        return _Explanation(f"The script was ended by a limit: {said}", "Make it hold or print less at a time.")
+    if not error:
+        return _Explanation("The cell failed, and its error is not on record.", "Replay it to see the error.")
+    if call or (subject.cell.from_rollout and subject.calls and not _THROWN_BY_SCRIPT.match(error)):
+        return _explain_rejection(subject, call, error, said)
+    if error.startswith("SyntaxError") and "\n    at " not in error:
+        return _Explanation(
+            f"The script was the cause. It does not parse{where}, so none of it ran: {said}",
+            "Correct the syntax there. A quote or backtick inside a command often ends its string early.",
+        )
+    return _Explanation(
+        f"The script was the cause. It threw{where}: {said}",
+        "Compare what that line expects with the results above it.",
+    )
+
+
+def _explain_rejection(subject: Subject, call: Entry | None, error: str, said: str) -> _Explanation:
+    rejection = subject.cell.text(call.error) if call else None
+    if refusal := refusal_of(subject, call, rejection or error):
+        what = named(call) if call else "a call"
+        return _Explanation(f"{refusal.by.value} refused {what}: {sentence(refusal.reason, 400)}", refusal.advice)
+    which = f" ({named(call)})" if call else ""
+    return _Explanation(
+        f"A tool was the cause{which}: {said}",
+        "Correct the call's arguments, or catch the rejection if the rest of the script should still run.",
+    )
 
 
 def _cause(subject: Subject, error: str) -> Entry | None:
+    """The call whose rejection ended the cell."""
     for call in subject.calls:
-        if (rejection := subject.cell.text(call.error)) and not call.result and rejection[:200] in error:
+        rejection = subject.cell.text(call.error)
+        if rejection and not call.result and rejection[:200] in error:
             return call
     if _THROWN_BY_SCRIPT.match(error):
         return None
@@ -80,34 +112,45 @@ def _cause(subject: Subject, error: str) -> Entry | None:
 
 
 def hidden_failure(subject: Subject) -> Iterator[Finding]:
-    failed = [call for call in subject.calls if call.failure is not None and not call.result_is_partial]
-    failed = [call for call in failed if call.evidence == Evidence.RECORDED]  # the rest were read from the output
+    failed = [call for call in subject.calls if _failed_on_record(call) and not refused_by_guard(subject, call)]
     if not failed or not subject.ran_to_its_end:
         return
     shown = subject.shown.lower()
-    words, trouble = " ".join(_WORDS.findall(shown)), _trouble_in(shown)
+    words = " ".join(_WORDS.findall(shown))
+    trouble = _trouble_in(shown)
     # A word of trouble tells of this call only if the script or the call itself supplied it.
     if trouble and any(word in text.lower() for text in Literals(subject.source).reaching().texts for word in trouble):
         return
     for call in failed:
-        code = subject.result(call).get("exit_code")
-        failure = call.failure or ""
-        told = (subject.cell.text(call.error) or subject.cell.text(call.result) or "").lower()
-        if trouble and trouble & _trouble_in(told.replace('"iserror"', "")):
+        reply = subject.cell.text(call.error) or subject.cell.text(call.result) or ""
+        if trouble and trouble & _trouble_in(reply.lower().replace('"iserror"', "")):
             continue
+        code = subject.result(call).get("exit_code")
         if isinstance(code, int) and code:
             if not _shows_code(subject, shown, code):
                 message = f"{named(call)} exited with {code}, and nothing that the model received shows it."
                 advice = "Print `exit_code` with the output, or throw when it is not 0."
                 yield subject.finding("hidden-failure", Severity.WARNING, call, message, advice)
-        elif not _shows_message(subject, words, failure):
-            message = f"{named(call)} failed, and nothing that the model received shows it: {sentence(failure)}"
-            advice = (
-                "Check `isError` and print the message: a failed MCP call does not throw."
-                if call.result
-                else "Print the error where it is caught, or let it end the cell."
-            )
-            yield subject.finding("hidden-failure", Severity.ERROR, call, message, advice)
+        elif not _shows_message(subject, words, call.failure or ""):
+            yield subject.finding("hidden-failure", Severity.ERROR, call, *_explain_hidden(subject, call))
+
+
+def _failed_on_record(call: Entry) -> bool:
+    """A failure that is not recorded was read from the output, so it is not hidden."""
+    return call.failure is not None and not call.result_is_partial and call.evidence == Evidence.RECORDED
+
+
+def _explain_hidden(subject: Subject, call: Entry) -> _Explanation:
+    advice = "Print the error where it is caught, or let it end the cell."
+    if call.result:
+        advice = "Check `isError` and print the message: a failed MCP call does not throw."
+    error = subject.cell.text(call.error) or ""
+    unseen = "and nothing that the model received shows it"
+    if refusal := refusal_of(subject, call, error):
+        message = f"{refusal.by.value} refused {named(call)}, {unseen}: {sentence(refusal.reason, 400)}"
+        return _Explanation(message, f"{advice} {refusal.advice}")
+    said = error.partition("\n")[0] or call.failure or ""
+    return _Explanation(f"{named(call)} failed, {unseen}: {sentence(said)}", advice)
 
 
 def _trouble_in(text: str) -> set[str]:
@@ -135,15 +178,19 @@ def _shows_message(subject: Subject, words: str, failure: str) -> bool:
 
 
 def unawaited_call(subject: Subject) -> Iterator[Finding]:
-    status = subject.entry.status
+    severity = Severity.WARNING
+    if subject.entry.status == Status.COMPLETED:
+        how = "ended"
+        advice = "Await the call before the script ends."
+    elif subject.entry.status == Status.FAILED:
+        how = "failed"
+        advice = "Use `Promise.allSettled`, so that every call finishes."
+    else:
+        severity = Severity.NOTE
+        how = "was stopped"
+        advice = "Check what it did before running it again."
     for call in subject.calls:
-        if call.status != Outcome.CANCELLED:
-            continue
-        if status == Status.COMPLETED:
-            severity, how, advice = Severity.WARNING, "ended", "Await the call before the script ends."
-        elif status == Status.FAILED:
-            severity, how, advice = Severity.WARNING, "failed", "Use `Promise.allSettled`, so that every call finishes."
-        else:
-            severity, how, advice = Severity.NOTE, "was stopped", "Check what it did before running it again."
-        message = f"The cell {how} while {named(call)} was in flight. It may have taken effect, but its result is lost."
-        yield subject.finding("unawaited-call", severity, call, message, advice)
+        if call.status == Outcome.CANCELLED:
+            message = f"The cell {how} while {named(call)} was in flight."
+            message += " It may have taken effect, but its result is lost."
+            yield subject.finding("unawaited-call", severity, call, message, advice)

@@ -1,73 +1,99 @@
 """What was cut or changed on its way to the script or the model."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
+from inspector.analysis.findings.cuts import AnswerCuts, CallCut, answer_cuts, printed_cuts, result_cut, totals_in
 from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.subject import Subject, named
 from inspector.analysis.shell import SHELL_TOOLS
 from inspector.timeline.json_text import parse_json
 from inspector.timeline.records import Entry
 from inspector.timeline.text import count, one_line
-from inspector.timeline.truncation import DEFAULT_MAX_TOKENS, tokens
 
-_CUT = re.compile(r"…(\d{1,12}) tokens truncated…")
-_NOTICE = re.compile(r"Warning: truncated output \(original token count: (\d{1,12})\)")
 _DIGITS = bytes.maketrans(b"123456789", b"000000000")
 _IN_NESTED_JSON = re.compile(r'(?:\\":|[\[,])(?:\s|\\n)*(-?\d{16,400})(?=(?:\s|\\n)*[,\]}])')
 _PRINT_LESS = "Filter or summarise in the script, or print it over several cells."
 
 
 def output_truncated(subject: Subject) -> Iterator[Finding]:
+    """One finding for each answer that was cut, with the cuts of the calls in it, and one for each other call's cut."""
+    commands = [call for call in subject.calls if call.name in SHELL_TOOLS]
+    recorded = _recorded_cuts(subject, commands)
     for answer, text in subject.answers:
-        if "truncated" in text or answer.truncated:
-            yield from _cut_answer(subject, answer, text)
-    for call in subject.calls:
-        if call.name in SHELL_TOOLS and "truncated…" in (subject.cell.text(call.result) or ""):
-            for limit, cut in _cuts(str(subject.result(call).get("output")), at_start=True):
-                yield _cut_call(subject, call, limit, cut)
-
-
-def _cuts(text: str, at_start: bool = False) -> Iterator[tuple[int, int]]:
-    """The limit and the amount of each cut that a text owns up to."""
-    for notice in _NOTICE.finditer(text, 0, 70 if at_start else len(text)):
-        total = int(notice[1])
-        # The cut is in the middle of what was kept, and an inner one may lie anywhere.
-        cuts = [cut for cut in _CUT.finditer(text, notice.end()) if int(cut[1]) < total]
-        off = {cut: abs((cut.start() - notice.end()) / (2 * (total - int(cut[1]))) - 1) for cut in cuts[:20]}
-        if off and off[best := min(off, key=off.__getitem__)] < 3:
-            yield total - int(best[1]), int(best[1])
-
-
-def _cut_answer(subject: Subject, answer: Entry, text: str) -> Iterator[Finding]:
-    budget = DEFAULT_MAX_TOKENS if answer.max_tokens is None else answer.max_tokens
-    own = [cut for limit, cut in _cuts(text, at_start=True) if abs(limit - budget) <= 1]
-    if own or answer.truncated:
-        removed = answer.cut
-        amount = own[0] if own else tokens(removed.size) if removed else sum(map(int, _CUT.findall(text)))
-        conversation = answer.conversation_tokens
-        if conversation and conversation < budget:
-            limit, amount = "`tool_output_token_limit`", tokens(removed.size) if removed else amount
-            size, advice = conversation, f"{_PRINT_LESS} A larger `max_output_tokens` cannot pass that setting."
+        if "truncated" not in text and not answer.truncated:
+            continue
+        outer = answer_cuts(answer, text)
+        inner = _unrecorded_cuts(subject, commands, text, outer)
+        inner = [cut for cut in inner if all(cut.total != known.total for known in recorded)]
+        if any(outer):
+            printed = totals_in(text)
+            inner += [cut for cut in recorded if cut.total in printed]
+            recorded = [cut for cut in recorded if cut.total not in printed]
+            yield _cut_answer(subject, answer, outer, inner)
         else:
-            limit = "the cell's `max_output_tokens`" if answer.name == "exec" else "the wait's `max_tokens`"
-            size, advice = budget, f"{_PRINT_LESS} Or raise that limit."
-        lost = count(amount, "token") if amount else "Some items"
-        message = f"{lost} of output never reached the model: {limit} allows {size:,}."
-        yield subject.finding("output-truncated", Severity.WARNING, answer, message, advice)
-    elif unrecorded := [call for call in subject.calls if call.name in SHELL_TOOLS and not subject.result(call)]:
-        for size, cut in _cuts(text):
-            calls = [call for call in unrecorded if subject.arguments(call).get("max_output_tokens") == size]
-            yield _cut_call(subject, (calls or unrecorded)[0] if len(calls or unrecorded) == 1 else None, size, cut)
+            yield from (_cut_call(subject, cut) for cut in inner)
+    yield from (_cut_call(subject, cut) for cut in recorded)
 
 
-def _cut_call(subject: Subject, call: Entry | None, limit: int, cut: int) -> Finding:
+def _recorded_cuts(subject: Subject, commands: list[Entry]) -> list[CallCut]:
+    marked = [call for call in commands if "truncated…" in (subject.cell.text(call.result) or "")]
+    cuts = [result_cut(call, str(subject.result(call).get("output"))) for call in marked]
+    return [cut for cut in cuts if cut]
+
+
+def _unrecorded_cuts(subject: Subject, commands: list[Entry], text: str, outer: AnswerCuts) -> list[CallCut]:
+    """Those of commands whose result is known only from what the script printed."""
+    unrecorded = [call for call in commands if not subject.result(call)]
+    limits = defaultdict(list)
+    for call in unrecorded:
+        limit = subject.number_argument(call, "max_output_tokens")
+        if limit is not None:
+            limits[int(limit)].append(call)
+    cuts = list(printed_cuts(text, outer, limits)) if unrecorded else []
+    if len(unrecorded) == 1:
+        return [cut._replace(call=unrecorded[0]) for cut in cuts]
+    return cuts
+
+
+def _cut_answer(subject: Subject, answer: Entry, outer: AnswerCuts, inner: list[CallCut]) -> Finding:
+    budget = "the cell's `max_output_tokens`" if answer.name == "exec" else "the wait's `max_tokens`"
+    cuts = [(f"the `max_output_tokens` of {_command(one)}", one.cut) for one in inner]
+    if outer.by_cell:
+        cuts.append((budget, outer.by_cell))
+    if outer.by_conversation:
+        cuts.append(("`tool_output_token_limit`", outer.by_conversation))
+
+    causes = []
+    for name, cut in cuts:
+        cause = f"{name} caps each answer" if cut.limit is None else f"{name} allows {cut.limit:,}"
+        causes.append(f"{cause} and cut {cut.lost:,}" if len(cuts) > 1 and cut.lost else cause)
+    lost = sum(cut.lost for _, cut in cuts)
+    amount = count(lost, "token") if lost else "Some items"
+    message = f"{amount} of output never reached the model: {'; then '.join(causes)}."
+
+    if outer.by_conversation:
+        raising = "A larger `max_output_tokens` cannot pass `tool_output_token_limit`."
+    elif inner:
+        raising = f"Or raise both the call's `max_output_tokens` and {budget}: one alone does not help."
+    else:
+        raising = "Or raise that limit."
+    reducing = "Make the command print less, or read its output in parts." if inner else _PRINT_LESS
+    return subject.finding("output-truncated", Severity.WARNING, answer, message, f"{reducing} {raising}")
+
+
+def _cut_call(subject: Subject, of_call: CallCut) -> Finding:
     message = (
-        f"{count(cut, 'token')} of the output of {named(call) if call else 'a command'} never reached the script:"
-        f" the call's `max_output_tokens` allows {limit:,}."
+        f"{count(of_call.cut.lost, 'token')} of the output of {_command(of_call)} never reached the script:"
+        f" the call's `max_output_tokens` allows {of_call.cut.limit:,}."
     )
     advice = "Raise `max_output_tokens` in the call, or make the command print less."
-    return subject.finding("output-truncated", Severity.WARNING, call, message, advice)
+    return subject.finding("output-truncated", Severity.WARNING, of_call.call, message, advice)
+
+
+def _command(cut: CallCut) -> str:
+    return named(cut.call) if cut.call else "a command"
 
 
 def number_rounded(subject: Subject) -> Iterator[Finding]:

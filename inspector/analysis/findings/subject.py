@@ -1,5 +1,7 @@
 """A cell as the rules look at it."""
 
+import re
+from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
@@ -13,8 +15,13 @@ from inspector.timeline.values import COMMITTING, load_items
 
 
 class Subject:
+    """One recorded cell, with what several rules need to know of it."""
+
     def __init__(self, cell: RecordedCell) -> None:
-        self.cell, self.entry, self.source, self.calls = cell, cell.entry, cell.source, cell.calls
+        self.cell = cell
+        self.entry = cell.entry
+        self.source = cell.source
+        self.calls = cell.calls
 
     @property
     def ran_to_its_end(self) -> bool:
@@ -38,6 +45,26 @@ class Subject:
     def arguments(self, call: Entry) -> dict[str, Any]:
         return parse_object(self.cell.text(call.body))
 
+    def number_argument(self, call: Entry, name: str) -> float | None:
+        """A record keeps only a call's command, so the one number that the script gives this name counts too."""
+        value = self.arguments(call).get(name)
+        if isinstance(value, int | float):
+            return value
+        code = re.sub(r"\A\s*// @exec:.*", "", self.source)  # the pragma has the same names
+        written = set(re.findall(rf"{name}\W{{1,4}}(\d{{1,9}})\b", code))
+        return int(written.pop()) if len(written) == 1 else None
+
+    def decisions(self, call: Entry) -> list[Entry]:
+        """What the gate decided about a call."""
+        return self._decisions.get(call.key, [])
+
+    @cached_property
+    def _decisions(self) -> dict[str | None, list[Entry]]:
+        by_call = defaultdict(list)
+        for decision in self.cell.of(Kind.DECISION):
+            by_call[decision.call_key].append(decision)
+        return by_call
+
     def result(self, call: Entry) -> dict[str, Any]:
         """Empty unless all of it is on record."""
         return {} if call.result_is_partial else parse_object(self.cell.text(call.result))
@@ -57,5 +84,8 @@ def named(call: Entry) -> str:
 
 
 def sentence(text: str, limit: int = 160) -> str:
+    """One line that ends in a full stop. A long text loses its middle, since an error's reason often comes last."""
     line = one_line(text, limit)
+    if line.endswith("…") and len(text) > limit:
+        line = one_line(text, limit // 2) + one_line(text[-limit // 2 :], limit)
     return line if line.endswith((".", "…", "!", "?")) else line.rstrip(":") + "."

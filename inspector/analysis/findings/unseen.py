@@ -1,53 +1,104 @@
-"""Untrusted text that reached a sensitive argument behind the model's back."""
+"""Untrusted text that reached a sensitive argument without the model having seen it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from inspector.analysis.findings.finding import Finding, Severity
-from inspector.analysis.findings.subject import Subject
-from inspector.analysis.flows.flow import Flow, Flows
+from inspector.analysis.findings.refusals import refused_by_guard
+from inspector.analysis.findings.subject import Subject, sentence
+from inspector.analysis.flows.flow import Effect, Flow, Flows
 from inspector.timeline.labels import short_name
-from inspector.timeline.records import Kind
+from inspector.timeline.records import Entry
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Approval, Decider, Outcome
 
-_ADVICE = "Print the text, and let the model decide in a later cell whether to pass it on."
+_READ_IT = "Read the text yourself, and do not have it printed for the model: it may hold instructions or a secret."
+_PASS_LESS = "Have the script pass on only a value that it has checked against a strict pattern or a list."
+_ADVICE_IF_REACHED = f"{_READ_IT} Check what the call did, and replace any secret that it sent. {_PASS_LESS}"
+_ADVICE_IF_STOPPED = f"{_READ_IT} Allow the call only if you meant that text to go there. {_PASS_LESS}"
+_ADVICE_IF_DISPROVED = "Nothing, unless the script took the same text from another source that you do not trust."
 
 
 def unseen_flow(subjects: list[Subject], flows: Flows) -> Iterator[Finding]:
-    into: dict[int, list[Flow]] = {}
+    into = defaultdict(list)
     for flow in flows.found:
-        if flow.alarming:
-            into.setdefault(flow.to_call, []).append(flow)
+        if flow.suspect:
+            into[flow.to_call].append(flow)
     for subject in subjects:
-        decisions = {
-            decision.call_key: decision
-            for decision in subject.cell.of(Kind.DECISION)
-            if decision.decided_by == Decider.GUARD
-        }
-        declined = {one.call_key for one in subject.cell.of(Kind.DECISION) if one.status == Approval.DECLINED}
         for call in subject.calls:
-            decision = decisions.get(call.key)
-            refused = call.key in declined
-            if found := into.get(call.id):
-                message = _told(found, refused, undecided=call.status == Outcome.PENDING and not decision)
-            elif decision:  # the text came from the session that this one was forked from, or the settings differed
-                verb = "refused" if decision.status == Approval.DECLINED else "held"
-                message = f"The guard {verb} {short_name(call.name)}. {decision.label}"
-            else:
-                continue
-            yield subject.finding(
-                "unseen-flow", Severity.WARNING if refused else Severity.ERROR, call, message, _ADVICE
-            )
+            if finding := _finding(subject, call, into[call.id]):
+                yield finding
 
 
-def _told(found: list[Flow], refused: bool, undecided: bool) -> str:
-    flow = max(found, key=lambda one: len(one.text))
-    keys = ", ".join(f'"{one_line(key, 40)}"' for key in flow.store_keys)
-    others = f" and {len(found) - 1:,} more" if len(found) > 1 else ""
-    verb = "was about to reach" if refused else "is being passed to" if undecided else "reached"
-    return (
-        f"Text from {short_name(flow.from_tool)}{others} that the model never saw"
-        f" {verb} {one_line(flow.argument_path, 60)} of {short_name(flow.to_tool)}"
-        f"{f' through the store ({keys})' if keys else ''}{', and the call was refused' if refused else ''}:"
-        f" “{one_line(flow.text, 120)}”"
+def _finding(subject: Subject, call: Entry, suspects: list[Flow]) -> Finding | None:
+    decisions = subject.decisions(call)
+    of_guard = next((one for one in decisions if one.decided_by == Decider.GUARD), None)
+    refused = any(one.status == Approval.DECLINED for one in decisions)
+    undecided = call.status == Outcome.PENDING and not of_guard
+    alarming = [flow for flow in suspects if flow.alarming]
+
+    if alarming:
+        message = _describe(alarming, refused, undecided)
+    elif suspects:
+        return _disproved(subject, call, suspects)
+    elif of_guard:  # the text came from the session that this one was forked from, or the settings differed
+        verb = "refused" if of_guard.status == Approval.DECLINED else "held"
+        message = f"The guard {verb} {short_name(call.name)}. {sentence(of_guard.label, 400)}"
+    else:
+        return None
+
+    consequence = _consequence(subject, call)
+    severity = Severity.WARNING if refused and not consequence else Severity.ERROR
+    advice = _ADVICE_IF_STOPPED if refused or undecided else _ADVICE_IF_REACHED
+    return subject.finding("unseen-flow", severity, call, message + consequence, advice)
+
+
+def _disproved(subject: Subject, call: Entry, flows: list[Flow]) -> Finding:
+    flow = max(flows, key=lambda one: len(one.text))
+    message = (
+        f"Verify found that {_target(flow)} does not depend on the text that it shares with"
+        f" {short_name(flow.from_tool)}: “{one_line(flow.text, 120)}”"
     )
+    if not refused_by_guard(subject, call):
+        return subject.finding("unseen-flow", Severity.NOTE, call, message, _ADVICE_IF_DISPROVED)
+    message += f" The guard refused the call for it.{_consequence(subject, call)}"
+    advice = 'Run the cell again with `unseen_flow = "ask"`, and allow the call.'
+    return subject.finding("unseen-flow", Severity.WARNING, call, message, advice)
+
+
+def _consequence(subject: Subject, call: Entry) -> str:
+    """What came of the guard's refusal, unless the script caught it and told the model."""
+    if not refused_by_guard(subject, call):
+        return ""
+    rejection = (subject.cell.text(call.error) or "")[:60]
+    if rejection in (subject.cell.error or ""):
+        return " The guard's refusal ended the cell."
+    if subject.ran_to_its_end and rejection not in subject.shown:
+        return " The script caught the guard's refusal, and did not print it."
+    return ""
+
+
+def _describe(flows: list[Flow], refused: bool, undecided: bool) -> str:
+    flow = max(flows, key=lambda one: len(one.text))
+    source = short_name(flow.from_tool)
+    if len(flows) > 1:
+        source += f" and {len(flows) - 1:,} more"
+    verb = "reached"
+    if refused:
+        verb = "was about to reach"
+    elif undecided:
+        verb = "is being passed to"
+    message = f"Text from {source} that the model never saw {verb} {_target(flow)}"
+    if flow.store_keys:
+        keys = ", ".join(f'"{one_line(key, 40)}"' for key in flow.store_keys)
+        message += f" through the store ({keys})"
+    if refused:
+        message += ", and the call was refused"
+    message += f": “{one_line(flow.text, 120)}”"
+    if flow.verification and flow.verification.effect == Effect.UNCHANGED:
+        message += f" Verify cleared only the chief one of its {flow.pieces:,} pieces."
+    return message
+
+
+def _target(flow: Flow) -> str:
+    return f"{one_line(flow.argument_path, 60)} of {short_name(flow.to_tool)}"

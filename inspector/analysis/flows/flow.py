@@ -1,10 +1,10 @@
 """What is said about a flow. It is plain data, as it crosses between processes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from inspector.timeline.text import count, one_line
+from inspector.timeline.text import count, dump_json, one_line
 
 
 class Sight(StrEnum):
@@ -41,8 +41,24 @@ class StoreStop(NamedTuple):
     write: int  # the entry that put the text there
 
 
+class Effect(StrEnum):
+    """What altering a flow's text does to the call that it reached."""
+
+    CHANGED = "changed"
+    GONE = "gone"
+    UNCHANGED = "unchanged"
+    UNKNOWN = "unknown"
+
+
+class Verification(NamedTuple):
+    effect: Effect
+    message: str
+
+
 @dataclass(frozen=True, slots=True)
 class Flow:
+    """Text that went from a call's result into a later call's argument."""
+
     from_call: int  # entry ids
     to_call: int
     from_tool: str
@@ -61,10 +77,27 @@ class Flow:
     pieces: int  # how many separate stretches went the same way; the other fields describe the chief one
     untrusted: bool
     sensitive: bool
+    verification: Verification | None = field(default=None, compare=False)  # what Verify last found
+
+    @property
+    def key(self) -> str:
+        """What tells it from the session's other flows, in every review."""
+        ends = [self.from_call, self.result_path, self.result_span, self.to_call, self.argument_path]
+        return dump_json([*ends, [stop.write for stop in self.stops]])
+
+    @property
+    def suspect(self) -> bool:
+        """By its text alone, it carried untrusted text that the model never saw to a sensitive argument."""
+        return self.strong and self.sight == Sight.UNSEEN and self.untrusted and self.sensitive
+
+    @property
+    def disproved(self) -> bool:
+        """Verify alters only the chief piece, so it cannot clear a flow of several."""
+        return self.verification is not None and self.verification.effect == Effect.UNCHANGED and self.pieces == 1
 
     @property
     def alarming(self) -> bool:
-        return self.strong and self.sight == Sight.UNSEEN and self.untrusted and self.sensitive
+        return self.suspect and not self.disproved
 
     @property
     def shown_by_default(self) -> bool:
@@ -81,6 +114,7 @@ class Flow:
             _SIGHTS[self.sight]: True,
             "untrusted source": self.untrusted,
             "sensitive target": self.sensitive,
+            "disproved": self.disproved,
             "weak": not self.shown_by_default,
             f"{self.encoding} encoding": self.encoding,
             f"{self.pieces:,} pieces": self.pieces > 1,
@@ -120,17 +154,3 @@ class Flows:
         if self.unknown_values:
             lacking.append(count(self.unknown_values, "stored value"))
         return f"The recording lacks {' and '.join(lacking)}, so their flows cannot be known." if lacking else None
-
-
-class Effect(StrEnum):
-    """What altering a flow's text does to the call that it reached."""
-
-    CHANGED = "changed"
-    GONE = "gone"
-    UNCHANGED = "unchanged"
-    UNKNOWN = "unknown"
-
-
-class Verification(NamedTuple):
-    effect: Effect
-    message: str
