@@ -50,6 +50,8 @@ def unrepeatable(cell: RecordedCell, played: Played) -> str | None:
 
 
 def _gap(cell: RecordedCell, played: Played) -> str | None:
+    if cell.gaps:
+        return "The recording has a gap in this cell: some of its events could not be written."
     if played.ending:
         return None
     if played.unanswered:

@@ -1,5 +1,6 @@
 """A recording goes on after the database could not be written, and says what it lost."""
 
+import asyncio
 import contextlib
 import sqlite3
 from contextlib import closing
@@ -10,6 +11,7 @@ from inspector.database import backlog, connection
 from inspector.database.connection import Database
 from inspector.workbench.control.review import ReviewSession
 from inspector.workbench.control.sharing import Export, ExportFormat
+from tests.reviewing import Sitting
 from tests.support import Bench, import_here, shown, until
 
 
@@ -68,6 +70,14 @@ async def test_an_overflow_is_marked_and_recording_goes_on(bench, with_a_gap):
     assert (bench.state().problem, outage_files(bench.database)) == (None, [])
 
 
+async def test_what_rests_on_a_gap_does_not_replay_as_whole(bench, with_a_gap):
+    replayed = await bench.replayed(with_a_gap)
+    assert [cell["replay"] for cell in replayed] == ["same", "incomplete", "same", "incomplete"]
+    assert "gap" in replayed[1]["replay_reason"]
+    last = bench.reader.recording(with_a_gap).cells[-1]
+    assert [cell["replay"] for cell in await bench.replayed(with_a_gap, last.entry.key)] == ["incomplete"]
+
+
 async def test_a_gap_is_in_the_findings_and_in_both_exports(bench, with_a_gap, tmp_path):
     review = await bench.send(ReviewSession(with_a_gap))
     gaps = [finding for finding in review.findings if finding.kind == "recording-gap"]
@@ -81,6 +91,26 @@ async def test_a_gap_is_in_the_findings_and_in_both_exports(bench, with_a_gap, t
     with closing(Database(tmp_path / "elsewhere")) as elsewhere:
         (copy,) = import_here(elsewhere, tmp_path / "out.inspector").sessions
         assert shown(elsewhere, copy)["problems"] == shown(bench.database, with_a_gap)["problems"]
+
+
+async def test_a_cell_that_runs_across_the_end_of_a_gap_keeps_its_script(bench, monkeypatch):
+    monkeypatch.setattr(backlog, "MAX_BACKLOG_BYTES", 0)
+    sitting = await Sitting.begin(bench, {"a": {"output": "A"}})
+    script = 'text(await tools.read({name: "a"})); await tools.slow({})'
+    with locked(bench.database):
+        running = asyncio.create_task(sitting.run(script))
+        await until(lambda: len(sitting.shelf.performed) == 2)
+        await bench.owner.writer.flush()
+    await bench.owner.writer.flush()
+    sitting.runtime.terminate(None)
+    await running
+    (cell,) = bench.cells(sitting.session)
+    assert (cell["source"], cell["status"], [call["tool"] for call in cell["calls"]]) == (
+        script,
+        "terminated",
+        ["slow"],
+    )
+    assert [cell["replay"] for cell in await bench.replayed(sitting.session)] == ["incomplete"]
 
 
 async def test_a_process_that_ends_during_an_outage_leaves_its_gap_to_the_next(home):
