@@ -226,6 +226,8 @@ class Inspector:
 
         if not self._open_database:
             self._open_database = Database(self.home)
+            if self._open_database.warning:
+                self._warn(self._open_database.warning)
         return self._open_database
 
     def _id(self, session: str) -> str:

@@ -1,6 +1,7 @@
 """Opens the database file, after making sure that it is ours to open."""
 
 import errno
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
@@ -11,10 +12,14 @@ from sqlalchemy import Connection, create_engine
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import QueuePool
 
+from inspector.config.scratch import remove_abandoned_folders
+from inspector.config.sockets import remove_abandoned_sockets
 from inspector.database import migrations
+from inspector.database.file_system import network_warning
 from inspector.database.format import APPLICATION_ID, FILE_NAME, DatabaseError
 from inspector.database.gaps import abandoned_outages
 from inspector.database.owners import Owners
+from inspector.database.purging import purge_step, unlisted_sessions
 
 BUSY_SECONDS = 15.0
 _BRIEF_TIMEOUT_SECONDS = 0.5
@@ -22,7 +27,11 @@ _BRIEF_TIMEOUT_SECONDS = 0.5
 _CHECK_LIMIT = 32 * 1024 * 1024
 _SETTINGS = """PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
     PRAGMA cache_size = -16000"""
-_LAYOUT = "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"
+_PAGE_BYTES = 16384
+_SMALLEST_STEP_PAGES = 4
+_LARGEST_STEP_PAGES = 4096
+_STEP_HEADROOM = 8  # a step also changes the pages of indexes, and those that point to the ones that it moves
+_LAYOUT = f"PRAGMA page_size = {_PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"
 _READ_ONLY = "Make it writable, or set INSPECTOR_HOME to another folder."
 _ADVICE = {
     sqlite3.SQLITE_READONLY: _READ_ONLY,
@@ -38,9 +47,13 @@ _SYSTEM_ADVICE: dict[int | None, str] = {
 
 
 class Database:
+    """The open database file. Opening it also clears up after the processes that were killed."""
+
     def __init__(self, home: Path, turn: AbstractContextManager[object] | None = None) -> None:
         """The helpers of one import share a `turn` to write, and trust the check that their parent made."""
-        self.path, self._turn = home / FILE_NAME, turn
+        self.path = home / FILE_NAME
+        self.warning = network_warning(home)
+        self._turn = turn
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
         with self._explained():
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -48,6 +61,7 @@ class Database:
             with FileLock(home / "open.lock", mode=0o600):
                 version = self._examine()
                 self.owners = Owners(home / "owners")
+                remove_abandoned_sockets(home, {self.owners.me, *self.owners.earlier})
                 try:
                     if version < len(migrations.MIGRATIONS):
                         self._migrate(version)
@@ -56,6 +70,7 @@ class Database:
                     raise
         if not turn:
             self._mark_abandoned_gaps()
+            remove_abandoned_folders()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -73,13 +88,46 @@ class Database:
             yield connection
 
     def shrink(self) -> None:
-        """Give freed pages back, and empty the log, which still holds what was deleted."""
+        """Delete the rows of unlisted sessions, give freed pages back, and empty the log, which still holds them.
+
+        Each transaction is small enough for the room that is left on the disk.
+        """
+        with self.reading() as connection:
+            unlisted = unlisted_sessions(connection)
+        try:
+            for session in unlisted:
+                self._purge(session)
+        finally:
+            self._vacuum()
+
+    def make_room(self) -> int:
+        """If the disk is nearly full, let the log start over. Returns how many pages a transaction should change."""
+        with self._explained():
+            pages = shutil.disk_usage(self.path.parent).free // (_PAGE_BYTES * _STEP_HEADROOM)
+            if pages < _LARGEST_STEP_PAGES:
+                with closing(self._connect()) as connection:
+                    connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        return max(_SMALLEST_STEP_PAGES, min(pages, _LARGEST_STEP_PAGES))
+
+    def _purge(self, session: int) -> None:
+        has_rows = True
+        while has_rows:
+            pages = self.make_room()
+            with self.writing() as connection:
+                has_rows = purge_step(connection, session, pages, pages * _PAGE_BYTES)
+
+    def _vacuum(self) -> None:
         with self._explained(), closing(self._connect()) as connection:
-            connection.executescript("PRAGMA incremental_vacuum")
-            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise DatabaseError(
-                    f"It is deleted, but its text stays in {self.path} until another program stops reading that file."
-                )
+            (free_pages,) = connection.execute("PRAGMA freelist_count").fetchone()
+            while free_pages > 0:
+                pages = self.make_room()
+                connection.executescript(f"PRAGMA incremental_vacuum({pages})")
+                free_pages -= pages
+            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if busy:
+            raise DatabaseError(
+                f"It is deleted, but its text stays in {self.path} until another program stops reading that file."
+            )
 
     def disconnect(self) -> None:
         """Close the connections. The next use opens another."""

@@ -16,7 +16,7 @@ from inspector.timeline.records import Kind, SessionInfo
 def session_of_thread(connection: Connection, thread_id: str) -> tuple[str | None, set[str]]:
     """Its session, if it has one yet, and the keys of the cells that ran here."""
     found = connection.execute(select(sessions).where(sessions.c.thread_id == thread_id)).first()
-    if not found:
+    if not found or found.copy:
         return None, set()
     hosted = (entries.c.session == found.number, entries.c.kind == Kind.CELL, entries.c.rank == Rank.HOSTED)
     return found.id, {key.partition("/")[2] for key in connection.scalars(select(entries.c.key).where(*hosted))}

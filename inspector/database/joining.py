@@ -35,7 +35,11 @@ def join_thread(connection: Connection, session_id: str, owners: Owners) -> str:
     hosted = sessions.c.origin == Origin.CODEX_HOST, sessions.c.thread_id.is_(None), sessions.c.copy.is_(None)
     thread = _session(connection, session_id)
     during = sessions.c.started_at.between(thread.started_at - _LAG, thread.active_at + _LONGEST_WAIT)
-    strays = connection.execute(select(sessions).where(*hosted, during)).all() if thread.thread_id else []
+    strays = (
+        connection.execute(select(sessions).where(*hosted, during)).all()
+        if thread.thread_id and not thread.copy
+        else []
+    )
     gaps = [(gap, stray.id) for stray in strays if (gap := _gap(connection, stray, thread)) is not None]
     for _, stray_id in sorted(gaps):
         stray, thread = _session(connection, stray_id), _session(connection, session_id)

@@ -83,6 +83,12 @@ class Texts:
         self._packed[text] = _Packed(reference, digest, _ITEMS, b"", parts=[(k, part.reference) for k, part in parts])
         return reference
 
+    def look_up(self, connection: Connection) -> None:
+        """Fill in the ids of the texts that are stored already."""
+        ids = self._stored_ids(connection)
+        for packed in self._packed.values():
+            packed.reference[0] = ids.get(packed.hash, 0)
+
     def store(self, connection: Connection, session: int) -> None:
         if not self._packed:
             return
@@ -103,13 +109,18 @@ class Texts:
             packed.block = len(self._signatures)
         self._unsigned, self._unsigned_bytes = [], 0
 
-    def _store_payloads(self, connection: Connection) -> list[int]:
-        """Returns the ids of those that were there already."""
+    def _stored_ids(self, connection: Connection) -> dict[bytes, int]:
         ids: dict[bytes, int] = {}
         for some in chunks([packed.hash for packed in self._packed.values()]):
             known = f"SELECT hash, id FROM payloads WHERE hash IN ({','.join('?' * len(some))})"
             ids.update(connection.exec_driver_sql(known, tuple(some)).all())
-        last_id, new = counted(connection, "payloads"), []
+        return ids
+
+    def _store_payloads(self, connection: Connection) -> list[int]:
+        """Returns the ids of those that were there already."""
+        ids = self._stored_ids(connection)
+        last_id = counted(connection, "payloads")
+        new = []
         for packed in self._packed.values():  # in the order of adding, so parts have their ids before their list
             if (payload := ids.get(packed.hash)) is None:
                 payload = last_id = last_id + 1
@@ -172,9 +183,31 @@ def _items_json(items: Sequence[Item]) -> bytes:
 
 def release_texts(connection: Connection, session: int) -> None:
     """Remove the session from the index, and the texts that only it uses."""
-    mine = select(payload_uses.c.payload).where(payload_uses.c.session == session)
+    _release_from(connection, session, 0)
+    connection.execute(delete(blocks).where(blocks.c.session == session))
+
+
+def release_some_texts(connection: Connection, session: int, most_texts: int, most_bytes: int) -> bool:
+    """Release a session's newest texts, at least one. Returns whether any are left.
+
+    The newest go first, so that a list never outlives its parts: another session could still come to use it.
+    """
+    uses = select(*payload_uses.c["payload", "size"]).where(payload_uses.c.session == session)
+    newest = connection.execute(uses.order_by(payload_uses.c.payload.desc()).limit(most_texts + 1)).all()
+    total = 0
+    for index, (payload, size) in enumerate(newest):
+        total += size
+        if index and (index == most_texts or total > most_bytes):
+            _release_from(connection, session, payload + 1)
+            return True
+    _release_from(connection, session, 0)
+    return False
+
+
+def _release_from(connection: Connection, session: int, first_payload: int) -> None:
+    released = (payload_uses.c.session == session) & (payload_uses.c.payload >= first_payload)
     others = payload_uses.alias()
     shared = select(others).where(others.c.payload == payloads.c.id, others.c.session != session).exists()
-    connection.execute(delete(payloads).where(payloads.c.id.in_(mine), ~shared))
-    for table in (payload_uses, blocks):
-        connection.execute(delete(table).where(table.c.session == session))
+    its_payloads = select(payload_uses.c.payload).where(released)
+    connection.execute(delete(payloads).where(payloads.c.id.in_(its_payloads), ~shared))
+    connection.execute(delete(payload_uses).where(released))

@@ -26,6 +26,12 @@ class Prepared(NamedTuple):
     def after(self, count: int) -> "Prepared":
         return Prepared(self.events[count:], self.facts[count:], self.fields[count:], self.texts)
 
+    def logged_fields(self, index: int) -> str:
+        """One event's fields as the log holds them, once the texts have been looked up."""
+        fields = self.fields[index]
+        names = _TEXTS_OF[type(self.events[index].event)]
+        return encode_fields(fields | {name: fields[name][0] for name in names if name in fields})
+
     def log_rows(self, source: int) -> list[tuple[object, ...]]:
         """Once the texts have been stored."""
         rows: list[tuple[object, ...]] = []

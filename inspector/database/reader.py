@@ -100,7 +100,9 @@ class Reader:
             found = self._sessions(sessions.c.id == last.scalar_subquery())
         else:
             by_id, by_thread = (func.substr(id, 1, len(name)) == name for id in (sessions.c.id, sessions.c.thread_id))
-            found = (self._sessions(by_id) or self._sessions(by_thread)) if name else []
+            found = self._sessions(by_id) if name else []
+            if name and all(session.copy for session in found):  # an export chooses its id, which could be a thread's
+                found = self._sessions(by_id | by_thread)
             found = [session for session in found if session.thread_id == name] or found
         if not found:
             raise InspectorError(f'No session "{name}" in {self._database.path}. `inspector sessions` lists them.')

@@ -1,18 +1,16 @@
 """An owner that serves an agent. Whatever is wrong with the database, the agent's scripts run."""
 
-import tempfile
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 
+from inspector.config import scratch
 from inspector.config.locations import inspector_home
 from inspector.config.log import start_log
 from inspector.database.connection import Database
 from inspector.errors import InspectorError
 from inspector.workbench.remote.door import Door
 from inspector.workbench.workbench import Workbench
-
-_SPARE_FOLDERS = (None, "/dev/shm")  # the usual one may be on the same full disk
 
 
 @asynccontextmanager
@@ -28,6 +26,8 @@ async def agent_owner(agent: str, warn: Callable[[str], None], approve_all: bool
             database = _throwaway(stack, error)
             recording = False
             warn(f"Scripts run, but nothing is recorded. {error}")
+        if database.warning:
+            warn(database.warning)
         workbench = Workbench(database, agent)
         stack.push_async_callback(workbench.close)
         workbench.questions.only_windows_answer = True
@@ -60,8 +60,9 @@ async def agent_owner(agent: str, warn: Callable[[str], None], approve_all: bool
 
 
 def _throwaway(stack: AsyncExitStack, cause: InspectorError) -> Database:
-    for parent in _SPARE_FOLDERS:
+    for parent in scratch.PARENTS:
         with suppress(InspectorError, OSError):
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="inspector-", dir=parent))
-            return stack.enter_context(closing(Database(Path(folder))))
+            folder = scratch.ScratchFolder("database", parent)
+            stack.callback(folder.cleanup)
+            return stack.enter_context(closing(Database(Path(folder.name))))
     raise cause

@@ -10,10 +10,17 @@ from inspector.workbench.control.files import Delete, Prune, Pruned, Rename
 from inspector.workbench.jobs import Progress
 from inspector.workbench.owner import Handlers, Owner
 
+_MICROSECONDS_A_DAY = 86_400 * 10**6
+
 
 class Housekeeping:
+    """Handles the commands that rename, delete and prune sessions."""
+
     def __init__(self, owner: Owner, end_session: Callable[[str], Awaitable[None]]) -> None:
-        self._database, self._reader, self._writer, self._jobs = owner.database, owner.reader, owner.writer, owner.jobs
+        self._database = owner.database
+        self._reader = owner.reader
+        self._writer = owner.writer
+        self._jobs = owner.jobs
         self._end_session = end_session
         self.handlers: Handlers = {Rename: self._rename, Delete: self._delete, Prune: self._prune}
 
@@ -25,10 +32,10 @@ class Housekeeping:
         await self._writer.run(self._database.shrink)
 
     async def _prune(self, command: Prune) -> Pruned:
-        idle = self._reader.idle_since(now() - command.older_than_days * 86_400 * 10**6)
+        idle = self._reader.idle_since(now() - command.older_than_days * _MICROSECONDS_A_DAY)
         old = [session.id for session in idle if not session.running]
         imported = sum(session.imported for session in idle if not session.running)
-        pruned = Pruned(len(old), imported, len(old) - imported, await asyncio.to_thread(self._reader.text_bytes, old))
+        text_bytes = await asyncio.to_thread(self._reader.text_bytes, old)
 
         async def remove_all(progress: Progress) -> None:
             try:
@@ -38,12 +45,13 @@ class Housekeeping:
             finally:
                 await self._writer.run(self._database.shrink)
 
-        if old and not command.dry_run:
+        if not command.dry_run:  # with no old session too, to finish a prune that was interrupted
             await self._jobs.run("Pruning", None, remove_all)
-        return pruned
+        return Pruned(len(old), imported, len(old) - imported, text_bytes)
 
     async def _remove(self, session: str, pruned: bool = False) -> None:
         await self._end_session(session)
+        await self._writer.run(self._database.make_room)
         await self._writer.change(
-            partial(changes.delete_session, session_id=session, owners=self._database.owners, pruned=pruned)
+            partial(changes.unlist_session, session_id=session, owners=self._database.owners, pruned=pruned)
         )

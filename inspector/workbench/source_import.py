@@ -1,14 +1,17 @@
-"""Reads one rollout or bundle into the database."""
+"""Reads one rollout, bundle or vendor's log into the database."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from inspector.database import changes
 from inspector.database.changes import Admitted
 from inspector.database.connection import Database
+from inspector.database.copies import drop_redundant_copy
 from inspector.database.format import DatabaseError
 from inspector.database.imported_files import FileState, Stamp, note_file, stamp_of
 from inspector.database.joining import join_thread
@@ -19,6 +22,7 @@ from inspector.importers.discovery import growing_file, open_source
 from inspector.timeline.records import SessionInfo
 
 MAX_WARNINGS = 100
+_TAIL_BYTES = 64 << 10
 
 
 @dataclass(slots=True)
@@ -35,7 +39,20 @@ class Reading:
 class _Thread:
     info: SessionInfo
     session: Admitted | None
-    has_news: bool = False
+    changed: bool = False
+
+
+class _Tail(NamedTuple):
+    """The last bytes of a file when it had a certain size."""
+
+    size: int
+    checksum: int
+
+
+def _tail_of(path: Path, size: int) -> _Tail:
+    with path.open("rb") as file:
+        start = file.seek(max(size - _TAIL_BYTES, 0))
+        return _Tail(size, zlib.crc32(file.read(size - start)))
 
 
 class _Revived(Exception):
@@ -43,17 +60,24 @@ class _Revived(Exception):
 
 
 class SourceImport:
-    """Each call takes up where the last one stopped. After a DatabaseError, begin with a new one."""
+    """Imports one file as it grows. Each call takes up where the last one stopped.
+
+    After a DatabaseError, begin with a new one.
+    """
 
     def __init__(self, database: Database, source: Path, revives_before: int = 0) -> None:
         """A session that was deleted by the time `revives_before` comes back; one deleted later stays deleted."""
-        self._database, self._source, self._revives_before = database, source, revives_before
+        self._database = database
+        self._source = source
+        self._revives_before = revives_before
         self._active_at: dict[str, int] = {}  # each thread's latest event, which is remembered when beginning again
         self._begin()
 
     def catch_up(self, advance: Callable[[int], None] = lambda size: None) -> Reading:
         self._reading = Reading()
         try:
+            if self._was_rewritten():
+                self._begin()
             while True:
                 try:
                     self._read(advance)
@@ -68,22 +92,38 @@ class SourceImport:
         return self._reading
 
     def _begin(self) -> None:
-        self._reading, self._clean = Reading(), True
+        self._reading = Reading()
+        self._clean = True
+        self._tails: list[_Tail] = []
         self._reader = open_source(self._source, self._warn)
         self._threads: dict[str, _Thread] = {}
 
+    def _was_rewritten(self) -> bool:
+        """A file that lost its tail may have grown past its old size again, so its size proves nothing."""
+        path = growing_file(self._source)
+        return any(_tail_of(path, tail.size) != tail for tail in self._tails)
+
     def _read(self, advance: Callable[[int], None]) -> None:
-        stamp = stamp_of(growing_file(self._source))  # first, so that what is appended meanwhile counts as news
+        path = growing_file(self._source)
+        stamp = stamp_of(path)  # first, so that what is appended meanwhile is read next time
+        is_first_pass = not self._tails
+        self._tails = [_tail_of(path, stamp.size)]
         done = 0
         for batch in self._reader.batches():
             self._write(batch, stamp)
             advance(batch.bytes_read - done)
             done = batch.bytes_read
+        if (size := path.stat().st_size) != stamp.size:
+            self._tails.append(_tail_of(path, size))
         with self._database.writing() as connection:
             for thread in self._threads.values():
-                if session := self._admit(connection, thread.info, stamp).session:
-                    changes.finish_import(connection, session)
-                    thread.session = session._replace(id=join_thread(connection, session.id, self._database.owners))
+                session = self._admit(connection, thread.info, stamp).session
+                if not session:
+                    continue
+                changes.finish_import(connection, session)
+                thread.session = session._replace(id=join_thread(connection, session.id, self._database.owners))
+                if is_first_pass:
+                    drop_redundant_copy(connection, thread.session.id, self._database.owners)
             note_file(connection, self._source.absolute(), FileState(stamp, READER_VERSION, self._clean), self._threads)
 
     def _write(self, batch: Batch, stamp: Stamp) -> None:
@@ -93,26 +133,29 @@ class SourceImport:
         with self._database.writing() as connection:
             thread = self._admit(connection, batch.session, stamp)
             if thread.session and batch.events:
-                thread.has_news = changes.append_events(
+                thread.changed = changes.append_events(
                     connection,
                     thread.session.id,
                     batch.source,
                     prepared,
-                    after_news=thread.has_news,
+                    after_news=thread.changed,
                     reader=READER_VERSION,
                 )
 
     def _admit(self, connection: Connection, info: SessionInfo, stamp: Stamp) -> _Thread:
-        name, changed_at = changes.thread_of(info), stamp.changed_ns // 1000
+        name = changes.thread_of(info)
+        changed_at = stamp.changed_ns // 1000
         session = changes.admit_session(
             connection, info, self._active_at.get(name, 0), self._revives_before, changed_at
         )
-        if (thread := self._threads.get(name)) is None:
+        thread = self._threads.get(name)
+        if thread is None:
             thread = self._threads[name] = _Thread(info, session)
             note_file(connection, self._source.absolute(), FileState(stamp), self._threads)
         elif session and not (thread.session and thread.session.number == session.number):
             raise _Revived
-        thread.info, thread.session = info, session
+        thread.info = info
+        thread.session = session
         return thread
 
     def _warn(self, warning: str) -> None:

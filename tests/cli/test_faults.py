@@ -5,6 +5,7 @@ import random
 import shlex
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
 
 import pytest
@@ -143,3 +144,30 @@ async def test_a_locked_database_can_be_read_and_a_writer_waits_for_it(inspector
         assert (importing.poll(), len(reader.sessions())) == (None, 1)
     assert (importing.communicate()[1], importing.returncode) == ("", 0)
     assert [session.cell_count for session in reader.sessions()] == [7, 7]
+
+
+@pytest.mark.parametrize("old_sessions", [1, 12])
+def test_pruning_works_on_a_nearly_full_disk(old_sessions, inspector, home, tmp_path):
+    for number in range(old_sessions):
+        long_rollout(tmp_path / "old", f"thread-{number}", 1200 // old_sessions)
+    recent = Rollout(tmp_path / "recent", at_ms=round(time.time() * 1000))
+    for number in range(300):  # imported last, so that its pages have to move
+        recent.shell(f"cat {number}.bin", random.Random(number).randbytes(2000).hex())
+    with closing(Database(tmp_path / "before")) as database:
+        import_here(database, tmp_path / "old")
+        import_here(database, recent.write())
+        kept = snapshot(database, THREAD)
+    size = database.path.stat().st_size
+    _, _, pruned, _ = in_a_namespace(
+        inspector,
+        f"mount -t tmpfs -o size={size + 900_000} none {home}",
+        f"cp {database.path} {home}",
+        "inspector prune --older-than 1",
+        f"cp -r {home} after",
+    )
+    assert pruned[0] == 0, pruned
+    assert (tmp_path / "after" / FILE_NAME).stat().st_size < size / 3
+    assert_sound(tmp_path / "after")
+    with closing(Database(tmp_path / "after")) as database:
+        assert snapshot(database, THREAD) == kept
+        assert len(Reader(database).sessions()) == 1
