@@ -290,3 +290,39 @@ def _end_agent_session() -> Callable[..., Any]:
         await workbench.live.release(live)
 
     return end
+
+
+@cache
+def _host_message_classes() -> dict[str, Any]:
+    """The host's messages under their released names."""
+    from inspector.serve.host import host_pb2
+
+    renamed = {
+        "Open": "OpenSessionRequest",
+        "Opened": "SessionOpened",
+        "Cancelled": "ToolCallCancelled",
+        "Closed": "CellClosed",
+        "InSession": "SessionRequest",
+        "Subscribe": "SubscribeRequest",
+        "Complete": "CompleteToolCallRequest",
+        "Succeeded": "ToolResult",
+        "Failed": "ToolFailure",
+        "Execute": "ExecuteRequest",
+        "Started": "ExecutionStarted",
+        "Outcome": "CellOutcome",
+        "Wait": "WaitRequest",
+        "Terminate": "TerminateRequest",
+        "Waited": "WaitResponse",
+        "Yield": "YieldRequest",
+        "CancelWait": "CancelWaitRequest",
+    }
+    classes = {name: getattr(host_pb2, name) for name in host_pb2.DESCRIPTOR.message_types_by_name}
+    return classes | {old: classes[new] for old, new in renamed.items()}
+
+
+_OLD_NAMES["inspector.serve.host.messages"]["CLASSES"] = _host_message_classes
+
+
+@_wrapper("inspector.serve.host.messages:make")
+def _make_host_message() -> Callable[..., Any]:
+    return lambda name, /, **fields: _host_message_classes()[name](**fields)

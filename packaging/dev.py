@@ -3,6 +3,7 @@
 python3 packaging/dev.py run [ARGS]     the `inspector` command
 python3 packaging/dev.py test [ARGS]    ruff, mypy, import-linter, then pytest with ARGS; `-m ""` adds the slow tests
 python3 packaging/dev.py bench [NAMES]  the benchmarks
+python3 packaging/dev.py proto          the host's message classes, after a change to host.proto
 python3 packaging/dev.py bundle         dist/code-mode-inspector/, which runs without Python
 """
 
@@ -39,7 +40,7 @@ def set_up() -> None:
 def main(command: str = "", *arguments: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 - this file is the first thing an old Python meets
         sys.exit("Code Mode Inspector needs Python 3.11 or newer.")
-    if command not in ("run", "test", "bench", "bundle"):
+    if command not in ("run", "test", "bench", "proto", "bundle"):
         sys.exit(__doc__)
     # Without cached bytecode, every worker and command compiles the whole program again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -50,6 +51,9 @@ def main(command: str = "", *arguments: str) -> None:
         call(BIN / "inspector", *arguments, cwd=Path.cwd())
     elif command == "bench":
         call(BIN / "python", "-m", "tests.benchmarks", *arguments)
+    elif command == "proto":
+        proto = "inspector/serve/host/host.proto"
+        call(BIN / "python", "-m", "grpc_tools.protoc", "-I.", "--python_out=.", "--pyi_out=.", proto)
     elif command == "bundle":
         call(BIN / "pyinstaller", "--noconfirm", "--log-level=WARN", ROOT / "packaging" / "bundle.spec")
     else:

@@ -8,19 +8,8 @@ import uuid
 from grpclib.client import Channel
 from grpclib.const import Cardinality
 
-from inspector.serve.host.messages import CLASSES, FUNCTION, make
+from inspector.serve.host.messages import FUNCTION, classes_of
 
-METHODS = {
-    "OpenSession": ("Open", "SessionEvent"),
-    "SubscribeToToolCalls": ("Subscribe", "ToolCall"),
-    "Execute": ("Execute", "ExecuteEvent"),
-    "Wait": ("Wait", "Waited"),
-    "Terminate": ("Terminate", "Waited"),
-    "CompleteToolCall": ("Complete", "Empty"),
-    "YieldObservation": ("Yield", "Empty"),
-    "CancelWait": ("CancelWait", "Empty"),
-    "CloseSession": ("InSession", "Empty"),
-}
 PROBE = {"name": "probe", "tool_name": {"name": "probe"}, "kind": FUNCTION}
 
 
@@ -78,8 +67,8 @@ class Thread:
 
     @contextlib.asynccontextmanager
     async def _stream(self, method, fields):
-        request, reply = METHODS[method]
+        request, reply = classes_of(method)
         path = f"/codex.code_mode.v1.CodeModeHost/{method}"
-        async with self._channel.request(path, Cardinality.UNARY_STREAM, CLASSES[request], CLASSES[reply]) as stream:
-            await stream.send_message(make(request, **fields), end=True)
+        async with self._channel.request(path, Cardinality.UNARY_STREAM, request, reply) as stream:
+            await stream.send_message(request(**fields), end=True)
             yield stream

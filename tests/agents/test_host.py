@@ -12,6 +12,7 @@ from grpclib import GRPCError, Status
 
 from inspector.config.locations import codex_home
 from inspector.errors import InspectorError
+from inspector.runtime.limits import DEFAULT_LIMITS
 from inspector.serve.host import session as host_session
 from inspector.serve.host.lean_server import _RememberingDecoder
 from inspector.serve.host.messages import FREEFORM, TERSE
@@ -160,7 +161,8 @@ async def test_more_calls_than_codex_takes_are_rejected(host):
     assert told(outcome) == ("Codex takes at most 2 unanswered calls.", [])
 
 
-async def test_a_script_that_the_inspector_refuses_leaves_the_session(host):
+async def test_a_script_that_the_inspector_refuses_leaves_the_session(host, monkeypatch):
+    monkeypatch.setattr(host_session, "HOSTED_LIMITS", DEFAULT_LIMITS)
     thread = await host.thread()
     await thread.execute('store("k", 1)')
     assert "over the limit" in told(await thread.execute("//" + "x" * (5 << 20)))[0]

@@ -58,7 +58,7 @@ def run(source):
         peaks = {}
         with (home / "output").open("wb") as output:
             process = subprocess.Popen(
-                [INSPECTOR, "run", "flood.js"],
+                [*INSPECTOR, "run", "flood.js"],
                 cwd=home,
                 env=environment,
                 stdin=subprocess.DEVNULL,

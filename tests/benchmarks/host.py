@@ -21,8 +21,9 @@ from typing import NamedTuple
 
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
-from inspector.serve.host.messages import CLASSES, FUNCTION, make
-from tests.agents.host_client import METHODS, told
+from inspector.serve.host import host_pb2
+from inspector.serve.host.messages import FUNCTION, classes_of
+from tests.agents.host_client import told
 from tests.agents.rig import INSPECTOR, NEWEST, UNSHARE, codex
 from tests.benchmarks.light_client import Connection
 
@@ -135,11 +136,12 @@ class Host(contextlib.ExitStack):
         return seconds
 
     def _ask(self, method, **fields):
-        message = make(METHODS[method][0], **fields).SerializeToString()
+        request, _ = classes_of(method)
+        message = request(**fields).SerializeToString()
         return self._connection.request(f"/codex.code_mode.v1.CodeModeHost/{method}", message)
 
     def _next(self, kind, stream):
-        return CLASSES[kind].FromString(self._connection.receive(stream))
+        return getattr(host_pb2, kind).FromString(self._connection.receive(stream))
 
 
 def measure(hosts):

@@ -15,7 +15,9 @@ class _Batched(asyncio.Transport):
 
     def __init__(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.Transport)
-        self._transport, self._held, self._loop = transport, bytearray(), asyncio.get_running_loop()
+        self._transport = transport
+        self._held = bytearray()
+        self._loop = asyncio.get_running_loop()
 
     def write(self, data: Any) -> None:
         if not self._held:
@@ -35,13 +37,17 @@ class _Batched(asyncio.Transport):
         return self._transport.get_extra_info(name, default)
 
     def _flush(self) -> None:
-        held, self._held = self._held, bytearray()
+        held = self._held
+        self._held = bytearray()
         if held and not self.is_closing():
             self._transport.write(held)
 
 
 class _RememberingDecoder(Decoder):
-    """Every tool result comes with the same headers. A block that left the table as it was reads the same again."""
+    """A header decoder that caches its last block, since every tool result comes with the same headers.
+
+    Only a block that left the table as it was reads the same again.
+    """
 
     _last: tuple[object, Any] = None, None
 
@@ -49,7 +55,8 @@ class _RememberingDecoder(Decoder):
         def situation() -> object:
             return bytes(data), raw, self.header_table_size, tuple(self.header_table.dynamic_entries)
 
-        if (before := situation()) == self._last[0]:
+        before = situation()
+        if before == self._last[0]:
             return list(self._last[1])
         headers = list(super().decode(data, raw))
         if situation() == before:
@@ -65,6 +72,8 @@ class _Protocol(H2Protocol):
 
 
 class LeanServer(Server):
+    """A gRPC server that batches its writes and caches repeated headers."""
+
     def _protocol_factory(self) -> H2Protocol:
         usual = super()._protocol_factory()
         return _Protocol(usual.handler, usual.config, usual.h2_config)

@@ -6,9 +6,9 @@ import ipaddress
 import os
 import socket
 import uuid
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeVar
 from urllib.parse import urlsplit
 
 from grpclib import GRPCError, Status
@@ -17,57 +17,62 @@ from grpclib.const import Cardinality, Handler
 from grpclib.server import Stream
 
 from inspector.errors import InspectorError
+from inspector.serve.host import host_pb2 as pb
 from inspector.serve.host.lean_server import LeanServer
-from inspector.serve.host.messages import CLASSES, Message, make, optional
+from inspector.serve.host.messages import SERVICE, classes_of, optional
 from inspector.serve.host.session import HostSession
 from inspector.tasks import TaskSet
 from inspector.workbench.hosting import Hosting
 
-_SERVICE = "/codex.code_mode.v1.CodeModeHost/"
 _WINDOW = 64 << 20
 _COLLECT_AFTER = 50_000  # objects; at the usual 700, a burst of calls is searched for garbage again and again
 
-_Stream: TypeAlias = Stream[Message, Message]
+
+class _InSession(Protocol):
+    session_id: str
+
+
+_Request = TypeVar("_Request", bound=_InSession)
+_Message = TypeVar("_Message")
 
 
 class Service:
+    """The methods of host.proto. Each finds its session, and hands the request to it."""
+
     def __init__(self, hosting: Hosting) -> None:
         self._hosting = hosting
         self._sessions: dict[str, HostSession] = {}
         self._closing = TaskSet()
 
     def __mapping__(self) -> dict[str, Handler]:
-        one, many = Cardinality.UNARY_UNARY, Cardinality.UNARY_STREAM
-        methods: dict[str, tuple[Callable[[_Stream], Any], Cardinality, str, str]] = {
-            "OpenSession": (self._open, many, "Open", "SessionEvent"),
-            "SubscribeToToolCalls": (self._subscribe, many, "Subscribe", "ToolCall"),
-            "Execute": (self._execute, many, "Execute", "ExecuteEvent"),
-            "Wait": (self._wait, one, "Wait", "Waited"),
-            "Terminate": (self._terminate, one, "Terminate", "Waited"),
-            "CompleteToolCall": (self._acting(lambda to, told: to.delegate.complete(told)), one, "Complete", "Empty"),
-            "YieldObservation": (
-                self._acting(lambda to, told: to.hurry(told.execution_id or told.wait_id)),
-                one,
-                "Yield",
-                "Empty",
-            ),
-            "CancelWait": (self._acting(lambda to, told: to.cancel_wait(told.wait_id)), one, "CancelWait", "Empty"),
-            "CloseSession": (self._acting(lambda to, told: self._close(to)), one, "InSession", "Empty"),
-            "AcknowledgeNotification": (self._acting(lambda to, told: None), one, "InSession", "Empty"),
+        handlers: dict[str, Callable[[Any], Awaitable[None]]] = {
+            "OpenSession": self._open_session,
+            "CloseSession": self._close_session,
+            "AcknowledgeNotification": self._acknowledge_notification,
+            "SubscribeToToolCalls": self._subscribe,
+            "CompleteToolCall": self._complete_tool_call,
+            "Execute": self._execute,
+            "Wait": self._wait,
+            "Terminate": self._terminate,
+            "YieldObservation": self._yield_observation,
+            "CancelWait": self._cancel_wait,
         }
-        return {
-            _SERVICE + name: Handler(handle, cardinality, CLASSES[request], CLASSES[reply])
-            for name, (handle, cardinality, request, reply) in methods.items()
-        }
+        mapping = {}
+        for method in SERVICE.methods:
+            cardinality = Cardinality.UNARY_STREAM if method.server_streaming else Cardinality.UNARY_UNARY
+            handler = Handler(handlers[method.name], cardinality, *classes_of(method.name))
+            mapping[f"/{SERVICE.full_name}/{method.name}"] = handler
+        return mapping
 
     async def close(self) -> None:
         for session in list(self._sessions.values()):
             self._close(session)
         await self._closing.wait()
 
-    async def _open(self, stream: _Stream) -> None:
+    async def _open_session(self, stream: Stream[pb.OpenSessionRequest, pb.SessionEvent]) -> None:
         """The session lives as long as this stream."""
-        session = HostSession(self._hosting, optional(await stream.recv_message(), "max_pending_delegate_calls"))
+        request = await _request_of(stream)
+        session = HostSession(self._hosting, optional(request, "max_pending_delegate_calls"))
         self._sessions[session.id] = session
         self._hosting.warm_worker()
         try:
@@ -75,35 +80,52 @@ class Service:
         finally:
             self._close(session)
 
-    async def _subscribe(self, stream: _Stream) -> None:
+    async def _close_session(self, stream: Stream[pb.SessionRequest, pb.Empty]) -> None:
+        session, _ = await self._receive(stream)
+        self._close(session)
+        await _acknowledge(stream)
+
+    async def _acknowledge_notification(self, stream: Stream[pb.SessionRequest, pb.Empty]) -> None:
+        await self._receive(stream)
+        await _acknowledge(stream)
+
+    async def _subscribe(self, stream: Stream[pb.SubscribeRequest, pb.ToolCall]) -> None:
         session, request = await self._receive(stream)
         with session.delegate.subscribe(request.tool_names) as calls:
             await stream.send_initial_metadata()  # Codex waits for it before it runs anything
             await _relay(calls, stream)
 
-    async def _execute(self, stream: _Stream) -> None:
+    async def _complete_tool_call(self, stream: Stream[pb.CompleteToolCallRequest, pb.Empty]) -> None:
+        session, request = await self._receive(stream)
+        session.delegate.complete(request)
+        await _acknowledge(stream)
+
+    async def _execute(self, stream: Stream[pb.ExecuteRequest, pb.ExecuteEvent]) -> None:
         session, request = await self._receive(stream)
         await session.execute(request, stream.send_message)
 
-    async def _wait(self, stream: _Stream) -> None:
+    async def _wait(self, stream: Stream[pb.WaitRequest, pb.WaitResponse]) -> None:
         session, request = await self._receive(stream)
         await stream.send_message(await session.wait(request))
 
-    async def _terminate(self, stream: _Stream) -> None:
+    async def _terminate(self, stream: Stream[pb.TerminateRequest, pb.WaitResponse]) -> None:
         session, request = await self._receive(stream)
         await stream.send_message(await session.terminate(request))
 
-    def _acting(self, act: Callable[[HostSession, Message], None]) -> Callable[[_Stream], Any]:
-        async def handle(stream: _Stream) -> None:
-            act(*await self._receive(stream))
-            await asyncio.sleep(0)  # a script goes on with its result while the receipt is written
-            await stream.send_message(make("Empty"))
+    async def _yield_observation(self, stream: Stream[pb.YieldRequest, pb.Empty]) -> None:
+        session, request = await self._receive(stream)
+        session.hurry(request.execution_id or request.wait_id)
+        await _acknowledge(stream)
 
-        return handle
+    async def _cancel_wait(self, stream: Stream[pb.CancelWaitRequest, pb.Empty]) -> None:
+        session, request = await self._receive(stream)
+        session.cancel_wait(request.wait_id)
+        await _acknowledge(stream)
 
-    async def _receive(self, stream: _Stream) -> tuple[HostSession, Message]:
-        request: Message = await stream.recv_message()
-        if session := self._sessions.get(request.session_id):
+    async def _receive(self, stream: Stream[_Request, Any]) -> tuple[HostSession, _Request]:
+        request = await _request_of(stream)
+        session = self._sessions.get(request.session_id)
+        if session:
             return session, request
         try:
             uuid.UUID(request.session_id)
@@ -116,7 +138,19 @@ class Service:
             self._closing.start(session.close())
 
 
-async def _relay(messages: asyncio.Queue[Message], stream: _Stream) -> None:
+async def _request_of(stream: Stream[_Message, Any]) -> _Message:
+    request = await stream.recv_message()
+    if request is None:
+        raise GRPCError(Status.INVALID_ARGUMENT, "The request has no message.")
+    return request
+
+
+async def _acknowledge(stream: Stream[Any, pb.Empty]) -> None:
+    await asyncio.sleep(0)  # a script goes on with its result while the receipt is written
+    await stream.send_message(pb.Empty())
+
+
+async def _relay(messages: asyncio.Queue[_Message | None], stream: Stream[Any, _Message]) -> None:
     while (message := await messages.get()) is not None:
         await stream.send_message(message)
 
