@@ -1,6 +1,6 @@
 """All that is said about a session's flows and findings, as plain data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from inspector.analysis.findings.finding import Finding
@@ -32,12 +32,13 @@ def review_of(
     revision: int = 0,
     drawn: bool = False,
     verified: Mapping[str, tuple[str, str]] | None = None,
+    past: Sequence[tuple[Recording, int]] = (),
 ) -> Review:
     """`verified` has the effect and the message that Verify gave, by the key of the flow."""
     from inspector.analysis.findings.rules import find_findings  # these load numpy, which the data above does not need
     from inspector.analysis.flows.recorded import find_flows
 
-    flows = find_flows(recording, guard, receptions=drawn)
+    flows = find_flows(recording, guard, receptions=drawn, past=past)
     if verified:
         flows = replace(flows, found=[_with_verification(flow, verified) for flow in flows.found])
     numbers = {

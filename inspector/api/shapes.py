@@ -1,12 +1,12 @@
 """Turns records into the JSON of the commands."""
 
-import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from inspector.api import types
+from inspector.timeline.json_text import parse_json
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind, Payload, Session
 from inspector.timeline.values import Copy, Decider, Origin, Site
@@ -214,7 +214,8 @@ def _time(at: int) -> str:
 
 
 def _value(text: str | None) -> Any:
-    return None if text is None else json.loads(text)
+    """A damaged value is given as its text."""
+    return parse_json(text, default=text, parse_constant=str)
 
 
 def _text(texts: Mapping[int, str], payload: Payload | None) -> str | None:

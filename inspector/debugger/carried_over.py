@@ -7,6 +7,8 @@ from typing import cast
 from inspector.debugger.playback import Played
 from inspector.timeline.events import (
     CallDecided,
+    CallEnded,
+    CallStarted,
     CellEnded,
     CellStarted,
     ClockRead,
@@ -19,11 +21,11 @@ from inspector.timeline.events import (
 )
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind
-from inspector.timeline.values import COMMITTING, Approval, Decider, Status
+from inspector.timeline.values import COMMITTING, Approval, Decider, Outcome, Status
 
 
 def surroundings(recording: Recording, entries: list[Entry]) -> Iterator[tuple[Event, int]]:
-    """What lies between the cells: messages, restarts, and the user's edits to the store."""
+    """What lies between the cells: messages, the model's direct calls, restarts, and edits to the store."""
     for index, entry in enumerate(entries):
         body = recording.texts[entry.body.id] if entry.body else None
         if entry.kind == Kind.MESSAGE:
@@ -32,6 +34,18 @@ def surroundings(recording: Recording, entries: list[Entry]) -> Iterator[tuple[E
             yield RuntimeStarted(entry.key), entry.at
         elif entry.kind == Kind.STORE_WRITE:
             yield StoreWritten(None, index, entry.name, body, doubt=entry.doubt, removed=entry.removed), entry.at
+        elif entry.kind == Kind.CALL and entry.direct:
+            yield from _direct_call(recording, entry, body)
+
+
+def _direct_call(recording: Recording, call: Entry, arguments: str | None) -> Iterator[tuple[Event, int]]:
+    """The model has read its result, which matters to the flows of later cells."""
+    started = CallStarted(None, call.key, None, call.name, arguments, partial=call.body_is_partial, direct=True)
+    yield replace(started, untimed=call.untimed, undated=call.undated), call.at
+    result = recording.texts[call.result.id] if call.result else None
+    error = recording.texts[call.error.id] if call.error else None
+    outcome = Outcome(call.status) if call.status and call.ended_at else Outcome.UNKNOWN
+    yield CallEnded(call.key, outcome, result, error, partial=call.result_is_partial), call.ended_at or call.at
 
 
 def entries_from(recording: Recording, first: Entry) -> list[Entry]:

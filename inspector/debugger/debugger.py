@@ -17,7 +17,7 @@ from inspector.debugger.scratch import Scratch
 from inspector.debugger.stack import StackFrame, call_stack, visible_names
 from inspector.debugger.stops import breaks_in, cause_of_error, error_line, headline
 from inspector.errors import Cancelled, InspectorError
-from inspector.runtime.cell import Cell
+from inspector.runtime.cell import RunningCell
 from inspector.runtime.evaluation import DebugReport, Tape
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.stepping import NEVER, Breaks, Goal, Look, Order, Paused, Seen, Stepping, Unhooked
@@ -58,7 +58,7 @@ class Debugger:
         self,
         pool: WorkerPool,
         subject: Subject,
-        live: Cell | None,
+        live: RunningCell | None,
         breakpoints: Callable[[], Breakpoints],
         changed: Callable[[], None],
     ) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from inspector.debugger.scratch import Scratch
 from inspector.errors import Cancelled
-from inspector.runtime.cell import Cell
+from inspector.runtime.cell import RunningCell
 from inspector.runtime.stepping import Look, Order, Seen
 
 MOVED_ON = "The script has moved on."
@@ -18,7 +18,7 @@ class Looks:
         self._number = 0
         self._answer: asyncio.Future[Seen] | None = None
 
-    async def send(self, look: Look, script: Scratch | Cell) -> Seen:
+    async def send(self, look: Look, script: Scratch | RunningCell) -> Seen:
         self._number += 1
         look = replace(look, number=self._number)
         answer: asyncio.Future[Seen]

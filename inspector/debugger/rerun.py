@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 from inspector.debugger.answers import answers_as_changed, repeat_answers
 from inspector.debugger.carried_over import (
@@ -21,7 +21,7 @@ from inspector.debugger.carried_over import (
 )
 from inspector.debugger.playback import OpenCall, Playback, Played, Policy, script_of, was_cut_short
 from inspector.debugger.replayed_store import Commit, ReplayedStore, Stored, known_values
-from inspector.runtime.cell import Cell, Overseer
+from inspector.runtime.cell import Overseer, Recorder
 from inspector.runtime.evaluation import DebugReport, Evaluation, Tape, within_limit
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.stepping import Order
@@ -56,7 +56,7 @@ class RerunContext:
 
     pool: WorkerPool
     record_at: Callable[[e.Event, int], None]
-    keep_up: Callable[[], Awaitable[None]]
+    wait_for_recorder: Callable[[], Awaitable[None]]
     ask: Ask
     store: ReplayedStore
     overseer: Overseer = field(default_factory=Overseer)
@@ -69,6 +69,9 @@ class RerunContext:
     def record(self, event: e.Event, not_before: int = 0) -> None:
         self.time = max(self.time + 1, not_before)
         self.record_at(event, self.time)
+
+    async def keep_up(self) -> None:
+        await self.wait_for_recorder()
 
     def carry_over(self, recording: Recording, entry: Entry) -> None:
         """Repeats an entry from between the cells."""
@@ -91,15 +94,16 @@ class RerunContext:
 
 
 class _RerunCell(Policy):
-    """One cell of a re-run. It is its playback's policy, and to the debugger it is a running cell."""
+    """One cell of a re-run. It is its playback's policy, and the debugger's `RunningCell`."""
 
     interactive = True
 
     def __init__(self, context: RerunContext, cell: RecordedCell, results: Mapping[str, Reply]) -> None:
         self.key = cell.entry.key
         self.dialect = cell.entry.dialect
-        self.recorder = context
+        self.recorder: Recorder = context
         self.ending: e.CellEnded | None = None
+        self.observed_until: float | None = None  # no agent waits for it
         self._context = context
         self._cell = cell
         self._edits = {call.key: results[call.key] for call in cell.calls if call.key in results}
@@ -128,7 +132,7 @@ class _RerunCell(Policy):
         as_recorded = False
         worker = None
         try:
-            script = await context.overseer.admit(cast(Cell, self), script)
+            script = await context.overseer.admit(self, script)
             playback = Playback(cell, script, self, edited=script.source != cell.source or bool(self._edits))
             played = playback.played
             worker = await context.pool.acquire(cell.entry.time_zone)
@@ -141,7 +145,7 @@ class _RerunCell(Policy):
             if worker:
                 context.pool.release(worker)
             self._finish(played, ending, as_recorded, exec_tokens)
-            context.overseer.ended(cast(Cell, self))
+            context.overseer.ended(self)
         return ending.status
 
     # The playback's policy
@@ -174,7 +178,7 @@ class _RerunCell(Policy):
         return recorded_at
 
     def take(self, report: DebugReport) -> None:
-        self._context.overseer.take(cast(Cell, self), report)
+        self._context.overseer.take(self, report)
 
     async def keep_up(self) -> None:
         await self._context.keep_up()

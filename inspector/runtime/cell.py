@@ -5,7 +5,7 @@ import heapq
 import logging
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
@@ -40,7 +40,7 @@ from inspector.timeline.events import (
     now,
 )
 from inspector.timeline.text import JsonText
-from inspector.timeline.values import Item, Outcome, Status
+from inspector.timeline.values import Dialect, Item, Outcome, Status
 
 _LONGEST_SLEEP = 86_400.0  # Qt's timers overflow at 24 days
 _SLACK = 1000  # microseconds
@@ -78,17 +78,36 @@ class _EarlyReply(NamedTuple):
     reply: Reply
 
 
+class RunningCell(Protocol):
+    """What a debugger needs of a cell that is running, whether live or in a re-run."""
+
+    key: str
+    dialect: Dialect
+    recorder: Recorder
+    ending: CellEnded | None
+
+    @property
+    def tape(self) -> Tape | None: ...
+
+    @property
+    def observed_until(self) -> float | None: ...
+
+    def instruct(self, order: Order) -> None: ...
+
+    def held(self, call: str | None = None) -> AbstractContextManager[None]: ...
+
+
 class Overseer:
     """Sees each live cell, and may hold or step it. This one leaves them alone."""
 
-    async def admit(self, cell: "Cell", script: Script) -> Script:
+    async def admit(self, cell: RunningCell, script: Script) -> Script:
         """The script to run, once it may."""
         return script
 
-    def take(self, cell: "Cell", report: DebugReport) -> None:
+    def take(self, cell: RunningCell, report: DebugReport) -> None:
         pass
 
-    def ended(self, cell: "Cell") -> None:
+    def ended(self, cell: RunningCell) -> None:
         pass
 
 

@@ -9,7 +9,7 @@ from inspector.debugger.stops import breaks_in
 from inspector.errors import Cancelled
 from inspector.gate.gate import Seat, Stage
 from inspector.gate.holds import CallBreakpoints
-from inspector.runtime.cell import Cell, Overseer
+from inspector.runtime.cell import Overseer, RunningCell
 from inspector.runtime.evaluation import DebugReport, Script
 from inspector.runtime.session import new_cell_key
 from inspector.runtime.stepping import MOST_TRACED, Breaks, Goal, Paused, Stepped, Stepping, Unhooked
@@ -44,7 +44,7 @@ class _Trace:
 class _Running:
     """A live cell, and what follows it."""
 
-    cell: Cell
+    cell: RunningCell
     source: str
     debugger: Debugger | None = None
     trace: _Trace | None = None
@@ -141,7 +141,7 @@ class Debugging:
             if debugger.subject.session == session:
                 self._drop(debugger)
 
-    async def admit(self, session: str, cell: Cell, script: Script) -> Script:
+    async def admit(self, session: str, cell: RunningCell, script: Script) -> Script:
         running = _Running(cell, script.source)
         self._running[session, cell.key] = running
         asked = cell.key in self._wanted
@@ -162,14 +162,14 @@ class Debugging:
         breaks = breaks_in(program, self._breakpoints, None)
         if asked or stepped_into:
             self._show(debugger)
-        elif not self._is_agents(session):  # a plain Run stops nowhere until a call is held
+        elif self._is_manual(session):  # a plain Run stops nowhere until a call is held
             debugger.detached = True
             breaks = Breaks()
         at_once = stepped_into or (asked and not breaks.statements)
         goal = Goal(step=1 if at_once else 0, breaks=True)
         return replace(script, stepping=Stepping(hooked, goal, breaks))
 
-    def take(self, session: str, cell: Cell, report: DebugReport) -> None:
+    def take(self, session: str, cell: RunningCell, report: DebugReport) -> None:
         running = self._running[session, cell.key]
         if running.trace and isinstance(report, Stepped):
             running.trace.statements.append(report.statement)
@@ -180,7 +180,7 @@ class Debugging:
             if isinstance(report, Paused) and not running.debugger.detached:
                 self._show(running.debugger)
 
-    def ended(self, session: str, cell: Cell) -> None:
+    def ended(self, session: str, cell: RunningCell) -> None:
         running = self._running.pop((session, cell.key), None)
         if not running:
             return
@@ -197,12 +197,11 @@ class Debugging:
         of_live_cells = {one.debugger for one in self._running.values() if one.debugger}
         return of_live_cells | set(self._shown.values())
 
-    def _is_agents(self, session: str) -> bool:
-        """An agent cannot press Debug, so its scripts always stop at breakpoints."""
-        origins = {one.session: one.origin for one in self._live.states}
-        return origins.get(session, Origin.MANUAL) != Origin.MANUAL
+    def _is_manual(self, session: str) -> bool:
+        """Only there can the user press Debug. An agent's scripts and a re-run always stop at breakpoints."""
+        return any(one.session == session and one.origin == Origin.MANUAL for one in self._live.states)
 
-    async def _hold_script(self, session: str, cell: Cell, script: Script) -> tuple[Script, bool]:
+    async def _hold_script(self, session: str, cell: RunningCell, script: Script) -> tuple[Script, bool]:
         """Gives the script as the user left it, and whether they want to step into it."""
         texts = HeldTexts(script.source)
         with cell.held():
@@ -213,7 +212,7 @@ class Debugging:
             script = replace(script, source=source)
         return script, choice == Choice.STEP
 
-    def _new_debugger(self, subject: Subject, cell: Cell | None) -> Debugger:
+    def _new_debugger(self, subject: Subject, cell: RunningCell | None) -> Debugger:
         return Debugger(self._owner.pool, subject, cell, lambda: self._breakpoints, self._owner.changed)
 
     def _show(self, debugger: Debugger) -> None:
@@ -321,11 +320,11 @@ class _SessionOverseer(Overseer):
         self._debugging = debugging
         self._session = session
 
-    async def admit(self, cell: Cell, script: Script) -> Script:
+    async def admit(self, cell: RunningCell, script: Script) -> Script:
         return await self._debugging.admit(self._session, cell, script)
 
-    def take(self, cell: Cell, report: DebugReport) -> None:
+    def take(self, cell: RunningCell, report: DebugReport) -> None:
         self._debugging.take(self._session, cell, report)
 
-    def ended(self, cell: Cell) -> None:
+    def ended(self, cell: RunningCell) -> None:
         self._debugging.ended(self._session, cell)

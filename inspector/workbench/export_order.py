@@ -14,6 +14,7 @@ from inspector.errors import InspectorError
 from inspector.timeline.recording import assemble
 from inspector.timeline.records import Session
 from inspector.workbench.control.sharing import Export, ExportFormat
+from inspector.workbench.lineage import ancestors
 
 
 @contextmanager
@@ -61,6 +62,8 @@ class Order(NamedTuple):
         # The review is of the masked text, so its excerpts cannot hold a part of a secret.
         entries = [*recording.top_level, *(child for cell in recording.cells for child in cell.children)]
         recording = assemble(masker.masked(entries), masker.masked(recording.texts))
-        review, secrets = review_of(recording, self.guard, drawn=True), masker.count if self.command.mask else None
+        past = ancestors(Reader(database), self.session, recording)
+        review = review_of(recording, self.guard, drawn=True, past=past)
+        secrets = masker.count if self.command.mask else None
         file.writelines(part.encode() for part in report_of(masker.masked(self.session), recording, review, secrets))
         return masker.count

@@ -1,6 +1,7 @@
 """Re-runs on recorded results. Only at the user's word, call by call, does one reach a real tool."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -19,6 +20,7 @@ from inspector.timeline.records import Session
 from inspector.timeline.text import JsonText
 from inspector.timeline.values import Approval, Decider, Dialect, Origin
 from inspector.workbench.control.debugging import Rerun
+from inspector.workbench.debugging import Debugging
 from inspector.workbench.holding import Holding
 from inspector.workbench.jobs import Progress
 from inspector.workbench.live_sessions import LiveSessions
@@ -34,16 +36,31 @@ def _reply(decision: Decision) -> Reply:
 
 
 class Rerunning:
+    """Carries out the command that re-runs a cell, and those after it, in a new session."""
+
     def __init__(
-        self, owner: Owner, live: LiveSessions, replaying: Replaying, holding: Holding, guard: Callable[[Seat], Stage]
+        self,
+        owner: Owner,
+        live: LiveSessions,
+        replaying: Replaying,
+        holding: Holding,
+        guard: Callable[[Seat], Stage],
+        debugging: Debugging | None = None,
     ) -> None:
-        self._owner, self._live, self._replaying, self._holding, self._guard = owner, live, replaying, holding, guard
+        self._owner = owner
+        self._live = live
+        self._replaying = replaying
+        self._holding = holding
+        self._guard = guard
+        self._debugging = debugging
         self.handlers: Handlers = {Rerun: self._rerun}
 
     async def _rerun(self, command: Rerun) -> str:
-        origin, jobs = self._owner.session(command.session), self._owner.jobs
+        jobs = self._owner.jobs
+        origin = self._owner.session(command.session)
         results = {call: _reply(decision) for call, decision in command.results.items()}
-        first, verb = self._replaying.cell(origin, command.cell), "Re-run from" if command.onward else "Re-run of"
+        first = self._replaying.cell(origin, command.cell)
+        verb = "Re-run from" if command.onward else "Re-run of"
         forking = partial(self._replaying.fork_at, origin, first, Origin.REPLAY, verb)
         stream = await jobs.run("Restoring the store", origin.id, forking)
         try:
@@ -66,15 +83,21 @@ class Rerunning:
         asker = _Asker(self._live, self._holding, self._guard, replace(origin, id=stream.session_id), stream)
         context = RerunContext(self._owner.pool, asker.record_at, stream.keep_up, asker.ask, store)
         asker.context = context
+        if self._debugging:
+            context.overseer = self._debugging.overseer(asker.seat)
+            context.intercept = self._debugging.stage(asker.seat).call
+        await asker.start_guard()
         for done, entry in enumerate(entries):
             progress(done / len(entries))
             if entry.id not in cells:
                 context.carry_over(recording, entry)
                 continue
             cell = cells[entry.id]
-            is_edited = entry.id == first.id and command.source is not None
+            source = cell.source
+            if entry.id == first.id and command.source is not None:
+                source = command.source
             asker.dialect = entry.dialect
-            await context.run_cell(cell, (command.source or "") if is_edited else cell.source, results)
+            await context.run_cell(cell, source, results)
             if context.ended:
                 break
 
@@ -88,11 +111,19 @@ class _Asker:
         self, live: LiveSessions, holding: Holding, guard: Callable[[Seat], Stage], session: Session, stream: Stream
     ) -> None:
         self.dialect = Dialect.CODEX  # of the cell that is running
-        self._live, self._holding, self._session, self._stream = live, holding, session, stream
+        self._live = live
+        self._holding = holding
+        self._session = session
+        self._stream = stream
         settings = partial(live.tooling.settings, session.config)
-        self._seat = Seat(session.id, False, settings, lambda event: self.context.record(event), self._approve)
-        self._guard = guard(self._seat)
+        self.seat = Seat(session.id, False, settings, lambda event: self.context.record(event), self._approve)
+        self._guard = guard(self.seat)
         self._gate: Gate | None = None
+
+    async def start_guard(self) -> None:
+        """The guard must see a call start, long before the user sends it to a real tool."""
+        with suppress(InspectorError):  # a re-run needs no configuration until then, and the error is shown there
+            await self._guard.prepare()
 
     def record_at(self, event: Event, at: int) -> None:
         self._stream.record_at(event, at)
@@ -115,9 +146,7 @@ class _Asker:
     async def _call_really(self, call: CallStarted) -> Reply:
         tooling = self._live.tooling
         try:
-            self._gate = self._gate or build_gate(
-                self._seat, tooling.open(self._seat, self._session), guard=self._guard
-            )
+            self._gate = self._gate or build_gate(self.seat, tooling.open(self.seat, self._session), guard=self._guard)
             await tooling.prepare(self._session)
         except InspectorError as error:
             return Reply(error=str(error))

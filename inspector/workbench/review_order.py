@@ -8,16 +8,21 @@ from inspector.database.connection import Database
 from inspector.database.reader import Reader
 from inspector.script.syntax import uses_store
 from inspector.timeline.records import Session
+from inspector.workbench.lineage import ancestors
 
 
 class Order(NamedTuple):
+    """What to review, and how."""
+
     session: Session
     guard: GuardSettings
     drawn: bool
     needs_store: bool  # give nothing if the session uses a store that has not been rebuilt
 
     def carry_out(self, database: Database) -> Review | None:
-        recording = Reader(database).recording(self.session.id)
+        reader = Reader(database)
+        recording = reader.recording(self.session.id)
         if self.needs_store and any(uses_store(cell.source) for cell in recording.cells):
             return None
-        return review_of(recording, self.guard, self.session.revision, self.drawn)
+        past = ancestors(reader, self.session, recording)
+        return review_of(recording, self.guard, self.session.revision, self.drawn, past=past)

@@ -7,7 +7,6 @@ from functools import partial
 from inspector.analysis.findings.finding import Severity
 from inspector.analysis.flows.flow import Verification
 from inspector.analysis.review import Review
-from inspector.analysis.store_history import STORE_KINDS, StoreHistory
 from inspector.config.settings import GuardSettings
 from inspector.database.changes import note_findings
 from inspector.debugger.altered_replay import verify_flow
@@ -15,11 +14,12 @@ from inspector.errors import InspectorError
 from inspector.gate.gate import Seat, Stage
 from inspector.gate.guard import Guard
 from inspector.timeline.recording import Recording, payloads_of
-from inspector.timeline.records import Entry, FindingCounts, Kind, Session
+from inspector.timeline.records import FindingCounts, Session
 from inspector.workbench.background import Apart
 from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.review import MOST_ROWS_UNASKED, CountFindings, ReviewSession, VerifyFlow
 from inspector.workbench.jobs import Progress
+from inspector.workbench.lineage import ancestors
 from inspector.workbench.owner import Owner
 from inspector.workbench.replaying import Replaying
 from inspector.workbench.review_order import Order
@@ -79,7 +79,9 @@ class Reviewing:
             if review:
                 return review
             await self._replaying.rebuild(session, progress)
-            order = order._replace(session=self._owner.session(session.id), needs_store=False)
+            rebuilt = self._owner.session(session.id)
+            # A session that has grown meanwhile keeps its older revision, so that it is reviewed again.
+            order = order._replace(session=rebuilt if rebuilt.rebuilt else session, needs_store=False)
 
     def _rows(self, session: Session) -> int:
         return sum(1 + row.child_count for row in self._reader.outline(session.id))
@@ -110,22 +112,9 @@ class Reviewing:
         return await asyncio.to_thread(self._lineage, session_id, until)
 
     def _lineage(self, session_id: str, until: int) -> list[tuple[Recording, int]]:
-        """A session, after those whose store it was forked with."""
-        session, past = self._reader.session(session_id), list[tuple[Recording, int]]()
-        while session:
-            past.insert(0, (recording := self._reader.recording(session.id), until))
-            first_cell = recording.cells[0].entry.at if recording.cells else until
-            seeds = [write for write in recording.of(Kind.STORE_WRITE) if write.at <= first_cell]
-            session = self._reader.session(session.parent) if seeds and session.parent else None
-            if session:
-                until = _fork_time(StoreHistory(self._reader.entries(session.id, STORE_KINDS)), seeds) or seeds[0].at
-        return past
-
-
-def _fork_time(origin: StoreHistory, seeds: list[Entry]) -> int | None:
-    """The earliest at which the store was as a fork began with it, so that no later output counts as seen."""
-    first = {seed.name: seed.body for seed in reversed(seeds) if seed.at == seeds[0].at}
-    for cell in origin.cells.values():
-        if {name: write.body for name, write in origin.before(cell).items()} == first:
-            return cell.at
-    return None
+        """A session, after those that it was forked from."""
+        session = self._reader.session(session_id)
+        if not session:
+            return []
+        recording = self._reader.recording(session_id)
+        return [*ancestors(self._reader, session, recording), (recording, until)]

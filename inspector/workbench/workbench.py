@@ -54,7 +54,7 @@ class Workbench:
             **self._holding.handlers,
             **Sharing(owner, replaying, self._reviewing).handlers,
             **self._debugging.handlers,
-            **Rerunning(owner, self.live, replaying, self._holding, self._reviewing.stage).handlers,
+            **Rerunning(owner, self.live, replaying, self._holding, self._reviewing.stage, self._debugging).handlers,
             CancelJob: self._cancel_job,
             **self._files.handlers,
             **self.questions.handlers,

@@ -58,5 +58,6 @@ async def test_a_result_that_is_not_json_makes_its_cell_incomplete(bench, result
         append_events(connection, session, e.Source("live", e.Rank.HOSTED), batch)
 
     await bench.owner.writer.change(write)
+    assert bench.cells("s")[0]["calls"][0]["result"] == result
     (cell,) = await bench.replayed("s")
     assert (cell["replay"], cell["replay_reason"]) == ("incomplete", "The recorded result of a is not JSON.")

@@ -3,8 +3,10 @@ import asyncio
 import pytest
 
 from inspector.analysis.comparison import compare
-from inspector.timeline.debugging import Choice, Decision
+from inspector.timeline.breakpoints import Breakpoint, Breakpoints, Trigger, script_digest
+from inspector.timeline.debugging import Choice, Decision, Hold, Motion, Phase
 from inspector.timeline.mocks import Mock, Mocks
+from inspector.timeline.values import Site
 from inspector.workbench.control import NewSession, RunScript, Stop
 from inspector.workbench.control import debugging as c
 from inspector.workbench.control.authoring import SetMocks
@@ -81,3 +83,53 @@ async def test_a_mocked_or_edited_result_does_not_look_real_in_a_rerun(bench):
     (call,) = bench.cells(again)[0]["calls"]
     assert [decision["by"] for decision in call["decisions"]] == ["mock"]
     assert (call["result"], call["edits"]) == (3, [{"part": "result", "original": "1", "edited": "3"}])
+
+
+ADD = "const one = await tools.a({n: 1});\nconst sum = one + 1;\nstore('sum', sum);\ntext(sum);"
+
+
+async def start_rerun(bench, breakpoint, source=None):
+    session = await bench.send(NewSession("Mocked"))
+    await bench.send(SetMocks(session, Mocks((Mock("a", "1"),), offline=True)))
+    await bench.send(RunScript(session, ADD))
+    await bench.send(c.SetBreakpoints(Breakpoints((breakpoint,))))
+    key = bench.reader.recording(session).cells[0].entry.key
+    return asyncio.create_task(bench.send(c.Rerun(session, key, source=source)))
+
+
+@pytest.mark.parametrize(
+    ("breakpoint", "source", "seen"),
+    [
+        (Breakpoint(Trigger.STATEMENT, script_digest(ADD), Site(3, 1)), None, "2"),
+        (Breakpoint(Trigger.STORE, "sum"), ADD.replace("+ 1", "+ 2"), "3"),
+    ],
+)
+async def test_a_rerun_stops_at_a_breakpoint_in_its_script(bench, breakpoint, source, seen):
+    rerun = await start_rerun(bench, breakpoint, source)
+    (paused,) = await until(lambda: [one for one in bench.state().debuggers if one.phase == Phase.PAUSED])
+    (value,) = await bench.send(c.Evaluate(paused.session, paused.id, 0, "sum", [], 0))
+    assert value.text == seen
+    assert not rerun.done()
+    await bench.send(c.Move(paused.session, paused.id, Motion.CONTINUE, None))
+    assert bench.cells(await rerun)[0]["output"] == [{"text": seen}]
+
+
+@pytest.mark.parametrize(
+    ("trigger", "decisions", "output"),
+    [
+        (Trigger.CALL, {Hold.CALL: Decision(Choice.GO_ON)}, "2"),
+        (Trigger.RESULT, {Hold.RESULT: Decision(Choice.ANSWER, "5")}, "6"),
+        (
+            Trigger.CALL,
+            {Hold.CALL: Decision(Choice.GO_ON, '{"n":9}'), Hold.UNANSWERED: Decision(Choice.ANSWER, "9")},
+            "10",
+        ),
+    ],
+)
+async def test_a_rerun_holds_a_call_at_a_breakpoint(bench, trigger, decisions, output):
+    rerun = await start_rerun(bench, Breakpoint(trigger, "tool:a"))
+    for hold, decision in decisions.items():
+        (held,) = await until(lambda: bench.state().held)
+        assert held.hold == hold
+        await bench.send(c.Release(held.session, held.id, decision))
+    assert bench.cells(await rerun)[0]["output"] == [{"text": output}]

@@ -6,6 +6,7 @@ from functools import partial
 
 from inspector.analysis.flows.arguments import STRONG, Target, flows_into
 from inspector.analysis.flows.flow import Flow, Flows, Reception
+from inspector.analysis.flows.literals import Literals
 from inspector.analysis.flows.passages import Passage, weight
 from inspector.analysis.flows.tracer import Passed, Result, Scope, Tracer
 from inspector.analysis.flows.trust import WEB_TOOL, is_untrusted, read_only_tools
@@ -18,9 +19,12 @@ from inspector.timeline.values import COMMITTING, Outcome, Verdict, load_items
 _LOAD = re.compile(r"""\bload\b(?:\(["']([^"'\\]+)["']\))?""")
 
 
-def find_flows(recording: Recording, guard: GuardSettings, receptions: bool = False) -> Flows:
-    """Only a graph needs the receptions."""
+def find_flows(
+    recording: Recording, guard: GuardSettings, receptions: bool = False, past: Sequence[tuple[Recording, int]] = ()
+) -> Flows:
+    """Only a graph needs the receptions. `past` has the sessions that it was forked from, each up to a time."""
     tracer = Tracer()
+    _recall(tracer, past, guard)
     walk = Walk(tracer, recording, guard)
     found = [flow for target in walk.targets for flow in flows_into(tracer, target, guard)]
     calls = [call for cell in recording.cells for call in cell.calls]
@@ -34,6 +38,16 @@ def find_flows(recording: Recording, guard: GuardSettings, receptions: bool = Fa
         [call.id for call in calls if not _is_known(call)],
         sum(write.body is None for write in writes),
     )
+
+
+def _recall(tracer: Tracer, past: Sequence[tuple[Recording, int]], guard: GuardSettings) -> None:
+    """What the model read before a fork counts as seen. It has no entry here, and no flow starts from it."""
+    earlier = Tracer()
+    for recording, until in past:
+        Walk(earlier, recording, guard, until)
+    nowhere = Scope(Literals(""), 0, {})
+    for held in earlier.received.held:
+        tracer.receive(Passed(0, None, held.origin.passage, nowhere, 0))
 
 
 def _is_known(call: Entry) -> bool:
