@@ -77,7 +77,7 @@ class Workbench:
             servers=self._tooling.servers,
             processes=self._tooling.processes,
             problem=self.owner.problem,
-            warning=self._files.warning,
+            warning=self._files.warning or self.owner.database.warning,
             live=self.live.states,
             agents=self._agents,
             debuggers=self._debugging.states,
