@@ -7,8 +7,10 @@ import dataclasses
 import json
 import re
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
+from inspector.analysis.secrets import values
 from inspector.analysis.secrets.detector import Secret, find_secrets
 from inspector.exporters.secrets import SHORTEST, encoded, escaped, unescaped
 from inspector.exporters.word_search import WordSearch
@@ -44,7 +46,9 @@ class Masker:
             if hash(text) not in searched:
                 searched.add(hash(text))
                 self._search(text)
-        self._whole = WordSearch(self._replacements, SHORTEST)
+        short = {spelling for spelling, (_, length) in self._replacements.items() if length < SHORTEST}
+        self._short = WordSearch(short, values.SHORTEST)
+        self._whole = WordSearch(self._replacements.keys() - short, SHORTEST)
         self._beginnings = WordSearch(self._replacements, _SHORTEST_PART)
         self._endings = WordSearch((spelling[::-1] for spelling in self._replacements), _SHORTEST_PART)
 
@@ -87,7 +91,7 @@ class Masker:
         replacement = _Replacement(number, len(layers[-1]))
         for layer in set(layers):
             self._replacements.update(dict.fromkeys(escaped(layer), replacement))
-            for spelling in encoded(layer):
+            for spelling in encoded(layer) if replacement.length >= SHORTEST else ():
                 self._replacements.setdefault(spelling, _Replacement(number, len(spelling)))
 
     def _mask(self, text: str) -> str:
@@ -99,7 +103,8 @@ class Masker:
     def _replace(self, text: str) -> str:
         pieces = []
         done = 0
-        for start, spelling in self._whole.whole_words(text):
+        found = [*self._whole.whole_words(text), *self._short_secrets(text)]
+        for start, spelling in sorted(found, key=itemgetter(0)):
             end = start + len(spelling)
             if start >= done:
                 pieces += [text[done:start], self._placeholder(*self._replacements[spelling])]
@@ -109,6 +114,15 @@ class Masker:
         pieces.append(text[done:])
         between_cuts = "".join(pieces).split("…")
         return "…".join(map(self._replace_cut_ends, between_cuts))
+
+    def _short_secrets(self, text: str) -> Iterator[tuple[int, str]]:
+        if not any(self._short.whole_words(text)):
+            return
+        for secret in find_secrets(text):
+            start, end = secret.spans[0]
+            replacement = self._replacements.get(text[start:end])
+            if replacement and replacement.length < SHORTEST:
+                yield start, text[start:end]
 
     def _replace_cut_ends(self, text: str) -> str:
         """Truncation leaves a part of a secret beside an ellipsis, or at either end of a text."""

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote, quote_plus, unquote
 
-from inspector.analysis.secrets import values
 from inspector.analysis.secrets.detector import find_secrets
 from inspector.analysis.secrets.text import COLOUR
 from inspector.timeline.text import to_bytes
 
-SHORTEST = values.SHORTEST
+SHORTEST = 6
+"""A shorter secret occurs by chance, so it is masked only where its name or place gives it away."""
 
 _DEEPEST = 4  # strings inside strings
 _SHORTEST_ENCODED = 8

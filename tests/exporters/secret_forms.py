@@ -10,6 +10,15 @@ def _forms(text):
 
 FORMS = _forms(r"""
 DB_PASSWORD=«Tr0ub4dor&kQ9zLm2x»
+mysql://root:«p@ss»@db
+DB_PASS=«abc12»
+PASSWORD=«john.smith»
+password=«ab;cd=ef99»
+DB_PASSWORD="«,x9Qz!aa»"
+{"password": "«my secret password»"}
+apiKey: string = "«superSecretValue»"
+secret: "«two plain words»"
+Cookie: sessionid=«abcdefghijkl»
 DB_PASSWORD=«pa$$w0rd$Qx81»⏎DB_HOST=localhost
 DB_PASSWORD=«$up3r$ecret!9»
 DB_PASSWORD=«correct horse battery staple»⏎PORT=80

@@ -155,6 +155,11 @@ def test_secrets_that_overlap_both_go():
     assert masker.masked("abc123-def456-ghi789") == "MASKED_1_xxxxxxxxxxx"
 
 
+def test_a_short_secret_goes_only_where_it_is_recognised():
+    texts = ["mysql -padmin app", "the admin page"]
+    assert Masker(texts).masked(texts) == ["mysql -pMASKED_1 app", "the admin page"]
+
+
 def test_a_number_stays_a_number():
     text = '{"password":48151623,"port":1}'
     assert json.loads(Masker([text]).masked(text)) == {"password": 99999901, "port": 1}

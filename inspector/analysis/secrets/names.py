@@ -3,8 +3,9 @@
 import re
 from enum import IntEnum
 from functools import lru_cache
+from typing import NamedTuple
 
-from inspector.analysis.secrets.values import word_set
+from inspector.analysis.secrets.values import JUDGED, looks_generated, looks_random, word_set
 
 
 class Hint(IntEnum):
@@ -22,11 +23,13 @@ _PASSWORD = re.compile(
     r"\w*(?:password|passwd|passphrase)|passcode|psk|(?:db|ssh|require|store|key|root|user|bind)(?:pass|pwd?)"
 )
 _SHORT_FOR_PASSWORD = frozenset({"pass", "pwd", "pw"})
-_TOKEN = re.compile(r"\w*(?:secret|token)|credentials?|creds|\w*(?:api|access|secret|private|auth|app)key|masterauth")
+_SECRET = re.compile(r"\w*(?:secret|apikey|secretkey)|masterauth")
+_TOKEN = re.compile(r"\w*token|credentials?|creds|\w*(?:access|private|auth|app)key")
 _SESSION = re.compile(r"\w*sess(?:ion)?id")
 _KEYS = frozenset({"key", "keys", "secrets", "auth", "sig", "signature", "salt", "pat"})
+_SURELY_SECRET = word_set("api access secret auth refresh bearer")  # before "key" or "token"
 _SECRET_KEYS = word_set(
-    "api access secret private account auth app client master signing encryption license licence shared"
+    "private account app client master signing encryption license licence shared"
     " subscription service admin session hmac"
 )
 # Before the telling word, these say that it is of a harmless kind.
@@ -42,6 +45,33 @@ _ABOUT = word_set(
 )
 _SOURCE_FILE = re.compile(r"\.(?:py|[jt]sx?|rs|go|rb|java|c|h|cpp|cs|php|sh|md|txt|json|ya?ml|toml|html)$")
 _ENVIRONMENTS = word_set("prod production dev test staging live old new value plain confirm confirmation")
+
+
+class Name(NamedTuple):
+    """A name in a text that hints at a secret."""
+
+    text: str
+    hint: Hint
+    before: str  # what precedes it, as far back as matters
+
+    @property
+    def is_option(self) -> bool:
+        return self.text.startswith("-")
+
+    @property
+    def in_query(self) -> bool:
+        return self.before.endswith(("?", "&", "&amp;", "\\u0026"))
+
+    def fits(self, value: str) -> bool:
+        """Whether a value is odd enough to count where the name or the syntax leaves doubt."""
+        value = value[:JUDGED]
+        if self.hint > Hint.KEY or self.in_query:
+            is_one_long_word = len(value) >= 16 and value.isalnum() and (value.islower() or value.isdigit())
+            return is_one_long_word or looks_random(value)
+        is_hash_or_path = value.islower() or not re.fullmatch(r"[\w+/=-]+", value)
+        if is_hash_or_path and self.text.lower() in ("key", "keys", "signature"):
+            return False
+        return looks_generated(value)
 
 
 @lru_cache(maxsize=4096)
@@ -67,7 +97,9 @@ def _hint_of_word(word: str, before: str) -> Hint:
         return Hint.NONE
     if word in _SHORT_FOR_PASSWORD:
         return Hint.PASSWORD if before or word == "pwd" else Hint.TOKEN
-    if _TOKEN.fullmatch(word) or (word in ("key", "keys") and before in _SECRET_KEYS):
+    if _SECRET.fullmatch(word) or (word in ("key", "token") and before in _SURELY_SECRET):
+        return Hint.PASSWORD
+    if _TOKEN.fullmatch(word) or (word in ("key", "keys") and before in _SECRET_KEYS | _SURELY_SECRET):
         return Hint.TOKEN
     if word in _KEYS or _SESSION.fullmatch(word):
         return Hint.KEY

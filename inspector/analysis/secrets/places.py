@@ -138,8 +138,13 @@ def _in_cookies(text: SearchText) -> Iterator[Span]:
     for start in sorted(header.end() for header in headers if header):
         cookie = _COOKIE.match(text.plain, start) if start >= done else None
         while cookie:
-            value = cookie["value"]
-            if cookie["name"].lower() not in _COOKIE_ATTRIBUTES and (looks_random(value) or len(value) >= 16):
+            if _is_secret_cookie(cookie["name"].lower(), cookie["value"]):
                 yield Span(*cookie.span("value"))
             done = cookie.end()
             cookie = _COOKIE.match(text.plain, done)
+
+
+def _is_secret_cookie(name: str, value: str) -> bool:
+    if name in _COOKIE_ATTRIBUTES:
+        return False
+    return looks_random(value) or len(value) >= 16 or bool(re.search("sess|sid|auth|token", name))

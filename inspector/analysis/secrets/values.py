@@ -2,7 +2,7 @@
 
 import re
 
-SHORTEST = 6
+SHORTEST = 4
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -15,8 +15,9 @@ _REFERENCE = re.compile(
     | .*(?:[$\#]\{.*\}|\{\{.*\}\}).* | \$[({].* | \{\{.*                     # a template
     | [\w:/ -]*\{[a-z_][\w.]*\}[\w:/ -]* | %\w+% | %\(\w+\)s                 # a format
     | <[\w .:/|-]+>? | \[[A-Za-z _-]+\]                                      # <your token>
-    | [A-Z]+(?:_[A-Z0-9]+)+                                                  # another variable
-    | (?:[A-Za-z_]+\d?\??\.)+[A-Za-z_]+(?:_\d+)?!?                           # settings.token
+    | [A-Z]+(?:_[A-Z]+\d?)+                                                  # another variable
+    | (?:[a-z_]\w*\??\.)+\w*(?i:pass|pwd|secret|token|key)[\w.]*!?           # settings.token
+    | (?:process|this|self|os|env|var|config|settings|args)\.[\w.]+          # process.env.NAME
     | (?:~|\.\.?)/.* | (?:/[a-z._-][\w.-]*)+/? | /Users/.* | [A-Z]:\\.*      # a path
     | [\^~>=]+\d+\.\d+.*                                                     # a range of versions
     | 0x[0-9A-Fa-f]{1,8}                                                     # a constant
@@ -27,6 +28,7 @@ _REFERENCE = re.compile(
 _STAND_IN = re.compile(
     r"""
       password | passwd | secret | change[_-]?me | example | redacted | hidden | masked | placeholder
+    | true | false | null | none | empty | unset | todo | pass | user | write | read | text | bytes | char | bool
     | required | optional | enabled | disabled | missing | invalid | expired | unknown | include | same-origin
     | (?:your|insert|enter|replace)[ _-][a-z _-]+ | (?:[a-z]+[_-])*(?:x{4,}|\*{3,}|\.{3}) | (.)\1+
     | .*MASKED_\d.* | 9{4,}\d+
@@ -40,12 +42,12 @@ _SCRIPT_WORDS = word_set(
 )
 _RUNS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _IDENTIFIER = re.compile(r"[A-Za-z]+\d?(?:_[A-Za-z]+\d?)+|[a-z]{2,}(?:[A-Z][a-z]{2,})+\d?")
-_JUDGED = 300  # characters; the start of a longer value tells as much
+JUDGED = 300  # characters; the start of a longer value tells as much
 
 
 def may_be_secret(value: str) -> bool:
     """False for what is too short, refers to a secret, or stands in for one."""
-    value = value[:_JUDGED]
+    value = value[:JUDGED]
     if len(value) < SHORTEST or value.lower() in _SCRIPT_WORDS:
         return False
     return not _STAND_IN.fullmatch(value) and not _REFERENCE.fullmatch(value)
