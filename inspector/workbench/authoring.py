@@ -1,4 +1,4 @@
-"""What writing scripts needs of an owner: V8's opinion, mocks, and edits to the store."""
+"""The editor's commands: compiling a script, mocks, and edits to the store."""
 
 import asyncio
 from dataclasses import replace
@@ -29,8 +29,12 @@ MAX_MOCK_CHARACTERS = 64 * MIB
 
 
 class Authoring:
+    """Handles the editor's commands, and gives each session's gate its mocks."""
+
     def __init__(self, owner: Owner, live: LiveSessions, replaying: Replaying) -> None:
-        self._owner, self._live, self._replaying = owner, live, replaying
+        self._owner = owner
+        self._live = live
+        self._replaying = replaying
         self._stages: WeakValueDictionary[str, Mocking] = WeakValueDictionary()
         self.handlers = merge_handlers(
             Compile.handled_by(self._compile),
@@ -56,13 +60,14 @@ class Authoring:
     async def _set_mocks(self, command: SetMocks) -> None:
         session = self._own_session(command.session, "Mocks")
         checked = await asyncio.to_thread(tuple, map(_checked, command.mocks.mocks))
-        await self._keep(session.id, replace(command.mocks, mocks=checked))
+        await self._save_mocks(session.id, replace(command.mocks, mocks=checked))
 
-    async def _keep(self, session: str, mocks: Mocks) -> None:
-        body = await asyncio.to_thread(_within_limit, mocks)
+    async def _save_mocks(self, session: str, mocks: Mocks) -> None:
+        body = await asyncio.to_thread(_dump_within_limit, mocks)
         owners = self._owner.database.owners
         await self._owner.writer.change(partial(write_mocks, session_id=session, body=body, owners=owners))
-        if stage := self._stages.get(session):
+        stage = self._stages.get(session)
+        if stage:
             stage.use(mocks)
 
     async def _edit_store(self, command: EditStore) -> None:
@@ -76,13 +81,13 @@ class Authoring:
         await self._owner.writer.flush()
 
     async def _fork_on_mocks(self, command: ForkOnMocks) -> str:
-        owner, session = self._owner, self._owner.session(command.session)
+        session = self._owner.session(command.session)
         cell = self._replaying.cell(session, command.cell)
         mocks = await asyncio.to_thread(self._mocks_of, session, cell)
-        await asyncio.to_thread(_within_limit, mocks)  # before anything is made
+        await asyncio.to_thread(_dump_within_limit, mocks)  # before anything is made
         forking = partial(self._replaying.fork_at, session, cell, Origin.MANUAL, "Edit of")
-        fork = await owner.jobs.run("Restoring the store", session.id, forking)
-        await self._keep(fork.session_id, mocks)
+        fork = await self._owner.jobs.run("Restoring the store", session.id, forking)
+        await self._save_mocks(fork.session_id, mocks)
         return fork.session_id
 
     def _mocks_of(self, session: Session, cell: Entry) -> Mocks:
@@ -114,7 +119,8 @@ def _checked(mock: Mock) -> Mock:
     return replace(mock, result=result, arguments=_json(mock.arguments, f"The arguments of {mock.tool}"))
 
 
-def _within_limit(mocks: Mocks) -> JsonText:
-    if len(body := dump_mocks(mocks)) > MAX_MOCK_CHARACTERS:
+def _dump_within_limit(mocks: Mocks) -> JsonText:
+    body = dump_mocks(mocks)
+    if len(body) > MAX_MOCK_CHARACTERS:
         raise InspectorError(f"A session's mocks may take {MAX_MOCK_CHARACTERS // MIB} MiB, and these take more.")
     return body

@@ -4,7 +4,7 @@ import gc
 import multiprocessing
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, closing
@@ -36,6 +36,8 @@ _PARALLEL_FROM = 4 << 20
 
 
 class ImportProgress(NamedTuple):
+    """How far an import has come."""
+
     done: float  # from 0 to 1
     files_read: int
     files: int
@@ -55,43 +57,40 @@ def import_paths(
     database: Database, paths: list[Path], progress: Callable[[ImportProgress], None], parallel: bool = False
 ) -> Imported:
     """With no paths, Codex's own sessions. `parallel` may fork, so it is for a process that does nothing else."""
-    found, revives_before = Reading(), now() if paths else 0
-    sources = list(dict.fromkeys(_find(paths, found)))
+    revives_before = now() if paths else 0
+    sources, problems = _find_sources(paths)
     with database.reading() as connection:
         known = known_files(connection)
-    readings, stamps = {}, {}
+    readings: dict[Path, Reading] = {}
+    changed: dict[Path, Stamp] = {}
     named = set(paths)
     for source in sources:
         try:
             if (source in named or source.suffix == SUFFIX) and is_export(source):
                 readings[source] = import_export(database, source)
                 continue
-            stamp, file = stamp_of(growing_file(source)), known.get(source.absolute())
+            stamp = stamp_of(growing_file(source))
         except OSError as error:
             readings[source] = Reading(errors=[explain(error)])
             continue
-        if file and _has_no_news(file, stamp, named=bool(paths)):
+        file = known.get(source.absolute())
+        if file and _can_skip(file, stamp, named=bool(paths)):
             readings[source] = Reading(file.threads)
         else:
-            stamps[source] = stamp
-    if len(stamps) > 1:
-        _list_sessions(database, [item for item in stamps.items() if item[0].absolute() not in known], revives_before)
-    total = max(sum(stamp.size for stamp in stamps.values()), 1)
+            changed[source] = stamp
+    if len(changed) > 1:
+        new = [(source, stamp) for source, stamp in changed.items() if source.absolute() not in known]
+        _list_sessions(database, new, revives_before)
+    readings |= _read_all(database, changed, revives_before, progress, parallel)
 
-    def tell(size: int, files: int) -> None:
-        progress(ImportProgress(min(size / total, 1), files, len(stamps)))
-
-    read = _read_in_parallel if parallel and len(stamps) > 1 and total >= _PARALLEL_FROM else _read_in_turn
-    readings |= zip(stamps, read(database, stamps, revives_before, tell), strict=True)
-
-    imported = _sum_up([found, *(readings[source] for source in sources)])
+    imported = _sum_up([problems, *(readings[source] for source in sources)])
     if paths and imported.sessions:
         with database.writing() as connection:
             changes.touch_session(connection, imported.sessions[0])  # so `last` is the newest of them
     return imported
 
 
-def _has_no_news(file: KnownFile, stamp: Stamp, named: bool) -> bool:
+def _can_skip(file: KnownFile, stamp: Stamp, named: bool) -> bool:
     """Naming a file gives its warnings again, tries again what could not be read, and brings its sessions back."""
     if named and not (file.state.clean and all(file.threads.values())):
         return False
@@ -101,29 +100,57 @@ def _has_no_news(file: KnownFile, stamp: Stamp, named: bool) -> bool:
 def _sum_up(readings: list[Reading]) -> Imported:
     threads = {thread: session for reading in readings for thread, session in reading.threads.items()}
     warnings = [warning for reading in readings for warning in reading.warnings]
-    if more := sum(reading.more_warnings for reading in readings) + len(warnings[MAX_WARNINGS:]):
-        warnings[MAX_WARNINGS:] = [f"…and {count(more, 'more warning')}."]
+    unlisted = sum(reading.more_warnings for reading in readings) + len(warnings[MAX_WARNINGS:])
+    if unlisted:
+        warnings[MAX_WARNINGS:] = [f"…and {count(unlisted, 'more warning')}."]
     sessions = [session for session in threads.values() if session]
     errors = [error for reading in readings for error in reading.errors]
     return Imported(sessions, warnings, errors, left_out=len(threads) - len(sessions))
 
 
-def _find(paths: list[Path], found: Reading) -> Iterator[Path]:
+def _find_sources(paths: list[Path]) -> tuple[list[Path], Reading]:
+    """Each source once, and the problems that were met in looking for them."""
+    sources = []
+    problems = Reading()
     for path in paths:
         try:
-            yield from find_sources(path)
+            sources += find_sources(path)
         except (InspectorError, OSError) as error:
-            found.errors.append(explain(error))
+            problems.errors.append(explain(error))
     if not paths:
-        yield from (own := codex_sources(codex_home()))
-        found.warnings += [f"{codex_home()} holds no session."] * (not own)
+        sources = codex_sources(codex_home())
+        if not sources:
+            problems.warnings.append(f"{codex_home()} holds no session.")
+    return list(dict.fromkeys(sources)), problems
+
+
+def _read_all(
+    database: Database,
+    sources: dict[Path, Stamp],
+    revives_before: int,
+    progress: Callable[[ImportProgress], None],
+    parallel: bool,
+) -> dict[Path, Reading]:
+    total_bytes = max(sum(stamp.size for stamp in sources.values()), 1)
+
+    def report(bytes_read: int, files_read: int) -> None:
+        progress(ImportProgress(min(bytes_read / total_bytes, 1), files_read, len(sources)))
+
+    if parallel and len(sources) > 1 and total_bytes >= _PARALLEL_FROM:
+        readings = _read_in_parallel(database, sources, revives_before, report)
+    else:
+        readings = _read_in_turn(database, sources, revives_before, report)
+    return dict(zip(sources, readings, strict=True))
 
 
 def _list_sessions(database: Database, sources: list[tuple[Path, Stamp]], revives_before: int) -> None:
-    for some in chunks(sources):
-        heads = [(source, stamp, head) for source, stamp in some if source.is_file() and (head := peek_session(source))]
+    """Adds each rollout's session from its head alone, so that it is listed before it has been read."""
+    for chunk in chunks(sources):
+        heads = [(source, stamp, peek_session(source)) for source, stamp in chunk if source.is_file()]
         with database.writing() as connection:
             for source, stamp, head in heads:
+                if not head:
+                    continue
                 changes.admit_session(connection, head, 0, revives_before, stamp.changed_ns // 1000)
                 note_file(connection, source.absolute(), FileState(stamp), [changes.thread_of(head)])
 
@@ -136,7 +163,8 @@ def _read_in_turn(
 
     def advance(size: int) -> None:
         nonlocal done
-        progress(done := done + size, len(readings))
+        done += size
+        progress(done, len(readings))
 
     for source in sources:
         readings.append(SourceImport(database, source, revives_before).catch_up(advance))
@@ -149,9 +177,9 @@ def _read_in_parallel(
     context = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
     done = context.Value("q", 0)
     database.disconnect()  # an SQLite connection must not cross a fork
-    pool = ProcessPoolExecutor(_PROCESSES, context, _Helper.start, (database.path.parent, done, context.Lock()))
+    pool = ProcessPoolExecutor(_PROCESSES, context, _PoolProcess.start, (database.path.parent, done, context.Lock()))
     try:
-        readings = [pool.submit(_Helper.read, source, revives_before) for source in sources]
+        readings = [pool.submit(_PoolProcess.read, source, revives_before) for source in sources]
         for number, reading in enumerate(readings):
             while wait([reading], 0.1).not_done:
                 progress(done.value, number)
@@ -160,12 +188,12 @@ def _read_in_parallel(
     except BrokenProcessPool:
         raise InspectorError("An import process died. What it had read is kept; import again to go on.") from None
     finally:
-        for helper in multiprocessing.active_children():
-            helper.kill()  # each batch is a transaction, so stopping anywhere is safe
+        for child in multiprocessing.active_children():
+            child.kill()  # each batch is a transaction, so stopping anywhere is safe
         pool.shutdown(cancel_futures=True)
 
 
-class _Helper:
+class _PoolProcess:
     """The state of one process of the pool."""
 
     database: Database

@@ -70,7 +70,10 @@ class LiveSessions:
     def states(self) -> list[c.LiveState]:
         origins = self.to_show | {session: live.session.origin for session, live in self._live.items()}
         awaited = {session for session, live in self._live.items() if live.awaited}
-        return [c.LiveState(one, origin, one in awaited, one in self.to_show) for one, origin in origins.items()]
+        return [
+            c.LiveState(session, origin, awaited=session in awaited, wants_window=session in self.to_show)
+            for session, origin in origins.items()
+        ]
 
     @property
     def agent_config(self) -> str | None:
@@ -94,6 +97,7 @@ class LiveSessions:
     async def run(
         self, session_id: str, key: str, source: str, timeout_seconds: float | None, dialect: Dialect
     ) -> Status:
+        """Runs one of the user's scripts to its end."""
         require_runnable(dialect)
         session = self._owner.session(session_id)
         if not session.takes_scripts:
@@ -162,7 +166,7 @@ class LiveSessions:
         return live
 
     async def end(self, session: str) -> None:
-        """Stop all that a session is doing, and let go of it."""
+        """Stops all that a session is doing, and closes it."""
         await self._stop(c.Stop(session))
         while self._running[session]:  # its last answer is still to be recorded
             await asyncio.sleep(0.01)

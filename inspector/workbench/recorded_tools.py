@@ -14,11 +14,13 @@ from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.tools import CheckArguments, RecordedTools, ToolState
 from inspector.workbench.toolboxes import tool_state
 
-_LARGEST_ARGUMENTS = 8_000_000
+_MAX_ARGUMENT_BYTES = 8_000_000
 _TIMEOUT_SECONDS = 60
 
 
 class _Check(NamedTuple):
+    """What decides a call's faults. Equal calls share one check."""
+
     catalog: Payload
     tool: str
     arguments: Payload
@@ -68,7 +70,7 @@ class RecordedCatalogs:
         return {
             call: _Check(catalog, tool, arguments)
             for call, tool, arguments, catalog in self._reader.calls_with_catalogs(session)
-            if arguments.size <= _LARGEST_ARGUMENTS and is_typed(catalog)
+            if arguments.size <= _MAX_ARGUMENT_BYTES and is_typed(catalog)
         }
 
     def _inputs(self, checks: list[_Check]) -> dict[_Check, tuple[JsonText, JsonText]]:

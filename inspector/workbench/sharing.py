@@ -1,4 +1,4 @@
-"""Exports."""
+"""The command that exports a session."""
 
 import asyncio
 import os
@@ -17,8 +17,12 @@ from inspector.workbench.reviewing import Reviewing
 
 
 class Sharing:
+    """Writes an export to a draft beside its target, which replaces the target only when it is whole."""
+
     def __init__(self, owner: Owner, replaying: Replaying, reviewing: Reviewing) -> None:
-        self._owner, self._replaying, self._reviewing = owner, replaying, reviewing
+        self._owner = owner
+        self._replaying = replaying
+        self._reviewing = reviewing
         self.handlers = Export.handled_by(self._on_export)
 
     async def _on_export(self, command: Export) -> Exported:
@@ -40,9 +44,12 @@ class Sharing:
         return Exported(command.path, size, secrets if command.mask else None)
 
     def _target(self, path: str) -> Path:
-        target, database = Path(os.path.realpath(path)), self._owner.database.path.resolve()
+        target = Path(os.path.realpath(path))
+        database = self._owner.database.path.resolve()
+        if target.is_dir():
+            raise InspectorError(f"{path} is a folder. Name a file.")
         if target.exists() and not target.is_file():
-            raise InspectorError(f"{path} is {'a folder' if target.is_dir() else 'no regular file'}. Name a file.")
+            raise InspectorError(f"{path} is no regular file. Name a file.")
         if target.parent == database.parent and target.name.startswith(database.name):
             raise InspectorError(f"{path} is the inspector's database. Name another file.")
         return target

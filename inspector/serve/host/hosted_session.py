@@ -1,4 +1,4 @@
-"""A session of a Codex whose host we are, and its link to the thread's rollout."""
+"""The live session of one thread of a hosted Codex, and its link to the thread's rollout."""
 
 import asyncio
 import time
@@ -24,7 +24,7 @@ _TRIES = 3  # cells, after which a thread is taken to keep no rollout here
 
 
 class HostedSession:
-    """One Codex thread. It begins in the database with its first script, which tells which thread it is."""
+    """One Codex thread. Its session is opened by its first script, which shows which thread it is."""
 
     def __init__(self, hosting: Hosting, tools: ToolSource, listener: Emit) -> None:
         self.live: LiveSession | None = None
@@ -68,13 +68,15 @@ class HostedSession:
         return key
 
     async def _find(self, call_id: str, code: str) -> AwaitedExec | None:
+        """Finds the script's `exec` call in a rollout, waiting briefly for Codex to write it."""
         if self._misses >= _TRIES:
             return None
-        give_up_at = time.monotonic() + (_LATER_WAIT_SECONDS if self.live else _FIRST_WAIT_SECONDS)
+        timeout = _LATER_WAIT_SECONDS if self.live else _FIRST_WAIT_SECONDS
+        deadline = time.monotonic() + timeout
         while True:
             rollouts = [self._rollout] if self._rollout else await asyncio.to_thread(recent_rollouts, codex_home())
             found = await asyncio.to_thread(find_exec, rollouts, call_id, code)
-            if found or not rollouts or time.monotonic() > give_up_at:
+            if found or not rollouts or time.monotonic() > deadline:
                 self._misses = 0 if found else self._misses + 1
                 return found
             await asyncio.sleep(_POLL_SECONDS)
@@ -87,7 +89,7 @@ class HostedSession:
             info = replace(thread, id=known or info.id, origin=Origin.CODEX_HOST)
         live = await self._sessions.open(info, self._hosting.settings, self._tools)
         self._hosting.show(live.session.id, Origin.CODEX_HOST)
-        theirs = self._hosting.codex_settings()  # Codex cuts the output itself; we cut our record of it alike
-        live.configure(info.cwd, theirs)
+        codex_settings = self._hosting.codex_settings()  # Codex cuts the output itself; we cut our record of it alike
+        live.configure(info.cwd, codex_settings)
         live.listeners.append(self._listener)
         return live
