@@ -20,10 +20,13 @@ from inspector.timeline.values import Outcome, Site, Status
 _ALTERED = Payload(-1, 0)
 _LETTER = re.compile(r"\\+u[0-9a-fA-F]{4}|\\+.|%[0-9a-fA-F]{2}|[^\W_]")
 _KEY_END = re.compile(r'\w*\\*"\s*:')
-_AROUND, _MOST_READ = 8, 4000
+_AROUND = 8  # characters beside the letter, by which the text's repeats are found
+_MOST_READ = 4000
 
 
 class _Made(NamedTuple):
+    """A call that a replay made."""
+
     tool: str
     site: Site | None
     arguments: str | None
@@ -40,7 +43,8 @@ async def verify_flow(pool: WorkerPool, recording: Recording, flow: Flow) -> Ver
     owners = {call.id: (cell, call) for cell in recording.cells for call in cell.calls}
     if flow.from_call not in owners or flow.to_call not in owners:
         return _unknown("The recording does not say which cell made one of the calls.")
-    source, (cell, target) = owners[flow.from_call][1], owners[flow.to_call]
+    _, source = owners[flow.from_call]
+    cell, target = owners[flow.to_call]
     # Cells meet only in the store.
     cells = [
         other
@@ -50,10 +54,12 @@ async def verify_flow(pool: WorkerPool, recording: Recording, flow: Flow) -> Ver
     plain = await _run(pool, _lenient(recording, cells), cell)
     if target.key not in plain.calls:
         return _unknown("Even with nothing altered, a replay does not reach this call.")
-    made, verdict = plain.calls[target.key], _unknown("This text has no letter that can be altered.")
+    made = plain.calls[target.key]
+    verdict = _unknown("This text has no letter that can be altered.")
     payload = source.result or source.error
     for text in _alterations(recording.texts[payload.id] if payload else "", flow.result_span):
-        verdict = _compare(made, plain, await _run(pool, _lenient(recording, cells, source, text), cell))
+        altered = await _run(pool, _lenient(recording, cells, source, text), cell)
+        verdict = _compare(made, plain, altered)
         if verdict.effect == Effect.CHANGED:
             break  # else the letter may have been one that the script looks for, or leaves out
     return verdict
@@ -64,11 +70,12 @@ def _unknown(why: str) -> Verification:
 
 
 def _compare(made: _Made, plain: _Run, altered: _Run) -> Verification:
-    before, after = Counter(plain.calls.values()), Counter(altered.calls.values())
+    before = Counter(plain.calls.values())
+    after = Counter(altered.calls.values())
     if after[made] >= before[made]:
         why = "The script took the same text from elsewhere, or the match is a coincidence."
         return Verification(Effect.UNCHANGED, f"No change: with the text altered, the call stays the same. {why}")
-    if any(other[:2] == made[:2] for other in after - before):
+    if any(other.tool == made.tool and other.site == made.site for other in after - before):
         return Verification(Effect.CHANGED, "Confirmed: with the text altered, the argument changed.")
     if altered.stopped and not plain.stopped:
         return _unknown("With the text altered, the script makes a call that the recording cannot answer.")
@@ -78,27 +85,37 @@ def _compare(made: _Made, plain: _Run, altered: _Run) -> Verification:
 def _alterations(text: str, span: tuple[int, int]) -> Iterator[str]:
     """The text with one letter changed, at the span's end and then in its middle, and likewise in its repeats."""
     start, end = span
-    letters = [
-        letter
-        for letter in _LETTER.finditer(text, start, min(end, start + _MOST_READ))
-        if (len(letter[0]) == 1 or letter[0].lstrip("\\")[1:]) and not _KEY_END.match(text, letter.start())
-    ]
-    for place in dict.fromkeys(letter.end() - 1 for letter in (*letters[-1:], *letters[len(letters) // 2 :][:1])):
-        first, last = max(place - 3 * _AROUND, start), min(place + _AROUND, end)
+    found = _LETTER.finditer(text, start, min(end, start + _MOST_READ))
+    places = [letter.end() - 1 for letter in found if _can_alter(letter)]
+    if not places:
+        return
+    for place in dict.fromkeys([places[-1], places[len(places) // 2]]):
+        first = max(place - 3 * _AROUND, start)
+        last = min(place + _AROUND, end)
         altered = text.replace(text[first:last], text[first:place] + _another(text[place]) + text[place + 1 : last])
         if is_json(altered) == is_json(text):
             yield altered
 
 
+def _can_alter(letter: re.Match[str]) -> bool:
+    """Not a short escape such as a line break's, and not part of a JSON key."""
+    is_short_escape = letter[0].startswith("\\") and len(letter[0].lstrip("\\")) <= 1
+    return not is_short_escape and not _KEY_END.match(letter.string, letter.start())
+
+
 def _another(letter: str) -> str:
-    """Of the same sort, so that patterns still match it."""
+    """Another letter of the same sort, so that patterns still match it."""
     if letter.isascii():
         return chr(ord(letter) + (-1 if letter in "9fFzZ" else 1))
-    return next((other for other in (chr(ord(letter) + 2), chr(ord(letter) - 2)) if other.isalnum()), "x")
+    neighbours = (chr(ord(letter) + 2), chr(ord(letter) - 2))
+    return next((other for other in neighbours if other.isalnum()), "x")
 
 
 def _lenient(recording: Recording, cells: list[RecordedCell], source: Entry | None = None, text: str = "") -> Recording:
-    """A call whose arguments are partial is matched by its place, so it is answered though they have changed."""
+    """Some cells of a recording, with `text` as the result of `source`.
+
+    Their arguments are marked as partial, so a call is matched by its place and answered though they have changed.
+    """
     texts = {**recording.texts, _ALTERED.id: text}
 
     def loosened(cell: RecordedCell, entry: Entry) -> Entry:

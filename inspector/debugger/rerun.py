@@ -136,7 +136,7 @@ class _RerunCell(Policy):
             playback = Playback(cell, script, self, edited=script.source != cell.source or bool(self._edits))
             played = playback.played
             worker = await context.pool.acquire(cell.entry.time_zone)
-            self._evaluation = Evaluation(worker, script, taped=bool(script.stepping))
+            self._evaluation = Evaluation(worker, script, taped=True)
             await playback.run(self._evaluation)
             context.diverged |= playback.diverged
             ending = self._ending(playback)

@@ -15,15 +15,19 @@ from inspector.timeline.events import CellEnded
 
 
 class Scratch:
+    """A throwaway run of a script on its tape."""
+
     def __init__(self, pool: WorkerPool, worker: Worker, tape: Tape, stepping: Stepping) -> None:
         self.unhooked = False
-        self._pool, self._worker = pool, worker
+        self._pool = pool
+        self._worker = worker
         self._reports: deque[Report] = deque()
         self._open = True
-        script = tape.script
-        started_at = 0 if script.started_at is None else script.started_at  # a live run's readings are all on the tape
         script = replace(
-            script, started_at=started_at, readings=tape.readings, stepping=replace(stepping, scratch=True)
+            tape.script,
+            started_at=tape.script.started_at or 0,  # a live run's readings are all on the tape
+            readings=tape.readings,
+            stepping=replace(stepping, scratch=True),
         )
         self._evaluation = Evaluation(worker, script)
         for number, reply, at in tape.deliveries:
@@ -44,9 +48,12 @@ class Scratch:
             self._evaluation.instruct(order)
 
     async def next_pause(self) -> Paused:
-        while not isinstance(report := await self._next(), Paused):
-            self.unhooked |= isinstance(report, Unhooked)
-        return report
+        while True:
+            report = await self._next()
+            if isinstance(report, Paused):
+                return report
+            if isinstance(report, Unhooked):
+                self.unhooked = True
 
     async def look(self, look: Look) -> Seen:
         self.instruct(Order(look=look))
@@ -63,6 +70,7 @@ class Scratch:
     async def _next(self) -> Report:
         while not self._reports:
             self._reports += await self._evaluation.read()
-        if isinstance(report := self._reports.popleft(), CellEnded):
+        report = self._reports.popleft()
+        if isinstance(report, CellEnded):
             raise InspectorError(report.error or "The script has ended.")
         return report
