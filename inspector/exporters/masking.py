@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 _JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 _PLACEHOLDER = re.compile(r"MASKED_(\d{1,6})")
+_PLAIN_WORDS = re.compile(r"[A-Z]?[a-z ]+|[A-Z ]+")
 _SHORTEST_PART = 8  # of a secret that truncation has cut
 _VOCABULARY = frozenset({"dialect", "medium", "part", "by", "kind", "origin"})  # fields whose words are ours
 
@@ -112,8 +113,9 @@ class Masker:
                 pieces.append("x" * (end - done))
             done = max(done, end)
         pieces.append(text[done:])
-        between_cuts = "".join(pieces).split("…")
-        return "…".join(map(self._replace_cut_ends, between_cuts))
+        parts = "".join(pieces).split("…")
+        last = len(parts) - 1
+        return "…".join(self._replace_cut_ends(part, index > 0, index < last) for index, part in enumerate(parts))
 
     def _short_secrets(self, text: str) -> Iterator[tuple[int, str]]:
         if not any(self._short.whole_words(text)):
@@ -124,13 +126,16 @@ class Masker:
             if replacement and replacement.length < SHORTEST:
                 yield start, text[start:end]
 
-    def _replace_cut_ends(self, text: str) -> str:
-        """Truncation leaves a part of a secret beside an ellipsis, or at either end of a text."""
-        if cut := self._beginnings.word_cut_short(text):
-            length, spelling = cut
+    def _replace_cut_ends(self, text: str, starts_at_cut: bool, ends_at_cut: bool) -> str:
+        """Truncation leaves a part of a secret beside an ellipsis, or at either end of a text.
+
+        Without an ellipsis, a plain word is there by chance: a passphrase may end in "password".
+        """
+        length, spelling = self._beginnings.word_cut_short(text) or (0, "")
+        if length and (ends_at_cut or not _PLAIN_WORDS.fullmatch(text[-length:])):
             text = text[:-length] + self._placeholder(self._replacements[spelling].number, length)
-        if cut := self._endings.word_cut_short(text[::-1]):
-            length, backwards = cut
+        length, backwards = self._endings.word_cut_short(text[::-1]) or (0, "")
+        if length and (starts_at_cut or not _PLAIN_WORDS.fullmatch(text[:length])):
             text = self._placeholder(self._replacements[backwards[::-1]].number, length) + text[length:]
         return text
 

@@ -160,6 +160,12 @@ def test_a_short_secret_goes_only_where_it_is_recognised():
     assert Masker(texts).masked(texts) == ["mysql -pMASKED_1 app", "the admin page"]
 
 
+def test_a_word_of_a_passphrase_goes_only_beside_a_cut():
+    masker = Masker(['PASSWORD="elephants like mountains"'])
+    texts = ["mountains of elephants", "…mountains of elephants…"]
+    assert masker.masked(texts) == [texts[0], "…MASKED_1_ of MASKED_1_…"]
+
+
 def test_a_number_stays_a_number():
     text = '{"password":48151623,"port":1}'
     assert json.loads(Masker([text]).masked(text)) == {"password": 99999901, "port": 1}
