@@ -61,7 +61,7 @@ def test_reviewing_a_session_for_injected_text(app, review, hidden_flow):
 
     show(app, "show_findings")
     assert review.findings.tree.topLevelItem(0).text(0) == "Unseen flow  ·  2 errors"
-    assert review.findings.advice.text().startswith("Print the text")
+    assert review.findings.advice.text().startswith("Read the text yourself")
     app.click(review.findings.to_flow)
     app.settle()
     assert titles(review) == ["exec_command", "page", "web__run"]
