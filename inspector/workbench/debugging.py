@@ -22,9 +22,10 @@ from inspector.timeline.debugging import Choice, DebuggerState, Decision, HeldTe
 from inspector.timeline.events import Edited, ScriptReplaced
 from inspector.timeline.values import COMMITTING, Dialect, Origin, Site
 from inspector.workbench.control import debugging as c
+from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.holding import Holding
 from inspector.workbench.live_sessions import LiveSessions
-from inspector.workbench.owner import Handlers, Owner
+from inspector.workbench.owner import Owner
 from inspector.workbench.replaying import Replaying
 
 _PARSED_AT_ONCE = 2000  # characters; a longer script is parsed in a thread
@@ -84,19 +85,19 @@ class Debugging:
         self._running: dict[tuple[str, str], _Running] = {}  # by session and cell
         self._wanted: dict[str, _Trace | None] = {}  # the cells about to start under the debugger, or traced
         self._shown: dict[str, Debugger] = {}
-        self.handlers: Handlers = {
-            c.SetBreakpoints: self._set_breakpoints,
-            c.PauseAtNextCell: self._pause_at_next_cell,
-            c.DebugScript: self._debug_script,
-            c.TraceScript: self._trace_script,
-            c.DebugRecorded: self._debug_recorded,
-            c.Pause: self._pause,
-            c.Move: self._move,
-            c.Interrupt: self._interrupt,
-            c.Detach: self._detach,
-            c.ListVariables: self._list_variables,
-            c.Evaluate: self._evaluate,
-        }
+        self.handlers = merge_handlers(
+            c.SetBreakpoints.handled_by(self._set_breakpoints),
+            c.PauseAtNextCell.handled_by(self._pause_at_next_cell),
+            c.DebugScript.handled_by(self._debug_script),
+            c.TraceScript.handled_by(self._trace_script),
+            c.DebugRecorded.handled_by(self._debug_recorded),
+            c.Pause.handled_by(self._pause),
+            c.Move.handled_by(self._move),
+            c.Interrupt.handled_by(self._interrupt),
+            c.Detach.handled_by(self._detach),
+            c.ListVariables.handled_by(self._list_variables),
+            c.Evaluate.handled_by(self._evaluate),
+        )
 
     @property
     def states(self) -> list[DebuggerState]:

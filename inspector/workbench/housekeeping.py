@@ -6,9 +6,10 @@ from functools import partial
 
 from inspector.database import changes
 from inspector.timeline.events import now
+from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.files import Delete, Prune, Pruned, Rename
 from inspector.workbench.jobs import Progress
-from inspector.workbench.owner import Handlers, Owner
+from inspector.workbench.owner import Owner
 
 _MICROSECONDS_A_DAY = 86_400 * 10**6
 
@@ -22,7 +23,11 @@ class Housekeeping:
         self._writer = owner.writer
         self._jobs = owner.jobs
         self._end_session = end_session
-        self.handlers: Handlers = {Rename: self._rename, Delete: self._delete, Prune: self._prune}
+        self.handlers = merge_handlers(
+            Rename.handled_by(self._rename),
+            Delete.handled_by(self._delete),
+            Prune.handled_by(self._prune),
+        )
 
     async def _rename(self, command: Rename) -> None:
         await self._writer.change(partial(changes.rename_session, session_id=command.session, title=command.title))

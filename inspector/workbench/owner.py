@@ -1,9 +1,8 @@
 """What the parts of the workbench share."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 from inspector.analysis.store_history import STORE_KINDS, StoreHistory
 from inspector.database.connection import Database
@@ -13,9 +12,6 @@ from inspector.errors import InspectorError
 from inspector.runtime.pool import WorkerPool
 from inspector.timeline.records import Session
 from inspector.workbench.jobs import Jobs
-
-Handlers: TypeAlias = dict[type, Callable[[Any], Awaitable[object]]]
-"""The commands that a part carries out."""
 
 
 @dataclass(slots=True)

@@ -24,7 +24,7 @@ from inspector.workbench.debugging import Debugging
 from inspector.workbench.holding import Holding
 from inspector.workbench.jobs import Progress
 from inspector.workbench.live_sessions import LiveSessions
-from inspector.workbench.owner import Handlers, Owner
+from inspector.workbench.owner import Owner
 from inspector.workbench.replaying import Replaying
 
 
@@ -53,7 +53,7 @@ class Rerunning:
         self._holding = holding
         self._guard = guard
         self._debugging = debugging
-        self.handlers: Handlers = {Rerun: self._rerun}
+        self.handlers = Rerun.handled_by(self._rerun)
 
     async def _rerun(self, command: Rerun) -> str:
         jobs = self._owner.jobs

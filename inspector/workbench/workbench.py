@@ -1,8 +1,7 @@
-"""An owner: this process's runtime, gate and writer, steered through the control interface."""
+"""An owner: this process's runtime, gate and writer, driven through the control interface."""
 
 import asyncio
 from collections.abc import Callable
-from typing import cast
 
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
@@ -13,14 +12,14 @@ from inspector.runtime.cell import Overseer
 from inspector.runtime.pool import WorkerPool
 from inspector.workbench.authoring import Authoring
 from inspector.workbench.control import CancelJob, State
-from inspector.workbench.control.command import Command, R
+from inspector.workbench.control.command import Command, R, merge_handlers
 from inspector.workbench.debugging import Debugging
 from inspector.workbench.files import Files
 from inspector.workbench.holding import Holding
 from inspector.workbench.housekeeping import Housekeeping
 from inspector.workbench.jobs import Jobs
 from inspector.workbench.live_sessions import LiveSessions
-from inspector.workbench.owner import Handlers, Owner
+from inspector.workbench.owner import Owner
 from inspector.workbench.questions import Questions
 from inspector.workbench.replaying import Replaying
 from inspector.workbench.rerunning import Rerunning
@@ -30,6 +29,8 @@ from inspector.workbench.tooling import Tooling
 
 
 class Workbench:
+    """Wires this process's parts together, and passes each command to the part that handles it."""
+
     def __init__(self, database: Database, agent: str | None = None) -> None:
         """Needs a running event loop. `agent` names whom it serves, if that is not the user."""
         self._agents = [agent] if agent else []
@@ -40,7 +41,8 @@ class Workbench:
             on_failure=lambda problem: loop.call_soon_threadsafe(self._set_recording_problem, problem),
             on_resume=lambda: loop.call_soon_threadsafe(self._set_recording_problem, None),
         )
-        owner = self.owner = Owner(database, Reader(database), writer, WorkerPool(), Jobs(self._changed), self._changed)
+        owner = Owner(database, Reader(database), writer, WorkerPool(), Jobs(self._changed), self._changed)
+        self.owner = owner
         self._files = Files(database, owner.jobs, self._changed)
         self.questions = Questions(self._changed)
         self._tooling: Tooling = Tooling(owner, lambda session: session in self.live.running)
@@ -50,24 +52,27 @@ class Workbench:
         self._reviewing = Reviewing(owner, replaying, self._tooling)
         self._holding = Holding(self._changed)
         self._debugging = Debugging(owner, self.live, replaying, self._holding)
-        self._handlers: Handlers = {
-            **self._holding.handlers,
-            **Sharing(owner, replaying, self._reviewing).handlers,
-            **self._debugging.handlers,
-            **Rerunning(owner, self.live, replaying, self._holding, self._reviewing.stage, self._debugging).handlers,
-            CancelJob: self._cancel_job,
-            **self._files.handlers,
-            **self.questions.handlers,
-            **self._tooling.handlers,
-            **self.live.handlers,
-            **replaying.handlers,
-            **self._authoring.handlers,
-            **self._reviewing.handlers,
-            **Housekeeping(owner, self._end_session).handlers,
-        }
+        sharing = Sharing(owner, replaying, self._reviewing)
+        rerunning = Rerunning(owner, self.live, replaying, self._holding, self._reviewing.stage, self._debugging)
+        housekeeping = Housekeeping(owner, self._end_session)
+        self._handlers = merge_handlers(
+            self._holding.handlers,
+            sharing.handlers,
+            self._debugging.handlers,
+            rerunning.handlers,
+            CancelJob.handled_by(self._cancel_job),
+            self._files.handlers,
+            self.questions.handlers,
+            self._tooling.handlers,
+            self.live.handlers,
+            replaying.handlers,
+            self._authoring.handlers,
+            self._reviewing.handlers,
+            housekeeping.handlers,
+        )
 
     async def send(self, command: Command[R]) -> R:
-        return cast(R, await self._handlers[type(command)](command))
+        return await self._handlers[type(command)](command)
 
     def state(self) -> State:
         return State(
