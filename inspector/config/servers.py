@@ -1,11 +1,14 @@
 """The settings of an MCP server."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
+from inspector.config.shell import union
 from inspector.config.table import Pairs, Table
 
-STARTUP_TIMEOUT_SEC, TOOL_TIMEOUT_SEC = 30.0, 300.0
+STARTUP_TIMEOUT_SEC = 30.0
+TOOL_TIMEOUT_SEC = 300.0
+APPROVAL_MODES = ("prompt", "writes", "auto", "approve")  # the strictest first
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,13 +31,36 @@ class ServerSettings:
     disabled_tools: tuple[str, ...] = ()
     supports_parallel_tool_calls: bool = False
     required: bool = False
+    default_approval_mode: str = "auto"
+    approval_modes: Pairs = ()  # of single tools, by the server's own names
 
     def allows(self, tool: str) -> bool:
         return tool not in self.disabled_tools and (self.enabled_tools is None or tool in self.enabled_tools)
 
+    def approval_mode(self, tool: str) -> str:
+        return dict(self.approval_modes).get(tool, self.default_approval_mode)
+
+    def narrowed_by(self, other: "ServerSettings") -> "ServerSettings":
+        """This server, with only the tools that both allow and the stricter of their approval modes."""
+        enabled = other.enabled_tools if self.enabled_tools is None else tuple(filter(other.allows, self.enabled_tools))
+        named = sorted(dict(self.approval_modes + other.approval_modes))
+        modes = tuple((tool, _stricter(self.approval_mode(tool), other.approval_mode(tool))) for tool in named)
+        return replace(
+            self,
+            enabled_tools=enabled,
+            disabled_tools=union(self.disabled_tools, other.disabled_tools),
+            default_approval_mode=_stricter(self.default_approval_mode, other.default_approval_mode),
+            approval_modes=modes,
+        )
+
+
+def _stricter(first: str, second: str) -> str:
+    return min(first, second, key=APPROVAL_MODES.index)
+
 
 def read_server(table: Table) -> ServerSettings:
-    command, url = table.text("command") or None, table.text("url") or None
+    command = table.text("command") or None
+    url = table.text("url") or None
     if command and url:
         raise table.error(None, "has both a command and a url; remove one")
     if not command and not url:
@@ -43,6 +69,9 @@ def read_server(table: Table) -> ServerSettings:
         raise table.error("url", "must be an http:// or https:// address")
     startup_ms = table.duration("startup_timeout_ms")
     startup_sec = table.duration("startup_timeout_sec") or (startup_ms and startup_ms / 1000)
+    tools = table.table("tools")
+    named = [name for name in sorted(tools.values) if "approval_mode" in tools.table(name).values]
+    omitted = "code_mode" in (table.texts("omit_tools_from") or ())
     return ServerSettings(
         name=table.path[-1],
         command=command,
@@ -56,11 +85,19 @@ def read_server(table: Table) -> ServerSettings:
         env_http_headers=table.text_pairs("env_http_headers"),
         startup_timeout_sec=startup_sec or STARTUP_TIMEOUT_SEC,
         tool_timeout_sec=table.duration("tool_timeout_sec") or TOOL_TIMEOUT_SEC,
-        enabled_tools=table.texts("enabled_tools"),
+        enabled_tools=() if omitted else table.texts("enabled_tools"),
         disabled_tools=table.texts("disabled_tools") or (),
         supports_parallel_tool_calls=table.flag("supports_parallel_tool_calls"),
         required=table.flag("required"),
+        default_approval_mode=_approval_mode(table, "default_tools_approval_mode"),
+        approval_modes=tuple((name, _approval_mode(tools.table(name), "approval_mode")) for name in named),
     )
+
+
+def _approval_mode(table: Table, key: str) -> str:
+    """`restrictions` refuses a run under an unknown mode."""
+    mode = table.values.get(key, "auto")
+    return str(mode) if mode in APPROVAL_MODES else "prompt"
 
 
 def _variable_names(table: Table) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""The settings, read from a Codex-style config.toml. Unknown keys are ignored, so a user's own file works as it is."""
+"""The settings, read from a config.toml in Codex's form, so that a user's own file works as it is."""
 
 import tomllib
 from collections.abc import Iterator
@@ -6,10 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from inspector.config.own_keys import unknown_key_warnings
+from inspector.config.permissions import read_permissions
+from inspector.config.restrictions import unenforceable
 from inspector.config.search import SearchSettings, read_provider, read_search
 from inspector.config.servers import ServerSettings as ServerSettings
 from inspector.config.servers import read_server
-from inspector.config.shell import FULL_ACCESS, SandboxSettings, ShellSettings, read_sandbox, read_shell
+from inspector.config.shell import FULL_ACCESS, READ_ONLY, SandboxSettings, ShellSettings, read_sandbox, read_shell
 from inspector.config.syntax_advice import with_advice
 from inspector.config.table import Table
 from inspector.errors import InspectorError
@@ -29,6 +32,8 @@ class GuardSettings:
 
 @dataclass(frozen=True, slots=True)
 class Settings:
+    """All that the inspector takes from a configuration."""
+
     servers: tuple[ServerSettings, ...] = ()  # the enabled ones, in the file's order
     ask_approval: bool = True
     tool_output_token_limit: int | None = None
@@ -40,10 +45,19 @@ class Settings:
     shell: ShellSettings = field(default_factory=ShellSettings)
     search: SearchSettings | None = None
     unused: tuple[ServerSettings, ...] = ()  # disabled servers and all providers, whose credentials are secret too
+    may_escalate: bool = True  # where approvals are asked, a command may ask to run outside the sandbox
+    view_image: bool = True
+    excluded_namespaces: tuple[str, ...] = ()  # scripts get no tool of these
+    refusals: tuple[str, ...] = ()  # restrictions that we cannot enforce, so that no live run may start
+    warnings: tuple[str, ...] = ()
 
 
 def load_settings(path: Path) -> Settings:
-    return parse_settings(read_configuration(path), path)
+    return read_settings(load_table(path))
+
+
+def load_table(path: Path) -> Table:
+    return parse_table(read_configuration(path), path)
 
 
 def read_configuration(path: Path) -> str:
@@ -65,30 +79,58 @@ def parse_table(text: str, origin: Path) -> Table:
 
 
 def parse_settings(text: str, origin: Path) -> Settings:
-    root = parse_table(text, origin)
+    return read_settings(parse_table(text, origin))
+
+
+def read_settings(root: Table) -> Settings:
+    features = root.table("features")
+    tools = root.table("tools")
+    code_mode = _code_mode(features)
     tables = map(root.table("mcp_servers").table, root.table("mcp_servers").values)
     servers = tuple(read_server(table) for table in tables if table.flag("enabled", default=True))
-    sandbox = read_sandbox(root)
+    sandbox = _sandbox(root)
+    excluded = code_mode.texts("excluded_tool_namespaces") or ()
+    direct_only = code_mode.texts("direct_only_tool_namespaces") or ()
     return Settings(
         servers=servers,
         ask_approval=_asks_approval(root),
         tool_output_token_limit=root.count("tool_output_token_limit"),
-        default_exec_yield_time_ms=_exec_yield_time(root.table("features")),
+        default_exec_yield_time_ms=code_mode.count("default_exec_yield_time_ms"),
         guard=_guard(root.table("inspector").table("guard")),
-        update_plan=root.table("tools").switch("update_plan"),
+        update_plan=tools.switch("update_plan"),
         sandbox=sandbox,
         shell=read_shell(root),
         search=read_search(root, sandboxed=sandbox.mode != FULL_ACCESS),
         unused=tuple(_unused(root, servers)),
+        may_escalate=_may_escalate(root),
+        view_image=features.switch("view_image", default=True) and tools.switch("view_image", default=True),
+        excluded_namespaces=excluded + direct_only,
+        refusals=unenforceable(root, sandbox),
+        warnings=unknown_key_warnings(root),
     )
 
 
+def _sandbox(root: Table) -> SandboxSettings:
+    by_mode = read_sandbox(root)
+    try:
+        by_profile = read_permissions(root)
+    except InspectorError:  # it is among the refusals
+        return SandboxSettings(READ_ONLY, private_tmp=False)
+    if by_profile is None:
+        return by_mode
+    if "sandbox_mode" in root.values:
+        return by_profile.narrowed_by(by_mode)
+    return by_profile
+
+
 def _guard(table: Table) -> GuardSettings:
-    default, untrusted, sensitive = GuardSettings(), table.texts("untrusted"), table.texts("sensitive")
+    default = GuardSettings()
+    untrusted = table.texts("untrusted")
+    sensitive = table.texts("sensitive")
     return GuardSettings(
-        table.choice("unseen_flow", "allow", "ask", "deny"),
-        default.untrusted if untrusted is None else untrusted,
-        default.sensitive if sensitive is None else sensitive,
+        unseen_flow=table.choice("unseen_flow", "allow", "ask", "deny"),
+        untrusted=default.untrusted if untrusted is None else untrusted,
+        sensitive=default.sensitive if sensitive is None else sensitive,
     )
 
 
@@ -97,13 +139,22 @@ def _asks_approval(root: Table) -> bool:
     return granular or root.choice("approval_policy", *_APPROVAL_POLICIES) != "never"
 
 
-def _exec_yield_time(features: Table) -> int | None:
+def _may_escalate(root: Table) -> bool:
+    if not isinstance(root.values.get("approval_policy"), dict):
+        return True
+    policy = root.table("approval_policy")
+    rejected = policy.table("reject").flag("sandbox_approval")  # the older form
+    return policy.table("granular").flag("sandbox_approval", default=True) and not rejected
+
+
+def _code_mode(features: Table) -> Table:
+    """The options of code mode. The plain flag has none."""
     code_mode = features.values.get("code_mode", True)
     if isinstance(code_mode, bool):
-        return None
+        return Table({}, features.origin)
     if not isinstance(code_mode, dict):
         raise features.error("code_mode", "must be true, false or a table")
-    return features.table("code_mode").count("default_exec_yield_time_ms")
+    return features.table("code_mode")
 
 
 def _unused(root: Table, used: tuple[ServerSettings, ...]) -> Iterator[ServerSettings]:
@@ -111,5 +162,6 @@ def _unused(root: Table, used: tuple[ServerSettings, ...]) -> Iterator[ServerSet
         tables = root.table(key)
         for name in tables.values:
             with suppress(InspectorError):  # a mistake in what is not used stops nothing
-                if (endpoint := read(tables.table(name))) not in used:
+                endpoint = read(tables.table(name))
+                if endpoint not in used:
                     yield endpoint

@@ -22,7 +22,8 @@ class Planner(Protocol):
     def approval_scope(self) -> object:
         """An approval for the session holds until this value changes."""
 
-    async def plan(self, request: Request) -> CallPlan: ...
+    async def plan(self, request: Request) -> CallPlan:
+        """Its `needs_approval` already follows the approval policy that holds in the working directory."""
 
 
 class Approvals(Stage):
@@ -45,7 +46,7 @@ class Approvals(Stage):
         if plan.needs_approval:
             once_only = plan.warning is not None
             question = Question(request, warning=plan.warning, excerpt=plan.excerpt, once_only=once_only)
-            refusal = await self.refusal(question)
+            refusal = await self._ask(question)
             if refusal:
                 return refusal
         return await plan.run()
@@ -54,6 +55,9 @@ class Approvals(Stage):
         """None if the call may run. Neither the policy nor an earlier yes answers a question that is `once_only`."""
         if not (question.once_only or self._seat.settings().ask_approval):
             return None
+        return await self._ask(question)
+
+    async def _ask(self, question: Question) -> Reply | None:
         request = question.request
         name = request.tool.name
         approval, reason = await self._decide(question)
@@ -71,7 +75,8 @@ class Approvals(Stage):
 
     async def _plan(self, request: Request, onward: Onward) -> CallPlan:
         if not self._planner:
-            return CallPlan(partial(onward, request), needs_approval(request.tool))
+            asks = self._seat.settings().ask_approval and needs_approval(request.tool)
+            return CallPlan(partial(onward, request), asks)
         if self._planner.approval_scope != self._scope:
             self._scope = self._planner.approval_scope
             self.forget()

@@ -35,6 +35,7 @@ class ServerStatus:
     stderr: str  # the last few kB, with our own notes marked [inspector]
     required: bool
     left_out: tuple[tuple[str, str], ...] = ()  # tools that Codex would not offer, each with the reason
+    has_started: bool = False  # it has been ready, whatever its state is now
 
 
 class McpServers:
@@ -85,6 +86,12 @@ class McpServers:
                 self._servers[name] = _Server(old.settings, self._cwd, self._on_change)
                 self._servers[name].start()
 
+    async def reconnect(self) -> None:
+        """Try again the HTTP servers that have given up, if they are required or have worked before."""
+        for name, server in list(self._servers.items()):
+            if server.settings.url and server.is_worth_retrying():
+                await self.restart(name)
+
     def clashes(self) -> list[tuple[str, str, str]]:
         """The script's name, the server and its own name, for each tool that has a hash in place of a plain name."""
         routes = ((name, server.settings.name, tool) for name, (server, tool) in self._routes.items())
@@ -132,8 +139,19 @@ class _Server:
         self._connection: Connection | None = None
 
     def status(self) -> ServerStatus:
-        name, required, left_out = self.settings.name, self.settings.required, tuple(self._left_out.items())
-        return ServerStatus(name, self._state, self._cause, self.log.tail(), required, left_out)
+        return ServerStatus(
+            name=self.settings.name,
+            state=self._state,
+            cause=self._cause,
+            stderr=self.log.tail(),
+            required=self.settings.required,
+            left_out=tuple(self._left_out.items()),
+            has_started=self._was_ready,
+        )
+
+    def is_worth_retrying(self) -> bool:
+        ended = self._owner is not None and self._owner.done() and self._state == FAILED
+        return ended and (self.settings.required or self._was_ready)
 
     def start(self) -> None:
         if self._owner is None and not self.stopping:

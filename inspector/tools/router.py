@@ -23,7 +23,14 @@ S = TypeVar("S", bound=LiveSource)
 def offered_tools(settings: Settings, servers: McpServers) -> list[Tool]:
     """The tools of all sources, sorted by name. Starts nothing."""
     tools = [tool for source in TOOL_SOURCES for tool in source.tools(settings, servers)]
+    tools = [tool for tool in tools if not any(_is_in(tool, name) for name in settings.excluded_namespaces)]
     return sorted(tools, key=lambda tool: tool.name)
+
+
+def _is_in(tool: Tool, namespace: str) -> bool:
+    if namespace == "functions":  # Codex's name for the tools that have no namespace
+        return "__" not in tool.name
+    return tool.name.startswith(namespace.removesuffix("__") + "__")
 
 
 class ToolRouter:
@@ -49,7 +56,9 @@ class ToolRouter:
             error = reply.error and masker.mask(reply.error)
             return Reply(result, error)
 
-        return replace(plan, run=run_masked)
+        # The policy "never" does not answer a warning.
+        may_ask = context.place.settings.ask_approval or plan.warning is not None
+        return replace(plan, run=run_masked, needs_approval=plan.needs_approval and may_ask)
 
     async def close(self) -> None:
         await asyncio.gather(*(source.close() for source in self._sources))

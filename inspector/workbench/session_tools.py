@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from inspector.errors import InspectorError
 from inspector.gate.gate import Seat
 from inspector.runtime.session import new_cell_key
 from inspector.runtime.tool_source import Reply, Request, Tool
@@ -37,6 +38,8 @@ class LiveTools:
         self._offline = offline
         if offline:  # no call will reach a server
             return
+        toolbox.check_restrictions()
+        await toolbox.servers.reconnect()
         await toolbox.start()
         for server in toolbox.servers.statuses():
             self.note(server)
@@ -48,6 +51,10 @@ class LiveTools:
         return self.toolbox.tools
 
     async def plan(self, request: Request) -> CallPlan:
+        try:
+            self.toolbox.check_restrictions()  # a cell that began before an edit may still be running
+        except InspectorError as error:
+            return CallPlan.answering(Reply(error=str(error)))
         return await self._router.plan(request, self._context)
 
     async def call(self, request: Request) -> Reply:

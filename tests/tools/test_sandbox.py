@@ -151,3 +151,19 @@ def test_approve_all_does_not_lift_the_sandbox(case, request, sandbox, tmp_path)
     assert done.returncode == 1
     assert "--approve-all does not lift the sandbox" in done.stderr
     assert not (tmp_path / "work" / "ran").exists()
+
+
+@pytest.mark.parametrize("kind", ["SOCK_DGRAM", "SOCK_RAW", "SOCK_DGRAM | SOCK_NONBLOCK"])
+async def test_a_socket_pair_cannot_send_to_a_socket_outside(sandbox, session, monkeypatch, kind):
+    monkeypatch.chdir(session.workspace.parent)  # keeps the socket's path short
+    script = (
+        "from socket import *; socketpair(); socketpair(type=SOCK_SEQPACKET); print('pairs work');"
+        f"socketpair(AF_UNIX, {kind})[0].sendto(b'x', '../s')"
+    )
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as outside:
+        outside.bind("s")
+        output = (await session.sh(shlex.join([sys.executable, "-uc", script])))["output"]
+        assert output.startswith("pairs work")
+        assert "PermissionError" in output
+        with pytest.raises(BlockingIOError):
+            outside.recv(1)

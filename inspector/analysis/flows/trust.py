@@ -15,6 +15,9 @@ def is_untrusted(guard: GuardSettings, tool: str) -> bool:
 
 
 def is_sensitive(guard: GuardSettings, tool: str, read_only: bool) -> bool:
+    """A tool's exact name counts for more than its server's claim that it is read-only."""
+    if tool in guard.sensitive:
+        return True
     exempt = read_only and tool.startswith("mcp__")
     return not exempt and any(fnmatchcase(tool, pattern) for pattern in guard.sensitive)
 

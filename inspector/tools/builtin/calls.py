@@ -84,7 +84,8 @@ class BuiltInCalls:
         await asyncio.gather(self._launcher.close(), self.shell.stop())
 
     async def _exec_command(self, call: a.ExecCommand, place: Place) -> Plan:
-        settings, cwd = place.settings, place.sandbox.workspace / (call.workdir or "")
+        settings = place.settings
+        cwd = place.sandbox.workspace / (call.workdir or "")
         wider = call.sandbox_permissions not in (None, "use_default")
         if call.login and not settings.shell.allow_login:
             raise InspectorError("login shells are switched off by allow_login_shell; leave out `login`")
@@ -92,6 +93,10 @@ class BuiltInCalls:
             raise InspectorError('`justification` needs sandbox_permissions: "require_escalated"')
         if wider and not settings.ask_approval:
             raise InspectorError('wider permissions need the user\'s approval, and approval_policy is "never"')
+        if wider and not settings.may_escalate:
+            raise InspectorError("approval_policy does not let a command ask for wider permissions")
+        if call.tty and not settings.shell.allow_tty:
+            raise InspectorError("terminals are switched off by features.unified_exec_tty; leave out `tty`")
         script = call.cmd.strip()
         if script.startswith(BEGIN) and script.endswith(END):
             raise InspectorError("this is a patch, not a command; pass it to apply_patch")
@@ -100,6 +105,8 @@ class BuiltInCalls:
         warning = await _unsandboxed(place, "This command")
         if wider and place.sandbox.wanted:
             warning = "This command asks to run outside the sandbox, with all your permissions."
+        if warning and settings.sandbox.denied:
+            raise InspectorError(f"default_permissions denies paths, which only the sandbox can enforce. {warning}")
         sandboxed = place.sandbox.wanted and not warning
         command = shell_command(call.cmd, call.shell, settings.shell.allow_login and call.login is not False)
         launch = partial(self._launcher.launch, place, command, cwd, sandboxed)
@@ -110,6 +117,8 @@ class BuiltInCalls:
         command = self.shell.find(call.session_id)
         types = command.process.tty and call.chars not in ("", INTERRUPT)
         outside = types and place.sandbox.wanted and not command.process.sandboxed
+        if outside and place.settings.sandbox.denied:
+            raise InspectorError("default_permissions denies paths, and this command runs outside the sandbox")
         warning = "This types into a command that runs outside the sandbox." if outside else None
         return Plan("write_stdin", partial(self.shell.write, call), types, warning, command.line if outside else None)
 

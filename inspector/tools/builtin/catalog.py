@@ -172,6 +172,8 @@ def missing_tools(settings: Settings) -> dict[str, str]:
     missing: dict[str, str] = {}
     if not settings.shell.enabled:
         missing |= {tool.name: "Remove shell_tool = false from [features] in the configuration." for tool in _SHELL}
+    if not settings.view_image:
+        missing["view_image"] = "Remove view_image = false from [features] or [tools] in the configuration."
     if not settings.update_plan:
         missing[_PLAN.name] = "As in Codex, it needs enabled = true under [tools.update_plan] in the configuration."
     if advice := _search_advice(settings):

@@ -31,8 +31,9 @@ def shell_environment(settings: Settings, masker: Masker) -> dict[str, str]:
         if _matches(name, inherited) and not _matches(name, policy.exclude)
         if name not in secret and (name in _CORE or not masker.finds(value))
     } | dict(policy.variables)
-    kept = {name: value for name, value in variables.items() if _matches(name, policy.include_only or ("*",))}
-    return kept | _PLAIN_OUTPUT
+    for patterns in policy.include_lists:
+        variables = {name: value for name, value in variables.items() if _matches(name, patterns)}
+    return variables | _PLAIN_OUTPUT
 
 
 def shell_command(script: str, asked_for: str | None, login: bool) -> list[str]:

@@ -10,7 +10,6 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import inspector
 from inspector.config.locations import helper_command
 from inspector.config.settings import Settings
 from inspector.errors import InspectorError
@@ -48,7 +47,7 @@ class Launcher:
             if not cwd.is_dir():
                 raise InspectorError(f"the directory {cwd} does not exist")
             return Launch(command, cwd, environment)
-        own_code = Path(inspector.__file__).parent, *map(Path, (sys.executable, sys.prefix, sys.base_prefix))
+        own_code = Path(__file__).parents[2], *map(Path, (sys.executable, sys.prefix, sys.base_prefix))
         options = sandbox.options(scratch / "tmp", (scratch, *own_code))
         in_tmp = sandbox.private_tmp and cwd.is_relative_to(TMP) and (scratch / "tmp" / cwd.relative_to(TMP)).is_dir()
         if not (in_tmp or cwd.is_dir()):

@@ -1,6 +1,7 @@
 """What a command may read and write, and the bubblewrap options that enforce it."""
 
 import asyncio
+import glob
 import os
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from inspector.config.shell import FULL_ACCESS, READ_ONLY, SandboxSettings
@@ -22,23 +24,32 @@ _ISOLATION = (
     *("--ro-bind", "/", "/"),
 )
 _DEVICES = ("--dev", "/dev", "--proc", "/proc")
+_MOST_DENIED = 1000  # each is a mount
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_ADVICE = (
+    "AppArmor blocks bubblewrap, as it does on Ubuntu 24.04. To allow it, run: sudo apt install apparmor-profiles && "
+    "sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && "
+    "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"
+)
 
 
 class Sandbox:
+    """The sandbox settings, resolved for one working directory."""
+
     def __init__(self, settings: SandboxSettings, workspace: Path, hidden: Iterable[Path]) -> None:
-        self.settings, self.workspace = settings, _real(workspace)
+        self.settings = settings
+        self.workspace = _real(workspace)
         self.wanted = settings.mode != FULL_ACCESS
         self._hidden = sorted({_real(path) for path in hidden})
-        named = {self.workspace, *(_absolute(root, self.workspace) for root in settings.writable_roots)}
-        # A command could turn a root that lies inside another into a symlink to anywhere.
-        outermost = {_real(root) for root in named if root == self.workspace or named.isdisjoint(root.parents)}
-        self._roots = [] if settings.mode == READ_ONLY else sorted(outermost)
+        self._roots = self._writable_roots()
         self.private_tmp = settings.private_tmp and not _within(TMP, self._roots)
 
     def describe(self) -> str:
         if not self.wanted:
             return "no sandbox"
-        return f"{self.settings.mode}, {'with' if self.settings.network else 'no'} network"
+        network = "with network" if self.settings.network else "no network"
+        denials = ", with denied paths" if self.settings.denied else ""
+        return f"{self.settings.mode}, {network}{denials}"
 
     @property
     def program(self) -> str | None:
@@ -53,7 +64,8 @@ class Sandbox:
             return None
         if not sys.platform.startswith("linux"):
             return "the sandbox needs Linux"
-        if not (program := self.program):
+        program = self.program
+        if not program:
             return "bubblewrap (bwrap) is not installed"
         return await asyncio.to_thread(_try, program)
 
@@ -61,13 +73,15 @@ class Sandbox:
         if not self.wanted:
             return Rules()
         scratch = str(TMP) if enforced and self.private_tmp else None
-        protected, hidden = tuple(map(str, self._protected())), tuple(map(str, self._hidden))
+        protected = tuple(map(str, self._protected()))
+        hidden = tuple(map(str, self._unreadable()))
         return Rules(list(map(str, self._roots)), scratch, protected, hidden)
 
     def options(self, tmp: Path, needed: Iterable[Path]) -> list[str]:
         """`tmp` is the session's own /tmp. What is `needed` stays readable wherever it is."""
         if self.workspace in self._hidden:
             raise InspectorError(f"the sandbox hides the working directory {self.workspace}; choose another")
+        unreadable = self._unreadable()
         roots = [root for root in self._roots if root.exists()]
         needed = {self.workspace, *roots, *map(_real, needed)}
         mounts: dict[Path, tuple[str, ...]] = {}
@@ -84,16 +98,16 @@ class Sandbox:
                     (tmp / path.name).unlink()
         hidden = [
             path
-            for path in self._hidden
-            if path.exists() and not self._hiding(path.parent)
+            for path in unreadable
+            if path.exists() and not self._hiding(path.parent, unreadable)
             if not (self.private_tmp and TMP in path.parents and not _within(path, shown_in_tmp))
         ]
-        protected = [path for path in self._protected() if path.exists() and not self._hiding(path)]
+        protected = [path for path in self._protected() if path.exists() and not self._hiding(path, unreadable)]
         bind("--ro-bind", (path for path in needed if _within(path.parent, hidden)))
         bind("--bind", roots)
         # A mount point cannot be renamed, so nothing above a guarded path can be swapped for a copy.
         above = {parent for path in hidden + protected for parent in path.parents}
-        bind("--bind", (path for path in above if _within(path, roots) and not self._hiding(path)))
+        bind("--bind", (path for path in above if _within(path, roots) and not self._hiding(path, unreadable)))
         bind("--ro-bind", protected)
         for path in hidden:
             mounts[path] = ("--tmpfs", str(path)) if path.is_dir() else ("--ro-bind", os.devnull, str(path))
@@ -102,13 +116,45 @@ class Sandbox:
         options += [word for path in hidden if path.is_dir() for word in ("--remount-ro", str(path))]
         return options if self.settings.network else [*options, "--unshare-net"]
 
-    def _hiding(self, path: Path) -> list[Path]:
+    def _writable_roots(self) -> list[Path]:
+        if self.settings.mode == READ_ONLY:
+            return []
+        if self.settings.layers:
+            layers = [Sandbox(layer, self.workspace, self._hidden) for layer in self.settings.layers]
+            candidates = {root for layer in layers for root in layer._roots}
+            return sorted(root for root in candidates if all(layer._may_write(root) for layer in layers))
+        named = {_absolute(root, self.workspace) for root in self.settings.writable_roots}
+        if self.settings.workspace_writable:
+            named.add(self.workspace)
+        # A command could turn a root that lies inside another into a symlink to anywhere.
+        return sorted({_real(root) for root in named if root == self.workspace or named.isdisjoint(root.parents)})
+
+    def _may_write(self, path: Path) -> bool:
+        if path in self._roots:
+            return True
+        guarded = _within(path, self._protected()) or self._hiding(path, self._unreadable())
+        return _within(path, self._roots) and not guarded
+
+    def _unreadable(self) -> list[Path]:
+        """The hidden paths and the denied ones. Patterns are matched anew for each call."""
+        denied: set[Path] = set()
+        for pattern in self.settings.denied:
+            denied.update(map(_real, islice(_matches(pattern, self.workspace), _MOST_DENIED + 1)))
+            if len(denied) > _MOST_DENIED:
+                raise InspectorError(f"default_permissions denies over {_MOST_DENIED:,} paths; deny their folders")
+        if self._hiding(self.workspace, denied):
+            raise InspectorError(f"default_permissions denies the working directory {self.workspace}; choose another")
+        return sorted({*self._hidden, *denied})
+
+    def _hiding(self, path: Path, unreadable: Iterable[Path]) -> list[Path]:
         """The hidden paths that cover this one. A workspace inside one of them is not covered."""
         shown = [root for root in self._roots if path.is_relative_to(root)]
-        covering = filter(path.is_relative_to, self._hidden)
+        covering = {path, *path.parents}.intersection(unreadable)
         return [hidden for hidden in covering if not any(hidden in root.parents for root in shown)]
 
     def _protected(self) -> Iterator[Path]:
+        read_only = (_real(_absolute(name, self.workspace)) for name in self.settings.read_only)
+        yield from (path for path in read_only if _within(path, self._roots))
         for root in self._roots:
             paths = [root / name for name in _PROTECTED]
             if (root / ".git").is_file():  # a worktree or submodule, which names its real folder
@@ -124,14 +170,30 @@ def _try(program: str) -> str | None:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, cwd="/")
     except (OSError, subprocess.TimeoutExpired) as error:
         return f"bubblewrap does not run ({error})"
-    return f"bubblewrap fails ({done.stderr.decode(errors='replace').strip()[:300]})" if done.returncode else None
+    if not done.returncode:
+        return None
+    problem = f"bubblewrap fails ({done.stderr.decode(errors='replace').strip()[:300]})"
+    with suppress(OSError):
+        if _APPARMOR_SWITCH.read_bytes().strip() == b"1":
+            return f"{problem}. {_APPARMOR_ADVICE}"
+    return problem
+
+
+def _matches(pattern: str, workspace: Path) -> Iterable[Path]:
+    """A plain path matches whether or not it exists."""
+    if not glob.has_magic(pattern):
+        return [_absolute(pattern, workspace)]
+    parts = Path(pattern).parts
+    plain = next(index for index, part in enumerate(parts) if glob.has_magic(part))
+    folder = _absolute(str(Path(*parts[:plain])), workspace)
+    return folder.glob(str(Path(*parts[plain:])))
 
 
 def _absolute(name: str, start: Path) -> Path:
     try:
         return Path(os.path.normpath(start / Path(name).expanduser()))
     except RuntimeError:
-        raise InspectorError(f"sandbox_workspace_write.writable_roots: the user of {name} is unknown") from None
+        raise InspectorError(f"{name}, in writable_roots or a permission profile, names an unknown user") from None
 
 
 def _real(path: Path) -> Path:

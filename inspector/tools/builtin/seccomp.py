@@ -6,32 +6,75 @@ A network namespace does not cover sockets in the file system, and those of a de
 import errno
 import platform
 import struct
+from typing import NamedTuple
 
-_MACHINES = {"x86_64": (0xC000003E, 41), "aarch64": (0xC00000B7, 198)}  # the audit number, and that of socket()
-_IO_URING_SETUP, _FIRST_X32_CALL = 425, 0x40000000
-_AF_INET, _AF_INET6, _AF_NETLINK = 2, 10, 16  # all confined by the namespace
-_LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
-_CALL, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16  # offsets in seccomp_data
+
+class _Machine(NamedTuple):
+    audit_number: int
+    socket_call: int
+    socketpair_call: int
+
+
+class _Step(NamedTuple):
+    """One instruction. A test goes to the label `if_so` or `if_not`, or else to the next step."""
+
+    operation: int
+    operand: int
+    if_so: str | None = None
+    if_not: str | None = None
+    label: str | None = None
+
+
+_MACHINES = {"x86_64": _Machine(0xC000003E, 41, 53), "aarch64": _Machine(0xC00000B7, 198, 199)}
+_IO_URING_SETUP = 425
+_FIRST_X32_CALL = 0x40000000
+_CONFINED_FAMILIES = (2, 10, 16)  # AF_INET, AF_INET6 and AF_NETLINK, which the namespace confines
+_CONNECTED_TYPES = (1, 5)  # SOCK_STREAM and SOCK_SEQPACKET; one end of a datagram pair can send to any path
+_TYPE_MASK = 0xF
+
+_LOAD = 0x20
+_AND = 0x54
+_IF_EQUAL = 0x15
+_IF_AT_LEAST = 0x35
+_RETURN = 0x06
+_DENY = 0x00050000 | errno.EPERM
+_ALLOW = 0x7FFF0000
+
+# Offsets in seccomp_data.
+_CALL = 0
+_ARCHITECTURE = 4
+_FIRST_ARGUMENT = 16
+_SECOND_ARGUMENT = 24
 
 
 def socket_filter() -> bytes | None:
     """A classic BPF program, or None for a processor whose numbers we do not know."""
-    if platform.machine() not in _MACHINES:
+    machine = _MACHINES.get(platform.machine())
+    if not machine:
         return None
-    architecture, socket_call = _MACHINES[platform.machine()]
-    steps = [  # an operation, its operand, and where to go if it holds and if it does not
-        (_LOAD, _ARCHITECTURE, "next", "next"),
-        (_IF_EQUAL, architecture, "next", "deny"),
-        (_LOAD, _CALL, "next", "next"),
-        (_IF_AT_LEAST, _FIRST_X32_CALL, "deny", "next"),
-        (_IF_EQUAL, _IO_URING_SETUP, "deny", "next"),  # a ring can open sockets without the system call
-        (_IF_EQUAL, socket_call, "next", "allow"),
-        (_LOAD, _FIRST_ARGUMENT, "next", "next"),
-        *((_IF_EQUAL, family, "allow", "next") for family in (_AF_INET, _AF_INET6, _AF_NETLINK)),
-    ]
+    return _assemble(
+        _Step(_LOAD, _ARCHITECTURE),
+        _Step(_IF_EQUAL, machine.audit_number, if_not="deny"),
+        _Step(_LOAD, _CALL),
+        _Step(_IF_AT_LEAST, _FIRST_X32_CALL, if_so="deny"),
+        _Step(_IF_EQUAL, _IO_URING_SETUP, if_so="deny"),  # a ring can open sockets without the system call
+        _Step(_IF_EQUAL, machine.socketpair_call, if_so="socketpair"),
+        _Step(_IF_EQUAL, machine.socket_call, if_not="allow"),
+        _Step(_LOAD, _FIRST_ARGUMENT),
+        *(_Step(_IF_EQUAL, family, if_so="allow") for family in _CONFINED_FAMILIES),
+        _Step(_RETURN, _DENY),
+        _Step(_LOAD, _SECOND_ARGUMENT, label="socketpair"),
+        _Step(_AND, _TYPE_MASK),
+        *(_Step(_IF_EQUAL, kind, if_so="allow") for kind in _CONNECTED_TYPES),
+        _Step(_RETURN, _DENY, label="deny"),
+        _Step(_RETURN, _ALLOW, label="allow"),
+    )
+
+
+def _assemble(*steps: _Step) -> bytes:
+    positions = {step.label: index for index, step in enumerate(steps)}
     program = b""
-    for index, (operation, operand, if_so, if_not) in enumerate(steps):
-        skip = {"next": 0, "deny": len(steps) - index - 1, "allow": len(steps) - index}
-        program += struct.pack("HBBI", operation, skip[if_so], skip[if_not], operand)
-    deny, allow = 0x00050000 | errno.EPERM, 0x7FFF0000
-    return program + b"".join(struct.pack("HBBI", _RETURN, 0, 0, verdict) for verdict in (deny, allow))
+    for index, step in enumerate(steps):
+        skips = [positions[label] - index - 1 if label else 0 for label in (step.if_so, step.if_not)]
+        program += struct.pack("HBBI", step.operation, *skips, step.operand)
+    return program
