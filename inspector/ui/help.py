@@ -8,13 +8,16 @@ from PySide6.QtWidgets import QDialog
 
 from inspector.errors import InspectorError
 from inspector.ui.actions import HELP, Spec
+from inspector.ui.desk import Desk
 from inspector.ui.palette import Palette
 from inspector.ui.places import Places
 from inspector.ui.widgets import Label, answer_of, push_button, row, stack_in
 
 
 class Help:
-    def __init__(self, places: Places) -> None:
+    """The command palette, the data folder and the About box."""
+
+    def __init__(self, desk: Desk, places: Places) -> None:
         self._places = places
         places.actions.add(
             HELP, Spec("palette", "&Commands and keys…", self._choose, "Ctrl+Shift+P", tip="The command palette")
@@ -27,8 +30,8 @@ class Help:
 
     async def _choose(self) -> None:
         palette = Palette(self._places.window, self._places.actions)
-        if await answer_of(palette) and (action := palette.chosen):
-            action.trigger()
+        if await answer_of(palette) and palette.chosen:
+            palette.chosen.trigger()
 
     def _show_home(self) -> None:
         if not QDesktopServices.openUrl(QUrl.fromLocalFile(self._places.home)):

@@ -22,51 +22,42 @@ def launch(paths: Sequence[str] = (), demo: bool = False) -> None:
     sys.setswitchinterval(_SWITCH_SECONDS)
 
     # Before Qt: once that is loaded, it reads the source of every module that is imported.
+    import inspector.database.reader
+    import inspector.ui.late_control  # noqa: F401
     from inspector.database.connection import Database
-    from inspector.database.reader import Reader
-    from inspector.ui.late_control import LateControl
 
-    application = start_qt()
-    application.setQuitOnLastWindowClosed(False)  # servers and workers must be stopped first, on a running loop
+    qt = start_qt()
+    qt.setQuitOnLastWindowClosed(False)  # servers and workers must be stopped first, on a running loop
 
     from qasync import QEventLoop
 
-    from inspector.ui.overrides import guard_overrides
-    from inspector.ui.window import Window
+    from inspector.ui.application import Application
 
-    guard_overrides()
     home = inspector_home()
     database = Database(home)
     start_log(home)
 
-    async def live() -> None:
-        control, closed = LateControl(), asyncio.Event()
-        window = Window(home, Reader(database), control)
-        window.closed.connect(closed.set)
+    async def run() -> None:
+        application = Application(home, database)
+        window = application.window
         sys.excepthook = lambda _kind, error, _trace: window.desk.report(error)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(window.close))
         window.show()
-        window.desk.start(window.operations.demo() if demo else window.operations.open_paths(list(paths)))
+        if demo:
+            window.desk.start(window.operations.demo())
+        else:
+            window.desk.start(window.operations.open_paths(list(paths)))
         await asyncio.sleep(0 if demo or paths else _FIRST_PAINT_SECONDS)
         await asyncio.to_thread(importlib.import_module, "inspector.workbench.remote.owners")
-
-        from inspector.workbench.remote.owners import AllOwners
-        from inspector.workbench.workbench import Workbench
-
         gc.freeze()  # or each full collection would stall the window over all that has been loaded
         gc.enable()
-        async with contextlib.AsyncExitStack() as closing:
-            closing.push_async_callback((workbench := Workbench(database)).close)
-            closing.push_async_callback((owners := AllOwners(workbench)).close)
-            control.hand_to(owners)
-            await closed.wait()
-            await window.desk.close()
+        await application.run()
 
-    with contextlib.closing(database), QEventLoop(application) as loop:
+    with contextlib.closing(database), QEventLoop(qt) as loop:
         asyncio.set_event_loop(loop)
-        living = loop.create_task(live())
-        living.add_done_callback(lambda _: loop.stop())
-        while not living.done():  # quitting from the desktop ends Qt's loop before we have cleaned up
+        running = loop.create_task(run())
+        running.add_done_callback(lambda _: loop.stop())
+        while not running.done():  # quitting from the desktop ends Qt's loop before we have cleaned up
             loop.run_forever()
-        living.result()
+        running.result()

@@ -14,12 +14,11 @@ from inspector.ui.agents import Agents
 from inspector.ui.bars import ApprovalBar, MessageBar, StatusBar
 from inspector.ui.codex_sessions import CodexSessions
 from inspector.ui.debugger.debugging import STEPS, Debugging
-from inspector.ui.debugger.replays import Replays
 from inspector.ui.desk import Desk
 from inspector.ui.details import DetailsPane
 from inspector.ui.editor.authoring import Authoring
 from inspector.ui.editor.script_tabs import ScriptTabs
-from inspector.ui.help import Help
+from inspector.ui.features import FEATURES
 from inspector.ui.operations import Operations
 from inspector.ui.places import Places, bring_up
 from inspector.ui.received import ReceivedPane
@@ -28,7 +27,6 @@ from inspector.ui.scripts.script_pane import ScriptPane
 from inspector.ui.search import SearchBox
 from inspector.ui.session_view import SessionView
 from inspector.ui.sessions import SessionList
-from inspector.ui.sharing import Sharing
 from inspector.ui.store import StorePane
 from inspector.ui.theme import DARK, LIGHT, SYSTEM, Theme
 from inspector.ui.tools.tooling import Tooling
@@ -41,6 +39,8 @@ TITLE = "Code Mode Inspector"
 
 
 class Window(QMainWindow):
+    """The sessions at the left, and the open session with its panes at the right."""
+
     closed = Signal()
 
     def __init__(self, home: Path, reader: Reader, control: Control) -> None:
@@ -69,11 +69,10 @@ class Window(QMainWindow):
         self.tooling, self.authoring = Tooling(desk, places), Authoring(desk, places, self.scripts)
         self.operations = Operations(desk, places, self.scripts.open_file)
         self.codex = CodexSessions(desk, places)
-        self.replays, self.review = Replays(desk, places), Review(desk, places)
+        self.review = Review(desk, places)
         self.debugging = Debugging(desk, places, self.scripts, self.authoring)
-        self.sharing = Sharing(desk, places)
+        self.features = {feature: feature(desk, places) for feature in FEATURES}
         self.agents = Agents(desk, places)
-        self.help = Help(places)
         self.tools, self.welcome = self.tooling.pane, Welcome(desk.theme, actions)
         self._pages.insertWidget(0, self.welcome)
         self._add_actions(places)

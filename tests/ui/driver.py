@@ -1,4 +1,4 @@
-"""Uses the real window as a person would, on qasync's loop, with real workers, servers and SQLite."""
+"""Uses the application as a person would, on qasync's loop, with real workers, servers and SQLite."""
 
 import asyncio
 import json
@@ -9,10 +9,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
 from inspector.database.connection import Database
-from inspector.database.reader import Reader
+from inspector.ui.application import Application
 from inspector.ui.timeline.model import EVENT, column_text
-from inspector.ui.window import Window
-from inspector.workbench.workbench import Workbench
 from tests.support import FIXTURE_SERVER
 
 LEFT, NO_KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -30,22 +28,21 @@ class Driver:
 
     def start(self):
         self.database = Database(self.home)
-        self.reader, self.workbench = Reader(self.database), Workbench(self.database)
-        self.window = Window(self.home, self.reader, self.workbench)
+        application = Application(self.home, self.database)
+        self.window = application.window
+        self.reader = self.window.desk.reader
         self.selection = self.window.desk.selection
         with self.qtbot.waitActive(self.window):
             self.window.show()
             self.window.activateWindow()
+        self._running = asyncio.ensure_future(application.run())
+        self.turn()
+        self.workbench = application.workbench
 
     def quit(self):
-        async def close():
-            await self.window.desk.close()
-            await self.workbench.close()
-
         self.window.close()
-        closing = asyncio.ensure_future(close())
-        self.until(closing.done)
-        closing.result()
+        self.until(self._running.done)
+        self._running.result()
         self.database.close()
         self.window.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -54,6 +51,17 @@ class Driver:
     def until(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=20_000)
 
+    def turn(self, times=10):
+        """Let the tasks that are ready take a few steps, without waiting for anything."""
+
+        async def pass_turns():
+            for _ in range(times):
+                await asyncio.sleep(0)
+
+        turns = asyncio.ensure_future(pass_turns())
+        while not turns.done():
+            QApplication.processEvents()
+
     def settle(self):
         """Wait until nothing runs, and the panes in view have caught up."""
         window = self.window
@@ -61,7 +69,7 @@ class Driver:
         panes += (window.review.findings, window.review.data_flow, window.review.returned, window.review.flow)
 
         def quiet():
-            state = self.workbench.state()
+            state = window.desk.control.state()
             idle = not state.running and not state.jobs and window.desk.state == state
             idle = idle and not window.review.reviews.busy
             return (
@@ -69,7 +77,7 @@ class Driver:
             )
 
         for _ in range(2):  # the end of one piece of work may start another
-            self.qtbot.wait(20)
+            self.turn()
             self.until(quiet)
             window.desk.refresh()
         self.until(quiet)

@@ -1,3 +1,5 @@
+from inspector.ui.sharing import Sharing
+
 TOKEN = "ghp_" + "a1B2c3" * 6
 
 
@@ -8,8 +10,8 @@ def test_export_and_open_the_copy(app, tmp_path):
     app.answer("Export…")
     app.until(lambda: app.dialog().windowTitle() == "Save as")
     app.pick_file(tmp_path / "shared")
-    app.until(app.window.sharing.done.isVisible)
-    assert app.window.sharing.done.label.text().endswith("1 secret masked.")
+    app.until(app.window.features[Sharing].done.isVisible)
+    assert app.window.features[Sharing].done.label.text().endswith("1 secret masked.")
 
     app.drop(tmp_path / "shared.inspector")
     assert app.selection.session.id != original.id

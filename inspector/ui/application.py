@@ -1,0 +1,44 @@
+"""The window, and the owner that it steers."""
+
+import asyncio
+import contextlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from inspector.database.connection import Database
+from inspector.database.reader import Reader
+from inspector.ui.late_control import LateControl
+from inspector.ui.overrides import guard_overrides
+from inspector.ui.window import Window
+
+if TYPE_CHECKING:
+    from inspector.workbench.workbench import Workbench
+
+guard_overrides()  # once, now that the window's classes are all defined
+
+
+class Application:
+    """Builds the window at once, and its owner later, since that takes long to import."""
+
+    workbench: "Workbench"  # once `run` has begun
+
+    def __init__(self, home: Path, database: Database) -> None:
+        self._database = database
+        self._control = LateControl()
+        self._closed = asyncio.Event()
+        self.window = Window(home, Reader(database), self._control)
+        self.window.closed.connect(self._closed.set)
+
+    async def run(self) -> None:
+        """Carries out the window's commands until it is closed, then stops servers and workers."""
+        from inspector.workbench.remote.owners import AllOwners
+        from inspector.workbench.workbench import Workbench
+
+        async with contextlib.AsyncExitStack() as stack:
+            self.workbench = Workbench(self._database)
+            stack.push_async_callback(self.workbench.close)
+            owners = AllOwners(self.workbench)
+            stack.push_async_callback(owners.close)
+            self._control.hand_to(owners)
+            await self._closed.wait()
+            await self.window.desk.close()
