@@ -1,69 +1,24 @@
-"""Agents that run live in the inspector's runtime: starting one, turning to its session, and saying that it waits."""
+"""Agents that run live in the inspector's runtime: starting one, and turning to its session."""
 
-from PySide6.QtWidgets import QApplication, QFrame
-
-from inspector.timeline.debugging import Phase
-from inspector.timeline.text import one_line
 from inspector.timeline.values import Origin
 from inspector.ui.actions import FILE, Spec
 from inspector.ui.agents_dialog import InspectCodexDialog
 from inspector.ui.desk import Desk
 from inspector.ui.places import Places
+from inspector.ui.waiting_bar import WaitingBar
 from inspector.ui.welcome import Welcome
-from inspector.ui.widgets import ElidedLabel, Label, answer_of, row, stack_in, tool_button
-from inspector.workbench.control import LiveState, State
-
-_NAMES: dict[str, str] = {Origin.CODEX_HOST: "Codex", Origin.MCP: "The agent"}
-
-
-def _held_up(state: State) -> list[LiveState]:
-    """The agents' sessions that cannot go on without the user, those with a request open first."""
-    paused = (one.session for one in state.debuggers if one.live and one.phase == Phase.PAUSED)
-    sessions = {*paused, *(one.session for one in state.held), *(one.session for one in state.approvals)}
-    held_up = (live for live in state.live if live.session in sessions and live.origin in _NAMES)
-    return sorted(held_up, key=lambda live: not live.awaited)
-
-
-class WaitingBar(QFrame):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__()
-        self.setProperty("role", "notice")
-        self._desk, self._session = desk, ""
-        self.headline, self.detail = Label(role="strong"), ElidedLabel(role="muted")
-        self.show_session = tool_button("Show its session", lambda: desk.show(self._session))
-        stack_in(self, row(self.headline, self.detail, None, self.show_session, margins=(10, 5, 4, 5)))
-        self.hide()
-        desk.state_changed.connect(self._update)
-        desk.selection.session_changed.connect(self._update)
-
-    def _update(self) -> None:
-        held_up, shown = _held_up(self._desk.state), self._desk.selection.session
-        if held_up and self.isHidden():
-            QApplication.alert(self.window())  # the user is likely to be looking at the agent's terminal
-        self.setVisible(bool(held_up))
-        if not held_up:
-            return
-        live = held_up[0]
-        self._session, name = live.session, _NAMES[live.origin]
-        elsewhere = not shown or shown.id != live.session
-        session = self._desk.reader.session(live.session) if elsewhere else None
-        details = [f"In “{one_line(session.title, 60)}”."] if session else []
-        if live.awaited:
-            self.headline.setText(f"{name} is waiting for you.")
-            details.append("Its script goes on when you do.")
-        else:
-            self.headline.setText(f"{name} was told that its script is still running.")
-            details.append("It stays as it is until you go on, or the model stops it.")
-        details += [f"{len(held_up) - 1} more held up."] * (len(held_up) > 1)
-        self.detail.setText(" ".join(details))
-        self.show_session.setVisible(elsewhere)
+from inspector.ui.widgets import Label, answer_of
 
 
 class Agents:
+    """Shows which agents are attached, and opens their sessions as they begin."""
+
     def __init__(self, desk: Desk, places: Places) -> None:
-        self._desk, self._places = desk, places
-        self._met: set[str] = set()
-        self.bar, self.attached = WaitingBar(desk), Label(role="muted")
+        self._desk = desk
+        self._places = places
+        self._known: set[str] = set()
+        self.bar = WaitingBar(desk)
+        self.attached = Label(role="muted")
         self.attached.setContentsMargins(8, 0, 8, 0)
         places.bars.insertWidget(0, self.bar)
         places.window.statusBar().addPermanentWidget(self.attached)
@@ -86,11 +41,11 @@ class Agents:
         sentence = welcome.cards["inspect_codex"].sentence
         usual = sentence.text()
 
-        def tell() -> None:
+        def update() -> None:
             agents = ", ".join(self._desk.state.agents)
             sentence.setText(f"Attached to {agents}. Its first script will open here." if agents else usual)
 
-        self._desk.state_changed.connect(tell)
+        self._desk.state_changed.connect(update)
 
     def _update(self) -> None:
         agents = self._desk.state.agents
@@ -98,13 +53,15 @@ class Agents:
         self._turn_to_new_sessions()
 
     def _turn_to_new_sessions(self) -> None:
-        selection, lives = self._desk.selection, self._desk.state.live
+        selection = self._desk.selection
+        lives = self._desk.state.live
         for live in lives:
-            if live.session in self._met or live.origin == Origin.MANUAL:
+            if live.session in self._known or live.origin == Origin.MANUAL:
                 continue
-            if not (session := self._desk.reader.session(live.session)):
+            session = self._desk.reader.session(live.session)
+            if not session:
                 continue  # it is about to be written
-            self._met.add(live.session)
+            self._known.add(live.session)
             shown = selection.session
             # A sub-agent does not take the view from the agent that started it.
             is_aside = shown and session.parent and any(other.session == shown.id for other in lives)

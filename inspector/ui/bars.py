@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QLabel, QProgressBar, QStatu
 from inspector.analysis.patches import diff_of
 from inspector.timeline.json_text import parse_json
 from inspector.timeline.text import count, dump_json, format_size, one_line
-from inspector.timeline.values import Approval, Origin
+from inspector.timeline.values import Approval
 from inspector.ui.desk import Desk
 from inspector.ui.values.line_styles import style_diff
 from inspector.ui.values.text_view import PAGE, TextView
@@ -22,9 +22,9 @@ _REASONS = {
     Approval.SESSION: "Allowed for this session by the user",
     Approval.DECLINED: "Declined by the user",
 }
-_WAITERS: dict[str, str] = {Origin.CODEX_HOST: "Codex", Origin.MCP: "An agent"}
-_MAX_LINES, _MAX_ARGUMENT_LINES = 5, 8
-_WORTH_TELLING = 10  # seconds of waiting
+_MAX_LINES = 5
+_MAX_ARGUMENT_LINES = 8
+_WORTH_SHOWING = 10  # seconds of waiting
 
 
 def readable_arguments(tool: str, arguments: str) -> tuple[str, bool]:
@@ -42,11 +42,13 @@ def readable_arguments(tool: str, arguments: str) -> tuple[str, bool]:
 
 
 class ApprovalBar(QFrame):
+    """Asks whether a call may be made, one call at a time."""
+
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk = desk
         self.pending: PendingApproval | None = None
-        self._waiter = self._title = ""
+        self._title = ""
         self._seen: dict[PendingApproval, float] = {}  # when each waiting call was first heard of
         self._left_at = 0.0  # when the last question went
         self.question, self.where = ElidedLabel(role="strong"), ElidedLabel(role="muted")
@@ -69,16 +71,19 @@ class ApprovalBar(QFrame):
         desk.theme.changed.connect(self._show_arguments)
 
     def decide(self, approval: Approval) -> None:
-        if pending := self.pending:
+        pending = self.pending
+        if pending:
             decision = Decide(pending.call, approval, _REASONS[approval], pending.session)
             self._desk.start(self._desk.control.send(decision))
 
     def _update(self) -> None:
         waiting, now = self._desk.state.approvals, time.monotonic()
         self._seen = {one: self._seen.get(one, now) for one in waiting}
-        before, self.pending = self.pending, next(iter(waiting), None)
+        before = self.pending
+        self.pending = next(iter(waiting), None)
         if self.pending != before:
-            self._left_at = now if before else self._left_at
+            if before:
+                self._left_at = now
             if self.pending:
                 self._ask(self.pending)
                 # The second half of a double click must not answer a question that has not been read.
@@ -90,7 +95,6 @@ class ApprovalBar(QFrame):
 
     def _ask(self, pending: PendingApproval) -> None:
         session, alarming = self._desk.reader.session(pending.session), bool(pending.warning)
-        self._waiter = _WAITERS.get(session.origin if session else "", "It")
         self._title = one_line(session.title, 60) if session else "a session"
         restyle(self, "failure" if alarming else "notice")
         restyle(self.once, "" if alarming else "primary")
@@ -119,10 +123,17 @@ class ApprovalBar(QFrame):
         if not self.pending:
             self._clock.stop()
             return
-        waited, others = int(time.monotonic() - self._seen[self.pending]), len(self._seen) - 1
-        since = f" for {waited // 60} min" if waited >= 60 else f" for {waited} s" * (waited >= _WORTH_TELLING)
-        who = f"{self._waiter} has been waiting{since}" if since else f"{self._waiter} is waiting"
-        self.where.setText(f"{others:,} more after this  ·  " * bool(others) + f"{who} in {self._title}")
+        waited = int(time.monotonic() - self._seen[self.pending])
+        if waited >= 60:
+            waiting = f"has been waiting for {waited // 60} min"
+        elif waited >= _WORTH_SHOWING:
+            waiting = f"has been waiting for {waited} s"
+        else:
+            waiting = "is waiting"
+        # Whether an agent waits too is for the bar above to say: it may have moved on.
+        text = f"The script {waiting} in {self._title}"
+        others = len(self._seen) - 1
+        self.where.setText(f"{others:,} more after this  ·  {text}" if others else text)
 
 
 class MessageBar(QFrame):
@@ -147,6 +158,8 @@ class MessageBar(QFrame):
 
 
 class StatusBar(QStatusBar):
+    """Shows what is running, a job's progress, and the size of the database."""
+
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk = desk

@@ -85,6 +85,11 @@ class PendingApproval:
     excerpt: str | None = None  # the text that the warning is about
     once_only: bool = False  # it cannot be allowed for the whole session
 
+    @property
+    def cell(self) -> str:
+        """A live call's key is its cell's key, a slash and its number."""
+        return self.call.rpartition("/")[0]
+
 
 @dataclass(frozen=True)
 class Job:
