@@ -56,6 +56,8 @@ _TITLES = {
 
 
 class DetailsPane(Pane):
+    follows_entry = True
+
     def __init__(self, desk: Desk) -> None:
         self.heading, self.facts = ElidedLabel(role="strong"), ElidedLabel(role="muted")
         self.note = Label(role="note", wrap=True)

@@ -26,6 +26,8 @@ _PICTURE_WIDTH = 420
 
 
 class ReceivedPane(Pane):
+    follows_entry = True
+
     def __init__(self, desk: Desk) -> None:
         self.text = QTextEdit(readOnly=True, tabChangesFocus=True)
         self.text.setAccessibleName("What the model received")

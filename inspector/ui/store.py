@@ -27,6 +27,8 @@ class _Row(QTreeWidgetItem):
 
 
 class StorePane(Pane):
+    follows_entry = True
+
     def __init__(self, desk: Desk) -> None:
         self.summary, self.keys, self.value = ElidedLabel(role="muted"), QTreeWidget(), ValueView(desk)
         self.keys.setAccessibleName("Store keys and their history")

@@ -79,7 +79,7 @@ class Debugged:
         self.pane.breakpoints.trigger.setCurrentText(kind)
         self.pane.breakpoints.target.setText(target)
         self.pane.breakpoints.add.click()
-        self.app.qtbot.wait(20)
+        self.app.turn()
 
     def wait_for_hold(self, title):
         self.app.until(lambda: self.held.isVisible() and self.held.title.text() == title)
@@ -247,6 +247,29 @@ def test_a_held_call_is_selected_and_the_debug_tab_says_so(debugged, app, calls)
     app.until(lambda: debugged.pane.headline.text() == "A call is held")
     app.click(debugged.held.go)
     app.settle()
+
+
+def test_a_held_call_of_a_plain_run_is_stepped_from_with_its_edit(debugged, app, calls):
+    debugged.write("")
+    debugged.add_breakpoint("Before a call", "tool:add")
+    app.run("const r = await tools.mcp__fx__add({a: 1, b: 2});\ntext(1);\ntext(2);\ntext(3);", wait=False)
+    debugged.wait_for_hold("Held before calling fx.add")
+    debugged.held.value.set_code('{"a": 10, "b": 2}')
+    assert debugged.press("F10") == "text(1);"
+    assert debugged.ask("r.structuredContent.sum") == "12"
+    assert debugged.press("F7").startswith("const r")
+    assert calls() == [{"a": 10, "b": 2}]
+
+
+def test_a_breakpoint_set_at_a_hold_stops_the_script(debugged, app, calls):
+    debugged.write("")
+    debugged.add_breakpoint("Before a result", "tool:echo")
+    app.run("await tools.mcp__fx__echo({});\ntext(1);\ntext(2);", wait=False)
+    debugged.wait_for_hold("Held the result of fx.echo")
+    app.until(lambda: debugged.script.isVisible() and "text(2)" in debugged.script.view.code())
+    put_cursor(debugged.script.view, "text(2)")
+    QTest.keySequence(app.window, "F9")
+    assert debugged.press("F5") == "text(2);"
 
 
 def test_an_edited_value_keeps_its_hidden_characters_and_gains_no_spaces(debugged):

@@ -140,7 +140,7 @@ def test_a_rebuilt_row_stays_selected_and_the_store_in_view_as_the_file_grows(ap
     app.select("store  k")
     assert list(app.store()) == ["k"]
     flashes = []
-    app.window.store.placeholder.parent().layout().itemAt(1).currentChanged.connect(flashes.append)
+    app.window.store._pages.currentChanged.connect(flashes.append)
     rollout.exec('store("later", 2); text("b")').complete("b")
     rollout.write()
     app.row("store  later")

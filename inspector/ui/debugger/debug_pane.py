@@ -4,7 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
-from inspector.timeline.debugging import Phase
+from inspector.timeline.debugging import DebuggerState, Phase
 from inspector.timeline.text import count
 from inspector.ui.debugger.book import Book
 from inspector.ui.debugger.breakpoints_view import BreakpointsView
@@ -16,18 +16,40 @@ from inspector.ui.widgets import ElidedLabel, Label, stack_in, strip, tool_butto
 _STEP_MS = 200  # a quicker step leaves the last values in view, and so does not flicker
 _BUSY = "Running…"
 _RUNNING = "The script is running, or waits for a tool. F6 pauses it."
-_HELD = "Answer in the bar at the top. Press F6 first to pause at the next statement."
+_HELD = "Answer in the bar at the top. F10 goes on, and pauses at the next statement."
+_GO_BACK = "F7 steps back, and Shift+F7 goes back to a breakpoint."
 _RERUN = "Re-run… tries the cell with another script, or with results that you type."
 
 
+def _step_text(state: DebuggerState) -> str:
+    if state.phase != Phase.PAUSED:
+        return ""
+    step = f"Step {state.step:,}"
+    if state.behind:
+        return f"{step}, {count(state.behind, 'step')} back"
+    return step if state.live else f"{step}, replayed"
+
+
+def _advice(state: DebuggerState, held: bool) -> str:
+    if state.phase == Phase.ENDED:
+        return f"{_GO_BACK}\n{_RERUN}" if state.can_go_back else _RERUN
+    return _HELD if held else _RUNNING
+
+
 class DebugPane(QFrame):
+    """Shows the values while a script is paused, and otherwise the breakpoints or what to do next."""
+
     def __init__(self, desk: Desk, focus: Focus, book: Book, pause_next: QAction) -> None:
         super().__init__()
         self.setProperty("role", "surface")
-        self._desk, self._focus = desk, focus
-        self.headline, self.step = ElidedLabel(role="strong"), Label(role="muted")
-        self.notes, self._idle = Label(role="note", wrap=True), Label(role="empty", wrap=True)
-        self.paused, self.breakpoints = PausedView(desk, focus, book), BreakpointsView(desk, book, pause_next)
+        self._desk = desk
+        self._focus = focus
+        self.headline = ElidedLabel(role="strong")
+        self.step = Label(role="muted")
+        self.notes = Label(role="note", wrap=True)
+        self._idle = Label(role="empty", wrap=True)
+        self.paused = PausedView(desk, focus, book)
+        self.breakpoints = BreakpointsView(desk, book, pause_next)
         self.show_breakpoints = tool_button("Breakpoints", self._show)
         self.show_breakpoints.setCheckable(True)
         self._pages = QStackedWidget()
@@ -41,33 +63,32 @@ class DebugPane(QFrame):
         self._show()
 
     def _changed(self) -> None:
-        if (
-            self._focus.state
-            and self._focus.state.phase == Phase.RUNNING
-            and self._pages.currentWidget() is self.paused
-        ):
-            self._running.start()
-        else:
+        state = self._focus.state
+        running = state and state.phase == Phase.RUNNING
+        if not (running and self._pages.currentWidget() is self.paused):
             self._show()
+        elif not self._running.isActive():  # or a busy script would keep its old values in view
+            self._running.start()
 
     def _show(self) -> None:
         self._running.stop()
         state = self._focus.state
         self.show_breakpoints.setVisible(bool(state))
-        held = state and any((one.session, one.cell) == (state.session, state.cell) for one in self._desk.state.held)
-        headline = state.headline or _BUSY if state else "Breakpoints"
-        self.headline.setText("A call is held" if held and headline == _BUSY else headline)
-        self.notes.show_text("\n".join(state.notes) if state else "")
-        if not state or state.phase != Phase.PAUSED:
+        if not state:
+            self.headline.setText("Breakpoints")
+            self.notes.show_text("")
             self.step.setText("")
-        else:
-            where = f", {count(state.behind, 'step')} back" if state.behind else "" if state.live else ", replayed"
-            self.step.setText(f"Step {state.step:,}{where}")
-        if not state or self.show_breakpoints.isChecked():
+            self._pages.setCurrentWidget(self.breakpoints)
+            return
+        held = (state.session, state.cell) in [(one.session, one.cell) for one in self._desk.state.held]
+        headline = state.headline or _BUSY
+        self.headline.setText("A call is held" if held and headline == _BUSY else headline)
+        self.notes.show_text("\n".join(state.notes))
+        self.step.setText(_step_text(state))
+        if self.show_breakpoints.isChecked():
             self._pages.setCurrentWidget(self.breakpoints)
         elif state.phase == Phase.PAUSED:
             self._pages.setCurrentWidget(self.paused)
         else:
-            ended = "F7 steps back, and Shift+F7 goes back to a breakpoint.\n" * state.can_go_back + _RERUN
-            self._idle.setText(ended if state.phase == Phase.ENDED else _HELD if held else _RUNNING)
+            self._idle.setText(_advice(state, held))
             self._pages.setCurrentWidget(self._idle)

@@ -34,13 +34,21 @@ _MOTIONS = (
 
 
 class Debugging:
+    """The Debug menu, and the panes and bars that belong to it."""
+
     def __init__(self, desk: Desk, places: Places, scripts: ScriptTabs, authoring: Authoring) -> None:
-        self._desk, self._places, self._scripts, self._authoring = desk, places, scripts, authoring
-        self._selection, self._send = desk.selection, desk.control.send
-        self.focus, self.book = Focus(desk), Book(desk, places.home / "breakpoints.json")
+        self._desk = desk
+        self._places = places
+        self._scripts = scripts
+        self._authoring = authoring
+        self._selection = desk.selection
+        self._send = desk.control.send
+        self.focus = Focus(desk)
+        self.book = Book(desk, places.home / "breakpoints.json")
         self._paused_script = PausedScript(desk, self.focus, scripts.script)
         self._margin = Margin(desk, self.book, scripts.script.view, lambda: scripts.script.shown)
-        self.held, self.compare = HeldBar(desk), ComparePane(desk)
+        self.held = HeldBar(desk)
+        self.compare = ComparePane(desk)
         self._wanted: tuple[str, Kind, str] | None = None  # a row to select, once it is in the database
         self._add_actions()
         self.pane = DebugPane(desk, self.focus, self.book, places.actions["pause_next"])
@@ -54,15 +62,17 @@ class Debugging:
         scripts.script.view.customContextMenuRequested.connect(self._offer_menu)
         self.focus.changed.connect(places.actions.enable)
         self.focus.arrived.connect(self._arrived)
-        self.held.came.connect(self._came)
+        self.held.came.connect(self._on_held)
+        self.held.came.connect(places.actions.enable)
         desk.database_changed.connect(self._select_wanted, Qt.ConnectionType.QueuedConnection)
         desk.selection.session_changed.connect(self._leave_ended)
         places.actions["stop"].triggered.connect(self._stopped)
 
     def _add_actions(self) -> None:
-        actions, focus, selection, places = self._places.actions, self.focus, self._selection, self._places
-        paused, going_back = lambda: focus.paused, lambda: focus.state and focus.state.can_go_back
-        in_code = lambda: self._scripts.editor or can_run(selection.cell)  # noqa: E731
+        places = self._places
+        actions = places.actions
+        focus = self.focus
+        selection = self._selection
         actions.add(
             DEBUG,
             Spec(
@@ -101,17 +111,17 @@ class Debugging:
             ),
             Spec("pause", "&Pause", self._pause, "F6", "debug-pause", when=self._can_pause, color="accent"),
             *(
-                Spec(name, text, partial(focus.move, motion), keys, icon, when=paused, color="accent")
+                Spec(name, text, partial(self._step, motion), keys, icon, when=self._can_step, color="accent")
                 for motion, name, text, keys, icon in _MOTIONS
             ),
-            Spec("to_cursor", "Run to cu&rsor", self._to_cursor, "Ctrl+F10", when=paused),
+            Spec("to_cursor", "Run to cu&rsor", self._to_cursor, "Ctrl+F10", when=lambda: focus.paused),
             Spec(
                 "step_back",
                 "Step &back",
                 partial(focus.move, Motion.BACK),
                 "F7",
                 "debug-step-back",
-                when=going_back,
+                when=self._can_go_back,
                 color="accent",
             ),
             Spec(
@@ -120,21 +130,25 @@ class Debugging:
                 partial(focus.move, Motion.REVERSE),
                 "Shift+F7",
                 "debug-reverse-continue",
-                when=going_back,
+                when=self._can_go_back,
                 color="accent",
             ),
         )
         actions.add(
             DEBUG,
             Spec(
-                "toggle_breakpoint", "&Toggle breakpoint", lambda: self._margin_in_front().toggle(), "F9", when=in_code
+                "toggle_breakpoint",
+                "&Toggle breakpoint",
+                lambda: self._margin_in_front().toggle(),
+                "F9",
+                when=self._has_code,
             ),
             Spec(
                 "condition",
                 "Conditiona&l breakpoint…",
                 lambda: self._margin_in_front().edit_condition(),
                 "Shift+F9",
-                when=in_code,
+                when=self._has_code,
             ),
             Spec("show_breakpoints", "&All breakpoints", self._show_breakpoints, "Ctrl+Shift+B"),
             Spec("pause_next", "Pause at the ne&xt cell", self._pause_next, checkable=True),
@@ -150,10 +164,13 @@ class Debugging:
 
     def _margin_in_front(self) -> Margin:
         front = self._scripts.currentWidget()
-        margin = front.view.findChild(Margin) if isinstance(front, Editor) else self._selection.cell and self._margin
-        if not isinstance(margin, Margin):
+        if isinstance(front, Editor):
+            margin = front.view.findChild(Margin)
+            assert margin
+            return margin
+        if not self._selection.cell:
             raise InspectorError("Select a cell first.")
-        return margin
+        return self._margin
 
     def _offer_menu(self, point: QPoint) -> None:
         view = self._scripts.script.view
@@ -171,14 +188,31 @@ class Debugging:
         await self._send(DebugScript(session, source, dialect))
 
     async def _debug_here(self) -> None:
-        session, cell, entry = self._selection.need_session(), self._selection.need_cell(), self._selection.entry
+        session = self._selection.need_session()
+        cell = self._selection.need_cell()
+        entry = self._selection.entry
         await self._send(DebugRecorded(session.id, cell.key, entry.id if entry else None))
+
+    def _has_code(self) -> object:
+        return self._scripts.editor or can_run(self._selection.cell)
+
+    def _can_go_back(self) -> object:
+        return self.focus.state and self.focus.state.can_go_back
+
+    def _can_step(self) -> bool:
+        return self.focus.paused or self.held.can_step
+
+    async def _step(self, motion: Motion) -> None:
+        """From a hold, every step leads to the next statement."""
+        if self.focus.paused:
+            await self.focus.move(motion)
+        else:
+            self.held.step_on()
 
     def _can_continue(self) -> object:
         state = self.focus.state
         idle = not state or state.phase == Phase.ENDED
-        startable = self._scripts.editor or can_run(self._selection.cell)
-        return self.focus.paused or self._desk.state.held or (idle and startable)
+        return self.focus.paused or self._desk.state.held or (idle and self._has_code())
 
     async def _continue(self) -> None:
         if self.focus.paused:
@@ -190,26 +224,28 @@ class Debugging:
         else:
             await self._debug_here()
 
-    def _can_pause(self) -> object:
-        state, session = self.focus.state, self._selection.session
-        return (state and state.phase == Phase.RUNNING) or (
-            session and session.id in self._desk.state.running and not self.focus.paused
-        )
+    def _is_running(self) -> bool:
+        return bool(self.focus.state and self.focus.state.phase == Phase.RUNNING)
+
+    def _can_pause(self) -> bool:
+        if self._is_running():
+            return True
+        session = self._selection.session
+        return bool(session and session.id in self._desk.state.running and not self.focus.paused)
 
     async def _pause(self) -> None:
-        state = self.focus.state
-        await (
-            self.focus.interrupt()
-            if state and state.phase == Phase.RUNNING
-            else self._send(Pause(self._selection.need_session().id))
-        )
+        if self._is_running():
+            await self.focus.interrupt()
+        else:
+            await self._send(Pause(self._selection.need_session().id))
         self._places.tabs.setCurrentWidget(self.pane)
 
     async def _to_cursor(self) -> None:
-        margin, script = self._margin_in_front(), self._scripts.script
-        if not self._paused_script.in_view or margin.shown().digest != script.shown.digest:
+        margin = self._margin_in_front()
+        shown = margin.shown()
+        if not self._paused_script.in_view or shown.digest != self._scripts.script.shown.digest:
             raise InspectorError("Put the cursor in the script that is paused.")
-        await self.focus.move(Motion.TO_CURSOR, margin.shown().site_at(margin.view.textCursor().position()))
+        await self.focus.move(Motion.TO_CURSOR, shown.site_at(margin.view.textCursor().position()))
 
     async def _pause_next(self) -> None:
         await self._send(PauseAtNextCell(self._places.actions["pause_next"].isChecked()))
@@ -225,7 +261,8 @@ class Debugging:
             self._desk.start(self.focus.detach())
 
     def _leave_ended(self) -> None:
-        state, session = self.focus.state, self._selection.session
+        state = self.focus.state
+        session = self._selection.session
         if state and state.phase == Phase.ENDED and not (session and session.id == state.session):
             self._desk.start(self.focus.detach())
 
@@ -239,7 +276,7 @@ class Debugging:
             if self.pane.show_breakpoints.isChecked():
                 self.pane.show_breakpoints.click()
 
-    def _came(self, held: Held) -> None:
+    def _on_held(self, held: Held) -> None:
         if held.hold == Hold.SCRIPT and self._places.actions["pause_next"].isChecked():
             self._places.actions["pause_next"].trigger()
         if not self.focus.paused:
@@ -252,8 +289,12 @@ class Debugging:
         self._scripts.setCurrentIndex(0)
 
     def _select_wanted(self) -> None:
-        if self._wanted and (entry := self._desk.reader.entry_by_key(*self._wanted)):
-            (session, _, _), self._wanted = self._wanted, None
+        if not self._wanted:
+            return
+        session, kind, key = self._wanted
+        entry = self._desk.reader.entry_by_key(session, kind, key)
+        if entry:
+            self._wanted = None
             self._desk.show(session)
             if not self._selection.cell or self._selection.cell.id != entry.id:
                 self._selection.select(entry.id)

@@ -13,7 +13,7 @@ from inspector.ui.dialogs import ask_text
 from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.values.text_view import TextView
 from inspector.ui.widgets import ElidedLabel, Label, push_button, row, stack_in
-from inspector.workbench.control.debugging import ReadHeld, Release
+from inspector.workbench.control.debugging import Pause, ReadHeld, Release
 
 _TITLES = {
     Hold.SCRIPT: "A script is about to run",
@@ -25,6 +25,8 @@ _MAX_LINES = 8
 
 
 class HeldBar(QFrame):
+    """Shows the first thing that is held, with an editor for it and the ways to release it."""
+
     came = Signal(object)
 
     def __init__(self, desk: Desk) -> None:
@@ -32,19 +34,25 @@ class HeldBar(QFrame):
         self.setProperty("role", "notice")
         self._desk = desk
         self.held: Held | None = None
-        self._texts, self._answering, self._source = HeldTexts(""), False, ""
-        self.title, self._where, self._hint = ElidedLabel(role="strong"), ElidedLabel(role="muted"), Label(role="muted")
+        self._texts = HeldTexts("")
+        self._answering = False  # the editor holds a result in place of the arguments
+        self._source = ""
+        self.title = ElidedLabel(role="strong")
+        self._where = ElidedLabel(role="muted")
+        self._hint = Label(role="muted")
+        self.obstacle = Label(wrap=True)
         self.arguments = TextView("The call's arguments")
-        self.value, self.script = JsonEditor(desk.theme, "The held value"), CodeView(desk.theme, "The held script")
+        self.value = JsonEditor(desk.theme, "The held value")
+        self.script = CodeView(desk.theme, "The held script")
         self.end = push_button("End the re-run", lambda: self._release(Decision(Choice.END)))
         self.reject = push_button("Reject…", lambda: desk.start(self._reject()))
         self.answer = push_button("Answer it myself", self._toggle_answering)
         self.real = push_button("Call the real tool once", lambda: self._release(Decision(Choice.CALL_TOOL)))
-        self.step = push_button("Step into it", lambda: self._release(Decision(Choice.STEP, self._edited_script())))
+        self.step = push_button("Step into it", self.step_on)
         self.go = push_button("Go on", self.go_on, "primary")
         self._buttons = row(self.end, self.reject, self.answer, self.real, self.step, self.go, margins=(0, 0, 0, 0))
         top = row(self.title, self._where, None, self._buttons, margins=(2, 0, 0, 0))
-        stack_in(self, top, self.arguments, self._hint, self.value, self.script, margin=8, spacing=6)
+        stack_in(self, top, self.arguments, self._hint, self.value, self.script, self.obstacle, margin=8, spacing=6)
         self.hide()
         # The second half of a double click must not answer for something that has not been read.
         self._pause = QTimer(self, singleShot=True, interval=QApplication.doubleClickInterval() + 100)
@@ -53,15 +61,39 @@ class HeldBar(QFrame):
             editor.blockCountChanged.connect(self._fit)
         desk.state_changed.connect(self._update)
 
+    @property
+    def can_step(self) -> bool:
+        return not self.isHidden() and not self.step.isHidden()
+
     def go_on(self) -> None:
-        if not (self.held and self._buttons.isEnabled()):
+        if self.held and self._is_ready():
+            self._release(self._decision(self.held.hold))
+
+    def step_on(self) -> None:
+        """Goes on, and pauses at the next statement."""
+        if not (self.held and self._is_ready()):
             return
         if self.held.hold == Hold.SCRIPT:
-            self._release(Decision(Choice.GO_ON, self._edited_script()))
-        elif self._answering or (self.held.hold == Hold.RESULT and self.value.edited() is not None):
-            self._release(Decision(Choice.ANSWER, self.value.json()))
+            self._release(Decision(Choice.STEP, self._edited_script()))
         else:
-            self._release(Decision(Choice.GO_ON, self.value.edited()))
+            self._desk.began.emit()
+            self._desk.start(self._pause_after(self.held, self._decision(self.held.hold)))
+
+    async def _pause_after(self, held: Held, decision: Decision) -> None:
+        await self._desk.control.send(Pause(held.session, held.cell))
+        await self._desk.control.send(Release(held.session, held.id, decision))
+
+    def _is_ready(self) -> bool:
+        """While the bar is hidden, its editors hold the texts of the previous hold."""
+        return not self.isHidden() and self._buttons.isEnabled()
+
+    def _decision(self, hold: Hold) -> Decision:
+        if hold == Hold.SCRIPT:
+            return Decision(Choice.GO_ON, self._edited_script())
+        edited = self.value.edited()
+        if self._answering or (hold == Hold.RESULT and edited is not None):
+            return Decision(Choice.ANSWER, self.value.json())
+        return Decision(Choice.GO_ON, edited)
 
     def _edited_script(self) -> str | None:
         return None if self.script.code() == self._source else self.script.code()
@@ -73,9 +105,8 @@ class HeldBar(QFrame):
 
     async def _reject(self) -> None:
         held = self.held
-        reason = await ask_text(
-            self, "Reject the call", "The error that the script gets", "The user rejected the call."
-        )
+        prompt = "The error that the script gets"
+        reason = await ask_text(self, "Reject the call", prompt, "The user rejected the call.")
         if reason is not None and held == self.held:
             self._release(Decision(Choice.REJECT, reason))
 
@@ -91,13 +122,15 @@ class HeldBar(QFrame):
             self._desk.start(self._show(self.held))
         if self.held:
             session = self._desk.reader.session(self.held.session)
-            more = f", and {len(waiting) - 1} more waiting" * (len(waiting) > 1)
-            self._where.setText(f"in {one_line(session.title, 60) if session else 'a session'}{more}")
+            title = one_line(session.title, 60) if session else "a session"
+            more = f", and {len(waiting) - 1} more waiting" if len(waiting) > 1 else ""
+            self._where.setText(f"in {title}{more}")
 
     async def _show(self, held: Held) -> None:
         texts = await self._desk.control.send(ReadHeld(held.session, held.id))
         if held == self.held:
-            self._texts, self._answering = texts, held.hold == Hold.UNANSWERED
+            self._texts = texts
+            self._answering = held.hold == Hold.UNANSWERED
             self._fill(held)
             self.show()
             self.came.emit(held)
@@ -109,18 +142,20 @@ class HeldBar(QFrame):
             self.value.setFocus()
 
     def _fill(self, held: Held) -> None:
-        texts, hold = self._texts, held.hold
+        texts = self._texts
+        hold = held.hold
         self.title.setText(_TITLES[hold].format(tool=one_line(short_name(held.tool))))
         offered: dict[Hold, tuple[QPushButton, ...]] = {
-            Hold.SCRIPT: (self.step,),
+            Hold.SCRIPT: (),
             Hold.CALL: (self.reject, self.answer),
             Hold.RESULT: (self.reject,),
             Hold.UNANSWERED: (self.end, self.reject, self.real),
         }
-        for button in (self.end, self.reject, self.answer, self.real, self.step):
+        for button in (self.end, self.reject, self.answer, self.real):
             button.setVisible(button in offered[hold])
+        self._offer_stepping(hold)
         self.answer.setText("Call the tool instead" if self._answering else "Answer it myself")
-        self.go.setText("Run it" if hold == Hold.SCRIPT else "Use this result" if self._answering else "Go on")
+        self.go.setText(self._go_text(hold))
         shows_result = self._answering or hold == Hold.RESULT
         self.arguments.setVisible(shows_result)
         self.script.setVisible(hold == Hold.SCRIPT)
@@ -139,6 +174,19 @@ class HeldBar(QFrame):
             self.value.show_json(texts.subject)
             self._hint.setText("Its arguments, which you can edit:")
         self._fit()
+
+    def _offer_stepping(self, hold: Hold) -> None:
+        obstacle = self._texts.obstacle
+        self.step.setVisible(hold != Hold.UNANSWERED and not obstacle)
+        self.step.setText("Step into it" if hold == Hold.SCRIPT else "Step")
+        self.step.setToolTip("Go on, and pause at the next statement (F10)")
+        note = f"This script cannot be stepped and ignores breakpoints on its lines, because {obstacle}."
+        self.obstacle.show_text(note if obstacle else "")
+
+    def _go_text(self, hold: Hold) -> str:
+        if hold == Hold.SCRIPT:
+            return "Run it"
+        return "Use this result" if self._answering else "Go on"
 
     def _about_the_result(self, hold: Hold) -> str:
         if hold == Hold.RESULT and self._texts.result is None:

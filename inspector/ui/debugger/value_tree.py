@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QKeySequence
 from PySide6.QtWidgets import QApplication, QTreeWidget, QTreeWidgetItem
 
+from inspector.errors import Cancelled
 from inspector.timeline.debugging import Value
 from inspector.timeline.text import one_line, visible
 from inspector.ui.debugger.focus import Focus
@@ -12,8 +13,16 @@ from inspector.ui.theme import code_font
 from inspector.ui.widgets import bind_key, tooltip
 
 _PAGE = 100
-_COLORS = {"string": "string", "number": "number", "bigint": "number", "boolean": "keyword", "error": "error"}
-_PLAIN = ("object", "function", "symbol")
+_COLORS = {
+    "string": "string",
+    "number": "number",
+    "bigint": "number",
+    "boolean": "keyword",
+    "error": "error",
+    "object": "text",
+    "function": "text",
+    "symbol": "text",
+}
 
 
 class ValueItem(QTreeWidgetItem):
@@ -21,7 +30,10 @@ class ValueItem(QTreeWidgetItem):
 
     def __init__(self, name: str, expression: str | None, path: tuple[int, ...] = (), start: int = 0) -> None:
         super().__init__([one_line(name)])
-        self.name, self.expression, self.path, self.start = name, expression, path, start
+        self.name = name
+        self.expression = expression
+        self.path = path
+        self.start = start
         self.loaded = False
 
     @property
@@ -31,11 +43,15 @@ class ValueItem(QTreeWidgetItem):
 
 
 class ValueTree(QTreeWidget):
+    """Sections of values, all of one frame at one pause."""
+
     def __init__(self, desk: Desk, focus: Focus) -> None:
         super().__init__()
-        self._desk, self._focus = desk, focus
+        self._desk = desk
+        self._focus = focus
         self._opened: dict[tuple[str, ...], bool] = {}
-        self._generation = 0
+        self._generation = 0  # rises whenever the rows are replaced
+        self._view_number = 0  # of the frame that the rows belong to
         self.setAccessibleName("Variables")
         self.setColumnCount(2)
         self.setHeaderHidden(True)
@@ -51,6 +67,7 @@ class ValueTree(QTreeWidget):
 
     def begin(self) -> None:
         self._generation += 1
+        self._view_number = self._focus.view_number
         self.clear()
 
     def add_section(
@@ -79,9 +96,7 @@ class ValueTree(QTreeWidget):
     def show_value(self, item: ValueItem, value: Value) -> None:
         item.setText(1, visible(value.text[:400].replace("\n", " ")))
         item.setToolTip(1, tooltip(value.text) if len(value.text) > 30 else "")
-        item.setForeground(
-            1, self._desk.theme.color(_COLORS.get(value.kind, "text" if value.kind in _PLAIN else "muted"))
-        )
+        item.setForeground(1, self._desk.theme.color(_COLORS.get(value.kind, "muted")))
         policy = QTreeWidgetItem.ChildIndicatorPolicy
         item.setChildIndicatorPolicy(policy.ShowIndicator if value.size else policy.DontShowIndicator)
         if value.size > 0 and self._opened.get(item.names):
@@ -91,28 +106,31 @@ class ValueTree(QTreeWidget):
         self.setColumnWidth(0, min(self.sizeHintForColumn(0) + 12, max(self.width() * 2 // 5, 120)))
 
     def sizeHintForColumn(self, column: int) -> int:
-        widest, metrics, pending = 60, self.fontMetrics(), [(self.invisibleRootItem(), 0)]
+        widest = 60
+        metrics = self.fontMetrics()
+        pending = [(self.invisibleRootItem(), 0)]
         while pending:
             item, depth = pending.pop()
             if depth > 1:  # the sections' titles span both columns
                 widest = max(widest, depth * self.indentation() + metrics.horizontalAdvance(item.text(0)))
-            pending += [(child, depth + 1) for index in range(item.childCount()) if (child := item.child(index))]
+            children = map(item.child, range(item.childCount()))
+            pending += [(child, depth + 1) for child in children if child]
         return widest
 
     def _toggled(self, item: ValueItem, opened: bool) -> None:
         self._opened[item.names] = opened
         if opened and not item.loaded:
             item.loaded = True
-            self._desk.start(self._fetch(item, 0))
+            self._desk.start(self._fetch(item, 0, self._generation))
 
     def _fetch_more(self, item: ValueItem) -> None:
-        if item.start and isinstance(parent := item.parent(), ValueItem):
+        parent = item.parent()
+        if item.start and isinstance(parent, ValueItem):
             parent.removeChild(item)
-            self._desk.start(self._fetch(parent, item.start))
+            self._desk.start(self._fetch(parent, item.start, self._generation))
 
-    async def _fetch(self, item: ValueItem, start: int) -> None:
-        generation = self._generation
-        value, *members = await self._focus.evaluate(item.expression, item.path, start)
+    async def _fetch(self, item: ValueItem, start: int, generation: int) -> None:
+        value, *members = await self._evaluate(item, start)
         if generation != self._generation:
             return
         if item.expression is not None or item.path:
@@ -122,16 +140,25 @@ class ValueTree(QTreeWidget):
     def add_members(self, item: ValueItem, value: Value, members: list[Value], start: int = 0) -> None:
         for index, member in enumerate(members, start):
             self.add_value(item, item.expression, (*item.path, index), member)
-        if (left := value.size - start - _PAGE) > 0:
+        left = value.size - start - _PAGE
+        if left > 0:
             more = ValueItem("…", item.expression, item.path, start + _PAGE)
             more.setText(1, f"Show more of the other {left:,}")
             more.setForeground(1, self._desk.theme.color("accent"))
             item.addChild(more)
         self.fit()
 
+    async def _evaluate(self, item: ValueItem, start: int = 0) -> list[Value]:
+        if self._view_number != self._focus.view_number:  # its name may mean something else there
+            raise Cancelled("Another frame is shown.")
+        return await self._focus.evaluate(item.expression, item.path, start)
+
     async def _copy(self) -> None:
-        if isinstance(item := self.currentItem(), ValueItem) and item.parent():
-            whole = item.expression is not None or item.path
-            QApplication.clipboard().setText(
-                (await self._focus.evaluate(item.expression, item.path))[0].text if whole else item.text(1)
-            )
+        item = self.currentItem()
+        if not (isinstance(item, ValueItem) and item.parent()):
+            return
+        text = item.text(1)
+        if item.expression is not None or item.path:  # the row may show only the start
+            value, *_ = await self._evaluate(item)
+            text = value.text
+        QApplication.clipboard().setText(text)

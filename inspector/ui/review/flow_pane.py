@@ -23,6 +23,8 @@ _VERDICT_ROLES = {Effect.CHANGED: "note", Effect.GONE: "note"}
 
 
 class FlowPane(Pane):
+    follows_entry = True
+
     def __init__(self, desk: Desk, reviews: Reviews, verify: QAction) -> None:
         self.traits, self.verdict = ElidedLabel(role="strong"), Label(role="aside", wrap=True)
         self.text = QTextBrowser(openLinks=False)

@@ -24,6 +24,8 @@ _NO_RESULT: dict[str | None, str] = {
 
 
 class ReturnedPane(Pane):
+    follows_entry = True
+
     def __init__(self, desk: Desk, actions: Actions) -> None:
         self.calls, self.answers = _chooser("The call whose result is shown"), _chooser("The answer that is shown")
         self.returned, self.received = ValueView(desk), ValueView(desk)

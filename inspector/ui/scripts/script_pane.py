@@ -23,6 +23,8 @@ _STYLE = Qt.ToolButtonStyle
 
 
 class ScriptPane(Pane):
+    follows_entry = True
+
     loaded = Signal()
 
     def __init__(self, desk: Desk, show_original: QAction) -> None:
