@@ -5,8 +5,8 @@ import re
 
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from inspector.workbench import mcp_session
-from inspector.workbench.mcp_session import McpSession
+from inspector.serve.mcp import session as mcp_session
+from inspector.serve.mcp.session import McpSession
 from tests.ui.driver import fixture_config
 from tests.ui.test_debugger import Debugged
 
