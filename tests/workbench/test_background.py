@@ -4,13 +4,19 @@ import asyncio
 import logging
 import os
 import re
+import subprocess
+import sys
+import time
 import traceback
+from pathlib import Path
 
 import pytest
 
 from inspector.errors import InspectorError
 from inspector.workbench import background, recorded_tools
 from inspector.workbench.control.tools import CheckArguments
+
+ROOT = Path(__file__).parents[2]
 
 
 def talk(report):
@@ -74,3 +80,22 @@ async def test_a_schema_check_that_timed_out_is_made_again(bench, monkeypatch):
         assert await bench.send(CheckArguments(session)) == {}
     faults = await bench.send(CheckArguments(session))
     assert list(faults.values()) == [["args.cmd must be of type string, not integer"]]
+
+
+def outlive(report):
+    report(os.getpid())
+    time.sleep(600)
+
+
+PARENT = f"""
+import asyncio, os
+from inspector.workbench import background
+from {__name__} import outlive
+asyncio.run(background.run(outlive, progress=lambda pid: os._exit(3)))
+"""
+
+
+def test_a_child_exits_with_its_parent():
+    # The child shares the parent's stderr, so this returns only when both have ended.
+    parent = subprocess.run([sys.executable, "-c", PARENT], cwd=ROOT, capture_output=True, timeout=120)
+    assert (parent.returncode, parent.stderr) == (3, b"")

@@ -187,3 +187,13 @@ def test_an_error_on_one_followed_file_leaves_the_others_followed(database, read
     follower.tick()
     assert counts(reader) == {"Task 1": 2, "Task 2": 2}
     assert follower.is_up_to_date()
+
+
+async def test_large_files_are_read_by_a_pool_that_the_import_process_starts(bench, codex):
+    for number in (1, 2):
+        rollout = write_rollout(codex, number)
+        rollout.user("x" * (importing._PARALLEL_FROM // 2))
+        append(rollout)
+    imported = await bench.send(Import([]))
+    assert imported.errors == []
+    assert counts(bench.reader) == {"Task 1": 1, "Task 2": 1}
