@@ -10,6 +10,7 @@ from inspector.analysis.store_history import STORE_KINDS, StoreHistory
 from inspector.config.log import log_unexpected
 from inspector.database.reader import Reader
 from inspector.errors import Cancelled, InspectorError
+from inspector.tasks import TaskSet
 from inspector.timeline.records import Session
 from inspector.ui.badges import Badges
 from inspector.ui.coalesced import Coalesced
@@ -44,7 +45,7 @@ class Desk(QObject):
         self.badges, self.offers = Badges(self), Offers(self)
         self.state = control.state()
         self._fingerprint = reader.fingerprint()
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._tasks = TaskSet()
         self._closed = False
         self._rebuilding: tuple[Session, asyncio.Task[Any]] | None = None
         self._history: tuple[Session | None, StoreHistory] = None, StoreHistory([])
@@ -128,9 +129,7 @@ class Desk(QObject):
         self.closing.emit()
         self._poll.stop()
         self._lull.stop()
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._tasks.close()
 
     def _session_opened(self) -> None:
         if self._rebuilding:
@@ -144,7 +143,6 @@ class Desk(QObject):
             self.rebuild()
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
-        self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
             self.report(error)
         self.refresh()

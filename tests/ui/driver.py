@@ -120,7 +120,7 @@ class Driver:
         self.until(self.window.commands["run"].isEnabled)
         before = set(self.window.desk._tasks)
         self.choose("run")
-        begun = self.window.desk._tasks - before
+        begun = set(self.window.desk._tasks) - before
         if wait:
             self.until(lambda: all(task.done() for task in begun))  # nothing runs yet while its session is made
             self.settle()
