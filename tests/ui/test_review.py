@@ -198,7 +198,8 @@ def test_the_guard_asks_with_the_text_and_its_way(app, review, home):
     assert app.row("guard")
 
     show(app, "show_findings")
-    app.until(lambda: review.findings.tree.topLevelItemCount() == 2)
+    app.until(lambda: "ended the cell" in review.reviews.current.findings[0].message)
+    app.until(lambda: review.findings.tree.topLevelItemCount() == 1)
     app.select("call  fx.sleep_write")
     show(app, "where_from")
     assert "<b>a sentence</b>" in review.flow.text.toPlainText()
