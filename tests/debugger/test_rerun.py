@@ -10,6 +10,7 @@ from inspector.timeline.values import Site
 from inspector.workbench.control import NewSession, RunScript, Stop
 from inspector.workbench.control import debugging as c
 from inspector.workbench.control.authoring import SetMocks
+from tests.bundles import story
 from tests.support import configure_fixture_server, until
 
 FETCH = """const got = await Promise.all([1, 1, 2].map(n => tools.mcp__fx__echo({n})));
@@ -133,3 +134,15 @@ async def test_a_rerun_holds_a_call_at_a_breakpoint(bench, trigger, decisions, o
         assert held.hold == hold
         await bench.send(c.Release(held.session, held.id, decision))
     assert bench.cells(await rerun)[0]["output"] == [{"text": output}]
+
+
+async def test_an_imported_session_is_rerun_as_it_was(bench, tmp_path):
+    session = bench.load(story(tmp_path))
+    rerun = await bench.send(c.Rerun(session, "call_1", onward=True))
+
+    def answers(session):
+        cells = bench.reader.recording(session).cells
+        return [[(answer.name, cell.answer(answer)) for answer in cell.answers] for cell in cells]
+
+    assert answers(rerun) == answers(session)
+    assert [cell["replay"] for cell in await bench.replayed(rerun)] == ["same"] * 3
