@@ -45,7 +45,9 @@ async def kill(process, inspector, home):
 
 
 @pytest.mark.parametrize("seed", range(2))
-async def test_a_killed_run_keeps_all_but_its_last_second(seed, inspector, home, reader):
+async def test_a_killed_run_keeps_all_but_its_last_second(seed, inspector, home, reader, tmp_path_factory, monkeypatch):
+    temporary = tmp_path_factory.mktemp("temporary")
+    monkeypatch.setenv("TMPDIR", str(temporary))
     served = configure_fixture_server(home, 'sandbox_mode = "danger-full-access"\napproval_policy = "never"')
     process = inspector.start("run", inspector.script(BUSY))
     await until(served)
@@ -60,6 +62,10 @@ async def test_a_killed_run_keeps_all_but_its_last_second(seed, inspector, home,
     assert said == list(map(str, range(len(said))))
     assert len(said) >= witnessed
     assert [cell.status for cell in reader.entries(session.id, [Kind.CELL])] == ["unfinished"]
+
+    assert list(temporary.glob("inspector-session-*"))
+    inspector("sessions")
+    assert list(temporary.glob("inspector-*")) == []
 
 
 async def test_an_import_that_is_killed_again_and_again_ends_as_if_it_never_was(inspector, home, tmp_path):

@@ -5,12 +5,12 @@ import os
 import shlex
 import subprocess
 import sys
-import tempfile
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from inspector.config.locations import helper_command
+from inspector.config.scratch import ScratchFolder
 from inspector.config.settings import Settings
 from inspector.errors import InspectorError
 from inspector.timeline.text import dump_json
@@ -35,7 +35,7 @@ class Place:
 
 class Launcher:
     def __init__(self) -> None:
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._scratch: ScratchFolder | None = None
         self._helpers: set[asyncio.Future[tuple[bytes, bytes]]] = set()
         self._closed = False
 
@@ -95,7 +95,7 @@ class Launcher:
         if self._closed:
             raise InspectorError("the session has ended")
         if not self._scratch:
-            self._scratch = tempfile.TemporaryDirectory(prefix="inspector-session-", ignore_cleanup_errors=True)
+            self._scratch = ScratchFolder("session")
             for name in ("tmp", "bin"):
                 Path(self._scratch.name, name).mkdir()
             program = Path(self._scratch.name, "bin", "apply_patch")
