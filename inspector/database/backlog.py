@@ -66,13 +66,18 @@ class Backlog:
             self._gap = None
         self._end_outage()
 
+    def note_outage(self) -> None:
+        """Leave a file from which a later process can mark the gap, should this one never catch up."""
+        if self._outage:
+            return
+        since = self._events[0].at if self._events else now()
+        self._outage = Outage(self._database.owners.me, since, self.session_id)
+        with contextlib.suppress(OSError):
+            self._outage.path(self._database.owners).touch(0o600)
+
     def note_failure(self, cause: str) -> None:
         self._cause = cause
-        if not self._outage:
-            since = self._events[0].at if self._events else now()
-            self._outage = Outage(self._database.owners.me, since, self.session_id)
-            with contextlib.suppress(OSError):
-                self._outage.path(self._database.owners).touch(0o600)
+        self.note_outage()
         self._enforce_limit()
 
     def drop_all(self) -> int:

@@ -1,4 +1,7 @@
-"""Writes many rows quickly. An import has tens of thousands, and SQLAlchemy would take longer over them than SQLite."""
+"""Helpers for writing many rows quickly.
+
+An import has tens of thousands, and SQLAlchemy would take longer over them than SQLite.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -10,24 +13,31 @@ from sqlalchemy import Connection
 
 T = TypeVar("T")
 _ROWS_A_STATEMENT = 50
-_encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder(dict[str, Any]).decode
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 def chunks(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
-    """By default, pieces small enough for one `IN (…)`."""
+    """Split values into pieces, by default small enough for one `IN (…)`."""
     return (values[start : start + size] for start in range(0, len(values), size))
 
 
 def insert_rows(connection: Connection, statement: str, rows: Sequence[tuple[object, ...]]) -> None:
-    """The statement has `{}` where its values go."""
+    """Insert rows with a statement that has `{}` where its values go."""
     if not rows:
         return
-    marks, whole = f"({','.join('?' * len(rows[0]))})", len(rows) - len(rows) % _ROWS_A_STATEMENT
-    if whole:
-        joined = [tuple(chain.from_iterable(some)) for some in chunks(rows[:whole], _ROWS_A_STATEMENT)]
-        connection.exec_driver_sql(statement.format(",".join([marks] * _ROWS_A_STATEMENT)), joined)
-    if rest := list(rows[whole:]):
+    marks = f"({placeholders(rows[0])})"
+    grouped = len(rows) - len(rows) % _ROWS_A_STATEMENT
+    if grouped:
+        groups = [tuple(chain.from_iterable(group)) for group in chunks(rows[:grouped], _ROWS_A_STATEMENT)]
+        connection.exec_driver_sql(statement.format(",".join([marks] * _ROWS_A_STATEMENT)), groups)
+    rest = list(rows[grouped:])
+    if rest:
         connection.exec_driver_sql(statement.format(marks), rest)
+
+
+def placeholders(values: Sequence[object]) -> str:
+    return ",".join("?" * len(values))
 
 
 def encode_fields(fields: object) -> str:

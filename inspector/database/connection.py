@@ -19,7 +19,7 @@ from inspector.database.file_system import network_warning
 from inspector.database.format import APPLICATION_ID, FILE_NAME, DatabaseError
 from inspector.database.gaps import abandoned_outages
 from inspector.database.owners import Owners
-from inspector.database.purging import purge_step, unlisted_sessions
+from inspector.database.purging import Purge, unlisted_sessions
 
 BUSY_SECONDS = 15.0
 _BRIEF_TIMEOUT_SECONDS = 0.5
@@ -99,6 +99,7 @@ class Database:
                 self._purge(session)
         finally:
             self._vacuum()
+            self._empty_log()
 
     def make_room(self) -> int:
         """If the disk is nearly full, let the log start over. Returns how many pages a transaction should change."""
@@ -110,11 +111,15 @@ class Database:
         return max(_SMALLEST_STEP_PAGES, min(pages, _LARGEST_STEP_PAGES))
 
     def _purge(self, session: int) -> None:
+        with self.reading() as connection:
+            purge = Purge(connection, session)
         has_rows = True
         while has_rows:
             pages = self.make_room()
             with self.writing() as connection:
-                has_rows = purge_step(connection, session, pages, pages * _PAGE_BYTES)
+                has_rows = purge.step(connection, pages, pages * _PAGE_BYTES)
+            if pages < _LARGEST_STEP_PAGES:
+                self._vacuum()  # the room that this gives back makes the next step larger
 
     def _vacuum(self) -> None:
         with self._explained(), closing(self._connect()) as connection:
@@ -123,6 +128,9 @@ class Database:
                 pages = self.make_room()
                 connection.executescript(f"PRAGMA incremental_vacuum({pages})")
                 free_pages -= pages
+
+    def _empty_log(self) -> None:
+        with self._explained(), closing(self._connect()) as connection:
             busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         if busy:
             raise DatabaseError(
@@ -151,7 +159,9 @@ class Database:
             application, version, tables = probe.execute(
                 "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
             ).fetchone()
-            if (tables or version or application) and (application != APPLICATION_ID or version < 1):
+            is_empty = not (tables or version or application)
+            is_ours = application == APPLICATION_ID and version >= 1
+            if not is_empty and not is_ours:
                 raise self._unusable("is another program's database")
             if version > len(migrations.MIGRATIONS):
                 raise DatabaseError(

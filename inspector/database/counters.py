@@ -1,4 +1,4 @@
-"""Numbers that only rise, so that an id is never given out twice, even after a delete."""
+"""Counters: numbers that only rise, so that an id is never given out twice, even after a delete."""
 
 from typing import Literal
 

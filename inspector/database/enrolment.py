@@ -1,4 +1,4 @@
-"""An agent's live session in the database: beginning it, and letting go of it."""
+"""Begins an agent's live session in the database, and releases it."""
 
 import contextlib
 
@@ -14,12 +14,13 @@ from inspector.timeline.records import Kind, SessionInfo
 
 
 def session_of_thread(connection: Connection, thread_id: str) -> tuple[str | None, set[str]]:
-    """Its session, if it has one yet, and the keys of the cells that ran here."""
+    """A thread's session, if it has one yet, and the keys of the cells that ran here."""
     found = connection.execute(select(sessions).where(sessions.c.thread_id == thread_id)).first()
     if not found or found.copy:
         return None, set()
     hosted = (entries.c.session == found.number, entries.c.kind == Kind.CELL, entries.c.rank == Rank.HOSTED)
-    return found.id, {key.partition("/")[2] for key in connection.scalars(select(entries.c.key).where(*hosted))}
+    keys = connection.scalars(select(entries.c.key).where(*hosted))
+    return found.id, {key.partition("/")[2] for key in keys}
 
 
 def enrol(connection: Connection, info: SessionInfo, owners: Owners) -> str:
@@ -30,6 +31,6 @@ def enrol(connection: Connection, info: SessionInfo, owners: Owners) -> str:
 
 
 def release(connection: Connection, session_id: str, owners: Owners) -> None:
-    mine = sessions.c.id == session_id, sessions.c.owner == owners.me
-    connection.execute(update(sessions).where(*mine).values(owner=None))
+    ours = (sessions.c.id == session_id) & (sessions.c.owner == owners.me)
+    connection.execute(update(sessions).where(ours).values(owner=None))
     join_hosted(connection, session_id, owners)

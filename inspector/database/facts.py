@@ -1,4 +1,4 @@
-"""What each event says about which entry of the timeline."""
+"""Turns each event into a fact: what it says about one entry of the timeline."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ TEXT_FIELDS = frozenset(
 
 @dataclass(slots=True)
 class Fact:
+    """What one event says about one entry."""
+
     kind: Kind
     key: str
     cell: str | None
@@ -57,7 +59,7 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
                 "older_runtime": event.older_runtime or None,
                 "undated": event.undated or None,
             }
-            partial: tuple[str, ...] = ("body",) * event.partial
+            partial: tuple[str, ...] = ("body",) if event.partial else ()
             return Fact(
                 Kind.CELL, event.cell, None, fields, partial, is_end=False, together=("dialect", "older_runtime")
             )
@@ -84,28 +86,30 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
                 "untimed": event.untimed or None,
                 "undated": event.undated or None,
             }
-            partial = ("body", "label", *["name"] * (event.arguments is None)) * event.partial
+            partial = ("body", "label") if event.partial else ()
+            if event.partial and event.arguments is None:
+                partial += ("name",)
             return Fact(Kind.CALL, event.call, event.cell, fields, partial, is_end=False, together=_CALL_START)
         case e.CallInferred():
             fields = _call_fields(event, ref(event.arguments))
             fields |= {"status": Outcome.UNKNOWN, "conditional": event.conditional or None, "number": event.number}
             fields["failure"] = event.failure
             key = inferred_key(event.cell, event.number)
-            return Fact(Kind.CALL, key, event.cell, fields, ("body",) * event.partial, inferred=True)
+            partial = ("body",) if event.partial else ()
+            return Fact(Kind.CALL, key, event.cell, fields, partial, inferred=True)
         case e.CallsRuledOut():
             return Fact(Kind.CELL, event.cell, None, {"ruled_out": event.numbers}, is_start=False, is_end=False)
         case e.CallEnded():
-            failure = one_line(event.error) if event.error else event.result and failure_in(event.result)
             fields = {
                 "status": event.outcome,
                 "ended_at": at,
                 "result": ref(event.result),
                 "error": ref(event.error),
-                "failure": failure,
+                "failure": _call_failure(event),
                 "reshaped": event.reshaped or None,
                 "terse": event.terse or None,
             }
-            partial = ("result", "error", "status", "failure") * event.partial
+            partial = ("result", "error", "status", "failure") if event.partial else ()
             return Fact(Kind.CALL, event.call, None, fields, partial, is_start=False, together=_CALL_END)
         case e.CallDecided():
             fields = {"name": event.tool, "status": event.approval, "label": one_line(event.reason), "call": event.call}
@@ -122,7 +126,7 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
             }
             return Fact(Kind.EDIT, f"{event.call or event.cell}/{event.part}", event.cell, fields)
         case e.OutputAdded():
-            label = one_line(event.value if event.medium == "text" else event.value.partition(";")[0][len("data:") :])
+            label = _output_label(event)
             fields = {"name": event.medium, "body": ref(event.value), "label": label, "index": event.index}
             return Fact(Kind.OUTPUT, f"{event.cell}/{event.index}", event.cell, fields | {"site": event.site})
         case e.Notified():
@@ -183,5 +187,20 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
 
 
 def _call_fields(call: e.CallStarted | e.CallInferred, body: Reference | None) -> dict[str, Any]:
-    label, poll = describe_call(call.tool, call.arguments, call.partial) if call.arguments else (None, None)
-    return {"name": call.tool, "body": body, "label": label, "poll": poll, "sequence": call.sequence, "site": call.site}
+    fields: dict[str, Any] = {"name": call.tool, "body": body, "sequence": call.sequence, "site": call.site}
+    if call.arguments:
+        fields["label"], fields["poll"] = describe_call(call.tool, call.arguments, call.partial)
+    return fields
+
+
+def _call_failure(ended: e.CallEnded) -> str | None:
+    if ended.error:
+        return one_line(ended.error)
+    return ended.result and failure_in(ended.result)
+
+
+def _output_label(output: e.OutputAdded) -> str:
+    if output.medium == "text":
+        return one_line(output.value)
+    media_type = output.value.partition(";")[0][len("data:") :]
+    return one_line(media_type)

@@ -17,16 +17,17 @@ T = TypeVar("T")
 FILE_NAME = "sessions.sqlite"
 APPLICATION_ID = int.from_bytes(b"CMIn")
 UNTITLED = "Untitled session"
-UNSEARCHED, UNINDEXED = -1, 0  # in place of a block: no search looks at the text, or each does
+UNSEARCHED = -1  # in place of a block: no search reads the text
+UNINDEXED = 0  # in place of a block: every search reads the text
 _COMPRESS_FROM = 512
 
 
 class DatabaseError(InspectorError):
-    pass
+    """The database cannot be opened, read or written."""
 
 
 class Compressor:
-    """Kept for a batch, because setting one up costs more than packing a small text."""
+    """Packs texts for storing. One is kept for a batch, because setting one up costs more than packing a small text."""
 
     def __init__(self) -> None:
         option = zstd.CompressionParameter

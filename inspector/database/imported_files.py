@@ -16,17 +16,23 @@ THREAD = func.coalesce(sessions.c.thread_id, sessions.c.id)
 
 
 class Stamp(NamedTuple):
+    """A file's size and modification time."""
+
     size: int
     changed_ns: int
 
 
 class FileState(NamedTuple):
+    """How a file stood when it was last read."""
+
     stamp: Stamp
     reader: int = UNREAD  # the version that read it to its end
     clean: bool = True  # it gave no warning
 
 
 class KnownFile(NamedTuple):
+    """A file that has been listed or read."""
+
     state: FileState
     threads: dict[str, str | None]  # with the session of each, unless that was deleted
 
@@ -37,11 +43,12 @@ def stamp_of(path: Path) -> Stamp:
 
 
 def known_files(connection: Connection) -> dict[Path, KnownFile]:
-    session_of = {thread: session for thread, session in connection.execute(select(THREAD, sessions.c.id))}  # noqa: C416
+    session_of = dict(connection.execute(select(THREAD, sessions.c.id)).all())
     known: dict[Path, KnownFile] = {}
     for row in connection.execute(select(files).order_by(files.c.path, files.c.place)):
-        file = KnownFile(FileState(Stamp(row.size, row.changed_ns), row.reader, row.clean), {})
-        known.setdefault(Path(os.fsdecode(row.path)), file).threads[row.thread] = session_of.get(row.thread)
+        state = FileState(Stamp(row.size, row.changed_ns), row.reader, row.clean)
+        file = known.setdefault(Path(os.fsdecode(row.path)), KnownFile(state, {}))
+        file.threads[row.thread] = session_of.get(row.thread)
     return known
 
 
@@ -49,7 +56,8 @@ def note_file(connection: Connection, path: Path, state: FileState, threads: Ite
     name = os.fsencode(path)
     connection.exec_driver_sql("DELETE FROM files WHERE path = ?", (name,))
     fields = {"path": name, **state.stamp._asdict(), "reader": state.reader, "clean": state.clean}
-    if rows := [fields | {"thread": thread, "place": place} for place, thread in enumerate(threads)]:
+    rows = [fields | {"thread": thread, "place": place} for place, thread in enumerate(threads)]
+    if rows:
         connection.execute(insert(files), rows)
 
 

@@ -10,18 +10,18 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, delete, select, update
 
 from inspector.database import changes
-from inspector.database.log import logged
+from inspector.database.log import logged, sources_of
 from inspector.database.owners import Owners
 from inspector.database.payloads import load_texts
-from inspector.database.schema import deleted_threads, entries, sessions, sources
+from inspector.database.schema import deleted_threads, entries, sessions
 from inspector.script.pragma import code_of, pragma_lines
-from inspector.timeline.events import CellStarted, Rank, Source
+from inspector.timeline.events import CellStarted, Rank
 from inspector.timeline.records import Kind, Payload, entry_key
 from inspector.timeline.values import Origin, Site
 
 _CELLS_COMPARED = 5
-# A rollout's times are those of writing, a little late. A call may wait long for its turn.
-_LAG, _LONGEST_WAIT = 250_000, 600_000_000
+_WRITING_LAG = 250_000  # a rollout's times are those of writing, a little late
+_LONGEST_WAIT = 600_000_000  # a call may wait long for its turn
 
 
 class _Cell(NamedTuple):
@@ -31,82 +31,113 @@ class _Cell(NamedTuple):
 
 
 def join_thread(connection: Connection, session_id: str, owners: Owners) -> str:
-    """Take in the hosted sessions that are this thread's. Returns its id, which may now be one of theirs."""
-    hosted = sessions.c.origin == Origin.CODEX_HOST, sessions.c.thread_id.is_(None), sessions.c.copy.is_(None)
+    """Take in the hosted sessions that are this thread's. Returns its id, which may then be one of theirs."""
     thread = _session(connection, session_id)
-    during = sessions.c.started_at.between(thread.started_at - _LAG, thread.active_at + _LONGEST_WAIT)
-    strays = (
-        connection.execute(select(sessions).where(*hosted, during)).all()
-        if thread.thread_id and not thread.copy
-        else []
+    if not thread.thread_id or thread.copy:
+        return session_id
+    candidates = select(sessions).where(
+        sessions.c.origin == Origin.CODEX_HOST,
+        sessions.c.thread_id.is_(None),
+        sessions.c.copy.is_(None),
+        sessions.c.started_at.between(thread.started_at - _WRITING_LAG, thread.active_at + _LONGEST_WAIT),
     )
-    gaps = [(gap, stray.id) for stray in strays if (gap := _gap(connection, stray, thread)) is not None]
-    for _, stray_id in sorted(gaps):
-        stray, thread = _session(connection, stray_id), _session(connection, session_id)
-        if _gap(connection, stray, thread) is not None:  # a nearer one may have taken its place
-            session_id = _merge(connection, stray, thread, owners)
+    matches = []
+    for hosted in connection.execute(candidates).all():
+        distance = _distance(connection, hosted, thread)
+        if distance is not None:
+            matches.append((distance, hosted.id))
+    for _, hosted_id in sorted(matches):
+        hosted = _session(connection, hosted_id)
+        thread = _session(connection, session_id)
+        if _distance(connection, hosted, thread) is not None:  # a nearer one may have taken its place
+            session_id = _merge(connection, hosted, thread, owners)
     return session_id
 
 
 def join_hosted(connection: Connection, session_id: str, owners: Owners) -> None:
-    """The same, for a hosted session that has ended."""
-    stray = connection.execute(select(sessions).where(sessions.c.id == session_id)).first()
-    if stray and stray.origin == Origin.CODEX_HOST and not stray.thread_id:
-        lately = sessions.c.thread_id.is_not(None), sessions.c.active_at >= stray.started_at - _LONGEST_WAIT
-        for thread_session in connection.scalars(select(sessions.c.id).where(*lately)).all():
-            join_thread(connection, thread_session, owners)
+    """Join a hosted session that has ended to its thread's session, if there is one."""
+    hosted = connection.execute(select(sessions).where(sessions.c.id == session_id)).first()
+    if not hosted or hosted.origin != Origin.CODEX_HOST or hosted.thread_id:
+        return
+    recent_threads = select(sessions.c.id).where(
+        sessions.c.thread_id.is_not(None), sessions.c.active_at >= hosted.started_at - _LONGEST_WAIT
+    )
+    for thread_session in connection.scalars(recent_threads).all():
+        join_thread(connection, thread_session, owners)
 
 
-def _gap(connection: Connection, stray: Row[Any], thread: Row[Any]) -> int | None:
-    """How far apart the two tell of one cell: the same call id and code, while the call awaited its answer."""
-    cells = select(entries.c.key).where(entries.c.session == stray.number, entries.c.kind == Kind.CELL)
+def _distance(connection: Connection, hosted: Row[Any], thread: Row[Any]) -> int | None:
+    """How far apart in time the two sessions put a cell that they share. None if they share none.
+
+    A shared cell has the same call id and code, and ran while the call awaited its answer.
+    """
+    cells = select(entries.c.key).where(entries.c.session == hosted.number, entries.c.kind == Kind.CELL)
     for key in connection.scalars(cells.order_by(entries.c.id).limit(_CELLS_COMPARED)).all():
-        ran, told = _cell(connection, stray, key), _cell(connection, thread, key)
-        if ran and told and told.rank < Rank.HOSTED and code_of(ran.source) == code_of(told.source):
-            answer = entries.c.session == thread.number, entries.c.key == key.replace(Kind.CELL, Kind.ANSWER, 1)
-            answered_at = connection.scalar(select(entries.c.at).where(*answer)) or told.at + _LONGEST_WAIT
-            if told.at - _LAG <= ran.at <= answered_at + 1000:
-                return abs(ran.at - told.at)
+        ran = _cell(connection, hosted, key)
+        imported = _cell(connection, thread, key)
+        if not ran or not imported or imported.rank >= Rank.HOSTED:
+            continue
+        if code_of(ran.source) != code_of(imported.source):
+            continue
+        answer_key = key.replace(Kind.CELL, Kind.ANSWER, 1)
+        answer = select(entries.c.at).where(entries.c.session == thread.number, entries.c.key == answer_key)
+        answered_at = connection.scalar(answer) or imported.at + _LONGEST_WAIT
+        if imported.at - _WRITING_LAG <= ran.at <= answered_at + 1000:
+            return abs(ran.at - imported.at)
     return None
 
 
-def _merge(connection: Connection, stray: Row[Any], thread: Row[Any], owners: Owners) -> str:
+def _merge(connection: Connection, hosted: Row[Any], thread: Row[Any], owners: Owners) -> str:
     """The hosted session's id survives, since its owner may still write to it, unless the thread was hosted before."""
-    kept = thread if thread.origin == Origin.CODEX_HOST else stray
-    if kept is thread and owners.alive(stray.owner):
+    kept = thread if thread.origin == Origin.CODEX_HOST else hosted
+    if kept is thread and owners.alive(hosted.owner):
         return str(thread.id)  # its owner joins them when it ends
-    for source in connection.execute(select(sources).where(sources.c.session == stray.number)).all():
-        shifted: set[str] = set()
-        for batch in logged(connection, source.id):
-            batch = [one._replace(event=_below_pragma(connection, thread, one.event, shifted)) for one in batch]
-            changes.append_events(connection, thread.id, Source(source.name, Rank(source.rank)), batch, stray.owner)
-    children = connection.scalars(select(sessions.c.id).where(sessions.c.parent.in_([stray.id, thread.id]))).all()
-    connection.execute(update(sessions).where(sessions.c.id == stray.id).values(owner=None))
-    changes.delete_session(connection, stray.id, owners)
-    connection.execute(delete(deleted_threads).where(deleted_threads.c.thread == stray.id))
-    renamed = {"title": stray.title, "titled_at": -1} if stray.titled_at < 0 else {}
-    joined = update(sessions).where(sessions.c.number == thread.number)
-    connection.execute(joined.values(id=kept.id, owner=kept.owner, origin=Origin.CODEX_HOST, **renamed))
+    _copy_events(connection, hosted, thread)
+    children = connection.scalars(select(sessions.c.id).where(sessions.c.parent.in_([hosted.id, thread.id]))).all()
+    connection.execute(update(sessions).where(sessions.c.id == hosted.id).values(owner=None))
+    changes.delete_session(connection, hosted.id, owners)
+    connection.execute(delete(deleted_threads).where(deleted_threads.c.thread == hosted.id))
+    values = {"id": kept.id, "owner": kept.owner, "origin": Origin.CODEX_HOST}
+    if hosted.titled_at == changes.TITLED_BY_USER:
+        values |= {"title": hosted.title, "titled_at": changes.TITLED_BY_USER}
+    connection.execute(update(sessions).where(sessions.c.number == thread.number).values(values))
     connection.execute(update(sessions).where(sessions.c.id.in_(children)).values(parent=kept.id))
     return str(kept.id)
+
+
+def _copy_events(connection: Connection, hosted: Row[Any], thread: Row[Any]) -> None:
+    for source_id, source, _ in sources_of(connection, hosted.id):
+        shifted: set[str] = set()
+        for batch in logged(connection, source_id):
+            moved = [
+                stamped._replace(event=_below_pragma(connection, thread, stamped.event, shifted)) for stamped in batch
+            ]
+            changes.append_events(connection, thread.id, source, moved, hosted.owner)
 
 
 def _below_pragma(connection: Connection, thread: Row[Any], event: Any, shifted: set[str]) -> Any:
     """The file's source has a first line that the host never saw, so places in the script move down."""
     if isinstance(event, CellStarted) and event.partial:
-        told = _cell(connection, thread, entry_key(Kind.CELL, event.cell))
-        if told and pragma_lines(told.source) > pragma_lines(event.source):
+        imported = _cell(connection, thread, entry_key(Kind.CELL, event.cell))
+        if imported and pragma_lines(imported.source) > pragma_lines(event.source):
             shifted.add(event.cell)
-    elif (site := getattr(event, "site", None)) and event.cell in shifted:
+        return event
+    site = getattr(event, "site", None)
+    if site and event.cell in shifted:
         return dataclasses.replace(event, site=Site(site.line + 1, site.column))
     return event
 
 
 def _cell(connection: Connection, session: Row[Any], key: str) -> _Cell | None:
-    row = connection.execute(select(entries).where(entries.c.session == session.number, entries.c.key == key)).first()
-    if not row or not (body := json.loads(row.fields).get("body")):
+    query = select(entries).where(entries.c.session == session.number, entries.c.key == key)
+    row = connection.execute(query).first()
+    if not row:
         return None
-    return _Cell(row.at, row.rank, load_texts(connection, [Payload(*body)])[body[0]])
+    body = json.loads(row.fields).get("body")
+    if not body:
+        return None
+    script = Payload(*body)
+    return _Cell(row.at, row.rank, load_texts(connection, [script])[script.id])
 
 
 def _session(connection: Connection, session_id: str) -> Row[Any]:

@@ -1,4 +1,4 @@
-"""Reads a session back as it was told: its description, its sources and their events."""
+"""Reads a session back as it was logged: its description, its sources and their events."""
 
 import dataclasses
 import json
@@ -24,6 +24,8 @@ _BATCH = 200
 
 
 class LoggedSource(NamedTuple):
+    """A source as stored, with the version of the importer that read it."""
+
     id: int
     source: Source
     reader: int
@@ -31,7 +33,8 @@ class LoggedSource(NamedTuple):
 
 def description_of(connection: Connection, session_id: str) -> SessionInfo:
     columns = (sessions.c[field.name] for field in dataclasses.fields(SessionInfo))
-    if not (row := connection.execute(select(*columns).where(sessions.c.id == session_id)).first()):
+    row = connection.execute(select(*columns).where(sessions.c.id == session_id)).first()
+    if not row:
         raise InspectorError(f"Session {session_id} has been deleted.")
     return SessionInfo(*row)
 
@@ -43,19 +46,21 @@ def sources_of(connection: Connection, session_id: str) -> list[LoggedSource]:
 
 
 def logged(connection: Connection, source: int) -> Iterator[list[Stamped]]:
+    """A source's events in order, in batches."""
     query = select(events).where(events.c.source == source).order_by(events.c.position, events.c.part)
     for rows in connection.execute(query).partitions(_BATCH):
         stored = [json.loads(row.fields) for row in rows]
         wanted = (Payload(fields[name], 0) for fields in stored for name in fields.keys() & TEXT_FIELDS)
         texts = load_texts(connection, wanted)
-        whole = ({name: texts[one] if name in TEXT_FIELDS else one for name, one in each.items()} for each in stored)
-        yield [
-            Stamped(event_of(row.type, fields), row.at, row.position, row.part)
-            for row, fields in zip(rows, whole, strict=True)
-        ]
+        batch = []
+        for row, fields in zip(rows, stored, strict=True):
+            for name in fields.keys() & TEXT_FIELDS:
+                fields[name] = texts[fields[name]]
+            batch.append(Stamped(event_of(row.type, fields), row.at, row.position, row.part))
+        yield batch
 
 
 def event_of(name: str, fields: dict[str, Any]) -> Event:
-    """What is None may be left out. Raises msgspec.ValidationError for a field of the wrong type."""
+    """Build an event from its fields, which may lack what is None. A wrong type raises msgspec.ValidationError."""
     event: Event = msgspec.convert(_REQUIRED[name] | fields, EVENT_TYPES[name])
     return event

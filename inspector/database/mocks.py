@@ -1,4 +1,4 @@
-"""Each session's mocks."""
+"""Reads and writes each session's mocks."""
 
 from sqlalchemy import Connection, func, insert, select
 

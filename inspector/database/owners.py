@@ -1,4 +1,4 @@
-"""Who is using a database. Each process holds a file lock, which the system frees even after a crash."""
+"""Tracks which processes use a database. Each process holds a file lock, which the system frees even after a crash."""
 
 import uuid
 from pathlib import Path

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import msgspec
 from sqlalchemy import Connection, delete, select
 
-from inspector.database.bulk import chunks, insert_rows
+from inspector.database.bulk import chunks, insert_rows, placeholders
 from inspector.database.counters import count_up, counted
 from inspector.database.format import UNINDEXED, UNSEARCHED, Compressor, unpack, unpack_as
 from inspector.database.schema import blocks, payload_uses, payloads
@@ -22,7 +22,8 @@ Reference: TypeAlias = list[int]
 """A text's id and size. The id is filled in when the text is stored."""
 
 _ITEMS = "items"
-_WORTH_LISTING, _MOST_TO_COMPARE = 200, 1 << 20
+_SHORTEST_LIST = 200  # characters of an answer that is stored as a list
+_LONGEST_LIST = 1 << 20
 _encode = msgspec.json.Encoder().encode
 _USE = f"""INSERT INTO payload_uses (payload, session, size, block) VALUES {{}}
     ON CONFLICT DO UPDATE SET block = excluded.block WHERE block <= {UNINDEXED} AND excluded.block > block"""
@@ -30,6 +31,8 @@ _USE = f"""INSERT INTO payload_uses (payload, session, size, block) VALUES {{}}
 
 @dataclass(slots=True)
 class _Packed:
+    """One text, ready to be stored."""
+
     reference: Reference
     hash: bytes
     codec: str
@@ -50,6 +53,7 @@ class Texts:
         self._unsigned_bytes = 0
 
     def add(self, text: str, searched: bool) -> Reference:
+        """Add a text, and index it for search if it is `searched`."""
         packed = self._packed.get(text)
         if packed and (packed.block != UNSEARCHED or not searched):
             return packed.reference
@@ -67,8 +71,8 @@ class Texts:
         return packed.reference
 
     def add_answer(self, text: str, output: Sequence[Item]) -> Reference:
-        """Most answers only repeat output that has been added, and are stored as a list of that."""
-        if text in self._packed or not _WORTH_LISTING <= len(text) <= _MOST_TO_COMPARE:
+        """Add an answer. Most only repeat output that has been added, and are stored as a list of that."""
+        if text in self._packed or not _SHORTEST_LIST <= len(text) <= _LONGEST_LIST:
             return self.add(text, searched=False)
         try:
             data = _items_json(output)
@@ -78,9 +82,10 @@ class Texts:
             return self.add(text, searched=False)
         parts = [(item.kind, self._packed[item.value]) for item in output]
         # No text begins with this byte, so no text has this hash.
-        digest = hashlib.sha256(b"".join([b"\xff", *[kind.encode() + part.hash for kind, part in parts]])).digest()
+        hashed = b"".join([b"\xff", *[kind.encode() + part.hash for kind, part in parts]])
         reference = self.references[text] = [0, len(data)]
-        self._packed[text] = _Packed(reference, digest, _ITEMS, b"", parts=[(k, part.reference) for k, part in parts])
+        references = [(kind, part.reference) for kind, part in parts]
+        self._packed[text] = _Packed(reference, hashlib.sha256(hashed).digest(), _ITEMS, b"", parts=references)
         return reference
 
     def look_up(self, connection: Connection) -> None:
@@ -94,12 +99,12 @@ class Texts:
             return
         shared = self._store_payloads(connection)
         indexed = _indexed_among(connection, session, shared)
-        news = [packed for packed in self._packed.values() if packed.reference[0] not in indexed]
+        unindexed = [packed for packed in self._packed.values() if packed.reference[0] not in indexed]
         block_ids = {UNSEARCHED: UNSEARCHED, UNINDEXED: UNINDEXED}
-        needed = sorted({packed.block for packed in news} - block_ids.keys())
+        needed = sorted({packed.block for packed in unindexed} - block_ids.keys())
         added = _add_blocks(connection, session, [self._signatures[number - 1] for number in needed])
         block_ids.update(zip(needed, added, strict=True))
-        uses = [(one.reference[0], session, one.reference[1], block_ids[one.block]) for one in news]
+        uses = [(packed.reference[0], session, packed.reference[1], block_ids[packed.block]) for packed in unindexed]
         insert_rows(connection, _USE, uses)
         index_leftovers(connection, session, BLOCK_BYTES)
 
@@ -107,13 +112,14 @@ class Texts:
         self._signatures.append(signature_of([data for _, data in self._unsigned]))
         for packed, _ in self._unsigned:
             packed.block = len(self._signatures)
-        self._unsigned, self._unsigned_bytes = [], 0
+        self._unsigned = []
+        self._unsigned_bytes = 0
 
     def _stored_ids(self, connection: Connection) -> dict[bytes, int]:
         ids: dict[bytes, int] = {}
-        for some in chunks([packed.hash for packed in self._packed.values()]):
-            known = f"SELECT hash, id FROM payloads WHERE hash IN ({','.join('?' * len(some))})"
-            ids.update(connection.exec_driver_sql(known, tuple(some)).all())
+        for hashes in chunks([packed.hash for packed in self._packed.values()]):
+            query = f"SELECT hash, id FROM payloads WHERE hash IN ({placeholders(hashes)})"
+            ids.update(connection.exec_driver_sql(query, tuple(hashes)).all())
         return ids
 
     def _store_payloads(self, connection: Connection) -> list[int]:
@@ -122,9 +128,13 @@ class Texts:
         last_id = counted(connection, "payloads")
         new = []
         for packed in self._packed.values():  # in the order of adding, so parts have their ids before their list
-            if (payload := ids.get(packed.hash)) is None:
-                payload = last_id = last_id + 1
-                data = _encode([(kind, *part) for kind, part in packed.parts]) if packed.parts else packed.data
+            payload = ids.get(packed.hash)
+            if payload is None:
+                last_id += 1
+                payload = last_id
+                data = packed.data
+                if packed.parts:
+                    data = _encode([(kind, *part) for kind, part in packed.parts])
                 new.append((payload, packed.hash, packed.codec, data))
             packed.reference[0] = payload
         insert_rows(connection, "INSERT OR FAIL INTO payloads (id, hash, codec, data) VALUES {}", new)
@@ -133,11 +143,12 @@ class Texts:
 
 
 def _indexed_among(connection: Connection, session: int, ids: list[int]) -> set[int]:
-    query = f"SELECT payload FROM payload_uses WHERE +session = ? AND block > {UNINDEXED} AND payload IN ({{}})"
-    found = (
-        connection.exec_driver_sql(query.format(",".join("?" * len(some))), (session, *some)) for some in chunks(ids)
-    )
-    return {payload for rows in found for payload in rows.scalars()}
+    indexed: set[int] = set()
+    for chunk in chunks(ids):
+        query = f"""SELECT payload FROM payload_uses
+            WHERE +session = ? AND block > {UNINDEXED} AND payload IN ({placeholders(chunk)})"""
+        indexed.update(connection.exec_driver_sql(query, (session, *chunk)).scalars())
+    return indexed
 
 
 def _add_blocks(connection: Connection, session: int, signatures: list[bytes]) -> range:
@@ -162,8 +173,8 @@ def index_leftovers(connection: Connection, session: int, from_bytes: int) -> No
 def load_texts(connection: Connection, wanted: Iterable[Payload]) -> dict[int, str]:
     texts: dict[int, str] = {}
     lists: dict[int, list[Any]] = {}
-    for some in chunks(list({payload.id for payload in wanted})):
-        query = select(payloads.c.id, payloads.c.codec, payloads.c.data).where(payloads.c.id.in_(some))
+    for ids in chunks(list({payload.id for payload in wanted})):
+        query = select(payloads.c.id, payloads.c.codec, payloads.c.data).where(payloads.c.id.in_(ids))
         for payload, codec, data in connection.execute(query):
             if codec == _ITEMS:
                 lists[payload] = unpack_as(codec, data, json.loads)
@@ -181,31 +192,14 @@ def _items_json(items: Sequence[Item]) -> bytes:
     return _encode([item.to_json() for item in items])
 
 
-def release_texts(connection: Connection, session: int) -> None:
-    """Remove the session from the index, and the texts that only it uses."""
-    _release_from(connection, session, 0)
-    connection.execute(delete(blocks).where(blocks.c.session == session))
-
-
-def release_some_texts(connection: Connection, session: int, most_texts: int, most_bytes: int) -> bool:
-    """Release a session's newest texts, at least one. Returns whether any are left.
-
-    The newest go first, so that a list never outlives its parts: another session could still come to use it.
-    """
-    uses = select(*payload_uses.c["payload", "size"]).where(payload_uses.c.session == session)
-    newest = connection.execute(uses.order_by(payload_uses.c.payload.desc()).limit(most_texts + 1)).all()
-    total = 0
-    for index, (payload, size) in enumerate(newest):
-        total += size
-        if index and (index == most_texts or total > most_bytes):
-            _release_from(connection, session, payload + 1)
-            return True
-    _release_from(connection, session, 0)
-    return False
-
-
-def _release_from(connection: Connection, session: int, first_payload: int) -> None:
-    released = (payload_uses.c.session == session) & (payload_uses.c.payload >= first_payload)
+def release_texts(connection: Connection, session: int, only: Sequence[int] | None = None) -> None:
+    """Remove the session from the index, and the texts that no other uses. With `only`, release just those texts."""
+    if only is None:
+        released = payload_uses.c.session == session
+        connection.execute(delete(blocks).where(blocks.c.session == session))
+    else:
+        # The sum keeps SQLite from scanning all of the session's uses.
+        released = payload_uses.c.payload.in_(only) & (payload_uses.c.session + 0 == session)
     others = payload_uses.alias()
     shared = select(others).where(others.c.payload == payloads.c.id, others.c.session != session).exists()
     its_payloads = select(payload_uses.c.payload).where(released)

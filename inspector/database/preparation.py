@@ -1,4 +1,4 @@
-"""The part of writing events that needs no transaction, so that another writer need not wait for it."""
+"""Prepares events for writing. This needs no transaction, so another writer need not wait for it."""
 
 from collections.abc import Sequence
 from operator import attrgetter
@@ -16,7 +16,7 @@ _NEVER_SEARCHED = ("catalog", "cut")
 
 
 class Prepared(NamedTuple):
-    """Good for one write."""
+    """A batch of events with their facts and packed texts. It is good for one write."""
 
     events: Sequence[Stamped]
     facts: list[Fact]
@@ -33,7 +33,7 @@ class Prepared(NamedTuple):
         return encode_fields(fields | {name: fields[name][0] for name in names if name in fields})
 
     def log_rows(self, source: int) -> list[tuple[object, ...]]:
-        """Once the texts have been stored."""
+        """The rows for the `events` table, once the texts have been stored."""
         rows: list[tuple[object, ...]] = []
         for (event, at, position, part), fields in zip(self.events, self.fields, strict=True):
             kind = type(event)
@@ -45,7 +45,8 @@ class Prepared(NamedTuple):
 
 
 def prepare(batch: Sequence[Stamped]) -> Prepared:
-    prepared = Prepared(batch, [], [], texts := Texts())
+    texts = Texts()
+    prepared = Prepared(batch, [], [], texts)
     unanswered: dict[str, list[Item]] = {}  # each cell's output since its last answer
     for event, at, _, _ in batch:
         kind = type(event)
@@ -56,7 +57,8 @@ def prepare(batch: Sequence[Stamped]) -> Prepared:
             unanswered.setdefault(event.cell, []).append(event.item)
             searched = event.medium == "text"
         elif type(event) is Answered:
-            output, searched = unanswered.pop(event.cell, []), event.truncated  # or it only repeats that output
+            output = unanswered.pop(event.cell, [])
+            searched = event.truncated  # or it only repeats that output
             if not searched:
                 texts.add_answer(event.items, output)
         for name in _TEXTS_OF[kind]:

@@ -28,7 +28,10 @@ _UNSET = -1000
 _FAILURES = (Status.FAILED, Status.REJECTED)
 _LEAD_CANDIDATES = 8
 # Looking up an enum's member is slow, and these are needed for every event.
-_REBUILT, _INFERRED, _HOSTED, _CELL = int(Rank.REBUILT), int(Rank.INFERRED), int(Rank.HOSTED), Kind.CELL
+_REBUILT = int(Rank.REBUILT)
+_INFERRED = int(Rank.INFERRED)
+_HOSTED = int(Rank.HOSTED)
+_CELL = Kind.CELL
 _TOTALS = frozenset(
     {"weights", "ruled_out", "tools", "polls", "poll", "lead", "lead_tool", "tokens", "waits", "unanswered"}
     | {"returned", "failed_calls", "received", "truncations"}
@@ -37,6 +40,8 @@ _TOTALS = frozenset(
 
 @dataclass(slots=True)
 class _Row:
+    """A row of `entries`, while a batch changes it."""
+
     id: int
     session: int
     key: str
@@ -44,7 +49,7 @@ class _Row:
     cell: int | None
     listed: int
     at: int
-    rank: int  # of the best source that told of it
+    rank: int  # of the best source that mentions it
     owner: str | None
     child_count: int
     fields: dict[str, Any]
@@ -61,8 +66,10 @@ class _Row:
             self.fields["weights"].pop(field, None)
 
     def promote(self, rank: int) -> None:
-        told = self.fields.keys() - (_TOTALS if self.kind == Kind.CELL else {"weights", "tokens"})
-        known = {field: self.weight(field) for field in [*told, "at", "cell"]}
+        """Raise the entry's rank. Each field keeps the weight that it had."""
+        derived = _TOTALS if self.kind == Kind.CELL else {"weights", "tokens"}
+        reported = self.fields.keys() - derived
+        known = {field: self.weight(field) for field in [*reported, "at", "cell"]}
         self.rank = int(rank)
         for field, weight in known.items():
             self.set_weight(field, weight)
@@ -74,8 +81,11 @@ _SAVE = f"INSERT OR REPLACE INTO entries ({', '.join(map(json.dumps, _COLUMNS))}
 
 
 class Projection:
+    """Applies one batch of facts to a session's entries: `load`, then `apply` each, then `save`."""
+
     def __init__(self, connection: Connection, session: int, cell_count: int) -> None:
-        self._connection, self._session = connection, session
+        self._connection = connection
+        self._session = session
         self._rows: dict[str, _Row] = {}
         self._by_id: dict[int, _Row] = {}
         self._removed: set[int] = set()
@@ -88,42 +98,39 @@ class Projection:
         self.newly_failed = 0
 
     def load(self, facts: list[Fact]) -> None:
+        """Fetch the entries that the facts can change."""
         if not self._has_entries:
             return
         keys = {entry_key(fact.kind, fact.key) for fact in facts}
         keys |= {entry_key(Kind.CELL, cell) for fact in facts for cell in _cells_named(fact)}
         for fact in facts:
             keys.update(fact.fields.get("made", ()))
-            keys.update(entry_key(Kind.CALL, inferred_key(fact.key, n)) for n in fact.fields.get("ruled_out", ()))
+            for number in fact.fields.get("ruled_out", ()):
+                keys.add(entry_key(Kind.CALL, inferred_key(fact.key, number)))
         self._fetch_keys(keys)
         self._fetch_keys({key for row in self._rows.values() for key in row.fields.get("made", ())})
-        for ids in chunks(list({row.cell for row in self._rows.values() if row.cell} - self._by_id.keys())):
+        cells = {row.cell for row in self._rows.values() if row.cell}
+        for ids in chunks(list(cells - self._by_id.keys())):
             self._fetch(select(entries).where(entries.c.id.in_(ids)))
 
     def apply(self, fact: Fact, at: int, rank: int, owner: str | None) -> None:
         if "ruled_out" in fact.fields:
             self._rule_out(fact, at, rank)
             return
-        if _REBUILT < rank < _HOSTED and self._ran_here and self._repeats_the_runtime(fact):
+        from_a_file = _REBUILT < rank < _HOSTED
+        if from_a_file and self._ran_here and self._repeats_the_runtime(fact):
             return
         cell = self._cell(fact.cell, at, rank) if fact.cell else None
         if cell and fact.inferred:
             if fact.fields["number"] in cell.fields.get("ruled_out", ()):
                 return
             rank = _INFERRED
-        if row := self._rows.get(key := entry_key(fact.kind, fact.key)):
+        key = entry_key(fact.kind, fact.key)
+        row = self._rows.get(key)
+        if row:
             self._update(row, fact, cell, at, rank)
         else:
-            row = self._new_row(fact.kind, key, at, rank)
-            row.fields = {field: value for field, value in fact.fields.items() if value is not None}
-            row.cell = cell.id if cell else None
-            for field in fact.partial:
-                if field in row.fields:
-                    row.set_weight(field, rank - _PARTIAL_PENALTY)
-            if fact.is_start:
-                row.listed = fact.listed
-            else:
-                row.set_weight("at", _UNSET)
+            row = self._create(key, fact, cell, at, rank)
         if fact.is_end:
             row.owner = None
         elif fact.is_start and "status" not in row.fields:
@@ -142,14 +149,30 @@ class Projection:
         insert_rows(self._connection, _SAVE, rows)
         count_up(self._connection, "entries", self._last_id - self._last_saved_id)
 
+    def _create(self, key: str, fact: Fact, cell: _Row | None, at: int, rank: int) -> _Row:
+        row = self._new_row(fact.kind, key, at, rank)
+        row.fields = {field: value for field, value in fact.fields.items() if value is not None}
+        row.cell = cell.id if cell else None
+        for field in fact.partial:
+            if field in row.fields:
+                row.set_weight(field, rank - _PARTIAL_PENALTY)
+        if fact.is_start:
+            row.listed = fact.listed
+        else:
+            row.set_weight("at", _UNSET)
+        return row
+
     def _update(self, row: _Row, fact: Fact, cell: _Row | None, at: int, rank: int) -> None:
         if fact.fields.get("seed") is not None:
-            self._drop_what_files_told(row)
+            self._drop_imported_children(row)
         self._count(row, -1)
         self._merge(row, fact, rank)
-        if fact.is_start and rank >= (weight := row.weight("at")):
-            # A source may mention a thing again and again. It happened no later than the first time.
-            row.at, row.listed = min(at, row.at) if rank == weight and not fact.inferred else at, fact.listed
+        if fact.is_start and rank >= row.weight("at"):
+            if rank == row.weight("at") and not fact.inferred:
+                # A source may mention a thing again and again. It happened no later than the first time.
+                at = min(at, row.at)
+            row.at = at
+            row.listed = fact.listed
             row.set_weight("at", rank)
         if cell and (row.cell is None or rank >= row.weight("cell")):
             row.cell = cell.id
@@ -157,7 +180,7 @@ class Projection:
 
     @cached_property
     def _ran_here(self) -> bool:
-        """Whether any cell did. The first question spares an imported session the second."""
+        """Whether any cell ran here. The first query spares an imported session the second."""
         hosted = select(sources.c.id).where(sources.c.session == self._session, sources.c.rank == _HOSTED)
         seeded = select(entries.c.id).where(
             entries.c.session == self._session,
@@ -167,20 +190,21 @@ class Projection:
         return self._has_entries and all(self._connection.scalar(query.limit(1)) for query in (hosted, seeded))
 
     def _repeats_the_runtime(self, fact: Fact) -> bool:
-        """What happened in a cell that ran here is told by the runtime alone. A file has other keys for it."""
+        """What happened in a cell that ran here comes from the runtime alone. A file has other keys for it."""
         if fact.kind == Kind.CALL and not fact.is_start:  # its start named the cell
             return entry_key(Kind.CALL, fact.key) not in self._rows
         cells = (self._rows.get(entry_key(Kind.CELL, key)) for key in _cells_named(fact))
         return any(cell and "seed" in cell.fields for cell in cells)
 
-    def _drop_what_files_told(self, cell: _Row) -> None:
+    def _drop_imported_children(self, cell: _Row) -> None:
         """A follower can be a moment ahead of the runtime's own record."""
-        stray_calls = entries.c.cell.is_(None) & (entries.c.kind == Kind.CALL)
-        for which in (entries.c.cell == cell.id, stray_calls):
-            self._fetch(select(entries).where(entries.c.session == self._session, which))
+        unattributed_calls = entries.c.cell.is_(None) & (entries.c.kind == Kind.CALL)
+        for condition in (entries.c.cell == cell.id, unattributed_calls):
+            self._fetch(select(entries).where(entries.c.session == self._session, condition))
         key = cell.key.partition("/")[2]
         for row in list(self._rows.values()):
-            if _REBUILT < row.rank < _HOSTED and (row.cell == cell.id or key in row.fields.get("candidates", ())):
+            from_a_file = _REBUILT < row.rank < _HOSTED
+            if from_a_file and (row.cell == cell.id or key in row.fields.get("candidates", ())):
                 self._remove(row)
 
     def _remove(self, row: _Row) -> None:
@@ -193,57 +217,54 @@ class Projection:
     def _merge(row: _Row, fact: Fact, rank: int) -> None:
         if rank > row.rank:
             row.promote(rank)
-        fields, outranked = row.fields, False
-        if fact.together and (first := fact.together[0]) in fields:
-            outranked = rank - _PARTIAL_PENALTY * (first in fact.partial) < row.weight(first)
-            for field in () if outranked else fact.together:
-                fields.pop(field, None)
-                row.set_weight(field, row.rank)
+        fields = row.fields
+        outranked = False
+        if fact.together and fact.together[0] in fields:
+            first = fact.together[0]
+            outranked = _weight(fact, first, rank) < row.weight(first)
+            if not outranked:
+                for field in fact.together:
+                    fields.pop(field, None)
+                    row.set_weight(field, row.rank)
         for field, value in fact.fields.items():
             if value is None or (outranked and field in fact.together):
                 continue
-            weight = rank - _PARTIAL_PENALTY * (field in fact.partial)
+            weight = _weight(fact, field, rank)
             if field not in fields or weight >= row.weight(field):
                 fields[field] = value
                 row.set_weight(field, weight)
 
     def _rule_out(self, fact: Fact, at: int, rank: int) -> None:
         """An inferred call leaves the timeline for good, whichever source is read first."""
-        cell, numbers = self._cell(fact.key, at, rank), fact.fields["ruled_out"]
+        cell = self._cell(fact.key, at, rank)
+        numbers = fact.fields["ruled_out"]
         cell.fields["ruled_out"] = sorted({*cell.fields.get("ruled_out", ()), *numbers})
         for number in numbers:
-            if row := self._rows.get(entry_key(Kind.CALL, inferred_key(fact.key, number))):
+            row = self._rows.get(entry_key(Kind.CALL, inferred_key(fact.key, number)))
+            if row:
                 self._remove(row)
 
     def _choose_leads(self) -> None:
         """A cell leads with its first call that says what was done."""
         for saved in [cell for cell in self._new_lead if cell <= self._last_saved_id]:
-            calls = (entries.c.session == self._session, entries.c.cell == saved, entries.c.kind == Kind.CALL)
-            first = select(entries).where(*calls, entries.c.listed == True).order_by(entries.c.at)  # noqa: E712
-            self._fetch(first.limit(_LEAD_CANDIDATES))
+            its_calls = select(entries).where(
+                entries.c.session == self._session,
+                entries.c.cell == saved,
+                entries.c.kind == Kind.CALL,
+                entries.c.listed == True,  # noqa: E712
+            )
+            self._fetch(its_calls.order_by(entries.c.at).limit(_LEAD_CANDIDATES))
         calls_of: dict[int | None, list[_Row]] = {cell: [] for cell in self._new_lead}
         for row in self._rows.values():
             if row.kind == "call" and row.cell in calls_of:
                 calls_of[row.cell].append(row)
         for cell in self._new_lead:
-            totals, earliest = self._by_id[cell].fields, sorted(calls_of[cell], key=lambda row: (row.at, row.id))
-            lead = min((row.fields for row in earliest[:_LEAD_CANDIDATES]), key=_says_little, default={})
-            polls = totals.get("polls", {})
-            only_polls = len(polls) == 1 and sum(polls.values()) == sum(totals["tools"].values())
-            chosen = {
-                "lead": lead.get("label"),
-                "lead_tool": lead.get("name"),
-                "poll": only_polls and next(iter(polls)),
-            }
-            for name, value in chosen.items():
-                if value:
-                    totals[name] = value
-                else:
-                    totals.pop(name, None)
+            calls = sorted(calls_of[cell], key=attrgetter("at", "id"))
+            _set_lead(self._by_id[cell].fields, calls[:_LEAD_CANDIDATES])
 
     def _fetch_keys(self, keys: set[str]) -> None:
-        for some in chunks(list(keys - self._rows.keys())):
-            self._fetch(select(entries).where(entries.c.session == self._session, entries.c.key.in_(some)))
+        for chunk in chunks(list(keys - self._rows.keys())):
+            self._fetch(select(entries).where(entries.c.session == self._session, entries.c.key.in_(chunk)))
 
     def _fetch(self, query: Select[*tuple[Any, ...]]) -> None:
         for found in self._connection.execute(query).mappings():
@@ -252,21 +273,25 @@ class Projection:
                 self._rows[row.key] = self._by_id[row.id] = row
 
     def _cell(self, key: str, at: int, rank: int) -> _Row:
-        if (cell := self._rows.get(key := entry_key(_CELL, key))) is None:
+        key = entry_key(_CELL, key)
+        cell = self._rows.get(key)
+        if cell is None:
             cell = self._new_row(_CELL, key, at, rank)
-            cell.set_weight("at", _UNSET)  # a stand-in, until its start is told
+            cell.set_weight("at", _UNSET)  # a placeholder, until its start arrives
         return cell
 
     def _new_row(self, kind: Kind, key: str, at: int, rank: int) -> _Row:
         self._last_id += 1
         row = _Row(self._last_id, self._session, key, str(kind), None, 1, at, rank, None, 0, {})
         self._rows[key] = self._by_id[row.id] = row
-        self.cell_count += kind == _CELL
+        if kind == _CELL:
+            self.cell_count += 1
         return row
 
     def _count(self, row: _Row, sign: int) -> None:
         """Add a row's share to the totals of other rows, or take it out."""
-        fields, kind = row.fields, row.kind
+        fields = row.fields
+        kind = row.kind
         if kind == "cell":
             self.newly_failed += sign * (fields.get("status") in _FAILURES)
         elif kind == "usage":
@@ -297,13 +322,36 @@ class Projection:
     def _charge(self, usage: dict[str, Any], sign: int) -> None:
         """A response that made several things shares its cost among them, so that sums stay true."""
         for place, key in enumerate(usage["made"]):
-            if bearer := self._rows.get(key):
+            bearer = self._rows.get(key)
+            if bearer:
                 share = (usage["input_tokens"] + usage["output_tokens"] + place) // len(usage["made"])
                 bearer.fields["tokens"] = bearer.fields.get("tokens", 0) + sign * share
 
 
 def _cells_named(fact: Fact) -> Sequence[str]:
-    return (fact.cell,) if fact.cell else fact.fields.get("candidates") or ()
+    if fact.cell:
+        return (fact.cell,)
+    return fact.fields.get("candidates") or ()
+
+
+def _weight(fact: Fact, field: str, rank: int) -> int:
+    return rank - _PARTIAL_PENALTY if field in fact.partial else rank
+
+
+def _set_lead(totals: dict[str, Any], first_calls: list[_Row]) -> None:
+    lead = min((call.fields for call in first_calls), key=_says_little, default={})
+    polls = totals.get("polls", {})
+    only_polls = len(polls) == 1 and sum(polls.values()) == sum(totals["tools"].values())
+    chosen = {
+        "lead": lead.get("label"),
+        "lead_tool": lead.get("name"),
+        "poll": next(iter(polls)) if only_polls else None,
+    }
+    for name, value in chosen.items():
+        if value:
+            totals[name] = value
+        else:
+            totals.pop(name, None)
 
 
 def _tally(counts: dict[str, int], name: str, sign: int) -> None:

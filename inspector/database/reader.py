@@ -1,4 +1,4 @@
-"""Queries. Everything that shows a session reads it here."""
+"""The queries of the database. Everything that shows a session reads it here."""
 
 import sqlite3
 import sys
@@ -29,17 +29,17 @@ _IN_ORDER = (entries.c.at, entries.c.id)
 _ENTRY_COLUMNS = entries.c["id", "kind", "key", "cell", "at", "rank", "child_count", "fields", "owner"]
 _KINDS = {kind.value: kind for kind in Kind}
 _EVIDENCE: dict[int, Evidence] = {Rank.REBUILT: Evidence.REBUILT, Rank.INFERRED: Evidence.INFERRED}
-# What an entry with no end is, while its owner lives and afterwards.
-_UNENDED: dict[str, tuple[str, str]] = {
-    Kind.CELL: (Status.RUNNING, Status.UNFINISHED),
-    Kind.CALL: (Outcome.PENDING, Outcome.UNKNOWN),
-}
+# The status of an entry with no end, while its owner lives and afterwards.
+_IN_PROGRESS: dict[str, str] = {Kind.CELL: Status.RUNNING, Kind.CALL: Outcome.PENDING}
+_ABANDONED: dict[str, str] = {Kind.CELL: Status.UNFINISHED, Kind.CALL: Outcome.UNKNOWN}
 
 # Built once, because an idle window asks twice a second.
 _OWNED = select(entries.c.owner, entries.c.session).where(entries.c.owner.is_not(None)).distinct()
 
 
 class TopRow(NamedTuple):
+    """The little that a timeline needs of each top-level entry to lay out its rows."""
+
     id: int
     kind: str
     child_count: int
@@ -62,7 +62,7 @@ def _top_row(entry_id: int, kind: str, child_count: int, stored: str) -> TopRow:
     return TopRow(entry_id, sys.intern(kind), child_count, *astuple(fields))
 
 
-def _of(session_id: str) -> ColumnElement[bool]:
+def _in_session(session_id: str) -> ColumnElement[bool]:
     return entries.c.session == select(sessions.c.number).where(sessions.c.id == session_id).scalar_subquery()
 
 
@@ -71,17 +71,19 @@ def _payload(reference: list[int] | None) -> Payload | None:
 
 
 class Reader:
+    """Reads sessions, entries and texts. It never waits for a writer, and any thread may use it."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def fingerprint(self) -> object:
-        """Differs from the last one whenever anything that can be shown has changed."""
+        """A value that differs from the last one whenever anything that can be shown has changed."""
         with self._database.reading() as connection:
             changes = counted(connection, "changes")
         return changes, self._running_sessions()
 
     def sessions(self) -> list[Session]:
-        """Newest first."""
+        """All sessions, newest first."""
         return self._sessions()
 
     def newest_sessions(self, most: int) -> list[Session]:
@@ -92,27 +94,18 @@ class Reader:
         return next(iter(self._sessions(sessions.c.id == session_id)), None)
 
     def find_session(self, name: str) -> Session:
-        """By id, thread id, a unique prefix of either, or `last`."""
+        """Find a session by id, thread id, a unique prefix of either, or `last`."""
         name = well_formed(name)
-        if name == "last":
-            order = (sessions.c.touched_at.desc(), sessions.c.active_at.desc(), sessions.c.number)
-            last = select(sessions.c.id).order_by(*order).limit(1).correlate(None)
-            found = self._sessions(sessions.c.id == last.scalar_subquery())
-        else:
-            by_id, by_thread = (func.substr(id, 1, len(name)) == name for id in (sessions.c.id, sessions.c.thread_id))
-            found = self._sessions(by_id) if name else []
-            if name and all(session.copy for session in found):  # an export chooses its id, which could be a thread's
-                found = self._sessions(by_id | by_thread)
-            found = [session for session in found if session.thread_id == name] or found
+        found = self._last_session() if name == "last" else self._sessions_named(name)
         if not found:
             raise InspectorError(f'No session "{name}" in {self._database.path}. `inspector sessions` lists them.')
         if len(found) > 1:
-            some = ", ".join(session.id for session in found[:5])
-            raise InspectorError(f'"{name}" fits {len(found)} sessions, among them {some}. Give more of the id.')
+            examples = ", ".join(session.id for session in found[:5])
+            raise InspectorError(f'"{name}" fits {len(found)} sessions, among them {examples}. Give more of the id.')
         return found[0]
 
     def idle_since(self, at: int) -> list[Session]:
-        """Those in which nothing has happened since a time, and that no other process is using."""
+        """The sessions in which nothing has happened since a time, and that no other process is using."""
         owners = self._database.owners
         old = self._rows(select(sessions.c.id, sessions.c.owner).where(sessions.c.active_at < at))
         free = {session for session, owner in old if owner == owners.me or not owners.alive(owner)}
@@ -127,24 +120,29 @@ class Reader:
     def text_bytes(self, session_ids: Sequence[str]) -> int:
         """The size of the texts that these sessions hold, before compression."""
         total = select(func.total(payload_uses.c.size)).join(sessions, sessions.c.number == payload_uses.c.session)
-        return int(sum(self._rows(total.where(sessions.c.id.in_(some)))[0][0] for some in chunks(session_ids)))
+        size = 0
+        for ids in chunks(session_ids):
+            size += self._rows(total.where(sessions.c.id.in_(ids)))[0][0]
+        return int(size)
 
     def search(self, text: str, limit: int, abandoned: Callable[[], bool] = lambda: False) -> list[Hit]:
         with self._database.reading() as connection:
-            return search(cast(sqlite3.Connection, connection.connection.driver_connection), text, limit, abandoned)
+            driver = cast(sqlite3.Connection, connection.connection.driver_connection)
+            return search(driver, text, limit, abandoned)
 
     def outline(self, session_id: str) -> list[TopRow]:
         query = select(*entries.c["id", "kind", "child_count", "fields"]).where(self._under(session_id, None))
         with self._database.reading() as connection:
             rows = connection.execute(query.order_by(*_IN_ORDER))
-            return without_opening_restarts([_top_row(*row) for some in rows.partitions(500) for row in some])
+            return without_opening_restarts([_top_row(*row) for page in rows.partitions(500) for row in page])
 
     def children(
         self, session_id: str, cell: int, start: int, count: int, counted_from: tuple[int, int] | None = None
     ) -> list[Entry]:
         """One page of a cell's rows. Those before it are skipped one by one, from the first or from an `order`."""
         ids = select(entries.c.id).where(self._under(session_id, cell))
-        ids = ids.where(tuple_(*_IN_ORDER) >= counted_from) if counted_from else ids
+        if counted_from:
+            ids = ids.where(tuple_(*_IN_ORDER) >= counted_from)
         ids = ids.order_by(*_IN_ORDER).offset(start).limit(count).correlate(None)
         return self._entries(entries.c.id.in_(ids))
 
@@ -156,15 +154,19 @@ class Reader:
         return next(iter(self.entries_by_id([entry_id])), None)
 
     def entries_by_id(self, ids: Sequence[int]) -> list[Entry]:
-        return [entry for some in chunks(ids) for entry in self._entries(entries.c.id.in_(some))]
+        return [entry for chunk in chunks(ids) for entry in self._entries(entries.c.id.in_(chunk))]
 
     def entry_by_key(self, session_id: str, kind: Kind, key: str) -> Entry | None:
-        return next(iter(self._entries(_of(session_id), entries.c.key == f"{kind}/{key}")), None)
+        return next(iter(self._entries(_in_session(session_id), entries.c.key == f"{kind}/{key}")), None)
 
     def entries(self, session_id: str, kinds: Sequence[Kind] = (), cell: int | None = None) -> list[Entry]:
-        """In order, listed or not."""
-        conditions = [entries.c.kind.in_(kinds)] if kinds else []
-        return self._entries(_of(session_id), *conditions, *([entries.c.cell == cell] if cell else []))
+        """A session's entries in order, listed or not."""
+        conditions = [_in_session(session_id)]
+        if kinds:
+            conditions.append(entries.c.kind.in_(kinds))
+        if cell:
+            conditions.append(entries.c.cell == cell)
+        return self._entries(*conditions)
 
     def calls_with_catalogs(self, session_id: str) -> Iterator[tuple[int, str, Payload, Payload]]:
         """Each call's id, tool and arguments, and the catalog of its cell, where all of those are known."""
@@ -173,10 +175,9 @@ class Reader:
         catalog = [func.json_extract(cells.c.fields, f"$.catalog[{part}]") for part in (0, 1)]
         query = select(entries.c.id, *fields, *catalog).join_from(entries, cells, cells.c.id == entries.c.cell)
         known = [field.is_not(None) for field in (catalog[0], *fields[:2])]
+        query = query.where(_in_session(session_id), entries.c.kind == Kind.CALL, *known)
         with self._database.reading() as connection:
-            for call, tool, *texts in connection.execute(
-                query.where(_of(session_id), entries.c.kind == Kind.CALL, *known)
-            ):
+            for call, tool, *texts in connection.execute(query):
                 yield call, tool, Payload(*texts[:2]), Payload(*texts[2:])
 
     def recording(self, session_id: str) -> Recording:
@@ -196,11 +197,27 @@ class Reader:
 
     @staticmethod
     def _under(session_id: str, cell: int | None) -> ColumnElement[bool]:
-        return _of(session_id) & (entries.c.cell == cell) & (entries.c.listed == True)  # noqa: E712
+        return _in_session(session_id) & (entries.c.cell == cell) & (entries.c.listed == True)  # noqa: E712
 
     def _rows(self, query: Select[*tuple[Any, ...]]) -> Sequence[Row[*tuple[Any, ...]]]:
         with self._database.reading() as connection:
             return connection.execute(query).all()
+
+    def _last_session(self) -> list[Session]:
+        order = (sessions.c.touched_at.desc(), sessions.c.active_at.desc(), sessions.c.number)
+        last = select(sessions.c.id).order_by(*order).limit(1).correlate(None)
+        return self._sessions(sessions.c.id == last.scalar_subquery())
+
+    def _sessions_named(self, prefix: str) -> list[Session]:
+        if not prefix:
+            return []
+        by_id = func.substr(sessions.c.id, 1, len(prefix)) == prefix
+        by_thread = func.substr(sessions.c.thread_id, 1, len(prefix)) == prefix
+        found = self._sessions(by_id)
+        if all(session.copy for session in found):  # an export chooses its id, which could be a thread's
+            found = self._sessions(by_id | by_thread)
+        exact = [session for session in found if session.thread_id == prefix]
+        return exact or found
 
     def _running_sessions(self) -> frozenset[int]:
         return frozenset(session for owner, session in self._rows(_OWNED) if self._database.owners.alive(owner))
@@ -214,51 +231,61 @@ class Reader:
             .order_by(sessions.c.started_at.desc(), sessions.c.number.desc())
         )
         running = self._running_sessions()
-        return [
-            Session(
-                id=row.id,
-                title=row.title or UNTITLED,
-                origin=row.origin,
-                thread_id=row.thread_id,
-                parent=row.parent or row.spawner,
-                cwd=row.cwd,
-                config=row.config,
-                copy=row.copy,
-                started_at=row.started_at,
-                revision=row.revision,
-                cell_count=row.cell_count,
-                failed_count=row.failed_count,
-                running=row.number in running,
-                rebuilt=row.rebuilt_revision == row.revision,
-                awaits_import=row.awaits_import,
-                findings=None
-                if row.reviewed_revision is None
-                else FindingCounts(row.finding_errors, row.finding_warnings, row.reviewed_revision),
-            )
-            for row in self._rows(query)
-        ]
+        return [_session(row, row.number in running) for row in self._rows(query)]
 
     def _entries(self, *conditions: ColumnElement[bool]) -> list[Entry]:
         rows = self._rows(select(*_ENTRY_COLUMNS).where(*conditions).order_by(*_IN_ORDER))
-        living = {owner for owner in {row[-1] for row in rows} if self._database.owners.alive(owner)}
+        owners = {row[-1] for row in rows}
+        living = {owner for owner in owners if self._database.owners.alive(owner)}
         return [_entry(row, living) for row in rows]
+
+
+def _session(row: Row[*tuple[Any, ...]], running: bool) -> Session:
+    findings = None
+    if row.reviewed_revision is not None:
+        findings = FindingCounts(row.finding_errors, row.finding_warnings, row.reviewed_revision)
+    return Session(
+        id=row.id,
+        title=row.title or UNTITLED,
+        origin=row.origin,
+        thread_id=row.thread_id,
+        parent=row.parent or row.spawner,
+        cwd=row.cwd,
+        config=row.config,
+        copy=row.copy,
+        started_at=row.started_at,
+        revision=row.revision,
+        cell_count=row.cell_count,
+        failed_count=row.failed_count,
+        running=running,
+        rebuilt=row.rebuilt_revision == row.revision,
+        awaits_import=row.awaits_import,
+        findings=findings,
+    )
+
+
+def _partial_payloads(kind: str, fields: dict[str, Any]) -> list[str]:
+    partial = [field for field in ("body", "result") if is_partial(fields, field)]
+    if "error" in fields and kind == Kind.CALL and is_partial(fields, "error"):
+        partial.append("result")
+    return partial
 
 
 def _entry(row: Row[*tuple[Any, ...]], living: set[str]) -> Entry:
     entry_id, kind, key, cell, at, rank, child_count, stored, owner = row  # several times quicker than by name
     fields = decode_fields(stored)
-    partial = [field for field in ("body", "result") if is_partial(fields, field)] if "weights" in fields else []
-    if "error" in fields and kind == Kind.CALL and is_partial(fields, "error"):
-        partial.append("result")
-    fields["partial"], weights = partial, fields.pop("weights", {})
+    fields["partial"] = _partial_payloads(kind, fields) if "weights" in fields else []
+    weights = fields.pop("weights", {})
     if kind == Kind.CELL:
         if "seed" not in fields and Rank.ROLLOUT in (rank, weights.get("status")):
             fields["from_rollout"] = True
         for bookkeeping in ("ruled_out", "polls"):
             fields.pop(bookkeeping, None)
-    status, site = fields.pop("status", None), fields.pop("site", None)
-    if status is None and kind in _UNENDED:
-        status = _UNENDED[kind][owner not in living]
+    status = fields.pop("status", None)
+    if status is None:
+        statuses = _IN_PROGRESS if owner in living else _ABANDONED
+        status = statuses.get(kind)
+    site = fields.pop("site", None)
     return Entry(
         id=entry_id,
         kind=_KINDS[kind],

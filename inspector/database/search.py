@@ -5,11 +5,12 @@ It uses the driver alone, so that `inspector search` need not spend most of its 
 
 import json
 import sqlite3
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from inspector.database.format import APPLICATION_ID, FILE_NAME, UNINDEXED, UNTITLED, unpack, unpack_as
 from inspector.database.signatures import bits_of, folded_beyond_ascii, has_bits
@@ -37,6 +38,8 @@ _ENTRIES = """SELECT id, kind, cell, at, fields FROM entries WHERE session = :se
 
 
 class Hit(NamedTuple):
+    """One place where the text was found."""
+
     session: str
     cell: int | None
     entry: int
@@ -49,12 +52,14 @@ class Hit(NamedTuple):
 def search(
     connection: sqlite3.Connection, text: str, limit: int, abandoned: Callable[[], bool] = lambda: False
 ) -> list[Hit]:
-    """In any letter case, newest session first and replays last, with one hit for each cell."""
-    return list(islice(_hits(connection, text, abandoned), limit)) if text else []
+    """Search in any letter case, newest session first and replays last, with one hit for each cell."""
+    if not text:
+        return []
+    return list(islice(_hits(connection, text, abandoned), limit))
 
 
 def search_file(home: Path, text: str, limit: int) -> list[Hit] | None:
-    """Nothing if the database must be opened properly first, to be made, upgraded or refused."""
+    """Search the file directly. None if the database must be opened properly first, to be made, upgraded or refused."""
     try:
         with closing(sqlite3.connect(f"{(home / FILE_NAME).absolute().as_uri()}?mode=ro", uri=True)) as connection:
             connection.execute("BEGIN")
@@ -67,12 +72,13 @@ def search_file(home: Path, text: str, limit: int) -> list[Hit] | None:
 def _hits(connection: sqlite3.Connection, text: str, abandoned: Callable[[], bool]) -> Iterator[Hit]:
     wanted = text.casefold()
     spellings = {wanted, dump_json(text)[1:-1].casefold()}  # arguments and results are JSON text
-    bits, needles = [bits_of(spelling) for spelling in spellings], list(map(to_bytes, spellings))
+    query_bits = [bits_of(spelling) for spelling in spellings]
+    needles = [to_bytes(spelling) for spelling in spellings]
     for number, session, title in connection.execute(_SESSIONS).fetchall():
         if abandoned():
             return
         signatures = connection.execute("SELECT id, signature FROM blocks WHERE session = ?", (number,))
-        candidates = [block for block, signature in signatures for some in bits if has_bits(signature, some)]
+        candidates = [block for block, signature in signatures for bits in query_bits if has_bits(signature, bits)]
         found = set()
         for payload, codec, data in connection.execute(_TEXTS, (number, json.dumps([UNINDEXED, *candidates]))):
             folded = unpack_as(codec, data, folded_beyond_ascii).lower()
@@ -85,24 +91,38 @@ def _hits(connection: sqlite3.Connection, text: str, abandoned: Callable[[], boo
 def _hits_in(
     connection: sqlite3.Connection, number: int, session: str, title: str, found: set[int], wanted: str
 ) -> Iterator[Hit]:
-    told = set()
+    reported = set()
     cell_numbers = {cell: place for place, (cell,) in enumerate(connection.execute(_CELLS, (number,)), 1)}
     rows = connection.execute(_ENTRIES, {"session": number, "found": json.dumps([*found])})
     for entry, kind, parent, at, stored in rows:
-        cell, fields = entry if kind == "cell" else parent, json.loads(stored)
-        is_media = kind == "output" and fields.get("name") != "text"
-        for field in _FIELDS:
-            if (cell or entry) in told or is_media or field not in fields or fields[field][0] not in found:
-                continue
-            text = unpack(
-                *connection.execute("SELECT codec, data FROM payloads WHERE id = ?", fields[field][:1]).fetchone()
-            )
-            if preview := _preview(_as_read(text) if (kind, field) in _HOLDS_JSON else text, wanted):
-                told.add(cell or entry)
-                yield Hit(session, cell, entry, preview, title, at, cell_numbers.get(cell))
+        cell = entry if kind == "cell" else parent
+        if (cell or entry) in reported:
+            continue
+        preview = _preview_of_entry(connection, kind, json.loads(stored), found, wanted)
+        if preview:
+            reported.add(cell or entry)
+            yield Hit(session, cell, entry, preview, title, at, cell_numbers.get(cell))
 
 
-def _as_read(json_text: str) -> str:
+def _preview_of_entry(
+    connection: sqlite3.Connection, kind: str, fields: dict[str, Any], found: set[int], wanted: str
+) -> str | None:
+    if kind == "output" and fields.get("name") != "text":
+        return None
+    for field in _FIELDS:
+        if field not in fields or fields[field][0] not in found:
+            continue
+        codec, data = connection.execute("SELECT codec, data FROM payloads WHERE id = ?", fields[field][:1]).fetchone()
+        text = unpack(codec, data)
+        if (kind, field) in _HOLDS_JSON:
+            text = _unescaped(text)
+        preview = _preview(text, wanted)
+        if preview:
+            return preview
+    return None
+
+
+def _unescaped(json_text: str) -> str:
     """With its escapes resolved, by reading all of it as one string. JSON holds no NUL, so that can stand in."""
     quoted = json_text.replace("\\\\", "\0").replace('\\"', '"').replace('"', '\\"').replace("\0", "\\\\")
     try:
@@ -116,9 +136,14 @@ def _preview(text: str, wanted: str) -> str | None:
     at = folded.find(wanted)
     if at < 0:
         return None
-    low, high = max(at - (len(folded) - len(text)), 0), at
-    while low < high:  # folding lengthens a few letters, such as ß, so find the same place in the original
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if len(text[:middle].casefold()) < at else (low, middle)
-    start, end = max(low - _AROUND, 0), low + len(wanted) + _AROUND
-    return "…" * bool(start) + (one_line(text[start:end], end - start) or " ") + "…" * (end < len(text))
+    # Folding lengthens a few letters, such as ß, so find the same place in the original.
+    earliest = max(at - (len(folded) - len(text)), 0)
+    place = bisect_left(range(at), at, earliest, key=lambda length: len(text[:length].casefold()))
+    start = max(place - _AROUND, 0)
+    end = place + len(wanted) + _AROUND
+    preview = one_line(text[start:end], end - start) or " "
+    if start:
+        preview = "…" + preview
+    if end < len(text):
+        preview += "…"
+    return preview

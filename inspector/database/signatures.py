@@ -9,7 +9,9 @@ from collections.abc import Iterable, Iterator
 from inspector.timeline.text import from_bytes, to_bytes
 
 BLOCK_BYTES = 64 * 1024
-_RUN, _MULTIPLIER, _SHIFT = 4, 0x9E3779B1, 16
+_RUN = 4
+_MULTIPLIER = 0x9E3779B1
+_SHIFT = 16
 _BITS = 64_000  # a little under 8 KiB, so that two signatures share a page
 _LOWER = 0x20202020  # with this bit set in each byte, ASCII letters need no folding
 _ASCII = bytes(range(128))
@@ -18,7 +20,7 @@ _LONGEST_CHARACTER = 4
 
 
 def bits_of(folded_query: str) -> set[int]:
-    """None for a query of under four bytes, which every block may hold."""
+    """The bits that a block must have to hold a query. There are none for a query of under four bytes."""
     data = to_bytes(folded_query)
     runs = (int.from_bytes(data[at : at + _RUN], "little") for at in range(len(data) - _RUN + 1))
     return {(((run | _LOWER) * _MULTIPLIER & 0xFFFFFFFF) >> _SHIFT) % _BITS for run in runs}
@@ -46,13 +48,14 @@ def _pieces(texts: list[bytes]) -> Iterator[bytes]:
     """Folded, and small enough to hash at once. Those of one text overlap, so that no run is lost."""
     yield b"\n".join([folded_beyond_ascii(text) for text in texts if len(text) <= _PIECE])
     for text in texts:
-        for start in range(0, len(text), _PIECE) if len(text) > _PIECE else ():
-            yield folded_beyond_ascii(
-                text[_whole(text, start) : _whole(text, start + _PIECE + _RUN * _LONGEST_CHARACTER)]
-            )
+        if len(text) <= _PIECE:
+            continue
+        for start in range(0, len(text), _PIECE):
+            end = start + _PIECE + _RUN * _LONGEST_CHARACTER
+            yield folded_beyond_ascii(text[_character_start(text, start) : _character_start(text, end)])
 
 
-def _whole(text: bytes, at: int) -> int:
+def _character_start(text: bytes, at: int) -> int:
     """Where the character at a byte begins."""
     while at < len(text) and text[at] & 0xC0 == 0x80:
         at -= 1
@@ -64,4 +67,6 @@ def folded_beyond_ascii(data: bytes) -> bytes:
     if data.isascii():
         return data
     others = from_bytes(data.translate(None, _ASCII))
-    return data if others == others.casefold() else to_bytes(from_bytes(data).casefold())
+    if others == others.casefold():
+        return data
+    return to_bytes(from_bytes(data).casefold())

@@ -175,10 +175,8 @@ class Writer:
         self._retry_at = time.monotonic() + _RETRY_INTERVAL_SECONDS
 
     def _write(self, stream: "Stream") -> None:
-        # Once one stream has waited for a lock in vain, nobody waits again: the queue would grow meanwhile.
-        timeout = _RETRY_TIMEOUT_SECONDS if self._stalled else None
         try:
-            stream.backlog.write(timeout)
+            self._write_backlog(stream.backlog)
         except DatabaseError as error:
             self._stall(stream, str(error))
         except InspectorError as error:  # its session has been deleted
@@ -191,6 +189,15 @@ class Writer:
         else:
             if stream in self._stalled:
                 self._resume(stream)
+
+    def _write_backlog(self, backlog: Backlog) -> None:
+        try:
+            backlog.write(_RETRY_TIMEOUT_SECONDS)
+        except DatabaseError:
+            if self._stalled:
+                raise  # one wait for the lock has been in vain, and the queue would grow during another
+            backlog.note_outage()  # in case the process is killed while it waits
+            backlog.write(None)
 
     def _stall(self, stream: "Stream", cause: str) -> None:
         stream.backlog.note_failure(cause)

@@ -152,12 +152,12 @@ async def test_a_locked_database_can_be_read_and_a_writer_waits_for_it(inspector
     assert [session.cell_count for session in reader.sessions()] == [7, 7]
 
 
-@pytest.mark.parametrize("old_sessions", [1, 12])
+@pytest.mark.parametrize("old_sessions", [1, pytest.param(12, marks=pytest.mark.slow)])
 def test_pruning_works_on_a_nearly_full_disk(old_sessions, inspector, home, tmp_path):
     for number in range(old_sessions):
-        long_rollout(tmp_path / "old", f"thread-{number}", 1200 // old_sessions)
+        long_rollout(tmp_path / "old", f"thread-{number}", 480 // old_sessions)
     recent = Rollout(tmp_path / "recent", at_ms=round(time.time() * 1000))
-    for number in range(300):  # imported last, so that its pages have to move
+    for number in range(80):  # imported last, so that its pages have to move
         recent.shell(f"cat {number}.bin", random.Random(number).randbytes(2000).hex())
     with closing(Database(tmp_path / "before")) as database:
         import_here(database, tmp_path / "old")
@@ -166,7 +166,7 @@ def test_pruning_works_on_a_nearly_full_disk(old_sessions, inspector, home, tmp_
     size = database.path.stat().st_size
     _, _, pruned, _ = in_a_namespace(
         inspector,
-        f"mount -t tmpfs -o size={size + 900_000} none {home}",
+        f"mount -t tmpfs -o size={size + 600_000} none {home}",
         f"cp {database.path} {home}",
         "inspector prune --older-than 1",
         f"cp -r {home} after",

@@ -125,3 +125,15 @@ async def test_a_process_that_ends_during_an_outage_leaves_its_gap_to_the_next(h
             (problem,) = shown(database, session)["problems"]
             assert "its process ended while the database could not be written" in problem
             assert outage_files(database) == []
+
+
+async def test_an_outage_is_noted_while_the_writer_still_waits_for_the_lock(bench, monkeypatch):
+    """So a process that is killed meanwhile leaves a gap too."""
+    monkeypatch.setattr(connection, "BUSY_SECONDS", 60)
+    session = await bench.run("text(1)")
+    with locked(bench.database):
+        running = bench.start(session, "text(2)")
+        await until(lambda: outage_files(bench.database))
+        assert bench.state().problem is None
+    await running
+    assert (outage_files(bench.database), len(bench.cells(session))) == ([], 2)
