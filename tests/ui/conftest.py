@@ -17,6 +17,7 @@ def app(qapp, qtbot, home):
     from tests.ui.driver import Driver
 
     qapp.setQuitOnLastWindowClosed(False)
+    qapp.setDoubleClickInterval(0)  # the bars disable their buttons for that long after each answer
     loop = QEventLoop(qapp, already_running=True)
     _loops.append(loop)
     asyncio.set_event_loop(loop)

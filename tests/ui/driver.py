@@ -46,6 +46,7 @@ class Driver:
         self.database.close()
         self.window.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        self.turn()  # a timer may have started a task, which is cancelled at once
         QApplication.instance().setStyleSheet("")  # the next window is built three times as fast without it
 
     def until(self, condition):

@@ -75,7 +75,7 @@ def test_a_late_watch_or_member_is_not_shown_in_the_next_frame(paused, app, monk
     delay = Delay(app, monkeypatch, lambda one: isinstance(one, Evaluate) and one.frame == 0 and one.expression)
     paused.section("Local").child(0).setExpanded(True)
     app.window.debugging.book.watch("name.of")
-    app.until(lambda: delay.kept == 2)
+    app.until(lambda: delay.kept >= 3)  # the member, the watch, and the member again after the reload
     QTest.keyClick(view.stack, Qt.Key.Key_Down)
     app.until(paused.section("Local").child(0).childCount)
     delay.release()
