@@ -16,7 +16,7 @@ class Limits:
     live_cells: int = 32
     cell_calls: int = 20_000
     cell_events: int = 200_000
-    cell_bytes: int = 256 * MIB  # of output, arguments and stored values together
+    cell_bytes: int = 128 * MIB  # of output, arguments and stored values together
     result_bytes: int = 128 * MIB
     store_bytes: int = 64 * MIB  # every cell gets a copy, so a larger store could leave none able to start
     heap_bytes: int = 512 * MIB

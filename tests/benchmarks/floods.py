@@ -22,7 +22,7 @@ FLOODS = {
     "Long texts": 'const big = "x".repeat(1e6); for (;;) text(big);',
     "Emoji": 'const big = "😀".repeat(1e5); for (;;) text(big);',
     "Texts with one emoji": 'const big = "x".repeat(1e6) + "😀"; for (;;) text(big);',
-    "Calls": "for (;;) tools.update_plan({ plan: [] });",
+    "Calls": "for (;;) tools.write_stdin({ session_id: 0 });",
     "Notifications": 'for (;;) notify("x");',
     "Store writes": 'for (let n = 0; ; n++) store("k", n);',
     "Large store writes": 'const big = "😀".repeat(1e5); for (;;) store("k", big);',

@@ -6,11 +6,12 @@
 ({ channel, stacks, repeatable, output, settled, newer, stepping, previews }) => {
   const uncurry = (method) => Function.prototype.call.bind(method);
   const charCodeAt = uncurry(String.prototype.charCodeAt);
+  const indexOf = uncurry(String.prototype.indexOf);
   const slice = uncurry(String.prototype.slice);
   const { parse, stringify: quote } = JSON;
   const { defineProperty } = Reflect;
   const { Error, Promise, Proxy } = globalThis;
-  const MAX_DEPTH = 128, LISTED_READS = 1000, PIECE = 2 ** 16;
+  const MAX_DEPTH = 128, LISTED_READS = 1000, LOCATED_EVENTS = 20_000, PIECE = 2 ** 16;
   const GLOBALS = [
     "tools", "ALL_TOOLS", "clearTimeout", "setTimeout", "text", "content", "image", "audio", "generatedImage",
     "store", "load", "notify", "yield_control", "exit", "as_settled", "stream_settled",
@@ -25,7 +26,11 @@
   let storeSize = 0, storeLimit = 0;
   let lingering = false; // the top level is done, but its dialect waits for calls and timers
 
-  const { site } = stacks, stepper = stepping({ channel, stacks, previews: previews(), stored, calls });
+  // Finding the position is most of an event's cost, so a flood goes without. A call always has its position.
+  let locatedCount = 0;
+  const site = () => (++locatedCount <= LOCATED_EVENTS ? stacks.site() : "null");
+
+  const stepper = stepping({ channel, stacks, previews: previews(), stored, calls });
   const { atEvent } = stepper;
 
   function report(fields, body = "null") {
@@ -38,7 +43,10 @@
     if (!stepper.admits()) return;
     channel.beginLine();
     channel.write(`[${fields}]\t"`);
-    for (let at = 0; at < text.length; at += PIECE) channel.write(slice(quote(slice(text, at, at + PIECE)), 1, -1));
+    for (let at = 0; at < text.length; at += PIECE) {
+      const quoted = quote(slice(text, at, at + PIECE));
+      channel.write(quoted, 1, quoted.length - 1);
+    }
     channel.write('"');
     channel.endLine();
   }
@@ -91,8 +99,16 @@
     }
   }
 
+  function countUpTo(most, text, part) {
+    let count = 0;
+    for (let at = indexOf(text, part); at >= 0 && count < most; at = indexOf(text, part, at + 1)) count++;
+    return count;
+  }
+
   // What Codex's JSON reader would say against a text that V8 wrote.
   function objection(json) {
+    const openings = countUpTo(MAX_DEPTH, json, "[") + countUpTo(MAX_DEPTH, json, "{");
+    if (openings < MAX_DEPTH && indexOf(json, "\\ud") < 0) return null; // much faster than the scan
     for (let at = 0, depth = 0, inString = false; at < json.length; at++) {
       const unit = charCodeAt(json, at);
       if (unit === 0x22) inString = !inString;
@@ -129,7 +145,7 @@
         call.reject = reject;
       });
       if (!call.reject) return promise; // the stack overflowed, and that rejected it
-      report(`"call",${callCount + 1},${quote(name)},${site()},${argument !== undefined}`, json);
+      report(`"call",${callCount + 1},${quote(name)},${stacks.site()},${argument !== undefined}`, json);
       calls[++callCount] = call;
       return promise;
     });
@@ -218,7 +234,7 @@
     for (const name of GLOBALS) if (!name.endsWith("Timeout")) delete globalThis[name];
     // A failure is an Error there, which belongs to the place of the call.
     async function call(name, argument) {
-      const place = parse(site());
+      const place = parse(stacks.site());
       try {
         // A dialect finds the name with built-ins that the script can replace.
         if (typeof name !== "string" || !(setUp.open || name in freeform)) throw "There is no such tool.";
@@ -259,13 +275,13 @@
     globalThis.ALL_TOOLS = new Proxy(descriptions, { __proto__: null, get: guessed(get) });
   }
 
-  const finish = (error) => (ending ??= quote(error === null ? null : toWellFormed(error)));
+  const finish = (error) => (ending ??= { error: error === null ? null : toWellFormed(error) });
   const core = { report, reportText, site, used, refuse, describe, stringify, serialise, quote, asBuiltIn, atEvent };
   core.blockedFor = stepper.blockedFor;
   for (const name of ["console", "Atomics", "SharedArrayBuffer", "WebAssembly", "Temporal"]) delete globalThis[name];
   delete Date.prototype.toTemporalInstant;
   newer();
-  site(); // the first stack trace costs several times as much as a later one
+  stacks.site(); // the first stack trace costs several times as much as a later one
 
   const natives = { ...hosted, ...output(core) }, scripted = { content: natives.content, ...settled() };
   for (const name of GLOBALS) globalThis[name] = scripted[name] ?? (natives[name] && asBuiltIn(natives[name]));
@@ -288,7 +304,7 @@
       ({ storeLimit } = setUp);
       advanceClock = repeatable(core, setUp);
       const importModule = async (name) =>
-        importModule.link ? importModule.link(`${name}`, null, parse(site())) : refuse(`Cannot import ${name}: a script has no modules`);
+        importModule.link ? importModule.link(`${name}`, null, parse(stacks.site())) : refuse(`Cannot import ${name}: a script has no modules`);
       importModule.meta = table();
       const dialect = slot.dialect ? installDialect(setUp, importModule) : void installTools(setUp);
       if (insertions !== "null") stacks.noteInsertions(parse(insertions));
@@ -331,9 +347,11 @@
       if (deliverRefusal()) return true;
       if (lingering && !isWaiting()) finish(null);
       if (ending === null) return report(`"idle"`);
-      if (ending !== "null" && !reportedEnd) atEvent("error", "", parse(ending));
+      const { error } = ending;
+      if (error !== null && !reportedEnd) atEvent("error", "", error);
       reportedEnd = true;
-      report(`"ended"`, ending);
+      if (error === null) report(`"ended"`);
+      else reportText(`"ended"`, error);
     },
     // A scratch run has had all that there is to deliver.
     end: stepper.end,

@@ -5,8 +5,9 @@
   const { load, store, wait } = Atomics;
   const charCodeAt = Function.prototype.call.bind(String.prototype.charCodeAt);
   const WRITTEN = 0, READ = 1, NEVER = 2, ORDERS_WRITTEN = 3, ORDERS_READ = 4;
-  const LINE_END = 0x0a, SPACE = 0x20;
+  const TAB = 0x09, LINE_END = 0x0a, SPACE = 0x20;
   const { fromCharCode } = String;
+  const { min } = Math;
   const memory = new SharedArrayBuffer(32 + 2 * capacity + orderCapacity);
   const counters = new Int32Array(memory, 0, 8);
   const units = new Uint16Array(memory, 32, capacity);
@@ -17,10 +18,17 @@
   let position = 0; // after the last unit that was copied, which may not be published yet
   let lineIsOpen = false;
 
+  function copyUnits(target, start, text, from, count, framing) {
+    for (let i = 0; i < count; i++) {
+      const unit = charCodeAt(text, from + i);
+      target[start + i] = unit <= LINE_END && unit !== TAB && !framing ? SPACE : unit;
+    }
+  }
+
   // Only `framing` may hold a line end or a NUL. In any other text they become spaces, so no text can begin a line.
-  function copy(text, framing) {
+  function copy(text, framing, from = 0, to = text.length) {
     let written = position;
-    for (let at = 0; at < text.length; ) {
+    for (let at = from; at < to; ) {
       const read = load(counters, READ);
       const room = capacity - ((written - read) | 0);
       if (room === 0) {
@@ -28,12 +36,10 @@
         wait(counters, READ, read, 0.25); // Python cannot notify, so this polls
         continue;
       }
-      const end = at + room < text.length ? at + room : text.length;
-      for (; at < end; at++) {
-        const unit = charCodeAt(text, at);
-        units[written & mask] = (unit === LINE_END || unit === 0) && !framing ? SPACE : unit;
-        written = (written + 1) | 0;
-      }
+      const start = written & mask, count = min(to - at, room, capacity - start);
+      copyUnits(units, start, text, at, count, framing);
+      at += count;
+      written = (written + count) | 0;
     }
     position = written;
   }
@@ -45,7 +51,7 @@
     lineIsOpen = true;
   }
 
-  const write = (text) => copy(text, false);
+  const write = (text, from, to) => copy(text, false, from, to);
 
   // The line counts if and only if this returns.
   function endLine() {
