@@ -25,7 +25,7 @@ FLOODS = {
     "Calls": "for (;;) tools.write_stdin({ session_id: 0 });",
     "Notifications": 'for (;;) notify("x");',
     "Store writes": 'for (let n = 0; ; n++) store("k", n);',
-    "Large store writes": 'const big = "😀".repeat(1e5); for (;;) store("k", big);',
+    "Large store writes": 'const big = "x".repeat(1e6); for (;;) store("k", big);',
 }
 ONE_LARGE_TEXT = 'text("x".repeat(1e8) + "😀");'
 

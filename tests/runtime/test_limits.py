@@ -190,3 +190,15 @@ async def test_a_long_text_is_not_copied_in_the_heap(rig, start):
     rig.limit(heap_bytes=32 * MIB)
     await rig.texts(f'text("{start}" + "😀".repeat(50_000) + "\\n".repeat(8e6));')
     assert rig.events.of(OutputAdded)[0].value == start + "😀" * 50_000 + "\n" * 8_000_000
+
+
+async def test_a_long_error_is_not_copied_in_the_heap(rig):
+    rig.limit(heap_bytes=32 * MIB)
+    await rig.runtime.exec('throw "😀" + "\\n".repeat(8e6);')
+    assert rig.events.of(CellEnded)[0].error == "😀" + "\n" * 8_000_000
+
+
+async def test_past_the_located_outputs_only_calls_have_a_position(rig):
+    await rig.texts("for (let n = 0; n <= 20_000; n++) text(n); await tools.echo();")
+    *_, last_located, unlocated = rig.events.of(OutputAdded)
+    assert (last_located.site.line, unlocated.site, rig.events.of(CallStarted)[0].site.line) == (1, None, 1)
