@@ -163,7 +163,9 @@ class Inspector:
             review = await self._review(control, session_id)
             flows = []
             for flow in review.flows.found:
-                check = await control.send(VerifyFlow(session_id, flow)) if verify and flow.strong else None
+                check = flow.verification
+                if verify and flow.strong:
+                    check = await control.send(VerifyFlow(session_id, flow))
                 flows.append(shapes.flow(flow, check, review.cell_numbers))
             return flows
 

@@ -15,7 +15,7 @@ from inspector.database.owners import Owners
 from inspector.database.payloads import index_leftovers, release_texts
 from inspector.database.preparation import Prepared, prepare
 from inspector.database.projection import Projection
-from inspector.database.schema import deleted_threads, entries, events, mocks, sessions, sources
+from inspector.database.schema import deleted_threads, entries, events, mocks, sessions, sources, verifications
 from inspector.errors import InspectorError
 from inspector.timeline.events import Rank, Source, Stamped, now
 from inspector.timeline.records import FindingCounts, Kind, SessionInfo, new_session_id
@@ -205,6 +205,7 @@ def unlist_session(connection: Connection, session_id: str, owners: Owners, prun
     session = _session(connection, session_id)
     _refuse_if_owned(session, owners)
     connection.execute(delete(mocks).where(mocks.c.session == session_id))
+    connection.execute(delete(verifications).where(verifications.c.session == session.number))
     connection.execute(delete(sessions).where(sessions.c.id == session_id))
     connection.execute(update(sessions).where(sessions.c.parent == session_id).values(parent=None))
     count_up(connection, "changes")

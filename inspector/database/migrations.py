@@ -10,11 +10,19 @@ from inspector.database.format import APPLICATION_ID
 
 def _version_1(connection: Connection) -> None:
     connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
-    for statement in files(__package__).joinpath("version_1.sql").read_text("utf-8").split(";"):
+    _run_script(connection, "version_1.sql")
+
+
+def _version_2(connection: Connection) -> None:
+    _run_script(connection, "version_2.sql")
+
+
+def _run_script(connection: Connection, name: str) -> None:
+    for statement in files(__package__).joinpath(name).read_text("utf-8").split(";"):
         connection.exec_driver_sql(statement)
 
 
-MIGRATIONS: list[Callable[[Connection], None]] = [_version_1]
+MIGRATIONS: list[Callable[[Connection], None]] = [_version_1, _version_2]
 
 
 def version_of(connection: Connection) -> int:

@@ -51,6 +51,15 @@ counters = Table(
 
 mocks = Table("mocks", metadata, Column("session", Text, primary_key=True), Column("body", Text, nullable=False))
 
+verifications = Table(
+    "verifications",
+    metadata,
+    Column("session", Integer, primary_key=True),
+    Column("flow", Text, primary_key=True),  # `Flow.key`
+    Column("effect", Text, nullable=False),
+    Column("message", Text, nullable=False),
+)
+
 sources = Table(
     "sources",
     metadata,

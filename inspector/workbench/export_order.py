@@ -10,6 +10,7 @@ from inspector.analysis.review import review_of
 from inspector.config.settings import GuardSettings
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
+from inspector.database.verifications import read_verifications
 from inspector.errors import InspectorError
 from inspector.timeline.recording import assemble
 from inspector.timeline.records import Session
@@ -63,7 +64,8 @@ class Order(NamedTuple):
         entries = [*recording.top_level, *(child for cell in recording.cells for child in cell.children)]
         recording = assemble(masker.masked(entries), masker.masked(recording.texts))
         past = ancestors(Reader(database), self.session, recording)
-        review = review_of(recording, self.guard, drawn=True, past=past)
+        verified = read_verifications(database, self.session.id)
+        review = review_of(recording, self.guard, drawn=True, verified=verified, past=past)
         secrets = masker.count if self.command.mask else None
         file.writelines(part.encode() for part in report_of(masker.masked(self.session), recording, review, secrets))
         return masker.count

@@ -6,6 +6,7 @@ from inspector.analysis.review import Review, review_of
 from inspector.config.settings import GuardSettings
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
+from inspector.database.verifications import read_verifications
 from inspector.script.syntax import uses_store
 from inspector.timeline.records import Session
 from inspector.workbench.lineage import ancestors
@@ -25,4 +26,5 @@ class Order(NamedTuple):
         if self.needs_store and any(uses_store(cell.source) for cell in recording.cells):
             return None
         past = ancestors(reader, self.session, recording)
-        return review_of(recording, self.guard, self.session.revision, self.drawn, past=past)
+        verified = read_verifications(database, self.session.id)
+        return review_of(recording, self.guard, self.session.revision, self.drawn, verified=verified, past=past)

@@ -1,14 +1,16 @@
-"""Flows, findings and the guard."""
+"""Reviews sessions for flows and findings, verifies flows, and gives the guard its history."""
 
 import asyncio
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 from inspector.analysis.findings.finding import Severity
-from inspector.analysis.flows.flow import Verification
+from inspector.analysis.flows.flow import Flow, Verification
 from inspector.analysis.review import Review
 from inspector.config.settings import GuardSettings
 from inspector.database.changes import note_findings
+from inspector.database.verifications import note_verification
 from inspector.debugger.altered_replay import verify_flow
 from inspector.errors import InspectorError
 from inspector.gate.gate import Seat, Stage
@@ -26,13 +28,20 @@ from inspector.workbench.review_order import Order
 from inspector.workbench.tooling import Tooling
 
 # Up to all of these, a review takes a few milliseconds, and a process would take half a second to start.
-_FEW_CELLS, _FEW_ROWS, _FEW_BYTES = 20, 200, 300_000
+_FEW_CELLS = 20
+_FEW_ROWS = 200
+_FEW_BYTES = 300_000
 
 
 class Reviewing:
+    """Handles the commands of `control/review.py`."""
+
     def __init__(self, owner: Owner, replaying: Replaying, tooling: Tooling) -> None:
-        self._owner, self._reader, self._replaying = owner, owner.reader, replaying
-        self._settings, self.apart = tooling.settings, Apart(owner.database.path.parent)
+        self._owner = owner
+        self._reader = owner.reader
+        self._replaying = replaying
+        self._settings = tooling.settings
+        self.apart = Apart(owner.database.path.parent)
         self.handlers = merge_handlers(
             ReviewSession.handled_by(self._on_review),
             CountFindings.handled_by(self._on_count),
@@ -52,8 +61,10 @@ class Reviewing:
         session = self._owner.session(command.session)
         apart = command.drawn and not await asyncio.to_thread(self._is_small, session)
         work = partial(self._review, session, command.drawn, apart)
-        # Not the session's own job, or Stop would seem to have something to stop.
-        review = await (self._owner.jobs.run("Reviewing", None, work) if apart else work(lambda *_: None))
+        if apart:  # not the session's own job, or Stop would seem to have something to stop
+            review = await self._owner.jobs.run("Reviewing", None, work)
+        else:
+            review = await work(_ignore_progress)
         await self._note(session, review)
         return review
 
@@ -61,7 +72,7 @@ class Reviewing:
         session = self._owner.session(command.session)
         if await asyncio.to_thread(self._rows, session) <= MOST_ROWS_UNASKED:
             apart = not await asyncio.to_thread(self._is_small, session)
-            await self._note(session, await self._review(session, False, apart, lambda *_: None))
+            await self._note(session, await self._review(session, False, apart, _ignore_progress))
 
     async def _note(self, session: Session, review: Review) -> None:
         severities = Counter(finding.severity for finding in review.findings)
@@ -105,7 +116,17 @@ class Reviewing:
             return await verify_flow(self._owner.pool, recording, command.flow)
 
         session = self._owner.session(command.session)
-        return await self._owner.jobs.run("Verifying a flow", session.id, verify)
+        verification = await self._owner.jobs.run("Verifying a flow", session.id, verify)
+        await self._keep(session, command.flow, verification)
+        return verification
+
+    async def _keep(self, session: Session, flow: Flow, verification: Verification) -> None:
+        """Later reviews use it, and the session's counts of findings follow at once."""
+        effect, message = verification
+        note = partial(note_verification, session_id=session.id, flow=flow.key, effect=effect, message=message)
+        await self._owner.writer.change(note)
+        if replace(flow, verification=verification).alarming != flow.alarming:
+            await self._on_count(CountFindings(session.id))
 
     async def _history(self, session_id: str, until: int) -> list[tuple[Recording, int]]:
         await self._owner.writer.flush()
@@ -118,3 +139,7 @@ class Reviewing:
             return []
         recording = self._reader.recording(session_id)
         return [*ancestors(self._reader, session, recording), (recording, until)]
+
+
+def _ignore_progress(done: float, detail: str = "") -> None:
+    pass

@@ -61,7 +61,7 @@ class FlowPane(Pane):
             return self._answer or self._why_none(review, self.selection.entry)
         self.traits.setText(", ".join(replace(flow, untrusted=False, sensitive=False).traits).capitalize())
         restyle(self.traits, "alarm" if flow.alarming else "strong")
-        verified = self._verified.get(flow)
+        verified = self._verified.get(flow, flow.verification)
         self.verdict.show_text(verified.message if verified else "")
         restyle(self.verdict, _VERDICT_ROLES.get(verified.effect, "aside") if verified else "aside")
         if (page := self._describe(flow, review)) != self._page:

@@ -101,6 +101,7 @@ class Review:
     async def _verify(self) -> None:
         self._show_flow()
         await self.flow.verify()
+        await self.reviews.renew()
 
     async def _trace(self, upward: bool) -> None:
         review, entry = await self.reviews.fresh(), self._desk.selection.entry

@@ -91,6 +91,13 @@ class Reviews(QObject):
             raise InspectorError(self.failure) if self.failure else Cancelled("Another session was opened.")
         return self.current
 
+    async def renew(self) -> None:
+        """Review again though the revision is the same, as after Verify."""
+        if self._task:
+            await asyncio.wait([self._task])
+        self._asked_for = None
+        await self.fresh()
+
     def _is_quick(self) -> bool:
         return sum(1 + row.child_count for row in self._selection.outline) <= MOST_ROWS_UNASKED
 
@@ -122,9 +129,7 @@ class Reviews(QObject):
 
     def _take(self, review: Review | None, failure: str | None) -> None:
         before, self.current, self.failure = self.flow, review, failure
-        ends = [(flow.from_call, flow.to_call) for flow in self.flows]
-        was = before and (before.from_call, before.to_call)
-        self.chosen = ends.index(was) if was and was in ends else None
+        self.chosen = self._place_of(before) if before else None
         badges = defaultdict(list)
         for finding in review.findings if review else ():
             # On most cells of a real session, a note would only hide what matters.
@@ -134,6 +139,14 @@ class Reviews(QObject):
         self._desk.badges.publish("findings", dict(badges))
         self.changed.emit()
         self._follow_selection()
+
+    def _place_of(self, earlier: Flow) -> int | None:
+        """Of the same flow in the current review, or else of one between the same calls."""
+        if earlier in self.flows:
+            return self.flows.index(earlier)
+        ends = [(flow.from_call, flow.to_call) for flow in self.flows]
+        was = earlier.from_call, earlier.to_call
+        return ends.index(was) if was in ends else None
 
     def _open_on_first_error(self, review: Review) -> None:
         selection = self._selection
