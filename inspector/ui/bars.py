@@ -1,4 +1,4 @@
-"""The bars that speak up without blocking the window: approvals, messages and progress."""
+"""The bars that notify without blocking the window: approvals, messages and progress."""
 
 import json
 import time
@@ -51,8 +51,10 @@ class ApprovalBar(QFrame):
         self._title = ""
         self._seen: dict[PendingApproval, float] = {}  # when each waiting call was first heard of
         self._left_at = 0.0  # when the last question went
-        self.question, self.where = ElidedLabel(role="strong"), ElidedLabel(role="muted")
-        self.warning, self.excerpt = Label(role="alarm", wrap=True), Label(role="excerpt", wrap=True)
+        self.question = ElidedLabel(role="strong")
+        self.where = ElidedLabel(role="muted")
+        self.warning = Label(role="alarm", wrap=True)
+        self.excerpt = Label(role="excerpt", wrap=True)
         self._shield = QLabel()
         desk.theme.keep_icon(lambda icon: self._shield.setPixmap(icon.pixmap(24, 24)), "shield", "error")
         self.arguments = TextView("The call's arguments")
@@ -77,7 +79,8 @@ class ApprovalBar(QFrame):
             self._desk.start(self._desk.control.send(decision))
 
     def _update(self) -> None:
-        waiting, now = self._desk.state.approvals, time.monotonic()
+        waiting = self._desk.state.approvals
+        now = time.monotonic()
         self._seen = {one: self._seen.get(one, now) for one in waiting}
         before = self.pending
         self.pending = next(iter(waiting), None)
@@ -94,7 +97,8 @@ class ApprovalBar(QFrame):
         self.setVisible(bool(self.pending))
 
     def _ask(self, pending: PendingApproval) -> None:
-        session, alarming = self._desk.reader.session(pending.session), bool(pending.warning)
+        session = self._desk.reader.session(pending.session)
+        alarming = bool(pending.warning)
         self._title = one_line(session.title, 60) if session else "a session"
         restyle(self, "failure" if alarming else "notice")
         restyle(self.once, "" if alarming else "primary")
@@ -152,8 +156,10 @@ class MessageBar(QFrame):
 
     def say(self, message: str) -> None:
         lines = message.splitlines()
-        more = [f"…and {len(lines) - _MAX_LINES:,} more."] * (len(lines) > _MAX_LINES)
-        self.label.setText("\n".join([*(one_line(line, 500) for line in lines[:_MAX_LINES]), *more]))
+        shown = [one_line(line, 500) for line in lines[:_MAX_LINES]]
+        if len(lines) > _MAX_LINES:
+            shown.append(f"…and {len(lines) - _MAX_LINES:,} more.")
+        self.label.setText("\n".join(shown))
         self.show()
 
 
@@ -184,7 +190,8 @@ class StatusBar(QStatusBar):
 
     def _update(self) -> None:
         state = self._desk.state
-        job, running = next(iter(state.jobs), None), sum(state.running.values())
+        job = next(iter(state.jobs), None)
+        running = sum(state.running.values())
         self._progress.setVisible(bool(job))
         self.cancel.setVisible(bool(job))
         if job:

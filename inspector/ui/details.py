@@ -56,10 +56,13 @@ _TITLES = {
 
 
 class DetailsPane(Pane):
+    """Shows the selected entry's facts, and up to two of its values."""
+
     follows_entry = True
 
     def __init__(self, desk: Desk) -> None:
-        self.heading, self.facts = ElidedLabel(role="strong"), ElidedLabel(role="muted")
+        self.heading = ElidedLabel(role="strong")
+        self.facts = ElidedLabel(role="muted")
         self.note = Label(role="note", wrap=True)
         self.remarks = {severity: Label(role=role, wrap=True) for severity, role in _REMARK_ROLES.items()}
         self._offered = [OfferedButtons(desk.offers, spot) for spot in (Spot.ARGUMENTS, Spot.RESULT)]
@@ -128,8 +131,10 @@ class DetailsPane(Pane):
                 for one in badges
                 if one.severity == severity
             ]
-            more = [f"…and {len(said) - _MAX_REMARKS:,} more."] * (len(said) > _MAX_REMARKS)
-            label.show_text("\n".join(said[:_MAX_REMARKS] + more))
+            shown = said[:_MAX_REMARKS]
+            if len(said) > _MAX_REMARKS:
+                shown.append(f"…and {len(said) - _MAX_REMARKS:,} more.")
+            label.show_text("\n".join(shown))
             label.setToolTip(tooltip("\n".join(one.text for one in badges if low and one.severity == severity)))
 
     def _interventions(self, entry: Entry) -> list[str]:
@@ -191,7 +196,8 @@ class DetailsPane(Pane):
 
     async def _show_cell(self, cell: Entry) -> None:
         """Most cells are one command or one patch, and are shown as that."""
-        call, spoken = await self._only_call(cell), await self._spoken(cell)
+        call = await self._only_call(cell)
+        spoken = await self._spoken(cell)
         is_patch = bool(call and call.body and call.name == "apply_patch")
         self.second.setVisible(is_patch and bool(cell.error))
         if cell.error:
@@ -208,7 +214,8 @@ class DetailsPane(Pane):
             self.first.show_nothing("Output", "The model received no output from this cell.")
 
     async def _show_output(self, view: ValueView, title: str, spoken: list[Payload], call: Entry | None) -> None:
-        title += f", last of {len(spoken)} answers" * (len(spoken) > 1)
+        if len(spoken) > 1:
+            title += f", last of {len(spoken)} answers"
         await view.show_payload(title, spoken[-1], self._as_terminal(call, items_content) if call else items_content)
 
     def _as_terminal(self, call: Entry, read: Callable[[str], Content]) -> Callable[[str], Content]:

@@ -21,11 +21,16 @@ from inspector.ui.values.text_view import PAGE, displayable
 from inspector.ui.values.value_view import ValueView
 from inspector.ui.widgets import VERTICAL, ElidedLabel, column, splitter, strip, tool_button
 
-_MAX_ANSWERS, _MAX_ITEMS, _MAX_LINES, _MAX_PICTURES = 100, 2000, 3000, 20
+_MAX_ANSWERS = 100
+_MAX_ITEMS = 2000
+_MAX_LINES = 3000
+_MAX_PICTURES = 20
 _PICTURE_WIDTH = 420
 
 
 class ReceivedPane(Pane):
+    """Shows the selected cell's answers to the model, and what was cut from them."""
+
     follows_entry = True
 
     def __init__(self, desk: Desk) -> None:
@@ -33,7 +38,8 @@ class ReceivedPane(Pane):
         self.text.setAccessibleName("What the model received")
         self.text.setFont(code_font())
         self.text.document().setDocumentMargin(8)
-        self.summary, self.cut = ElidedLabel(role="muted"), ValueView(desk)
+        self.summary = ElidedLabel(role="muted")
+        self.cut = ValueView(desk)
         self.copy_button = tool_button("Copy", lambda: QApplication.clipboard().setText(well_formed(self._plain)))
         desk.theme.keep_icon(self.copy_button.setIcon, "copy", "muted")
         self._plain = ""
@@ -44,7 +50,9 @@ class ReceivedPane(Pane):
         super().__init__(desk, splitter("received", VERTICAL, (received, 200), (self.cut, 140)))
 
     async def load(self) -> str | None:
-        session, cell, selected = self.selection.session, self.selection.cell, self.selection.entry
+        session = self.selection.session
+        cell = self.selection.cell
+        selected = self.selection.entry
         if not (session and cell and selected):
             return "Select a cell to see what its script passed on to the model."
         entries = await asyncio.to_thread(self.reader.entries, session.id, [Kind.ANSWER, Kind.NOTIFICATION], cell.id)
@@ -72,11 +80,15 @@ class ReceivedPane(Pane):
         if not truncated:
             return
         answer = next((entry for entry in truncated if entry.id == selected.id), truncated[0])
-        which = f" (answer {truncated.index(answer) + 1} of {len(truncated)} cut)" * (len(truncated) > 1)
-        if not (cut := answer.cut):
+        which = ""
+        if len(truncated) > 1:
+            which = f" (answer {truncated.index(answer) + 1} of {len(truncated)} cut)"
+        cut = answer.cut
+        if not cut:
             self.cut.show_nothing(f"Cut{which}", "Unknown: the file does not hold it, and no replay has rebuilt it.")
             return
-        rebuilt = ", rebuilt" * bool(self.selection.session and self.selection.session.imported)
+        session = self.selection.session
+        rebuilt = ", rebuilt" if session and session.imported else ""
         await self.cut.show_payload(
             f"Cut: about {tokens(cut.size):,} tokens never seen{rebuilt}{which}", cut, text_content
         )
@@ -94,7 +106,9 @@ class ReceivedPane(Pane):
 
     def _write(self, told: list[Entry], answers: list[Answer]) -> None:
         self.text.clear()
-        cursor, self._room, self._lines = QTextCursor(self.text.document()), 2 * PAGE, _MAX_LINES
+        cursor = QTextCursor(self.text.document())
+        self._room = 2 * PAGE
+        self._lines = _MAX_LINES
         cursor.beginEditBlock()
         whole = len(told) <= _MAX_ANSWERS
         for number, (entry, answer) in enumerate(zip(told[:_MAX_ANSWERS], answers, strict=False)):
@@ -123,7 +137,9 @@ class ReceivedPane(Pane):
             cursor.insertImage(self._pictures[item.value])
 
     def _paragraph(self, cursor: QTextCursor, text: str, color: str, gap: int, mark: bool = False) -> None:
-        spaced, plain, marked = QTextBlockFormat(), QTextCharFormat(), QTextCharFormat()
+        spaced = QTextBlockFormat()
+        plain = QTextCharFormat()
+        marked = QTextCharFormat()
         spaced.setTopMargin(gap)
         plain.setForeground(self.desk.theme.color(color))
         marked.setBackground(self.desk.theme.color("mark"))

@@ -21,16 +21,23 @@ _UNKNOWN = "This value is unknown: Codex does not record the store, and replayin
 
 
 class _Row(QTreeWidgetItem):
+    """A key, or one read or write of it."""
+
     def __init__(self, texts: list[str], name: str, entry: Entry | None) -> None:
         super().__init__(texts)
-        self.name, self.entry = name, entry
+        self.name = name
+        self.entry = entry
 
 
 class StorePane(Pane):
+    """Lists the store's keys with their history, and shows the chosen value."""
+
     follows_entry = True
 
     def __init__(self, desk: Desk) -> None:
-        self.summary, self.keys, self.value = ElidedLabel(role="muted"), QTreeWidget(), ValueView(desk)
+        self.summary = ElidedLabel(role="muted")
+        self.keys = QTreeWidget()
+        self.value = ValueView(desk)
         self.keys.setAccessibleName("Store keys and their history")
         self.keys.setHeaderLabels(["Key", "Value", "Size", "From"])
         self.keys.setUniformRowHeights(True)
@@ -96,12 +103,13 @@ class StorePane(Pane):
         moment = "At the end" if not selected else "At the selected event"
         if selected and selected.kind == Kind.CELL:
             moment = f"{'In' if selected.status == Status.RUNNING else 'After'} {self._cell(selected.id)}"
-        rebuilt = "  ·  rebuilt by replay; Codex does not record the store" * bool(
-            self.selection.session and self.selection.session.imported
-        )
+        parts = [moment]
+        if self.selection.session and self.selection.session.imported:
+            parts.append("rebuilt by replay; Codex does not record the store")
         names = [*held, *(name for name in self._history.accesses if name not in held)]
-        more = f"  ·  the first {_MAX_ROWS} of {len(names):,} keys" * (len(names) > _MAX_ROWS)
-        self.summary.setText(moment + rebuilt + more)
+        if len(names) > _MAX_ROWS:
+            parts.append(f"the first {_MAX_ROWS} of {len(names):,} keys")
+        self.summary.setText("  ·  ".join(parts))
         touched = selected.name if selected and selected.kind in (Kind.STORE_READ, Kind.STORE_WRITE) else None
         wanted = touched if touched is not None else self._current
         self.keys.clear()
@@ -125,9 +133,8 @@ class StorePane(Pane):
 
     def _value_row(self, title: str, name: str, write: Entry, state: str) -> _Row:
         evidence = write.evidence if write.evidence != Evidence.RECORDED else ""
-        origin = ", ".join(
-            filter(None, [self._writer(write), state, evidence, "may differ" * (write.doubt is not None)])
-        )
+        doubt = "" if write.doubt is None else "may differ"
+        origin = ", ".join(filter(None, [self._writer(write), state, evidence, doubt]))
         row = _Row(
             [
                 title,

@@ -48,9 +48,13 @@ class Window(QMainWindow):
         self._settings = QSettings(str(home / "window.ini"), QSettings.Format.IniFormat)
         desk = self.desk = Desk(self, reader, control, Theme(str(self._settings.value("theme", SYSTEM))))
         actions = self.commands = Actions(self, desk)
-        self.sessions, self.session = SessionList(desk), SessionView(desk, actions)
-        self.timeline, self.search = self.session.timeline, SearchBox(desk, self.sessions)
-        self.details, self.received, self.store = DetailsPane(desk), ReceivedPane(desk), StorePane(desk)
+        self.sessions = SessionList(desk)
+        self.session = SessionView(desk, actions)
+        self.timeline = self.session.timeline
+        self.search = SearchBox(desk, self.sessions)
+        self.details = DetailsPane(desk)
+        self.received = ReceivedPane(desk)
+        self.store = StorePane(desk)
         original = Spec(
             "show_original",
             "Scripts as &written",
@@ -62,18 +66,21 @@ class Window(QMainWindow):
             checkable=True,
         )
         self.scripts = ScriptTabs(desk, home / "drafts", ScriptPane(desk, *actions.add(VIEW, original)))
-        self.errors, self.warnings = MessageBar(desk, "failure"), MessageBar(desk, "notice")
+        self.errors = MessageBar(desk, "failure")
+        self.warnings = MessageBar(desk, "notice")
         self.approval = ApprovalBar(desk)
         places = self._lay_out(home)
 
-        self.tooling, self.authoring = Tooling(desk, places), Authoring(desk, places, self.scripts)
+        self.tooling = Tooling(desk, places)
+        self.authoring = Authoring(desk, places, self.scripts)
         self.operations = Operations(desk, places, self.scripts.open_file)
         self.codex = CodexSessions(desk, places)
         self.review = Review(desk, places)
         self.debugging = Debugging(desk, places, self.scripts, self.authoring)
         self.features = {feature: feature(desk, places) for feature in FEATURES}
         self.agents = Agents(desk, places)
-        self.tools, self.welcome = self.tooling.pane, Welcome(desk.theme, actions)
+        self.tools = self.tooling.pane
+        self.welcome = Welcome(desk.theme, actions)
         self._pages.insertWidget(0, self.welcome)
         self._add_actions(places)
         self._connect()
@@ -101,7 +108,8 @@ class Window(QMainWindow):
         self._pages.setSizePolicy(self.timeline.sizePolicy())
         self._pages.setMinimumHeight(240)  # so that a bar above takes its room from them, and never grows the window
 
-        sidebar, top = splitter("sidebar", VERTICAL, (self.search, 1300)), frame()
+        sidebar = splitter("sidebar", VERTICAL, (self.search, 1300))
+        top = frame()
         bars = stack_in(top, self.errors, self.warnings, self.approval)
         whole = splitter("whole", HORIZONTAL, (sidebar, 250), (column(top, self._pages), 1110))
         whole.setStretchFactor(1, 1)
@@ -112,7 +120,10 @@ class Window(QMainWindow):
         )
 
     def _add_actions(self, places: Places) -> None:
-        actions, session, selection, theme = self.commands, self.session, self.desk.selection, self.desk.theme
+        actions = self.commands
+        session = self.session
+        selection = self.desk.selection
+        theme = self.desk.theme
         actions.add(FILE, Spec("quit", "&Quit", self.operations.quit, "Ctrl+Q"))
         actions.add(
             SESSION,
@@ -184,7 +195,8 @@ class Window(QMainWindow):
 
     def _show_clicked_script(self) -> None:
         """Someone who is writing keeps the editor in front; in a recording, a click asks for its script."""
-        if (session := self.desk.selection.session) and not session.takes_scripts:
+        session = self.desk.selection.session
+        if session and not session.takes_scripts:
             self._show_script()
 
     def _update(self) -> None:
@@ -200,12 +212,14 @@ class Window(QMainWindow):
         places.sidebar.setSizes([1300, 700])
         restorers = {key: one.restoreState for key, one in self._splitters().items()}
         for key, restore in (restorers | {"geometry": self.restoreGeometry}).items():
-            if isinstance(saved := self._settings.value(key), QByteArray):
+            saved = self._settings.value(key)
+            if isinstance(saved, QByteArray):
                 restore(saved)
         self.scripts.restore_drafts()
         self.desk.selection.open(str(self._settings.value("session", "")) or None)
         for key, tabs in (("tab", self.tabs), ("script", self.scripts)):
-            if (index := str(self._settings.value(key, ""))).isdecimal():
+            index = str(self._settings.value(key, ""))
+            if index.isdecimal():
                 tabs.setCurrentIndex(int(index))
 
     def closeEvent(self, event: QCloseEvent) -> None:

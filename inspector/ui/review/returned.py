@@ -24,11 +24,15 @@ _NO_RESULT: dict[str | None, str] = {
 
 
 class ReturnedPane(Pane):
+    """Shows one call's result beside one answer to the model."""
+
     follows_entry = True
 
     def __init__(self, desk: Desk, actions: Actions) -> None:
-        self.calls, self.answers = _chooser("The call whose result is shown"), _chooser("The answer that is shown")
-        self.returned, self.received = ValueView(desk), ValueView(desk)
+        self.calls = _chooser("The call whose result is shown")
+        self.answers = _chooser("The answer that is shown")
+        self.returned = ValueView(desk)
+        self.received = ValueView(desk)
         for view in (self.returned, self.received):
             view.show_nothing("", "")  # or it would ask for the room of all its buttons
         self.tally = ElidedLabel(role="muted")
@@ -48,7 +52,8 @@ class ReturnedPane(Pane):
             chooser.activated.connect(lambda _, one=chooser: self.selection.select(one.currentData()))
 
     async def load(self) -> str | None:
-        session, cell = self.selection.session, self.selection.cell
+        session = self.selection.session
+        cell = self.selection.cell
         if not (session and cell):
             return "Select a cell to see what its tools returned, beside what the model received."
         kinds = [Kind.CALL, Kind.ANSWER, Kind.NOTIFICATION]
@@ -69,9 +74,10 @@ class ReturnedPane(Pane):
         if answer and answer.body and (answer.size or answer.kind != Kind.ANSWER):
             read = items_content if answer.kind == Kind.ANSWER else text_content
             await self.received.show_payload("The model received", answer.body, read)
+        elif cell.status == Status.RUNNING:
+            self.received.show_nothing("The model received", "Nothing yet.")
         else:
-            none = "Nothing yet." if cell.status == Status.RUNNING else "No output." if answer else "Unknown."
-            self.received.show_nothing("The model received", none)
+            self.received.show_nothing("The model received", "No output." if answer else "Unknown.")
         return None
 
     def _choose(self, chooser: QComboBox, entries: list[Entry]) -> Entry | None:
@@ -79,7 +85,8 @@ class ReturnedPane(Pane):
         if not entries:
             chooser.hide()
             return None
-        by_id, selected = {entry.id: entry for entry in entries}, self.selection.entry
+        by_id = {entry.id: entry for entry in entries}
+        selected = self.selection.entry
         chosen = (
             by_id.get(selected.id if selected else 0) or by_id.get(chooser.currentData()) or max(entries, key=_size)
         )
@@ -93,12 +100,14 @@ class ReturnedPane(Pane):
         return chosen
 
     def _neighbour(self, by: int) -> int | None:
-        cells, cell = self.selection.cell_numbers, self.selection.cell
+        cells = self.selection.cell_numbers
+        cell = self.selection.cell
         number = cells.get(cell.id, 0) + by if cell else 1
         return number if 1 <= number <= len(cells) else None
 
     def _step(self, by: int) -> None:
-        if number := self._neighbour(by):
+        number = self._neighbour(by)
+        if number:
             self.selection.select(list(self.selection.cell_numbers)[number - 1])
 
 
@@ -117,6 +126,7 @@ def _size(entry: Entry) -> int:
 
 def _sizes(cell: Entry) -> str:
     returned = cell.returned_bytes or 0
-    unknown = cell.unanswered_calls
-    size = "an unknown amount" if unknown and not returned else "at least " * bool(unknown) + format_size(returned)
+    size = format_size(returned)
+    if cell.unanswered_calls:
+        size = f"at least {size}" if returned else "an unknown amount"
     return f"tools returned {size}, the model received {format_size(cell.received_bytes or 0)}"

@@ -23,6 +23,8 @@ _STYLE = Qt.ToolButtonStyle
 
 
 class ScriptPane(Pane):
+    """A read-only view of the selected cell's script."""
+
     follows_entry = True
 
     loaded = Signal()
@@ -30,10 +32,13 @@ class ScriptPane(Pane):
     def __init__(self, desk: Desk, show_original: QAction) -> None:
         self.view = CodeView(desk.theme, "The selected cell's script")
         self.view.make_read_only()
-        self.heading, self._show_original = ElidedLabel(role="strong"), show_original
-        self.error, self._note = Label(role="failure", wrap=True), Label(role="note", wrap=True)
+        self.heading = ElidedLabel(role="strong")
+        self._show_original = show_original
+        self.error = Label(role="failure", wrap=True)
+        self._note = Label(role="note", wrap=True)
         self._original_button = action_button(show_original)
-        self.shown, self.cell = ShownScript(""), ("", "")  # its session and key
+        self.shown = ShownScript("")
+        self.cell = ("", "")  # its session and key
         self._source: object = None
         self._focused: object = None
         self._labelled: list[QToolButton] = []
@@ -46,8 +51,10 @@ class ScriptPane(Pane):
         layout = self.buttons.layout()
         assert layout
         for action in actions:
-            layout.addWidget(button := action_button(action, labelled=labelled))
-            self._labelled += [button] * labelled
+            button = action_button(action, labelled=labelled)
+            layout.addWidget(button)
+            if labelled:
+                self._labelled.append(button)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """The heading matters more than the buttons' words."""
@@ -56,7 +63,9 @@ class ScriptPane(Pane):
             button.setToolButtonStyle(_STYLE.ToolButtonTextBesideIcon if roomy else _STYLE.ToolButtonIconOnly)
 
     async def load(self) -> str | None:
-        session, cell, selected = self.selection.session, self.selection.cell, self.selection.entry
+        session = self.selection.session
+        cell = self.selection.cell
+        selected = self.selection.entry
         if not (session and cell and selected):
             return "Select a cell in the timeline to see its script."
         source = session.id, cell.body, cell.dialect, self._show_original.isChecked()
@@ -64,18 +73,24 @@ class ScriptPane(Pane):
             await self._show_source(self.reader.text(cell.body) or "", cell.dialect)
             self._source = source
         formatted = self.shown.text != self.shown.code
-        kind = f", {describe(cell.dialect).title}" * (cell.dialect != Dialect.CODEX) + ", formatted" * formatted
-        self.heading.setText(f"Cell {self.selection.cell_numbers.get(cell.id, '')}{kind}")
+        heading = f"Cell {self.selection.cell_numbers.get(cell.id, '')}"
+        if cell.dialect != Dialect.CODEX:
+            heading += f", {describe(cell.dialect).title}"
+        if formatted:
+            heading += ", formatted"
+        self.heading.setText(heading)
         failure = cell.failure or ""
-        place = (
-            f"Line {cell.site.line}, column {cell.site.column}{' of the original' * formatted}: " if cell.site else ""
-        )
+        place = ""
+        if cell.site:
+            where = " of the original" if formatted else ""
+            place = f"Line {cell.site.line}, column {cell.site.column}{where}: "
         self.error.show_text(place + one_line(failure) if failure else "")
         focus = self._mark(cell, selected)
         focused = source, selected.id, selected.site, cell.site
         if focused != self._focused and focus is not None:
             self.view.setTextCursor(self.view.cursor_over(focus, focus))
-        self._focused, self.cell = focused, (session.id, cell.key)
+        self._focused = focused
+        self.cell = (session.id, cell.key)
         self.loaded.emit()
         return None
 
@@ -88,12 +103,13 @@ class ScriptPane(Pane):
         self.view.highlighter.use(dialect)
         self.view.set_code(self.shown.text)
         self._original_button.setVisible(cramped and (not wanted or self.shown.text != self.shown.code))
-        cut = f"Only the first {MAX_SHOWN:,} characters are shown." * (len(source) > MAX_SHOWN)
+        cut = f"Only the first {MAX_SHOWN:,} characters are shown." if len(source) > MAX_SHOWN else ""
         self._note.show_text(" ".join(filter(None, [description.obstacle, cut])))
 
     def _mark(self, cell: Entry, selected: Entry) -> int | None:
         """Returns where to look."""
-        marks, theme = [], self.desk.theme
+        marks = []
+        theme = self.desk.theme
         if selected is not cell and selected.site:
             style = QTextCharFormat()
             style.setBackground(theme.color("mark"))
