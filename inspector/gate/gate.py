@@ -15,6 +15,8 @@ Onward: TypeAlias = Callable[[Request], Awaitable[Reply]]
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    """A call that is put to the user for approval."""
+
     request: Request
     by: Decider = Decider.APPROVAL
     warning: str | None = None
@@ -24,7 +26,7 @@ class Question:
 
 @dataclass(frozen=True, slots=True)
 class Seat:
-    """What a stage has of its session."""
+    """The context of a stage: its session's settings, recording and user."""
 
     session: str
     hosted: bool  # an agent performs the calls itself, behind its own sandbox and approvals
@@ -34,24 +36,29 @@ class Seat:
 
 
 class Stage:
-    """Serves one session. This one lets everything through."""
+    """One step on a call's way to its tool, in one session. This base class lets every call through."""
 
     async def prepare(self) -> None:
         """Called before each cell."""
 
     def offer(self, tools: list[Tool]) -> list[Tool]:
+        """The tools that scripts see, given those that the later stages offer."""
         return tools
 
     def observe(self, event: Event) -> None:
         """Called with each event that the session records."""
 
     async def call(self, request: Request, onward: Onward) -> Reply:
+        """Answer the call, or pass it to `onward`, which is the rest of the gate."""
         return await onward(request)
 
 
 class Gate:
+    """A tool source that passes each call through its stages. `order.build_gate` says which, and in what order."""
+
     def __init__(self, stages: Sequence[Stage], tools: ToolSource) -> None:
-        self._stages, self._tools = stages, tools
+        self._stages = stages
+        self._tools = tools
         self._first: Onward = tools.call
         for stage in reversed(stages):
             self._first = partial(stage.call, onward=self._first)

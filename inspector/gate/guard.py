@@ -1,4 +1,4 @@
-"""Holds a call when untrusted text that the model never saw is about to reach a sensitive argument."""
+"""The flow guard: holds a call when untrusted text that the model never saw would reach a sensitive argument."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -33,39 +33,46 @@ _WATCHED = (
     e.RuntimeStarted,
 )
 # Characters of events; past that, the database is asked if they are ever needed. A watch is costly to build again.
-_MOST_HELD, _MOST_WATCHED = 1_000_000, 32_000_000
+_MOST_BUFFERED = 1_000_000
+_MOST_BUFFERED_WITH_WATCH = 32_000_000
 _EVENT_SIZE = 300
 _TEXTS = ("source", "arguments", "result", "error", "value", "items", "cut", "text")
 _MOST_SHOWN = 600
 
 
 class Guard(Stage):
-    """Until a call could be at risk, it only keeps the events."""
+    """The stage that checks a call's arguments for such text. Until a call could be at risk, it only buffers events."""
 
     def __init__(self, seat: Seat, history: History, has_past: bool) -> None:
-        self._seat, self._history, self._has_past = seat, history, has_past
+        self._seat = seat
+        self._history = history
+        self._has_past = has_past  # the database has events that the buffer lacks
         self._since: int | None = None  # from when it has the events
         self._events: list[e.Event] = []
-        self._held = 0
+        self._buffered_size = 0  # the size of the events, in characters
         self._running: set[str] = set()
         self._exposed = False  # there may be untrusted text in the session
         self._tools: dict[str, str] = {}  # of the calls in flight
         self._guard = GuardSettings()
         self._watch: Watch | None = None
-        self._turn = asyncio.Lock()  # calls must reach their tools in the order in which they were made
+        self._order_lock = asyncio.Lock()  # calls must reach their tools in the order in which they were made
 
     @property
     def _policy(self) -> str:
-        return self._seat.settings().guard.unseen_flow or ("allow" if self._seat.hosted else "ask")
+        default = "allow" if self._seat.hosted else "ask"
+        return self._seat.settings().guard.unseen_flow or default
 
     async def prepare(self) -> None:
-        if self._since and (self._running or self._turn.locked()):
+        if self._since and (self._running or self._order_lock.locked()):
             return  # a running cell's calls are known only from the events
         guard = self._seat.settings().guard
-        if self._since and (guard != self._guard or self._held > (_MOST_WATCHED if self._watch else _MOST_HELD)):
-            self._since, self._events, self._held, self._watch, self._has_past = None, [], 0, None, True
+        limit = _MOST_BUFFERED_WITH_WATCH if self._watch else _MOST_BUFFERED
+        if self._since and (guard != self._guard or self._buffered_size > limit):
+            self._drop_buffer()
         if self._policy != "allow" and self._since is None:
-            self._since, self._guard, self._exposed = e.now(), guard, self._has_past
+            self._since = e.now()
+            self._guard = guard
+            self._exposed = self._has_past
 
     def observe(self, event: e.Event) -> None:
         if isinstance(event, e.CellStarted):
@@ -75,29 +82,16 @@ class Guard(Stage):
         if self._since is None:
             self._has_past = True
         elif isinstance(event, _WATCHED):
-            event = replace(event, catalog=None) if isinstance(event, e.CellStarted) else event
-            self._events.append(event)
-            self._held += _EVENT_SIZE + sum(len(getattr(event, name, None) or "") for name in _TEXTS)
-            if isinstance(event, e.CallStarted) and not self._exposed:
-                self._tools[event.call] = event.tool
-            elif isinstance(event, e.CallEnded):
-                self._exposed = self._exposed or is_untrusted(
-                    self._seat.settings().guard, self._tools.pop(event.call, "")
-                )
+            self._buffer(event)
+            self._note_exposure(event)
 
     async def call(self, request: Request, onward: Onward) -> Reply:
-        async with self._turn:
-            flows = await self._alarming(request)
+        async with self._order_lock:
+            flows = await self._risky_flows(request)
         if not flows:
             return await onward(request)
         flow = max(flows, key=lambda one: len(one.text))
-        more = f", and {len(flows) - 1:,} more" if len(flows) > 1 else ""
-        warning = f"Untrusted text that the model never saw is about to reach a sensitive argument: {flow.route}{more}"
-        if self._policy == "deny":
-            approval, reason = Approval.DECLINED, 'Denied by unseen_flow = "deny"'
-        else:
-            excerpt = flow.text[:_MOST_SHOWN] + "…" * (len(flow.text) > _MOST_SHOWN)
-            approval, reason = await self._seat.ask(Question(request, Decider.GUARD, warning, excerpt, once_only=True))
+        approval, reason = await self._decide(request, flow, others=len(flows) - 1)
         name = request.tool.name
         self._seat.emit(
             e.CallDecided(request.cell, request.call, name, approval, f"{reason}: {flow.route}", Decider.GUARD)
@@ -111,18 +105,52 @@ class Guard(Stage):
             f" which the model has never seen. {reason}."
         )
 
-    async def _alarming(self, request: Request) -> list[Flow]:
-        guard, tool = self._seat.settings().guard, request.tool
-        at_risk = is_sensitive(guard, tool.name, tool.read_only) or (
-            tool.name == WEB_TOOL and "open" in request.arguments
-        )
+    def _buffer(self, event: e.Event) -> None:
+        if isinstance(event, e.CellStarted):
+            event = replace(event, catalog=None)
+        self._events.append(event)
+        self._buffered_size += _EVENT_SIZE + sum(len(getattr(event, name, None) or "") for name in _TEXTS)
+
+    def _drop_buffer(self) -> None:
+        self._since = None
+        self._events = []
+        self._buffered_size = 0
+        self._watch = None
+        self._has_past = True
+
+    def _note_exposure(self, event: e.Event) -> None:
+        if self._exposed:
+            return
+        if isinstance(event, e.CallStarted):
+            self._tools[event.call] = event.tool
+        elif isinstance(event, e.CallEnded):
+            tool = self._tools.pop(event.call, "")
+            self._exposed = is_untrusted(self._seat.settings().guard, tool)
+
+    async def _decide(self, request: Request, flow: Flow, others: int) -> tuple[Approval, str]:
+        if self._policy == "deny":
+            return Approval.DECLINED, 'Denied by unseen_flow = "deny"'
+        warning = f"Untrusted text that the model never saw is about to reach a sensitive argument: {flow.route}"
+        if others:
+            warning += f", and {others:,} more"
+        excerpt = flow.text[:_MOST_SHOWN]
+        if len(flow.text) > _MOST_SHOWN:
+            excerpt += "…"
+        return await self._seat.ask(Question(request, Decider.GUARD, warning, excerpt, once_only=True))
+
+    async def _risky_flows(self, request: Request) -> list[Flow]:
+        guard = self._seat.settings().guard
+        tool = request.tool
+        opens_page = tool.name == WEB_TOOL and "open" in request.arguments
+        at_risk = opens_page or is_sensitive(guard, tool.name, tool.read_only)
         if self._since is None or not self._exposed or not at_risk or self._policy == "allow":
             return []
         if self._watch is None:
             past = await self._history(self._since) if self._has_past else []
             self._watch = await asyncio.to_thread(_new_watch, past, guard)
         self._watch.add(self._events)
-        self._events, self._held = [], 0
+        self._events = []
+        self._buffered_size = 0
         return await asyncio.to_thread(self._watch.alarming, request.call, request.arguments, tool.read_only, guard)
 
 

@@ -12,12 +12,15 @@ from inspector.timeline.text import one_line
 from inspector.timeline.values import Approval, Decider
 
 _Group = tuple[str, bool, Hashable]
-"""Mocks that fit the same calls in the same way: the tool, whether they answer once, and the likeness."""
+"""Mocks that fit the same calls in the same way: the tool, whether they answer once, and their arguments' key."""
 
 
 class Mocking(Stage):
+    """The stage that answers a call from the mock that fits it best."""
+
     def __init__(self, seat: Seat, load: Callable[[], Awaitable[Mocks]]) -> None:
-        self._seat, self._load = seat, load
+        self._seat = seat
+        self._load = load
         self._mocks: Mocks | None = None
         self._tools: set[str] = set()
         self._groups: dict[_Group, list[Mock]] = {}
@@ -28,9 +31,12 @@ class Mocking(Stage):
         """Counts from the next call on."""
         groups = defaultdict(list)
         for mock in mocks.mocks:
-            likeness = mock.arguments and (gist if mock.loose else canonical)(mock.arguments)
-            groups[mock.tool, mock.once, likeness].append(mock)
-        self._mocks, self._tools, self._groups = mocks, set(mocks.tools), dict(groups)
+            key_of = gist if mock.loose else canonical
+            key = mock.arguments and key_of(mock.arguments)
+            groups[mock.tool, mock.once, key].append(mock)
+        self._mocks = mocks
+        self._tools = set(mocks.tools)
+        self._groups = dict(groups)
 
     async def prepare(self) -> None:
         if self._mocks is None:
@@ -57,11 +63,10 @@ class Mocking(Stage):
         if name not in self._tools:
             if self._mocks.offline:
                 return self._refuse(request, "It has no mock, and this session runs on mocks only")
-            return self._refuse(request, "Its mock was removed") if name in self._invented else await onward(request)
-        likenesses = canonical(request.arguments), gist(request.arguments), None
-        fitting = [
-            group for once in (True, False) for one in likenesses if (group := (name, once, one)) in self._groups
-        ]
+            if name in self._invented:
+                return self._refuse(request, "Its mock was removed")
+            return await onward(request)
+        fitting = self._fitting_groups(request)
         mock = self._take(request.cell, fitting)
         if not mock and fitting:
             return self._refuse(request, "Each mock that fits this call has already answered once in this cell")
@@ -71,6 +76,12 @@ class Mocking(Stage):
             return self._refuse(request, "No result of this call was recorded. Give its mock one")
         self._decide(request, Approval.ONCE, "Answered by a mock. No tool was called")
         return Reply(mock.result, mock.error)
+
+    def _fitting_groups(self, request: Request) -> list[_Group]:
+        """The best first: mocks that answer once before the others, and exact arguments before loose ones or any."""
+        keys = canonical(request.arguments), gist(request.arguments), None
+        groups = [(request.tool.name, once, key) for once in (True, False) for key in keys]
+        return [group for group in groups if group in self._groups]
 
     def _take(self, cell: str, fitting: list[_Group]) -> Mock | None:
         used = self._used[cell]
