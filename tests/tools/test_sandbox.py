@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from inspector.timeline.values import Approval
+from inspector.tools.builtin import landlock
 
 ESCALATE = {"sandbox_permissions": "require_escalated", "justification": "To write next door"}
 
@@ -150,6 +151,7 @@ def test_approve_all_does_not_lift_the_sandbox(case, request, sandbox, tmp_path)
     )
     assert done.returncode == 1
     assert "--approve-all does not lift the sandbox" in done.stderr
+    assert "danger-full-access" not in done.stderr
     assert not (tmp_path / "work" / "ran").exists()
 
 
@@ -167,3 +169,21 @@ async def test_a_socket_pair_cannot_send_to_a_socket_outside(sandbox, session, m
         assert "PermissionError" in output
         with pytest.raises(BlockingIOError):
             outside.recv(1)
+
+
+@pytest.mark.skipif(not landlock.is_supported(), reason="This kernel has no Landlock of version 2 or later.")
+@pytest.mark.parametrize("text", ['sandbox_mode = "read-only"', "sandbox_workspace_write.exclude_slash_tmp = true"])
+async def test_a_named_pipe_outside_cannot_be_written(sandbox, session, tmp_path, text):
+    await session.configure(text)
+    os.mkfifo(tmp_path / "pipe")
+    with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as outside:
+        assert "Permission denied" in (await session.sh("echo x > ../pipe"))["output"]
+        assert outside.read() == b""
+
+
+@pytest.mark.parametrize("tty", [False, True])
+async def test_pipes_devices_and_links_inside_work(sandbox, session, tty):
+    script = (
+        "mkdir d; mkfifo p; ln p d/p; echo a > d/p & cat p; echo b >> /dev/stderr; yes c | head -1 > /tmp/c; cat /tmp/c"
+    )
+    assert (await session.sh(script, tty=tty))["output"].split() == ["a", "b", "c"]

@@ -9,11 +9,12 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from inspector.config.locations import helper_command
+from inspector.config.locations import IN_BUNDLE, helper_command
 from inspector.config.scratch import ScratchFolder
 from inspector.config.settings import Settings
 from inspector.errors import InspectorError
 from inspector.timeline.text import dump_json
+from inspector.tools.builtin import landlock
 from inspector.tools.builtin.environment import shell_environment
 from inspector.tools.builtin.process import Launch
 from inspector.tools.builtin.sandbox import TMP, Sandbox
@@ -34,13 +35,16 @@ class Place:
 
 
 class Launcher:
+    """Prepares one session's commands for the sandbox, and runs its file helper there."""
+
     def __init__(self) -> None:
         self._scratch: ScratchFolder | None = None
         self._helpers: set[asyncio.Future[tuple[bytes, bytes]]] = set()
         self._closed = False
 
     def launch(self, place: Place, command: list[str], cwd: Path, sandboxed: bool) -> Launch:
-        scratch, sandbox = self._folder(), place.sandbox
+        scratch = self._folder()
+        sandbox = place.sandbox
         environment = shell_environment(place.settings, place.masker)
         environment["PATH"] = os.pathsep.join([str(scratch / "bin"), environment.get("PATH", os.defpath)])
         if not sandboxed:
@@ -54,10 +58,11 @@ class Launcher:
             raise InspectorError(f"the directory {cwd} does not exist")
         if sandbox.private_tmp and "TMPDIR" in environment:
             environment["TMPDIR"] = str(TMP)
-        if not sandbox.settings.network:
-            environment["CODEX_SANDBOX_NETWORK_DISABLED"] = "1"
-        filter_ = None if sandbox.settings.network else socket_filter()
-        return Launch(command, cwd, environment, [sandbox.program or "/usr/bin/bwrap", *options], filter_)
+        bubblewrap = [sandbox.program or "/usr/bin/bwrap", *options]
+        if sandbox.settings.network:
+            return Launch(command, cwd, environment, bubblewrap)
+        environment["CODEX_SANDBOX_NETWORK_DISABLED"] = "1"
+        return Launch(_without_outside_pipes(command, sandbox), cwd, environment, bubblewrap, socket_filter())
 
     async def run_helper(self, place: Place, action: str, given: str, cwd: Path, sandboxed: bool) -> bytes:
         rules = dump_json(asdict(place.sandbox.rules(enforced=sandboxed)))
@@ -102,6 +107,14 @@ class Launcher:
             program.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join(helper_command(_HELPER))} patch {{}} "$@"\n'))
             program.chmod(0o700)
         return Path(self._scratch.name)
+
+
+def _without_outside_pipes(command: list[str], sandbox: Sandbox) -> list[str]:
+    """Keeps the command from writing to a named pipe outside the sandbox, where the kernel can."""
+    if not landlock.is_supported():
+        return command
+    program = helper_command(landlock.__name__) if IN_BUNDLE else [sys.executable, "-I", "-S", landlock.__file__]
+    return [*program, *map(str, sandbox.writable_inside()), "--", *command]
 
 
 def _finish(helper: subprocess.Popen[bytes], given: bytes) -> tuple[bytes, bytes]:

@@ -69,6 +69,11 @@ class Sandbox:
             return "bubblewrap (bwrap) is not installed"
         return await asyncio.to_thread(_try, program)
 
+    def writable_inside(self) -> list[Path]:
+        """The folders in which a sandboxed command can write, as it sees them."""
+        folders = [Path("/dev"), Path("/proc"), *(root for root in self._roots if root.exists())]
+        return [*folders, TMP] if self.private_tmp else folders
+
     def rules(self, enforced: bool) -> Rules:
         if not self.wanted:
             return Rules()
