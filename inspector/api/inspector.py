@@ -238,4 +238,11 @@ class Inspector:
     def _with_workbench(self, work: Callable[[Control], Awaitable[T]]) -> T:
         from inspector.api.running import with_workbench
 
-        return with_workbench(self._database, work)
+        async def work_and_warn(control: Control) -> T:
+            try:
+                return await work(control)
+            finally:
+                for warning in control.state().config_warnings:
+                    self._warn(warning)
+
+        return with_workbench(self._database, work_and_warn)

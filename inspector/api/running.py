@@ -125,9 +125,7 @@ def _refusal(pending: PendingApproval) -> str:
             'unseen_flow = "allow" under [inspector.guard] in the configuration does.'
         )
     elif pending.once_only:
-        advice = (
-            '--approve-all does not lift the sandbox; sandbox_mode = "danger-full-access" in the configuration does.'
-        )
+        advice = "--approve-all does not lift the sandbox or an approval_mode."
     else:
         advice = "Pass --approve-all to allow it."
     nobody = "It needs approval, and there is no terminal or window to ask at."

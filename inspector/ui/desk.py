@@ -154,5 +154,7 @@ class Desk(QObject):
                 self.failed.emit(self.state.problem)
             if self.state.warning and self.state.warning != before.warning:
                 self.warned.emit(self.state.warning)
+            if self.state.config_warnings and self.state.config_warnings != before.config_warnings:
+                self.warned.emit("\n".join(self.state.config_warnings))
             self.state_changed.emit()
             self.refresh()

@@ -27,6 +27,7 @@ class Hosting:
         self._wants_window = wants_window
         self._settings = Settings()
         self._settings_error = ""
+        self._shown_warnings: tuple[str, ...] = ()
         # It does not warn: the recording meets the same trouble with the database, and reports it.
         self._follower = Follower(self.database, None, lambda warning: None, imported_files=False)
         self._files_to_show: set[Path] = set()
@@ -45,6 +46,10 @@ class Hosting:
             if str(error) != self._settings_error:
                 self._settings_error = str(error)
                 self._warn(f"{error}. Scripts run on the settings that were last read, or else the defaults.")
+        for warning in self._settings.warnings:
+            if warning not in self._shown_warnings:
+                self._warn(warning)
+        self._shown_warnings = self._settings.warnings
 
     @staticmethod
     def codex_settings() -> Settings:

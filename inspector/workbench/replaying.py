@@ -10,7 +10,6 @@ from inspector.debugger.carried_over import surroundings
 from inspector.debugger.replay import Replayed, replay_alone, replay_session
 from inspector.debugger.replayed_store import Stored, stored_by
 from inspector.errors import InspectorError
-from inspector.gate.approvals import needs_approval
 from inspector.script.dialects.description import require_runnable
 from inspector.script.syntax import named_tools, uses_store
 from inspector.timeline.events import StoreWritten, now
@@ -18,6 +17,7 @@ from inspector.timeline.recording import RecordedCell, Recording, payloads_of
 from inspector.timeline.records import Entry, Kind, Session, SessionInfo, new_session_id
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Dialect, Origin
+from inspector.tools.mcp_source import asks_first
 from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.replays import Fork, PlannedTool, PlanRerun, Rebuild, Replay, RerunPlan
 from inspector.workbench.jobs import Progress
@@ -70,7 +70,7 @@ class Replaying:
         tools = []
         for name in sorted(names | sent.keys() | (offered.keys() if any_tool else set())):
             tool = offered.get(name)
-            asks = bool(tool and toolbox.settings.ask_approval and needs_approval(tool))
+            asks = bool(tool and asks_first(toolbox.settings, tool))
             tools.append(PlannedTool(name, tool is not None, bool(tool and tool.read_only), asks, sent[name]))
         unknown = [name for name, write in store.items() if not write.body]
         return RerunPlan(tools, any_tool, cwd, toolbox.config, unknown)

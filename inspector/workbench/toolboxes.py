@@ -79,7 +79,17 @@ class Toolbox:
             for name, reason in server.left_out
         ]
         described = sandbox.describe() if sandbox else ""
-        return Catalog(self.config, servers, states, missing, self.cwd, described, problem)
+        return Catalog(
+            config=self.config,
+            servers=servers,
+            tools=states,
+            missing=missing,
+            cwd=self.cwd,
+            sandbox=described,
+            sandbox_problem=problem,
+            refusals=self.settings.refusals,
+            warnings=self.settings.warnings,
+        )
 
 
 def tool_state(tool: Tool, own_name: str | None = None) -> ToolState:

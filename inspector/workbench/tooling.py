@@ -31,8 +31,11 @@ from inspector.workbench.toolboxes import Toolbox, Toolboxes
 
 
 class Tooling:
+    """Gives each live session its tools, and carries out the commands about tools and servers."""
+
     def __init__(self, owner: Owner, is_running: Callable[[str], bool]) -> None:
-        self._owner, self._is_running = owner, is_running
+        self._owner = owner
+        self._is_running = is_running
         self._toolboxes = Toolboxes(owner.database.path.parent / "config.toml", self._server_changed)
         self._sessions: dict[str, LiveTools] = {}
         self._chosen_directory: str | None = None
@@ -51,6 +54,10 @@ class Tooling:
         return [server for toolbox in self._toolboxes.all for server in toolbox.server_states()]
 
     @property
+    def warnings(self) -> list[str]:
+        return self._toolboxes.warnings
+
+    @property
     def processes(self) -> list[ProcessState]:
         return [
             ProcessState(session, command.id, command.line)
@@ -59,7 +66,11 @@ class Tooling:
         ]
 
     def settings(self, config: str | None) -> Settings:
-        return self._toolboxes.settings(config)
+        before = self.warnings
+        settings = self._toolboxes.settings(config)
+        if self.warnings != before:
+            self._owner.changed()
+        return settings
 
     def working_directory(self) -> str:
         """Where a new session works."""
@@ -74,7 +85,8 @@ class Tooling:
         return self._toolboxes.get(*self.place(session))
 
     def open(self, seat: Seat, session: Session) -> LiveTools:
-        tools = self._sessions[session.id] = LiveTools(seat, self.toolbox(session), self._owner.changed)
+        tools = LiveTools(seat, self.toolbox(session), self._owner.changed)
+        self._sessions[session.id] = tools
         return tools
 
     async def prepare(self, session: Session) -> None:
@@ -85,12 +97,14 @@ class Tooling:
 
     async def release(self, session_id: str) -> None:
         """The session has ended."""
-        if tools := self._sessions.pop(session_id, None):
+        tools = self._sessions.pop(session_id, None)
+        if tools:
             await tools.close()
 
     async def stop_processes(self, session_id: str, process: int | None = None) -> None:
         """One of a session's processes, or all."""
-        if tools := self._sessions.get(session_id):
+        tools = self._sessions.get(session_id)
+        if tools:
             await tools.built_in.shell.stop(process)
 
     async def close(self) -> None:
@@ -104,12 +118,14 @@ class Tooling:
 
     async def _list_configured_tools(self, command: ListConfiguredTools) -> Catalog:
         toolbox = self._toolboxes.get(command.config, self.working_directory())
+        toolbox.check_restrictions()
         await toolbox.start()
         toolbox.check_required()
         return await toolbox.catalog()
 
     async def _restart_server(self, command: RestartServer) -> None:
-        await (await self._toolbox_for(command.session)).servers.restart(command.name)
+        toolbox = await self._toolbox_for(command.session)
+        await toolbox.servers.restart(command.name)
 
     async def _try_server(self, command: TryServer) -> Catalog:
         servers = parse_settings(command.configuration, Path("config.toml")).servers

@@ -89,6 +89,7 @@ class Workbench:
             waits=self._debugging.waits,
             held=self._holding.held,
             windows=self.questions.windows,
+            config_warnings=self._tooling.warnings,
         )
 
     def subscribe(self, listener: Callable[[], None]) -> None:

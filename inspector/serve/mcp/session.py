@@ -40,6 +40,8 @@ class McpSession:
 
     async def tools(self, warn: Callable[[str], None]) -> list[Tool]:
         toolbox = self._sessions.toolbox(self._info)
+        for message in (*toolbox.settings.refusals, *toolbox.settings.warnings):
+            warn(message)
         await toolbox.start()
         for server in toolbox.server_states():
             if server.state == "failed":

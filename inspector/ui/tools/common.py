@@ -36,6 +36,11 @@ def sandbox_warning(catalog: Catalog) -> str:
     return f"No sandbox can start: {problem}. Each command and patch asks first." if problem else ""
 
 
+def configuration_warning(catalog: Catalog) -> str:
+    refusals = [f"No tool can run. {refusal}." for refusal in catalog.refusals]
+    return "\n".join([*refusals, *catalog.warnings])
+
+
 def directory_warning(catalog: Catalog) -> str:
     """A window that was started from the desktop begins in the home folder."""
     too_wide = catalog.sandbox.startswith(WORKSPACE_WRITE) and Path.home().is_relative_to(catalog.cwd)

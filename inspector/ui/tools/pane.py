@@ -11,6 +11,7 @@ from inspector.ui.desk import Desk
 from inspector.ui.pane import Pane
 from inspector.ui.tools.common import (
     BUILT_IN,
+    configuration_warning,
     directory_warning,
     flat_list,
     sandbox_warning,
@@ -70,6 +71,10 @@ class ToolsPane(Pane):
     def _fill(self, catalog: Catalog) -> None:
         self.tree.clear()
         theme = self.desk.theme
+        trouble = configuration_warning(catalog)
+        if trouble:
+            row = self._add("No tool can run" if catalog.refusals else "Unknown key in config.toml", trouble, [])
+            row.setIcon(0, theme.icon("warning", "warning"))
         for server in catalog.servers:
             row = self._add(f"{server.name} · {state_words(server, catalog)}", server_report(server), [server.name])
             row.setIcon(0, state_icon(theme, server.state))

@@ -26,6 +26,7 @@ from inspector.ui.desk import Desk
 from inspector.ui.dialogs import choose_files, confirm
 from inspector.ui.tools.codex_servers import CodexServersDialog, what_it_runs
 from inspector.ui.tools.common import (
+    configuration_warning,
     directory_warning,
     flat_list,
     sandbox_warning,
@@ -44,6 +45,7 @@ _MODES = {
     WORKSPACE_WRITE: "Workspace: commands can write in the working directory",
     FULL_ACCESS: "None: commands have all your permissions",
 }
+_PROFILE_NOTE = "The profile in default_permissions sets the sandbox. A choice here can only narrow it."
 _FLUSH = (0, 0, 0, 0)
 
 
@@ -157,7 +159,8 @@ class SetUpDialog(QDialog):
         self.codex.setText(_about_codex())
         try:
             text = self._file.read()
-            self._servers = server_tables(parse_table(text, self._file.path))
+            root = parse_table(text, self._file.path)
+            self._servers = server_tables(root)
             settings = parse_settings(text, self._file.path)
             self._catalog = await self._desk.control.send(ListTools(self._session))
         except InspectorError:
@@ -167,9 +170,15 @@ class SetUpDialog(QDialog):
         self.directory.setText(self._catalog.cwd)
         self.mode.setCurrentIndex(SANDBOX_MODES.index(settings.sandbox.mode))
         self.network.setChecked(settings.sandbox.network)
-        self.network.setEnabled(settings.sandbox.mode == WORKSPACE_WRITE)
+        has_profile = "default_permissions" in root.values
+        self.network.setEnabled(settings.sandbox.mode == WORKSPACE_WRITE and not has_profile)
         self.asks.setChecked(settings.ask_approval)
-        self.sandbox_note.show_text(sandbox_warning(self._catalog) or directory_warning(self._catalog))
+        notes = [
+            configuration_warning(self._catalog),
+            sandbox_warning(self._catalog) or directory_warning(self._catalog),
+            _PROFILE_NOTE if has_profile else "",
+        ]
+        self.sandbox_note.show_text("\n".join(filter(None, notes)))
         self._fill()
 
     def _fill(self) -> None:

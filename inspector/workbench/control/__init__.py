@@ -126,6 +126,7 @@ class State:
     debuggers: list[DebuggerState] = field(default_factory=list)
     held: list[Held] = field(default_factory=list)
     waits: list[Wait] = field(default_factory=list)
+    config_warnings: list[str] = field(default_factory=list)  # about the configurations that have been read
 
 
 class Control(Protocol):

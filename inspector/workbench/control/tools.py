@@ -50,6 +50,8 @@ class Catalog:
     cwd: str = ""
     sandbox: str = ""  # in a few words
     sandbox_problem: str | None = None  # why it cannot start
+    refusals: tuple[str, ...] = ()  # restrictions that cannot be enforced, so that no tool can run
+    warnings: tuple[str, ...] = ()  # about the configuration
 
 
 @dataclass(frozen=True)
