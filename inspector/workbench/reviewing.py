@@ -113,12 +113,12 @@ class Reviewing:
         async def verify(_: Progress) -> Verification:
             await self._owner.writer.flush()
             recording = await asyncio.to_thread(self._reader.recording, session.id)
-            return await verify_flow(self._owner.pool, recording, command.flow)
+            verification = await verify_flow(self._owner.pool, recording, command.flow)
+            await self._keep(session, command.flow, verification)
+            return verification
 
         session = self._owner.session(command.session)
-        verification = await self._owner.jobs.run("Verifying a flow", session.id, verify)
-        await self._keep(session, command.flow, verification)
-        return verification
+        return await self._owner.jobs.run("Verifying a flow", session.id, verify)
 
     async def _keep(self, session: Session, flow: Flow, verification: Verification) -> None:
         """Later reviews use it, and the session's counts of findings follow at once."""
