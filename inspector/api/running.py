@@ -1,6 +1,7 @@
 """Runs work on a workbench for a caller that is not asynchronous, and answers the approvals of its scripts."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from inspector.workbench.control import Control, Decide, NewSession, PendingAppr
 from inspector.workbench.control.debugging import Traced, TraceScript
 from inspector.workbench.control.tools import ServerState
 from inspector.workbench.workbench import Workbench
+
+_OUTAGE_TIMEOUT_SECONDS = 10
 
 T = TypeVar("T")
 
@@ -81,9 +84,16 @@ class Run:
             self.traces.append(await control.send(TraceScript(session, source, self.timeout, dialect)))
         else:
             await control.send(RunScript(session, source, self.timeout, dialect))
-        problem = control.state().problem
-        if problem:
+        await _wait_for_recording(control)
+
+
+async def _wait_for_recording(control: Control) -> None:
+    """A run's result is read from the database, so it does not go on while that cannot be written."""
+    deadline = time.monotonic() + _OUTAGE_TIMEOUT_SECONDS
+    while problem := control.state().problem:
+        if time.monotonic() > deadline:
             raise InspectorError(problem)
+        await asyncio.sleep(0.1)
 
 
 def server_failures(servers: Iterable[ServerState]) -> Iterator[str]:

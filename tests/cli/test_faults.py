@@ -1,6 +1,7 @@
 """The real command, killed at seeded moments, and on a database that it cannot write."""
 
 import asyncio
+import json
 import random
 import shlex
 import sqlite3
@@ -177,3 +178,24 @@ def test_pruning_works_on_a_nearly_full_disk(old_sessions, inspector, home, tmp_
     with closing(Database(tmp_path / "after")) as database:
         assert snapshot(database, THREAD) == kept
         assert len(Reader(database).sessions()) == 1
+
+
+@pytest.mark.slow
+def test_a_run_outlasts_a_disk_that_is_full_for_a_moment(inspector, home):
+    """Its own command fills the disk, and a job beside it frees the space once the outage has been noted."""
+    (inspector.folder / "config.toml").write_text('sandbox_mode = "danger-full-access"\napproval_policy = "never"')
+    fill = f"""await tools.exec_command({{cmd: "cat /dev/zero > {home}/filler", login: false}});
+    store("noise", Array.from({{length: 50000}}, Math.random))"""
+    (inspector.folder / "fill.js").write_text(fill)
+    (inspector.folder / "after.js").write_text('text(load("noise").length)')
+    free = f"for _ in $(seq 600); do ls {home}/owners/*.gap && break; sleep 0.1; done; sleep 2; rm {home}/filler"
+    *_, (status, printed) = in_a_namespace(
+        inspector,
+        f"mount -t tmpfs -o size=8m none {home}",
+        f"{{ ({free}) >/dev/null 2>&1 & }}",
+        "inspector run --json --config config.toml fill.js after.js",
+    )
+    assert status == 0, printed
+    session = json.loads(printed)
+    assert [cell["status"] for cell in session["cells"]] == ["completed"] * 2
+    assert (session["cells"][1]["output"], session["problems"]) == ([{"text": "50000"}], [])
