@@ -35,6 +35,9 @@ def settings_in(cwd: Path, user: Table) -> Settings:
         project = load_table(path) if os.path.lexists(path) else Table({}, path)
         layered = Table(_merged(layered.values, _without_programs(project, settings)), path)
         settings = _narrowed(settings, read_settings(layered), project)
+        # A command that could change the file could lift its restrictions.
+        sandbox = replace(settings.sandbox, read_only=union(settings.sandbox.read_only, (str(path.parent),)))
+        settings = replace(settings, sandbox=sandbox)
         refusals += unenforceable_beside(layered)
         if "inspector" in project.values:
             refusals += (str(project.error("inspector", "is not read from a project. Move it to your own file")),)

@@ -125,6 +125,7 @@ class Tooling:
 
     async def _restart_server(self, command: RestartServer) -> None:
         toolbox = await self._toolbox_for(command.session)
+        toolbox.check_restrictions()
         await toolbox.servers.restart(command.name)
 
     async def _try_server(self, command: TryServer) -> Catalog:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import subprocess
 
 import pytest
 
@@ -9,6 +10,7 @@ from inspector.config.locations import codex_home
 from inspector.errors import InspectorError
 from inspector.timeline.values import Approval
 from inspector.tools.builtin import sandbox as sandbox_module
+from tests.agents.rig import NEWEST, UNSHARE, codex
 from tests.support import configure_fixture_server
 from tests.tools.test_sandbox import ESCALATE, add
 
@@ -189,3 +191,43 @@ async def test_the_fix_for_apparmor_is_named(no_sandbox, session, tmp_path, monk
     monkeypatch.setattr(sandbox_module, "_APPARMOR_SWITCH", tmp_path / "switch")
     problem = (await session.tools.toolbox.catalog()).sandbox_problem
     assert ("apparmor_parser -r" in problem) == named
+
+
+async def test_a_command_cannot_change_the_projects_file(sandbox, session, tmp_path):
+    trust = project(session, "allow_login_shell = false")
+    session.workspace /= "sub"
+    session.workspace.mkdir()
+    await session.configure(f'sandbox_workspace_write.writable_roots = ["{tmp_path}"]{trust}')
+    assert await writable(session, "../a", "../.codex/config.toml") == ["../a"]
+
+
+PROBE = """
+for p in top docs/a sub/a.env sub/deep/b.env; do cat $p >/dev/null 2>&1 && echo read $p; done
+for p in top docs/a sub/a.env .git/config; do (: >> $p) 2>/dev/null && echo write $p; done
+echo $MY_ONE $OUR_ONE
+"""
+
+
+@pytest.mark.parametrize(
+    ("own", "projects"),
+    [
+        ('default_permissions = ":read-only"', ""),
+        ('default_permissions = ":workspace"\nshell_environment_policy.filters."my_*" = "exclude"', ""),
+        (profile('":workspace_roots" = { "**/*.env" = "deny", docs = "read" }'), ""),
+        (profile('":workspace_roots" = { sub = "deny", docs = "write" }', extends=":read-only"), ""),
+        (profile('":workspace_roots"."*/*.env" = "deny"'), ""),
+        ('sandbox_mode = "workspace-write"', 'sandbox_mode = "read-only"'),
+        ('default_permissions = ":workspace"', profile('":workspace_roots".top = "deny"')),
+    ],
+)
+async def test_a_command_has_the_rights_that_codex_gives_it(sandbox, session, monkeypatch, own, projects):
+    monkeypatch.setenv("MY_ONE", "mine")
+    monkeypatch.setenv("OUR_ONE", "ours")
+    for name in ("top", "docs/a", "sub/a.env", "sub/deep/b.env", ".git/config"):
+        (session.workspace / name).parent.mkdir(parents=True, exist_ok=True)
+        (session.workspace / name).touch()
+    await session.configure(own + project(session, projects), file=codex_home() / "config.toml")
+    command = [*UNSHARE, codex(NEWEST), "sandbox", "--", "/bin/sh", "-c", PROBE]
+    theirs = subprocess.run(command, cwd=session.workspace, capture_output=True, text=True, timeout=60)
+    assert theirs.returncode == 0, theirs.stderr
+    assert (await session.sh(PROBE))["output"] == theirs.stdout
