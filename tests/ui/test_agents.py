@@ -32,7 +32,7 @@ def test_the_window_turns_to_a_paused_agent_and_says_that_it_waits(app):
 
 
 def test_it_says_when_the_agent_could_wait_no_longer_and_leads_to_the_session(app, monkeypatch):
-    monkeypatch.setattr(mcp_session, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(mcp_session, "_TIMEOUT_SECONDS", 0)
     app.run("text(1)")
     bar = app.window.agents.bar
     source = '// @exec: {"yield_time_ms": 0}\ndebugger;'

@@ -17,7 +17,7 @@ from inspector.workbench.live_session import LiveSession
 from inspector.workbench.places import working_directory
 from inspector.workbench.workbench import Workbench
 
-_PATIENCE_SECONDS = 50.0  # many clients give a request up after a minute
+_TIMEOUT_SECONDS = 50.0  # many clients give a request up after a minute
 
 
 class McpSession:
@@ -52,7 +52,7 @@ class McpSession:
         live = await self._open(client)
         key = new_cell_key()
         try:
-            return await live.exec(key, source, timeout=_PATIENCE_SECONDS)
+            return await live.exec(key, source, timeout=_TIMEOUT_SECONDS)
         except InspectorError as error:
             return live.runtime.refuse(key, source, None, str(error))
         except asyncio.CancelledError:  # the model never learnt the cell's id, so nobody else could stop it
@@ -62,7 +62,7 @@ class McpSession:
     async def wait(self, arguments: Mapping[str, object], client: str | None) -> Answer:
         live = await self._open(client)
         self._owner.changed()
-        return await live.runtime.wait(arguments, _PATIENCE_SECONDS)
+        return await live.runtime.wait(arguments, _TIMEOUT_SECONDS)
 
     def take_notifications(self) -> list[str]:
         taken = self._notifications

@@ -13,6 +13,7 @@ from inspector.config.locations import IN_BUNDLE, helper_command
 from inspector.config.scratch import ScratchFolder
 from inspector.config.settings import Settings
 from inspector.errors import InspectorError
+from inspector.tasks import TaskSet
 from inspector.timeline.text import dump_json
 from inspector.tools.builtin import landlock
 from inspector.tools.builtin.environment import shell_environment
@@ -39,7 +40,7 @@ class Launcher:
 
     def __init__(self) -> None:
         self._scratch: ScratchFolder | None = None
-        self._helpers: set[asyncio.Future[tuple[bytes, bytes]]] = set()
+        self._helpers = TaskSet()
         self._closed = False
 
     def launch(self, place: Place, command: list[str], cwd: Path, sandboxed: bool) -> Launch:
@@ -81,9 +82,7 @@ class Launcher:
                 start_new_session=True,
             )
         # Stopping the cell must not leave half a patch, so the helper always finishes.
-        finishing = asyncio.ensure_future(asyncio.to_thread(_finish, helper, given.encode()))
-        self._helpers.add(finishing)
-        finishing.add_done_callback(self._helpers.discard)
+        finishing = self._helpers.start(asyncio.to_thread(_finish, helper, given.encode()))
         output, problem = await asyncio.shield(finishing)
         if helper.returncode:
             raise InspectorError(problem.decode(errors="replace").strip() or "it was interrupted")
@@ -91,7 +90,7 @@ class Launcher:
 
     async def close(self) -> None:
         self._closed = True
-        await asyncio.gather(*self._helpers, return_exceptions=True)
+        await self._helpers.wait()
         if self._scratch:
             await asyncio.to_thread(self._scratch.cleanup)
 

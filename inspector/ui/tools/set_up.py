@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -21,6 +20,7 @@ from inspector.config.editing import Values, put, server_tables
 from inspector.config.settings import parse_settings, parse_table
 from inspector.config.shell import FULL_ACCESS, READ_ONLY, SANDBOX_MODES, WORKSPACE_WRITE
 from inspector.errors import InspectorError
+from inspector.tasks import TaskSet
 from inspector.timeline.text import one_line
 from inspector.ui.desk import Desk
 from inspector.ui.dialogs import choose_files, confirm
@@ -58,7 +58,8 @@ class SetUpDialog(QDialog):
         self._session = session.id if session and session.takes_scripts and not session.config else None
         self._servers: dict[str, Values] = {}
         self._catalog = Catalog("", [], [])
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._tasks = TaskSet()
+        self._stopped = False
         self.error, self.sandbox_note = Label(role="failure", wrap=True), Label(role="note", wrap=True)
         self.codex = Label(role="muted", wrap=True)
         other = Label("The open session has a configuration of its own. This is for new sessions.", "aside", wrap=True)
@@ -134,22 +135,20 @@ class SetUpDialog(QDialog):
                         self.error.hide()
                         await work()
                 finally:
-                    if task in self._tasks:
+                    if not self._stopped:
                         await self._refresh()
             except InspectorError as error:
                 self.error.show_text(str(error))
 
-        task = self._desk.start(run())
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._tasks.add(self._desk.start(run()))
 
     def _refresh_soon(self) -> None:
         self._do(None)
 
     def _stop_work(self) -> None:
         self._desk.state_changed.disconnect(self._refresh_soon)
-        while self._tasks:
-            self._tasks.pop().cancel()
+        self._stopped = True
+        self._tasks.cancel()
 
     def _set(self, *path: str, value: object) -> None:
         saving = asyncio.ensure_future(self._file.change(partial(_put, path, value)))  # closing must not lose it
