@@ -8,9 +8,10 @@ from inspector.database.payloads import Reference
 from inspector.script.pragma import code_of
 from inspector.timeline import events as e
 from inspector.timeline.labels import describe_call, error_message, failure_in
+from inspector.timeline.notices import notice_label, revert_label
 from inspector.timeline.records import Kind
 from inspector.timeline.text import one_line
-from inspector.timeline.values import Decider, Outcome, Status
+from inspector.timeline.values import Decider, Notice, Outcome, Status, TurnEnding
 
 TEXT_FIELDS = frozenset(
     {"source", "original", "catalog", "arguments", "result", "error", "value", "text", "items", "cut", "readings"}
@@ -34,6 +35,9 @@ class Fact:
     inferred: bool = False
 
 
+REVERT_KEY_PREFIX = "revert/"
+
+_TURN_SETTINGS = ("model", "effort", "commit", "branch", "context_window", "ordinal")
 _CALL_START = ("name", "poll", "direct", "candidates", "untimed")
 _CALL_END = ("status", "result", "error", "failure", "reshaped", "terse")
 
@@ -171,6 +175,26 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
         case e.MessageSent():
             fields = {"name": event.role, "body": ref(event.text), "label": one_line(event.text)}
             return Fact(Kind.MESSAGE, event.key, None, fields | {"undated": event.undated or None})
+        case e.TurnStarted():
+            return Fact(Kind.TURN, event.key, None, {name: getattr(event, name) for name in _TURN_SETTINGS})
+        case e.TurnEnded():
+            fields = {
+                "status": event.ending,
+                "ended_at": at,
+                "error": ref(event.error),
+                "failure": event.error and one_line(event.error),
+            }
+            # Codex also calls a failed turn complete, so any source that knows more wins.
+            partial = ("status",) if event.ending == TurnEnding.COMPLETED else ()
+            return Fact(Kind.TURN, event.key, None, fields, partial, is_start=False)
+        case e.NoticeGiven():
+            label = notice_label(event.notice, event.text, event.status)
+            fields = {"name": event.notice, "status": event.status, "body": ref(event.text), "label": label}
+            return Fact(Kind.NOTICE, event.key, None, fields)
+        case e.TurnsReverted():
+            label = revert_label(len(event.turns))
+            fields = {"name": Notice.REVERT, "label": label, "turns": event.turns, "from_ordinal": event.from_ordinal}
+            return Fact(Kind.NOTICE, REVERT_KEY_PREFIX + event.key, None, fields)
         case e.ProblemNoted():
             label = one_line(event.text.partition("\n")[0])
             return Fact(

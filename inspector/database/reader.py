@@ -23,15 +23,15 @@ from inspector.timeline.recording import Recording, assemble, payloads_of
 from inspector.timeline.records import Entry, FindingCounts, Kind, Payload, Session
 from inspector.timeline.rows import without_opening_restarts
 from inspector.timeline.text import well_formed
-from inspector.timeline.values import Evidence, Outcome, Site, Status
+from inspector.timeline.values import Evidence, Outcome, Site, Status, TurnEnding
 
 _IN_ORDER = (entries.c.at, entries.c.id)
 _ENTRY_COLUMNS = entries.c["id", "kind", "key", "cell", "at", "rank", "child_count", "fields", "owner"]
 _KINDS = {kind.value: kind for kind in Kind}
 _EVIDENCE: dict[int, Evidence] = {Rank.REBUILT: Evidence.REBUILT, Rank.INFERRED: Evidence.INFERRED}
 # The status of an entry with no end, while its owner lives and afterwards.
-_IN_PROGRESS: dict[str, str] = {Kind.CELL: Status.RUNNING, Kind.CALL: Outcome.PENDING}
-_ABANDONED: dict[str, str] = {Kind.CELL: Status.UNFINISHED, Kind.CALL: Outcome.UNKNOWN}
+_IN_PROGRESS: dict[str, str] = {Kind.CELL: Status.RUNNING, Kind.CALL: Outcome.PENDING, Kind.TURN: TurnEnding.UNKNOWN}
+_ABANDONED: dict[str, str] = {Kind.CELL: Status.UNFINISHED, Kind.CALL: Outcome.UNKNOWN, Kind.TURN: TurnEnding.UNKNOWN}
 
 # Built once, because an idle window asks twice a second.
 _OWNED = select(entries.c.owner, entries.c.session).where(entries.c.owner.is_not(None)).distinct()

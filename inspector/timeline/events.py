@@ -11,7 +11,7 @@ from enum import IntEnum
 from typing import Literal, NamedTuple, TypeAlias
 
 from inspector.timeline.text import JsonText
-from inspector.timeline.values import Approval, Decider, Item, Outcome, Site, Status, Verdict
+from inspector.timeline.values import Approval, Decider, Item, Notice, Outcome, Site, Status, TurnEnding, Verdict
 
 EditedPart: TypeAlias = Literal["script", "arguments", "result"]
 
@@ -21,6 +21,45 @@ class RuntimeStarted:
     """A new process took the thread up, with an empty store."""
 
     key: str
+
+
+@dataclass(frozen=True, slots=True)
+class TurnStarted:
+    """The agent began a turn. It is emitted again when more is known of the turn's settings."""
+
+    key: str
+    model: str | None = None
+    effort: str | None = None
+    commit: str | None = None
+    branch: str | None = None
+    context_window: int | None = None  # in tokens
+    ordinal: int | None = None  # its place in the thread's history, which a revert can refer to
+
+
+@dataclass(frozen=True, slots=True)
+class TurnEnded:
+    key: str
+    ending: TurnEnding
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class NoticeGiven:
+    """Something that happened in the conversation, such as a compaction."""
+
+    key: str
+    notice: Notice
+    text: str | None = None
+    status: str | None = None  # of a goal, or the reason for an interrupt
+
+
+@dataclass(frozen=True, slots=True)
+class TurnsReverted:
+    """The user took turns back: those in `turns`, and the earlier ones whose ordinal is at least `from_ordinal`."""
+
+    key: str
+    turns: tuple[str, ...] = ()
+    from_ordinal: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -254,6 +293,10 @@ class ReplayJudged:
 
 Event: TypeAlias = (
     RuntimeStarted
+    | TurnStarted
+    | TurnEnded
+    | NoticeGiven
+    | TurnsReverted
     | MessageSent
     | ProblemNoted
     | CellStarted

@@ -22,7 +22,9 @@ class Kind(StrEnum):
     ANSWER = "answer"
     DECISION = "decision"
     EDIT = "edit"
+    TURN = "turn"
     MESSAGE = "message"
+    NOTICE = "notice"
     PROBLEM = "problem"
     RESTART = "restart"
     TIMER = "timer"
@@ -203,6 +205,16 @@ class Entry:
     taken = _Detail[int | None](None)  # how many outputs it consumed
     truncated = _Detail(False)
     stray = _Detail(False)  # its cell had already given its last answer
+
+    # Of a turn
+    model = _Detail[str | None](None)
+    effort = _Detail[str | None](None)
+    commit = _Detail[str | None](None)
+    branch = _Detail[str | None](None)
+    context_window = _Detail[int | None](None)  # in tokens
+
+    # Of a revert
+    reverted_turns = _Detail[Sequence[str]]((), key="turns")  # their keys, if the source names them
 
     # Of a timer
     timer = _Detail(0)

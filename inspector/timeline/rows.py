@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from inspector.timeline.labels import cell_headline, short_name
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import count, one_line
-from inspector.timeline.values import Approval, Evidence, Outcome, Status
+from inspector.timeline.values import Approval, Evidence, Notice, Outcome, Status, TurnEnding
 
 
 class Tone(Enum):
@@ -27,6 +27,11 @@ _ANSWERS: dict[str | None, str] = {
     Status.RUNNING: "the model is told that the script is still running",
     Status.ABORTED: "interrupted by the user",
     Status.REJECTED: "refused",
+}
+_TURN_NOTES: dict[str | None, tuple[str, Tone]] = {
+    TurnEnding.INTERRUPTED: ("interrupted", Tone.WARNING),
+    TurnEnding.FAILED: ("failed", Tone.ERROR),
+    TurnEnding.REVERTED: ("reverted", Tone.WARNING),
 }
 
 
@@ -78,6 +83,13 @@ def row_of(entry: Entry) -> Row:
             return Row(entry.decided_by, short_name(name), entry.label)
         case Kind.EDIT:
             return Row("edit", short_name(name), entry.label, f"{entry.status} edited by the user", Tone.WARNING)
+        case Kind.TURN:
+            settings = ", ".join(filter(None, [entry.model, entry.effort and f"{entry.effort} effort"]))
+            return Row("turn", "", one_line(settings), *_TURN_NOTES.get(entry.status, ("", Tone.PLAIN)))
+        case Kind.NOTICE if entry.name == Notice.GOAL and entry.status:
+            return Row(name, "", entry.label, one_line(entry.status))
+        case Kind.NOTICE:
+            return Row(name, "", entry.label)
         case Kind.PROBLEM:
             return Row("problem", "", entry.label)
         case Kind.RESTART:

@@ -63,6 +63,25 @@ class Outcome(StrEnum):
     UNKNOWN = "unknown"
 
 
+class TurnEnding(StrEnum):
+    COMPLETED = "completed"
+    INTERRUPTED = "interrupted"
+    FAILED = "failed"
+    REVERTED = "reverted"  # the user took it back afterwards, so the model has forgotten it
+    UNKNOWN = "unknown"  # it is still under way, or its end is not on record
+
+
+class Notice(StrEnum):
+    """What happened in a conversation besides its messages and calls."""
+
+    INTERRUPT = "interrupt"
+    ERROR = "error"
+    COMPACTION = "compaction"
+    REVERT = "revert"
+    GOAL = "goal"
+    REASONING = "reasoning"
+
+
 class Evidence(StrEnum):
     RECORDED = "recorded"
     INFERRED = "inferred"
