@@ -19,7 +19,8 @@
 
   const table = () => ({ __proto__: null });
   const calls = table(), timers = table(), stored = table(), alreadyRead = table(), alreadyUsed = table();
-  const storedSizes = table(), unchecked = table(); // the second: tools whose source checks the argument itself
+  const storedSizes = table(), estimated = table(); // by key
+  const unchecked = table(); // the tools whose source checks the argument itself
   const refusals = { __proto__: null, made: 0, delivered: 0 };
   const slot = { __proto__: null, body: "" }; // large values enter here: as source text they parse slowly
   let callCount = 0, timerCount = 0, readCount = 0, ending = null, reportedEnd = false, advanceClock;
@@ -168,11 +169,25 @@
   }
   const toWellFormed = uncurry(String.prototype.toWellFormed);
 
+  // Counting bytes is slow, so a value is charged the most that it could take until the store seems full.
+  function sizeToStore(key, json) {
+    const most = 3 * (key.length + json.length);
+    estimated[key] = true;
+    if (storeSize + most <= storeLimit) return most;
+    for (const other in estimated) {
+      const size = other in stored ? byteSize(other) + byteSize(stored[other]) : 0;
+      storeSize += size - (storedSizes[other] ?? 0);
+      storedSizes[other] = size;
+      delete estimated[other];
+    }
+    return byteSize(key) + byteSize(json);
+  }
+
   const hosted = {
     store(key, value) {
       key = keyOf(key);
       const json = serialise(value, `store ${quote(key)}`);
-      const size = byteSize(key) + byteSize(json);
+      const size = sizeToStore(key, json);
       const growth = size - (storedSizes[key] ?? 0);
       if (growth > 0 && storeSize + growth > storeLimit) {
         refuse(`Cannot store ${quote(key)}: the store would pass its limit of ${storeLimit / 2 ** 20} MiB`);

@@ -16,11 +16,14 @@ from inspector.runtime.v8.engine import Engine
 from inspector.script.positions import MODULE_NAME
 from inspector.timeline.values import Dialect
 
-_RING_UNITS, _ORDER_BYTES = 1 << 19, 1 << 16
+_RING_UNITS = 1 << 19
+_PIECE_UNITS = 1 << 15  # larger buffers come fresh from the system each time, which is slow
+_ORDER_BYTES = 1 << 16
 _WRITTEN, _READ, _, _ORDERS_WRITTEN, _ORDERS_READ = range(5)
 _BRIDGE_NAME = "inspector-bridge"
 _LITERAL_LIMIT = 64 * 1024
-_QUICK_POLL, _SLOW_POLL = 0.001, 0.02
+_QUICK_POLL = 0.001
+_SLOW_POLL = 0.02
 
 
 def start_v8() -> None:
@@ -112,14 +115,18 @@ class Isolate:
 
     def forward(self) -> bool:
         """Pass on what the script has reported so far, and say whether there was anything."""
-        written, read = self._counters[_WRITTEN], self._counters[_READ]
-        if written == read:
+        read = self._counters[_READ]
+        unread = (self._counters[_WRITTEN] - read) % 2**32
+        if not unread:
             return False
-        start = read % _RING_UNITS * 2
-        end = start + (written - read) % 2**32 * 2
-        data = bytes(self._units[start:end]) + bytes(self._units[: max(end - 2 * _RING_UNITS, 0)])
-        self._counters[_READ] = written
-        self._send(self._decoder.decode(data))
+        while unread:
+            start = read % _RING_UNITS
+            count = min(unread, _RING_UNITS - start, _PIECE_UNITS)
+            data = bytes(self._units[2 * start : 2 * (start + count)])
+            read = (read + count) % 2**32
+            unread -= count
+            self._counters[_READ] = read
+            self._send(self._decoder.decode(data))
         return True
 
     def close(self) -> None:
