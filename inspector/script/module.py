@@ -135,11 +135,12 @@ def bound_names(declaration: Node) -> Iterator[Node]:
     pending = [declaration]
     while pending:
         node = pending.pop()
+        part = node.child_by_field_name("name") or node.child_by_field_name("left")
         if node.type in _NAMES:
             yield node
         elif node.type in ("pair_pattern", "import_specifier"):
             pending.append(node.named_children[-1])
-        elif part := node.child_by_field_name("name") or node.child_by_field_name("left"):
+        elif part:
             pending.append(part)
         elif node.type.endswith(("_declaration", "_pattern")) or "import" in node.type:
             pending += node.named_children
@@ -203,14 +204,17 @@ class _Rewriter:
                 self._refuse(node, "Unexpected reserved word")
 
     def _module_statement(self, node: Node) -> None:
-        if source := node.child_by_field_name("source"):
+        source = node.child_by_field_name("source")
+        clause = next((child for child in node.children if child.type == "export_clause"), None)
+        if source:
             reason = f"Cannot import {text_of(source)}: a script has no modules, only its globals and tools."
             self.link_faults.append(Fault(span(node)[0], reason))
             self._declare(node)
             self.sheet.overwrite(*span(node), ";")
-        elif clause := next((child for child in node.children if child.type == "export_clause"), None):
+        elif clause:
             for specifier in clause.named_children:
-                if name := specifier.child_by_field_name("name"):
+                name = specifier.child_by_field_name("name")
+                if name:
                     self._listed.append(name)
                     self._note_export(specifier.child_by_field_name("alias") or name)
             self.sheet.overwrite(*span(node), ";")
@@ -220,7 +224,9 @@ class _Rewriter:
     def _export_value(self, node: Node) -> None:
         keyword = node.children[0]
         default = next((child for child in node.children if child.type == "default"), None)
-        if declaration := node.child_by_field_name("declaration"):
+        declaration = node.child_by_field_name("declaration")
+        value = node.child_by_field_name("value")
+        if declaration:
             self._declare(declaration)
             self.sheet.overwrite(*span(keyword), ";")
             if default:
@@ -229,7 +235,7 @@ class _Rewriter:
                     self._refuse(declaration, f"Unexpected token '{declaration.children[0].type}'")
             for name in [default] if default else bound_names(declaration):
                 self._note_export(name)
-        elif default and (value := node.child_by_field_name("value")):
+        elif default and value:
             self._note_export(default)
             self._export_default(keyword, default, value)
 

@@ -27,12 +27,17 @@ _REPORT = re.compile(r"[^\n]*?:(\d+): (.*?)\n")
 
 
 class CompileError(Exception):
+    """Why a script does not compile, and where."""
+
     def __init__(self, message: str, site: Site) -> None:
         super().__init__(message)
-        self.message, self.site = message, site
+        self.message = message
+        self.site = site
 
 
 class Compiled(NamedTuple):
+    """A script that is ready to start."""
+
     module: Module
     function: str
     insertions: dict[int, list[int]] | None  # as the debugger's hooks list theirs
@@ -46,15 +51,18 @@ async def compile_cell(engine: MiniRacer, code: str, dialect: Dialect) -> Compil
         if not await _is_function_body(engine, module.body):
             faults = [fault for fault in faults if not fault.doubtful]
             faults.append(await _first_fault(engine, module.body))
-        elif fault := await _parse_fault(engine, wrapped, module.body):
-            faults.append(fault)
+        else:
+            in_wrapper = await _parse_fault(engine, wrapped, module.body)
+            if in_wrapper:
+                faults.append(in_wrapper)
     fault = min(faults, key=lambda fault: fault.offset, default=module.link_fault)
     if fault:
         raise CompileError(fault.message, Positions(code).site_of_offset(fault.offset))
     if module.result_at is None:
         return Compiled(module, wrapped, None)
     positions = Positions(module.body)
-    index, (line, column) = positions.index_of_offset(module.result_at), positions.site_of_offset(module.result_at)
+    index = positions.index_of_offset(module.result_at)
+    line, column = positions.site_of_offset(module.result_at)
     returning = module.body[:index] + _RETURN + module.body[index:]
     return Compiled(module, _wrapped(module, returning), {line: [column, len(_RETURN)]})
 

@@ -11,12 +11,13 @@ _SHORT_SECONDS = 0.002
 
 
 class Engine(MiniRacer):
-    """Its `eval` is quick but cannot be stopped, and its `eval_cancelable` the reverse. This is both."""
+    """A V8 context whose evaluations are quick and can be stopped. mini-racer's own are one or the other."""
 
     async def eval_cancelable(self, code: str) -> Any:
         """One at a time. Once one has been cancelled, the engine is only good for closing."""
         context: Any = self._ctx
-        source, results = context._python_to_value_handle(code), context._non_cancelable_mr_task_results_queue
+        source = context._python_to_value_handle(code)
+        results = context._non_cancelable_mr_task_results_queue
         task = context._dll.mr_eval(context._ctx, source.raw, _UNCANCELABLE_TASK_CALLBACK_ID)
         try:
             result = results.get(timeout=_SHORT_SECONDS)

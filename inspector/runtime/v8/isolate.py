@@ -50,6 +50,8 @@ def _bridge() -> str:
 
 
 class Isolate:
+    """Drives the bridge in one isolate, and forwards the reports from its shared memory."""
+
     def __init__(self, send: Callable[[str], None]) -> None:
         self._send = send
         self._engine = Engine()
@@ -59,8 +61,10 @@ class Isolate:
         install = f'"use strict"; const {self._entry} = {_bridge()}; {self._entry}.memory'
         memory = self._engine.eval(named(install, _BRIDGE_NAME))
         assert isinstance(memory, memoryview)
-        self._counters, self._units = memory[:32].cast("I"), memory[32:-_ORDER_BYTES]
-        self._orders, self._unsent = memory[-_ORDER_BYTES:], b""
+        self._counters = memory[:32].cast("I")
+        self._units = memory[32:-_ORDER_BYTES]
+        self._orders = memory[-_ORDER_BYTES:]
+        self._unsent = b""
         self._slot = cast(JSMappedObject, self._engine.eval(f"{self._entry}.slot"))
         self._decoder = codecs.getincrementaldecoder("utf-16-le")("replace")
         self._poll: asyncio.TimerHandle | None = None
@@ -147,8 +151,10 @@ class Isolate:
         written = self._counters[_ORDERS_WRITTEN]
         fitting = self._unsent[: _ORDER_BYTES - (written - self._counters[_ORDERS_READ]) % 2**32]
         start = written % _ORDER_BYTES
-        head, rest = fitting[: _ORDER_BYTES - start], fitting[_ORDER_BYTES - start :]
-        self._orders[start : start + len(head)], self._orders[: len(rest)] = head, rest
+        head = fitting[: _ORDER_BYTES - start]
+        rest = fitting[_ORDER_BYTES - start :]
+        self._orders[start : start + len(head)] = head
+        self._orders[: len(rest)] = rest
         self._counters[_ORDERS_WRITTEN] = (written + len(fitting)) % 2**32
         self._unsent = self._unsent[len(fitting) :]
 
