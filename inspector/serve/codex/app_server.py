@@ -1,4 +1,7 @@
-"""Codex's app-server, pointed at our host. It runs the agent; the terminal interface is its client."""
+"""Codex's app-server, pointed at our host. It runs the agent, and the terminal interface is its client.
+
+A helper process of its own keeps it, so that it outlives a host that dies, and stops with the launcher.
+"""
 
 import asyncio
 import contextlib
@@ -8,13 +11,16 @@ from collections import deque
 from collections.abc import AsyncIterator
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
+from typing import Any
 
 from inspector.errors import InspectorError
+from inspector.serve.codex.helper import report, run_helper, until_launcher_ends
 from inspector.timeline.text import one_line
 
 _START_SECONDS = 60
 # At the first signal it lets running turns finish, and at the second it does not.
-_STOPPING = (("SIGTERM", 1.0), ("SIGTERM", 5.0), ("SIGKILL", 5.0))
+_STOP_SIGNALS = (("SIGTERM", 1.0), ("SIGTERM", 5.0), ("SIGKILL", 5.0))
+_PROXY_VARIABLES = ("HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy")
 
 
 @contextlib.asynccontextmanager
@@ -24,37 +30,39 @@ async def app_server(
     command = [codex, "app-server", "--listen", f"unix://{socket}", "--code-mode-host", host_url, *settings]
     try:
         process = await asyncio.create_subprocess_exec(
-            *command, cwd=directory, env=_without_proxy(), stdin=DEVNULL, stdout=PIPE, stderr=STDOUT
+            *command, cwd=directory, env=_environment(), stdin=DEVNULL, stdout=PIPE, stderr=STDOUT
         )
     except OSError as error:
         raise InspectorError(f"{error.filename or codex}: {error.strerror}.") from None
-    said: deque[bytes] = deque(maxlen=4)
+    output: deque[bytes] = deque(maxlen=4)
 
-    async def listen() -> None:
+    async def read_output() -> None:
         assert process.stdout
         while chunk := await process.stdout.read(4096):
-            said.append(chunk)
+            output.append(chunk)
 
-    listening, real_socket = asyncio.create_task(listen()), socket
+    loop = asyncio.get_running_loop()
+    reading = asyncio.create_task(read_output())
+    real_socket = socket
     try:
-        give_up_at = asyncio.get_running_loop().time() + _START_SECONDS
+        deadline = loop.time() + _START_SECONDS
         while not socket.exists():
-            if listening.done() or asyncio.get_running_loop().time() > give_up_at:
-                last_words = b"".join(said).decode(errors="replace")[-500:]
-                raise InspectorError(f"Codex's app-server did not start: {one_line(last_words, 500)}")
+            if reading.done() or loop.time() > deadline:
+                tail = b"".join(output).decode(errors="replace")[-500:]
+                raise InspectorError(f"Codex's app-server did not start: {one_line(tail, 500)}")
             await asyncio.sleep(0.02)
         real_socket = socket.resolve()  # some versions leave only a link here
         yield
     finally:
         await _stop(process)
-        listening.cancel()
+        reading.cancel()
         for path in (socket, real_socket):
             path.unlink(missing_ok=True)
 
 
 async def _stop(process: asyncio.subprocess.Process) -> None:
-    """Not `wait()`, which would also wait for whatever inherited its output."""
-    for name, seconds in _STOPPING:
+    """Polls, since `wait()` would also wait for whatever inherited its output."""
+    for name, seconds in _STOP_SIGNALS:
         with contextlib.suppress(TimeoutError, ProcessLookupError):
             if process.returncode is None:
                 os.kill(process.pid, getattr(signal, name))
@@ -63,10 +71,28 @@ async def _stop(process: asyncio.subprocess.Process) -> None:
                     await asyncio.sleep(0.01)
 
 
-def _without_proxy() -> dict[str, str]:
-    """Codex sends even a loopback request through HTTP_PROXY."""
-    environment, either = dict(os.environ), os.environ.get("NO_PROXY") or os.environ.get("no_proxy")
+def _environment() -> dict[str, str]:
+    """Ours, with the host exempt from any proxy: Codex sends even a loopback request through one."""
+    environment = dict(os.environ)
+    if not any(map(environment.get, _PROXY_VARIABLES)):
+        return environment
+    either = os.environ.get("NO_PROXY") or os.environ.get("no_proxy")
     for name in ("NO_PROXY", "no_proxy"):
-        known = os.environ.get(name) or either
-        environment[name] = known if known == "*" else ",".join(filter(None, (known, "127.0.0.1")))
+        exempt = os.environ.get(name) or either
+        if not exempt:
+            exempt = "127.0.0.1"
+        elif exempt != "*":
+            exempt += ",127.0.0.1"
+        environment[name] = exempt
     return environment
+
+
+async def _serve(request: dict[str, Any]) -> None:
+    socket = Path(request["socket"])
+    async with app_server(request["codex"], request["settings"], request["directory"], request["host_url"], socket):
+        report("ready")
+        await until_launcher_ends()
+
+
+def main() -> None:
+    run_helper(_serve)

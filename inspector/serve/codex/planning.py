@@ -1,132 +1,179 @@
-"""Decides how one Codex command line can be inspected. Codex's own help says what its version can do."""
+"""Decides whether a Codex command line is hosted, traced or left alone, and what each process is given."""
 
+import json
 import os
-import re
 import shutil
-import subprocess
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from inspector.config.sockets import HAS_SOCKETS
 from inspector.errors import InspectorError
+from inspector.serve.codex.command_line import (
+    INSTALL_ADVICE,
+    YOLO,
+    CommandLine,
+    parse_command_line,
+    parse_options,
+    read_help,
+    split_arguments,
+)
+from inspector.serve.codex.hostable import SETTING_OPTIONS, check_arguments, check_workspace
+from inspector.serve.codex.workspace import Workspace
 
-_HOW_TO_GET = "Install it with `npm install -g @openai/codex`, or name it with --codex."
-_USAGE = re.compile(r"^Usage: \S+((?: [a-z][\w-]*)*)", re.MULTILINE)
-_RUN_AN_AGENT = ("", "exec", "resume", "fork", "agents", "review")
-_NOT_OURS = ("--help", "-h", "--version", "-V", "--remote", "--cloud")
-_THREAD_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_SETTINGS = ("-c", "--config", "--enable", "--disable")
-_SANDBOX, _DIRECTORY = ("-s", "--sandbox"), ("-C", "--cd")
-_FOR_THE_CLIENT = ("-m", "--model", "--color", "-o", "--output-last-message")
-_WITH_A_VALUE = (*_SETTINGS, *_SANDBOX, *_DIRECTORY, *_FOR_THE_CLIENT)
-_NO_SAFEGUARDS = ("--dangerously-bypass-approvals-and-sandbox", "--yolo")
+_TERMINAL_COMMANDS = ("", "resume", "fork")
+_BATCH_COMMANDS = ("exec", "review")
+_COMMANDS_WITHOUT_AN_AGENT = (
+    *("apply", "archive", "completion", "delete", "doctor", "features", "login", "logout"),
+    *("mcp", "migrate-nfs-db", "migrate-rollouts", "plugin", "sandbox", "unarchive", "update"),
+)
 
 
 class Way(StrEnum):
-    HOSTED = "hosted"
+    """How a run is inspected."""
+
+    HOSTED = "hosted"  # Codex's scripts run in our host
     TRACED = "traced"  # Codex runs its scripts itself, and writes trace bundles
-    PLAIN = "plain"  # no agent runs on this machine, so there is nothing to see
+    PLAIN = "plain"  # no agent runs in this process, so there is nothing to see
 
 
 @dataclass(slots=True)
 class Plan:
+    """How to run one command line. `client`, `server` and `directory` are for a hosted run."""
+
     way: Way
-    why: str = ""  # it is only traced
+    why: str = ""  # why it is not hosted; empty for a command that runs no agent
     takes_terminal: bool = False
     client: list[str] = field(default_factory=list)
     server: list[str] = field(default_factory=list)
     directory: str | None = None  # the server's
+    trace_options: list[str] = field(default_factory=list)  # added to a traced command line
 
 
 def find_codex(name: str | None) -> str:
-    if not (found := shutil.which(name or "codex")):
-        what = f"{name} is not a program that can be run." if name else "Codex was not found on PATH."
-        raise InspectorError(f"{what} {_HOW_TO_GET}")
-    return str(Path(found).absolute())
+    found = shutil.which(name or "codex")
+    if found:
+        return str(Path(found).absolute())
+    if name:
+        raise InspectorError(f"{name} is not a program that can be run. {INSTALL_ADVICE}")
+    raise InspectorError(f"Codex was not found on PATH. {INSTALL_ADVICE}")
 
 
-def plan(codex: str, arguments: list[str]) -> Plan:
-    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    if any(option.partition("=")[0] in _NOT_OURS for option in options):
+def plan(codex: str, arguments: list[str], cwd: Path | None = None) -> Plan:
+    """Without `cwd`, the folder that Codex starts in, only the version and the arguments are judged."""
+    options, _ = split_arguments(arguments)
+    names = {option.name for option in parse_options(options)}
+    if names & {"--help", "--version"} or options[:1] == ["help"]:
         return Plan(Way.PLAIN)
-    help_text = _help(codex, options)  # of the subcommand that these arguments choose
-    usage = _USAGE.search(help_text)
-    command = usage[1].split() if usage else ["unknown"]
-    if (name := "".join(command[:1])) not in _RUN_AN_AGENT:
+    line = parse_command_line(codex, arguments)
+    if not line:
+        return Plan(Way.PLAIN, "Codex does not accept these arguments.")
+    subcommand = line.command.partition(" ")[0]
+    if subcommand in _COMMANDS_WITHOUT_AN_AGENT:
         return Plan(Way.PLAIN)
-    takes_terminal = name not in ("exec", "review")
-    if "--code-mode-host" not in _help(codex, ["app-server"]):
-        why = "This Codex is too old to take a code-mode host; `npm install -g @openai/codex` gets a newer one."
-    elif "--remote <" not in help_text:
-        why = f"In this version, `codex {' '.join(command)}` cannot use an app-server, and so takes no code-mode host."
-    elif takes_terminal:
-        settings = [word for flag, value in _read(options) if flag in _SETTINGS for word in (flag, value)]
-        return Plan(Way.HOSTED, takes_terminal=True, client=arguments, server=settings)
-    else:
-        return _plan_exec(command, options, arguments[len(options) :])
-    return Plan(Way.TRACED, why, takes_terminal)
+    if subcommand not in (*_TERMINAL_COMMANDS, *_BATCH_COMMANDS):
+        return Plan(Way.PLAIN, f"`codex {subcommand}` can be neither hosted nor traced.")
+    if line.has("--remote", "--cloud"):
+        return Plan(Way.PLAIN, "With --remote or --cloud, the agent runs elsewhere.")
+    return _plan_agent(codex, line, cwd)
 
 
 def with_remote(arguments: list[str], socket: str) -> list[str]:
-    end = arguments.index("--") if "--" in arguments else len(arguments)
-    return [*arguments[:end], "--remote", f"unix://{socket}", *arguments[end:]]
+    return with_options(arguments, ["--remote", f"unix://{socket}"])
 
 
-def _plan_exec(command: list[str], options: list[str], rest: list[str]) -> Plan:
-    """`exec --remote` refuses most options. Those that mean the same as a setting of the server become one."""
+def with_options(arguments: list[str], more: list[str]) -> list[str]:
+    options, rest = split_arguments(arguments)
+    return [*options, *more, *rest]
 
-    def traced(what: str) -> Plan:
-        return Plan(Way.TRACED, f"`codex exec` cannot take a code-mode host together with {what}.")
 
-    if os.environ.get("CODEX_API_KEY"):
-        return traced("CODEX_API_KEY, which its app-server does not read")
-    hosted, last = Plan(Way.HOSTED), []  # an option beats a setting, in whichever order they are given
-    for flag, value in _read(options):
-        if flag in _SETTINGS:
-            hosted.server += [flag, value]
-            if command[1:] and value.startswith("model_reasoning_effort="):  # a resumed thread keeps its own
-                hosted.client += [flag, value]
-        elif flag in _SANDBOX:
-            last += ["-c", f"sandbox_mode={value}"]
-        elif flag in _NO_SAFEGUARDS:
-            last += ["-c", "sandbox_mode=danger-full-access", "-c", "approval_policy=never"]
-        elif flag in _DIRECTORY:
-            hosted.directory = value
-        elif flag in _FOR_THE_CLIENT:
-            hosted.client += [flag, value]
-        elif flag in ("", "--json"):
-            hosted.client.append(flag or value)
-        elif flag != "--skip-git-repo-check":  # through a server it makes no such check
-            return traced(flag)
-    if command[1:] and (command[1] != "resume" or not any(map(_THREAD_ID.fullmatch, options + rest))):
-        return traced(f"`{command[1]}`" + " and no thread id" * (command[1] == "resume"))
-    hosted.client += rest
-    hosted.server += last
+def _plan_agent(codex: str, line: CommandLine, cwd: Path | None) -> Plan:
+    why = _check_version(codex, line) or check_arguments(line)
+    if why:
+        return _plan_traced(line, why)
+    workspace = None
+    if cwd:
+        try:
+            workspace = _open_workspace(line, cwd.resolve())
+        except (InspectorError, OSError) as error:
+            return _plan_traced(line, f"{error}.")
+        why = check_workspace(line, workspace)
+    if why:
+        return _plan_traced(line, why)
+    if line.command in _TERMINAL_COMMANDS:
+        return _plan_terminal(line, workspace)
+    return _plan_exec(line)
+
+
+def _check_version(codex: str, line: CommandLine) -> str | None:
+    if not HAS_SOCKETS:
+        return "Codex cannot be given a code-mode host on this system."
+    if "--code-mode-host" not in read_help(codex, ["app-server"]):
+        return "This Codex is too old to take a code-mode host; `npm install -g @openai/codex` gets a newer one."
+    if "--remote <" not in line.help_text:
+        return f"In this version, `codex {line.command}` cannot use an app-server, and so takes no code-mode host."
+    return None
+
+
+def _open_workspace(line: CommandLine, cwd: Path) -> Workspace:
+    folder = cwd
+    for value in line.values("--cd"):
+        folder = Path(os.path.normpath(cwd / value))
+        if not folder.is_dir():
+            raise InspectorError(f"{folder} is not a folder")
+        if folder != (cwd / value).resolve():  # Codex keeps the link's path, and an app-server would not
+            raise InspectorError(f"{value} leads through a symbolic link")
+    return Workspace(folder)
+
+
+def _plan_traced(line: CommandLine, why: str) -> Plan:
+    traced = Plan(Way.TRACED, why, takes_terminal=line.command in _TERMINAL_COMMANDS)
+    # The shared background server writes no trace, and one that this run started would write them for ever.
+    if "--no-daemon" in line.help_text and not line.has("--no-daemon"):
+        traced.trace_options.append("--no-daemon")
+    return traced
+
+
+def _plan_terminal(line: CommandLine, workspace: Workspace | None) -> Plan:
+    """The client and the server each read the configuration, so both get the settings."""
+    hosted = Plan(Way.HOSTED, takes_terminal=True)
+    for argument in line.arguments:
+        if argument.name in SETTING_OPTIONS:
+            hosted.server += argument.words
+        if argument.name != "--cd" or not workspace:
+            hosted.client += argument.words
+    if line.has("--search"):
+        hosted.server += ["-c", "web_search=live"]
+    if workspace:
+        hosted.directory = str(workspace.folder)
+        # Without it, a client offers and resumes the threads of every folder.
+        hosted.client += ["--cd", hosted.directory]
+        # With it, a client does not see that the folder is trusted through its repository.
+        if not workspace.is_listed_as_trusted:
+            key = json.dumps(hosted.directory, ensure_ascii=False)
+            hosted.server += ["-c", f'projects={{{key}={{trust_level="trusted"}}}}']
+    hosted.client += line.rest
     return hosted
 
 
-def _read(options: list[str]) -> Iterator[tuple[str, str]]:
-    """Each option with its value. A word that is no option comes as the value of none."""
-    words = iter(options)
-    for word in words:
-        flag, joined, value = word.partition("=")
-        if word in _WITH_A_VALUE:
-            yield word, next(words, "")
-        elif word.startswith("--") and joined:
-            yield flag, value
-        elif word[:2] in _WITH_A_VALUE:
-            yield word[:2], word[2:].removeprefix("=")
-        else:
-            yield (word, "") if word.startswith("-") and word != "-" else ("", word)
-
-
-def _help(codex: str, arguments: list[str]) -> str:
-    """Empty if Codex refuses the arguments. It then runs as it is, and says why itself."""
-    try:
-        done = subprocess.run([codex, *arguments, "--help"], stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
-    except OSError as error:
-        raise InspectorError(f"{codex} could not be started: {error.strerror}. {_HOW_TO_GET}") from None
-    except subprocess.TimeoutExpired:
-        raise InspectorError(f"{codex} did not answer --help, so it may not be Codex. {_HOW_TO_GET}") from None
-    return re.sub(r"\x1b\[[\d;]*m", "", done.stdout.decode(errors="replace")) if done.returncode == 0 else ""
+def _plan_exec(line: CommandLine) -> Plan:
+    """`exec --remote` refuses most options. Those that mean the same as a setting of the server become one."""
+    hosted = Plan(Way.HOSTED)
+    last_settings = []  # an option beats a setting, in whichever order they are given
+    for argument in line.arguments:
+        if argument.name in SETTING_OPTIONS:
+            hosted.server += argument.words
+        elif argument.name == "--sandbox":
+            last_settings += ["-c", f"sandbox_mode={argument.value}"]
+        elif argument.name == "--cd":
+            hosted.directory = argument.value
+        elif argument.name not in ("--skip-git-repo-check", YOLO):
+            hosted.client += argument.words
+    if line.has(YOLO):
+        last_settings += ["-c", "sandbox_mode=danger-full-access", "-c", "approval_policy=never"]
+    effort = line.overrides.get("model_reasoning_effort")
+    if effort and line.command == "exec resume":  # or the thread would keep its own
+        hosted.client += ["-c", f"model_reasoning_effort={effort}"]
+    hosted.client += line.rest
+    hosted.server += last_settings
+    return hosted
