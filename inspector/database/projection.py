@@ -118,7 +118,7 @@ class Projection:
             self._rule_out(fact, at, rank)
             return
         from_a_file = _REBUILT < rank < _HOSTED
-        if from_a_file and self._ran_here and self._repeats_the_runtime(fact):
+        if from_a_file and self._ran_here and self._repeats_the_runtime(fact, at):
             return
         cell = self._cell(fact.cell, at, rank) if fact.cell else None
         if cell and fact.inferred:
@@ -189,12 +189,22 @@ class Projection:
         )
         return self._has_entries and all(self._connection.scalar(query.limit(1)) for query in (hosted, seeded))
 
-    def _repeats_the_runtime(self, fact: Fact) -> bool:
+    def _repeats_the_runtime(self, fact: Fact, at: int) -> bool:
         """What happened in a cell that ran here comes from the runtime alone. A file has other keys for it."""
         if fact.kind == Kind.CALL and not fact.is_start:  # its start named the cell
             return entry_key(Kind.CALL, fact.key) not in self._rows
-        cells = (self._rows.get(entry_key(Kind.CELL, key)) for key in _cells_named(fact))
+        if fact.kind == Kind.CALL and fact.fields.get("candidates") in ((), []):
+            # It fits no script in the file, as happens when the user edits a call or a script here.
+            cells = [self._last_cell_before(at)]
+        else:
+            cells = [self._rows.get(entry_key(Kind.CELL, key)) for key in _cells_named(fact)]
         return any(cell and "seed" in cell.fields for cell in cells)
+
+    def _last_cell_before(self, at: int) -> _Row | None:
+        earlier = entries.c.session == self._session, entries.c.kind == Kind.CELL, entries.c.at <= at
+        self._fetch(select(entries).where(*earlier).order_by(entries.c.at.desc()).limit(1))
+        cells = [row for row in self._rows.values() if row.kind == _CELL and row.at <= at]
+        return max(cells, key=attrgetter("at"), default=None)
 
     def _drop_imported_children(self, cell: _Row) -> None:
         """A follower can be a moment ahead of the runtime's own record."""

@@ -144,6 +144,32 @@ async def test_an_interrupt_ends_a_paused_cell_and_keeps_the_session(version, ri
     ]
 
 
+@pytest.mark.parametrize("hold", [Hold.CALL, Hold.SCRIPT])
+async def test_an_edited_call_is_listed_once(hold, rig, window, bench):
+    """The rollout has the model's script, and a record of the edited call that fits nothing in it."""
+    if hold == Hold.CALL:
+        await window.send(SetBreakpoints(Breakpoints((Breakpoint(Trigger.CALL, "tool:exec_command"),))))
+        edit = '{"cmd": "echo edited"}'
+    else:
+        await window.send(PauseAtNextCell(True))
+        edit = 'text((await tools.exec_command({cmd: "echo edited"})).output)'
+    server = await rig.app_server(NEWEST)
+    turn = await server.turn(await server.thread(), "Task one")
+    await until(lambda: window.state().agents)
+    call = turn.begin_exec('text((await tools.exec_command({cmd: "echo original"})).output)')
+    (held,) = await until(lambda: window.state().held)
+    await window.send(Release(held.session, held.id, Decision(Choice.GO_ON, edit)))
+    assert texts(await turn.answer_to(call)) == ["edited\n"]
+    turn.say()
+    await server.ended(turn)
+    await server.close()
+    (session,) = bench.reader.sessions()
+    recording = bench.reader.recording(session.id)
+    assert "Task one" in [message.label for message in recording.of(Kind.MESSAGE)]  # the rollout was read
+    with bench.database.reading() as connection:
+        assert connection.exec_driver_sql("SELECT count(*) FROM entries WHERE kind = 'call'").scalar() == 1
+
+
 async def test_codex_still_asks_for_approval_and_our_tools_are_out_of_reach(rig, home):
     calls = configure_fixture_server(home)
     rig.configure('approval_policy = "on-request"\nsandbox_mode = "read-only"')
