@@ -24,6 +24,7 @@ TRUST_QUESTION = "Trust this folder?"
 FOLDER_QUESTION = "Working directory"
 PICKERS = ("Resume a previous session", "Fork a previous session")
 
+_START_SECONDS = 60
 _FOLDERS = ("work", "work/sub", "other", "untrusted", "loose", "loose/sub", "nowhere", "roots", "added")
 _REPOSITORIES = ("work", "other", "untrusted")
 _PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
@@ -52,6 +53,7 @@ for folder in . {folders}; do (: > "$folder/written") 2>/dev/null && echo "wrote
 # The terminal interface offers its own tools for managing threads in another form to a server.
 _LIST_TOOLS = 'text(ALL_TOOLS.map(tool => tool.name).filter(name => !name.includes("codex_tui")).sort())'
 _REQUEST_FIELDS = ("model", "instructions", "tools", "reasoning", "text", "service_tier")
+_TERMINAL_REPLIES = {b"c": b"\x1b[?62c", b"5n": b"\x1b[0n", b"6n": b"\x1b[1;1R"}
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*")
 _VARYING = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|codex-arg0\w+|(?<=worktrees/)\w+")
 
@@ -111,11 +113,11 @@ class World:
         turn = asyncio.create_task(rig.model.turn(PROMPT))
         question = asyncio.create_task(screen.shows(TRUST_QUESTION, FOLDER_QUESTION, *PICKERS))
         try:
-            await asyncio.wait([ended, turn, question], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([ended, turn, question], timeout=_START_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+            assert ended.done() or turn.done() or question.done(), screen.text()[-1500:]
             if question.done():
                 facts["question"] = question.result()
             elif turn.done():
-                assert not turn.exception(), screen.text()[-1500:]
                 facts |= await self._probe(turn.result())
                 await _first(ended, screen.shows(ANSWER))
             await _first(ended, screen.quit())
@@ -202,7 +204,10 @@ class _Screen:
             await asyncio.sleep(0.1)
 
     def _read(self):
-        self._written += os.read(self._ours, 1 << 16)
+        chunk = os.read(self._ours, 1 << 16)
+        self._written += chunk
+        for query in re.findall(rb"\x1b\[(c|5n|6n)", chunk):  # unanswered, each costs Codex up to two seconds
+            os.write(self._ours, _TERMINAL_REPLIES[query])
 
 
 async def _first(ended, coroutine):

@@ -72,6 +72,9 @@ class Rig:
         self.home, self.work, temporary = folder / "codex", folder / "work", folder / "tmp"
         for made in (self.home, self.work, temporary):
             made.mkdir(exist_ok=True)
+        if not (self.work / ".git").exists():  # `codex exec` works only in a repository
+            (self.work / ".git").mkdir()
+            (self.work / ".git/HEAD").write_text("ref: refs/heads/main\n")
         # Codex keeps no helper in a home under the temporary folder, so that is moved out of the way.
         self.environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "TMPDIR": str(temporary), "TZ": "UTC"}
         self.environment |= {"CODEX_HOME": str(self.home), "INSPECTOR_HOME": str(inspector_home)}

@@ -143,6 +143,50 @@ async def test_codex_runs_when_the_database_cannot_be_opened_and_there_is_no_dis
     assert "Going on without a window." in err
 
 
+def pids_of(module, rig):
+    return [pid for pid, words in rig.survivors().items() if f"inspector.serve.codex.{module} " in " ".join(words)]
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)])
+async def test_a_host_that_dies_is_started_again(number, rig, bench, home):
+    process = await rig.inspect(NEWEST, "exec", "Task one")
+    turn = await rig.model.turn("Task one")
+    assert (await turn.exec(ECHO)).status == "completed"
+    (backend,) = pids_of("backend", rig)
+    os.kill(backend, number)
+    while b"host died, and was started again" not in (line := await process.stderr.readline()):
+        assert line
+    assert "replaced" in (await turn.exec("text(1)")).error  # Codex's own notice, in place of the first script
+    assert (await turn.exec(ECHO)).output == [{"text": f"{rig.work}\n"}]
+    turn.say()
+    status, _, _ = await ending(process, rig, home)
+    assert status == 0
+    assert bench.cells("last")[-1]["store_writes"] == {"k": 1}
+
+
+@pytest.mark.parametrize(
+    ("guard", "arguments", "cause"),
+    [
+        ('unseen_flow = "deny"', "exec --ephemeral", "--ephemeral is not known"),
+        ('unseen_flow = "ask"', "--remote unix://absent", "runs elsewhere"),
+        ('unseen_flow = "deny"\nnot toml', "exec", "not valid TOML"),
+        pytest.param('unseen_flow = "ask"', "exec --enable no_such_feature", "did not start", marks=pytest.mark.slow),
+    ],
+)
+async def test_a_run_that_would_lose_the_guard_is_refused(guard, arguments, cause, rig, home):
+    (home / "config.toml").write_text(f"[inspector.guard]\n{guard}")
+    status, _, err = await ending(await rig.inspect(NEWEST, *arguments.split(), "Task one"), rig, home)
+    assert status == 2
+    assert cause in err
+    assert "Codex was not started" in err
+
+
+async def test_a_command_that_runs_no_agent_needs_no_guard(rig, home):
+    (home / "config.toml").write_text('[inspector.guard]\nunseen_flow = "deny"')
+    status, out, err = await ending(await rig.inspect(NEWEST, "features", "list"), rig, home)
+    assert (status, "code_mode" in out, "inspector:" in err) == (0, True, False)
+
+
 async def test_codex_says_what_is_wrong_with_its_own_arguments(rig, home):
     status, _, err = await ending(await rig.inspect(NEWEST, "--no-such-option"), rig, home)
     assert (status, "--no-such-option" in err) == (2, True)

@@ -1,6 +1,8 @@
 """Codex does the same under `inspector codex` as by itself: each command line is run both ways, and compared."""
 
 import asyncio
+import difflib
+import json
 import re
 import shlex
 import subprocess
@@ -16,7 +18,7 @@ from tests.agents.rig import INSPECTOR, NEWEST, UNSHARE, codex
 
 HOSTED, TRACED, PLAIN = Way
 COMMANDS = ("", "exec", "exec resume", "resume", "fork")
-GIVEN = "-c shell_environment_policy.set.GIVEN=yes --enable current_time_reminder --disable multi_agent"
+GIVEN = "-c shell_environment_policy.set.GIVEN=yes --enable goals --disable multi_agent"
 PROFILE = """
 default_permissions = "guarded"
 permissions.guarded = {extends = ":read-only", filesystem = {":workspace_roots" = {"private.txt" = "deny"}}}
@@ -136,6 +138,11 @@ def worlds(tmp_path_factory):
     return pair
 
 
+def differences(plain, inspected):
+    lines = [json.dumps(facts, indent=0).replace("\\n", "\n").splitlines() for facts in (plain, inspected)]
+    return "\n".join(difflib.unified_diff(*lines, "plain", "inspected", n=1, lineterm=""))
+
+
 def way_taken(stderr):
     if "trace bundles are followed" in stderr:
         return TRACED
@@ -151,7 +158,7 @@ async def test_codex_does_the_same_both_ways(case, worlds):
         worlds[0].run([codex(NEWEST)], case.line, **case.setup),
         worlds[1].run(inspector, case.line, **case.setup),
     )
-    assert inspected == plain
+    assert inspected == plain, differences(plain, inspected)
     assert {name: plain.get(name) for name in case.expected} == case.expected
     assert "Traceback" not in stderr
     if "--help" not in case.names:
