@@ -1,6 +1,7 @@
 """A helper process of `inspector codex`, which the terminal cannot suspend or interrupt.
 
-It reads one request from stdin and reports in lines of JSON. When stdin closes, however the launcher ended, it cleans up.
+It reads one request from stdin and reports in lines of JSON.
+It cleans up when stdin closes, however the launcher ended.
 """
 
 import asyncio

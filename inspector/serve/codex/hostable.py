@@ -1,6 +1,7 @@
 """The allow-list: what Codex does alike by itself and as the client of an app-server.
 
-Each check returns the reason why a run cannot be hosted, or None. tests/agents/test_same_as_codex.py compares both ways.
+Each check returns the reason why a run cannot be hosted, or None.
+tests/agents/test_same_as_codex.py compares the two ways.
 """
 
 import os
