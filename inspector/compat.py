@@ -24,6 +24,7 @@ MOVED: dict[str, str] = {
     "inspector.workbench.mcp_session": "inspector.serve.mcp.session",
     "inspector.serve.mcp_server": "inspector.serve.mcp.server",
     "inspector.serve.mcp_prompts": "inspector.serve.mcp.prompts",
+    "inspector.workbench.hosting": "inspector.serve.host.hosting",
 }
 
 _Lookup = Callable[[], Any]

@@ -2,9 +2,9 @@ import contextlib
 
 import pytest
 
+from inspector.serve.host.hosting import Hosting
 from inspector.serve.host.service import listen, serving
 from inspector.workbench.agent_owner import agent_owner
-from inspector.workbench.hosting import Hosting
 from inspector.workbench.remote.owners import AllOwners
 from tests.agents.host_client import Thread
 

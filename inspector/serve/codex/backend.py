@@ -14,10 +14,10 @@ from typing import Any
 from inspector.config.sockets import socket_folder
 from inspector.errors import InspectorError
 from inspector.serve.codex.helper import report, report_warning, run_helper, until_launcher_ends
+from inspector.serve.host.hosting import Hosting
 from inspector.serve.host.service import serving
 from inspector.serve.host.session import PATIENT_YIELD_MS
 from inspector.workbench.agent_owner import agent_owner
-from inspector.workbench.hosting import Hosting
 from inspector.workbench.remote import wire
 
 TRACE_ROOT = "CODEX_ROLLOUT_TRACE_ROOT"
@@ -27,7 +27,7 @@ _SCAN_SECONDS = 0.3
 @contextlib.asynccontextmanager
 async def _hosted(hosting: Hosting, descriptor: int) -> AsyncIterator[dict[str, object]]:
     """Serves the launcher's listening socket. Gives what the app-server is to be started with."""
-    database = hosting.workbench.owner.database
+    database = hosting.database
     folder = socket_folder(database.path.parent)
     report("control_socket", str(folder / f"{database.owners.me[:12]}{wire.SUFFIX}"))
     # asyncio turns Nagle's algorithm off only where the protocol is named.
@@ -43,7 +43,7 @@ async def _hosted(hosting: Hosting, descriptor: int) -> AsyncIterator[dict[str, 
 @contextlib.asynccontextmanager
 async def _traced(hosting: Hosting) -> AsyncIterator[dict[str, object]]:
     """Follows the bundles that appear in a folder. Gives the environment that has Codex write them there."""
-    database = hosting.workbench.owner.database
+    database = hosting.database
     users_root = os.environ.get(TRACE_ROOT)
     root = Path(users_root or database.path.parent / f"traces-{database.owners.me[:12]}").absolute()
     try:
@@ -79,7 +79,7 @@ async def _serve(request: dict[str, Any]) -> None:
 
         def report_first_window() -> None:
             nonlocal reported_window
-            if workbench.live.questions.windows and not reported_window:
+            if workbench.questions.windows and not reported_window:
                 reported_window = True
                 report("window")
 

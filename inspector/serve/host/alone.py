@@ -4,10 +4,10 @@ import gc
 from collections.abc import Callable
 from contextlib import closing
 
+from inspector.serve.host.hosting import Hosting
 from inspector.serve.host.service import listen, serving, url_of
 from inspector.serve.stopping import until_stopped
 from inspector.workbench.agent_owner import agent_owner
-from inspector.workbench.hosting import Hosting
 
 
 async def serve_host(address: str, say: Callable[[str], None]) -> None:

@@ -10,10 +10,10 @@ from inspector.importers.codex.awaited_exec import AwaitedExec, find_exec, recen
 from inspector.importers.codex.rollout import peek_session
 from inspector.runtime.tool_source import ToolSource
 from inspector.script.pragma import pragma_lines
+from inspector.serve.host.hosting import Hosting
 from inspector.timeline.events import Emit, RuntimeStarted, now
 from inspector.timeline.records import SessionInfo, new_session_id
 from inspector.timeline.values import Origin
-from inspector.workbench.hosting import Hosting
 from inspector.workbench.live_session import LiveSession
 
 # Codex writes a call to the rollout at about the time it sends it to us.

@@ -18,11 +18,11 @@ from grpclib.server import Stream
 
 from inspector.errors import InspectorError
 from inspector.serve.host import host_pb2 as pb
+from inspector.serve.host.hosting import Hosting
 from inspector.serve.host.lean_server import LeanServer
 from inspector.serve.host.messages import SERVICE, classes_of, optional
 from inspector.serve.host.session import HostSession
 from inspector.tasks import TaskSet
-from inspector.workbench.hosting import Hosting
 
 _WINDOW = 64 << 20
 _COLLECT_AFTER = 50_000  # objects; at the usual 700, a burst of calls is searched for garbage again and again

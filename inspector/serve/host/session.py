@@ -17,12 +17,12 @@ from inspector.runtime.session import EXEC_YIELD_MS, Observed, Refused, Runtime
 from inspector.serve.host import host_pb2 as pb
 from inspector.serve.host.delegate import Delegate, Execution, by_identifier
 from inspector.serve.host.hosted_session import HostedSession
+from inspector.serve.host.hosting import Hosting
 from inspector.serve.host.messages import MAX_BYTES, optional
 from inspector.serve.host.outcomes import failure_of, outcome_of, sendable_outcome
 from inspector.timeline.events import Event, Notified
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Status
-from inspector.workbench.hosting import Hosting
 
 PATIENT_YIELD_MS = 86_400_000
 """As Codex's default yield time, this only moves its deadline: a cell that nobody holds yields as usual."""
