@@ -6,6 +6,7 @@
   const charCodeAt = Function.prototype.call.bind(String.prototype.charCodeAt);
   const WRITTEN = 0, READ = 1, NEVER = 2, ORDERS_WRITTEN = 3, ORDERS_READ = 4;
   const TAB = 0x09, LINE_END = 0x0a, SPACE = 0x20;
+  const RUN = 512; // V8 optimises many short calls several times better than one long loop
   const { fromCharCode } = String;
   const { min } = Math;
   const memory = new SharedArrayBuffer(32 + 2 * capacity + orderCapacity);
@@ -36,7 +37,7 @@
         wait(counters, READ, read, 0.25); // Python cannot notify, so this polls
         continue;
       }
-      const start = written & mask, count = min(to - at, room, capacity - start);
+      const start = written & mask, count = min(to - at, room, capacity - start, RUN);
       copyUnits(units, start, text, at, count, framing);
       at += count;
       written = (written + count) | 0;
