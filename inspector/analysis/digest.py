@@ -1,0 +1,28 @@
+"""What a run did, as plain data: its turns, commands, changed files, context and time."""
+
+from dataclasses import dataclass
+
+from inspector.analysis.changes import FileChange, changes_of
+from inspector.analysis.commands import ShellCommand, commands_of
+from inspector.analysis.turns import ContextPoint, TimeSplit, Turn, context_of, time_of, turns_of
+from inspector.timeline.recording import Recording
+
+
+@dataclass(frozen=True, slots=True)
+class Digest:
+    """All that is worked out about one session's course."""
+
+    revision: int  # of the session
+    turns: list[Turn]
+    commands: list[ShellCommand]
+    changes: list[FileChange]
+    context: list[ContextPoint]
+    time: TimeSplit | None  # None if the session has no turns, or no times
+
+
+def digest_of(recording: Recording, revision: int = 0) -> Digest:
+    commands = commands_of(recording)
+    changes = changes_of(recording)
+    children = [child for cell in recording.cells for child in cell.children]
+    turns = turns_of(recording.top_level + children, commands, changes)
+    return Digest(revision, turns, commands, changes, context_of(recording.top_level), time_of(turns))

@@ -1,0 +1,152 @@
+"""What one shell call tells of its process: from its result, or failing that, from what its script printed."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from inspector.timeline.json_text import parse_json, parse_object
+from inspector.timeline.recording import RecordedCell
+from inspector.timeline.records import Entry
+from inspector.timeline.truncation import MARKER
+from inspector.timeline.values import Outcome
+
+STARTING_TOOLS = frozenset({"exec_command", "shell_command", "shell", "local_shell"})
+POLLING_TOOL = "write_stdin"
+
+_KILLED = -1  # what Codex records for a process that it ended itself
+_SHELLS = re.compile(r"(?:.*[/\\])?(?:(?:ba|z|da)?sh|pwsh|powershell|cmd)(?:\.exe)?")
+_PROSE_RESULT = re.compile(
+    r"Exit code: (-?\d{1,10})\nWall time: (\d{1,9}(?:\.\d+)?) seconds\n"
+    r"(?:Total output lines: \d+\n)?Output:\n?"
+)
+_CUT_NOTICE = re.compile(r"(?:Warning: truncated output [^\n]*\n)?Total output lines: \d+\n\n")
+_RESULT_HEAD = re.compile(r'(\{\s*"chunk_id":[^{}]{0,300}?)"output": ?"')
+_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt])')
+_READS_OUTPUT = re.compile(r"\.output\b|[{,]\s*output\s*[,}]")
+_EXIT_LABEL = re.compile(r"exit (-?\d{1,10})")
+
+
+@dataclass(frozen=True, slots=True)
+class ShellResult:
+    """What is known of one call's result. A field that is None is unknown."""
+
+    output: str | None = None
+    exit_code: int | None = None
+    process: str | None = None  # it was still running, under this id
+    seconds: float | None = None
+    failed: bool = False  # it was refused, or it ran several times and one run failed
+    exact: bool = False  # `output` is all that the call returned, and nothing else
+
+
+def command_line(arguments: Mapping[str, Any]) -> str | None:
+    """The command as the model wrote it, without the shell that was named to run it."""
+    match arguments.get("cmd", arguments.get("command")):
+        case str(line):
+            return line
+        case [str(shell), *_, "-c" | "-lc" | "-Command" | "/c", str(line)] if _SHELLS.fullmatch(shell):
+            return line
+        case [_, *_] as words:
+            return " ".join(map(str, words))
+    return None
+
+
+def shell_result(call: Entry, texts: Mapping[int, str], cell: RecordedCell | None) -> ShellResult:
+    """`cell` is given only if it made no other call, so that what it printed can stand in."""
+    if call.error:
+        error = texts[call.error.id]
+        return _from_prose(error) or ShellResult(error, failed=True)
+    result = _from_value(parse_json(texts[call.result.id])) if call.result else ShellResult()
+    if result.output is None:
+        result = replace(result, output=_output_fragment(call, texts))
+    if cell and result.output is None:
+        result = _filled_in(result, _from_printed(cell))
+    if result.exit_code == _KILLED and call.result_is_partial:
+        return replace(result, exit_code=None)
+    if result.exit_code is None and result.process is None:
+        return _with_failure(result, call)
+    return result
+
+
+def _with_failure(result: ShellResult, call: Entry) -> ShellResult:
+    """An importer labels a call with the failure that its script printed or threw."""
+    if not call.failure:
+        return replace(result, failed=call.status == Outcome.REJECTED)
+    label = _EXIT_LABEL.fullmatch(call.failure)
+    if label:
+        return replace(result, exit_code=int(label[1]))
+    return replace(result, output=result.output or call.failure, failed=True)
+
+
+def _output_fragment(call: Entry, texts: Mapping[int, str]) -> str | None:
+    payload = call.payload("fragments")
+    fragments = parse_object(texts.get(payload.id) if payload else None)
+    fragment = fragments.get("output", fragments.get(""))
+    return fragment if isinstance(fragment, str) else None
+
+
+def _filled_in(known: ShellResult, printed: ShellResult) -> ShellResult:
+    if known.exit_code is None and known.process is None:
+        return printed
+    return replace(known, output=printed.output)
+
+
+def _from_value(value: Any) -> ShellResult:
+    match value:
+        case str(text):
+            older = parse_object(text) if text.startswith('{"output"') else {}
+            if "metadata" in older:
+                return _from_value(older)
+            return _from_prose(text) or ShellResult(text, exact=not MARKER.search(text))
+        case {"output": output, "metadata": {"exit_code": code} as metadata}:
+            seconds = metadata.get("duration_seconds")
+            return _from_value({"output": output, "exit_code": code, "wall_time_seconds": seconds})
+        case dict(fields):
+            output = fields.get("output")
+            code = fields.get("exit_code")
+            process = fields.get("session_id")
+            seconds = fields.get("wall_time_seconds")
+            return ShellResult(
+                output=output if isinstance(output, str) else None,
+                exit_code=code if type(code) is int else None,
+                process=str(process) if type(process) in (int, str) else None,
+                seconds=seconds if type(seconds) in (int, float) and 0 <= seconds < 1e9 else None,
+                exact=isinstance(output, str) and not MARKER.search(output),
+            )
+    return ShellResult()
+
+
+def _from_prose(text: str) -> ShellResult | None:
+    """`shell_command` answers in prose, and rejects with the same prose if the command fails."""
+    header = _PROSE_RESULT.match(text)
+    if not header:
+        return None
+    output = text[header.end() :]
+    return ShellResult(output, int(header[1]), seconds=float(header[2]), exact=not MARKER.search(output))
+
+
+def _from_printed(cell: RecordedCell) -> ShellResult:
+    texts = [item.value for item in cell.received if item.kind == "text"]
+    if _READS_OUTPUT.search(cell.source):  # then whatever resembles a result is the command's own text
+        return ShellResult("\n".join(texts) if cell.answers else None)
+    for text in texts:
+        result = _printed_result(text)
+        if result:
+            return result
+    return _from_prose(cell.error or "") or ShellResult()
+
+
+def _printed_result(text: str) -> ShellResult | None:
+    """A whole result as `text(result)` prints it. Truncation leaves its start, but breaks its JSON."""
+    notice = _CUT_NOTICE.match(text)
+    if notice:
+        text = text[notice.end() :]
+    head = _RESULT_HEAD.match(text)
+    if not head:
+        return _from_prose(text)
+    whole = parse_object(text)
+    if whole:
+        return _from_value(whole)
+    escaped = text[head.end() :].removesuffix("}").rstrip().removesuffix('"')
+    output = _ESCAPE.sub(lambda escape: str(parse_json(f'"{escape[0]}"')), escaped)
+    return replace(_from_value(parse_json(head[1] + '"output":null}')), output=output)
