@@ -87,10 +87,11 @@ def _recorded(path: str, change: Any) -> FilePatch | None:
     if diff is None:
         return None
     action = FileAction(change["type"])
+    lines = diff
     if action == FileAction.UPDATE:
         lines = diff[max(diff.find("\n@@"), 0) :]  # the names of the files may precede the first hunk
-    else:
-        lines = diff if change["content"] else ""
+    elif not change["content"]:
+        lines = ""
     moved_to = change.get("move_path")
     moved_to = moved_to if isinstance(moved_to, str) else None
     return FilePatch(path, action, diff, lines.count("\n+"), lines.count("\n-"), moved_to)

@@ -110,7 +110,7 @@ def _from_value(value: Any) -> ShellResult:
                 output=output if isinstance(output, str) else None,
                 exit_code=code if type(code) is int else None,
                 process=str(process) if type(process) in (int, str) else None,
-                seconds=seconds if type(seconds) in (int, float) and 0 <= seconds < 1e9 else None,
+                seconds=seconds if isinstance(seconds, int | float) and 0 <= seconds < 1e9 else None,
                 exact=isinstance(output, str) and not MARKER.search(output),
             )
     return ShellResult()

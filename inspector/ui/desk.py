@@ -14,6 +14,7 @@ from inspector.tasks import TaskSet
 from inspector.timeline.records import Session
 from inspector.ui.badges import Badges
 from inspector.ui.coalesced import Coalesced
+from inspector.ui.digest import SessionDigest
 from inspector.ui.offers import Offers
 from inspector.ui.selection import Selection
 from inspector.ui.theme import Theme
@@ -50,6 +51,7 @@ class Desk(QObject):
         self._rebuilding: tuple[Session, asyncio.Task[Any]] | None = None
         self._history: tuple[Session | None, StoreHistory] = None, StoreHistory([])
         self.selection.session_changed.connect(self._session_opened)
+        self.digest = SessionDigest(self)
         self._lull = QTimer(self, singleShot=True, interval=1500)  # a session that is still growing can wait
         self._lull.timeout.connect(self._rebuild_if_quick)
         self._lull.timeout.connect(self.lulled)

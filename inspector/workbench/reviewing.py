@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 
+from inspector.analysis.digest import Digest
 from inspector.analysis.findings.finding import Severity
 from inspector.analysis.flows.flow import Flow, Verification
 from inspector.analysis.review import Review
@@ -19,7 +20,14 @@ from inspector.timeline.recording import Recording, payloads_of
 from inspector.timeline.records import FindingCounts, Session
 from inspector.workbench.background import Apart
 from inspector.workbench.control.command import merge_handlers
-from inspector.workbench.control.review import MOST_ROWS_UNASKED, CountFindings, ReviewSession, VerifyFlow
+from inspector.workbench.control.review import (
+    MOST_ROWS_UNASKED,
+    CountFindings,
+    DigestSession,
+    ReviewSession,
+    VerifyFlow,
+)
+from inspector.workbench.digesting import read_digest
 from inspector.workbench.jobs import Progress
 from inspector.workbench.lineage import ancestors
 from inspector.workbench.owner import Owner
@@ -44,6 +52,7 @@ class Reviewing:
         self.apart = Apart(owner.database.path.parent)
         self.handlers = merge_handlers(
             ReviewSession.handled_by(self._on_review),
+            DigestSession.handled_by(self._on_digest),
             CountFindings.handled_by(self._on_count),
             VerifyFlow.handled_by(self._on_verify),
         )
@@ -67,6 +76,14 @@ class Reviewing:
             review = await work(_ignore_progress)
         await self._note(session, review)
         return review
+
+    async def _on_digest(self, command: DigestSession) -> Digest:
+        await self._owner.writer.flush()
+        session = self._owner.session(command.session)
+        work = partial(read_digest, session)
+        if await asyncio.to_thread(self._is_small, session):
+            return await asyncio.to_thread(work, self._owner.database)
+        return await self.apart.run(work, "sums up the session")
 
     async def _on_count(self, command: CountFindings) -> None:
         session = self._owner.session(command.session)

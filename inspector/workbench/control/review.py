@@ -1,7 +1,8 @@
-"""Commands about a session's flows and findings."""
+"""Commands about a session's digest, flows and findings."""
 
 from dataclasses import dataclass
 
+from inspector.analysis.digest import Digest
 from inspector.analysis.flows.flow import Flow, Verification
 from inspector.analysis.review import Review
 from inspector.workbench.control.command import Command
@@ -16,6 +17,13 @@ class ReviewSession(Command[Review]):
 
     session: str
     drawn: bool = False  # with graphs, and in another process unless that is quicker done than started
+
+
+@dataclass(frozen=True)
+class DigestSession(Command[Digest]):
+    """Works out what a session did from what is on record. It never waits for results to be recovered."""
+
+    session: str
 
 
 @dataclass(frozen=True)
