@@ -40,7 +40,7 @@ def whole_session(session: Session, recording: Recording) -> types.Session:
     return {
         **session_summary(session),
         "cells": [_cell(cell, replayed) for cell in recording.cells],
-        "problems": [texts[problem.body.id] for problem in recording.of(Kind.PROBLEM) if problem.body],
+        "problems": [texts[problem.body.id] for problem in recording.problems if problem.body],
         "direct_calls": [_call(texts, call) for call in recording.of(Kind.CALL) if call.direct],
         "unattributed_calls": _unattributed_calls(recording),
         "messages": [

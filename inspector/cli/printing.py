@@ -9,10 +9,10 @@ from inspector.api import types
 from inspector.database.reader import Reader
 from inspector.script.positions import Positions
 from inspector.timeline.recording import RecordedCell, Recording
-from inspector.timeline.records import Kind, Session
+from inspector.timeline.records import Entry, Kind, Session
 from inspector.timeline.rows import row_of, without_opening_restarts
 from inspector.timeline.text import count, format_duration, format_size, one_line, visible
-from inspector.timeline.values import Evidence, Site
+from inspector.timeline.values import Evidence, Site, TurnEnding
 
 
 def print_timeline(reader: Reader, name: str, traced: Sequence[types.Cell] = ()) -> None:
@@ -33,6 +33,7 @@ def _lines(session: Session, recording: Recording, traced: Sequence[types.Cell])
     if unknown := recording.unknown_records:
         yield "Records of unknown types: " + ", ".join(f"{name} ×{number}" for name, number in unknown.items())
     cells = {cell.entry.id: (number, cell) for number, cell in enumerate(recording.cells, 1)}
+    turns = 0
     for entry in without_opening_restarts(recording.top_level):
         if entry.kind in (Kind.USAGE, Kind.OTHER):
             continue
@@ -42,10 +43,26 @@ def _lines(session: Session, recording: Recording, traced: Sequence[types.Cell])
             yield from _cell_lines(number, cell)
             if traced:
                 yield from _step_lines(traced[number - 1])
+        elif entry.kind == Kind.TURN:
+            turns += 1
+            yield _turn_line(turns, entry)
         else:
-            row = row_of(entry)
-            whole = entry.kind == Kind.PROBLEM and entry.body and recording.texts[entry.body.id]
-            yield " ".join(filter(None, [f"{row.tag}:", row.subject, whole or row.text, row.note and f"({row.note})"]))
+            yield _entry_line(entry, recording)
+
+
+def _turn_line(number: int, turn: Entry) -> str:
+    ending = "no end on record" if turn.status == TurnEnding.UNKNOWN else turn.status
+    duration = "" if turn.duration is None else f", {format_duration(turn.duration)}"
+    commit = turn.commit and f"commit {turn.commit[:7]}"
+    branch = turn.branch and f"branch {turn.branch}"
+    settings = one_line(", ".join(filter(None, [row_of(turn).text, branch, commit])))
+    return f"Turn {number}: {ending}{duration}" + (settings and f" ({settings})")
+
+
+def _entry_line(entry: Entry, recording: Recording) -> str:
+    row = row_of(entry)
+    text = recording.texts[entry.body.id] if entry.is_problem and entry.body else row.text
+    return " ".join(filter(None, [f"{row.tag}:", row.subject, text, row.note and f"({row.note})"]))
 
 
 def _cell_lines(number: int, cell: RecordedCell) -> Iterator[str]:

@@ -9,7 +9,7 @@ from inspector.script.pragma import code_of
 from inspector.timeline import events as e
 from inspector.timeline.labels import describe_call, error_message, failure_in
 from inspector.timeline.notices import notice_label, revert_label
-from inspector.timeline.records import Kind
+from inspector.timeline.records import REVERT_KEY_PREFIX, Kind
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Decider, Notice, Outcome, Status, TurnEnding
 
@@ -34,8 +34,6 @@ class Fact:
     together: tuple[str, ...] = ()  # fields that all come from the one source that is best on the first of them
     inferred: bool = False
 
-
-REVERT_KEY_PREFIX = "revert/"
 
 _TURN_SETTINGS = ("model", "effort", "commit", "branch", "context_window", "ordinal")
 _CALL_START = ("name", "poll", "direct", "candidates", "untimed")

@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, get_args
 
 import msgspec
@@ -43,6 +43,13 @@ def sources_of(connection: Connection, session_id: str) -> list[LoggedSource]:
     query = select(sources).join(sessions, sessions.c.number == sources.c.session).where(sessions.c.id == session_id)
     rows = connection.execute(query.order_by(sources.c.id))
     return [LoggedSource(row.id, Source(row.name, Rank(row.rank)), row.reader) for row in rows]
+
+
+def has_events(connection: Connection, session_id: str, types: Iterable[type]) -> bool:
+    its_sources = [source.id for source in sources_of(connection, session_id)]
+    names = [kind.__name__ for kind in types]
+    query = select(events.c.at).where(events.c.source.in_(its_sources), events.c.type.in_(names))
+    return connection.scalar(query.limit(1)) is not None
 
 
 def logged(connection: Connection, source: int) -> Iterator[list[Stamped]]:

@@ -18,6 +18,7 @@ from sqlalchemy import Connection, Select, delete, func, select
 from inspector.database.bulk import chunks, decode_fields, encode_fields, insert_rows
 from inspector.database.counters import count_up, counted
 from inspector.database.facts import Fact, inferred_key
+from inspector.database.reverts import mark_reverted_turns
 from inspector.database.schema import entries, sources
 from inspector.timeline.events import Rank
 from inspector.timeline.records import Kind, entry_key
@@ -147,6 +148,7 @@ class Projection:
         self._choose_leads()
         rows = [(*_plain_columns(row), encode_fields(row.fields)) for row in self._rows.values()]
         insert_rows(self._connection, _SAVE, rows)
+        mark_reverted_turns(self._connection, self._session)
         count_up(self._connection, "entries", self._last_id - self._last_saved_id)
 
     def _create(self, key: str, fact: Fact, cell: _Row | None, at: int, rank: int) -> _Row:

@@ -16,26 +16,48 @@ from inspector.timeline.events import (
     EditedPart,
     Event,
     MessageSent,
+    NoticeGiven,
     RuntimeStarted,
     StoreWritten,
+    TurnEnded,
+    TurnsReverted,
+    TurnStarted,
 )
 from inspector.timeline.recording import RecordedCell, Recording
-from inspector.timeline.records import Entry, Kind
-from inspector.timeline.values import COMMITTING, Approval, Decider, Outcome, Status
+from inspector.timeline.records import REVERT_KEY_PREFIX, Entry, Kind
+from inspector.timeline.values import COMMITTING, Approval, Decider, Notice, Outcome, Status, TurnEnding
 
 
 def surroundings(recording: Recording, entries: list[Entry]) -> Iterator[tuple[Event, int]]:
-    """What lies between the cells: messages, the model's direct calls, restarts, and edits to the store."""
+    """What lies between the cells: turns, messages, notices, direct calls, restarts, and edits to the store."""
     for index, entry in enumerate(entries):
         body = recording.texts[entry.body.id] if entry.body else None
         if entry.kind == Kind.MESSAGE:
             yield MessageSent(entry.key, entry.name, body or ""), entry.at
+        elif entry.kind == Kind.TURN:
+            yield from _turn(recording, entry)
+        elif entry.kind == Kind.NOTICE:
+            yield _notice(entry, body), entry.at
         elif entry.kind == Kind.RESTART:
             yield RuntimeStarted(entry.key), entry.at
         elif entry.kind == Kind.STORE_WRITE:
             yield StoreWritten(None, index, entry.name, body, doubt=entry.doubt, removed=entry.removed), entry.at
         elif entry.kind == Kind.CALL and entry.direct:
             yield from _direct_call(recording, entry, body)
+
+
+def _turn(recording: Recording, turn: Entry) -> Iterator[tuple[Event, int]]:
+    yield TurnStarted(turn.key, turn.model, turn.effort, turn.commit, turn.branch, turn.context_window), turn.at
+    ending = TurnEnding(turn.status or TurnEnding.UNKNOWN)
+    if ending != TurnEnding.UNKNOWN:
+        error = recording.texts[turn.error.id] if turn.error else None
+        yield TurnEnded(turn.key, ending, error), turn.ended_at or turn.at
+
+
+def _notice(notice: Entry, text: str | None) -> Event:
+    if notice.name == Notice.REVERT:
+        return TurnsReverted(notice.key.removeprefix(REVERT_KEY_PREFIX), tuple(notice.reverted_turns))
+    return NoticeGiven(notice.key, Notice(notice.name), text, notice.status)
 
 
 def _direct_call(recording: Recording, call: Entry, arguments: str | None) -> Iterator[tuple[Event, int]]:

@@ -19,6 +19,7 @@ class Batch(NamedTuple):
     source: Source
     events: list[Stamped]
     bytes_read: int
+    thread_name: str | None = None  # the agent's own name for the session
 
 
 class SourceReader(Protocol):

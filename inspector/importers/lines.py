@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import sys
 from collections.abc import Callable, Generator
 from pathlib import Path
@@ -18,6 +19,9 @@ MAX_LINE_BYTES = 128 << 20
 # A compressed file may expand to the larger of these.
 MAX_EXPANDED_BYTES, MAX_EXPANSION = 512 << 20, 200
 _PIECE = 1 << 20
+# A crash can leave NUL bytes where the file had grown and its data was not yet written.
+_PADDING = b" \t\n\r\v\f\0"
+_NUL_RUN = re.compile(rb"\0{4,}")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
@@ -53,8 +57,8 @@ class Lines:
                 self.ended = True
                 while self.ended and (lines := self._next(file)) is not None:
                     self.bytes_read = raw.tell() if compressed else self._offset
-                    if lines:
-                        yield lines.pop()  # no reference stays here, so its reader can free a long line
+                    while lines:
+                        yield lines.pop(0)  # no reference stays here, so its reader can free a long line
             except (EOFError, zstd.ZstdError) as error:
                 self.number = self._breaks + 1
                 self.warn(f"the rest is skipped, because the compressed data is damaged or cut short: {error}")
@@ -72,7 +76,7 @@ class Lines:
             left -= len(piece)
 
     def _next(self, file: io.BufferedReader) -> list[bytes] | None:
-        """One line, no line if it is to be passed over, or nothing at the end."""
+        """The records of one line, which is mostly one, or None at the end."""
         self._line_start, self.number = self._offset, self._breaks + 1
         line = file.readline(_PIECE)
         size = len(line)
@@ -86,7 +90,9 @@ class Lines:
         if self._offset > self._limit:
             raise _OverLimit
         if not line.startswith(b"{"):
-            line = line.removeprefix(codecs.BOM_UTF8).lstrip()
+            line = line.removeprefix(codecs.BOM_UTF8).lstrip(_PADDING)
+        if self.ended and b"\0" in line:  # what a crash cut short, and then the next record
+            return [piece for piece in _NUL_RUN.split(line) if piece.strip(_PADDING)]
         if not line:
             self._pass_blank_lines(file)
         return [line] if line else []

@@ -17,7 +17,10 @@ from inspector.timeline import events as e
 from inspector.timeline.text import one_line, well_formed
 from inspector.timeline.values import Dialect, Origin
 
-FORMAT, VERSION, SUFFIX = "code-mode-inspector", 1, ".inspector"
+FORMAT = "code-mode-inspector"
+VERSION = 2
+SUFFIX = ".inspector"
+ADDED_IN_VERSION_2 = (e.TurnStarted, e.TurnEnded, e.NoticeGiven, e.TurnsReverted)
 
 _BEGINNING = re.compile(rb'[{,]\s*"format"\s*:\s*"%s"' % FORMAT.encode())
 _BATCH, _BATCH_BYTES = 2000, 8 << 20
@@ -156,6 +159,7 @@ class ExportReader:
         event = event_of(line.event, line.fields)
         _require_whole(*(line.fields.get(key) for key in ("cell", "call", "key")))
         _require_whole(*getattr(event, "made", ()), *getattr(event, "candidates", None) or ())
+        _require_whole(*getattr(event, "turns", ()))
         if isinstance(event, e.CellStarted) and event.dialect not in list(Dialect):
             self._too_new(f"it has a script in the unknown dialect {one_line(event.dialect, 40)}")
         if type(event) in _JSON_FIELDS:

@@ -11,6 +11,7 @@ from inspector.timeline.text import JsonText, dump_json, one_line
 
 _PARSE_LIMIT = 1_000_000
 _LEAD_OF_SEVERAL = 60  # characters, which leaves the count in view
+_SHELL_TOOLS = ("exec_command", "write_stdin", "shell_command")
 _V8_FRAME = "\n    at "
 _PATCHED_FILE = re.compile(r"\*\*\* (?<![^\n]....)(?:Add|Update|Delete) File: (.+)")  # quicker than with ^
 
@@ -61,7 +62,7 @@ def describe_call(tool: str, arguments: JsonText, partial: bool = False) -> Desc
 
 def _subject(tool: str, arguments: object) -> str | None:
     match tool, arguments:
-        case "exec_command", {"cmd": str(command)}:
+        case ("exec_command" | "user_shell", {"cmd": str(command)}) | ("shell_command", {"command": str(command)}):
             return f"$ {command}"
         case "apply_patch", str(patch):
             return _file_list(_PATCHED_FILE.findall(patch)) or patch
@@ -114,7 +115,7 @@ def cell_headline(cell: Entry) -> str:
     if not tools:
         return cell.label
     lead, tool = cell.lead, cell.lead_tool or next(iter(tools))
-    speaks_for_itself = lead.startswith(("$ ", "poll process ")) and tool in ("exec_command", "write_stdin")
+    speaks_for_itself = lead.startswith(("$ ", "poll process ")) and tool in _SHELL_TOOLS
     headline = lead if speaks_for_itself else f"{one_line(short_name(tool))}  {lead}".rstrip()
     more = sum(tools.values()) - 1
     if more and len(headline) > _LEAD_OF_SEVERAL:

@@ -101,6 +101,10 @@ class Recording:
         return [entry for entry in self.top_level if entry.is_gap]
 
     @property
+    def problems(self) -> list[Entry]:
+        return [entry for entry in self.top_level if entry.is_problem]
+
+    @property
     def tokens(self) -> Tokens | None:
         responses = self.of(Kind.USAGE)
         sums = (sum(response.details[name] for response in responses) for name in Tokens._fields[1:])

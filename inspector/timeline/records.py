@@ -7,7 +7,7 @@ from enum import StrEnum
 from types import MappingProxyType
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from inspector.timeline.values import RECORDED_LIVE, Dialect, Evidence, Origin, Site, Verdict
+from inspector.timeline.values import RECORDED_LIVE, Dialect, Evidence, Notice, Origin, Site, Verdict
 
 T = TypeVar("T")
 
@@ -35,6 +35,9 @@ class Kind(StrEnum):
 
 GAP_KEY_PREFIX = "recording-gap/"
 """Begins the key of a problem that marks a gap in a live recording."""
+
+REVERT_KEY_PREFIX = "revert/"
+"""Begins the key of a notice that turns were taken back."""
 
 
 def entry_key(kind: Kind, key: str) -> str:
@@ -228,6 +231,11 @@ class Entry:
     def is_gap(self) -> bool:
         """It marks where events of a live run could not be written."""
         return self.kind == Kind.PROBLEM and self.key.startswith(GAP_KEY_PREFIX)
+
+    @property
+    def is_problem(self) -> bool:
+        """It is a problem, or the notice of an error."""
+        return self.kind == Kind.PROBLEM or (self.kind == Kind.NOTICE and self.name == Notice.ERROR)
 
     @property
     def order(self) -> tuple[int, int]:

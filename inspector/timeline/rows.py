@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from inspector.timeline.labels import cell_headline, short_name
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import count, one_line
+from inspector.timeline.tool_names import USER_SHELL
 from inspector.timeline.values import Approval, Evidence, Notice, Outcome, Status, TurnEnding
 
 
@@ -56,6 +57,8 @@ def row_of(entry: Entry) -> Row:
             return Row("cell", "", cell_headline(entry), *_cell_note(entry))
         case Kind.CALL if entry.candidates is not None:
             return Row("call", short_name(name), entry.label, *_unattributed_note(entry))
+        case Kind.CALL if entry.direct and entry.name == USER_SHELL:
+            return Row("user", "", entry.label, *_call_note(entry))
         case Kind.CALL if entry.direct:
             return Row("direct", short_name(name), entry.label, *_call_note(entry))
         case Kind.CALL:

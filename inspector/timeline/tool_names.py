@@ -2,6 +2,9 @@
 
 import re
 
+USER_SHELL = "user_shell"
+"""Stands for the tool of a command that the user ran, with `!` at Codex's prompt."""
+
 _NOT_IN_IDENTIFIER = re.compile(r"^[0-9]|[^A-Za-z0-9_$]")
 
 

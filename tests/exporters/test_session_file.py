@@ -150,7 +150,7 @@ DAMAGE = [
     (lambda data: data[:-1], "damaged or cut short"),
     (lambda data: data[: len(data) // 2], "damaged or cut short"),
     (lambda data: data + data, "more after its end"),
-    (edited(lambda records, _: records[0].update(version=2)), "newer Code Mode Inspector: its format is 2"),
+    (edited(lambda records, _: records[0].update(version=3)), "newer Code Mode Inspector: its format is 3"),
     (edited(lambda records, _: records[0]["session"].update(origin="x")), "line 1: Invalid enum value"),
     (edited(lambda records, _: records.pop()), "cut short"),
     (edited(lambda records, _: records.pop(-2)), "not the number"),

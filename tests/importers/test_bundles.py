@@ -67,7 +67,8 @@ def test_a_bundle_becomes_cells_calls_and_messages(bundle, database, reader):
     assert (second["output"], second["notifications"]) == ([{"text": "asking"}, {"text": "7"}], ["slow"])
     assert second["calls"][0]["tool"] == "mcp__tracker__search"
     assert (third["status"], third["error"], third["calls"][0]["outcome"]) == ("failed", "bad patch", "rejected")
-    assert [row.kind for row in reader.outline(session["id"])] == ["message", "cell", "cell", "cell", "message"]
+    kinds = [row.kind for row in reader.outline(session["id"])]
+    assert kinds == ["turn", "message", "cell", "cell", "cell", "message"]
 
 
 def test_importing_again_adds_nothing(bundle, database, reader):
@@ -238,7 +239,7 @@ def test_a_resumed_thread_is_the_same_in_either_order(tmp_path, database, reader
     (session,) = import_here(database, second, first).sessions
     assert picture(database) == wanted
     assert reader.session(session).title == "Why does the build fail?"
-    assert [row.kind for row in reader.outline(session)][-3:] == [Kind.RESTART, Kind.MESSAGE, Kind.CELL]
+    assert [row.kind for row in reader.outline(session)][-4:] == [Kind.RESTART, Kind.TURN, Kind.MESSAGE, Kind.CELL]
 
 
 def test_an_import_keeps_the_users_title(tmp_path, database, reader):

@@ -194,7 +194,7 @@ def test_unknown_records_are_kept_and_counted(rollout, load, reader):
     session = load(rollout)
     assert session["unknown_records"] == {"hologram": 1, "weather": 2, "Dream": 1}
     assert json.loads(reader.text(reader.entries(session["id"], [Kind.OTHER])[0].body))["payload"] == {"depth": 3}
-    assert len(reader.outline(session["id"])) == 1
+    assert [row.kind for row in reader.outline(session["id"])] == ["turn", "message"]
 
 
 @pytest.mark.parametrize("order", [1, -1])

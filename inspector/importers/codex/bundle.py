@@ -21,6 +21,7 @@ from inspector.timeline.values import Origin
 
 TRACE_FILE = "trace.jsonl"
 _SCHEMAS = (1, 3)
+_OBSERVED = ("session_configured", "turn_started", "turn_complete", "turn_aborted", "error", "thread_rolled_back")
 _BATCH_LINES, _BATCH_BYTES = 500, 16 << 20
 _LAST_MILLISECOND = 10**14
 # Lines of one millisecond are set this many microseconds apart, which leaves room for what a replay adds.
@@ -89,14 +90,15 @@ class BundleReader:
         if event.get("type") == "rollout_started":
             self._trace_id = well_formed(required(event, "trace_id", str))
         thread_id = optional(record, "thread_id", str) or optional(event, "thread_id", str)
-        if event.get("event_type") == "session_configured":
-            thread_id = optional(self._body(event, "event_payload"), "thread_id", str)
-        elif event.get("type") == "protocol_event_observed":
+        if event.get("type") == "protocol_event_observed":
+            thread = self._observe(event, thread_id, schema)
+        elif thread_id:
+            thread = self._thread(well_formed(thread_id), schema)
+            thread.reader.read(event)
+        else:
             return
-        if not thread_id:
+        if not thread:
             return
-        thread = self._thread(well_formed(thread_id), schema)
-        thread.reader.read(event)
         first = None if thread.has_cells else next((one for one in self._emitted if isinstance(one, CellStarted)), None)
         if first:  # a rollout can tell which cell a process began with, and so names the restart alike
             thread.has_cells = True
@@ -104,6 +106,30 @@ class BundleReader:
         thread.events += (
             Stamped(ours, self._at, position, _part(index, ours)) for index, ours in enumerate(self._emitted)
         )
+
+    def _observe(self, event: dict[str, Any], thread_id: str | None, schema: int) -> _Thread | None:
+        """Reads an event that Codex sent to its client. Returns the thread that it tells of, if that is certain."""
+        event_type = optional(event, "event_type", str)
+        if event_type not in _OBSERVED:
+            return None
+        body = self._body(event, "event_payload")
+        thread_id = optional(body, "thread_id", str) or thread_id
+        thread = self._thread(well_formed(thread_id), schema) if thread_id else self._concerned(event_type, body)
+        if thread and body:
+            thread.reader.observe(event_type, body)
+        return thread
+
+    def _concerned(self, event_type: str, body: dict[str, Any]) -> _Thread | None:
+        """Most such events name no thread, and sub-agents share the bundle."""
+        threads = list(self._threads.values())
+        if event_type == "thread_rolled_back":  # only the user does that, in the first thread
+            threads = [thread for thread in threads[:1] if thread.reader.conversation.turns.has_begun]
+        elif event_type == "error":
+            threads = [thread for thread in threads if thread.reader.conversation.turns.is_open]
+        else:
+            turn = optional(body, "turn_id", str)
+            threads = [thread for thread in threads if thread.reader.conversation.turns.knows(turn)]
+        return threads[0] if len(threads) == 1 else None
 
     def _thread(self, thread_id: str, schema: int) -> _Thread:
         if thread_id not in self._threads:

@@ -4,18 +4,33 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from inspector.importers.codex.conversation import CellState, Conversation
+from inspector.importers.codex.conversation import CellState, Conversation, is_delivery
 from inspector.importers.codex.direct_calls import OUTPUT_TYPES
-from inspector.importers.codex.shapes import content_items, identifier, nested, optional, records, required
+from inspector.importers.codex.shapes import (
+    content_items,
+    identifier,
+    nested,
+    optional,
+    records,
+    required,
+    whole_number,
+    word,
+)
 from inspector.importers.codex.site_matching import CellSites
 from inspector.importers.json_lines import json_text, parse_json
 from inspector.timeline.answers import ERROR_PREFIX
 from inspector.timeline.events import CallEnded, CallsRuledOut, CallStarted, Emit
 from inspector.timeline.text import JsonText, dump_json
 from inspector.timeline.tool_names import property_name
-from inspector.timeline.values import Item, Outcome, Site, Status
+from inspector.timeline.values import Item, Outcome, Site, Status, TurnEnding
 
 _ENDINGS = {"completed": Status.COMPLETED, "failed": Status.FAILED, "terminated": Status.TERMINATED}
+_TURN_ENDINGS = {
+    "completed": TurnEnding.COMPLETED,
+    "failed": TurnEnding.FAILED,
+    "cancelled": TurnEnding.INTERRUPTED,
+    "aborted": TurnEnding.INTERRUPTED,
+}
 
 
 class LoadBody(Protocol):
@@ -36,7 +51,8 @@ class BundleThread:
         self._handlers: dict[str, Callable[[dict[str, Any]], None]] = {
             "thread_started": self._thread_started,
             "codex_turn_started": self._turn_started,
-            "protocol_event_observed": self._configured,
+            "codex_turn_ended": self._turn_ended,
+            "compaction_installed": self._compacted,
             "inference_started": self._request_sent,
             "inference_completed": self._response_received,
             "history_item_accepted": self._history_grew,
@@ -56,15 +72,41 @@ class BundleThread:
         self.conversation.cwd = optional(metadata, "cwd", str)
         spawn = nested(metadata, "session_source", "subagent", "thread_spawn")
         self.parent_thread = optional(spawn, "parent_thread_id", str)
+        self.conversation.spawned(spawn)
 
-    def _configured(self, event: dict[str, Any]) -> None:
-        self.parent_thread = self.parent_thread or optional(self._body(event, "event_payload"), "forked_from_id", str)
+    def observe(self, event_type: str, event: dict[str, Any]) -> None:
+        """Reads one of the events that Codex sent to its client."""
+        turns = self.conversation.turns
+        match event_type:
+            case "session_configured":
+                self.parent_thread = self.parent_thread or optional(event, "forked_from_id", str)
+            case "turn_started":
+                turns.describe(context_window=whole_number(event.get("model_context_window")))
+            case "turn_complete":
+                turns.completed(event)
+            case "turn_aborted":
+                turns.aborted(event)
+            case "error":
+                turns.erred(event)
+            case "thread_rolled_back":
+                turns.rolled_back(required(event, "num_turns", int))
 
     def _turn_started(self, event: dict[str, Any]) -> None:
         self.conversation.begin_turn(required(event, "codex_turn_id", str))
 
+    def _turn_ended(self, event: dict[str, Any]) -> None:
+        ending = _TURN_ENDINGS.get(required(event, "status", str))
+        if ending:
+            self.conversation.turns.end(ending)
+
+    def _compacted(self, event: dict[str, Any]) -> None:
+        self.conversation.turns.compacted()
+
     def _request_sent(self, event: dict[str, Any]) -> None:
-        history = self._body(event, "request_payload", self._known_parts).get("input")
+        request = self._body(event, "request_payload", self._known_parts)
+        effort = word(nested(request, "reasoning").get("effort"))
+        self.conversation.turns.describe(model=word(event.get("model")), effort=effort)
+        history = request.get("input")
         items = history if isinstance(history, list) else []
         # A resumed or forked thread starts with old history. What is new follows the model's last word.
         spoke_at = max((place for place, item in enumerate(items) if _from_model(item)), default=-1)
@@ -72,7 +114,10 @@ class BundleThread:
         for place, item in enumerate(items):
             if not isinstance(item, dict):
                 continue
-            if item.get("type") != "message":
+            if item.get("type") in OUTPUT_TYPES and is_delivery(item):
+                if self._is_new(item, "output", repeats) and place > spoke_at:
+                    self.conversation.delivered(item)
+            elif item.get("type") != "message":
                 self._told(item, repeats)
             elif item.get("role") == "user" and self._is_new(item, "content", repeats):
                 self.conversation.message(item, said_now=place > spoke_at)
@@ -82,6 +127,8 @@ class BundleThread:
         for item in records(response.get("output_items")):
             if item.get("type") == "message":
                 self.conversation.message(item)
+            elif item.get("type") == "reasoning":
+                self.conversation.turns.reasoned(item)
             else:
                 self.conversation.called(item)
         self.conversation.responses.finished(nested(response, "token_usage"))
@@ -90,7 +137,7 @@ class BundleThread:
         self._told(self._body(event, "tool_output_payload"), Counter())
 
     def _told(self, item: dict[str, Any], repeats: Counter[object]) -> None:
-        if item.get("type") not in OUTPUT_TYPES:
+        if item.get("type") not in OUTPUT_TYPES or is_delivery(item):
             return
         if item.get("name") != "exec":
             self.conversation.answered(item)

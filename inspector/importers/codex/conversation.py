@@ -10,6 +10,7 @@ from typing import Any
 from inspector.importers.codex.direct_calls import CALL_TYPES, DirectCalls
 from inspector.importers.codex.responses import Responses
 from inspector.importers.codex.shapes import content_items, identifier, optional, remember, required
+from inspector.importers.codex.turns import Turns
 from inspector.importers.json_lines import items_text, parse_json
 from inspector.script.positions import error_site
 from inspector.script.pragma import PragmaError, read_pragma
@@ -17,6 +18,7 @@ from inspector.timeline.answers import Answer, Budget, status_of
 from inspector.timeline.events import Answered, CellEnded, CellStarted, Emit, MessageSent, Notified, OutputAdded
 from inspector.timeline.records import Kind
 from inspector.timeline.text import to_bytes
+from inspector.timeline.titles import title_of
 from inspector.timeline.truncation import DEFAULT_MAX_TOKENS, was_cut
 from inspector.timeline.values import Item, Status, items_size
 
@@ -65,48 +67,101 @@ class _Request:
 
 @dataclass(slots=True)
 class Conversation:
+    """Turns the items of a thread's history into events. Rollouts and bundles share it."""
+
     emit: Emit
     older_runtime: bool
     cwd: str | None = None
     time_zone: str | None = None
-    title: str | None = None
+    request: str | None = None  # the first, as a title
+    agent: str | None = None  # a sub-agent's task and nickname
     cells: dict[str, CellState] = field(default_factory=dict)
     by_runtime_id: dict[str, CellState] = field(default_factory=dict)
     _requests: dict[str, _Request] = field(default_factory=dict)
     _turn: str = ""
+    _has_task: bool = False  # a sub-agent's later messages say less than its name
     _said: Counter[str] = field(default_factory=Counter)
     responses: Responses = field(init=False)
     direct_calls: DirectCalls = field(init=False)
+    turns: Turns = field(init=False)
 
     def __post_init__(self) -> None:
-        self.responses, self.direct_calls = Responses(self.emit), DirectCalls(self.emit)
+        self.responses = Responses(self.emit)
+        self.direct_calls = DirectCalls(self.emit)
+        self.turns = Turns(self.emit)
 
-    def begin_turn(self, turn: str) -> None:
+    @property
+    def title(self) -> str | None:
+        return ": ".join(filter(None, [self.agent, self.request])) or None
+
+    def spawned(self, spawn: dict[str, Any]) -> None:
+        """The thread is a sub-agent's, whose request may be encrypted."""
+        task = (optional(spawn, "agent_path", str) or "").rpartition("/")[2]
+        nickname = optional(spawn, "agent_nickname", str)
+        if task:
+            self.agent = f"{task} ({nickname})" if nickname else task
+
+    def begin_turn(self, turn: str, context_window: int | None = None, ordinal: int | None = None) -> None:
+        self.turns.begin(turn, context_window, ordinal)
         if turn != self._turn:
             self._turn = turn
             self._said.clear()
             self.responses.begin_turn(turn)
 
+    def goal_updated(self, goal: dict[str, Any]) -> None:
+        objective = required(goal, "objective", str)
+        self.request = self.request or title_of(objective)
+        self.turns.goal_updated(objective, optional(goal, "status", str))
+
     def message(self, item: dict[str, Any], said_now: bool = True) -> None:
         role = item.get("role")
-        texts = [part.value for part in content_items(item.get("content")) if part.kind == "text"]
+        if role not in ("user", "assistant", "agent"):
+            return
+        texts = _texts(item.get("content"))
         if role == "user":
-            for context in filter(_CONTEXT.match, texts):
-                self.time_zone = zone[1] if (zone := _TIME_ZONE.search(context)) else self.time_zone
-            texts = [text for text in texts if not _CONTEXT.match(text)]
-        if said_now and role in ("user", "assistant", "agent") and (text := "\n".join(texts)).strip():
-            self.title = self.title or (text[:1000] if role != "assistant" else None)
-            # Nothing names a message in every kind of file, so its turn and text do.
-            key = hashlib.sha256(to_bytes(f"{self._turn}/{role}/{text}")).hexdigest()[:24]
-            self._said[key] += 1
-            key += f"/{self._said[key]}" if self._said[key] > 1 else ""
-            self.emit(MessageSent(key, role, text))
-            if role == "assistant":
-                self.responses.made(Kind.MESSAGE, key)
+            texts = self._without_context(texts)
+        text = "\n".join(texts)
+        if not said_now or not text.strip():
+            return
+        # Nothing names a message in every kind of file, so its turn and text do.
+        key = hashlib.sha256(to_bytes(f"{self._turn}/{role}/{text}")).hexdigest()[:24]
+        self._said[key] += 1
+        if self._said[key] > 1:
+            key += f"/{self._said[key]}"
+        self.emit(MessageSent(key, role, text))
+        if role == "assistant":
+            self.responses.made(Kind.MESSAGE, key)
+            self.turns.responded()
+            return
+        if role == "user":
+            self.turns.prompted()
+        if not self.request and not (self.agent and self._has_task):
+            self.request = title_of(text)
+        self._has_task = True
+
+    def delivered(self, item: dict[str, Any]) -> None:
+        """An output that answers no call: Codex hands the model its goal, or another program's text, that way."""
+        text = "\n".join(_texts(item.get("output")))
+        if item.get("name") == "goal_objective":
+            self.request = self.request or title_of(text)
+            self.turns.goal_recalled(text)
+        else:
+            self.message({"role": "agent", "content": text})
+
+    def _without_context(self, texts: list[str]) -> list[str]:
+        own = []
+        for text in texts:
+            if not _CONTEXT.match(text):
+                own.append(text)
+            elif zone := _TIME_ZONE.search(text):
+                self.time_zone = zone[1]
+        return own
 
     def called(self, item: dict[str, Any]) -> CellState | None:
         """Note a call that the model made. Returns the cell, if it is a new one."""
-        kind, name = item.get("type"), item.get("name")
+        kind = item.get("type")
+        name = item.get("name")
+        self.turns.responded()
         if kind == "custom_tool_call" and name == "exec":
             cell = self._exec(identifier(item, "call_id"), required(item, "input", str))
             self.responses.made(Kind.CELL, cell.key, announced=False)
@@ -221,6 +276,15 @@ class Conversation:
                 )
             )
             self.responses.announced(cell.key)
+
+
+def is_delivery(item: dict[str, Any]) -> bool:
+    """Whether an output item answers no call."""
+    return item.get("call_id") is None and item.get("name") not in (None, "exec")
+
+
+def _texts(content: object) -> list[str]:
+    return [part.value for part in content_items(content) if part.kind == "text"]
 
 
 def _read_answer(items: list[Item]) -> Answer:

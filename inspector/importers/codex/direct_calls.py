@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from inspector.importers.codex.nested_records import generated_image
 from inspector.importers.codex.shapes import content_items, identifier, optional, remember
 from inspector.importers.json_lines import json_text, parse_json
 from inspector.timeline.events import CallEnded, CallStarted, Emit
@@ -10,7 +11,8 @@ from inspector.timeline.text import JsonText, dump_json, well_formed
 from inspector.timeline.tool_names import property_name
 from inspector.timeline.values import Outcome
 
-CALL_TYPES = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call")
+_PROVIDER_CALLS = ("web_search_call", "image_generation_call")  # the provider performs them, and no output follows
+CALL_TYPES = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call", *_PROVIDER_CALLS)
 OUTPUT_TYPES = ("function_call_output", "custom_tool_call_output", "tool_search_output")
 _SHELL_HEADER = re.compile(
     r"(?:Chunk ID: (?P<chunk_id>\w+)\n)?Wall time: (?P<wall_time_seconds>\d{1,9}(?:\.\d+)?) seconds\n"
@@ -33,7 +35,7 @@ class DirectCalls:
     def started(self, item: dict[str, Any]) -> str:
         """Returns the call's key."""
         arguments = _arguments(item)
-        if item["type"] == "web_search_call":  # the provider performs it, and keeps its result
+        if item["type"] in _PROVIDER_CALLS:
             key = well_formed(optional(item, "id", str) or f"search/{(arguments or '')[:200]}")
         else:
             key = identifier(item, "call_id")
@@ -43,6 +45,8 @@ class DirectCalls:
         self._emit(CallStarted(None, key, None, tool, arguments, direct=True))
         if item["type"] == "web_search_call" and item.get("status") == "completed":
             self._emit(CallEnded(key, Outcome.RESOLVED, partial=True))
+        elif item["type"] == "image_generation_call" and (image := generated_image(item)):
+            self._emit(CallEnded(key, Outcome.RESOLVED, json_text(image)))
         return key
 
     def ended(self, call_id: str, item: dict[str, Any]) -> None:
@@ -63,7 +67,7 @@ class DirectCalls:
 
 
 def _arguments(item: dict[str, Any]) -> JsonText | None:
-    given = next((item[name] for name in ("input", "arguments", "action") if name in item), None)
+    given = next((item[name] for name in ("input", "arguments", "action", "revised_prompt") if name in item), None)
     if isinstance(given, str) and "arguments" in item:
         try:
             return json_text(parse_json(given))

@@ -1,4 +1,4 @@
-"""A legacy fork begins with a copy of its parent's lines, and nothing marks where the copy ends."""
+"""Finds the end of the copy of its parent's lines that a fork or a sub-agent may begin with."""
 
 import re
 from typing import Any
@@ -9,13 +9,23 @@ _PAUSE = 5000  # the copy is written in one go
 
 
 class Inheritance:
-    def __init__(self, thread_id: str, forked_at: int, written_at: int) -> None:
-        self._thread_id, self._forked_at, self._last_at = thread_id, forked_at, written_at
-        self._in_a_turn = self._copying = False
+    """Tells the parent's lines from the thread's own."""
 
-    def covers(self, kind: str, payload: dict[str, Any], at: int) -> bool:
+    def __init__(self, thread_id: str, forked_at: int, written_at: int, own_from: int | None = None) -> None:
+        """`own_from` is the ordinal of the thread's first own line, if the file gives it."""
+        self._thread_id = thread_id
+        self._forked_at = forked_at
+        self._last_at = written_at
+        self._own_from = own_from
+        self._in_a_turn = False
+        self._copying = False
+
+    def covers(self, kind: str, payload: dict[str, Any], at: int, ordinal: int | None = None) -> bool:
         """Whether a line is the parent's. The fork's own begin with the first turn that is younger than it."""
-        pause, self._last_at = at - self._last_at, at
+        if self._own_from is not None and ordinal is not None:
+            return ordinal < self._own_from
+        pause = at - self._last_at
+        self._last_at = at
         if kind == "session_meta":
             self._copying = True
         elif kind in ("event_msg/task_started", "event_msg/turn_started"):

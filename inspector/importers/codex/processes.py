@@ -61,8 +61,9 @@ class Processes:
         return restarted_at
 
     def _restart(self, since: list[_Start]) -> int:
-        at = since[0].turn_at or since[0].at - 1
-        self._emit(RuntimeStarted(since[0].cell.key), at)
+        first = since[0]
+        at = first.turn_at + 1 if first.turn_at else first.at - 1  # inside its turn, and before its cell
+        self._emit(RuntimeStarted(first.cell.key), at)
         self._starts.clear()
         self._numbers.clear()
         self._count = self._highest = 0

@@ -9,7 +9,7 @@ from inspector.timeline.events import Emit, TokensUsed
 from inspector.timeline.records import Kind, entry_key
 from inspector.timeline.text import to_bytes
 
-_COUNTS = ("input_tokens", "cached_input_tokens", "output_tokens")
+COUNTS = ("input_tokens", "cached_input_tokens", "output_tokens")
 
 
 class Responses:
@@ -44,7 +44,7 @@ class Responses:
 
     def finished(self, usage: dict[str, Any]) -> None:
         made, self._made = self._made, {}
-        read, cached, written = counts = [optional(usage, name, int) or 0 for name in _COUNTS]
+        read, cached, written = counts = [optional(usage, name, int) or 0 for name in COUNTS]
         if min(counts) < 0 or max(counts) >= 2**53:
             raise ValueError("its token count is out of range")
         if not read and not written:

@@ -7,7 +7,16 @@ from pathlib import Path
 
 from inspector.errors import InspectorError
 from inspector.importers.batch import Batch, Warn
-from inspector.importers.codex.rollout_head import Identity, identify, is_unneeded, looks_whole, microseconds
+from inspector.importers.codex.rollout_head import (
+    Identity,
+    abridged,
+    identify,
+    is_continuation,
+    is_rest_unneeded,
+    is_unneeded,
+    looks_whole,
+    microseconds,
+)
 from inspector.importers.codex.rollout_thread import RolloutThread
 from inspector.importers.json_lines import decoded, parse_record
 from inspector.importers.lines import Lines
@@ -18,6 +27,7 @@ from inspector.timeline.values import Origin
 
 _BATCH_EVENTS, _BATCH_BYTES = 5000, 4 << 20
 _PEEK_BYTES = 1 << 20
+_ABRIDGED_FROM = 1 << 14
 _OPENING = b'{"timestamp"'
 # Lines of one millisecond are set this many microseconds apart, which leaves room for what a replay adds.
 _STEP = 10
@@ -41,7 +51,7 @@ class RolloutReader:
         for _ in reading.steps():
             if len(reading.events) >= _BATCH_EVENTS or reading.bytes_held >= _BATCH_BYTES:
                 yield reading.take()
-        if reading.events or reading.session() != reading.last_told:
+        if reading.has_news():
             yield reading.take()
 
 
@@ -75,11 +85,12 @@ def _is_just_begun(path: Path) -> bool:
 class _Reading:
     def __init__(self, path: Path, identity: Identity, warn: Warn) -> None:
         self.identity = identity
-        self.lines = Lines(path, warn, is_unneeded)
-        self.thread = RolloutThread(identity.thread_id, self._emit)
+        self.lines = Lines(path, warn, is_rest_unneeded)
+        self.thread = RolloutThread(identity.thread_id, self._emit, is_continuation(path))
         self.events: list[Stamped] = []
         self.bytes_held = 0
         self.last_told: SessionInfo | None = None
+        self._name_told: str | None = None
         # A file that names no thread must still find its session again.
         self._session_id = new_session_id() if identity.thread_id else identity.fingerprint
         self._position = self._part = self._at = self._first_at = 0
@@ -93,7 +104,7 @@ class _Reading:
                 continue
             self.bytes_held += len(line)
             try:
-                record = parse_record(line)
+                record = parse_record(abridged(line) if len(line) > _ABRIDGED_FROM else line)
             except ValueError as error:
                 if lines.ended:
                     self._position += 1
@@ -126,11 +137,15 @@ class _Reading:
             cwd=thread.cwd and well_formed(thread.cwd),
         )
 
+    def has_news(self) -> bool:
+        return bool(self.events) or self.session() != self.last_told or self.thread.name != self._name_told
+
     def take(self) -> Batch:
         events, self.events, self.bytes_held = self.events, [], 0
         self.last_told = self.session()
+        self._name_told = self.thread.name
         source = Source(f"rollout/{self.identity.fingerprint}", Rank.ROLLOUT)
-        return Batch(self.last_told, source, events, self.lines.bytes_read)
+        return Batch(self.last_told, source, events, self.lines.bytes_read, self.thread.name)
 
     def _emit(self, event: Event, at: int | None = None) -> None:
         self.events.append(Stamped(event, self._at if at is None else at, self._position, self._part))

@@ -17,15 +17,22 @@ _HEAD = re.compile(
     rb'\{"timestamp": ?"[^"]*", ?(?:"ordinal": ?\d+, ?)?"type": ?"(\w+)", ?"payload": ?\{(?:"type": ?"(\w+)")?'
 )
 _ID_IN_NAME = re.compile(r"rollout-.*?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
+_SECOND_ID_IN_NAME = re.compile(r"-[0-9a-f]{12}_[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\.jsonl")
+_REASONING = (b"response_item", b"reasoning")
+_NO_SUMMARY = re.compile(rb', ?(?:"id": ?"[^"]*", ?)?"summary": ?\[\]')
+_COMPACTED = (b"compacted", None)
+_SUMMARY = re.compile(rb'"message": ?"[^"\\]*+(?:\\.[^"\\]*+)*+"')
+_LONGEST_SUMMARY = 1 << 19
 _LINES_TO_JUDGE = 20
 _TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted", "token_usage_record")
 _UNNEEDED = {
-    "": "compacted world_state inter_agent_communication_metadata",
-    "response_item": "reasoning additional_tools ghost_snapshot compaction compaction_summary context_compaction",
-    # These repeat a response item, or tell of settings and progress.
+    "": "world_state inter_agent_communication_metadata",
+    "response_item": "additional_tools ghost_snapshot compaction compaction_summary context_compaction",
+    # These repeat another record, or tell of settings and progress.
     "event_msg": """agent_message agent_reasoning agent_reasoning_raw_content user_message context_compacted
-        task_complete turn_complete turn_aborted thread_settings_applied thread_name_updated sub_agent_activity
-        entered_review_mode exited_review_mode item_started""",
+        thread_settings_applied sub_agent_activity entered_review_mode exited_review_mode item_started
+        dynamic_tool_call_request image_generation_begin collab_agent_spawn_begin collab_agent_interaction_begin
+        collab_waiting_begin collab_close_begin collab_resume_begin""",
 }
 UNNEEDED = frozenset(f"{outer}/{name}".lstrip("/") for outer, names in _UNNEEDED.items() for name in names.split())
 _UNNEEDED_HEADS = frozenset(
@@ -40,7 +47,32 @@ class Identity(NamedTuple):
 
 def is_unneeded(line: bytes) -> bool:
     head = _HEAD.match(line)
-    return head is not None and head.groups() in _UNNEEDED_HEADS
+    if head is None:
+        return False
+    kind = head.groups()
+    if kind == _REASONING:
+        return _NO_SUMMARY.match(line, head.end()) is not None
+    return kind in _UNNEEDED_HEADS
+
+
+def is_rest_unneeded(head: bytes) -> bool:
+    """Whether the first megabyte of a longer line holds all that is needed."""
+    found = _HEAD.match(head)
+    return found is not None and (found.groups() == _COMPACTED or is_unneeded(head))
+
+
+def abridged(line: bytes) -> bytes:
+    """A compaction's line repeats much of the history, which need not be parsed."""
+    head = _HEAD.match(line)
+    if head is None or head.groups() != _COMPACTED or not line.endswith(b"\n") or not looks_whole(line):
+        return line
+    needed = _SUMMARY.match(line, head.end(), _LONGEST_SUMMARY) or head
+    return line[: needed.end()] + b"}}"
+
+
+def is_continuation(path: Path) -> bool:
+    """Reverting a thread gives it a further file, with a second id in its name."""
+    return _SECOND_ID_IN_NAME.search(path.name) is not None
 
 
 def looks_whole(line: bytes) -> bool:
@@ -66,7 +98,7 @@ def microseconds(timestamp: object) -> int | None:
 
 def identify(path: Path) -> Identity | None:
     """Nothing if the file is no rollout, or holds no whole record yet."""
-    with closing(Lines(path, lambda warning: None, is_unneeded).read()) as lines:
+    with closing(Lines(path, lambda warning: None, is_rest_unneeded).read()) as lines:
         for line in islice(lines, _LINES_TO_JUDGE):
             record = _record(line)
             if record.get("type") in _TYPES and isinstance(record.get("payload"), dict):

@@ -3,46 +3,66 @@
 from collections.abc import Callable
 from typing import Any
 
-from inspector.importers.codex.conversation import Conversation
+from inspector.importers.codex.conversation import Conversation, is_delivery
 from inspector.importers.codex.direct_calls import CALL_TYPES, OUTPUT_TYPES
 from inspector.importers.codex.forks import Inheritance
 from inspector.importers.codex.nested_calls import EmitAt, NestedCalls
 from inspector.importers.codex.nested_records import ITEMS, LEGACY, UNNEEDED_ITEMS, Record
 from inspector.importers.codex.processes import Processes
 from inspector.importers.codex.rollout_head import UNNEEDED, kind_of, microseconds
-from inspector.importers.codex.shapes import nested, optional, time_zone_name
-from inspector.timeline.events import ProblemNoted, UnknownRecord
+from inspector.importers.codex.shapes import nested, optional, required, time_zone_name, whole_number, word
+from inspector.importers.codex.usage_records import UsageRecords
+from inspector.importers.json_lines import json_text
+from inspector.timeline.events import CallEnded, CallStarted, ProblemNoted, TurnsReverted, UnknownRecord
 from inspector.timeline.text import one_line
+from inspector.timeline.tool_names import USER_SHELL
 from inspector.timeline.values import Status
 
 _Payload = dict[str, Any]
 
 
 class RolloutThread:
-    def __init__(self, thread_id: str | None, emit: EmitAt) -> None:
+    """Reads the records of one rollout, in order."""
+
+    def __init__(self, thread_id: str | None, emit: EmitAt, is_continuation: bool = False) -> None:
+        """`is_continuation` says that the file's name is that of a thread's further file."""
         self.conversation = Conversation(emit, older_runtime=False)
         self.started_at: int | None = None
         self.parent_thread: str | None = None
         self.cwd: str | None = None
-        self._thread_id, self._emit = thread_id, emit
+        self.name: str | None = None  # as the user gave it in Codex
+        self._thread_id = thread_id
+        self._emit = emit
+        self._is_continuation = is_continuation
+        self._turns = self.conversation.turns
         self._calls = NestedCalls(emit)
         self._processes = Processes(emit, self.conversation)
+        self._usage = UsageRecords(self.conversation.responses)
         self._inheritance: Inheritance | None = None
         self._described = False
         self._at = 0
-        self._total_usage: _Payload | None = None
-        self._recorded_usage: _Payload | None = None
+        self._ordinal: int | None = None
         self._handlers: dict[str, Callable[[_Payload], None]] = {
             "session_meta": self._session_described,
             "turn_context": self._turn_described,
-            "token_usage_record": self._usage_recorded,
+            "compacted": self._compacted,
+            "token_usage_record": self._usage.recorded,
             "event_msg/task_started": self._turn_started,
             "event_msg/turn_started": self._turn_started,
-            "event_msg/token_count": self._tokens_counted,
+            "event_msg/task_complete": self._turns.completed,
+            "event_msg/turn_complete": self._turns.completed,
+            "event_msg/turn_aborted": self._turns.aborted,
+            "event_msg/error": self._turns.erred,
+            "event_msg/thread_rolled_back": self._rolled_back,
+            "event_msg/thread_goal_updated": self._goal_updated,
+            "event_msg/thread_name_updated": self._renamed,
+            "event_msg/guardian_assessment": self._action_reviewed,
+            "event_msg/token_count": self._usage.counted,
             "event_msg/item_completed": self._item_completed,
-            "event_msg/error": self._error,
             "response_item/message": self.conversation.message,
             "response_item/agent_message": self._agent_wrote,
+            "response_item/reasoning": self._turns.reasoned,
+            "response_item/configuration_update": self._reconfigured,
             **{f"event_msg/{name}": self._call_recorded for name in LEGACY},
             **{f"response_item/{name}": self._called for name in CALL_TYPES},
             **{f"response_item/{name}": self._told for name in OUTPUT_TYPES},
@@ -51,15 +71,20 @@ class RolloutThread:
     def read(self, record: dict[str, Any], at: int) -> bool:
         """Returns whether the record is of a type that we know."""
         self._at = at
-        kind, payload = _full_kind(record), nested(record, "payload")
-        if self._inheritance and self._inheritance.covers(kind, payload, at):
-            if kind == "event_msg/token_count":
-                self._total_usage = nested(payload, "info", "total_token_usage") or self._total_usage
-            return True
-        self._inheritance = None
-        if handler := self._handlers.get(kind):
+        self._ordinal = record.get("ordinal")
+        kind = _full_kind(record)
+        payload = nested(record, "payload")
+        if self._inheritance:
+            if self._inheritance.covers(kind, payload, at, whole_number(self._ordinal)):
+                if kind == "event_msg/token_count":
+                    self._usage.note_total(payload)
+                return True
+            self._inheritance = None
+        handler = self._handlers.get(kind)
+        if handler:
             handler(payload)
-        return handler is not None or kind in UNNEEDED
+            return True
+        return kind in UNNEEDED
 
     def knows(self, record: dict[str, Any]) -> bool:
         return isinstance(record.get("type"), str) and _full_kind(record) in self._handlers
@@ -69,33 +94,81 @@ class RolloutThread:
         self._emit(UnknownRecord(str(self._at), one_line(name, 80), line.rstrip("\r\n")))
 
     def _session_described(self, meta: _Payload) -> None:
-        if self._described or meta.get("id") != self._thread_id:
+        if meta.get("id") != self._thread_id:
+            self._copy_began(meta)
             return
-        self._described = True
+        if not self._described:
+            self._described = True
+            self._thread_described(meta)
+        self._turns.set_checkout(nested(meta, "git"))
+
+    def _thread_described(self, meta: _Payload) -> None:
         self.started_at = microseconds(meta.get("timestamp"))
         self.cwd = self.conversation.cwd = optional(meta, "cwd", str)
         forked_from = optional(meta, "forked_from_id", str)
-        spawned_by = optional(nested(meta, "source", "subagent", "thread_spawn"), "parent_thread_id", str)
+        spawn = nested(meta, "source", "subagent", "thread_spawn")
+        spawned_by = optional(spawn, "parent_thread_id", str)
         self.parent_thread = optional(meta, "parent_thread_id", str) or spawned_by or forked_from
+        self.conversation.spawned(spawn)
         self.conversation.older_runtime = "history_mode" not in meta
         self._processes.one_turn_each = meta.get("source") == "exec"
-        if forked_from and not meta.get("history_base") and not self._processes.turns:
-            self._inheritance = Inheritance(self._thread_id or "", self.started_at or self._at, self._at)
+        base = nested(meta, "history_base")
+        own_from = whole_number(meta.get("subagent_history_start_ordinal"))
+        if own_from or (forked_from and not base):
+            self._inherit(own_from)
+        if self._is_continuation or (base and base.get("thread_id") == self._thread_id):
+            kept = whole_number(base.get("end_ordinal_exclusive")) or 0
+            self._emit(TurnsReverted(str(self._at), from_ordinal=kept))
+
+    def _copy_began(self, parent: _Payload) -> None:
+        """Another thread's first line, before any turn of this one, begins a copy of that thread."""
+        if self._described:
+            self._inherit()
+        if self._inheritance:
+            self.parent_thread = self.parent_thread or optional(parent, "id", str)
+            self._inheritance.covers("session_meta", parent, self._at)
+
+    def _inherit(self, own_from: int | None = None) -> None:
+        if not self._processes.turns:
+            self._inheritance = Inheritance(self._thread_id or "", self.started_at or self._at, self._at, own_from)
 
     def _turn_described(self, context: _Payload) -> None:
         self.conversation.cwd = optional(context, "cwd", str) or self.conversation.cwd
         self.conversation.time_zone = time_zone_name(context.get("timezone")) or self.conversation.time_zone
         self.cwd = self.cwd or self.conversation.cwd
+        settings = nested(context, "collaboration_mode", "settings")
+        effort = word(context.get("effort")) or word(settings.get("reasoning_effort"))
+        self._turns.describe(model=word(context.get("model")), effort=effort)
+
+    def _reconfigured(self, item: _Payload) -> None:
+        self._turns.describe(effort=word(nested(item, "reasoning").get("effort")))
 
     def _turn_started(self, event: _Payload) -> None:
-        self.conversation.begin_turn(optional(event, "turn_id", str) or str(self._at))
+        key = optional(event, "turn_id", str) or str(self._at)
+        context_window = whole_number(event.get("model_context_window"))
+        self.conversation.begin_turn(key, context_window, whole_number(self._ordinal))
         self._processes.turn_started(self._at)
+
+    def _compacted(self, record: _Payload) -> None:
+        self._turns.compacted(optional(record, "message", str))
+
+    def _rolled_back(self, event: _Payload) -> None:
+        self._turns.rolled_back(required(event, "num_turns", int))
+
+    def _goal_updated(self, event: _Payload) -> None:
+        self.conversation.goal_updated(nested(event, "goal"))
+
+    def _renamed(self, event: _Payload) -> None:
+        self.name = optional(event, "thread_name", str) or self.name
+
+    def _action_reviewed(self, event: _Payload) -> None:
+        if event.get("status") == "denied":
+            reason = optional(event, "rationale", str) or "It gave no reason."
+            text = f"Codex's automatic review denied an action. {reason}"
+            self._emit(ProblemNoted(f"review/{self._at}", None, text))
 
     def _agent_wrote(self, item: _Payload) -> None:
         self.conversation.message(item | {"role": "agent"})
-
-    def _error(self, event: _Payload) -> None:
-        self._emit(ProblemNoted(f"error/{self._at}", None, optional(event, "message", str) or "Codex met an error."))
 
     def _called(self, item: _Payload) -> None:
         if cell := self.conversation.called(item):
@@ -108,6 +181,9 @@ class RolloutThread:
     def _told(self, item: _Payload) -> None:
         if item.get("name") == "exec":
             self.conversation.notified(item)
+            return
+        if is_delivery(item):
+            self.conversation.delivered(item)
             return
         if not (told := self.conversation.answered(item)):
             return
@@ -124,20 +200,6 @@ class RolloutThread:
         if cell.ended:
             self._calls.close(cell.key, answer, self._at)
 
-    def _usage_recorded(self, record: _Payload) -> None:
-        self._recorded_usage = nested(record, "usage")
-        self.conversation.responses.finished(self._recorded_usage)
-
-    def _tokens_counted(self, event: _Payload) -> None:
-        total, last = nested(event, "info", "total_token_usage"), nested(event, "info", "last_token_usage")
-        earlier, self._total_usage = self._total_usage, total or self._total_usage
-        # The count is written again whenever the rate limits change, and a fork opens with its parent's.
-        if not last or (total and total == earlier):
-            return
-        recorded, self._recorded_usage = self._recorded_usage, None
-        if recorded is None and (earlier or self.conversation.responses.under_way):
-            self.conversation.responses.finished(last)
-
     def _call_recorded(self, event: _Payload) -> None:
         self._attribute(LEGACY[event["type"]](event, self._at))
 
@@ -147,9 +209,20 @@ class RolloutThread:
             self._attribute(read(item, self._at).timed_by(event))
 
     def _attribute(self, record: Record) -> None:
-        # The conversation itself tells of the model's own calls, and of the searches that the provider made for it.
-        if not self.conversation.direct_calls.knows(record.id) and not record.id.startswith("ws_"):
+        if record.tool == USER_SHELL:
+            self._user_ran(record)
+            return
+        # The conversation itself tells of the model's own calls, and of those that the provider made for it.
+        if not self.conversation.direct_calls.knows(record.id) and not record.id.startswith(("ws_", "ig_")):
             self._calls.attribute(record)
+
+    def _user_ran(self, record: Record) -> None:
+        """A command that the user typed after `!` belongs to no cell."""
+        arguments = None if record.arguments is None else json_text(record.arguments)
+        untimed = record.started_at is None
+        started = CallStarted(None, record.id, None, record.tool, arguments, direct=True, untimed=untimed)
+        self._emit(started, record.started_at or record.ended_at)
+        self._emit(CallEnded(record.id, record.outcome, record.result_text, partial=record.partial), record.ended_at)
 
 
 def _item_kind(item: _Payload) -> str:

@@ -66,3 +66,13 @@ def content_items(content: object) -> list[Item]:
                 items.append(Item(kind, value))
                 break
     return items
+
+
+def word(value: object) -> str | None:
+    """A setting's name. Any other value is unknown, and no reason to skip its record."""
+    return value if isinstance(value, str) else None
+
+
+def whole_number(value: object) -> int | None:
+    """As `word`, for a count that fits the database."""
+    return value if type(value) is int and 0 <= value < 2**53 else None
