@@ -29,7 +29,7 @@ async def found(bench, tmp_path):
     reader = bench.reader
 
     def run(text):
-        outline = reader.outline(session)
+        outline = [row for row in reader.outline(session) if row.kind != "turn"]
         matches = filter_timeline(reader, session, outline, parse_filter(text), lambda: False)
         names = dict(zip((row.id for row in outline), ["prompt", "make", "search"], strict=True))
         return {names[top]: [row_of(child).tag for child in reader.entries_by_id(ids)] for top, ids in matches.items()}
