@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from inspector.api.running import Ask
     from inspector.database.connection import Database
     from inspector.database.reader import Reader
+    from inspector.timeline.records import Session
     from inspector.workbench.control import Control
     from inspector.workbench.control.command import Command
 
@@ -123,7 +124,7 @@ class Inspector:
         """A session with all its cells and calls."""
         from inspector.api import shapes
 
-        found = self.reader.find_session(session)
+        found = self.find(session)
         return shapes.whole_session(found, self.reader.recording(found.id))
 
     def search(self, text: str, limit: int = 50) -> list[types.SearchHit]:
@@ -199,13 +200,22 @@ class Inspector:
         pruned = self.send(Prune(older_than_days, dry_run))
         return {"session_count": pruned.sessions, "dry_run": dry_run}
 
-    # The next three give internal records, for the commands' text output.
+    # The next four give internal records, for the commands' text output.
 
     @cached_property
     def reader(self) -> Reader:
         from inspector.database.reader import Reader
 
         return Reader(self._database)
+
+    def find(self, name: str) -> Session:
+        """Finds a session. If an earlier version imported it, its files are read again first."""
+        from inspector.workbench.refreshing import refresh_session
+
+        session = self.reader.find_session(name)
+        if refresh_session(self._database, session.id):
+            return self.reader.find_session(session.thread_id or session.id)
+        return session
 
     def review(self, session: str) -> Review:
         session_id = self._id(session)
@@ -233,7 +243,7 @@ class Inspector:
         return self._open_database
 
     def _id(self, session: str) -> str:
-        return self.reader.find_session(session).id
+        return self.find(session).id
 
     def _with_workbench(self, work: Callable[[Control], Awaitable[T]]) -> T:
         from inspector.api.running import with_workbench

@@ -23,4 +23,4 @@ def command(name: str, as_json: bool) -> None:
         if as_json:
             print_json(inspector.show(name))
         else:
-            print_timeline(inspector.reader, name)
+            print_timeline(inspector.reader, inspector.find(name).id)

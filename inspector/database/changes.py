@@ -25,8 +25,9 @@ from inspector.timeline.values import Origin
 TITLED_BY_USER = -1
 """The `titled_at` of a renamed session. The earliest title wins, and this is earlier than any."""
 
+LONGEST_TITLE = 120
+
 _SMALLEST_BLOCK_BYTES = 8192
-_LONGEST_TITLE = 120
 _ORDINARY_ID = re.compile(r"[0-9a-f]{12}")
 
 
@@ -102,7 +103,7 @@ def _set_aside(connection: Connection, copy: Row[Any], thread: str) -> None:
 
 
 def _columns_of(info: SessionInfo) -> dict[str, Any]:
-    title = info.title and one_line(info.title, _LONGEST_TITLE)
+    title = info.title and one_line(info.title, LONGEST_TITLE)
     return dataclasses.asdict(info) | {"title": title, "titled_at": info.started_at}
 
 
@@ -178,10 +179,10 @@ def claim_session(connection: Connection, session_id: str, owners: Owners) -> No
     _update(connection, session_id, owner=owners.me)
 
 
-def rename_session(connection: Connection, session_id: str, title: str) -> None:
+def rename_session(connection: Connection, session_id: str, title: str, titled_at: int = TITLED_BY_USER) -> None:
     if not title.strip():
         raise InspectorError("A session's title cannot be empty.")
-    _describe(connection, session_id, title=one_line(title), titled_at=TITLED_BY_USER)
+    _describe(connection, session_id, title=one_line(title), titled_at=titled_at)
 
 
 def _describe(connection: Connection, session_id: str, **values: object) -> None:

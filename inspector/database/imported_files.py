@@ -52,6 +52,16 @@ def known_files(connection: Connection) -> dict[Path, KnownFile]:
     return known
 
 
+def outdated_files(connection: Connection, reader: int, session: str | None = None) -> list[Path]:
+    """The files, newest first, that gave a session and have not been read to their end by this reader version."""
+    threads = select(THREAD).where(sessions.c.awaits_import.is_(False), sessions.c.copy.is_(None))
+    if session:
+        threads = threads.where(sessions.c.id == session)
+    query = select(files.c.path).where(files.c.reader < reader, files.c.thread.in_(threads))
+    paths = connection.scalars(query.order_by(files.c.changed_ns.desc()))
+    return [Path(os.fsdecode(path)) for path in dict.fromkeys(paths)]
+
+
 def note_file(connection: Connection, path: Path, state: FileState, threads: Iterable[str]) -> None:
     name = os.fsencode(path)
     connection.exec_driver_sql("DELETE FROM files WHERE path = ?", (name,))

@@ -5,7 +5,16 @@ from importlib.resources import files
 
 from sqlalchemy import Connection
 
-from inspector.database.format import APPLICATION_ID
+from inspector.database.format import APPLICATION_ID, DatabaseError, unpack
+from inspector.timeline.text import one_line
+from inspector.timeline.titles import title_of
+
+_LONGEST_TITLE = 120
+_FIRST_REQUESTS = """SELECT sessions.id, title, codec, data FROM sessions JOIN payloads ON payloads.id = (
+        SELECT json_extract(fields, '$.body[0]') FROM entries
+        WHERE session = sessions.number AND kind = 'message' AND json_extract(fields, '$.name') != 'assistant'
+        ORDER BY at, id LIMIT 1)
+    WHERE titled_at >= 0 AND origin LIKE 'codex-%'"""
 
 
 def _version_1(connection: Connection) -> None:
@@ -15,6 +24,19 @@ def _version_1(connection: Connection) -> None:
 
 def _version_2(connection: Connection) -> None:
     _run_script(connection, "version_2.sql")
+    _retitle_imported_sessions(connection)
+
+
+def _retitle_imported_sessions(connection: Connection) -> None:
+    """Format 1 took a first request as it stood. This needs no file, so it also serves a session whose file is gone."""
+    for session, title, codec, data in connection.exec_driver_sql(_FIRST_REQUESTS).all():
+        try:
+            request = unpack(codec, data)
+        except DatabaseError:
+            continue  # damage is reported when the text is shown
+        if title == one_line(request[:1000], _LONGEST_TITLE):
+            plain = one_line(title_of(request) or title, _LONGEST_TITLE)
+            connection.exec_driver_sql("UPDATE sessions SET title = ? WHERE id = ?", (plain, session))
 
 
 def _run_script(connection: Connection, name: str) -> None:

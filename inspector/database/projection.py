@@ -7,7 +7,7 @@ A cell's totals are adjusted by each change to its children, so a batch costs th
 
 import dataclasses
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
@@ -84,7 +84,11 @@ _SAVE = f"INSERT OR REPLACE INTO entries ({', '.join(map(json.dumps, _COLUMNS))}
 class Projection:
     """Applies one batch of facts to a session's entries: `load`, then `apply` each, then `save`."""
 
-    def __init__(self, connection: Connection, session: int, cell_count: int) -> None:
+    def __init__(
+        self, connection: Connection, session: int, cell_count: int, ids: Mapping[str, int] | None = None
+    ) -> None:
+        """`ids` has, by key, those that entries had before they were deleted to be built anew."""
+        self._former_ids = ids or {}
         self._connection = connection
         self._session = session
         self._rows: dict[str, _Row] = {}
@@ -293,8 +297,11 @@ class Projection:
         return cell
 
     def _new_row(self, kind: Kind, key: str, at: int, rank: int) -> _Row:
-        self._last_id += 1
-        row = _Row(self._last_id, self._session, key, str(kind), None, 1, at, rank, None, 0, {})
+        entry_id = self._former_ids.get(key)
+        if entry_id is None or entry_id in self._removed:
+            self._last_id += 1
+            entry_id = self._last_id
+        row = _Row(entry_id, self._session, key, str(kind), None, 1, at, rank, None, 0, {})
         self._rows[key] = self._by_id[row.id] = row
         if kind == _CELL:
             self.cell_count += 1

@@ -8,8 +8,8 @@ from inspector.timeline.records import SessionInfo
 
 Warn: TypeAlias = Callable[[str], None]
 
-READER_VERSION = 1
-"""Raise it when the importers get more out of the same files. The next import then reads them all again."""
+READER_VERSION = 2
+"""Raise it when the importers get more out of the same files. They are then all read again."""
 
 
 class Batch(NamedTuple):

@@ -19,6 +19,7 @@ from inspector.ui.offers import Offers
 from inspector.ui.selection import Selection
 from inspector.ui.theme import Theme
 from inspector.workbench.control import Control
+from inspector.workbench.control.files import RefreshSession
 from inspector.workbench.control.replays import Rebuild
 
 _BUSY_POLL_MS, _IDLE_POLL_MS = 100, 500
@@ -137,6 +138,9 @@ class Desk(QObject):
         if self._rebuilding:
             self._rebuilding[1].cancel()
         self._rebuilding = None
+        session = self.selection.session
+        if session and session.thread_id:
+            self.start(self.control.send(RefreshSession(session.id)))
         self._rebuild_if_quick()
 
     def _rebuild_if_quick(self) -> None:

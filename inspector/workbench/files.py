@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
+from pathlib import Path
 
 from inspector.config.locations import codex_home
 from inspector.config.log import log_unexpected
@@ -11,12 +13,21 @@ from inspector.database.imported_files import known_files
 from inspector.errors import InspectorError
 from inspector.importers.discovery import codex_sources
 from inspector.tasks import TaskSet
+from inspector.workbench import background
 from inspector.workbench.background import BackgroundError
 from inspector.workbench.control.command import merge_handlers
-from inspector.workbench.control.files import CountCodexSessions, Follow, Import, Imported, ImportSession
+from inspector.workbench.control.files import (
+    CountCodexSessions,
+    Follow,
+    Import,
+    Imported,
+    ImportSession,
+    RefreshSession,
+)
 from inspector.workbench.following import follow_in_process
 from inspector.workbench.importing import ImportProgress, import_in_process
 from inspector.workbench.jobs import Jobs, Progress
+from inspector.workbench.refreshing import files_to_reread, moved_files, refresh_session
 
 
 class Files:
@@ -33,6 +44,7 @@ class Files:
         self.handlers = merge_handlers(
             Import.handled_by(self.bring_in),
             ImportSession.handled_by(self.bring_in_session),
+            RefreshSession.handled_by(self.refresh_session),
             CountCodexSessions.handled_by(self.count_codex_sessions),
             Follow.handled_by(self.follow),
         )
@@ -48,6 +60,10 @@ class Files:
 
     async def bring_in_session(self, command: ImportSession) -> Imported:
         return await self.bring_in(Import(await asyncio.to_thread(self._files_of, command.session)))
+
+    async def refresh_session(self, command: RefreshSession) -> None:
+        if await asyncio.to_thread(files_to_reread, self._database, command.session):
+            await background.run(partial(_refresh_in_child, self._home, command.session), doing="imports files")
 
     async def follow(self, command: Follow) -> None:
         self._follow_command = command
@@ -71,10 +87,7 @@ class Files:
         paths = [path for path, file in known.items() if session in file.threads.values()]
         if not paths:
             raise InspectorError("This session has no file to import.")
-        found = [path for path in paths if path.exists()]
-        if not found:  # Codex may have archived or compressed it since
-            names = {name for path in paths for name in (path.name, f"{path.name}.zst")}
-            found = [path for path in codex_sources(codex_home()) if path.name in names]
+        found = [path for path in paths if path.exists()] or moved_files(paths)
         if not found:
             raise InspectorError(f"{paths[0]} is no longer there.")
         return list(map(str, found))
@@ -95,3 +108,8 @@ class Files:
     def _warn(self, warning: str) -> None:
         self.warning = warning
         self._changed()
+
+
+def _refresh_in_child(home: Path, session: str, report: Callable[[None], None]) -> None:
+    with closing(Database(home)) as database:
+        refresh_session(database, session)

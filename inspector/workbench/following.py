@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -14,12 +15,15 @@ from inspector.database.connection import Database
 from inspector.database.format import DatabaseError
 from inspector.database.imported_files import Stamp, known_files, stamp_of
 from inspector.errors import InspectorError
+from inspector.importers.codex.thread_names import index_for
 from inspector.importers.discovery import codex_folders, codex_sources, growing_file
 from inspector.workbench import background
+from inspector.workbench.refreshing import apply_names, files_to_reread
 from inspector.workbench.source_import import Reading, SourceImport, explain
 
 TICK_SECONDS = 0.5
 _SWEEP_SECONDS = 10  # between checks of the files that are idle
+_REREAD_SECONDS = 1  # of each tick
 _IDLE_AFTER_NS = 30 * 60 * 10**9
 
 log = logging.getLogger(__name__)
@@ -60,6 +64,8 @@ class Follower:
         self._folders: dict[str, int | None] = {}
         self._swept_at: float | None = None
         self._database_is_failing = False
+        self._outdated: deque[Path] | None = None  # the files that an earlier importer read
+        self._indexes: dict[Path, int | None] = {}  # Codex's lists of names, with their times when last applied
 
     def add(self, path: Path, revives_before: int = 0) -> None:
         """A session of this file that was deleted by the time `revives_before` comes back."""
@@ -90,10 +96,41 @@ class Follower:
                 continue
             if reading:
                 readings[file.path] = reading
+        try:
+            self._reread_outdated_files()
+            self._apply_names()
+        except DatabaseError as error:
+            errors.append(error)
         if errors and not self._database_is_failing:
             self._warn(f"A growing session could not be brought up to date, and will be tried again. {errors[0]}")
         self._database_is_failing = bool(errors)
         return readings
+
+    def _reread_outdated_files(self) -> None:
+        """A few at each tick, so that growing files need not wait for them all."""
+        if not self._follows_imported_files:
+            return
+        if self._outdated is None:
+            self._outdated = deque(files_to_reread(self._database))
+        deadline = time.monotonic() + _REREAD_SECONDS
+        while self._outdated and time.monotonic() < deadline:
+            file = _File(self._outdated[0])
+            self._read(file)
+            self._watch_names(file.path)
+            self._outdated.popleft()
+
+    def _watch_names(self, path: Path) -> None:
+        """The file's thread may be new to the database, so its index is applied again."""
+        index = index_for(path)
+        if index:
+            self._indexes[index] = None
+
+    def _apply_names(self) -> None:
+        for index, applied in self._indexes.items():
+            changed_at = _changed_at(str(index))
+            if changed_at != applied:
+                apply_names(self._database, [index])
+                self._indexes[index] = changed_at
 
     def _files_to_check(self) -> list[_File]:
         is_sweep = self._swept_at is None or time.monotonic() - self._swept_at > _SWEEP_SECONDS
@@ -112,6 +149,7 @@ class Follower:
         for path, file in known.items():
             if path not in self._files:
                 self._files[path] = _File(path, file.state.stamp)
+                self._watch_names(path)
 
     def _find_new_sessions(self, home: Path) -> None:
         if self._folders and all(_changed_at(folder) == was for folder, was in self._folders.items()):
@@ -126,6 +164,8 @@ class Follower:
         stamp = file.current_stamp()
         if stamp and stamp != file.stamp:
             self._activate(file)
+            if not file.importer:
+                self._watch_names(file.path)
             reading = self._read(file)
             file.stamp = stamp
             file.has_failed = bool(reading.errors)

@@ -28,6 +28,7 @@ from inspector.timeline.text import count
 from inspector.workbench import background
 from inspector.workbench.control.files import Imported
 from inspector.workbench.export_import import import_export
+from inspector.workbench.refreshing import apply_names, files_to_reread, indexes_for, reread
 from inspector.workbench.source_import import MAX_WARNINGS, Reading, SourceImport, explain
 
 # Writing is serial and takes about a third of the time. More would leave a live run's writer no turn.
@@ -82,6 +83,9 @@ def import_paths(
         new = [(source, stamp) for source, stamp in changed.items() if source.absolute() not in known]
         _list_sessions(database, new, revives_before)
     readings |= _read_all(database, changed, revives_before, progress, parallel)
+    apply_names(database, indexes_for(sources))
+    if not paths:
+        reread(database, [path for path in files_to_reread(database) if path not in readings])
 
     imported = _sum_up([problems, *(readings[source] for source in sources)])
     if paths and imported.sessions:

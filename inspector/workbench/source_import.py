@@ -16,6 +16,8 @@ from inspector.database.format import DatabaseError
 from inspector.database.imported_files import FileState, Stamp, note_file, stamp_of
 from inspector.database.joining import join_thread
 from inspector.database.preparation import prepare
+from inspector.database.rereading import drop_earlier_readings, set_aside_earlier_reading
+from inspector.database.titles import NamedIn, name_threads
 from inspector.errors import InspectorError
 from inspector.importers.batch import READER_VERSION, Batch
 from inspector.importers.discovery import growing_file, open_source
@@ -40,6 +42,7 @@ class _Thread:
     info: SessionInfo
     session: Admitted | None
     changed: bool = False
+    sources: set[str] = field(default_factory=set)  # the names of those that the file has given
 
 
 class _Tail(NamedTuple):
@@ -120,6 +123,7 @@ class SourceImport:
                 session = self._admit(connection, thread.info, stamp).session
                 if not session:
                     continue
+                drop_earlier_readings(connection, session.number, thread.sources)
                 changes.finish_import(connection, session)
                 thread.session = session._replace(id=join_thread(connection, session.id, self._database.owners))
                 if is_first_pass:
@@ -132,7 +136,12 @@ class SourceImport:
         self._active_at[name] = max([self._active_at.get(name, 0), *(stamped.at for stamped in batch.events)])
         with self._database.writing() as connection:
             thread = self._admit(connection, batch.session, stamp)
-            if thread.session and batch.events:
+            if not thread.session:
+                return
+            if batch.source.name not in thread.sources:
+                set_aside_earlier_reading(connection, thread.session.number, batch.source.name, READER_VERSION)
+                thread.sources.add(batch.source.name)
+            if batch.events:
                 thread.changed = changes.append_events(
                     connection,
                     thread.session.id,
@@ -141,6 +150,8 @@ class SourceImport:
                     after_news=thread.changed,
                     reader=READER_VERSION,
                 )
+            if batch.thread_name:
+                name_threads(connection, {name: batch.thread_name}, NamedIn.ROLLOUT)
 
     def _admit(self, connection: Connection, info: SessionInfo, stamp: Stamp) -> _Thread:
         name = changes.thread_of(info)

@@ -21,6 +21,13 @@ class Import(Command[Imported]):
 
 
 @dataclass(frozen=True)
+class RefreshSession(Command[None]):
+    """Reads a session's files again, if an earlier version of the importer read them and they are still there."""
+
+    session: str
+
+
+@dataclass(frozen=True)
 class ImportSession(Command[Imported]):
     """Reads the files of a session that awaits its import, as a cancelled one leaves it."""
 
