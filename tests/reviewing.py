@@ -6,7 +6,7 @@ from functools import partial
 
 from inspector.analysis.review import review_of
 from inspector.config.settings import GuardSettings, Settings
-from inspector.database.changes import ensure_session
+from inspector.database.writing.changes import ensure_session
 from inspector.gate.gate import Gate, Seat
 from inspector.runtime.session import Options, Runtime
 from inspector.runtime.tool_source import Reply, Tool

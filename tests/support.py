@@ -9,7 +9,7 @@ from inspector.api.shapes import whole_session
 from inspector.database.reader import Reader
 from inspector.workbench import control
 from inspector.workbench.control.replays import Replay
-from inspector.workbench.importing import import_paths
+from inspector.workbench.imports.run import import_paths
 from inspector.workbench.workbench import Workbench
 
 FIXTURE_SERVER = Path(__file__).parent / "conformance" / "fixture_server.py"

@@ -98,7 +98,7 @@ class Inspector:
 
         `parallel` may fork, so it is for a process that does nothing else.
         """
-        from inspector.workbench.importing import import_paths
+        from inspector.workbench.imports.run import import_paths
 
         imported = import_paths(self._database, [Path(path) for path in paths], lambda done: None, parallel)
         warnings = imported.warnings + imported.errors

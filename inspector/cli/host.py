@@ -12,6 +12,6 @@ def command(address: str) -> None:
     """
     import asyncio
 
-    from inspector.serve.host.alone import serve_host
+    from inspector.serve.host.standalone import serve_host
 
     asyncio.run(serve_host(address, warn))

@@ -20,7 +20,7 @@ def command(paths: tuple[str, ...], as_json: bool) -> int:
     With no PATH, imports the sessions in $CODEX_HOME. Importing again adds only what is new.
     """
     gc.disable()  # loading the importers makes no garbage, and looking for some would add a fifth to the time
-    import inspector.workbench.importing  # noqa: F401
+    import inspector.workbench.imports.run  # noqa: F401
     from inspector.cli.sessions import session_line
 
     gc.freeze()

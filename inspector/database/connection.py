@@ -17,9 +17,9 @@ from inspector.config.sockets import remove_abandoned_sockets
 from inspector.database import migrations
 from inspector.database.file_system import network_warning
 from inspector.database.format import APPLICATION_ID, FILE_NAME, DatabaseError
-from inspector.database.gaps import abandoned_outages
-from inspector.database.owners import Owners
-from inspector.database.purging import Purge, unlisted_sessions
+from inspector.database.owner_locks import Owners
+from inspector.database.writing.gaps import abandoned_outages
+from inspector.database.writing.purging import Purge, unlisted_sessions
 
 BUSY_SECONDS = 15.0
 _BRIEF_TIMEOUT_SECONDS = 0.5

@@ -2,10 +2,10 @@
 
 from sqlalchemy import Connection, func, insert, select
 
-from inspector.database.changes import claim_session
 from inspector.database.connection import Database
-from inspector.database.owners import Owners
+from inspector.database.owner_locks import Owners
 from inspector.database.schema import mocks
+from inspector.database.writing.changes import claim_session
 from inspector.timeline.mocks import Mocks, load_mocks
 from inspector.timeline.text import JsonText
 

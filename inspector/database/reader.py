@@ -14,9 +14,9 @@ from inspector.database.connection import Database
 from inspector.database.counters import counted
 from inspector.database.format import UNTITLED
 from inspector.database.payloads import load_texts
-from inspector.database.projection import is_partial
 from inspector.database.schema import entries, payload_uses, sessions
 from inspector.database.search import Hit, search
+from inspector.database.writing.projection import is_partial
 from inspector.errors import InspectorError
 from inspector.timeline.events import Rank
 from inspector.timeline.recording import Recording, assemble, payloads_of

@@ -5,9 +5,9 @@ from enum import IntEnum
 
 from sqlalchemy import Connection, select
 
-from inspector.database import changes
 from inspector.database.bulk import chunks
 from inspector.database.schema import sessions
+from inspector.database.writing import changes
 from inspector.timeline.text import one_line
 
 

@@ -12,7 +12,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from inspector.debugger.looks import MOVED_ON, Looks
+from inspector.debugger.inspect_requests import MOVED_ON, Looks
 from inspector.debugger.scratch import Scratch
 from inspector.debugger.stack import StackFrame, call_stack, visible_names
 from inspector.debugger.stops import breaks_in, cause_of_error, error_line, headline

@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from inspector.debugger.answers import repeat_answers
-from inspector.debugger.carried_over import clock_events, end_time, interventions, recorded_ending, start_event
+from inspector.debugger.inherited_events import clock_events, end_time, interventions, recorded_ending, start_event
 from inspector.debugger.playback import Played, play, was_cut_short
 from inspector.debugger.replayed_store import Commit, ReplayedStore, Stored, known_values
 from inspector.debugger.verdicts import judge, unrepeatable

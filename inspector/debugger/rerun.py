@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from inspector.debugger.answers import answers_as_changed, repeat_answers
-from inspector.debugger.carried_over import (
+from inspector.debugger.inherited_events import (
     clock_events,
     end_time,
     interventions,

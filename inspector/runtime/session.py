@@ -6,12 +6,12 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from inspector.runtime.call_scheduler import Turns
 from inspector.runtime.cell import Cell, Observation, Overseer, Recorder
 from inspector.runtime.evaluation import Script
 from inspector.runtime.limits import DEFAULT_LIMITS, MIB
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.tool_source import Reply, Request, ToolSource, dump_catalog
-from inspector.runtime.turns import Turns
 from inspector.script.pragma import PragmaError, read_pragma
 from inspector.timeline.answers import Answer, Budget, compose, conversation_cap, header_for, refusal
 from inspector.timeline.events import CellEnded, CellStarted

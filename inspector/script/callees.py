@@ -3,12 +3,12 @@
 from typing import TypeAlias
 
 from inspector.errors import InspectorError
+from inspector.script.assist.templates import call_template
+from inspector.script.assist.vocabulary import KnownTool, Vocabulary
 from inspector.script.dialects.imports import SERVERS, imports_in, module_path
 from inspector.script.dialects.names import camel_case, sanitised
 from inspector.script.dialects.preparing import plain_javascript
 from inspector.script.syntax import parse
-from inspector.script.templates import call_template
-from inspector.script.vocabulary import KnownTool, Vocabulary
 from inspector.timeline.text import dump_json
 from inspector.timeline.values import Dialect
 

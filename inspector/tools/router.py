@@ -8,8 +8,8 @@ from typing import TypeVar
 from inspector.config.settings import Settings
 from inspector.runtime.tool_source import Reply, Request, Tool
 from inspector.tools.builtin.source import BuiltInSource
-from inspector.tools.mcp_servers import McpServers
-from inspector.tools.mcp_source import McpSource
+from inspector.tools.mcp.servers import McpServers
+from inspector.tools.mcp.source import McpSource
 from inspector.tools.source import CallPlan, LiveSource, ToolContext
 
 TOOL_SOURCES: list[type[LiveSource]] = [

@@ -7,7 +7,7 @@ from functools import partial
 from inspector.config.settings import Settings
 from inspector.runtime.tool_source import Reply, Request, Tool
 from inspector.tools.builtin.launcher import Place
-from inspector.tools.mcp_servers import McpServers
+from inspector.tools.mcp.servers import McpServers
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
-from inspector.ui.late_control import LateControl
+from inspector.ui.lazy_control import LateControl
 from inspector.ui.overrides import guard_overrides
-from inspector.ui.window import Window
+from inspector.ui.shell.window import Window
 
 if TYPE_CHECKING:
     from inspector.workbench.workbench import Workbench
@@ -31,7 +31,7 @@ class Application:
 
     async def run(self) -> None:
         """Carries out the window's commands until it is closed, then stops servers and workers."""
-        from inspector.workbench.remote.owners import AllOwners
+        from inspector.workbench.remote.router import AllOwners
         from inspector.workbench.workbench import Workbench
 
         async with contextlib.AsyncExitStack() as stack:

@@ -13,7 +13,7 @@ from inspector.timeline.records import Entry
 from inspector.workbench.control.review import DigestSession
 
 if TYPE_CHECKING:
-    from inspector.ui.desk import Desk
+    from inspector.ui.context import Desk
 
 _PAUSE_MS = 400  # between two digests of a session that keeps growing
 

@@ -23,7 +23,7 @@ def launch(paths: Sequence[str] = (), demo: bool = False) -> None:
 
     # Before Qt: once that is loaded, it reads the source of every module that is imported.
     import inspector.database.reader
-    import inspector.ui.late_control  # noqa: F401
+    import inspector.ui.lazy_control  # noqa: F401
     from inspector.database.connection import Database
 
     qt = start_qt()
@@ -49,7 +49,7 @@ def launch(paths: Sequence[str] = (), demo: bool = False) -> None:
         else:
             window.desk.start(window.operations.open_paths(list(paths)))
         await asyncio.sleep(0 if demo or paths else _FIRST_PAINT_SECONDS)
-        await asyncio.to_thread(importlib.import_module, "inspector.workbench.remote.owners")
+        await asyncio.to_thread(importlib.import_module, "inspector.workbench.remote.router")
         gc.freeze()  # or each full collection would stall the window over all that has been loaded
         gc.enable()
         await application.run()

@@ -43,7 +43,7 @@ def moved_files(paths: Iterable[Path]) -> list[Path]:
 
 def reread(database: Database, paths: list[Path]) -> None:
     """A file that cannot be read leaves its session as it is."""
-    from inspector.workbench.source_import import SourceImport
+    from inspector.workbench.imports.source import SourceImport
 
     for path in paths:
         try:

@@ -5,27 +5,27 @@ from collections.abc import Callable
 
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
-from inspector.database.writer import Writer
+from inspector.database.writing.writer import Writer
 from inspector.gate.gate import Seat
 from inspector.gate.order import OptionalStages
 from inspector.runtime.cell import Overseer
 from inspector.runtime.pool import WorkerPool
-from inspector.workbench.authoring import Authoring
 from inspector.workbench.control import CancelJob, State
 from inspector.workbench.control.command import Command, R, merge_handlers
-from inspector.workbench.debugging import Debugging
-from inspector.workbench.files import Files
-from inspector.workbench.holding import Holding
-from inspector.workbench.housekeeping import Housekeeping
+from inspector.workbench.features.authoring import Authoring
+from inspector.workbench.features.debugging import Debugging
+from inspector.workbench.features.export import Sharing
+from inspector.workbench.features.housekeeping import Housekeeping
+from inspector.workbench.features.replay import Replaying
+from inspector.workbench.features.rerun import Rerunning
+from inspector.workbench.features.review import Reviewing
+from inspector.workbench.imports.service import Files
 from inspector.workbench.jobs import Jobs
-from inspector.workbench.live_sessions import LiveSessions
-from inspector.workbench.owner import Owner
-from inspector.workbench.questions import Questions
-from inspector.workbench.replaying import Replaying
-from inspector.workbench.rerunning import Rerunning
-from inspector.workbench.reviewing import Reviewing
-from inspector.workbench.sharing import Sharing
-from inspector.workbench.tooling import Tooling
+from inspector.workbench.live.approvals import Questions
+from inspector.workbench.live.held_calls import Holding
+from inspector.workbench.live.registry import LiveSessions
+from inspector.workbench.services import Owner
+from inspector.workbench.tools.service import Tooling
 
 
 class Workbench:

@@ -2,10 +2,10 @@ import contextlib
 
 import pytest
 
-from inspector.serve.host.hosting import Hosting
+from inspector.serve.host.codex_host import Hosting
 from inspector.serve.host.service import listen, serving
-from inspector.workbench.agent_owner import agent_owner
-from inspector.workbench.remote.owners import AllOwners
+from inspector.workbench.live.agent_owner import agent_owner
+from inspector.workbench.remote.router import AllOwners
 from tests.agents.host_client import Thread
 
 

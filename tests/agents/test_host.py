@@ -13,7 +13,7 @@ from grpclib import GRPCError, Status
 from inspector.config.locations import codex_home
 from inspector.errors import InspectorError
 from inspector.runtime.limits import DEFAULT_LIMITS
-from inspector.serve.host import session as host_session
+from inspector.serve.host import grpc_session as host_session
 from inspector.serve.host.lean_server import _RememberingDecoder
 from inspector.serve.host.messages import FREEFORM, TERSE
 from inspector.serve.host.service import listen

@@ -2,8 +2,10 @@
 
 import pytest
 
-from inspector.workbench.remote import door, link, wire
-from inspector.workbench.remote.owners import AllOwners
+from inspector.workbench.remote import client as link
+from inspector.workbench.remote import server as door
+from inspector.workbench.remote import wire
+from inspector.workbench.remote.router import AllOwners
 from tests.support import until
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from inspector.analysis.store_history import STORE_KINDS, StoreHistory
-from inspector.database import changes
+from inspector.database.writing import changes
 from inspector.timeline import events as e
 from inspector.timeline.records import SessionInfo
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
-from inspector.ui.search import LIMIT, SCREENFUL
+from inspector.ui.sessions.search import LIMIT, SCREENFUL
 from tests.rollouts import Rollout
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -8,8 +8,8 @@ from importlib.resources import files
 from itertools import count, islice
 from pathlib import Path
 
-from inspector.database import changes
 from inspector.database.connection import Database
+from inspector.database.writing import changes
 from inspector.timeline import events as e
 from inspector.timeline.records import SessionInfo
 from inspector.timeline.values import Item, Origin, Outcome, Site, Status, dump_items

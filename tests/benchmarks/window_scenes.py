@@ -14,8 +14,8 @@ from PySide6.QtCore import Qt, QTimer
 
 from inspector.config.locations import inspector_home
 from inspector.timeline.records import Kind
-from inspector.ui import window as window_module
 from inspector.ui.launch import launch
+from inspector.ui.shell import window as window_module
 from inspector.workbench.control import NewSession, RunScript
 
 

@@ -8,7 +8,7 @@ import pytest
 from inspector.config.editing import server_text
 from inspector.errors import InspectorError
 from tests.tools.harness import HERE
-from tests.tools.test_mcp_http import http_server
+from tests.tools.mcp.test_http import http_server
 
 
 @pytest.mark.parametrize("command", [("run", "-"), ("tools",)])

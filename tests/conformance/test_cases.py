@@ -6,8 +6,8 @@ import pytest_asyncio
 from inspector.gate.gate import Seat
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.session import Options, Runtime
-from inspector.workbench.session_tools import LiveTools
-from inspector.workbench.toolboxes import Toolboxes
+from inspector.workbench.tools.live import LiveTools
+from inspector.workbench.tools.server_pool import Toolboxes
 from tests.conformance.driver import CASES, check_runtime, configuration, make_workspace
 from tests.support import Events
 from tests.tools.search_server import SearchServer

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from inspector.tools.typescript import mcp_declaration
+from inspector.tools.schemas.typescript import mcp_declaration
 
 HERE = Path(__file__).parent
 ROWS = [json.loads(line) for path in sorted(HERE.glob("schemas*.jsonl")) for line in path.read_bytes().splitlines()]

@@ -5,7 +5,7 @@ import pytest
 from inspector.gate.gate import Seat
 from inspector.runtime.session import Options, Runtime
 from inspector.script.statements import Program
-from inspector.workbench.session_tools import LiveTools
+from inspector.workbench.tools.live import LiveTools
 from tests.conformance.driver import CASES, check_runtime, make_workspace
 from tests.conformance.test_cases import shared_parts  # noqa: F401
 from tests.debugger.stepping import Hooking

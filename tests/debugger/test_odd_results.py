@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from inspector.database.changes import append_events, ensure_session
+from inspector.database.writing.changes import append_events, ensure_session
 from inspector.timeline import events as e
 from inspector.timeline.records import Kind, SessionInfo
 from inspector.timeline.values import Origin, Outcome, Status

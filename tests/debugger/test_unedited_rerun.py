@@ -8,16 +8,16 @@ from functools import partial
 import pytest
 import pytest_asyncio
 
-from inspector.database.changes import ensure_session
 from inspector.database.connection import Database
+from inspector.database.writing.changes import ensure_session
 from inspector.gate.gate import Seat
 from inspector.runtime.session import Options, Runtime
 from inspector.timeline.events import now
 from inspector.timeline.records import Kind, SessionInfo, new_session_id
 from inspector.timeline.values import Origin
 from inspector.workbench.control.debugging import Rerun
-from inspector.workbench.session_tools import LiveTools
-from inspector.workbench.toolboxes import Toolboxes
+from inspector.workbench.tools.live import LiveTools
+from inspector.workbench.tools.server_pool import Toolboxes
 from tests.conformance.driver import CASES, configuration, make_workspace
 from tests.support import Bench
 from tests.tools.search_server import SearchServer

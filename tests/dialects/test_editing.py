@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from inspector.script.assist.completion import complete, explain
+from inspector.script.assist.diagnostics import diagnose
+from inspector.script.assist.templates import Snippet
+from inspector.script.assist.vocabulary import KnownTool, Vocabulary
 from inspector.script.callees import call_of
-from inspector.script.completion import complete, explain
-from inspector.script.diagnostics import diagnose
-from inspector.script.templates import Snippet
-from inspector.script.vocabulary import KnownTool, Vocabulary
 from inspector.timeline.values import Dialect
 
 TAKES = json.dumps({"type": "object", "properties": {"id": {"type": "number"}}, "required": ["id"]})

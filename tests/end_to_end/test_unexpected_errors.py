@@ -17,7 +17,7 @@ main()
 """
 BROKEN_WINDOW = """
 from PySide6.QtCore import QTimer
-from inspector.ui import window
+from inspector.ui.shell import window
 from inspector.ui.launch import launch
 
 class Broken(window.Window):

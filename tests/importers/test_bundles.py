@@ -9,9 +9,9 @@ from contextlib import closing
 
 import pytest
 
-from inspector.database import changes
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
+from inspector.database.writing import changes
 from inspector.importers.codex import bundle as bundle_reader
 from inspector.importers.codex.bundle import _part
 from inspector.timeline.events import MessageSent

@@ -11,8 +11,8 @@ from inspector.gate.order import build_gate
 from inspector.runtime.tool_source import Request
 from inspector.timeline.values import Approval
 from inspector.tools.builtin.sandbox import Sandbox
-from inspector.workbench.session_tools import LiveTools
-from inspector.workbench.toolboxes import Toolboxes
+from inspector.workbench.tools.live import LiveTools
+from inspector.workbench.tools.server_pool import Toolboxes
 from tests.support import Events
 
 

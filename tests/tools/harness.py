@@ -8,7 +8,7 @@ from pathlib import Path
 
 from inspector.config.settings import ServerSettings
 from inspector.runtime.tool_source import Request
-from inspector.tools.mcp_servers import McpServers
+from inspector.tools.mcp.servers import McpServers
 
 HERE = Path(__file__).parent
 

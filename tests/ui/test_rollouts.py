@@ -177,8 +177,8 @@ def test_codex_sessions_are_offered_imported_and_followed(app):
 
 
 def test_long_lists_and_sessions_are_kept_up_in_the_background(app, tmp_path, monkeypatch):
-    monkeypatch.setattr("inspector.ui.desk._LONG_OUTLINE", 0)
-    monkeypatch.setattr("inspector.ui.sessions._FEW", 0)
+    monkeypatch.setattr("inspector.ui.context._LONG_OUTLINE", 0)
+    monkeypatch.setattr("inspector.ui.sessions.session_list._FEW", 0)
     rollout = build_session(tmp_path)
     app.drop(rollout.write())
     rollout.shell("make clean")

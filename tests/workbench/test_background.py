@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 
 from inspector.errors import InspectorError
-from inspector.workbench import background, recorded_tools
+from inspector.workbench import background
 from inspector.workbench.control.tools import CheckArguments
+from inspector.workbench.tools import recorded as recorded_tools
 
 ROOT = Path(__file__).parents[2]
 

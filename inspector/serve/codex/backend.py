@@ -14,10 +14,10 @@ from typing import Any
 from inspector.config.sockets import socket_folder
 from inspector.errors import InspectorError
 from inspector.serve.codex.helper import report, report_warning, run_helper, until_launcher_ends
-from inspector.serve.host.hosting import Hosting
+from inspector.serve.host.codex_host import Hosting
+from inspector.serve.host.grpc_session import PATIENT_YIELD_MS
 from inspector.serve.host.service import serving
-from inspector.serve.host.session import PATIENT_YIELD_MS
-from inspector.workbench.agent_owner import agent_owner
+from inspector.workbench.live.agent_owner import agent_owner
 from inspector.workbench.remote import wire
 
 TRACE_ROOT = "CODEX_ROLLOUT_TRACE_ROOT"

@@ -18,10 +18,10 @@ from grpclib.server import Stream
 
 from inspector.errors import InspectorError
 from inspector.serve.host import host_pb2 as pb
-from inspector.serve.host.hosting import Hosting
+from inspector.serve.host.codex_host import Hosting
+from inspector.serve.host.grpc_session import HostSession
 from inspector.serve.host.lean_server import LeanServer
 from inspector.serve.host.messages import SERVICE, classes_of, optional
-from inspector.serve.host.session import HostSession
 from inspector.tasks import TaskSet
 
 _WINDOW = 64 << 20

@@ -18,7 +18,7 @@ from inspector.serve.stopping import until_stopped
 from inspector.timeline.answers import Answer, refusal
 from inspector.timeline.text import one_line, well_formed
 from inspector.timeline.values import Item, Status
-from inspector.workbench.agent_owner import agent_owner
+from inspector.workbench.live.agent_owner import agent_owner
 from inspector.workbench.remote.wire import our_version
 
 

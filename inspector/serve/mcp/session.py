@@ -13,8 +13,8 @@ from inspector.timeline.events import Event, Notified, now
 from inspector.timeline.records import SessionInfo, new_session_id
 from inspector.timeline.text import well_formed
 from inspector.timeline.values import Origin
-from inspector.workbench.live_session import LiveSession
-from inspector.workbench.places import working_directory
+from inspector.workbench.live.session import LiveSession
+from inspector.workbench.tools.directories import working_directory
 from inspector.workbench.workbench import Workbench
 
 _TIMEOUT_SECONDS = 50.0  # many clients give a request up after a minute

@@ -21,7 +21,7 @@ from inspector.tools.builtin.launcher import Launcher, Place
 from inspector.tools.builtin.patch_text import BEGIN, END, parse_patch
 from inspector.tools.builtin.resources import LISTS, list_resources, read_resource
 from inspector.tools.builtin.shell import INTERRUPT, Shell
-from inspector.tools.mcp_servers import McpServers
+from inspector.tools.mcp.servers import McpServers
 
 # Codex takes a command that only hands a here-document to apply_patch for a call of that tool.
 _PATCH_COMMAND = re.compile(

@@ -6,8 +6,8 @@ from typing import Any
 from inspector.config.settings import Settings
 from inspector.runtime.tool_source import Tool
 from inspector.timeline.text import dump_json
-from inspector.tools.schema_cleaning import Schema
-from inspector.tools.typescript import described, render_type
+from inspector.tools.schemas.cleaning import Schema
+from inspector.tools.schemas.typescript import described, render_type
 
 
 def _text(description: str, *choices: str) -> Schema:

@@ -7,7 +7,7 @@ from typing import Any
 from inspector.errors import InspectorError
 from inspector.timeline.text import dump_json
 from inspector.tools.builtin.arguments import ListResources, ReadResource
-from inspector.tools.mcp_servers import McpServers
+from inspector.tools.mcp.servers import McpServers
 
 LISTS = {
     "list_mcp_resources": ("resources/list", "resources"),

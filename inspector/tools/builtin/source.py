@@ -7,7 +7,7 @@ from inspector.errors import InspectorError
 from inspector.runtime.tool_source import Request, Tool
 from inspector.tools.builtin.calls import BuiltInCalls, failure
 from inspector.tools.builtin.catalog import built_in_tools
-from inspector.tools.mcp_servers import McpServers
+from inspector.tools.mcp.servers import McpServers
 from inspector.tools.source import CallPlan, LiveSource, ToolContext
 
 

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QLineEdit, QListWidg
 from inspector.errors import InspectorError
 from inspector.timeline.breakpoints import Breakpoint, Trigger
 from inspector.timeline.text import one_line
-from inspector.ui.debugger.book import Book
+from inspector.ui.context import Desk
+from inspector.ui.debugger.breakpoint_store import Book
 from inspector.ui.debugger.margin import ask_condition
-from inspector.ui.desk import Desk
-from inspector.ui.widgets import Label, bind_key, row, stack_in, tool_button
+from inspector.ui.widgets.basic import Label, bind_key, row, stack_in, tool_button
 
 _ADDED = {
     Trigger.CALL: ("Before a call", "A filter, such as tool:exec_command. Empty: every call"),

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QComboBox, QHeaderView, QTreeWidget, QTreeWidgetIt
 from inspector.analysis.comparison import CellPair, Likeness, Line, Side, changed_part, compare, line_up
 from inspector.timeline.records import Session
 from inspector.timeline.text import count, format_time, one_line
-from inspector.ui.desk import Desk
-from inspector.ui.pane import Pane
+from inspector.ui.context import Desk
+from inspector.ui.panes.pane import Pane
 from inspector.ui.values.text_view import PAGE, TextView, displayable
-from inspector.ui.widgets import HORIZONTAL, VERTICAL, ElidedLabel, Label, splitter, strip
+from inspector.ui.widgets.basic import HORIZONTAL, VERTICAL, ElidedLabel, Label, splitter, strip
 
 _MOST_OFFERED = 40
 _ICONS = {

@@ -6,12 +6,12 @@ from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from inspector.timeline.debugging import DebuggerState, Phase
 from inspector.timeline.text import count
-from inspector.ui.debugger.book import Book
+from inspector.ui.context import Desk
+from inspector.ui.debugger.breakpoint_store import Book
 from inspector.ui.debugger.breakpoints_view import BreakpointsView
 from inspector.ui.debugger.focus import Focus
 from inspector.ui.debugger.paused_view import PausedView
-from inspector.ui.desk import Desk
-from inspector.ui.widgets import ElidedLabel, Label, stack_in, strip, tool_button
+from inspector.ui.widgets.basic import ElidedLabel, Label, stack_in, strip, tool_button
 
 _STEP_MS = 200  # a quicker step leaves the last values in view, and so does not flicker
 _BUSY = "Running…"

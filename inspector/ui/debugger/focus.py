@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from inspector.errors import Cancelled
 from inspector.timeline.debugging import DebuggerState, Frame, Motion, Phase, Value, Variables
 from inspector.timeline.values import Site
-from inspector.ui.desk import Desk
+from inspector.ui.context import Desk
 from inspector.workbench.control.command import Command
 from inspector.workbench.control.debugging import Detach, Evaluate, Interrupt, ListVariables, Move
 

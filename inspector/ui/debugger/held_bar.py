@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QApplication, QFrame, QPushButton
 from inspector.timeline.debugging import Choice, Decision, Held, HeldTexts, Hold
 from inspector.timeline.labels import short_name
 from inspector.timeline.text import one_line
-from inspector.ui.bars import readable_arguments
+from inspector.ui.context import Desk
 from inspector.ui.debugger.json_editor import JsonEditor, example_result
-from inspector.ui.desk import Desk
-from inspector.ui.dialogs import ask_text
 from inspector.ui.scripts.code_view import CodeView
+from inspector.ui.shell.bars import readable_arguments
 from inspector.ui.values.text_view import TextView
-from inspector.ui.widgets import ElidedLabel, Label, push_button, row, stack_in
+from inspector.ui.widgets.basic import ElidedLabel, Label, push_button, row, stack_in
+from inspector.ui.widgets.dialogs import ask_text
 from inspector.workbench.control.debugging import Pause, ReadHeld, Release
 
 _TITLES = {

@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QDialog, QTreeWidget, QTreeWidgetItem, QWidget
 
 from inspector.timeline.text import count, one_line
-from inspector.ui.dialogs import dialog_buttons
-from inspector.ui.widgets import Label, stack_in
+from inspector.ui.widgets.basic import Label, stack_in
+from inspector.ui.widgets.dialogs import dialog_buttons
 from inspector.workbench.control import DEMO_CONFIG
 from inspector.workbench.control.replays import PlannedTool, RerunPlan
 

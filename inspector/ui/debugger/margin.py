@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QWidget
 from inspector.errors import InspectorError
 from inspector.timeline.breakpoints import Breakpoint, Trigger
 from inspector.timeline.text import one_line
-from inspector.ui.debugger.book import Book
-from inspector.ui.desk import Desk
-from inspector.ui.dialogs import ask_text
+from inspector.ui.context import Desk
+from inspector.ui.debugger.breakpoint_store import Book
 from inspector.ui.scripts.code_view import CodeView, Sign
 from inspector.ui.scripts.shown_script import ShownScript
+from inspector.ui.widgets.dialogs import ask_text
 
 
 async def ask_condition(desk: Desk, book: Book, parent: QWidget, old: Breakpoint | None, new: Breakpoint) -> None:

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QToolTip
 
 from inspector.script.expressions import path_at
 from inspector.script.syntax import text_of
+from inspector.ui.context import Desk
 from inspector.ui.debugger.focus import Focus
-from inspector.ui.desk import Desk
 from inspector.ui.scripts.code_view import Sign
 from inspector.ui.scripts.script_pane import ScriptPane
-from inspector.ui.widgets import tooltip
+from inspector.ui.widgets.basic import tooltip
 
 _MEMBERS_SHOWN = 12
 _MEMBERS_IN_PREVIEW = 5

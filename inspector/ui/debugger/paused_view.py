@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem
 
 from inspector.timeline.debugging import Value, Variables
 from inspector.timeline.text import one_line
-from inspector.ui.debugger.book import Book
+from inspector.ui.context import Desk
+from inspector.ui.debugger.breakpoint_store import Book
 from inspector.ui.debugger.focus import Focus
 from inspector.ui.debugger.value_tree import ValueItem, ValueTree
-from inspector.ui.desk import Desk
-from inspector.ui.pane import GRACE_MS
+from inspector.ui.panes.pane import GRACE_MS
 from inspector.ui.theme import code_font
-from inspector.ui.widgets import HORIZONTAL, Label, bind_key, column, row, splitter, stack_in, tool_button
+from inspector.ui.widgets.basic import HORIZONTAL, Label, bind_key, column, row, splitter, stack_in, tool_button
 
 _WATCHES = "Watches"
 _EXPRESSIONS = "Expressions"

@@ -1,12 +1,12 @@
 """The actions that run recorded cells again."""
 
 from inspector.script.dialects.description import can_run
-from inspector.ui.actions import RUN, SESSION, Spec
+from inspector.ui.context import Desk
 from inspector.ui.debugger.live_rerun_dialog import LiveRerunDialog
 from inspector.ui.debugger.rerun_dialog import RerunDialog
-from inspector.ui.desk import Desk
-from inspector.ui.places import Places
-from inspector.ui.widgets import answer_of
+from inspector.ui.shell.actions import RUN, SESSION, Spec
+from inspector.ui.shell.slots import Places
+from inspector.ui.widgets.basic import answer_of
 from inspector.workbench.control import RunScript
 from inspector.workbench.control.debugging import Rerun
 from inspector.workbench.control.replays import Fork, PlanRerun, Replay

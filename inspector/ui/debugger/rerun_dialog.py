@@ -9,11 +9,11 @@ from inspector.timeline.labels import short_name
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Evidence
+from inspector.ui.context import Desk
 from inspector.ui.debugger.json_editor import JsonEditor, example_result
-from inspector.ui.desk import Desk
-from inspector.ui.dialogs import dialog_buttons
 from inspector.ui.scripts.code_view import CodeView
-from inspector.ui.widgets import HORIZONTAL, Label, column, row, splitter, stack_in
+from inspector.ui.widgets.basic import HORIZONTAL, Label, column, row, splitter, stack_in
+from inspector.ui.widgets.dialogs import dialog_buttons
 from inspector.workbench.control.debugging import Rerun
 
 _MOST_LISTED = 500

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QApplication, QTreeWidget, QTreeWidgetItem
 from inspector.errors import Cancelled
 from inspector.timeline.debugging import Value
 from inspector.timeline.text import one_line, visible
+from inspector.ui.context import Desk
 from inspector.ui.debugger.focus import Focus
-from inspector.ui.desk import Desk
 from inspector.ui.theme import code_font
-from inspector.ui.widgets import bind_key, tooltip
+from inspector.ui.widgets.basic import bind_key, tooltip
 
 _PAGE = 100
 _COLORS = {

@@ -3,11 +3,11 @@
 from PySide6.QtCore import QEvent, QObject, QRect, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 
-from inspector.script.completion import Completion, complete
+from inspector.script.assist.completion import Completion, complete
 from inspector.ui.editor.edit_view import EditView
+from inspector.ui.editor.key_handler import Typist, is_plain
 from inspector.ui.editor.suggestion_list import SuggestionList
 from inspector.ui.editor.target import Target
-from inspector.ui.editor.typist import Typist, is_plain
 
 _Key = Qt.Key
 _STEPS: dict[int, int] = {_Key.Key_Down: 1, _Key.Key_Up: -1}

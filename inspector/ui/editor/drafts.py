@@ -11,7 +11,7 @@ from PySide6.QtCore import QLockFile
 from inspector.errors import InspectorError
 from inspector.script.dialects.description import RUNNABLE
 from inspector.timeline.values import Dialect
-from inspector.ui.dialogs import save_file
+from inspector.ui.widgets.dialogs import save_file
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QKeyEvent, QKeySequence
 
 from inspector.errors import InspectorError
-from inspector.script.line_edits import comment_toggled, formatted, indented, outdented
+from inspector.script.assist.line_edits import comment_toggled, formatted, indented, outdented
 from inspector.timeline.values import Dialect
-from inspector.ui.actions import EDIT, Actions, Spec
-from inspector.ui.dialogs import ask_text
 from inspector.ui.editor.editor import Editor
 from inspector.ui.editor.script_tabs import ScriptTabs
+from inspector.ui.shell.actions import EDIT, Actions, Spec
+from inspector.ui.widgets.dialogs import ask_text
 
 
 class _Command(NamedTuple):

@@ -9,24 +9,24 @@ from PySide6.QtGui import QAction, QHelpEvent, QShowEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from inspector.errors import InspectorError
-from inspector.script.completion import explain
+from inspector.script.assist.completion import explain
 from inspector.script.dialects.description import describe
 from inspector.script.files import editable, read_exactly, without_bom, written_like
 from inspector.timeline.text import one_line, to_bytes, visible
 from inspector.timeline.values import Dialect
-from inspector.ui.desk import Desk
-from inspector.ui.dialogs import save_file
+from inspector.ui.context import Desk
 from inspector.ui.editor.completer import Completer
 from inspector.ui.editor.dialect_chooser import HINTS, DialectChooser
 from inspector.ui.editor.drafts import Draft
 from inspector.ui.editor.edit_view import EditView
 from inspector.ui.editor.find_bar import FindBar
+from inspector.ui.editor.key_handler import Typist
 from inspector.ui.editor.problems import ProblemBar
 from inspector.ui.editor.session_mocks import in_words
 from inspector.ui.editor.suggestion_list import shortened
 from inspector.ui.editor.target import Target
-from inspector.ui.editor.typist import Typist
-from inspector.ui.widgets import ElidedLabel, Label, action_button, row, stack_in, strip, tool_button
+from inspector.ui.widgets.basic import ElidedLabel, Label, action_button, row, stack_in, strip, tool_button
+from inspector.ui.widgets.dialogs import save_file
 
 _MAX_HELP_LINES = 32
 

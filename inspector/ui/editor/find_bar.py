@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QToolButton
 
 from inspector.ui.editor.edit_view import EditView
-from inspector.ui.widgets import Label, row, stack_in, tool_button
+from inspector.ui.widgets.basic import Label, row, stack_in, tool_button
 
 _Option = QRegularExpression.PatternOption
 _MAX_MATCHES, _MAX_MARKED = 10_000, 500

@@ -11,7 +11,7 @@ from inspector.timeline.mocks import TOOL_NAME, Mock
 from inspector.timeline.text import dump_json
 from inspector.ui.editor.value_field import Form, ValueField
 from inspector.ui.theme import Theme
-from inspector.ui.widgets import Label, row
+from inspector.ui.widgets.basic import Label, row
 
 JSON, TEXT, MCP_TEXT, REJECTION = "JSON", "a string", "an MCP result with this text", "a rejection with this message"
 

@@ -8,7 +8,7 @@ from inspector.timeline.labels import describe_call, short_name
 from inspector.timeline.mocks import Mock, Mocks
 from inspector.timeline.text import one_line
 from inspector.ui.theme import Theme
-from inspector.ui.widgets import Label, action_button, stack_in, strip
+from inspector.ui.widgets.basic import Label, action_button, stack_in, strip
 
 _EMPTY = "A mock answers in place of a tool, so that a script can be written offline. Add one, or edit a recorded cell."
 _OFFLINE = "This session runs on mocks only, and has none: every call rejects."

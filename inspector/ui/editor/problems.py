@@ -8,13 +8,13 @@ from PySide6.QtGui import QShowEvent, QTextCursor
 from PySide6.QtWidgets import QFrame
 
 from inspector.errors import InspectorError
-from inspector.script.diagnostics import Problem, diagnose
+from inspector.script.assist.diagnostics import Problem, diagnose
 from inspector.timeline.text import one_line
-from inspector.ui.desk import Desk
+from inspector.ui.context import Desk
 from inspector.ui.editor.completer import Completer
 from inspector.ui.editor.edit_view import EditView
 from inspector.ui.editor.target import Target
-from inspector.ui.widgets import Label, restyle, row, stack_in, tool_button
+from inspector.ui.widgets.basic import Label, restyle, row, stack_in, tool_button
 from inspector.workbench.control.authoring import Compile, CompileFault
 
 _PAUSE_MS = 450

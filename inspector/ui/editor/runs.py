@@ -3,10 +3,10 @@
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QTextCursor
 
-from inspector.script.diagnostics import token_at
+from inspector.script.assist.diagnostics import token_at
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.values import Site, Status
-from inspector.ui.desk import Desk
+from inspector.ui.context import Desk
 from inspector.ui.editor.editor import Editor
 
 

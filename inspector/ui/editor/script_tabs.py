@@ -11,13 +11,13 @@ from inspector.script.dialects.description import likely_dialect
 from inspector.script.files import editable, read_exactly
 from inspector.timeline.text import one_line, visible
 from inspector.timeline.values import Dialect
-from inspector.ui.desk import Desk
-from inspector.ui.dialogs import choose_save_path, confirm
+from inspector.ui.context import Desk
 from inspector.ui.editor.drafts import Draft, Drafts
 from inspector.ui.editor.editor import Editor
 from inspector.ui.editor.target import Target
 from inspector.ui.scripts.script_pane import ScriptPane
-from inspector.ui.widgets import answer_of, row, tool_button, tooltip
+from inspector.ui.widgets.basic import answer_of, row, tool_button, tooltip
+from inspector.ui.widgets.dialogs import choose_save_path, confirm
 
 _Button = QMessageBox.StandardButton
 _RIGHT = QTabBar.ButtonPosition.RightSide

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from inspector.timeline.mocks import Mocks
 from inspector.timeline.text import count
-from inspector.ui.desk import Desk
+from inspector.ui.context import Desk
 from inspector.workbench.control.authoring import ListMocks, SetMocks
 
 

@@ -7,13 +7,13 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from inspector.errors import InspectorError
 from inspector.timeline.text import JsonText, one_line
 from inspector.timeline.typed_json import is_storable
-from inspector.ui.actions import SESSION, Spec
-from inspector.ui.desk import Desk
+from inspector.ui.context import Desk
 from inspector.ui.editor.value_field import Form, ValueField
-from inspector.ui.offers import Spot
-from inspector.ui.places import Places
+from inspector.ui.shell.actions import SESSION, Spec
+from inspector.ui.shell.pane_actions import Spot
+from inspector.ui.shell.slots import Places
 from inspector.ui.theme import Theme
-from inspector.ui.widgets import Label, answer_of
+from inspector.ui.widgets.basic import Label, answer_of
 from inspector.workbench.control.authoring import EditStore
 
 

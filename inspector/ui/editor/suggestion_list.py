@@ -4,10 +4,10 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem
 
-from inspector.script.completion import Suggestion
+from inspector.script.assist.completion import Suggestion
 from inspector.timeline.text import one_line
 from inspector.ui.theme import Theme, code_font
-from inspector.ui.widgets import Label, stack_in
+from inspector.ui.widgets.basic import Label, stack_in
 
 _ICONS = {
     "tool": ("tools", "accent"),

@@ -8,12 +8,12 @@ from PySide6.QtCore import QObject, Signal
 
 from inspector.analysis.store_history import STORE_KINDS, StoreHistory
 from inspector.errors import InspectorError
-from inspector.script.vocabulary import KnownTool, Vocabulary
+from inspector.script.assist.vocabulary import KnownTool, Vocabulary
 from inspector.timeline.mocks import Mocks
 from inspector.timeline.records import Session
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Dialect
-from inspector.ui.desk import Desk
+from inspector.ui.context import Desk
 from inspector.ui.editor.session_mocks import SessionMocks
 from inspector.workbench.control.tools import Catalog, ListTools, ToolState
 

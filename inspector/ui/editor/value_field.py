@@ -9,10 +9,10 @@ from inspector.script.tokens import MAX_ASSISTED
 from inspector.timeline.json_text import indented, printable_json
 from inspector.timeline.text import JsonText, byte_size, format_size
 from inspector.timeline.typed_json import checked_json
-from inspector.ui.dialogs import dialog_buttons
 from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.theme import Theme
-from inspector.ui.widgets import Label, stack_in
+from inspector.ui.widgets.basic import Label, stack_in
+from inspector.ui.widgets.dialogs import dialog_buttons
 
 
 class ValueField(CodeView):

@@ -13,15 +13,15 @@ from inspector.analysis.flows.graph import Edge, Graph, Node
 from inspector.analysis.flows.layout import lay_out
 from inspector.exporters.svg import svg_of
 from inspector.timeline.text import count
-from inspector.ui.actions import REVIEW, Actions, Spec
-from inspector.ui.desk import Desk
-from inspector.ui.dialogs import choose_save_path, save_file
-from inspector.ui.pane import Pane
+from inspector.ui.context import Desk
+from inspector.ui.panes.pane import Pane
 from inspector.ui.review.flow_list import FlowList
 from inspector.ui.review.graph_view import ZOOM_STEP, GraphView
 from inspector.ui.review.painting import png_of
 from inspector.ui.review.reviews import Reviews
-from inspector.ui.widgets import HORIZONTAL, ElidedLabel, Label, action_button, bind_key, column, splitter, strip
+from inspector.ui.shell.actions import REVIEW, Actions, Spec
+from inspector.ui.widgets.basic import HORIZONTAL, ElidedLabel, Label, action_button, bind_key, column, splitter, strip
+from inspector.ui.widgets.dialogs import choose_save_path, save_file
 
 _LEGEND = (
     "Thick red: untrusted text that the model never saw reached a sensitive argument.\n"

@@ -7,10 +7,10 @@ from inspector.analysis.findings.finding import Finding, Group, Severity, groupe
 from inspector.analysis.review import Review
 from inspector.timeline.text import count, one_line
 from inspector.ui.badges import LOOKS
-from inspector.ui.desk import Desk
-from inspector.ui.pane import Pane
+from inspector.ui.context import Desk
+from inspector.ui.panes.pane import Pane
 from inspector.ui.review.reviews import Reviews
-from inspector.ui.widgets import HORIZONTAL, Label, column, push_button, row, splitter, tooltip
+from inspector.ui.widgets.basic import HORIZONTAL, Label, column, push_button, row, splitter, tooltip
 
 _OPEN_UP_TO, _AT_A_TIME = 12, 500
 

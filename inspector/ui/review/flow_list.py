@@ -10,9 +10,9 @@ from inspector.analysis.flows.flow import Flow, Sight
 from inspector.timeline.labels import short_name
 from inspector.timeline.text import one_line
 from inspector.ui.review.reviews import Reviews
-from inspector.ui.sidebar_rows import TwoLinePainter
+from inspector.ui.sessions.sidebar_rows import TwoLinePainter
 from inspector.ui.theme import Theme
-from inspector.ui.widgets import tooltip
+from inspector.ui.widgets.basic import tooltip
 
 _NOWHERE = QModelIndex()
 

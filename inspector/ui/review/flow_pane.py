@@ -12,11 +12,11 @@ from inspector.analysis.review import Review
 from inspector.timeline.labels import short_name
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import one_line, visible
-from inspector.ui.desk import Desk
-from inspector.ui.pane import Pane
+from inspector.ui.context import Desk
+from inspector.ui.panes.pane import Pane
 from inspector.ui.review.reviews import Reviews
 from inspector.ui.theme import code_font
-from inspector.ui.widgets import ElidedLabel, Label, action_button, column, restyle, strip
+from inspector.ui.widgets.basic import ElidedLabel, Label, action_button, column, restyle, strip
 from inspector.workbench.control.review import VerifyFlow
 
 _VERDICT_ROLES = {Effect.CHANGED: "note", Effect.GONE: "note"}

@@ -11,7 +11,7 @@ from inspector.analysis.flows.graph import Edge, Graph, Node
 from inspector.analysis.flows.layout import MARGIN, NODE_HEIGHT, NODE_WIDTH
 from inspector.ui.review.painting import paint, path_through
 from inspector.ui.theme import Theme
-from inspector.ui.widgets import tooltip
+from inspector.ui.widgets.basic import tooltip
 
 ZOOM_STEP = 1.25
 _SMALLEST, _READABLE, _LARGEST = 0.02, 0.8, 3.0

@@ -9,12 +9,12 @@ from inspector.timeline.labels import short_name
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import format_size, one_line
 from inspector.timeline.values import Evidence, Outcome, Status
-from inspector.ui.actions import REVIEW, Actions, Spec
-from inspector.ui.desk import Desk
-from inspector.ui.pane import Pane
+from inspector.ui.context import Desk
+from inspector.ui.panes.pane import Pane
+from inspector.ui.shell.actions import REVIEW, Actions, Spec
 from inspector.ui.values.content import items_content, json_content, text_content
 from inspector.ui.values.value_view import ValueView
-from inspector.ui.widgets import HORIZONTAL, ElidedLabel, action_button, column, splitter, strip
+from inspector.ui.widgets.basic import HORIZONTAL, ElidedLabel, action_button, column, splitter, strip
 
 _MOST_LISTED = 1000
 _NO_RESULT: dict[str | None, str] = {

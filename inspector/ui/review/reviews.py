@@ -13,7 +13,7 @@ from inspector.analysis.review import Review
 from inspector.errors import Cancelled, InspectorError
 from inspector.timeline.values import Origin
 from inspector.ui.badges import Badge
-from inspector.ui.desk import Desk
+from inspector.ui.context import Desk
 from inspector.workbench.control.review import MOST_ROWS_UNASKED, ReviewSession
 
 

@@ -6,8 +6,8 @@ from pygments.token import Comment, Keyword, Name, Number, String, _TokenType, i
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QSyntaxHighlighter, QTextDocument
 
+from inspector.script.assist.helpers import helpers_of
 from inspector.script.dialects.description import describe
-from inspector.script.helpers import helpers_of
 from inspector.script.syntax import utf16
 from inspector.timeline.values import Dialect
 from inspector.ui.theme import Theme

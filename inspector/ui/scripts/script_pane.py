@@ -7,16 +7,16 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QResizeEvent, QTextCharFormat
 from PySide6.QtWidgets import QToolButton
 
+from inspector.script.assist.formatting import is_cramped
 from inspector.script.dialects.description import describe
-from inspector.script.formatting import is_cramped
 from inspector.timeline.records import Entry
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Dialect
-from inspector.ui.desk import Desk
-from inspector.ui.pane import Pane
+from inspector.ui.context import Desk
+from inspector.ui.panes.pane import Pane
 from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.scripts.shown_script import MAX_SHOWN, ShownScript
-from inspector.ui.widgets import ElidedLabel, Label, action_button, column, row, strip
+from inspector.ui.widgets.basic import ElidedLabel, Label, action_button, column, row, strip
 
 _ROOMY = 75  # characters
 _STYLE = Qt.ToolButtonStyle

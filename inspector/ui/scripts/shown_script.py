@@ -5,8 +5,8 @@ from functools import cached_property
 
 from tree_sitter import Node
 
+from inspector.script.assist.formatting import Formatted, format_script
 from inspector.script.dialects.preparing import plain_javascript
-from inspector.script.formatting import Formatted, format_script
 from inspector.script.positions import Positions
 from inspector.script.statements import Program
 from inspector.script.syntax import call_span, parse

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QLineEdit
 from inspector.database.filtering import filter_timeline
 from inspector.errors import InspectorError
 from inspector.timeline.filters import parse_filter
-from inspector.ui.desk import Desk
-from inspector.ui.widgets import bind_key, tooltip
+from inspector.ui.context import Desk
+from inspector.ui.widgets.basic import bind_key, tooltip
 
 _HELP = """\
 tool:exec_command    status:failed    store:key

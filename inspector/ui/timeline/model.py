@@ -15,7 +15,7 @@ from inspector.timeline.values import Evidence, Status
 from inspector.ui.badges import Badge, Badges
 from inspector.ui.selection import Selection
 from inspector.ui.timeline.layout import Layout
-from inspector.ui.widgets import tooltip
+from inspector.ui.widgets.basic import tooltip
 
 EVENT, DURATION, WATERFALL, RETURNED, RECEIVED, TOKENS = range(6)
 _HEADERS = (

@@ -11,7 +11,7 @@ from inspector.timeline.rows import Tone, row_of
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Evidence, Outcome, Status, Verdict
 from inspector.ui.badges import LOOKS, Badge
-from inspector.ui.desk import Desk
+from inspector.ui.context import Desk
 from inspector.ui.timeline.axis import Axis, span_of
 from inspector.ui.timeline.model import EVENT, WATERFALL, TimelineModel, column_text
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from inspector.database.filtering import Matches
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.values import Origin
-from inspector.ui.desk import Desk
+from inspector.ui.context import Desk
 from inspector.ui.timeline.axis import Axis, span_of
 from inspector.ui.timeline.model import DURATION, EVENT, RECEIVED, RETURNED, TOKENS, WATERFALL, TimelineModel
 from inspector.ui.timeline.painter import EXPANDER_WIDTH, RowPainter

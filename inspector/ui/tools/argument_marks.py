@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer
 
 from inspector.ui.badges import Badge
-from inspector.ui.desk import Desk
+from inspector.ui.context import Desk
 from inspector.workbench.control.tools import CheckArguments
 
 _SOURCE = "schemas"

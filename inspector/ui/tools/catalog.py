@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QTreeWidget, QTreeWidgetItem
 
 from inspector.errors import InspectorError
 from inspector.timeline.text import count, one_line
-from inspector.ui.desk import Desk
-from inspector.ui.pane import Pane
+from inspector.ui.context import Desk
+from inspector.ui.panes.pane import Pane
 from inspector.ui.tools.common import BUILT_IN, sandbox_warning, server_report, state_icon, state_words
 from inspector.ui.tools.tool_view import ToolView
-from inspector.ui.widgets import HORIZONTAL, bind_key, column, row, splitter, tooltip
+from inspector.ui.widgets.basic import HORIZONTAL, bind_key, column, row, splitter, tooltip
 from inspector.workbench.control.tools import Catalog, ListTools, MissingTool, RecordedTools, ServerState, ToolState
 
 Subject: TypeAlias = ToolState | MissingTool | ServerState

@@ -12,9 +12,9 @@ from inspector.config.codex import CodexConfiguration
 from inspector.config.editing import Values
 from inspector.config.servers import is_http_url
 from inspector.timeline.text import one_line
-from inspector.ui.dialogs import dialog_buttons
 from inspector.ui.tools.common import flat_list
-from inspector.ui.widgets import Label, stack_in
+from inspector.ui.widgets.basic import Label, stack_in
+from inspector.ui.widgets.dialogs import dialog_buttons
 
 
 def what_it_runs(server: Values) -> str:

@@ -10,10 +10,10 @@ from inspector.config.codex import check_own
 from inspector.config.editing import Edit, edited
 from inspector.config.settings import parse_settings, read_configuration
 from inspector.errors import InspectorError
-from inspector.ui.desk import Desk
-from inspector.ui.dialogs import confirm, dialog_buttons, save_file
+from inspector.ui.context import Desk
 from inspector.ui.scripts.code_view import CodeView
-from inspector.ui.widgets import Label, bind_key, stack_in
+from inspector.ui.widgets.basic import Label, bind_key, stack_in
+from inspector.ui.widgets.dialogs import confirm, dialog_buttons, save_file
 
 _EXAMPLE = """\
 # The same form as Codex's config.toml. Remove the # to use an example.

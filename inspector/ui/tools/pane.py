@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QTreeWidgetItem
 
 from inspector.errors import InspectorError
 from inspector.timeline.text import count, one_line
-from inspector.ui.desk import Desk
-from inspector.ui.pane import Pane
+from inspector.ui.context import Desk
+from inspector.ui.panes.pane import Pane
 from inspector.ui.tools.common import (
     BUILT_IN,
     configuration_warning,
@@ -19,7 +19,7 @@ from inspector.ui.tools.common import (
     state_icon,
     state_words,
 )
-from inspector.ui.widgets import tooltip
+from inspector.ui.widgets.basic import tooltip
 from inspector.workbench.control.tools import Catalog, ListTools
 
 _SERVER = Qt.ItemDataRole.UserRole

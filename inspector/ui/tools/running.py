@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidgetItem
 from inspector.timeline.records import Kind, Session
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Status
-from inspector.ui.desk import Desk
+from inspector.ui.context import Desk
 from inspector.ui.tools.common import flat_list
-from inspector.ui.widgets import Label, bind_key, row, stack_in, tool_button, tooltip
+from inspector.ui.widgets.basic import Label, bind_key, row, stack_in, tool_button, tooltip
 from inspector.workbench.control import Stop
 from inspector.workbench.control.tools import StopProcess
 

@@ -11,12 +11,12 @@ from inspector.config.editing import Values, put, server_text
 from inspector.config.servers import read_server
 from inspector.config.table import Table
 from inspector.errors import InspectorError
-from inspector.ui.desk import Desk
-from inspector.ui.dialogs import answer_enter_with
+from inspector.ui.context import Desk
 from inspector.ui.tools.common import server_report, state_words
 from inspector.ui.tools.configuration import ConfigurationFile
 from inspector.ui.values.text_view import TextView
-from inspector.ui.widgets import Label, push_button, row, stack_in
+from inspector.ui.widgets.basic import Label, push_button, row, stack_in
+from inspector.ui.widgets.dialogs import answer_enter_with
 from inspector.workbench.control.tools import TryServer
 
 _STDIO_KEYS = ("command", "args", "env", "env_vars", "cwd")

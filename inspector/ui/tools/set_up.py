@@ -22,8 +22,7 @@ from inspector.config.shell import FULL_ACCESS, READ_ONLY, SANDBOX_MODES, WORKSP
 from inspector.errors import InspectorError
 from inspector.tasks import TaskSet
 from inspector.timeline.text import one_line
-from inspector.ui.desk import Desk
-from inspector.ui.dialogs import choose_files, confirm
+from inspector.ui.context import Desk
 from inspector.ui.tools.codex_servers import CodexServersDialog, what_it_runs
 from inspector.ui.tools.common import (
     configuration_warning,
@@ -37,7 +36,8 @@ from inspector.ui.tools.common import (
 from inspector.ui.tools.configuration import ConfigurationDialog, ConfigurationFile
 from inspector.ui.tools.server_form import ServerForm
 from inspector.ui.values.text_view import TextView
-from inspector.ui.widgets import ElidedLabel, Label, answer_of, column, push_button, row, stack_in
+from inspector.ui.widgets.basic import ElidedLabel, Label, answer_of, column, push_button, row, stack_in
+from inspector.ui.widgets.dialogs import choose_files, confirm
 from inspector.workbench.control.tools import Catalog, ListTools, RestartServer, UseDirectory
 
 _MODES = {

@@ -7,7 +7,7 @@ from inspector.timeline.json_text import indented
 from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.theme import Theme
 from inspector.ui.values.text_view import TextView, displayable
-from inspector.ui.widgets import (
+from inspector.ui.widgets.basic import (
     HORIZONTAL,
     ElidedLabel,
     Label,

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from inspector.timeline.text import visible
 from inspector.ui.theme import code_font
-from inspector.ui.widgets import ElidedLabel, restyle, stack_in, strip, tool_button
+from inspector.ui.widgets.basic import ElidedLabel, restyle, stack_in, strip, tool_button
 
 PAGE, LONGEST_LINE = 64_000, 2000
 _LONG_LINE = re.compile(rf"[^\n]{{{LONGEST_LINE}}}(?=[^\n])")

@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QStackedWidget,
 from inspector.analysis.shell import ShellRun
 from inspector.timeline.records import Payload
 from inspector.timeline.text import format_size, to_bytes, well_formed
-from inspector.ui.desk import Desk
-from inspector.ui.dialogs import choose_save_path, save_file
+from inspector.ui.context import Desk
 from inspector.ui.values.content import AsTerminal, Content
 from inspector.ui.values.json_tree import JsonTree, as_json
 from inspector.ui.values.line_styles import style_diff, style_screen
 from inspector.ui.values.text_view import PAGE, TextView
-from inspector.ui.widgets import ElidedLabel, Label, bind_key, column, restyle, stack_in, strip, tool_button
+from inspector.ui.widgets.basic import ElidedLabel, Label, bind_key, column, restyle, stack_in, strip, tool_button
+from inspector.ui.widgets.dialogs import choose_save_path, save_file
 
 IMAGE, TERMINAL, DIFF, TEXT, TREE, JSON = _MODES = ("Image", "Terminal", "Diff", "Text", "Tree", "JSON")
 _IN_BACKGROUND_FROM = 100_000

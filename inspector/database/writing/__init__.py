@@ -1,0 +1,1 @@
+"""Writes events to the database, and builds the entries up from them."""

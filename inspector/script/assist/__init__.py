@@ -1,0 +1,1 @@
+"""Help with writing a script: completion, diagnostics, formatting and examples. A run needs none of it."""

@@ -1,0 +1,163 @@
+"""One connection to one server, through the SDK. Importing this takes most of a second.
+
+The SDK's session does the handshake and answers the server's own requests. Tools are listed and called one level below
+it, because the session would add defaults to a result, reorder its keys and refuse a whole list for one bad tool.
+"""
+
+import asyncio
+import logging
+import math
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import Any
+
+import anyio
+from mcp import ClientSession, types
+from mcp.shared.dispatcher import CallOptions
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from mcp.shared.inbound import MCP_PROTOCOL_VERSION_HEADER
+from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
+from mcp.shared.transport_context import TransportContext
+from pydantic import ValidationError
+
+from inspector.config.settings import ServerSettings
+from inspector.errors import InspectorError
+from inspector.tools.mcp.http import HttpFailure, check_sendable, http_link
+from inspector.tools.mcp.server_log import ServerLog
+from inspector.tools.mcp.stdio import stdio_link
+from inspector.tools.mcp.transport import Link
+
+_CLIENT = types.Implementation(name="code-mode-inspector", version="1")
+
+# The SDK logs tracebacks, and URLs with their credentials, for failures that we report ourselves.
+for _name in ("mcp", "client"):
+    logging.getLogger(_name).addHandler(logging.NullHandler())
+    logging.getLogger(_name).propagate = False
+
+
+class Connection:
+    _link: Link
+    _dispatcher: JSONRPCDispatcher[TransportContext]
+    _options: CallOptions
+
+    def __init__(
+        self,
+        server: ServerSettings,
+        cwd: Path,
+        log: ServerLog,
+        on_ready: Callable[[list[object]], None],
+        on_trouble: Callable[[str | None], None],
+    ) -> None:
+        self._server, self._cwd, self._log = server, cwd, log
+        self._on_ready, self._on_trouble = on_ready, on_trouble
+        self._lifetime = anyio.CancelScope()
+        self._settled = asyncio.Event()  # no handshake is under way
+        self._cause: str | None = None
+
+    async def run(self) -> str:
+        """Serve until stopped or broken, and return the cause. anyio needs all of it to happen in one task."""
+        try:
+            with self._lifetime:
+                while self._cause is None:
+                    await self._serve()
+        except Exception as error:
+            self._cause = self._explain(error)
+        finally:
+            self._cause = self._cause or "was stopped"
+            self._settled.set()
+        return self._cause
+
+    def stop(self) -> None:
+        self._cause = self._cause or "was stopped"
+        self._lifetime.cancel()
+
+    async def request(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
+        """The result as it was sent. Any failure is an InspectorError."""
+        seconds = self._server.tool_timeout_sec
+        if self._server.url:
+            check_sendable(params)
+        try:
+            with anyio.move_on_after(seconds):
+                try:
+                    return await self._send(method, params)
+                except SessionNotFoundError:
+                    return await self._send(method, params)  # the server did not run the first one
+        except (MCPError, ValueError) as error:
+            raise InspectorError(self._cause or self._explain(error)) from None
+        raise InspectorError(f"timed out after {seconds:g} s without an answer (tool_timeout_sec)")
+
+    async def _send(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
+        await self._settled.wait()
+        link = self._link
+        try:
+            return await self._dispatcher.send_raw_request(method, params, self._options)
+        except SessionNotFoundError:
+            if not link.closed.is_set():
+                self._settled.clear()
+                link.closed.set()
+            raise
+
+    async def _serve(self) -> None:
+        """One session. It ends without a cause when an HTTP server has forgotten it, and another follows."""
+        seconds = self._server.startup_timeout_sec
+        with anyio.move_on_after(seconds) as starting:
+            async with self._open_link() as self._link:
+                self._dispatcher = JSONRPCDispatcher(*self._link.streams)
+                async with ClientSession(dispatcher=self._dispatcher, client_info=_CLIENT) as session:
+                    try:
+                        greeting = await session.initialize()
+                        self._options = {"headers": {MCP_PROTOCOL_VERSION_HEADER: greeting.protocol_version}}
+                        listed = await self._list_tools()
+                    except (MCPError, ValueError, RuntimeError) as error:
+                        self._cause = self._explain(error)
+                        return
+                    finally:
+                        starting.deadline = math.inf
+                    self._settled.set()
+                    self._on_ready(listed)
+                    await self._link.closed.wait()
+                    self._cause = self._cause or self._link.cause
+        if starting.cancelled_caught:
+            self._cause = f"timed out after {seconds:g} s while starting (startup_timeout_sec)"
+
+    def _open_link(self) -> AbstractAsyncContextManager[Link]:
+        if self._server.url:
+            return http_link(self._server, self._on_trouble)
+        return stdio_link(self._server, self._cwd, self._log)
+
+    async def _list_tools(self) -> list[object]:
+        listed: list[object] = []
+        cursors: list[object] = []
+        while True:
+            params = {"cursor": cursors[-1]} if cursors else None
+            try:
+                page = await self._dispatcher.send_raw_request("tools/list", params, self._options)
+            except MCPError as error:
+                if error.code == types.METHOD_NOT_FOUND:
+                    return listed  # it has only resources or prompts
+                raise
+            if not isinstance(page.get("tools"), list):
+                raise InspectorError("answered tools/list without a list of tools")
+            listed += page["tools"]
+            cursor = page.get("nextCursor")
+            if not cursor or cursor in cursors:
+                return listed
+            cursors.append(cursor)
+
+    def _explain(self, error: BaseException) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, ConnectionClosedError):
+            if isinstance(error.__cause__, HttpFailure):
+                return str(error.__cause__)
+            return self._link.cause or "closed the connection before it answered"
+        if isinstance(error, MCPError):
+            if error.code == types.PARSE_ERROR and error.message.startswith("Failed to parse"):
+                # The SDK's text quotes the answer, and cuts it where a secret could no longer be recognised.
+                return "sent an answer that could not be read: it is not valid JSON-RPC, or holds a lone surrogate"
+            return f"answered with error {error.code}: {error.message}"
+        if isinstance(error, ValidationError):
+            fields = ", ".join(".".join(map(str, problem["loc"])) for problem in error.errors())
+            return f"sent a handshake with missing or wrong fields: {fields}"
+        return str(error) or type(error).__name__

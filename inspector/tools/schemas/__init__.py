@@ -1,0 +1,1 @@
+"""Tools' JSON schemas: as TypeScript for the model, and as checks of arguments."""

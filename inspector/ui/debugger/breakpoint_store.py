@@ -1,0 +1,91 @@
+"""The user's breakpoints and watches. They are kept in a file, and every owner is told of the breakpoints."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+from PySide6.QtCore import QObject, Signal
+
+from inspector.errors import InspectorError
+from inspector.script.expressions import check_breakpoints
+from inspector.timeline.breakpoints import Breakpoint, Breakpoints
+from inspector.ui.context import Desk
+from inspector.ui.widgets.dialogs import save_file
+from inspector.workbench.control.debugging import SetBreakpoints
+
+
+@dataclass(frozen=True, slots=True)
+class _Kept:
+    breakpoints: Breakpoints = Breakpoints(on_debugger=True)  # noqa: RUF009 - it is frozen
+    watches: tuple[str, ...] = ()
+
+
+class Book(QObject):
+    changed = Signal()
+    watches_changed = Signal()
+
+    def __init__(self, desk: Desk, path: Path) -> None:
+        super().__init__(desk)
+        self._desk, self._path, self._kept = desk, path, _Kept()
+        desk.start(self._begin())
+
+    @property
+    def breakpoints(self) -> Breakpoints:
+        return self._kept.breakpoints
+
+    @property
+    def watches(self) -> tuple[str, ...]:
+        return self._kept.watches
+
+    def swap(self, old: Iterable[Breakpoint], new: Iterable[Breakpoint]) -> None:
+        """The new take the place of the old in the list."""
+        gone, added = set(old), list(new)
+        check_breakpoints(Breakpoints(tuple(added)))
+
+        def edit(kept: _Kept) -> _Kept:
+            items = kept.breakpoints.items
+            place = next((place for place, one in enumerate(items) if one in gone), len(items))
+            merged = dict.fromkeys([*items[:place], *added, *(one for one in items[place:] if one not in gone)])
+            return replace(kept, breakpoints=replace(kept.breakpoints, items=tuple(merged)))
+
+        self._change(edit)
+
+    def switch(self, on_debugger: bool, on_error: bool) -> None:
+        self._change(lambda kept: replace(kept, breakpoints=Breakpoints(kept.breakpoints.items, on_debugger, on_error)))
+
+    def watch(self, expression: str, wanted: bool = True) -> None:
+        def edit(kept: _Kept) -> _Kept:
+            return replace(kept, watches=(*(one for one in kept.watches if one != expression), *[expression] * wanted))
+
+        self._change(edit)
+
+    async def publish(self) -> None:
+        await self._desk.control.send(SetBreakpoints(self.breakpoints))
+
+    async def _begin(self) -> None:
+        self._take(self._read())
+        await self.publish()
+
+    def _read(self) -> _Kept:
+        try:
+            kept = msgspec.json.decode(self._path.read_bytes(), type=_Kept) if self._path.exists() else _Kept()
+            check_breakpoints(kept.breakpoints)
+        except (OSError, ValueError, InspectorError) as error:
+            aside = self._path.replace(self._path.with_suffix(".unreadable"))
+            self._desk.failed.emit(f"The breakpoints could not be read ({error}). They are in {aside}.")
+            return self._kept
+        return kept
+
+    def _change(self, edit: Callable[[_Kept], _Kept]) -> None:
+        kept = edit(self._read())  # another window may have added its own
+        self._take(kept)
+        self._desk.start(self.publish())
+        save_file(self._path, msgspec.json.format(msgspec.json.encode(kept)), private=True)
+
+    def _take(self, kept: _Kept) -> None:
+        before, self._kept = self._kept, kept
+        if kept.breakpoints != before.breakpoints:
+            self.changed.emit()
+        if kept.watches != before.watches:
+            self.watches_changed.emit()

@@ -1,0 +1,214 @@
+"""The editor's actions: scripts, runs, examples, and recorded cells to edit."""
+
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QMenu
+
+from inspector.errors import InspectorError
+from inspector.script.assist.examples import Example, examples
+from inspector.script.callees import call_of
+from inspector.script.dialects.description import can_run, describe
+from inspector.timeline.values import Dialect
+from inspector.ui.context import Desk
+from inspector.ui.editor.edit_menu import EditMenu
+from inspector.ui.editor.mock_actions import Mocking
+from inspector.ui.editor.runs import RunWatcher
+from inspector.ui.editor.script_tabs import ScriptTabs
+from inspector.ui.editor.store_edits import StoreEdits
+from inspector.ui.shell.actions import FILE, RUN, VIEW, Spec
+from inspector.ui.shell.slots import Places
+from inspector.workbench.control import NewSession, RunScript
+from inspector.workbench.control.authoring import ForkOnMocks
+
+_OUTPUT = {
+    Dialect.CODEX: "text({});",
+    Dialect.CLOUDFLARE: "console.log(JSON.stringify({}));",
+    Dialect.ANTHROPIC: "console.log({});",
+}
+
+
+class Authoring(QObject):
+    def __init__(self, desk: Desk, places: Places, scripts: ScriptTabs) -> None:
+        super().__init__(scripts)
+        self._desk, self._places, self._scripts, self._selection = desk, places, scripts, desk.selection
+        self._add_actions()
+        EditMenu(places.actions, scripts)
+        self.mocking = Mocking(desk, places, scripts.target, self._own_session)
+        self._store_edits = StoreEdits(desk, places, self._own_session)
+        scripts.editor_actions += places.actions.some("enlarge_editor", "save_script", "run")
+        scripts.editors_changed.connect(places.actions.enable)
+        scripts.editors_changed.connect(self._name_run)
+        scripts.editor_opened.connect(lambda editor: editor.view.selectionChanged.connect(self._name_run))
+        desk.call_wanted.connect(lambda name: desk.start(self.insert_call(name)))
+        places.window.installEventFilter(self)
+
+    def _add_actions(self) -> None:
+        actions, scripts = self._places.actions, self._scripts
+        editing, has_cell = lambda: scripts.editor, lambda: can_run(self._selection.cell)
+        actions.add(
+            FILE,
+            Spec("new_script", "&New script", scripts.new, "Ctrl+N", "new-file"),
+            Spec(
+                "new_session",
+                "New s&ession",
+                self._new_session,
+                "Ctrl+Shift+N",
+                tip="Run the next script on an empty store",
+            ),
+            Spec("examples", "Open an e&xample", lambda: None),
+            Spec("save_script", "&Save script", self._save, "Ctrl+S", "save", "Save", when=editing),
+            Spec("save_script_as", "Save script &as…", partial(self._save, True), "Ctrl+Shift+S", when=editing),
+            Spec("close_script", "&Close script", self._close, "Ctrl+W", when=editing),
+        )
+        self.examples = QMenu(self._places.window)
+        for example in examples():
+            self.examples.addAction(example.title, partial(self._choose_example, example))
+        actions["examples"].setMenu(self.examples)
+        _, enlarge = actions.add(
+            VIEW,
+            Spec("show_editor", "Ed&itor", scripts.bring_up, "Ctrl+0"),
+            Spec(
+                "enlarge_editor",
+                "Enlar&ge the editor",
+                lambda: None,
+                "Ctrl+Shift+M",
+                "screen-full",
+                when=editing,
+                checkable=True,
+            ),
+        )
+        enlarge.toggled.connect(self._enlarge)
+        for signal in (self._selection.session_changed, self._selection.entry_changed):
+            signal.connect(lambda: enlarge.setChecked(False))
+        scripts.editors_changed.connect(lambda: enlarge.setChecked(enlarge.isChecked() and bool(scripts.editor)))
+        run_tip = "Run the script in the editor, or its selection"
+        edit_tip = "Open this cell in the editor, with its store, and its recorded results as mocks"
+        actions.add(
+            RUN,
+            Spec("run", "&Run script", self._run, "Ctrl+Return", "play", "Run", run_tip, editing, "good"),
+            Spec("choose_dialect", "Choose the &dialect…", self._choose_dialect, when=editing),
+            Spec("edit_cell", "&Edit cell on mocks", self._edit_cell, "Ctrl+E", "edit", "Edit", edit_tip, has_cell),
+            Spec("copy_cell", "C&opy cell to the editor", self._copy_cell, "Ctrl+Shift+E", when=has_cell),
+        )
+
+    async def prepare_run(self, selection_only: bool = False) -> tuple[str, str, Dialect]:
+        """The session in which the editor's script is to run, which may be a new one, that script and its dialect."""
+        editor = self._scripts.editor
+        if not editor or not editor.view.text.strip():
+            raise InspectorError("The script is empty: there is nothing to run.")
+        view = editor.view
+        place, source = view.span(0, view.positions.length), editor.source
+        if selection_only and (selected := view.users_selection):
+            place, source = view.textCursor(), selected
+        self._scripts.setCurrentWidget(editor)
+        editor.completer.dismiss()
+        self._places.actions["enlarge_editor"].setChecked(False)
+        if editor.session and not self._scripts.target.session:
+            self._scripts.untie(editor)
+            raise InspectorError("This script's session and its mocks are gone. Its next run will call real tools.")
+        if editor.session:
+            self._desk.show(editor.session)
+        session = await self._own_session()
+        self._selection.follow_new_cells()
+        self._places.session.show_timeline()
+        if editor in self._scripts.editors:
+            RunWatcher(self._desk, editor, session, source, place)
+        return session, source, editor.dialect
+
+    async def insert_call(self, name: str) -> None:
+        editor = self._scripts.bring_up()
+        vocabulary = await self._scripts.target.current()
+        if name not in vocabulary.tools:
+            vocabulary = await self._scripts.target.current(start_servers=True)
+        if editor not in self._scripts.editors:
+            return
+        call, needed_import = call_of(name, editor.view.text, vocabulary)
+        editor.view.span(0, 0).insertText(needed_import)
+        cursor, output = editor.view.textCursor(), _OUTPUT[editor.dialect]
+        line = cursor.block().text()
+        if cursor.atBlockEnd() and line.rstrip().endswith((";", "}")):
+            call = "\n" + output.format(call)
+        elif not line.strip():
+            call = output.format(call)
+        editor.typist.insert(call, cursor)
+        editor.completer.offer_if_expected()
+
+    def _choose_example(self, example: Example) -> None:
+        self._desk.began.emit()
+        self._desk.start(self.open_example(example))
+
+    async def open_example(self, example: Example) -> None:
+        """One that comes with mocks gets a session of its own."""
+        session = None
+        if mocks := example.mocks:
+            session = await self._desk.control.send(NewSession(f"Example: {example.title}"))
+            await self._scripts.target.session_mocks.set(session, mocks)
+            self._desk.show(session)
+        self._scripts.new(example.source, example.name, session)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Hide and not event.spontaneous():
+            self._scripts.shut()
+        return False
+
+    async def _own_session(self) -> str:
+        """The selected one if it takes scripts, else a new one."""
+        session, editor = self._selection.session, self._scripts.editor
+        if session and session.takes_scripts:
+            return session.id
+        made = await self._desk.control.send(NewSession(editor.name if editor else "My scripts"))
+        self._desk.show(made)
+        return made
+
+    def _enlarge(self, large: bool) -> None:
+        """Until the next run, whose results need the other panes."""
+        self._places.session.setHidden(large)
+        self._places.tabs.setHidden(large)
+        if large:
+            self._scripts.bring_up()
+
+    def _name_run(self) -> None:
+        run, editor = self._places.actions["run"], self._scripts.editor
+        part = editor and editor.view.users_selection
+        run.setText("&Run selection" if part else "&Run script")
+        run.setIconText(" Run selection" if part else " Run")
+
+    async def _run(self) -> None:
+        session, source, dialect = await self.prepare_run(selection_only=True)
+        await self._desk.control.send(RunScript(session, source, dialect=dialect))
+
+    def _choose_dialect(self) -> None:
+        chooser = self._scripts.bring_up().chooser
+        chooser.setFocus()
+        chooser.showPopup()
+
+    def _new_session(self) -> None:
+        self._selection.open(None)
+        editor = self._scripts.bring_up()
+        if editor.session:
+            self._scripts.untie(editor)
+
+    async def _edit_cell(self) -> None:
+        session, cell = self._selection.need_session(), self._selection.need_cell()
+        source, name = self._cell_script()
+        fork = await self._desk.control.send(ForkOnMocks(session.id, cell.key))
+        self._desk.show(fork)
+        self._scripts.new(source, name, fork, cell.dialect)
+        self._places.tabs.setCurrentWidget(self.mocking.pane)
+
+    def _copy_cell(self) -> None:
+        self._scripts.new(*self._cell_script(), dialect=self._selection.need_cell().dialect)
+
+    def _cell_script(self) -> tuple[str, str]:
+        cell = self._selection.need_cell()
+        name = f"cell-{self._selection.cell_numbers[cell.id]}{describe(cell.dialect).suffix}"
+        return self._desk.reader.text(cell.body) or "", name
+
+    async def _save(self, elsewhere: bool = False) -> None:
+        if editor := self._scripts.editor:
+            await self._scripts.save(editor, elsewhere)
+
+    async def _close(self) -> None:
+        if editor := self._scripts.editor:
+            await self._scripts.close_editor(editor)

@@ -1,0 +1,146 @@
+"""The actions on mocks, and the marks that keep a mocked result from passing for a real one."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any
+
+from inspector.errors import InspectorError
+from inspector.timeline.mocks import Mock, Mocks, recorded_mocks
+from inspector.timeline.recording import payloads_of
+from inspector.timeline.records import Kind, Session
+from inspector.timeline.values import Approval, Decider, Origin
+from inspector.ui.badges import Badge
+from inspector.ui.context import Desk
+from inspector.ui.editor.mock_dialog import MockDialog
+from inspector.ui.editor.mocks_pane import MocksPane
+from inspector.ui.editor.target import Target
+from inspector.ui.shell.actions import TOOLS, VIEW, Spec
+from inspector.ui.shell.slots import Places, bring_up
+from inspector.ui.widgets.basic import answer_of
+from inspector.workbench.control.tools import ListTools
+
+_ON_A_CALL = Badge("warning", "mocked", "A mock gave this result. No tool was called.")
+_ON_A_CELL = Badge("warning", "mocked", "Some of this cell's calls were answered by mocks, not by tools.")
+
+
+class Mocking:
+    def __init__(self, desk: Desk, places: Places, target: Target, own_session: Callable[[], Awaitable[str]]) -> None:
+        self._desk, self._places, self._own_session = desk, places, own_session
+        self._all, self._selection = target.session_mocks, desk.selection
+        self._mocks, self._stale = Mocks(), False
+        self._loading: asyncio.Task[Any] | None = None
+        self.pane = MocksPane(desk.theme)
+        places.tabs.addTab(self.pane, "Mocks")
+        self._add_actions()
+        self.pane.offer(*places.actions.some("offline", "add_mock", "edit_mock", "remove_mock"))
+        self.pane.rows.itemActivated.connect(places.actions["edit_mock"].trigger)
+        for signal in (self._selection.session_changed, self._selection.session_revised, self._all.changed):
+            signal.connect(self._refresh)
+        desk.theme.changed.connect(self._refresh)
+        self._show()
+
+    def _add_actions(self) -> None:
+        selection, actions = self._selection, self._places.actions
+
+        def has_one() -> bool:
+            return not self._loading and bool(self._mocks.mocks)
+
+        actions.add(
+            TOOLS,
+            Spec("add_mock", "Add a moc&k…", self._add, "", "add", "Add", "Add a mock"),
+            Spec(
+                "mock_call",
+                "Mock t&his call…",
+                self._mock_call,
+                when=lambda: selection.entry and selection.entry.kind == Kind.CALL,
+            ),
+            Spec("edit_mock", "Edit mock…", self._edit, "", "edit", "Edit", "Edit this mock", has_one),
+            Spec("remove_mock", "Remo&ve mock", self._remove, "", "trash", "Remove", "Remove this mock", has_one),
+            Spec(
+                "offline",
+                "Run on mocks onl&y",
+                self._switch,
+                icon="debug-disconnect",
+                short="Mocks only",
+                tip="Reject every call that has no mock, so that no real tool is called",
+                when=lambda: selection.session and selection.session.takes_scripts,
+                checkable=True,
+            ),
+        )
+        actions.add(VIEW, Spec("show_mocks", "Moc&ks", self._bring_up))
+        actions.fill(self._places.timeline_menu, ["mock_call"])
+
+    def _bring_up(self) -> None:
+        bring_up(self._places.tabs, self.pane)
+
+    async def _add(self, like: Mock | None = None) -> None:
+        if mock := await self._ask(like or Mock(""), "Add a mock"):
+            session = await self._own_session()
+            mocks = await self._all.of(session)
+            await self._all.set(session, replace(mocks, mocks=(*mocks.mocks, mock)))
+            self._places.tabs.setCurrentWidget(self.pane)
+
+    async def _mock_call(self) -> None:
+        if call := self._selection.entry:
+            (mock,) = recorded_mocks([call], self._desk.reader.texts(payloads_of([call])))
+            await self._add(replace(mock, once=False))
+
+    async def _edit(self) -> None:
+        session, mocks, row = self._selection.need_session().id, self._mocks, self.pane.current
+        if row is not None and (mock := await self._ask(mocks.mocks[row], "Edit the mock")):
+            await self._all.set(session, replace(mocks, mocks=(*mocks.mocks[:row], mock, *mocks.mocks[row + 1 :])))
+
+    async def _remove(self) -> None:
+        mocks, row = self._mocks, self.pane.current
+        if row is not None:
+            left = replace(mocks, mocks=mocks.mocks[:row] + mocks.mocks[row + 1 :])
+            await self._all.set(self._selection.need_session().id, left)
+
+    async def _switch(self) -> None:
+        session, offline = self._selection.need_session().id, self._places.actions["offline"].isChecked()
+        await self._all.set(session, replace(await self._all.of(session), offline=offline))
+
+    async def _ask(self, mock: Mock, title: str) -> Mock | None:
+        session = self._selection.session
+        try:
+            tools = (await self._desk.control.send(ListTools(session.id if session else None))).tools
+        except InspectorError:  # mocks need no configuration
+            tools = []
+        names = sorted({*(tool.name for tool in tools), *self._mocks.tools})
+        dialog = MockDialog(self._places.window, self._desk.theme, names, mock, title)
+        return dialog.mock if await answer_of(dialog) else None
+
+    def _refresh(self) -> None:
+        self._stale = True
+        self._loading = self._loading or self._desk.start(self._catch_up())
+
+    async def _catch_up(self) -> None:
+        try:
+            while self._stale:
+                self._stale, session = False, self._selection.session
+                self._mocks = await self._all.of(session.id if session and session.takes_scripts else None)
+                # A replay and a shared file repeat a session's mocked calls, with their decisions.
+                may_have = session and session.origin in (Origin.MANUAL, Origin.REPLAY)
+                badges = await asyncio.to_thread(self._badges, session) if session and may_have else {}
+                self._desk.badges.publish("mocks", badges)
+        finally:
+            self._loading = None
+        self._show()
+
+    def _badges(self, session: Session) -> dict[int, list[Badge]]:
+        reader = self._desk.reader
+        badges: dict[int, list[Badge]] = {}
+        decisions = [one for one in reader.entries(session.id, [Kind.DECISION]) if one.decided_by == Decider.MOCK]
+        mocked = {one.call_key for one in decisions if one.status != Approval.DECLINED}
+        for call in reader.entries(session.id, [Kind.CALL]) if mocked else ():
+            if call.key in mocked and call.cell:
+                badges |= {call.id: [_ON_A_CALL], call.cell: [_ON_A_CELL]}
+        return badges
+
+    def _show(self) -> None:
+        session, tabs, number = self._selection.session, self._places.tabs, len(self._mocks.mocks)
+        self.pane.show_mocks(self._mocks, bool(session and not session.takes_scripts))
+        tabs.setTabText(tabs.indexOf(self.pane), f"Mocks {number}" if number else "Mocks")
+        self._places.actions["offline"].setChecked(self._mocks.offline)
+        self._places.actions.enable()

@@ -1,0 +1,1 @@
+"""The panes that show the selected entry or the session."""

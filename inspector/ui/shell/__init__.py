@@ -1,0 +1,1 @@
+"""The main window and its frame: menus, bars, the palette and the welcome page."""

@@ -1,0 +1,87 @@
+"""Everything a user can ask for is declared once, as a `Spec`. Menus, buttons and shortcuts are built from those."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
+
+from inspector.ui.context import Desk
+
+_MENUS = "&File", "&Edit", "&Session", "&Run", "&Debug", "Rev&iew", "&Tools", "&View", "&Help"
+FILE, EDIT, SESSION, RUN, DEBUG, REVIEW, TOOLS, VIEW, HELP = _MENUS
+
+
+class Spec(NamedTuple):
+    name: str
+    text: str
+    act: Callable[[], object]  # a coroutine that it returns is run in the background
+    keys: str = ""
+    icon: str = ""
+    short: str = ""  # on a button
+    tip: str = ""
+    when: Callable[[], object] | None = None  # it is enabled while this gives something true
+    color: str = "text"  # of the icon
+    checkable: bool = False
+
+
+class Actions(dict[str, QAction]):
+    def __init__(self, window: QMainWindow, desk: Desk) -> None:
+        super().__init__()
+        self._window, self._desk = window, desk
+        self._menus = {title: window.menuBar().addMenu(title) for title in _MENUS}
+        self._conditions: dict[str, Callable[[], object]] = {}
+        selection = desk.selection
+        for signal in (desk.state_changed, selection.entry_changed, selection.session_revised, selection.key_changed):
+            signal.connect(self.enable)
+
+    def add(self, menu: str, *specs: Spec) -> list[QAction]:
+        """Adds a group to the end of a menu."""
+        self._menus[menu].addSeparator()
+        for spec in specs:
+            self[spec.name] = self._action(spec)
+            self._menus[menu].addAction(self[spec.name])
+            if spec.when:
+                self._conditions[spec.name] = spec.when
+        return self.some(*(spec.name for spec in specs))
+
+    def enable(self) -> None:
+        """Ask again which actions apply. That happens by itself when the selection or the owner's state changes."""
+        for name, condition in self._conditions.items():
+            self[name].setEnabled(bool(condition()))
+
+    def by_menu(self) -> dict[str, list[QAction]]:
+        return {
+            title.replace("&", ""): [action for action in menu.actions() if not action.isSeparator()]
+            for title, menu in self._menus.items()
+        }
+
+    def some(self, *names: str) -> list[QAction]:
+        return [self[name] for name in names]
+
+    def fill(self, target: QMenu | QToolBar, names: Sequence[str | None]) -> None:
+        """None is a separator."""
+        for name in names:
+            if name:
+                target.addAction(self[name])
+            else:
+                target.addSeparator()
+
+    def _action(self, spec: Spec) -> QAction:
+        action = QAction(spec.text, self._window, checkable=spec.checkable)
+        action.setShortcut(QKeySequence(spec.keys))
+        name = spec.short or action.iconText()
+        action.setIconText(f" {name}" if spec.icon else name)  # a style sheet cannot set the gap between icon and text
+        action.setIconVisibleInMenu(False)
+        keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        action.setToolTip((spec.tip or name) + (f" ({keys})" if keys else ""))
+        if spec.icon:
+            self._desk.theme.keep_icon(action.setIcon, spec.icon, spec.color)
+        action.triggered.connect(lambda: self._perform(spec))
+        return action
+
+    def _perform(self, spec: Spec) -> None:
+        if asyncio.iscoroutine(work := spec.act()):
+            self._desk.began.emit()
+            self._desk.start(work)

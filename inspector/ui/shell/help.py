@@ -1,0 +1,47 @@
+"""The Help menu."""
+
+from importlib.metadata import version
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QDialog
+
+from inspector.errors import InspectorError
+from inspector.ui.context import Desk
+from inspector.ui.shell.actions import HELP, Spec
+from inspector.ui.shell.palette import Palette
+from inspector.ui.shell.slots import Places
+from inspector.ui.widgets.basic import Label, answer_of, push_button, row, stack_in
+
+
+class Help:
+    """The command palette, the data folder and the About box."""
+
+    def __init__(self, desk: Desk, places: Places) -> None:
+        self._places = places
+        places.actions.add(
+            HELP, Spec("palette", "&Commands and keys…", self._choose, "Ctrl+Shift+P", tip="The command palette")
+        )
+        places.actions.add(
+            HELP,
+            Spec("show_home", "Open the &data folder", self._show_home, tip="It holds the database and the log"),
+            Spec("about", "&About", self._about),
+        )
+
+    async def _choose(self) -> None:
+        palette = Palette(self._places.window, self._places.actions)
+        if await answer_of(palette) and palette.chosen:
+            palette.chosen.trigger()
+
+    def _show_home(self) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(self._places.home)):
+            raise InspectorError(f"No file manager could open {self._places.home}.")
+
+    async def _about(self) -> None:
+        dialog = QDialog(self._places.window)
+        dialog.setWindowTitle("About")
+        facts = Label(f"Version {version('code-mode-inspector')}\nData in {self._places.home}", "muted")
+        facts.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        close = row(None, push_button("Close", dialog.accept, "primary"), margins=(0, 4, 0, 0))
+        stack_in(dialog, Label("Code Mode Inspector", "title"), facts, close, margin=18, spacing=10)
+        await answer_of(dialog)

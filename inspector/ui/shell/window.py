@@ -1,0 +1,265 @@
+"""The main window: puts the panes together, and connects the actions."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QPoint, QSettings, QSize, Qt, Signal
+from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QAbstractItemView, QMainWindow, QMenu, QSplitter, QStackedWidget, QTabWidget
+
+from inspector.config.locations import resource
+from inspector.database.reader import Reader
+from inspector.ui.context import Desk
+from inspector.ui.debugger.feature import STEPS, Debugging
+from inspector.ui.editor.feature import Authoring
+from inspector.ui.editor.script_tabs import ScriptTabs
+from inspector.ui.panes.details import DetailsPane
+from inspector.ui.panes.received import ReceivedPane
+from inspector.ui.panes.store import StorePane
+from inspector.ui.review.feature import Review
+from inspector.ui.scripts.script_pane import ScriptPane
+from inspector.ui.sessions.actions import Operations
+from inspector.ui.sessions.codex_sessions import CodexSessions
+from inspector.ui.sessions.search import SearchBox
+from inspector.ui.sessions.session_list import SessionList
+from inspector.ui.sessions.view import SessionView
+from inspector.ui.shell.actions import FILE, SESSION, VIEW, Actions, Spec
+from inspector.ui.shell.agents import Agents
+from inspector.ui.shell.bars import ApprovalBar, MessageBar, StatusBar
+from inspector.ui.shell.features import FEATURES
+from inspector.ui.shell.slots import Places, bring_up
+from inspector.ui.shell.welcome import Welcome
+from inspector.ui.theme import DARK, LIGHT, SYSTEM, Theme
+from inspector.ui.tools.feature import Tooling
+from inspector.ui.widgets.basic import HORIZONTAL, VERTICAL, action_button, column, frame, splitter, stack_in
+from inspector.workbench.control import Control
+
+_TOOLBAR = ["new_script", "open_file", "open_folder", None, "run", "debug_script", "stop", None, "replay", None]
+TITLE = "Code Mode Inspector"
+
+
+class Window(QMainWindow):
+    """The sessions at the left, and the open session with its panes at the right."""
+
+    closed = Signal()
+
+    def __init__(self, home: Path, reader: Reader, control: Control) -> None:
+        super().__init__()
+        self._settings = QSettings(str(home / "window.ini"), QSettings.Format.IniFormat)
+        desk = self.desk = Desk(self, reader, control, Theme(str(self._settings.value("theme", SYSTEM))))
+        actions = self.commands = Actions(self, desk)
+        self.sessions = SessionList(desk)
+        self.session = SessionView(desk, actions)
+        self.timeline = self.session.timeline
+        self.search = SearchBox(desk, self.sessions)
+        self.details = DetailsPane(desk)
+        self.received = ReceivedPane(desk)
+        self.store = StorePane(desk)
+        original = Spec(
+            "show_original",
+            "Scripts as &written",
+            self._show_script,
+            "Ctrl+Shift+W",
+            "",
+            "Original",
+            "Show the script as it was written",
+            checkable=True,
+        )
+        self.scripts = ScriptTabs(desk, home / "drafts", ScriptPane(desk, *actions.add(VIEW, original)))
+        self.errors = MessageBar(desk, "failure")
+        self.warnings = MessageBar(desk, "notice")
+        self.approval = ApprovalBar(desk)
+        places = self._lay_out(home)
+
+        self.tooling = Tooling(desk, places)
+        self.authoring = Authoring(desk, places, self.scripts)
+        self.operations = Operations(desk, places, self.scripts.open_file)
+        self.codex = CodexSessions(desk, places)
+        self.review = Review(desk, places)
+        self.debugging = Debugging(desk, places, self.scripts, self.authoring)
+        self.features = {feature: feature(desk, places) for feature in FEATURES}
+        self.agents = Agents(desk, places)
+        self.tools = self.tooling.pane
+        self.welcome = Welcome(desk.theme, actions)
+        self._pages.insertWidget(0, self.welcome)
+        self._add_actions(places)
+        self._connect()
+        desk.theme.dress()
+        self._restore(places)
+        self._update()
+        (self.timeline if desk.selection.session else self.sessions).setFocus()
+        desk.start(self.codex.greet(self.welcome))
+        self.agents.greet(self.welcome)
+
+    def _lay_out(self, home: Path) -> Places:
+        self.setWindowIcon(QIcon(str(resource("icon.svg"))))
+        self.setAcceptDrops(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.resize(1360, 860)
+        self.setStatusBar(StatusBar(self.desk))
+
+        self.tabs = QTabWidget()
+        self.tabs.tabBar().setAccessibleName("About the selection")
+        for pane, title in ((self.details, "Details"), (self.received, "Model received"), (self.store, "Store")):
+            self.tabs.addTab(pane, title)
+        below = splitter("below", HORIZONTAL, (self.scripts, 1040), (self.tabs, 960))
+        self._pages = QStackedWidget()
+        self._pages.addWidget(splitter("session", VERTICAL, (self.session, 1100), (below, 900)))
+        self._pages.setSizePolicy(self.timeline.sizePolicy())
+        self._pages.setMinimumHeight(240)  # so that a bar above takes its room from them, and never grows the window
+
+        sidebar = splitter("sidebar", VERTICAL, (self.search, 1300))
+        top = frame()
+        bars = stack_in(top, self.errors, self.warnings, self.approval)
+        whole = splitter("whole", HORIZONTAL, (sidebar, 250), (column(top, self._pages), 1110))
+        whole.setStretchFactor(1, 1)
+        self.setCentralWidget(whole)
+        menus = _menu_of(self.timeline), _menu_of(self.sessions)
+        return Places(
+            self, home, self._settings, self.commands, self.session, self.scripts, self.tabs, sidebar, bars, *menus
+        )
+
+    def _add_actions(self, places: Places) -> None:
+        actions = self.commands
+        session = self.session
+        selection = self.desk.selection
+        theme = self.desk.theme
+        actions.add(FILE, Spec("quit", "&Quit", self.operations.quit, "Ctrl+Q"))
+        actions.add(
+            SESSION,
+            Spec(
+                "filter",
+                "&Filter the timeline",
+                session.begin_filter,
+                "Ctrl+F",
+                when=lambda: selection.session and selection.session.cell_count,
+            ),
+            Spec("search", "&Search all sessions", self.search.begin, "Ctrl+Shift+F"),
+        )
+        actions.add(
+            VIEW,
+            Spec("show_sessions", "&Sessions", self.sessions.setFocus, "Ctrl+1"),
+            Spec("show_timeline", "&Timeline", partial(session.bring_up, self.timeline), "Ctrl+2"),
+            Spec("show_script", "S&cript", partial(bring_up, self.scripts, self.scripts.script), "Ctrl+3"),
+            Spec("show_details", "&Details", partial(bring_up, self.tabs, self.details), "Ctrl+4"),
+            Spec("show_received", "&Model received", partial(bring_up, self.tabs, self.received), "Ctrl+5"),
+            Spec("show_store", "St&ore", partial(bring_up, self.tabs, self.store), "Ctrl+6"),
+            Spec("show_summary", "S&ummary", partial(session.bring_up, session.summary), "Ctrl+7"),
+        )
+        themes = QActionGroup(self)
+        choices = [
+            Spec(f"theme_{one}", f"{one.title()} theme", partial(theme.choose, one), checkable=True)
+            for one in (SYSTEM, LIGHT, DARK)
+        ]
+        for action in actions.add(VIEW, *choices):
+            themes.addAction(action)
+        actions.get(f"theme_{theme.choice}", actions["theme_system"]).setChecked(True)
+
+        toolbar = self.addToolBar("Main")
+        toolbar.setMovable(False)
+        toolbar.setIconSize(QSize(16, 16))
+        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        actions.fill(toolbar, _TOOLBAR)
+        for action in actions.some(*STEPS):
+            toolbar.addWidget(action_button(action, labelled=False))
+        actions.fill(places.sessions_menu, [None, "replay", None, "rename", "delete"])
+        actions.fill(
+            places.timeline_menu,
+            [
+                None,
+                "debug_here",
+                "replay_cell",
+                "rerun_cell",
+                "rerun_live",
+                "edit_cell",
+                "stop_cell",
+                None,
+                "expand_all",
+                "collapse_all",
+            ],
+        )
+        self.scripts.script.offer(actions.some("debug_here", "rerun_cell"))
+        self.scripts.script.offer(actions.some("replay_cell", "rerun_live", "edit_cell"), labelled=False)
+
+    def _connect(self) -> None:
+        desk = self.desk
+        desk.began.connect(self.errors.hide)
+        desk.failed.connect(self.errors.say)
+        desk.warned.connect(self.warnings.say)
+        for signal in (desk.selection.entry_changed, desk.selection.session_revised, self.scripts.editors_changed):
+            signal.connect(self._update)
+        self.timeline.clicked.connect(self._show_clicked_script)
+
+    def _show_script(self) -> None:
+        self.scripts.setCurrentIndex(0)
+
+    def _show_clicked_script(self) -> None:
+        """Someone who is writing keeps the editor in front; in a recording, a click asks for its script."""
+        session = self.desk.selection.session
+        if session and not session.takes_scripts:
+            self._show_script()
+
+    def _update(self) -> None:
+        session = self.desk.selection.session
+        self.setWindowTitle(f"{session.title} – {TITLE}" if session else TITLE)
+        self._pages.setCurrentIndex(int(bool(session or self.scripts.editors)))
+        self.commands.enable()
+
+    def _splitters(self) -> dict[str, QSplitter]:
+        return {f"splitters/{one.objectName()}": one for one in self.findChildren(QSplitter) if one.objectName()}
+
+    def _restore(self, places: Places) -> None:
+        places.sidebar.setSizes([1300, 700])
+        restorers = {key: one.restoreState for key, one in self._splitters().items()}
+        for key, restore in (restorers | {"geometry": self.restoreGeometry}).items():
+            saved = self._settings.value(key)
+            if isinstance(saved, QByteArray):
+                restore(saved)
+        self.scripts.restore_drafts()
+        self.desk.selection.open(str(self._settings.value("session", "")) or None)
+        for key, tabs in (("tab", self.tabs), ("script", self.scripts)):
+            index = str(self._settings.value(key, ""))
+            if index.isdecimal():
+                tabs.setCurrentIndex(int(index))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if event.spontaneous() and self.operations.running_scripts():  # a signal to end is not asked about
+            event.ignore()
+            self.desk.start(self.operations.quit())
+            return
+        session = self.desk.selection.session
+        saved: dict[str, object] = {
+            "geometry": self.saveGeometry(),
+            "theme": self.desk.theme.choice,
+            "session": session.id if session else "",
+            "tab": self.tabs.currentIndex(),
+            "script": self.scripts.currentIndex(),
+            # One that was never shown has no sizes worth keeping.
+            **{key: one.saveState() for key, one in self._splitters().items() if one.isVisible()},
+        }
+        for key, value in saved.items():
+            self._settings.setValue(key, value)
+        self._settings.sync()
+        self.scripts.keep_drafts()
+        self.closed.emit()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+        self.errors.hide()
+        self.desk.start(self.operations.open_paths(paths))
+
+
+def _menu_of(view: QAbstractItemView) -> QMenu:
+    menu = QMenu(view)
+
+    def pop_up(point: QPoint) -> None:
+        if view.indexAt(point).isValid():
+            menu.popup(view.viewport().mapToGlobal(point))
+
+    view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+    view.customContextMenuRequested.connect(pop_up)
+    return menu

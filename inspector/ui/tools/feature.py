@@ -1,0 +1,119 @@
+"""Puts the tools in the window."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QDialog, QSplitter
+
+from inspector.config.editing import server_tables
+from inspector.config.settings import parse_table
+from inspector.timeline.records import Kind
+from inspector.ui.context import Desk
+from inspector.ui.shell.actions import TOOLS, Spec
+from inspector.ui.shell.slots import Places
+from inspector.ui.tools.argument_marks import ArgumentMarks
+from inspector.ui.tools.catalog import CatalogPage
+from inspector.ui.tools.configuration import ConfigurationDialog, ConfigurationFile
+from inspector.ui.tools.pane import ToolsPane
+from inspector.ui.tools.running import RunningList
+from inspector.ui.tools.server_form import ServerForm
+from inspector.ui.tools.set_up import SetUpDialog
+from inspector.ui.widgets.basic import Label, action_button, answer_of, column, row
+from inspector.ui.widgets.splitter_expander import ElbowRoom
+from inspector.workbench.control.tools import ListTools, StopProcess
+
+_IN_SIDEBAR = "show_catalog", "restart_servers", "set_up"
+
+
+class Tooling:
+    def __init__(self, desk: Desk, places: Places) -> None:
+        self._desk, self._places = desk, places
+        self._file = ConfigurationFile(places.home / "config.toml")
+        self._setting_up = False
+        self.pane, self.running, self._marks = ToolsPane(desk), RunningList(desk), ArgumentMarks(desk)
+        self._add_actions()
+        self.catalog = CatalogPage(desk, places.actions["insert_call"])
+        places.session.add_page(self.catalog, "Tools")
+        if isinstance(halves := places.session.parentWidget(), QSplitter):
+            ElbowRoom(self.catalog, halves, places.tabs)
+        places.actions.fill(places.timeline_menu, [None, "show_tool"])
+        buttons = [action_button(action, labelled=False) for action in places.actions.some(*_IN_SIDEBAR)]
+        heading = row(Label("Tools", "heading"), None, *buttons, margins=(12, 4, 4, 2))
+        places.sidebar.addWidget(column(self.running, heading, self.pane))
+        self.pane.group_chosen.connect(self._show_group)
+        self.pane.set_up_wanted.connect(places.actions["set_up"].trigger)
+        desk.failed.connect(self.pane.reload)  # the configuration may be the cause
+        self.pane.server_wanted.connect(places.actions["add_server"].trigger)
+        self.catalog.tool_changed.connect(places.actions.enable)
+
+    def _add_actions(self) -> None:
+        actions, desk = self._places.actions, self._desk
+        actions.add(
+            TOOLS,
+            Spec("show_catalog", "&Catalog", self._show_catalog, "Ctrl+T", "book", tip="Catalog of tools"),
+            Spec("show_tool", "Show this call's &tool", self._show_called_tool, when=self._called_tool),
+            Spec("insert_call", "&Insert a call", self._insert_call, icon="insert", when=lambda: self.catalog.tool),
+        )
+        actions.add(
+            TOOLS,
+            Spec("set_up", "&Set up tools…", self._set_up, "Ctrl+,", "settings-gear"),
+            Spec("add_server", "&Add an MCP server…", self._add_server),
+            Spec("configure", "&Edit config.toml…", self._configure),
+            Spec("restart_servers", "Start or &restart servers", self._restart_servers, icon="refresh"),
+            Spec("stop_processes", "Stop all &processes", self._stop_processes, when=lambda: desk.state.processes),
+        )
+
+    def _show_catalog(self) -> None:
+        if not self._places.session.isVisible():  # the welcome page has no room for it
+            self._places.actions["new_script"].trigger()
+        self._places.session.bring_up(self.catalog)
+
+    def _show_group(self, server: str | None) -> None:
+        self.catalog.go_to_group(server)
+        self._show_catalog()
+
+    def _called_tool(self) -> str | None:
+        entry = self._desk.selection.entry
+        return entry.name if entry and entry.kind == Kind.CALL else None
+
+    def _show_called_tool(self) -> None:
+        self.catalog.go_to_recorded(self._called_tool() or "")
+        self._show_catalog()
+
+    def _insert_call(self) -> None:
+        if tool := self.catalog.tool:
+            self._desk.call_wanted.emit(tool.name)
+
+    async def _set_up(self) -> None:
+        await self._ask(partial(SetUpDialog, self._places.window, self._desk, self._file))
+
+    async def _add_server(self) -> None:
+        servers = server_tables(parse_table(self._file.read(), self._file.path))
+        form = partial(ServerForm, self._places.window, self._desk, self._file, self.pane.session_id, servers, None)
+        await self._ask(form)
+
+    async def _configure(self) -> None:
+        await self._ask(partial(ConfigurationDialog, self._places.window, self._desk, self._file))
+
+    async def _ask(self, dialog: Callable[[], QDialog]) -> None:
+        if self._setting_up:  # a double click asks twice
+            return
+        self._setting_up = True
+        try:
+            await answer_of(dialog())
+        finally:
+            self._setting_up = False
+        await self._file.settled()
+        self._reload()
+
+    async def _restart_servers(self) -> None:
+        self._reload()
+        await self._desk.control.send(ListTools(self.pane.session_id, restart=True))
+
+    async def _stop_processes(self) -> None:
+        for process in self._desk.state.processes:
+            await self._desk.control.send(StopProcess(process.session, process.id))
+
+    def _reload(self) -> None:
+        self.pane.reload()
+        self.catalog.reload()

@@ -1,0 +1,1 @@
+"""Small widgets and dialogs that any part of the window may use."""

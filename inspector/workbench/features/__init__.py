@@ -1,0 +1,1 @@
+"""One service for each group of control commands: debugging, replay, review, export and so on."""

@@ -1,0 +1,163 @@
+"""Re-runs on recorded results. Only at the user's word, call by call, does one reach a real tool."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from inspector.database.writing.writer import Stream
+from inspector.debugger.inherited_events import entries_from
+from inspector.debugger.replayed_store import ReplayedStore
+from inspector.debugger.rerun import RerunContext
+from inspector.errors import InspectorError
+from inspector.gate.gate import Gate, Question, Seat, Stage
+from inspector.gate.order import build_gate
+from inspector.runtime.dialects import as_seen_in
+from inspector.runtime.tool_source import Reply, Request
+from inspector.timeline.debugging import Choice, Decision, HeldTexts, Hold, check_json
+from inspector.timeline.events import CallDecided, CallStarted, Event
+from inspector.timeline.records import Session
+from inspector.timeline.text import JsonText
+from inspector.timeline.values import Approval, Decider, Dialect, Origin
+from inspector.workbench.control.debugging import Rerun
+from inspector.workbench.features.debugging import Debugging
+from inspector.workbench.features.replay import Replaying
+from inspector.workbench.jobs import Progress
+from inspector.workbench.live.held_calls import Holding
+from inspector.workbench.live.registry import LiveSessions
+from inspector.workbench.services import Owner
+
+
+def _reply(decision: Decision) -> Reply:
+    if decision.choice != Choice.ANSWER:
+        return Reply(error=decision.text or "")
+    check_json(decision.text or "", "result")
+    return Reply(decision.text)
+
+
+class Rerunning:
+    """Carries out the command that re-runs a cell, and those after it, in a new session."""
+
+    def __init__(
+        self,
+        owner: Owner,
+        live: LiveSessions,
+        replaying: Replaying,
+        holding: Holding,
+        guard: Callable[[Seat], Stage],
+        debugging: Debugging | None = None,
+    ) -> None:
+        self._owner = owner
+        self._live = live
+        self._replaying = replaying
+        self._holding = holding
+        self._guard = guard
+        self._debugging = debugging
+        self.handlers = Rerun.handled_by(self._rerun)
+
+    async def _rerun(self, command: Rerun) -> str:
+        jobs = self._owner.jobs
+        origin = self._owner.session(command.session)
+        results = {call: _reply(decision) for call, decision in command.results.items()}
+        first = self._replaying.cell(origin, command.cell)
+        verb = "Re-run from" if command.onward else "Re-run of"
+        forking = partial(self._replaying.fork_at, origin, first, Origin.REPLAY, verb)
+        stream = await jobs.run("Restoring the store", origin.id, forking)
+        try:
+            await jobs.run("Re-running", stream.session_id, partial(self._run, command, origin, stream, results))
+        finally:
+            await self._live.tooling.release(stream.session_id)
+        await self._owner.writer.flush()
+        if stream.failure:
+            raise InspectorError(stream.failure)
+        return stream.session_id
+
+    async def _run(
+        self, command: Rerun, origin: Session, stream: Stream, results: dict[str, Reply], progress: Progress
+    ) -> None:
+        recording = await self._replaying.load(origin)
+        cells = {cell.entry.id: cell for cell in recording.cells}
+        first = self._replaying.cell(origin, command.cell)
+        entries = entries_from(recording, first) if command.onward else [first]
+        store = ReplayedStore(await self._replaying.stored_before(origin, first, progress))
+        asker = _Asker(self._live, self._holding, self._guard, replace(origin, id=stream.session_id), stream)
+        context = RerunContext(self._owner.pool, asker.record_at, stream.keep_up, asker.ask, store)
+        asker.context = context
+        if self._debugging:
+            context.overseer = self._debugging.overseer(asker.seat)
+            context.intercept = self._debugging.stage(asker.seat).call
+        await asker.start_guard()
+        for done, entry in enumerate(entries):
+            progress(done / len(entries))
+            if entry.id not in cells:
+                context.carry_over(recording, entry)
+                continue
+            cell = cells[entry.id]
+            source = cell.source
+            if entry.id == first.id and command.source is not None:
+                source = command.source
+            asker.dialect = entry.dialect
+            await context.run_cell(cell, source, results)
+            if context.ended:
+                break
+
+
+class _Asker:
+    """Puts the calls that have no recorded answer to the user."""
+
+    context: RerunContext
+
+    def __init__(
+        self, live: LiveSessions, holding: Holding, guard: Callable[[Seat], Stage], session: Session, stream: Stream
+    ) -> None:
+        self.dialect = Dialect.CODEX  # of the cell that is running
+        self._live = live
+        self._holding = holding
+        self._session = session
+        self._stream = stream
+        settings = partial(live.tooling.settings, session.config)
+        self.seat = Seat(session.id, False, settings, lambda event: self.context.record(event), self._approve)
+        self._guard = guard(self.seat)
+        self._gate: Gate | None = None
+
+    async def start_guard(self) -> None:
+        """The guard must see a call start, long before the user sends it to a real tool."""
+        with suppress(InspectorError):  # a re-run needs no configuration until then, and the error is shown there
+            await self._guard.prepare()
+
+    def record_at(self, event: Event, at: int) -> None:
+        self._stream.record_at(event, at)
+        self._guard.observe(event)
+
+    async def ask(self, call: CallStarted, known_part: JsonText | None) -> Reply | None:
+        assert call.cell is not None
+        texts = HeldTexts(call.arguments or "", known_part)
+        decision = await self._holding.hold(self._session.id, call.cell, call.call, Hold.UNANSWERED, call.tool, texts)
+        if decision.choice == Choice.END:
+            return None
+        approval, reason = {
+            Choice.ANSWER: (Approval.ONCE, "Answered by the user; the tool was not called"),
+            Choice.REJECT: (Approval.DECLINED, "Rejected by the user; the tool was not called"),
+            Choice.CALL_TOOL: (Approval.ONCE, "Sent to the real tool, this once"),
+        }[decision.choice]
+        self.context.record(CallDecided(call.cell, call.call, call.tool, approval, reason, Decider.DEBUGGER))
+        return await self._call_really(call) if decision.choice == Choice.CALL_TOOL else _reply(decision)
+
+    async def _call_really(self, call: CallStarted) -> Reply:
+        tooling = self._live.tooling
+        try:
+            self._gate = self._gate or build_gate(self.seat, tooling.open(self.seat, self._session), guard=self._guard)
+            await tooling.prepare(self._session)
+        except InspectorError as error:
+            return Reply(error=str(error))
+        tool = next((tool for tool in await self._gate.list_tools() if tool.name == call.tool), None)
+        if not tool:
+            return Reply(error=f"{call.tool} is not among the tools that are configured here.")
+        reply = await self._gate.call(Request(call.cell or "", call.call, tool, call.arguments or "{}"))
+        return as_seen_in(self.dialect, reply)
+
+    async def _approve(self, question: Question) -> tuple[Approval, str]:
+        """The user has just asked for this very call. A warning is news to them, though."""
+        if question.by == Decider.APPROVAL and not (question.warning or question.once_only):
+            return Approval.ONCE, "Allowed once by the user"
+        return await self._live.questions.ask(self._session.id, question)

@@ -1,0 +1,162 @@
+"""Reviews sessions for flows and findings, verifies flows, and gives the guard its history."""
+
+import asyncio
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+
+from inspector.analysis.digest import Digest
+from inspector.analysis.findings.finding import Severity
+from inspector.analysis.flows.flow import Flow, Verification
+from inspector.analysis.review import Review
+from inspector.config.settings import GuardSettings
+from inspector.database.verifications import note_verification
+from inspector.database.writing.changes import note_findings
+from inspector.debugger.altered_replay import verify_flow
+from inspector.errors import InspectorError
+from inspector.gate.gate import Seat, Stage
+from inspector.gate.guard import Guard
+from inspector.timeline.recording import Recording, payloads_of
+from inspector.timeline.records import FindingCounts, Session
+from inspector.workbench.background import Apart
+from inspector.workbench.control.command import merge_handlers
+from inspector.workbench.control.review import (
+    MOST_ROWS_UNASKED,
+    CountFindings,
+    DigestSession,
+    ReviewSession,
+    VerifyFlow,
+)
+from inspector.workbench.digesting import read_digest
+from inspector.workbench.features.lineage import ancestors
+from inspector.workbench.features.replay import Replaying
+from inspector.workbench.features.review_job import Order
+from inspector.workbench.jobs import Progress
+from inspector.workbench.services import Owner
+from inspector.workbench.tools.service import Tooling
+
+# Up to all of these, a review takes a few milliseconds, and a process would take half a second to start.
+_FEW_CELLS = 20
+_FEW_ROWS = 200
+_FEW_BYTES = 300_000
+
+
+class Reviewing:
+    """Handles the commands of `control/review.py`."""
+
+    def __init__(self, owner: Owner, replaying: Replaying, tooling: Tooling) -> None:
+        self._owner = owner
+        self._reader = owner.reader
+        self._replaying = replaying
+        self._settings = tooling.settings
+        self.apart = Apart(owner.database.path.parent)
+        self.handlers = merge_handlers(
+            ReviewSession.handled_by(self._on_review),
+            DigestSession.handled_by(self._on_digest),
+            CountFindings.handled_by(self._on_count),
+            VerifyFlow.handled_by(self._on_verify),
+        )
+
+    def stage(self, seat: Seat) -> Stage:
+        session = self._reader.session(seat.session)  # an agent's runs even while the database refuses it
+        has_past = bool(session and (session.parent or self._reader.outline(seat.session)))
+        return Guard(seat, partial(self._history, seat.session), has_past)
+
+    async def close(self) -> None:
+        await self.apart.close()
+
+    async def _on_review(self, command: ReviewSession) -> Review:
+        await self._owner.writer.flush()
+        session = self._owner.session(command.session)
+        apart = command.drawn and not await asyncio.to_thread(self._is_small, session)
+        work = partial(self._review, session, command.drawn, apart)
+        if apart:  # not the session's own job, or Stop would seem to have something to stop
+            review = await self._owner.jobs.run("Reviewing", None, work)
+        else:
+            review = await work(_ignore_progress)
+        await self._note(session, review)
+        return review
+
+    async def _on_digest(self, command: DigestSession) -> Digest:
+        await self._owner.writer.flush()
+        session = self._owner.session(command.session)
+        work = partial(read_digest, session)
+        if await asyncio.to_thread(self._is_small, session):
+            return await asyncio.to_thread(work, self._owner.database)
+        return await self.apart.run(work, "sums up the session")
+
+    async def _on_count(self, command: CountFindings) -> None:
+        session = self._owner.session(command.session)
+        if await asyncio.to_thread(self._rows, session) <= MOST_ROWS_UNASKED:
+            apart = not await asyncio.to_thread(self._is_small, session)
+            await self._note(session, await self._review(session, False, apart, _ignore_progress))
+
+    async def _note(self, session: Session, review: Review) -> None:
+        severities = Counter(finding.severity for finding in review.findings)
+        counts = FindingCounts(severities[Severity.ERROR], severities[Severity.WARNING], review.revision)
+        if counts != session.findings:
+            await self._owner.writer.change(partial(note_findings, session_id=session.id, counts=counts))
+
+    async def _review(self, session: Session, drawn: bool, apart: bool, progress: Progress) -> Review:
+        order = Order(session, self.guard_settings(session), drawn, session.imported and not session.rebuilt)
+        while True:
+            if apart:
+                review = await self.apart.run(order.carry_out, "reviews the session")
+            else:
+                review = await asyncio.to_thread(order.carry_out, self._owner.database)
+            if review:
+                return review
+            await self._replaying.rebuild(session, progress)
+            rebuilt = self._owner.session(session.id)
+            # A session that has grown meanwhile keeps its older revision, so that it is reviewed again.
+            order = order._replace(session=rebuilt if rebuilt.rebuilt else session, needs_store=False)
+
+    def _rows(self, session: Session) -> int:
+        return sum(1 + row.child_count for row in self._reader.outline(session.id))
+
+    def _is_small(self, session: Session) -> bool:
+        if session.cell_count > _FEW_CELLS or self._rows(session) > _FEW_ROWS:
+            return False
+        payloads = set(payloads_of(self._reader.entries(session.id)))
+        return sum(payload.size for payload in payloads if payload) <= _FEW_BYTES
+
+    def guard_settings(self, session: Session) -> GuardSettings:
+        try:
+            return self._settings(session.config).guard
+        except InspectorError:  # a recording outlives the file that configured its tools
+            return GuardSettings()
+
+    async def _on_verify(self, command: VerifyFlow) -> Verification:
+        async def verify(_: Progress) -> Verification:
+            await self._owner.writer.flush()
+            recording = await asyncio.to_thread(self._reader.recording, session.id)
+            verification = await verify_flow(self._owner.pool, recording, command.flow)
+            await self._keep(session, command.flow, verification)
+            return verification
+
+        session = self._owner.session(command.session)
+        return await self._owner.jobs.run("Verifying a flow", session.id, verify)
+
+    async def _keep(self, session: Session, flow: Flow, verification: Verification) -> None:
+        """Later reviews use it, and the session's counts of findings follow at once."""
+        effect, message = verification
+        note = partial(note_verification, session_id=session.id, flow=flow.key, effect=effect, message=message)
+        await self._owner.writer.change(note)
+        if replace(flow, verification=verification).alarming != flow.alarming:
+            await self._on_count(CountFindings(session.id))
+
+    async def _history(self, session_id: str, until: int) -> list[tuple[Recording, int]]:
+        await self._owner.writer.flush()
+        return await asyncio.to_thread(self._lineage, session_id, until)
+
+    def _lineage(self, session_id: str, until: int) -> list[tuple[Recording, int]]:
+        """A session, after those that it was forked from."""
+        session = self._reader.session(session_id)
+        if not session:
+            return []
+        recording = self._reader.recording(session_id)
+        return [*ancestors(self._reader, session, recording), (recording, until)]
+
+
+def _ignore_progress(done: float, detail: str = "") -> None:
+    pass

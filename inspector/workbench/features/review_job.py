@@ -1,0 +1,30 @@
+"""One review, in a form that can be sent to another process."""
+
+from typing import NamedTuple
+
+from inspector.analysis.review import Review, review_of
+from inspector.config.settings import GuardSettings
+from inspector.database.connection import Database
+from inspector.database.reader import Reader
+from inspector.database.verifications import read_verifications
+from inspector.script.syntax import uses_store
+from inspector.timeline.records import Session
+from inspector.workbench.features.lineage import ancestors
+
+
+class Order(NamedTuple):
+    """What to review, and how."""
+
+    session: Session
+    guard: GuardSettings
+    drawn: bool
+    needs_store: bool  # give nothing if the session uses a store that has not been rebuilt
+
+    def carry_out(self, database: Database) -> Review | None:
+        reader = Reader(database)
+        recording = reader.recording(self.session.id)
+        if self.needs_store and any(uses_store(cell.source) for cell in recording.cells):
+            return None
+        past = ancestors(reader, self.session, recording)
+        verified = read_verifications(database, self.session.id)
+        return review_of(recording, self.guard, self.session.revision, self.drawn, verified=verified, past=past)

@@ -1,0 +1,1 @@
+"""Reads files into the database, and follows those that grow."""

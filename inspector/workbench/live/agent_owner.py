@@ -1,0 +1,68 @@
+"""An owner that serves an agent. Whatever is wrong with the database, the agent's scripts run."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from pathlib import Path
+
+from inspector.config import scratch
+from inspector.config.locations import inspector_home
+from inspector.config.log import start_log
+from inspector.database.connection import Database
+from inspector.errors import InspectorError
+from inspector.workbench.remote.server import Door
+from inspector.workbench.workbench import Workbench
+
+
+@asynccontextmanager
+async def agent_owner(agent: str, warn: Callable[[str], None], approve_all: bool = False) -> AsyncIterator[Workbench]:
+    """`warn` is called when recording stops, and when no window can attach."""
+    async with AsyncExitStack() as stack:
+        home = inspector_home()
+        recording = True
+        try:
+            database = stack.enter_context(closing(Database(home)))
+            start_log(home)
+        except InspectorError as error:
+            database = _throwaway(stack, error)
+            recording = False
+            warn(f"Scripts run, but nothing is recorded. {error}")
+        if database.warning:
+            warn(database.warning)
+        workbench = Workbench(database, agent)
+        stack.push_async_callback(workbench.close)
+        workbench.questions.only_windows_answer = True
+        workbench.questions.approve_all = approve_all
+        workbench.owner.pool.warm()
+        reported: set[str] = set()
+
+        def report_problem() -> None:
+            problem = workbench.owner.problem
+            if problem and problem not in reported:
+                reported.add(problem)
+                warn(problem)
+            elif reported and not problem:
+                reported.clear()
+                warn("Recording has resumed.")
+
+        if recording:
+            workbench.subscribe(report_problem)
+            door = Door(workbench, warn=warn)
+            stack.push_async_callback(door.close)
+            try:
+                await door.open()
+            except InspectorError as error:
+                warn(f"No window can pause or approve this run. {error}")
+        try:
+            yield workbench
+        finally:
+            await workbench.live.close()
+            await workbench.owner.writer.flush()  # while a failure to write can still be reported
+
+
+def _throwaway(stack: AsyncExitStack, cause: InspectorError) -> Database:
+    for parent in scratch.PARENTS:
+        with suppress(InspectorError, OSError):
+            folder = scratch.ScratchFolder("database", parent)
+            stack.callback(folder.cleanup)
+            return stack.enter_context(closing(Database(Path(folder.name))))
+    raise cause

@@ -1,0 +1,169 @@
+"""The tools that this owner's sessions call."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from inspector.config.settings import Settings, parse_settings
+from inspector.database.mocks import is_offline
+from inspector.database.writing import changes
+from inspector.gate.gate import Seat
+from inspector.timeline.records import Session
+from inspector.tools.mcp.servers import McpServers, ServerStatus
+from inspector.workbench.control.command import merge_handlers
+from inspector.workbench.control.tools import (
+    Catalog,
+    ListConfiguredTools,
+    ListTools,
+    ProcessState,
+    RestartServer,
+    ServerState,
+    StopProcess,
+    TryServer,
+    UseDirectory,
+)
+from inspector.workbench.services import Owner
+from inspector.workbench.tools.directories import place_for_live_run, usable_directory, working_directory
+from inspector.workbench.tools.live import LiveTools
+from inspector.workbench.tools.recorded import RecordedCatalogs
+from inspector.workbench.tools.server_pool import Toolbox, Toolboxes
+
+
+class Tooling:
+    """Gives each live session its tools, and carries out the commands about tools and servers."""
+
+    def __init__(self, owner: Owner, is_running: Callable[[str], bool]) -> None:
+        self._owner = owner
+        self._is_running = is_running
+        self._toolboxes = Toolboxes(owner.database.path.parent / "config.toml", self._server_changed)
+        self._sessions: dict[str, LiveTools] = {}
+        self._chosen_directory: str | None = None
+        self.handlers = merge_handlers(
+            ListTools.handled_by(self._list_tools),
+            ListConfiguredTools.handled_by(self._list_configured_tools),
+            RestartServer.handled_by(self._restart_server),
+            TryServer.handled_by(self._try_server),
+            UseDirectory.handled_by(self._use_directory),
+            RecordedCatalogs(owner.reader).handlers,
+            StopProcess.handled_by(lambda command: self.stop_processes(command.session, command.id)),
+        )
+
+    @property
+    def servers(self) -> list[ServerState]:
+        return [server for toolbox in self._toolboxes.all for server in toolbox.server_states()]
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._toolboxes.warnings
+
+    @property
+    def processes(self) -> list[ProcessState]:
+        return [
+            ProcessState(session, command.id, command.line)
+            for session, tools in self._sessions.items()
+            for command in tools.built_in.shell.running
+        ]
+
+    def settings(self, config: str | None) -> Settings:
+        before = self.warnings
+        settings = self._toolboxes.settings(config)
+        if self.warnings != before:
+            self._owner.changed()
+        return settings
+
+    def working_directory(self) -> str:
+        """Where a new session works."""
+        return working_directory(self._chosen_directory)
+
+    def place(self, session: Session) -> tuple[str | None, str]:
+        """The configuration and directory for a live run of the session's cells."""
+        return place_for_live_run(session, self._chosen_directory)
+
+    def toolbox(self, session: Session) -> Toolbox:
+        """What a live run of the session's cells would get. Starts nothing."""
+        return self._toolboxes.get(*self.place(session))
+
+    def open(self, seat: Seat, session: Session) -> LiveTools:
+        tools = LiveTools(seat, self.toolbox(session), self._owner.changed)
+        self._sessions[session.id] = tools
+        return tools
+
+    async def prepare(self, session: Session) -> None:
+        """Start the tools for an open session's next cell."""
+        offline = session.takes_scripts and await asyncio.to_thread(is_offline, self._owner.database, session.id)
+        await self._sessions[session.id].use(self.toolbox(session), offline)
+        await self._close_replaced()
+
+    async def release(self, session_id: str) -> None:
+        """The session has ended."""
+        tools = self._sessions.pop(session_id, None)
+        if tools:
+            await tools.close()
+
+    async def stop_processes(self, session_id: str, process: int | None = None) -> None:
+        """One of a session's processes, or all."""
+        tools = self._sessions.get(session_id)
+        if tools:
+            await tools.built_in.shell.stop(process)
+
+    async def close(self) -> None:
+        await asyncio.gather(self._toolboxes.close(), *map(self.release, list(self._sessions)))
+
+    async def _list_tools(self, command: ListTools) -> Catalog:
+        toolbox = await self._toolbox_for(command.session, command.restart)
+        if command.start or command.restart:
+            await toolbox.start()
+        return await toolbox.catalog()
+
+    async def _list_configured_tools(self, command: ListConfiguredTools) -> Catalog:
+        toolbox = self._toolboxes.get(command.config, self.working_directory())
+        toolbox.check_restrictions()
+        await toolbox.start()
+        toolbox.check_required()
+        return await toolbox.catalog()
+
+    async def _restart_server(self, command: RestartServer) -> None:
+        toolbox = await self._toolbox_for(command.session)
+        toolbox.check_restrictions()
+        await toolbox.servers.restart(command.name)
+
+    async def _try_server(self, command: TryServer) -> Catalog:
+        servers = parse_settings(command.configuration, Path("config.toml")).servers
+        _, cwd = self._place(command.session)
+        trial = McpServers(servers, Path(cwd), lambda status: None)
+        toolbox = Toolbox("", cwd, self._owner.database.path.parent, Settings(servers, built_in_tools=False), trial)
+        try:
+            await toolbox.start()
+            return await toolbox.catalog()
+        finally:
+            await trial.close()
+
+    async def _use_directory(self, command: UseDirectory) -> None:
+        directory = usable_directory(Path(self._chosen_directory or "", command.path))
+        self._chosen_directory = directory
+        if command.session and self._owner.session(command.session).takes_scripts:
+            change = partial(changes.set_cwd, session_id=command.session, cwd=directory)
+            await self._owner.writer.change(change)
+        self._owner.changed()
+
+    def _place(self, session_id: str | None) -> tuple[str | None, str]:
+        session = self._owner.reader.session(session_id) if session_id else None
+        if session:
+            return self.place(session)
+        return None, self.working_directory()
+
+    async def _toolbox_for(self, session_id: str | None, restart: bool = False) -> Toolbox:
+        toolbox = self._toolboxes.get(*self._place(session_id), restart)
+        await self._close_replaced()
+        return toolbox
+
+    async def _close_replaced(self) -> None:
+        busy = [tools.toolbox for session, tools in self._sessions.items() if self._is_running(session)]
+        await self._toolboxes.close_replaced(lambda toolbox: toolbox in busy)
+
+    def _server_changed(self, toolbox: Toolbox, server: ServerStatus | None) -> None:
+        for session, tools in self._sessions.items():
+            if server and tools.toolbox is toolbox and self._is_running(session):
+                tools.note(server)
+        self._owner.changed()
