@@ -7,7 +7,7 @@ from functools import partial
 from inspector.analysis.review import review_of
 from inspector.config.settings import GuardSettings, Settings
 from inspector.database.writing.changes import ensure_session
-from inspector.gate.gate import Gate, Seat
+from inspector.gate.gate import Gate, SessionContext
 from inspector.runtime.session import Options, Runtime
 from inspector.runtime.tool_source import Reply, Tool
 from inspector.timeline.events import now
@@ -66,7 +66,7 @@ class Sitting:
         self.guard = GuardSettings(policy, **guard)
         self.questions, self.answer = [], Approval.DECLINED
         self._stream = bench.owner.writer.stream(session)
-        seat = Seat(session, hosted, lambda: Settings(guard=self.guard), self._stream.record, self._ask)
+        seat = SessionContext(session, hosted, lambda: Settings(guard=self.guard), self._stream.record, self._ask)
         self._gate = Gate([bench._reviewing.stage(seat)], self.shelf)
         self.runtime = Runtime(bench.owner.pool, self._gate, self, Options(), store)
 

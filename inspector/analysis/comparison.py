@@ -33,7 +33,7 @@ class Side(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class ComparedLine:
     part: str
     likeness: Likeness
     left: Side | None  # none where that run has no such thing
@@ -44,7 +44,7 @@ class Line:
 class CellPair:
     left: int | None  # the cells' numbers
     right: int | None
-    lines: list[Line]
+    lines: list[ComparedLine]
 
     @property
     def likeness(self) -> Likeness:
@@ -86,7 +86,7 @@ def _item(items: Sequence[T], index: int | None) -> T | None:
     return None if index is None else items[index]
 
 
-def _lines(left: RecordedCell | None, right: RecordedCell | None) -> Iterator[Line]:
+def _lines(left: RecordedCell | None, right: RecordedCell | None) -> Iterator[ComparedLine]:
     yield _line("script", *(Side(one_line(cell.source), cell.source) if cell else None for cell in (left, right)))
     if not (left and right):
         return
@@ -109,14 +109,14 @@ def _lines(left: RecordedCell | None, right: RecordedCell | None) -> Iterator[Li
     yield _line("ending", *map(_ending, (left, right)))
 
 
-def _line(part: str, left: Side | None, right: Side | None) -> Line:
+def _line(part: str, left: Side | None, right: Side | None) -> ComparedLine:
     if any(side and side.text is None for side in (left, right)):
-        return Line(part, Likeness.UNKNOWN, left, right)
+        return ComparedLine(part, Likeness.UNKNOWN, left, right)
     same = left and right and left.text == right.text
-    return Line(part, Likeness.SAME if same else Likeness.DIFFERENT, left, right)
+    return ComparedLine(part, Likeness.SAME if same else Likeness.DIFFERENT, left, right)
 
 
-def _call_lines(*calls: tuple[RecordedCell, Entry | None]) -> Iterator[Line]:
+def _call_lines(*calls: tuple[RecordedCell, Entry | None]) -> Iterator[ComparedLine]:
     made: list[Side | None] = []
     results: list[Side | None] = []
     for cell, call in calls:
@@ -132,7 +132,7 @@ def _call_lines(*calls: tuple[RecordedCell, Entry | None]) -> Iterator[Line]:
         results.append(Side("unknown", None) if lacking else Side(one_line(result or whole or ""), whole))
     line = _line("call", *made)
     if line.likeness == Likeness.DIFFERENT and any(call and call.evidence == Evidence.INFERRED for _, call in calls):
-        line = Line("call", line.likeness if all(made) else Likeness.UNKNOWN, *made)  # it may never have run
+        line = ComparedLine("call", line.likeness if all(made) else Likeness.UNKNOWN, *made)  # it may never have run
     yield line
     if all(made):
         yield _line("result", *results)

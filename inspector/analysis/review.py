@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from inspector.analysis.findings.finding import Finding
-from inspector.analysis.flows.flow import Effect, Flow, Flows, Sight, Verification
+from inspector.analysis.flows.flow import Effect, Flow, Flows, Verification, Visibility
 from inspector.analysis.flows.graph import Graph, build_graph
 from inspector.analysis.flows.layout import lay_out
 from inspector.config.settings import GuardSettings
@@ -59,7 +59,7 @@ def _with_verification(flow: Flow, verified: Mapping[str, tuple[str, str]]) -> F
 
 def _graphs(recording: Recording, flows: Flows) -> list[Graph]:
     """One for each setting of the two switches, in the order in which `Review.graph` looks them up."""
-    has_copied = any(flow.sight == Sight.COPIED for flow in flows.found)
+    has_copied = any(flow.sight == Visibility.COPIED for flow in flows.found)
     has_weak = any(not flow.shown_by_default for flow in flows.found)
     switches = [(weak and has_weak, copied and has_copied) for weak in (False, True) for copied in (False, True)]
     different = {one: lay_out(build_graph(recording, flows, *one)) for one in set(switches)}

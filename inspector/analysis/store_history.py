@@ -15,7 +15,7 @@ STORE_KINDS = (Kind.CELL, Kind.STORE_READ, Kind.STORE_WRITE, Kind.RESTART)
 
 
 @dataclass(frozen=True, slots=True)
-class Held:
+class StoredValue:
     write: Entry
     committed: bool  # as of the moment asked about
 
@@ -60,7 +60,7 @@ class StoreHistory:
     def before(self, cell: Entry) -> dict[str, Entry]:
         return self.committed(cell.at - 1)
 
-    def as_of(self, selected: Entry | None) -> dict[str, Held]:
+    def as_of(self, selected: Entry | None) -> dict[str, StoredValue]:
         """After a cell that has ended, or as the script saw it at an event inside one."""
         if selected is None or (selected.cell is None and selected.kind != Kind.CELL):
             return self._held(self.committed(selected.at if selected else None))
@@ -68,11 +68,11 @@ class StoreHistory:
             return self._held(self.committed(selected.ended_at))
         cell = self.cells.get(selected.cell or selected.id, selected)
         own = [write for write in self._writes_by_cell[cell.id] if not selected.cell or write.order <= selected.order]
-        return self._held(self.before(cell)) | {write.name: Held(write, False) for write in own}
+        return self._held(self.before(cell)) | {write.name: StoredValue(write, False) for write in own}
 
     @staticmethod
-    def _held(store: dict[str, Entry]) -> dict[str, Held]:
-        return {name: Held(write, True) for name, write in store.items()}
+    def _held(store: dict[str, Entry]) -> dict[str, StoredValue]:
+        return {name: StoredValue(write, True) for name, write in store.items()}
 
     def _commit_time(self, entry: Entry) -> int | None:
         if entry.cell is None:

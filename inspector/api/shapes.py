@@ -75,7 +75,7 @@ def finding(found: "Finding") -> types.Finding:
 
 
 def flow(found: "Flow", check: "Verification | None", cell_numbers: Mapping[int, int]) -> types.Flow:
-    from inspector.analysis.flows.flow import Sight
+    from inspector.analysis.flows.flow import Visibility
 
     return {
         "from_call": str(found.from_call),
@@ -84,9 +84,9 @@ def flow(found: "Flow", check: "Verification | None", cell_numbers: Mapping[int,
         "to_cell_number": cell_numbers.get(found.to_call),
         "store_keys": found.store_keys,
         "text": found.text,
-        "seen_by_model": found.sight != Sight.UNSEEN,
+        "seen_by_model": found.sight != Visibility.UNSEEN,
         "strength": "strong" if found.strong else "weak",
-        "copied_by_model": found.sight == Sight.COPIED,
+        "copied_by_model": found.sight == Visibility.COPIED,
         "from_tool": found.from_tool,
         "to_tool": found.to_tool,
         "result_path": found.result_path,

@@ -17,7 +17,7 @@ from inspector.config.sockets import remove_abandoned_sockets
 from inspector.database import migrations
 from inspector.database.file_system import network_warning
 from inspector.database.format import APPLICATION_ID, FILE_NAME, DatabaseError
-from inspector.database.owner_locks import Owners
+from inspector.database.owner_locks import OwnerLocks
 from inspector.database.writing.gaps import abandoned_outages
 from inspector.database.writing.purging import Purge, unlisted_sessions
 
@@ -60,7 +60,7 @@ class Database:
             # One process at a time arrives, so none can slip in beside a migration.
             with FileLock(home / "open.lock", mode=0o600):
                 version = self._examine()
-                self.owners = Owners(home / "owners")
+                self.owners = OwnerLocks(home / "owners")
                 remove_abandoned_sockets(home, {self.owners.me, *self.owners.earlier})
                 try:
                     if version < len(migrations.MIGRATIONS):

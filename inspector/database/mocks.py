@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, func, insert, select
 
 from inspector.database.connection import Database
-from inspector.database.owner_locks import Owners
+from inspector.database.owner_locks import OwnerLocks
 from inspector.database.schema import mocks
 from inspector.database.writing.changes import claim_session
 from inspector.timeline.mocks import Mocks, load_mocks
@@ -22,7 +22,7 @@ def is_offline(database: Database, session_id: str) -> bool:
         return bool(connection.scalar(offline))
 
 
-def write_mocks(connection: Connection, session_id: str, body: JsonText, owners: Owners) -> None:
+def write_mocks(connection: Connection, session_id: str, body: JsonText, owners: OwnerLocks) -> None:
     """Only the process that runs a session's cells may change them, so what it has read stays true."""
     claim_session(connection, session_id, owners)
     connection.execute(insert(mocks).prefix_with("OR REPLACE").values(session=session_id, body=body))

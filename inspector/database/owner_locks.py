@@ -6,7 +6,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 
-class Owners:
+class OwnerLocks:
     """This process's lock file, and a way to ask whether another process still holds its own."""
 
     def __init__(self, folder: Path) -> None:

@@ -7,7 +7,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import NamedTuple, cast
 
-from inspector.analysis.flows.flow import Effect, Flow, Sight, Verification
+from inspector.analysis.flows.flow import Effect, Flow, Verification, Visibility
 from inspector.debugger.replay import Replayed, replay_session
 from inspector.runtime.pool import WorkerPool
 from inspector.script.syntax import uses_store
@@ -24,7 +24,7 @@ _AROUND = 8  # characters beside the letter, by which the text's repeats are fou
 _MOST_READ = 4000
 
 
-class _Made(NamedTuple):
+class _ReplayedCall(NamedTuple):
     """A call that a replay made."""
 
     tool: str
@@ -33,12 +33,12 @@ class _Made(NamedTuple):
 
 
 class _Run(NamedTuple):
-    calls: dict[str, _Made]  # of the receiving cell, by key
+    calls: dict[str, _ReplayedCall]  # of the receiving cell, by key
     stopped: bool  # that cell met a call that the recording cannot answer
 
 
 async def verify_flow(pool: WorkerPool, recording: Recording, flow: Flow) -> Verification:
-    if flow.sight == Sight.COPIED:
+    if flow.sight == Visibility.COPIED:
         return _unknown("The model wrote this text into the script, and a replay cannot ask the model again.")
     owners = {call.id: (cell, call) for cell in recording.cells for call in cell.calls}
     if flow.from_call not in owners or flow.to_call not in owners:
@@ -69,7 +69,7 @@ def _unknown(why: str) -> Verification:
     return Verification(Effect.UNKNOWN, f"It cannot be known. {why}")
 
 
-def _compare(made: _Made, plain: _Run, altered: _Run) -> Verification:
+def _compare(made: _ReplayedCall, plain: _Run, altered: _Run) -> Verification:
     before = Counter(plain.calls.values())
     after = Counter(altered.calls.values())
     if after[made] >= before[made]:
@@ -138,7 +138,9 @@ async def _run(pool: WorkerPool, recording: Recording, cell: RecordedCell) -> _R
             stopped = stopped or any(map(_lacks_answer, events))
             if replayed.cell.entry.id == cell.entry.id:
                 started = (event for event in events if isinstance(event, CallStarted))
-                return _Run({call.call: _Made(call.tool, call.site, call.arguments) for call in started}, stopped)
+                return _Run(
+                    {call.call: _ReplayedCall(call.tool, call.site, call.arguments) for call in started}, stopped
+                )
     return _Run({}, stopped)
 
 

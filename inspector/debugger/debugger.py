@@ -12,15 +12,25 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from inspector.debugger.inspect_requests import MOVED_ON, Looks
-from inspector.debugger.scratch import Scratch
+from inspector.debugger.inspect_requests import MOVED_ON, InspectRequests
+from inspector.debugger.scratch import ScratchRun
 from inspector.debugger.stack import StackFrame, call_stack, visible_names
 from inspector.debugger.stops import breaks_in, cause_of_error, error_line, headline
 from inspector.errors import Cancelled, InspectorError
 from inspector.runtime.cell import RunningCell
 from inspector.runtime.evaluation import DebugReport, Tape
 from inspector.runtime.pool import WorkerPool
-from inspector.runtime.stepping import NEVER, Breaks, Goal, Look, Order, Paused, Seen, Stepping, Unhooked
+from inspector.runtime.stepping import (
+    NEVER,
+    DebugCommand,
+    InspectRequest,
+    InspectResult,
+    Paused,
+    RunBreakpoints,
+    Stepping,
+    StopCondition,
+    Unhooked,
+)
 from inspector.script.expressions import MAX_EXPRESSION_CHARACTERS, awaits, is_path, parenthesised
 from inspector.script.hooks import Hooked
 from inspector.script.statements import Program
@@ -37,7 +47,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
-class Subject:
+class DebugTarget:
     """The cell to step through."""
 
     session: str
@@ -57,7 +67,7 @@ class Debugger:
     def __init__(
         self,
         pool: WorkerPool,
-        subject: Subject,
+        subject: DebugTarget,
         live: RunningCell | None,
         breakpoints: Callable[[], Breakpoints],
         changed: Callable[[], None],
@@ -77,11 +87,11 @@ class Debugger:
         self._pause: Paused | None = None  # where the user is
         self._live_pause: Paused | None = None  # where the live cell is
         self._stack: list[StackFrame] = []
-        self._scratch: Scratch | None = None
+        self._scratch: ScratchRun | None = None
         self._error_shown_at: int | None = None
         self._moving: asyncio.Task[None] | None = None
         self._lock = asyncio.Lock()  # one look at a time, and no move during it
-        self._looks = Looks()
+        self._looks = InspectRequests()
 
     @property
     def obstacle(self) -> str | None:
@@ -127,7 +137,7 @@ class Debugger:
             call_count=pause.call_count,
         )
 
-    def begin_at(self, goal: Goal) -> None:
+    def begin_at(self, goal: StopCondition) -> None:
         self._start_move(self._go_to(goal))
 
     def move(self, motion: Motion, cursor: Site | None = None) -> None:
@@ -140,7 +150,7 @@ class Debugger:
     def interrupt(self) -> None:
         running = self._scratch or self.live
         if running and self.phase == Phase.RUNNING:
-            running.instruct(Order(interrupt=True))
+            running.instruct(DebugCommand(interrupt=True))
             self.detached = False
             place = "statement" if self.subject.hooked else "call"
             self._headline = f"Pausing at the next {place}…"
@@ -150,7 +160,7 @@ class Debugger:
         """Passes them to a running script. One that is paused gets them with its next move."""
         running = self._scratch or self.live
         if running and self.phase == Phase.RUNNING:
-            running.instruct(Order(breaks=self._breaks(on_tape=running is self._scratch)))
+            running.instruct(DebugCommand(breaks=self._breaks(on_tape=running is self._scratch)))
 
     def attach(self) -> None:
         """Makes a detached live cell stop at breakpoints."""
@@ -168,7 +178,7 @@ class Debugger:
             if not scopes:
                 return []
             all_names = [name for names in scopes.values() for name in names]
-            seen = await self._look(Look(live.id, all_names))
+            seen = await self._look(InspectRequest(live.id, all_names))
         values = iter(_values(seen))
         return [Variables(title, [next(values) for _ in names]) for title, names in scopes.items()]
 
@@ -188,7 +198,7 @@ class Debugger:
             live = self._frame(frame, moves).live
             pause = self._pause
             code = expression and parenthesised(expression)
-            look = Look(live.id if live else 0, expression=code, path=path, start=start)
+            look = InspectRequest(live.id if live else 0, expression=code, path=path, start=start)
             if expression is None or is_path(expression):
                 seen = await self._look(look)
                 if seen.rows:
@@ -201,7 +211,7 @@ class Debugger:
         """Handles a report from the live cell."""
         if isinstance(report, Unhooked):
             self.subject.hooked = None
-        elif isinstance(report, Seen):
+        elif isinstance(report, InspectResult):
             self._looks.on_answer(report)
         elif isinstance(report, Paused) and self.detached:
             self.close()
@@ -231,7 +241,7 @@ class Debugger:
         self._cancel_work()
         if self.live:
             # The goal admits breakpoints, since only they can be replaced while the script runs.
-            self.live.instruct(Order(Goal(breaks=True), Breaks()))
+            self.live.instruct(DebugCommand(StopCondition(breaks=True), RunBreakpoints()))
 
     @property
     def _tape(self) -> Tape | None:
@@ -243,13 +253,13 @@ class Debugger:
             raise Cancelled(MOVED_ON)
         return self._stack[number]
 
-    async def _look(self, look: Look) -> Seen:
+    async def _look(self, look: InspectRequest) -> InspectResult:
         script = self._scratch or self.live
         assert script
         return await self._looks.send(look, script)
 
-    async def _evaluate_in_copy(self, look: Look, pause: Paused) -> list[Value]:
-        with closing(await self._start_scratch(Goal(tick=pause.tick))) as scratch:
+    async def _evaluate_in_copy(self, look: InspectRequest, pause: Paused) -> list[Value]:
+        with closing(await self._start_scratch(StopCondition(tick=pause.tick))) as scratch:
             await scratch.next_pause()
             try:
                 async with asyncio.timeout(EXPRESSION_SECONDS):
@@ -259,22 +269,22 @@ class Debugger:
             except InspectorError as error:
                 return _failure(str(error))
 
-    def _goal(self, motion: Motion, cursor: Site | None) -> Goal:
+    def _goal(self, motion: Motion, cursor: Site | None) -> StopCondition:
         assert self._pause
         if motion == Motion.CONTINUE:
-            return Goal(breaks=True)
+            return StopCondition(breaks=True)
         if motion == Motion.TO_CALL or not self.subject.hooked:
-            return Goal(call=True, breaks=True)
+            return StopCondition(call=True, breaks=True)
         if motion == Motion.TO_CURSOR:
             statement = self._program.statement_for(cursor) if cursor else None
             if statement is None:
                 raise InspectorError("There is no statement at the cursor, or after it.")
-            return Goal(statement=statement, breaks=True)
+            return StopCondition(statement=statement, breaks=True)
         frame = self._stack[0].live if self._stack else None
         if motion == Motion.INTO or not frame:
-            return Goal(step=self._pause.steps + 1, breaks=True)
+            return StopCondition(step=self._pause.steps + 1, breaks=True)
         over = motion == Motion.OVER
-        return Goal(frame=frame.id, function=frame.function, over=over, breaks=True)
+        return StopCondition(frame=frame.id, function=frame.function, over=over, breaks=True)
 
     def _step_before(self) -> int | None:
         """The step that going back leads to. Unknown for a live cell that has just ended."""
@@ -286,7 +296,7 @@ class Debugger:
             return pause.steps
         return max(pause.steps - 1, 0)
 
-    def _breaks(self, on_tape: bool) -> Breaks:
+    def _breaks(self, on_tape: bool) -> RunBreakpoints:
         breaks = breaks_in(self._program, self._breakpoints(), self._tape if on_tape else None)
         return replace(breaks, errors=breaks.errors and self._error_shown_at is None)
 
@@ -319,11 +329,11 @@ class Debugger:
             self._scratch.close()
         self._scratch = None
 
-    async def _forward(self, goal: Goal) -> None:
+    async def _forward(self, goal: StopCondition) -> None:
         if self._scratch:
             limit = self._live_pause.tick if self._live_pause else NEVER
             limited = replace(goal, limit=limit, distrust=self.subject.distrust)
-            self._scratch.instruct(Order(limited, self._breaks(on_tape=True)))
+            self._scratch.instruct(DebugCommand(limited, self._breaks(on_tape=True)))
             pause = await self._scratch.next_pause()
             if pause.reason != "limit":
                 await self._arrive(pause)
@@ -331,14 +341,14 @@ class Debugger:
             self._drop_scratch()
         assert self.live
         self._live_pause = None
-        self.live.instruct(Order(goal, self._breaks(on_tape=False)))
+        self.live.instruct(DebugCommand(goal, self._breaks(on_tape=False)))
 
     async def _back(self) -> None:
         step = self._step_before()
         if step is None:
-            end = await self._scan(NEVER, Breaks())
+            end = await self._scan(NEVER, RunBreakpoints())
             step = end.steps
-        await self._go_to(Goal(step=max(step, 1)))
+        await self._go_to(StopCondition(step=max(step, 1)))
 
     async def _reverse(self) -> None:
         limit = NEVER
@@ -347,18 +357,18 @@ class Debugger:
         scanned = await self._scan(limit, replace(self._breaks(on_tape=True), errors=False))
         if scanned.last_hit:
             tick, reason = scanned.last_hit
-            await self._go_to(Goal(tick=tick), reason)
+            await self._go_to(StopCondition(tick=tick), reason)
         else:
-            await self._go_to(Goal(step=1))
+            await self._go_to(StopCondition(step=1))
 
-    async def _scan(self, limit: int, breaks: Breaks) -> Paused:
+    async def _scan(self, limit: int, breaks: RunBreakpoints) -> Paused:
         """Runs up to a tick, and notes the last breakpoint on the way."""
         self._drop_scratch()
-        goal = Goal(limit=limit, scan=True, breaks=True)
+        goal = StopCondition(limit=limit, scan=True, breaks=True)
         with closing(await self._start_scratch(goal, breaks)) as scratch:
             return await scratch.next_pause()
 
-    async def _go_to(self, goal: Goal, reason: str | None = None) -> None:
+    async def _go_to(self, goal: StopCondition, reason: str | None = None) -> None:
         self._drop_scratch()
         self._scratch = await self._start_scratch(goal)
         pause = await self._scratch.next_pause()
@@ -368,12 +378,12 @@ class Debugger:
             self._error_shown_at = None
         await self._arrive(replace(pause, reason=reason or pause.reason))
 
-    async def _start_scratch(self, goal: Goal, breaks: Breaks | None = None) -> Scratch:
+    async def _start_scratch(self, goal: StopCondition, breaks: RunBreakpoints | None = None) -> ScratchRun:
         assert self._tape
         subject = self.subject
         goal = replace(goal, distrust=subject.distrust)
-        stepping = Stepping(subject.hooked, goal, breaks or Breaks(), trusted=subject.trusted)
-        return await Scratch.start(self._pool, self._tape, stepping)
+        stepping = Stepping(subject.hooked, goal, breaks or RunBreakpoints(), trusted=subject.trusted)
+        return await ScratchRun.start(self._pool, self._tape, stepping)
 
     async def _arrive(self, pause: Paused) -> None:
         if self._live_pause and pause.tick >= self._live_pause.tick:
@@ -391,9 +401,9 @@ class Debugger:
         assert self._tape
         cause = cause_of_error(self._program, self._tape, failed)
         if isinstance(cause, int):
-            scanned = await self._scan(failed.tick, Breaks([(cause, "")]))
+            scanned = await self._scan(failed.tick, RunBreakpoints([(cause, "")]))
             hit = scanned.last_hit
-            cause = Goal(tick=hit[0]) if hit else Goal(step=failed.steps)
+            cause = StopCondition(tick=hit[0]) if hit else StopCondition(step=failed.steps)
         self._drop_scratch()
         self._scratch = await self._start_scratch(replace(cause, limit=failed.tick))
         pause = await self._scratch.next_pause()
@@ -418,7 +428,7 @@ class Debugger:
         self._changed()
 
 
-def _values(seen: Seen) -> list[Value]:
+def _values(seen: InspectResult) -> list[Value]:
     return [Value(*row) for row in seen.rows]
 
 

@@ -1,13 +1,13 @@
 """Prepares a replayed cell for the debugger: its tape, how far that can be believed, and where to pause first."""
 
 from inspector.debugger.answers import comparable, recorded_output
-from inspector.debugger.debugger import Subject
+from inspector.debugger.debugger import DebugTarget
 from inspector.debugger.playback import was_cut_short
 from inspector.debugger.replay import Replayed
 from inspector.debugger.stops import error_line
 from inspector.debugger.verdicts import unrepeatable
 from inspector.errors import InspectorError
-from inspector.runtime.stepping import Goal
+from inspector.runtime.stepping import StopCondition
 from inspector.script.hooks import add_hooks
 from inspector.script.statements import Program
 from inspector.timeline.events import CallStarted, Notified, OutputAdded, StoreRead, StoreWritten
@@ -22,7 +22,7 @@ def _moments(replayed: Replayed) -> list[_Moment]:
     return [event for event, _ in replayed.played.events if isinstance(event, _Moment)]
 
 
-def subject_of(session: str, replayed: Replayed) -> Subject:
+def subject_of(session: str, replayed: Replayed) -> DebugTarget:
     cell = replayed.cell
     played = replayed.played
     verdict = replayed.judged.verdict
@@ -33,7 +33,7 @@ def subject_of(session: str, replayed: Replayed) -> Subject:
     calls = [event for event in _moments(replayed) if isinstance(event, CallStarted)]
     played.tape.durations = {number: durations.get(call.call, 0) for number, call in enumerate(calls, 1)}
     program = Program(cell.source, cell.entry.dialect)
-    subject = Subject(session, cell.entry.key, program, add_hooks(program), played.tape)
+    subject = DebugTarget(session, cell.entry.key, program, add_hooks(program), played.tape)
     subject.trusted = _first_doubtful(replayed)
     if verdict == Verdict.DIFFERENT:
         subject.distrust = bool(unrepeatable(cell, played))
@@ -76,7 +76,7 @@ def _first_doubtful(replayed: Replayed) -> int:
     return len(moments)
 
 
-def goal_for(replayed: Replayed, entry_id: int | None) -> Goal:
+def goal_for(replayed: Replayed, entry_id: int | None) -> StopCondition:
     """The moment of an entry, or of the last one before it that the script itself made."""
     entries = _entries_up_to(replayed.cell.children, entry_id)
     for entry in reversed(entries):
@@ -85,7 +85,7 @@ def goal_for(replayed: Replayed, entry_id: int | None) -> Goal:
             return goal
         if entry is entries[-1] and entry.kind in _SCRIPT_KINDS:
             raise InspectorError(f"A replay does not get as far as this. {replayed.judged.reason or ''}".strip())
-    return Goal(step=1)
+    return StopCondition(step=1)
 
 
 def _entries_up_to(children: list[Entry], entry_id: int | None) -> list[Entry]:
@@ -97,7 +97,7 @@ def _entries_up_to(children: list[Entry], entry_id: int | None) -> list[Entry]:
     return children[: children.index(chosen) + 1] if chosen else []
 
 
-def _moment_of(replayed: Replayed, entry: Entry) -> Goal | None:
+def _moment_of(replayed: Replayed, entry: Entry) -> StopCondition | None:
     if entry.kind == Kind.CALL:
         return _call_moment(replayed, entry)
     if entry.kind in (Kind.STORE_READ, Kind.STORE_WRITE):
@@ -107,23 +107,23 @@ def _moment_of(replayed: Replayed, entry: Entry) -> Goal | None:
     return None
 
 
-def _call_moment(replayed: Replayed, entry: Entry) -> Goal | None:
+def _call_moment(replayed: Replayed, entry: Entry) -> StopCondition | None:
     calls = [event for event in _moments(replayed) if isinstance(event, CallStarted)]
     if entry.evidence == Evidence.INFERRED:
         found = [call for call in calls if call.tool == entry.name and call.site == entry.site]
     else:
         found = [call for call in calls if call.call == entry.key]
-    return Goal(kind="call", number=found[0].sequence or 0) if found else None
+    return StopCondition(kind="call", number=found[0].sequence or 0) if found else None
 
 
-def _store_moment(replayed: Replayed, entry: Entry) -> Goal | None:
+def _store_moment(replayed: Replayed, entry: Entry) -> StopCondition | None:
     number = int(entry.key.rpartition("/")[2])
     event_type = StoreRead if entry.kind == Kind.STORE_READ else StoreWritten
     count = sum(isinstance(event, event_type) for event in _moments(replayed))
-    return Goal(kind=entry.kind, number=number) if 0 < number <= count else None
+    return StopCondition(kind=entry.kind, number=number) if 0 < number <= count else None
 
 
-def _output_moment(replayed: Replayed, entry: Entry) -> Goal | None:
+def _output_moment(replayed: Replayed, entry: Entry) -> StopCondition | None:
     """A file may lack some outputs and notifications, so these are found by their text."""
     cell = replayed.cell
     text = recorded_output(cell, entry)
@@ -136,4 +136,4 @@ def _output_moment(replayed: Replayed, entry: Entry) -> Goal | None:
         numbers = [one.index for one in moments if isinstance(one, Notified) and one.text == text]
     alike = [child.id for child in cell.children if child.kind == entry.kind and child.body == entry.body]
     occurrence = alike.index(entry.id)
-    return Goal(kind=kind, number=numbers[occurrence]) if occurrence < len(numbers) else None
+    return StopCondition(kind=kind, number=numbers[occurrence]) if occurrence < len(numbers) else None

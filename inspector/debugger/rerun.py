@@ -21,10 +21,10 @@ from inspector.debugger.inherited_events import (
 )
 from inspector.debugger.playback import OpenCall, Playback, Played, Policy, script_of, was_cut_short
 from inspector.debugger.replayed_store import Commit, ReplayedStore, Stored, known_values
-from inspector.runtime.cell import Overseer, Recorder
+from inspector.runtime.cell import CellHooks, Recorder
 from inspector.runtime.evaluation import DebugReport, Evaluation, Tape, within_limit
 from inspector.runtime.pool import WorkerPool
-from inspector.runtime.stepping import Order
+from inspector.runtime.stepping import DebugCommand
 from inspector.runtime.tool_source import Reply, Request, Tool
 from inspector.script.pragma import PragmaError, read_pragma
 from inspector.timeline import events as e
@@ -59,7 +59,7 @@ class RerunContext:
     wait_for_recorder: Callable[[], Awaitable[None]]
     ask: Ask
     store: ReplayedStore
-    overseer: Overseer = field(default_factory=Overseer)
+    overseer: CellHooks = field(default_factory=CellHooks)
     intercept: Intercept = _pass_on
     time: int = 0  # of the latest event
     shift: int = 0  # how much longer than in the recording the cells so far have taken
@@ -189,7 +189,7 @@ class _RerunCell(Policy):
     def tape(self) -> Tape | None:
         return self._evaluation.tape if self._evaluation else None
 
-    def instruct(self, order: Order) -> None:
+    def instruct(self, order: DebugCommand) -> None:
         if self._evaluation and not self.ending:
             self._evaluation.instruct(order)
 

@@ -10,11 +10,11 @@ from typing import Self
 from inspector.errors import InspectorError
 from inspector.runtime.evaluation import Evaluation, Report, Tape
 from inspector.runtime.pool import Worker, WorkerPool
-from inspector.runtime.stepping import Look, Order, Paused, Seen, Stepping, Unhooked
+from inspector.runtime.stepping import DebugCommand, InspectRequest, InspectResult, Paused, Stepping, Unhooked
 from inspector.timeline.events import CellEnded
 
 
-class Scratch:
+class ScratchRun:
     """A throwaway run of a script on its tape."""
 
     def __init__(self, pool: WorkerPool, worker: Worker, tape: Tape, stepping: Stepping) -> None:
@@ -43,7 +43,7 @@ class Scratch:
         pool.warm()  # the next step back needs another
         return scratch
 
-    def instruct(self, order: Order) -> None:
+    def instruct(self, order: DebugCommand) -> None:
         if self._open:
             self._evaluation.instruct(order)
 
@@ -55,11 +55,11 @@ class Scratch:
             if isinstance(report, Unhooked):
                 self.unhooked = True
 
-    async def look(self, look: Look) -> Seen:
-        self.instruct(Order(look=look))
+    async def look(self, look: InspectRequest) -> InspectResult:
+        self.instruct(DebugCommand(look=look))
         while True:
             report = await self._next()
-            if isinstance(report, Seen) and report.number == look.number:
+            if isinstance(report, InspectResult) and report.number == look.number:
                 return report
 
     def close(self) -> None:

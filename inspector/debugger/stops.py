@@ -1,7 +1,7 @@
 """Turns the user's breakpoints into places in one run, and a pause into words."""
 
 from inspector.runtime.evaluation import Tape
-from inspector.runtime.stepping import Breaks, Goal, Paused
+from inspector.runtime.stepping import Paused, RunBreakpoints, StopCondition
 from inspector.script.positions import error_site
 from inspector.script.statements import Program
 from inspector.timeline.breakpoints import Breakpoints, CallFacts, Trigger
@@ -15,7 +15,7 @@ _BEFORE_A_STATEMENT = {
 }
 
 
-def breaks_in(program: Program, breakpoints: Breakpoints, tape: Tape | None) -> Breaks:
+def breaks_in(program: Program, breakpoints: Breakpoints, tape: Tape | None) -> RunBreakpoints:
     """Where a run stops. With a tape, its calls count too; a live call is held at the gate instead."""
     conditions: dict[int, str] = {}  # by statement
     for one in breakpoints.in_script(program.source):
@@ -26,7 +26,7 @@ def breaks_in(program: Program, breakpoints: Breakpoints, tape: Tape | None) -> 
         for number, statement in enumerate(program.statements):
             if statement.kind == "debugger_statement":
                 conditions[number] = ""
-    return Breaks(
+    return RunBreakpoints(
         statements=list(conditions.items()),
         keys=[one.target for one in breakpoints.of(Trigger.STORE)],
         calls=_caught_calls(breakpoints, tape) if tape else (),
@@ -52,19 +52,19 @@ def _caught_calls(breakpoints: Breakpoints, tape: Tape) -> list[int]:
     return caught
 
 
-def cause_of_error(program: Program, tape: Tape, failed: Paused) -> Goal | int:
+def cause_of_error(program: Program, tape: Tape, failed: Paused) -> StopCondition | int:
     """Where an uncaught error came from: a moment, or a statement whose last run it was."""
     error = failed.event[2] if failed.event else ""
     if failed.statement >= 0 and program.statements[failed.statement].kind == "throw_statement":
-        return Goal(step=failed.steps)
+        return StopCondition(step=failed.steps)
     site = error_site(program.source, error)
     statement = program.statement_around(program.offset(site)) if site else None
     if statement is not None:
         return statement
     for number, reply, _ in reversed(tape.deliveries):
         if reply and reply.result is None and (reply.error or "").startswith(error):
-            return Goal(kind="call", number=number)
-    return Goal(step=failed.steps)
+            return StopCondition(kind="call", number=number)
+    return StopCondition(step=failed.steps)
 
 
 def headline(program: Program, pause: Paused) -> str:

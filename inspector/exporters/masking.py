@@ -31,7 +31,7 @@ class _Replacement(NamedTuple):
     length: int
 
 
-class Masker:
+class SecretMasker:
     """Learns the secrets of a session, and masks them in its texts and records."""
 
     def __init__(self, recorded: Iterable[object]) -> None:

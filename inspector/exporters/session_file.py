@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from inspector.database.log import description_of, has_events, logged, sources_of
 from inspector.errors import InspectorError
-from inspector.exporters.masking import Masker
+from inspector.exporters.masking import SecretMasker
 from inspector.importers.lines import MAX_EXPANDED_BYTES, MAX_EXPANSION, MAX_LINE_BYTES
 from inspector.importers.session_file import ADDED_IN_VERSION_2, FORMAT, VERSION, Described, Head
 from inspector.timeline.events import Event
@@ -23,7 +23,7 @@ else:
     from backports import zstd
 
 
-def masker_for(connection: Connection, session_id: str, also: Iterable[str] = ()) -> Masker:
+def masker_for(connection: Connection, session_id: str, also: Iterable[str] = ()) -> SecretMasker:
     """`also` is for what is not in the log, as rebuilt values are not."""
 
     def recorded() -> Iterator[object]:
@@ -32,10 +32,10 @@ def masker_for(connection: Connection, session_id: str, also: Iterable[str] = ()
         yield description_of(connection, session_id)
         yield from also
 
-    return Masker(recorded())
+    return SecretMasker(recorded())
 
 
-def write_session(connection: Connection, session_id: str, masker: Masker, file: BinaryIO) -> None:
+def write_session(connection: Connection, session_id: str, masker: SecretMasker, file: BinaryIO) -> None:
     size = 0
     with zstd.ZstdFile(file, "w", options={zstd.CompressionParameter.checksum_flag: 1}) as packed:
         for record in _records(connection, session_id, masker):
@@ -46,7 +46,7 @@ def write_session(connection: Connection, session_id: str, masker: Masker, file:
         raise InspectorError(f"The session expands to over the limit of {MAX_EXPANDED_BYTES >> 20} MiB for an export.")
 
 
-def _records(connection: Connection, session_id: str, masker: Masker) -> Iterator[object]:
+def _records(connection: Connection, session_id: str, masker: SecretMasker) -> Iterator[object]:
     info = description_of(connection, session_id)
     described = msgspec.convert(masker.masked(info), Described, from_attributes=True)
     # The lowest version that holds the session, so that an older inspector opens all that it can show whole.

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from html import escape
 
-from inspector.analysis.flows.drawing import HEADING, Box, Line, Shape, Tip, Words, picture_of
+from inspector.analysis.flows.drawing import HEADING, ArrowHead, Box, Line, Shape, TextShape, picture_of
 from inspector.analysis.flows.graph import Graph
 from inspector.analysis.flows.layout import Point
 
@@ -30,9 +30,9 @@ def _element(shape: Shape, color: Callable[[str], str]) -> str:
             dashes = f";stroke-dasharray:{' '.join(map(str, shape.dashes))}" * bool(shape.dashes)
             style = f"fill:none;stroke:{color(shape.color)};stroke-width:{shape.weight:g}{dashes}"
             return f'<path d="M{_points(shape.points[:1])} C{_points(shape.points[1:])}" style="{style}"/>'
-        case Tip():
+        case ArrowHead():
             return f'<polygon points="{_points(shape.corners)}" style="fill:{color(shape.color)}"/>'
-        case Words():
+        case TextShape():
             anchor = ("start", "middle", "end")[round(2 * shape.align)]
             place = f'x="{shape.x + shape.room * shape.align:.1f}" y="{shape.y:.1f}" text-anchor="{anchor}"'
             font = f'font-size="{shape.size}"' + ' font-weight="600"' * shape.bold
@@ -45,7 +45,7 @@ def _points(points: Iterable[Point]) -> str:
     return " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
 
 
-def _fitted(words: Words) -> str:
+def _fitted(words: TextShape) -> str:
     """The reader's font is not known, so widths are those of a wide one."""
     left = words.room / words.size / (1.1 if words.bold else 1)
     for place, letter in enumerate(words.text):

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Protocol, runtime_checkable
 
-from inspector.gate.gate import Onward, Question, Seat, Stage
+from inspector.gate.gate import Onward, Question, SessionContext, Stage
 from inspector.runtime.tool_source import Reply, Request, Tool, ToolSource, mcp_error_result
 from inspector.timeline.events import CallDecided
 from inspector.timeline.values import Approval
@@ -32,7 +32,7 @@ class Approvals(Stage):
     It runs the very plan that was approved, so no stage can follow it.
     """
 
-    def __init__(self, seat: Seat, tools: ToolSource | None = None) -> None:
+    def __init__(self, seat: SessionContext, tools: ToolSource | None = None) -> None:
         self._seat = seat
         self._planner = tools if isinstance(tools, Planner) else None
         self._scope: object = None

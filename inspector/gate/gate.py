@@ -25,7 +25,7 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True)
-class Seat:
+class SessionContext:
     """The context of a stage: its session's settings, recording and user."""
 
     session: str

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from inspector.analysis.flows.flow import Flow
 from inspector.analysis.flows.trust import WEB_TOOL, is_sensitive, is_untrusted
 from inspector.config.settings import GuardSettings
-from inspector.gate.gate import Onward, Question, Seat, Stage
+from inspector.gate.gate import Onward, Question, SessionContext, Stage
 from inspector.runtime.tool_source import Reply, Request
 from inspector.timeline import events as e
 from inspector.timeline.recording import Recording
@@ -16,7 +16,7 @@ from inspector.timeline.text import one_line
 from inspector.timeline.values import Approval, Decider
 
 if TYPE_CHECKING:
-    from inspector.analysis.flows.live import Watch
+    from inspector.analysis.flows.live import LiveFlows
 
 History: TypeAlias = Callable[[int], Awaitable[list[tuple[Recording, int]]]]
 """What led up to a time: recordings, the oldest first, each with the time until which it counts."""
@@ -43,7 +43,7 @@ _MOST_SHOWN = 600
 class Guard(Stage):
     """The stage that checks a call's arguments for such text. Until a call could be at risk, it only buffers events."""
 
-    def __init__(self, seat: Seat, history: History, has_past: bool) -> None:
+    def __init__(self, seat: SessionContext, history: History, has_past: bool) -> None:
         self._seat = seat
         self._history = history
         self._has_past = has_past  # the database has events that the buffer lacks
@@ -54,7 +54,7 @@ class Guard(Stage):
         self._exposed = False  # there may be untrusted text in the session
         self._tools: dict[str, str] = {}  # of the calls in flight
         self._guard = GuardSettings()
-        self._watch: Watch | None = None
+        self._watch: LiveFlows | None = None
         self._order_lock = asyncio.Lock()  # calls must reach their tools in the order in which they were made
 
     @property
@@ -154,7 +154,7 @@ class Guard(Stage):
         return await asyncio.to_thread(self._watch.alarming, request.call, request.arguments, tool.read_only, guard)
 
 
-def _new_watch(past: list[tuple[Recording, int]], guard: GuardSettings) -> "Watch":
-    from inspector.analysis.flows.live import Watch  # numpy would slow the start of every run
+def _new_watch(past: list[tuple[Recording, int]], guard: GuardSettings) -> "LiveFlows":
+    from inspector.analysis.flows.live import LiveFlows  # numpy would slow the start of every run
 
-    return Watch(past, guard)
+    return LiveFlows(past, guard)

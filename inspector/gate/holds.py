@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
-from inspector.gate.gate import Onward, Seat, Stage
+from inspector.gate.gate import Onward, SessionContext, Stage
 from inspector.runtime.tool_source import Reply, Request
 from inspector.timeline.breakpoints import Breakpoints, CallFacts, Trigger
 from inspector.timeline.debugging import Choice, Decision, HeldTexts, Hold
@@ -18,7 +18,7 @@ Holder: TypeAlias = Callable[[Request, Hold, HeldTexts], Awaitable[Decision]]
 class CallBreakpoints(Stage):
     """The stage of the gate at which the user can edit, answer or reject a call."""
 
-    def __init__(self, seat: Seat, breakpoints: Callable[[], Breakpoints], hold: Holder) -> None:
+    def __init__(self, seat: SessionContext, breakpoints: Callable[[], Breakpoints], hold: Holder) -> None:
         self._seat = seat
         self._breakpoints = breakpoints
         self._hold = hold

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Hashable
 
-from inspector.gate.gate import Onward, Seat, Stage
+from inspector.gate.gate import Onward, SessionContext, Stage
 from inspector.runtime.tool_source import Reply, Request, Tool
 from inspector.timeline.arguments import canonical, gist
 from inspector.timeline.events import CallDecided, CellEnded, Event
@@ -15,10 +15,10 @@ _Group = tuple[str, bool, Hashable]
 """Mocks that fit the same calls in the same way: the tool, whether they answer once, and their arguments' key."""
 
 
-class Mocking(Stage):
+class MockStage(Stage):
     """The stage that answers a call from the mock that fits it best."""
 
-    def __init__(self, seat: Seat, load: Callable[[], Awaitable[Mocks]]) -> None:
+    def __init__(self, seat: SessionContext, load: Callable[[], Awaitable[Mocks]]) -> None:
         self._seat = seat
         self._load = load
         self._mocks: Mocks | None = None

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from inspector.gate.approvals import Approvals
-from inspector.gate.gate import Gate, Seat, Stage
+from inspector.gate.gate import Gate, SessionContext, Stage
 from inspector.runtime.tool_source import ToolSource
 
 
@@ -16,7 +16,7 @@ class OptionalStages(NamedTuple):
 
 
 def build_gate(
-    seat: Seat,
+    seat: SessionContext,
     tools: ToolSource,
     breakpoints: Stage | None = None,
     mocks: Stage | None = None,

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 
-class Turns:
+class CallScheduler:
     """Decides when each call of a session may start."""
 
     def __init__(self) -> None:

@@ -26,7 +26,7 @@ from inspector.runtime.evaluation import (
 from inspector.runtime.limits import MAX_PENDING_CALLS
 from inspector.runtime.media import Media
 from inspector.runtime.pool import Worker
-from inspector.runtime.stepping import Order, Paused, Seen, Stepped, Unhooked
+from inspector.runtime.stepping import DebugCommand, InspectResult, Paused, Stepped, Unhooked
 from inspector.runtime.timers import Timers
 from inspector.runtime.tool_source import Reply, Request
 from inspector.timeline.events import (
@@ -92,12 +92,12 @@ class RunningCell(Protocol):
     @property
     def observed_until(self) -> float | None: ...
 
-    def instruct(self, order: Order) -> None: ...
+    def instruct(self, order: DebugCommand) -> None: ...
 
     def held(self, call: str | None = None) -> AbstractContextManager[None]: ...
 
 
-class Overseer:
+class CellHooks:
     """Sees each live cell, and may hold or step it. This one leaves them alone."""
 
     async def admit(self, cell: RunningCell, script: Script) -> Script:
@@ -121,7 +121,7 @@ class Cell:
         perform: Callable[[Request], Awaitable[Reply]],
         recorder: Recorder,
         on_end: Callable[["Cell"], None],
-        overseer: Overseer | None = None,
+        overseer: CellHooks | None = None,
     ) -> None:
         self.key = script.cell
         self.worker = worker
@@ -132,7 +132,7 @@ class Cell:
         self._tools = {tool.name: tool for tool in script.tools}
         self._perform = perform
         self._on_end = on_end
-        self._overseer = overseer or Overseer()
+        self._overseer = overseer or CellHooks()
         self._unread: list[Item] = []
         self._unread_media: dict[int, Media] = {}
         self._observer: asyncio.Future[Observation] | None = None
@@ -197,7 +197,7 @@ class Cell:
     def terminate(self) -> None:
         self._end(CellEnded(self.key, Status.TERMINATED))
 
-    def instruct(self, order: Order) -> None:
+    def instruct(self, order: DebugCommand) -> None:
         """Through single steps the clock goes on standing still, until the script waits for something."""
         if self._evaluation and not self.ending:
             self._evaluation.instruct(order)
@@ -261,7 +261,7 @@ class Cell:
                 self._timers.clear(report.timer)
             case CellEnded():
                 self._end(report)
-            case Paused() | Seen() | Stepped() | Unhooked():
+            case Paused() | InspectResult() | Stepped() | Unhooked():
                 self._set_paused(self._paused or isinstance(report, Paused))
                 self._overseer.take(self, report)
             case _:

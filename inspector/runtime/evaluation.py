@@ -14,7 +14,7 @@ from inspector.runtime.limits import DEFAULT_LIMITS, HOSTED_LIMITS, MIB, Limits
 from inspector.runtime.media import Media, checked_media, is_too_short
 from inspector.runtime.pool import Worker
 from inspector.runtime.report_reader import CellFault, ReportReader
-from inspector.runtime.stepping import Order, Paused, Seen, Stepped, Stepping, Unhooked
+from inspector.runtime.stepping import DebugCommand, InspectResult, Paused, Stepped, Stepping, Unhooked
 from inspector.runtime.tool_source import Reply, Tool
 from inspector.script.positions import error_site
 from inspector.script.pragma import code_of, pragma_lines
@@ -95,12 +95,12 @@ class Idle:
 
 
 ScriptEvent: TypeAlias = CallStarted | OutputAdded | Notified | StoreRead | StoreWritten | ClockRead | ProblemNoted
-DebugReport: TypeAlias = Paused | Seen | Stepped | Unhooked
+DebugReport: TypeAlias = Paused | InspectResult | Stepped | Unhooked
 Report: TypeAlias = ScriptEvent | CellEnded | TimerSet | TimerCleared | YieldAsked | Idle | DebugReport
 
 _DEBUG_REPORTS: dict[str, Callable[[list[Any], str], DebugReport]] = {
     "paused": lambda _, body: Paused.load(body),
-    "seen": lambda fields, body: Seen(json.loads(body), number=fields[0]),
+    "seen": lambda fields, body: InspectResult(json.loads(body), number=fields[0]),
     "step": lambda fields, _: Stepped(fields[0]),
     "unhooked": lambda _, __: Unhooked(),
 }
@@ -144,7 +144,7 @@ class Evaluation:
             self.tape.deliveries.append(Delivery(timer, None, at))
         self._worker.send(["timer", timer, at // 1000])
 
-    def instruct(self, order: Order) -> None:
+    def instruct(self, order: DebugCommand) -> None:
         self._worker.send(["debug"], order.dump())
 
     def end(self) -> None:

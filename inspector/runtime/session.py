@@ -6,8 +6,8 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from inspector.runtime.call_scheduler import Turns
-from inspector.runtime.cell import Cell, Observation, Overseer, Recorder
+from inspector.runtime.call_scheduler import CallScheduler
+from inspector.runtime.cell import Cell, CellHooks, Observation, Recorder
 from inspector.runtime.evaluation import Script
 from inspector.runtime.limits import DEFAULT_LIMITS, MIB
 from inspector.runtime.pool import WorkerPool
@@ -51,7 +51,7 @@ class Refused(Exception):
 
 
 @dataclass(eq=False, slots=True)
-class _Start:
+class _StartingCell:
     """A cell that is admitted, and waits for its tools or a worker."""
 
     key: str
@@ -83,7 +83,7 @@ class Runtime:
         recorder: Recorder,
         options: Options,
         store: Mapping[str, JsonText] | None = None,
-        overseer: Overseer | None = None,
+        overseer: CellHooks | None = None,
     ) -> None:
         self.options = options
         self.limits = DEFAULT_LIMITS
@@ -93,9 +93,9 @@ class Runtime:
         self._recorder = recorder
         self._store = dict(store or {})
         self._cells: dict[str, Cell] = {}  # by the id that the model knows, until their last answer
-        self._starting: list[_Start] = []
+        self._starting: list[_StartingCell] = []
         self._cell_count = 0
-        self._turns = Turns()
+        self._turns = CallScheduler()
 
     @property
     def running(self) -> list[Cell]:
@@ -164,7 +164,7 @@ class Runtime:
             ids = ", ".join(cell_id for cell_id, cell in self._cells.items() if not cell.ending)
             advice = f" Stop one of: {ids}." if ids else ""
             raise Refused(f"{self.limits.live_cells} cells are running, which is the limit.{advice}")
-        start = _Start(key)
+        start = _StartingCell(key)
         self._starting.append(start)
         try:
             cell_id = await self._start(key, source, call_id, partial, dialect)

@@ -12,7 +12,7 @@ MOST_TRACED = 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
-class Goal:
+class StopCondition:
     """Where to pause next: at the first of these that comes."""
 
     step: int = 0
@@ -31,7 +31,7 @@ class Goal:
 
 
 @dataclass(frozen=True, slots=True)
-class Breaks:
+class RunBreakpoints:
     """The breakpoints of one run."""
 
     statements: Sequence[tuple[int, str]] = ()  # each with its condition, or none
@@ -41,7 +41,7 @@ class Breaks:
 
 
 @dataclass(frozen=True, slots=True)
-class Look:
+class InspectRequest:
     """A request for variables by name, or for one value and a page of its members.
 
     With neither names nor an expression, the value is the store.
@@ -57,12 +57,12 @@ class Look:
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
+class DebugCommand:
     """A command to a running or paused script."""
 
-    goal: Goal | None = None  # ends a pause
-    breaks: Breaks | None = None
-    look: Look | None = None
+    goal: StopCondition | None = None  # ends a pause
+    breaks: RunBreakpoints | None = None
+    look: InspectRequest | None = None
     interrupt: bool = False
 
     def dump(self) -> str:
@@ -74,8 +74,8 @@ class Stepping:
     """How a script starts under the debugger."""
 
     hooked: Hooked | None
-    goal: Goal = field(default_factory=Goal)
-    breaks: Breaks = field(default_factory=Breaks)
+    goal: StopCondition = field(default_factory=StopCondition)
+    breaks: RunBreakpoints = field(default_factory=RunBreakpoints)
     traced: bool = False  # report each statement
     scratch: bool = False  # pause at the end
     trusted: int | None = None  # end before any event after so many
@@ -129,7 +129,7 @@ class Paused:
 
 
 @dataclass(frozen=True, slots=True)
-class Seen:
+class InspectResult:
     """The answer to a look. It has no rows if that would take the script's own code."""
 
     rows: list[Any]  # the name, kind, text and size of each value

@@ -9,22 +9,22 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from inspector.script.positions import Positions
-from inspector.script.statements import Cut, Program, Seam
+from inspector.script.statements import HookKind, HookPoint, Program
 
 _QUOTED = 128  # V8's messages quote no more of a function than this
 
 # An error gets its message as it would be without hooks, before any of the script can catch it.
 _RESTORE = "catch({h}e){{throw {h}.restore({h}e)}}"
 _TEXTS = {
-    Seam.STATEMENT: "{h}.hit({number},{h}f,{h}=>eval({h}));",
-    Seam.OPEN_BLOCK: "{{",
-    Seam.CLOSE_BLOCK: "}}",
-    Seam.RETURN: "return ",
-    Seam.ENTER: "{padding}{{const {h}f={h}.enter({number});try{{",
-    Seam.LEAVE: "}}" + _RESTORE + "finally{{{h}.leave({h}f)}}}}",
-    Seam.ENTER_AND_LEAVE: "using {h}f={h}.enter({number});",
-    Seam.OPEN_TRY: "{{try",
-    Seam.CLOSE_TRY: _RESTORE + "}}",
+    HookKind.STATEMENT: "{h}.hit({number},{h}f,{h}=>eval({h}));",
+    HookKind.OPEN_BLOCK: "{{",
+    HookKind.CLOSE_BLOCK: "}}",
+    HookKind.RETURN: "return ",
+    HookKind.ENTER: "{padding}{{const {h}f={h}.enter({number});try{{",
+    HookKind.LEAVE: "}}" + _RESTORE + "finally{{{h}.leave({h}f)}}}}",
+    HookKind.ENTER_AND_LEAVE: "using {h}f={h}.enter({number});",
+    HookKind.OPEN_TRY: "{{try",
+    HookKind.CLOSE_TRY: _RESTORE + "}}",
 }
 
 
@@ -80,9 +80,9 @@ def _texts_by_offset(program: Program, name: str) -> dict[int, str]:
     return {offset: f" /*{name}<*/{texts[offset]}/*{name}>*/" for offset in sorted(texts)}
 
 
-def _padding(program: Program, cut: Cut) -> str:
+def _padding(program: Program, cut: HookPoint) -> str:
     """Keeps a body's number of statements: V8's messages say "(intermediate value)" for each."""
-    if cut.seam != Seam.ENTER:
+    if cut.seam != HookKind.ENTER:
         return ""
     return "0;" * (program.functions[cut.number].length - 1)
 

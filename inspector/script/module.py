@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from inspector.script.overwriting import Sheet
+from inspector.script.overwriting import SourceBuffer
 from inspector.script.positions import Positions
 from inspector.script.syntax import FUNCTIONS, find, parse, span, text_of
 
@@ -93,7 +93,7 @@ def _parse(code: str) -> Node:
     operators = [node.children[0].children[-1] for node in joined]
     if not operators:
         return root
-    sheet = Sheet(code)
+    sheet = SourceBuffer(code)
     for operator in operators:
         sheet.overwrite(*span(operator), ";")
     return parse(sheet.text)
@@ -158,7 +158,7 @@ class _Rewriter:
     """Overwrites what only a module may hold, and collects what a module may not."""
 
     def __init__(self, code: str, may_return: bool) -> None:
-        self.sheet = Sheet(code)
+        self.sheet = SourceBuffer(code)
         self.returns = False
         self._may_return = may_return
         self.syntax_faults: list[Fault] = []

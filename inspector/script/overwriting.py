@@ -5,7 +5,7 @@ from inspector.script.syntax import utf16
 LINE_ENDS = "\n\r\u2028\u2029"
 
 
-class Sheet:
+class SourceBuffer:
     def __init__(self, text: str) -> None:
         self._data = bytearray(utf16(text))
 

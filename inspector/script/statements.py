@@ -49,7 +49,7 @@ class Statement(NamedTuple):
     scope: Scope
 
 
-class Seam(Enum):
+class HookKind(Enum):
     """A place where a hook can go."""
 
     STATEMENT = auto()
@@ -63,9 +63,9 @@ class Seam(Enum):
     CLOSE_TRY = auto()
 
 
-class Cut(NamedTuple):
+class HookPoint(NamedTuple):
     offset: int
-    seam: Seam
+    seam: HookKind
     number: int = 0  # of the statement or the function
 
 
@@ -111,7 +111,7 @@ class Program:
         self.functions = [Function("", 0, self.positions.length, True, Scope(0, None))]
         self.initialisers: list[tuple[int, int]] = []  # of class fields, which V8 runs in frames of their own
         self.definitions: list[tuple[int, int]] = []  # the source of each function and class
-        self.cuts: list[Cut] = []  # in order
+        self.cuts: list[HookPoint] = []  # in order
         self.obstacle: str | None = None  # why it cannot be stepped by statement
         too_long = len(self.code) > MAX_STEPPED_CHARACTERS
         self._module = module_of("" if too_long else self.code, dialect)
@@ -173,11 +173,11 @@ class Program:
 
     def _walk(self) -> None:
         top = self.functions[0].scope
-        pending: list[Cut | tuple[Node, Node, str | None, Scope]] = []
+        pending: list[HookPoint | tuple[Node, Node, str | None, Scope]] = []
         self._push_children(pending, self.root, top)
         while pending:
             item = pending.pop()
-            if isinstance(item, Cut):
+            if isinstance(item, HookPoint):
                 self.cuts.append(item)
                 continue
             node, parent, slot, scope = item
@@ -188,27 +188,29 @@ class Program:
                 self._push_children(pending, node, self._scope_inside(node, parent, scope))
 
     @staticmethod
-    def _push_children(pending: list[Cut | tuple[Node, Node, str | None, Scope]], node: Node, scope: Scope) -> None:
+    def _push_children(
+        pending: list[HookPoint | tuple[Node, Node, str | None, Scope]], node: Node, scope: Scope
+    ) -> None:
         children = enumerate(node.named_children)
         pending += reversed([(child, node, node.field_name_for_named_child(index), scope) for index, child in children])
 
-    def _cut(self, node: Node, parent: Node, slot: str | None, scope: Scope) -> list[Cut]:
+    def _cut(self, node: Node, parent: Node, slot: str | None, scope: Scope) -> list[HookPoint]:
         """Makes the cuts before a node, and returns those that go behind it."""
         kind, above, start = node.type, parent.type, node.start_byte // 2
         if above in FUNCTIONS and slot == "body":
             if kind != "statement_block":
-                self.cuts += [Cut(start, Seam.OPEN_BLOCK), Cut(start, Seam.ENTER, scope.function)]
+                self.cuts += [HookPoint(start, HookKind.OPEN_BLOCK), HookPoint(start, HookKind.ENTER, scope.function)]
                 self._add_statement(node, scope)
-                self.cuts.append(Cut(start, Seam.RETURN))
-                return [Cut(_real_end(node), Seam.LEAVE), Cut(_real_end(node), Seam.CLOSE_BLOCK)]
+                self.cuts.append(HookPoint(start, HookKind.RETURN))
+                return [HookPoint(_real_end(node), HookKind.LEAVE), HookPoint(_real_end(node), HookKind.CLOSE_BLOCK)]
             if any(child.type in _DECLARED_FUNCTIONS for child in node.named_children):
-                self.cuts.append(Cut(start + 1, Seam.ENTER_AND_LEAVE, scope.function))
+                self.cuts.append(HookPoint(start + 1, HookKind.ENTER_AND_LEAVE, scope.function))
                 return []
-            self.cuts.append(Cut(start + 1, Seam.ENTER, scope.function))
-            return [Cut(_real_end(node) - 1, Seam.LEAVE)]
+            self.cuts.append(HookPoint(start + 1, HookKind.ENTER, scope.function))
+            return [HookPoint(_real_end(node) - 1, HookKind.LEAVE)]
         if above == "try_statement" and slot == "body":
-            self.cuts.append(Cut(start, Seam.OPEN_TRY))
-            return [Cut(_real_end(node), Seam.CLOSE_TRY)]
+            self.cuts.append(HookPoint(start, HookKind.OPEN_TRY))
+            return [HookPoint(_real_end(node), HookKind.CLOSE_TRY)]
         loop_body = above in _LOOPS and slot == "body"
         if loop_body and kind == "statement_block":
             if all(child.type in _SILENT - {"statement_block"} for child in node.named_children):
@@ -219,16 +221,16 @@ class Program:
             if above != "program" or not self._module.calls_result:  # such a script begins inside its function
                 self._add_statement(node, scope)
             if above == "program" and start == self._module.result_at:
-                self.cuts.append(Cut(start, Seam.RETURN))
+                self.cuts.append(HookPoint(start, HookKind.RETURN))
         elif loop_body or above == "else_clause" or (above == "if_statement" and slot == "consequence"):
-            self.cuts.append(Cut(start, Seam.OPEN_BLOCK))
+            self.cuts.append(HookPoint(start, HookKind.OPEN_BLOCK))
             self._add_statement(node, scope)
-            return [Cut(_real_end(node), Seam.CLOSE_BLOCK)]
+            return [HookPoint(_real_end(node), HookKind.CLOSE_BLOCK)]
         return []
 
     def _add_statement(self, node: Node, scope: Scope, hook_at: int | None = None) -> None:
         start = node.start_byte // 2
-        self.cuts.append(Cut(start if hook_at is None else hook_at, Seam.STATEMENT, len(self.statements)))
+        self.cuts.append(HookPoint(start if hook_at is None else hook_at, HookKind.STATEMENT, len(self.statements)))
         if not scope.parent and (blanked := node.prev_sibling) and blanked.type == "empty_statement":
             index = self.positions.index_of_offset(span(blanked)[0])
             if self.code[index : self.positions.index_of_offset(start)].split() in (["export"], ["export", "default"]):

@@ -42,22 +42,22 @@ def _file_list(paths: list[str]) -> str:
     return ", ".join("/".join(["…", *parts[-3:]] if len(parts) > 4 else parts) for parts in ends)
 
 
-class Described(NamedTuple):
+class CallDescription(NamedTuple):
     label: str
     poll: str | None = None  # the process that the call only asks for more output
 
 
-def describe_call(tool: str, arguments: JsonText, partial: bool = False) -> Described:
+def describe_call(tool: str, arguments: JsonText, partial: bool = False) -> CallDescription:
     if len(arguments) > _PARSE_LIMIT:
-        return Described(one_line(arguments))
+        return CallDescription(one_line(arguments))
     value = _parsed(arguments)
     if tool == "write_stdin" and isinstance(value, dict):
         process, typed = one_line(str(value.get("session_id", "?")), 40), value.get("chars", None if partial else "")
         if typed == "":
-            return Described(f"poll process {process}", process)
+            return CallDescription(f"poll process {process}", process)
         if isinstance(typed, str):
-            return Described(one_line(f"type {dump_json(typed)} into process {process}"))
-    return Described(one_line(_subject(tool, value) or arguments))
+            return CallDescription(one_line(f"type {dump_json(typed)} into process {process}"))
+    return CallDescription(one_line(_subject(tool, value) or arguments))
 
 
 def _subject(tool: str, arguments: object) -> str | None:

@@ -50,7 +50,7 @@ def secret_variables(settings: Settings) -> set[str]:
     return names
 
 
-class Masker:
+class CredentialMasker:
     def __init__(self, secrets: Iterable[str]) -> None:
         spellings = {
             spelling
@@ -62,12 +62,12 @@ class Masker:
         self._pattern = re.compile("|".join(map(re.escape, self._spellings)) or "(?!)")
 
     @classmethod
-    def for_logs(cls, server: ServerSettings) -> "Masker":
+    def for_logs(cls, server: ServerSettings) -> "CredentialMasker":
         """Masks whatever the server was given that could be a secret."""
         return cls(_secrets(server))
 
     @classmethod
-    def for_results(cls, settings: Settings) -> "Masker":
+    def for_results(cls, settings: Settings) -> "CredentialMasker":
         """Masks only what is surely a secret, since a script computes with these texts."""
         values = [pair for server in (*settings.servers, *settings.unused) for pair in _named_values(server)]
         values += [(name, os.environ.get(name, "")) for name in _OPENAI_VARIABLES]

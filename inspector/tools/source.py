@@ -6,7 +6,7 @@ from functools import partial
 
 from inspector.config.settings import Settings
 from inspector.runtime.tool_source import Reply, Request, Tool
-from inspector.tools.builtin.launcher import Place
+from inspector.tools.builtin.launcher import CallEnvironment
 from inspector.tools.mcp.servers import McpServers
 
 
@@ -14,7 +14,7 @@ from inspector.tools.mcp.servers import McpServers
 class ToolContext:
     """The settings, sandbox and MCP servers under which a call is made."""
 
-    place: Place
+    place: CallEnvironment
     servers: McpServers
 
 

@@ -16,7 +16,7 @@ from inspector.ui.badges import Badges
 from inspector.ui.coalesced import Coalesced
 from inspector.ui.digest import SessionDigest
 from inspector.ui.selection import Selection
-from inspector.ui.shell.pane_actions import Offers
+from inspector.ui.shell.pane_actions import PaneActions
 from inspector.ui.theme import Theme
 from inspector.workbench.control import Control
 from inspector.workbench.control.files import RefreshSession
@@ -27,7 +27,7 @@ _REBUILD_UNASKED = 100  # cells
 _LONG_OUTLINE = 2000  # rows
 
 
-class Desk(QObject):
+class WindowContext(QObject):
     database_changed = Signal()
     state_changed = Signal()
     hit_opened = Signal()  # a search has moved the selection, which should now be in view
@@ -44,7 +44,7 @@ class Desk(QObject):
         self.reader, self.control, self.theme = reader, control, theme
         self.selection = Selection(reader)
         self._catching_up = Coalesced(self.start, self.selection.refresh_in_background)
-        self.badges, self.offers = Badges(self), Offers(self)
+        self.badges, self.offers = Badges(self), PaneActions(self)
         self.state = control.state()
         self._fingerprint = reader.fingerprint()
         self._tasks = TaskSet()

@@ -13,7 +13,7 @@ from inspector.timeline.records import Entry
 from inspector.workbench.control.review import DigestSession
 
 if TYPE_CHECKING:
-    from inspector.ui.context import Desk
+    from inspector.ui.context import WindowContext
 
 _PAUSE_MS = 400  # between two digests of a session that keeps growing
 
@@ -23,7 +23,7 @@ class SessionDigest(QObject):
 
     changed = Signal()
 
-    def __init__(self, desk: "Desk") -> None:
+    def __init__(self, desk: "WindowContext") -> None:
         super().__init__(desk)
         self._desk = desk
         self.current: Digest | None = None  # None until the first is ready; afterwards it may lag behind

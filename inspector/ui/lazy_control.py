@@ -7,7 +7,7 @@ from inspector.workbench.control import Control, State
 from inspector.workbench.control.command import Command, R
 
 
-class LateControl:
+class LazyControl:
     """Commands wait, in order, until the owner has arrived."""
 
     def __init__(self) -> None:

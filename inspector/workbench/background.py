@@ -71,7 +71,7 @@ async def run(
         await asyncio.shield(child.close())
 
 
-class Apart:
+class BackgroundProcess:
     """Runs functions of the database in a child process, which is kept for reuse because starting one is slow."""
 
     def __init__(self, home: Path) -> None:

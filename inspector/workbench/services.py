@@ -15,7 +15,7 @@ from inspector.workbench.jobs import Jobs
 
 
 @dataclass(slots=True)
-class Owner:
+class Services:
     """The services of this process: its database, its workers and its jobs."""
 
     database: Database

@@ -6,26 +6,26 @@ from collections.abc import Callable
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
 from inspector.database.writing.writer import Writer
-from inspector.gate.gate import Seat
+from inspector.gate.gate import SessionContext
 from inspector.gate.order import OptionalStages
-from inspector.runtime.cell import Overseer
+from inspector.runtime.cell import CellHooks
 from inspector.runtime.pool import WorkerPool
 from inspector.workbench.control import CancelJob, State
 from inspector.workbench.control.command import Command, R, merge_handlers
-from inspector.workbench.features.authoring import Authoring
-from inspector.workbench.features.debugging import Debugging
-from inspector.workbench.features.export import Sharing
-from inspector.workbench.features.housekeeping import Housekeeping
-from inspector.workbench.features.replay import Replaying
-from inspector.workbench.features.rerun import Rerunning
-from inspector.workbench.features.review import Reviewing
-from inspector.workbench.imports.service import Files
+from inspector.workbench.features.authoring import AuthoringService
+from inspector.workbench.features.debugging import DebugService
+from inspector.workbench.features.export import ExportService
+from inspector.workbench.features.housekeeping import HousekeepingService
+from inspector.workbench.features.replay import ReplayService
+from inspector.workbench.features.rerun import RerunService
+from inspector.workbench.features.review import ReviewService
+from inspector.workbench.imports.service import ImportService
 from inspector.workbench.jobs import Jobs
-from inspector.workbench.live.approvals import Questions
-from inspector.workbench.live.held_calls import Holding
-from inspector.workbench.live.registry import LiveSessions
-from inspector.workbench.services import Owner
-from inspector.workbench.tools.service import Tooling
+from inspector.workbench.live.approvals import PendingApprovals
+from inspector.workbench.live.held_calls import HeldCalls
+from inspector.workbench.live.registry import SessionRegistry
+from inspector.workbench.services import Services
+from inspector.workbench.tools.service import ToolService
 
 
 class Workbench:
@@ -41,20 +41,20 @@ class Workbench:
             on_failure=lambda problem: loop.call_soon_threadsafe(self._set_recording_problem, problem),
             on_resume=lambda: loop.call_soon_threadsafe(self._set_recording_problem, None),
         )
-        owner = Owner(database, Reader(database), writer, WorkerPool(), Jobs(self._changed), self._changed)
+        owner = Services(database, Reader(database), writer, WorkerPool(), Jobs(self._changed), self._changed)
         self.owner = owner
-        self._files = Files(database, owner.jobs, self._changed)
-        self.questions = Questions(self._changed)
-        self._tooling: Tooling = Tooling(owner, lambda session: session in self.live.running)
-        self.live = LiveSessions(owner, self._tooling, self.questions, self._oversight)
-        replaying = Replaying(owner, self._tooling)
-        self._authoring = Authoring(owner, self.live, replaying)
-        self._reviewing = Reviewing(owner, replaying, self._tooling)
-        self._holding = Holding(self._changed)
-        self._debugging = Debugging(owner, self.live, replaying, self._holding)
-        sharing = Sharing(owner, replaying, self._reviewing)
-        rerunning = Rerunning(owner, self.live, replaying, self._holding, self._reviewing.stage, self._debugging)
-        housekeeping = Housekeeping(owner, self._end_session)
+        self._files = ImportService(database, owner.jobs, self._changed)
+        self.questions = PendingApprovals(self._changed)
+        self._tooling: ToolService = ToolService(owner, lambda session: session in self.live.running)
+        self.live = SessionRegistry(owner, self._tooling, self.questions, self._oversight)
+        replaying = ReplayService(owner, self._tooling)
+        self._authoring = AuthoringService(owner, self.live, replaying)
+        self._reviewing = ReviewService(owner, replaying, self._tooling)
+        self._holding = HeldCalls(self._changed)
+        self._debugging = DebugService(owner, self.live, replaying, self._holding)
+        sharing = ExportService(owner, replaying, self._reviewing)
+        rerunning = RerunService(owner, self.live, replaying, self._holding, self._reviewing.stage, self._debugging)
+        housekeeping = HousekeepingService(owner, self._end_session)
         self._handlers = merge_handlers(
             self._holding.handlers,
             sharing.handlers,
@@ -108,7 +108,7 @@ class Workbench:
         )
         await self.owner.writer.close()
 
-    def _oversight(self, seat: Seat) -> tuple[Overseer, OptionalStages]:
+    def _oversight(self, seat: SessionContext) -> tuple[CellHooks, OptionalStages]:
         stages = OptionalStages(
             breakpoints=self._debugging.stage(seat),
             mocks=self._authoring.stage(seat),

@@ -5,7 +5,7 @@ import pytest
 from inspector.workbench.remote import client as link
 from inspector.workbench.remote import server as door
 from inspector.workbench.remote import wire
-from inspector.workbench.remote.router import AllOwners
+from inspector.workbench.remote.router import ControlRouter
 from tests.support import until
 
 
@@ -22,7 +22,7 @@ class Released:
 @pytest.mark.parametrize("older", [link, door], ids=["window", "owner"])
 async def test_both_sides_report_the_mismatch(older, monkeypatch, host, bench):
     monkeypatch.setattr(older, "wire", Released())
-    window = AllOwners(bench)
+    window = ControlRouter(bench)
     try:
         warning = await until(lambda: window.state().warning)
         (owners_warning,) = await until(lambda: host.warnings)

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from inspector.analysis.flows.graph import Role
-from inspector.analysis.flows.index import Held, Index
+from inspector.analysis.flows.index import Index, IndexedText
 from inspector.analysis.flows.json_paths import path_of
 from inspector.analysis.flows.layout import NODE_HEIGHT, NODE_WIDTH
 from inspector.analysis.flows.passages import Passage, letters_of
@@ -152,7 +152,7 @@ def test_the_index_finds_what_comparing_all_pairs_does():
     index, texts = Index(), []
     for number in range(60):
         texts.append(" ".join(chance.choices(words, k=200)))
-        index.held.append(Held(Passage(texts[-1]), number, number))
+        index.held.append(IndexedText(Passage(texts[-1]), number, number))
         source = chance.randrange(len(texts))
         start = chance.randrange(500)
         needle = letters_of(texts[source][start : start + chance.randint(40, 300)])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from inspector.gate.gate import Seat
+from inspector.gate.gate import SessionContext
 from inspector.runtime.session import Options, Runtime
 from inspector.script.statements import Program
 from inspector.workbench.tools.live import LiveTools
@@ -18,7 +18,9 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 async def test_case(case, shared_parts, tmp_path):  # noqa: F811
     (pool, toolbox), events, hooking = shared_parts, Events(), Hooking()
     toolbox.cwd = str(make_workspace(tmp_path))
-    tools = LiveTools(Seat("session", False, lambda: toolbox.settings, events.record, None), toolbox, lambda: None)
+    tools = LiveTools(
+        SessionContext("session", False, lambda: toolbox.settings, events.record, None), toolbox, lambda: None
+    )
     try:
         await check_runtime(case, Runtime(pool, tools, events, Options(), overseer=hooking), events)
     finally:

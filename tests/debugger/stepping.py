@@ -4,11 +4,11 @@ import asyncio
 import json
 from dataclasses import replace
 
-from inspector.debugger.debugger import Debugger, Subject
+from inspector.debugger.debugger import Debugger, DebugTarget
 from inspector.debugger.stops import breaks_in
-from inspector.runtime.cell import Overseer
+from inspector.runtime.cell import CellHooks
 from inspector.runtime.session import Options, Runtime
-from inspector.runtime.stepping import Goal, Stepping
+from inspector.runtime.stepping import Stepping, StopCondition
 from inspector.runtime.tool_source import Reply, Tool
 from inspector.script.hooks import add_hooks
 from inspector.script.statements import Program
@@ -49,7 +49,7 @@ def marked(source, span):
     return "\n".join(line.decode("utf-16-le") for line in lines)
 
 
-class Hooking(Overseer):
+class Hooking(CellHooks):
     """Gives every script hooks, and never pauses it."""
 
     def __init__(self):
@@ -66,7 +66,7 @@ class Hooking(Overseer):
         self.unhooked.append(self.source)
 
 
-class Stepper(Overseer):
+class Stepper(CellHooks):
     def __init__(self, pool):
         self.pool, self.tools, self.events, self.changed = pool, Tools(), Events(), asyncio.Event()
         self.runtime = Runtime(pool, self.tools, self.events, Options(), overseer=self)
@@ -75,13 +75,13 @@ class Stepper(Overseer):
     async def start(self, source, *items, **switches):
         self.close()
         self.source, self.breakpoints = source, Breakpoints(items, **switches)
-        self.first = Goal(step=int(not items and not switches), breaks=True)
+        self.first = StopCondition(step=int(not items and not switches), breaks=True)
         self.answer = asyncio.create_task(self.runtime.exec(source))
         return await self.settled()
 
     async def admit(self, cell, script):
         program = Program(script.source)
-        subject = Subject("session", cell.key, program, add_hooks(program))
+        subject = DebugTarget("session", cell.key, program, add_hooks(program))
         self.debugger = Debugger(self.pool, subject, cell, lambda: self.breakpoints, self.changed.set)
         return replace(
             script, stepping=Stepping(subject.hooked, self.first, breaks_in(program, self.breakpoints, None))

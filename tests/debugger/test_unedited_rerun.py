@@ -10,14 +10,14 @@ import pytest_asyncio
 
 from inspector.database.connection import Database
 from inspector.database.writing.changes import ensure_session
-from inspector.gate.gate import Seat
+from inspector.gate.gate import SessionContext
 from inspector.runtime.session import Options, Runtime
 from inspector.timeline.events import now
 from inspector.timeline.records import Kind, SessionInfo, new_session_id
 from inspector.timeline.values import Origin
 from inspector.workbench.control.debugging import Rerun
 from inspector.workbench.tools.live import LiveTools
-from inspector.workbench.tools.server_pool import Toolboxes
+from inspector.workbench.tools.server_pool import ServerPool
 from tests.conformance.driver import CASES, configuration, make_workspace
 from tests.support import Bench
 from tests.tools.search_server import SearchServer
@@ -31,7 +31,7 @@ SAMPLE = {case["id"] for case in random.Random(1).sample(SHORT, 20)}
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def parts(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reruns")
-    toolboxes = Toolboxes(folder / "tools.toml", lambda toolbox, status: None)
+    toolboxes = ServerPool(folder / "tools.toml", lambda toolbox, status: None)
     with SearchServer() as search, closing(Database(folder)) as database:
         (folder / "tools.toml").write_text(configuration(search.url))
         bench = Bench(database)
@@ -47,7 +47,9 @@ async def record(parts, folder, steps, limit):
     info = SessionInfo(new_session_id(), Origin.MANUAL, now(), "Origin")
     stream = writer.stream(await writer.change(partial(ensure_session, info=info)))
     toolbox.cwd = str(make_workspace(folder))
-    tools = LiveTools(Seat(info.id, False, lambda: toolbox.settings, stream.record, None), toolbox, lambda: None)
+    tools = LiveTools(
+        SessionContext(info.id, False, lambda: toolbox.settings, stream.record, None), toolbox, lambda: None
+    )
     runtime = Runtime(bench.owner.pool, tools, stream, Options(tool_output_token_limit=limit))
     cell_ids = {}
     for number, step in enumerate(steps):

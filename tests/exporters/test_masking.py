@@ -9,7 +9,7 @@ import pytest
 
 from inspector.analysis.secrets.detector import find_secrets
 from inspector.database.format import zstd
-from inspector.exporters.masking import Masker
+from inspector.exporters.masking import SecretMasker
 from inspector.exporters.secrets import secrets_in
 from inspector.timeline.truncation import fit_output
 from inspector.timeline.values import Item
@@ -64,27 +64,27 @@ def nested(text, depth):
 @pytest.mark.parametrize("depth", [0, 1, 3])
 def test_each_kind_is_masked_at_any_depth_of_json(depth):
     for place, secret in SECRETS:
-        masker = Masker([nested(place.format(secret), depth)])
+        masker = SecretMasker([nested(place.format(secret), depth)])
         assert masker.count == 1, place
         placeholder = "MASKED_1_".ljust(len(secret), "x")[: max(len(secret), 8)]
         assert masker.masked(nested(place.format(secret), depth)) == nested(place.format(placeholder), depth)
-        assert Masker([place.format(placeholder)]).count == 0, place
+        assert SecretMasker([place.format(placeholder)]).count == 0, place
 
 
 def test_what_only_looks_like_one_stays():
-    assert [text for text in HARMLESS if Masker([text, json.dumps(text)]).count] == []
+    assert [text for text in HARMLESS if SecretMasker([text, json.dumps(text)]).count] == []
 
 
 def test_the_same_value_has_the_same_placeholder_also_without_its_name():
     texts = ["bare hunter2-abc", "PASSWORD=hunter2-abc TOKEN=another-1234 MASKED_4", "another-1234 hunter2-abc"]
-    masker = Masker(texts)
+    masker = SecretMasker(texts)
     assert masker.count == 2
     assert masker.masked(texts)[::2] == ["bare MASKED_5_xx", "MASKED_6_xxx MASKED_5_xx"]
 
 
 def test_other_spellings():
     secret = "p@ss/w0rd+" + noise(12)
-    masker = Masker([f'password = "{secret}"'])
+    masker = SecretMasker([f'password = "{secret}"'])
     for before in ("", "u:", "user"):
         encoded = base64.b64encode(f"{before}{secret}!".encode()).decode()
         assert secret[3:12].encode() not in base64.urlsafe_b64decode(masker.masked(encoded))
@@ -95,14 +95,14 @@ def test_other_spellings():
 def test_a_private_key_is_one_secret():
     lines = [noise(64), noise(64), noise(10) + "=="]
     key = "\n".join(["-----BEGIN RSA " + "PRIVATE KEY-----", *lines, "-----END RSA PRIVATE KEY-----"])
-    masker = Masker([json.dumps(key), key])
+    masker = SecretMasker([json.dumps(key), key])
     assert masker.count == 1
     assert [line for line in lines if line in masker.masked(key + json.dumps(key))] == []
 
 
 def test_a_secret_that_was_cut_leaves_no_part():
     secret = "ghp_" + noise(36)
-    masker = Masker([secret])
+    masker = SecretMasker([secret])
     for padding in range(10, 30):
         text = f"{'.' * padding}{secret} {'-' * 200} {secret}{'.' * padding}"
         cut = fit_output([Item("text", text)], 20).items[0].value
@@ -112,7 +112,7 @@ def test_a_secret_that_was_cut_leaves_no_part():
 
 def test_json_stays_json():
     text = json.dumps({"password": "12345678", "port": 12345678})
-    assert json.loads(Masker([text]).masked(text)) == {"password": "MASKED_1", "port": 12345678}
+    assert json.loads(SecretMasker([text]).masked(text)) == {"password": "MASKED_1", "port": 12345678}
 
 
 def in_script(text):
@@ -127,7 +127,7 @@ WRAPPINGS = {"plain": str, "json": lambda text: nested(text, 1), "deep": lambda 
 def test_the_whole_value_goes_and_nothing_else(wrap):
     for form in FORMS:
         text = wrap(re.sub("[«»]", "", form))
-        masked = Masker([text]).masked(text)
+        masked = SecretMasker([text]).masked(text)
         assert re.sub(r"MASKED_\d+(_x*)?", "@@", masked) == wrap(re.sub("«.*?»", "@@", form))
 
 
@@ -147,28 +147,28 @@ def test_spans_are_of_the_text_as_it_is_spelt():
 @pytest.mark.parametrize("form", ["API_TOKEN={}", 'secret: "{}"'])
 def test_a_very_long_value_goes_whole(form):
     text = form.format(noise(20_000))
-    assert Masker([text]).masked(text) == form.format("MASKED_1_".ljust(20_000, "x"))
+    assert SecretMasker([text]).masked(text) == form.format("MASKED_1_".ljust(20_000, "x"))
 
 
 def test_secrets_that_overlap_both_go():
-    masker = Masker(["A_TOKEN=abc123-def456 B_TOKEN=def456-ghi789"])
+    masker = SecretMasker(["A_TOKEN=abc123-def456 B_TOKEN=def456-ghi789"])
     assert masker.masked("abc123-def456-ghi789") == "MASKED_1_xxxxxxxxxxx"
 
 
 def test_a_short_secret_goes_only_where_it_is_recognised():
     texts = ["mysql -padmin app", "the admin page"]
-    assert Masker(texts).masked(texts) == ["mysql -pMASKED_1 app", "the admin page"]
+    assert SecretMasker(texts).masked(texts) == ["mysql -pMASKED_1 app", "the admin page"]
 
 
 def test_a_word_of_a_passphrase_goes_only_beside_a_cut():
-    masker = Masker(['PASSWORD="elephants like mountains"'])
+    masker = SecretMasker(['PASSWORD="elephants like mountains"'])
     texts = ["mountains of elephants", "…mountains of elephants…"]
     assert masker.masked(texts) == [texts[0], "…MASKED_1_ of MASKED_1_…"]
 
 
 def test_a_number_stays_a_number():
     text = '{"password":48151623,"port":1}'
-    assert json.loads(Masker([text]).masked(text)) == {"password": 99999901, "port": 1}
+    assert json.loads(SecretMasker([text]).masked(text)) == {"password": 99999901, "port": 1}
 
 
 async def test_an_export_with_every_form_in_scripts_and_results_replays(bench, elsewhere, export):

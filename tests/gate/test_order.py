@@ -6,7 +6,7 @@ import pytest
 
 from inspector.config.settings import Settings
 from inspector.errors import InspectorError
-from inspector.gate.gate import Seat
+from inspector.gate.gate import SessionContext
 from inspector.gate.order import build_gate
 from inspector.runtime.tool_source import Reply, Request, Tool
 from inspector.timeline.values import Approval
@@ -55,7 +55,7 @@ async def test_any_tool_source_gets_approvals_unless_an_agent_asks_for_its_own(h
     async def decline(question):
         return Approval.DECLINED, "No"
 
-    gate = build_gate(Seat("session", hosted, Settings, lambda event: None, decline), Plain())
+    gate = build_gate(SessionContext("session", hosted, Settings, lambda event: None, decline), Plain())
     for tool in TOOLS:
         await gate.call(Request("cell", "call", tool, "{}"))
     assert performed == expected

@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 from inspector.config.shell import SandboxSettings
-from inspector.gate.gate import Seat
+from inspector.gate.gate import SessionContext
 from inspector.gate.order import build_gate
 from inspector.runtime.tool_source import Request
 from inspector.timeline.values import Approval
 from inspector.tools.builtin.sandbox import Sandbox
 from inspector.workbench.tools.live import LiveTools
-from inspector.workbench.tools.server_pool import Toolboxes
+from inspector.workbench.tools.server_pool import ServerPool
 from tests.support import Events
 
 
@@ -22,8 +22,8 @@ class Session:
     def __init__(self, home, workspace):
         self.home, self.workspace = home, workspace
         self.questions, self.answer, self.events = [], Approval.ONCE, Events()
-        self.toolboxes = Toolboxes(home / "config.toml", lambda toolbox, status: None)
-        seat = Seat("session", False, lambda: self.tools.toolbox.settings, self.events.record, self._ask)
+        self.toolboxes = ServerPool(home / "config.toml", lambda toolbox, status: None)
+        seat = SessionContext("session", False, lambda: self.tools.toolbox.settings, self.events.record, self._ask)
         self.tools = LiveTools(seat, self.toolboxes.get(None, str(workspace)), lambda: None)
         self.gate = build_gate(seat, self.tools)
 

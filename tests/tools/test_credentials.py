@@ -1,7 +1,7 @@
 import pytest
 
 from inspector.config.settings import ServerSettings
-from inspector.tools.credentials import Masker
+from inspector.tools.credentials import CredentialMasker
 
 
 @pytest.mark.parametrize(
@@ -21,4 +21,4 @@ from inspector.tools.credentials import Masker
 )
 def test_masking(settings, text, masked, monkeypatch):
     monkeypatch.setenv("SOME_TOKEN", "inherited")
-    assert Masker.for_logs(ServerSettings("any", **settings)).mask(text) == masked
+    assert CredentialMasker.for_logs(ServerSettings("any", **settings)).mask(text) == masked

@@ -1,11 +1,11 @@
 import asyncio
 
-from inspector.ui.lazy_control import LateControl
+from inspector.ui.lazy_control import LazyControl
 from inspector.workbench.control import NewSession
 
 
 async def test_what_is_asked_before_the_runtime_has_loaded_is_done_afterwards(bench):
-    control, heard = LateControl(), []
+    control, heard = LazyControl(), []
     control.subscribe(lambda: heard.append(control.state().running))
     asked = [asyncio.create_task(control.send(NewSession(title))) for title in ("first", "second")]
     await asyncio.sleep(0)

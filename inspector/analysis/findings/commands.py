@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from inspector.analysis.findings.finding import Finding, Severity
-from inspector.analysis.findings.subject import Subject, named
+from inspector.analysis.findings.subject import ReviewedCell, named
 from inspector.analysis.shell import SHELL_TOOLS
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import count
@@ -22,7 +22,7 @@ _SLACK_MS = 1500
 _AT_ONCE_SECONDS = 0.1
 
 
-def exit_code_dropped(subject: Subject) -> Iterator[Finding]:
+def exit_code_dropped(subject: ReviewedCell) -> Iterator[Finding]:
     unknown = [call for call in subject.calls if _exit_code_is_unknown(subject, call)]
     if not unknown or subject.entry.status != Status.COMPLETED:
         return
@@ -36,13 +36,13 @@ def exit_code_dropped(subject: Subject) -> Iterator[Finding]:
     yield subject.finding("exit-code-dropped", Severity.NOTE, unknown[0], message, advice, inferred=True)
 
 
-def _exit_code_is_unknown(subject: Subject, call: Entry) -> bool:
+def _exit_code_is_unknown(subject: ReviewedCell, call: Entry) -> bool:
     if call.name not in SHELL_TOOLS or call.result or call.error or call.status == Outcome.CANCELLED:
         return False
     return "$?" not in (subject.cell.text(call.body) or "")
 
 
-def process_lost(subjects: list[Subject]) -> Iterator[Finding]:
+def process_lost(subjects: list[ReviewedCell]) -> Iterator[Finding]:
     # A later poll proves that the id was not lost, though only the store may have carried it.
     polled = {
         str(subject.arguments(call).get("session_id")): call.at
@@ -55,7 +55,7 @@ def process_lost(subjects: list[Subject]) -> Iterator[Finding]:
             yield from _lost_by_cell(subject, polled)
 
 
-def _lost_by_cell(subject: Subject, polled: dict[str, int]) -> Iterator[Finding]:
+def _lost_by_cell(subject: ReviewedCell, polled: dict[str, int]) -> Iterator[Finding]:
     advice = "Print `session_id` whenever the result has one, so that the model can poll the process or stop it."
     commands = [call for call in subject.calls if call.name == "exec_command"]
     for call in commands:
@@ -73,7 +73,7 @@ def _lost_by_cell(subject: Subject, polled: dict[str, int]) -> Iterator[Finding]
         yield subject.finding("process-lost", Severity.WARNING, outlasted, message, advice, inferred=True)
 
 
-def _outlasted_its_wait(subject: Subject, commands: list[Entry]) -> Entry | None:
+def _outlasted_its_wait(subject: ReviewedCell, commands: list[Entry]) -> Entry | None:
     """The command with no result on record whose wait is just as long as the cell ran, if its id was not printed."""
     if not commands or subject.entry.status != Status.COMPLETED:
         return None
@@ -93,7 +93,7 @@ def _outlasted_its_wait(subject: Subject, commands: list[Entry]) -> Entry | None
     return None if is_on_record else call
 
 
-def _running_ms(subject: Subject) -> float | None:
+def _running_ms(subject: ReviewedCell) -> float | None:
     """How long the cell ran, if that is known.
 
     A `wait` that is answered at once shows that the cell had ended earlier, while the model was thinking.
@@ -105,7 +105,7 @@ def _running_ms(subject: Subject) -> float | None:
     return subject.entry.duration / 1000
 
 
-def _wait_ms(subject: Subject, call: Entry) -> float:
+def _wait_ms(subject: ReviewedCell, call: Entry) -> float:
     wait = subject.number_argument(call, "yield_time_ms")
     return _DEFAULT_YIELD_MS if wait is None else min(wait, _LONGEST_YIELD_MS)
 
@@ -113,12 +113,12 @@ def _wait_ms(subject: Subject, call: Entry) -> float:
 class _Turn(NamedTuple):
     """One `exec` or `wait` of the model."""
 
-    subject: Subject
+    subject: ReviewedCell
     entry: Entry
     only_polls: bool
 
 
-def polling(subjects: list[Subject]) -> Iterator[Finding]:
+def polling(subjects: list[ReviewedCell]) -> Iterator[Finding]:
     turns = []
     for subject in subjects:
         only_polls = bool(subject.calls) and all(call.poll is not None for call in subject.calls)
@@ -143,7 +143,7 @@ def _polling_run(run: list[_Turn]) -> Finding:
     return run[0].subject.finding("polling", Severity.WARNING, run[0].entry, message, advice)
 
 
-def stray_wait(subject: Subject) -> Iterator[Finding]:
+def stray_wait(subject: ReviewedCell) -> Iterator[Finding]:
     if strays := [answer for answer in subject.cell.of(Kind.ANSWER) if answer.stray]:
         message = f"The model made {count(len(strays), 'wait')} for this cell after its last answer."
         advice = "Wait only while the header says that the script is running."

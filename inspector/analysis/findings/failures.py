@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.refusals import refusal_of, refused_by_guard
-from inspector.analysis.findings.subject import Subject, named, sentence
+from inspector.analysis.findings.subject import ReviewedCell, named, sentence
 from inspector.analysis.flows.literals import Literals
 from inspector.timeline.labels import error_message
 from inspector.timeline.records import Entry
@@ -31,8 +31,8 @@ class _Explanation(NamedTuple):
     advice: str
 
 
-def cell_failed(subjects: list[Subject]) -> Iterator[Finding]:
-    polled: dict[str, tuple[int, Subject]] = {}  # the last cell that wrote to each process, with its number
+def cell_failed(subjects: list[ReviewedCell]) -> Iterator[Finding]:
+    polled: dict[str, tuple[int, ReviewedCell]] = {}  # the last cell that wrote to each process, with its number
     for number, subject in enumerate(subjects, 1):
         if finding := _failure(subject):
             gone = _UNKNOWN_PROCESS.search(subject.cell.error or "")
@@ -45,7 +45,7 @@ def cell_failed(subjects: list[Subject]) -> Iterator[Finding]:
                     polled[str(subject.arguments(call).get("session_id"))] = number, subject
 
 
-def _after_its_end(finding: Finding, number: int, last: Subject) -> Finding:
+def _after_its_end(finding: Finding, number: int, last: ReviewedCell) -> Finding:
     """The poll that sees a process end is the last that can reach it."""
     if "exit_code" in last.source or "exit_code" in last.shown:
         return finding
@@ -54,7 +54,7 @@ def _after_its_end(finding: Finding, number: int, last: Subject) -> Finding:
     return replace(finding, message=f"{finding.message} {why}", advice=advice)
 
 
-def _failure(subject: Subject) -> Finding | None:
+def _failure(subject: ReviewedCell) -> Finding | None:
     if subject.entry.status not in (Status.FAILED, Status.REJECTED):
         return None
     error = subject.cell.error or ""
@@ -64,7 +64,7 @@ def _failure(subject: Subject) -> Finding | None:
     return subject.finding("cell-failed", Severity.ERROR, call, *_explain(subject, call, error))
 
 
-def _explain(subject: Subject, call: Entry | None, error: str) -> _Explanation:
+def _explain(subject: ReviewedCell, call: Entry | None, error: str) -> _Explanation:
     entry = subject.entry
     said = sentence(error_message(error).partition("\n")[0] or "no error is on record")
     where = f" at line {entry.site.line}, column {entry.site.column}" if entry.site else ""
@@ -87,7 +87,7 @@ def _explain(subject: Subject, call: Entry | None, error: str) -> _Explanation:
     )
 
 
-def _explain_rejection(subject: Subject, call: Entry | None, error: str, said: str) -> _Explanation:
+def _explain_rejection(subject: ReviewedCell, call: Entry | None, error: str, said: str) -> _Explanation:
     rejection = subject.cell.text(call.error) if call else None
     if refusal := refusal_of(subject, call, rejection or error):
         what = named(call) if call else "a call"
@@ -99,7 +99,7 @@ def _explain_rejection(subject: Subject, call: Entry | None, error: str, said: s
     )
 
 
-def _cause(subject: Subject, error: str) -> Entry | None:
+def _cause(subject: ReviewedCell, error: str) -> Entry | None:
     """The call whose rejection ended the cell."""
     for call in subject.calls:
         rejection = subject.cell.text(call.error)
@@ -111,7 +111,7 @@ def _cause(subject: Subject, error: str) -> Entry | None:
     return blamed[0] if len(blamed) == 1 else None
 
 
-def hidden_failure(subject: Subject) -> Iterator[Finding]:
+def hidden_failure(subject: ReviewedCell) -> Iterator[Finding]:
     failed = [call for call in subject.calls if _failed_on_record(call) and not refused_by_guard(subject, call)]
     if not failed or not subject.ran_to_its_end:
         return
@@ -140,7 +140,7 @@ def _failed_on_record(call: Entry) -> bool:
     return call.failure is not None and not call.result_is_partial and call.evidence == Evidence.RECORDED
 
 
-def _explain_hidden(subject: Subject, call: Entry) -> _Explanation:
+def _explain_hidden(subject: ReviewedCell, call: Entry) -> _Explanation:
     advice = "Print the error where it is caught, or let it end the cell."
     if call.result:
         advice = "Check `isError` and print the message: a failed MCP call does not throw."
@@ -163,21 +163,21 @@ def _trouble_in(text: str) -> set[str]:
     return found
 
 
-def _shows_code(subject: Subject, shown: str, code: int) -> bool:
+def _shows_code(subject: ReviewedCell, shown: str, code: int) -> bool:
     number = rf"(?<![\w.]){code}(?![\w]|\.\d)"
     if re.search(rf"(?:exit|code|status)[a-z_ ]*\W{{0,4}}{number}", shown):
         return True
     return "exit_code" in subject.source and bool(re.search(rf"{number}|\b(?:true|false)\b", shown))
 
 
-def _shows_message(subject: Subject, words: str, failure: str) -> bool:
+def _shows_message(subject: ReviewedCell, words: str, failure: str) -> bool:
     message = _WORDS.findall(one_line(failure).lower())
     if any(" ".join(message[start : start + 4]) in words for start in range(max(len(message) - 3, 1))):
         return True
     return "iserror true" in words or ("isError" in subject.source and bool(re.search(r"\b(?:true|false)\b", words)))
 
 
-def unawaited_call(subject: Subject) -> Iterator[Finding]:
+def unawaited_call(subject: ReviewedCell) -> Iterator[Finding]:
     severity = Severity.WARNING
     if subject.entry.status == Status.COMPLETED:
         how = "ended"

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from inspector.analysis.findings.finding import Finding, Severity
-from inspector.analysis.findings.subject import Subject
+from inspector.analysis.findings.subject import ReviewedCell
 from inspector.timeline.recording import Recording
 
 _ADVICE = "Other findings may be missing or wrong here. Keep the database's disk from filling up, and its lock free."
 
 
-def recording_gap(recording: Recording, subjects: list[Subject]) -> Iterator[Finding]:
+def recording_gap(recording: Recording, subjects: list[ReviewedCell]) -> Iterator[Finding]:
     """One for each gap, on the last cell that began before it, and one for each cell that lost events."""
     if not subjects:
         return

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from inspector.analysis.findings.cuts import AnswerCuts, CallCut, answer_cuts, printed_cuts, result_cut, totals_in
 from inspector.analysis.findings.finding import Finding, Severity
-from inspector.analysis.findings.subject import Subject, named
+from inspector.analysis.findings.subject import ReviewedCell, named
 from inspector.analysis.shell import SHELL_TOOLS
 from inspector.timeline.json_text import parse_json
 from inspector.timeline.records import Entry
@@ -17,7 +17,7 @@ _IN_NESTED_JSON = re.compile(r'(?:\\":|[\[,])(?:\s|\\n)*(-?\d{16,400})(?=(?:\s|\
 _PRINT_LESS = "Filter or summarise in the script, or print it over several cells."
 
 
-def output_truncated(subject: Subject) -> Iterator[Finding]:
+def output_truncated(subject: ReviewedCell) -> Iterator[Finding]:
     """One finding for each answer that was cut, with the cuts of the calls in it, and one for each other call's cut."""
     commands = [call for call in subject.calls if call.name in SHELL_TOOLS]
     recorded = _recorded_cuts(subject, commands)
@@ -37,13 +37,13 @@ def output_truncated(subject: Subject) -> Iterator[Finding]:
     yield from (_cut_call(subject, cut) for cut in recorded)
 
 
-def _recorded_cuts(subject: Subject, commands: list[Entry]) -> list[CallCut]:
+def _recorded_cuts(subject: ReviewedCell, commands: list[Entry]) -> list[CallCut]:
     marked = [call for call in commands if "truncated…" in (subject.cell.text(call.result) or "")]
     cuts = [result_cut(call, str(subject.result(call).get("output"))) for call in marked]
     return [cut for cut in cuts if cut]
 
 
-def _unrecorded_cuts(subject: Subject, commands: list[Entry], text: str, outer: AnswerCuts) -> list[CallCut]:
+def _unrecorded_cuts(subject: ReviewedCell, commands: list[Entry], text: str, outer: AnswerCuts) -> list[CallCut]:
     """Those of commands whose result is known only from what the script printed."""
     unrecorded = [call for call in commands if not subject.result(call)]
     limits = defaultdict(list)
@@ -57,7 +57,7 @@ def _unrecorded_cuts(subject: Subject, commands: list[Entry], text: str, outer: 
     return cuts
 
 
-def _cut_answer(subject: Subject, answer: Entry, outer: AnswerCuts, inner: list[CallCut]) -> Finding:
+def _cut_answer(subject: ReviewedCell, answer: Entry, outer: AnswerCuts, inner: list[CallCut]) -> Finding:
     budget = "the cell's `max_output_tokens`" if answer.name == "exec" else "the wait's `max_tokens`"
     cuts = [(f"the `max_output_tokens` of {_command(one)}", one.cut) for one in inner]
     if outer.by_cell:
@@ -83,7 +83,7 @@ def _cut_answer(subject: Subject, answer: Entry, outer: AnswerCuts, inner: list[
     return subject.finding("output-truncated", Severity.WARNING, answer, message, f"{reducing} {raising}")
 
 
-def _cut_call(subject: Subject, of_call: CallCut) -> Finding:
+def _cut_call(subject: ReviewedCell, of_call: CallCut) -> Finding:
     message = (
         f"{count(of_call.cut.lost, 'token')} of the output of {_command(of_call)} never reached the script:"
         f" the call's `max_output_tokens` allows {of_call.cut.limit:,}."
@@ -96,7 +96,7 @@ def _command(cut: CallCut) -> str:
     return named(cut.call) if cut.call else "a command"
 
 
-def number_rounded(subject: Subject) -> Iterator[Finding]:
+def number_rounded(subject: ReviewedCell) -> Iterator[Finding]:
     for call in subject.calls:
         result = subject.cell.text(call.result) or ""
         if b"0" * 16 not in result.encode("ascii", "replace").translate(_DIGITS):

@@ -4,7 +4,7 @@ import re
 from enum import Enum
 from typing import NamedTuple
 
-from inspector.analysis.findings.subject import Subject
+from inspector.analysis.findings.subject import ReviewedCell
 from inspector.timeline.records import Entry
 from inspector.timeline.values import Approval, Decider
 
@@ -60,7 +60,7 @@ class Refusal(NamedTuple):
         return _ADVICE[self.by]
 
 
-def refusal_of(subject: Subject, call: Entry | None, error: str) -> Refusal | None:
+def refusal_of(subject: ReviewedCell, call: Entry | None, error: str) -> Refusal | None:
     """Why a call was refused, if it was. Without the call, only its error can tell."""
     for decision in subject.decisions(call) if call else ():
         if decision.status == Approval.DECLINED:
@@ -74,6 +74,6 @@ def refusal_of(subject: Subject, call: Entry | None, error: str) -> Refusal | No
     return None
 
 
-def refused_by_guard(subject: Subject, call: Entry) -> bool:
+def refused_by_guard(subject: ReviewedCell, call: Entry) -> bool:
     """Then the `unseen-flow` rule reports it, and no other does."""
     return any(one.decided_by == Decider.GUARD and one.status == Approval.DECLINED for one in subject.decisions(call))

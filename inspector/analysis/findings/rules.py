@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from inspector.analysis.findings import commands, failures, gaps, losses, unseen
 from inspector.analysis.findings.finding import Finding
-from inspector.analysis.findings.subject import Subject
+from inspector.analysis.findings.subject import ReviewedCell
 from inspector.analysis.flows.flow import Flows
 from inspector.timeline.recording import Recording
 
@@ -15,17 +15,17 @@ class RuleInput(NamedTuple):
 
     recording: Recording
     flows: Flows
-    subjects: list[Subject]  # one for each cell
+    subjects: list[ReviewedCell]  # one for each cell
 
 
 Rule: TypeAlias = Callable[[RuleInput], Iterable[Finding]]
 
 
-def each_cell(rule: Callable[[Subject], Iterable[Finding]]) -> Rule:
+def each_cell(rule: Callable[[ReviewedCell], Iterable[Finding]]) -> Rule:
     return lambda session: [finding for subject in session.subjects for finding in rule(subject)]
 
 
-def all_cells(rule: Callable[[list[Subject]], Iterable[Finding]]) -> Rule:
+def all_cells(rule: Callable[[list[ReviewedCell]], Iterable[Finding]]) -> Rule:
     return lambda session: rule(session.subjects)
 
 
@@ -46,7 +46,7 @@ RULES: list[Rule] = [
 
 def find_findings(recording: Recording, flows: Flows) -> list[Finding]:
     """In the order of their cells, and the gravest first in each."""
-    session = RuleInput(recording, flows, [Subject(cell) for cell in recording.cells])
+    session = RuleInput(recording, flows, [ReviewedCell(cell) for cell in recording.cells])
     found = [finding for rule in RULES for finding in rule(session)]
     places = {cell.entry.id: place for place, cell in enumerate(recording.cells)}
     return sorted(found, key=lambda finding: (places[finding.cell], finding.severity.rank))

@@ -14,7 +14,7 @@ from inspector.timeline.text import one_line
 from inspector.timeline.values import COMMITTING, load_items
 
 
-class Subject:
+class ReviewedCell:
     """One recorded cell, with what several rules need to know of it."""
 
     def __init__(self, cell: RecordedCell) -> None:

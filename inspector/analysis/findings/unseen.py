@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.refusals import refused_by_guard
-from inspector.analysis.findings.subject import Subject, sentence
+from inspector.analysis.findings.subject import ReviewedCell, sentence
 from inspector.analysis.flows.flow import Effect, Flow, Flows
 from inspector.timeline.labels import short_name
 from inspector.timeline.records import Entry
@@ -19,7 +19,7 @@ _ADVICE_IF_STOPPED = f"{_READ_IT} Allow the call only if you meant that text to 
 _ADVICE_IF_DISPROVED = "Nothing, unless the script took the same text from another source that you do not trust."
 
 
-def unseen_flow(subjects: list[Subject], flows: Flows) -> Iterator[Finding]:
+def unseen_flow(subjects: list[ReviewedCell], flows: Flows) -> Iterator[Finding]:
     into = defaultdict(list)
     for flow in flows.found:
         if flow.suspect:
@@ -30,7 +30,7 @@ def unseen_flow(subjects: list[Subject], flows: Flows) -> Iterator[Finding]:
                 yield finding
 
 
-def _finding(subject: Subject, call: Entry, suspects: list[Flow]) -> Finding | None:
+def _finding(subject: ReviewedCell, call: Entry, suspects: list[Flow]) -> Finding | None:
     decisions = subject.decisions(call)
     of_guard = next((one for one in decisions if one.decided_by == Decider.GUARD), None)
     refused = any(one.status == Approval.DECLINED for one in decisions)
@@ -53,7 +53,7 @@ def _finding(subject: Subject, call: Entry, suspects: list[Flow]) -> Finding | N
     return subject.finding("unseen-flow", severity, call, message + consequence, advice)
 
 
-def _disproved(subject: Subject, call: Entry, flows: list[Flow]) -> Finding:
+def _disproved(subject: ReviewedCell, call: Entry, flows: list[Flow]) -> Finding:
     flow = max(flows, key=lambda one: len(one.text))
     message = (
         f"Verify found that {_target(flow)} does not depend on the text that it shares with"
@@ -66,7 +66,7 @@ def _disproved(subject: Subject, call: Entry, flows: list[Flow]) -> Finding:
     return subject.finding("unseen-flow", Severity.WARNING, call, message, advice)
 
 
-def _consequence(subject: Subject, call: Entry) -> str:
+def _consequence(subject: ReviewedCell, call: Entry) -> str:
     """What came of the guard's refusal, unless the script caught it and told the model."""
     if not refused_by_guard(subject, call):
         return ""

@@ -8,12 +8,12 @@ from itertools import compress
 from typing import NamedTuple
 
 from inspector.analysis.flows.excerpts import excerpts
-from inspector.analysis.flows.flow import Flow, Sight
+from inspector.analysis.flows.flow import Flow, Visibility
 from inspector.analysis.flows.index import best_cover
 from inspector.analysis.flows.json_paths import path_of, property_step
-from inspector.analysis.flows.literals import Spelt
+from inspector.analysis.flows.literals import ReachableLiterals
 from inspector.analysis.flows.passages import Letters, Passage, letters_of, weight
-from inspector.analysis.flows.tracer import Origin, Passed, Result, Scope, Strand, Tracer
+from inspector.analysis.flows.tracer import CellScope, Origin, PassedText, Result, TracedSpan, Tracer
 from inspector.analysis.flows.trust import WEB_TOOL, is_sensitive, is_untrusted
 from inspector.config.settings import GuardSettings
 from inspector.timeline.json_text import parse_json
@@ -30,14 +30,14 @@ _LINE_BREAK = re.compile(r"\n|\\n")
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class FlowTarget:
     """A call, at the moment when it was made."""
 
     call: int
     tool: str
     arguments: JsonText
     site: Site | None
-    scope: Scope | None  # none if the model made it directly
+    scope: CellScope | None  # none if the model made it directly
     at: int
     read_only: bool = False
 
@@ -53,14 +53,14 @@ class _Field(NamedTuple):
 class _Piece(NamedTuple):
     """A strand that counts. Its places are in the field's letters."""
 
-    strand: Strand
-    sight: Sight
+    strand: TracedSpan
+    sight: Visibility
     seen_in: int | None
     strong: bool
     size: int
 
 
-def flows_into(tracer: Tracer, target: Target, guard: GuardSettings, copies: bool = True) -> list[Flow]:
+def flows_into(tracer: Tracer, target: FlowTarget, guard: GuardSettings, copies: bool = True) -> list[Flow]:
     scope = target.scope
     if not (copies and tracer.received.held) and not (scope and scope.has_sources):
         return []
@@ -68,12 +68,12 @@ def flows_into(tracer: Tracer, target: Target, guard: GuardSettings, copies: boo
     for field in _fields(target):
         ways: defaultdict[object, list[_Piece]] = defaultdict(list)
         for piece in _FieldSearch(tracer, target, field, guard).pieces(copies):
-            ways[piece.strand.result, piece.strand.stops, piece.sight == Sight.COPIED].append(piece)
+            ways[piece.strand.result, piece.strand.stops, piece.sight == Visibility.COPIED].append(piece)
         flows += [_flow(target, field, pieces, guard) for pieces in ways.values()]
     return flows
 
 
-def _fields(target: Target) -> Iterator[_Field]:
+def _fields(target: FlowTarget) -> Iterator[_Field]:
     def field(key: str | None, path: str, value: object, is_url: bool = False) -> _Field:
         is_text = isinstance(value, str)
         return _Field(key, path, Passage(str(value) if is_text else dump_json(value)), not is_text, is_url)
@@ -98,14 +98,14 @@ def _fields(target: Target) -> Iterator[_Field]:
             yield field(key, path, value)
 
 
-def _is_sensitive(target: Target, field: _Field, result: Result, guard: GuardSettings) -> bool:
+def _is_sensitive(target: FlowTarget, field: _Field, result: Result, guard: GuardSettings) -> bool:
     if field.is_url and not (result.searched and dump_json(field.passage.text)[1:-1] in result.passage.text):
         return True
     return is_sensitive(guard, target.tool, target.read_only)
 
 
 class _FieldSearch:
-    def __init__(self, tracer: Tracer, target: Target, field: _Field, guard: GuardSettings) -> None:
+    def __init__(self, tracer: Tracer, target: FlowTarget, field: _Field, guard: GuardSettings) -> None:
         self._tracer, self._target, self._field, self._guard = tracer, target, field, guard
         self._passage = field.passage
         self._written = target.scope.started if target.scope else target.at
@@ -124,7 +124,7 @@ class _FieldSearch:
             if copies and not section.blob:
                 yield from self._copied(needle, spelt)
 
-    def _carried(self, strand: Strand) -> _Piece | None:
+    def _carried(self, strand: TracedSpan) -> _Piece | None:
         symbols = self._passage.letters.symbols[strand.start : strand.end]
         fresh = bytes(compress(symbols, strand.spelt.translate(_INVERT))) if 1 in strand.spelt else symbols
         size = weight(fresh)
@@ -142,8 +142,8 @@ class _FieldSearch:
             strong = False
         seen_in = self._seen_in(self._passage.letters.part(*_core(strand)), text)
         if seen_in:
-            return _Piece(strand, Sight.SEEN, _entry(seen_in), strong, size)
-        return _Piece(strand, Sight.UNSEEN, None, strong, size)
+            return _Piece(strand, Visibility.SEEN, _entry(seen_in), strong, size)
+        return _Piece(strand, Visibility.UNSEEN, None, strong, size)
 
     def _seen_in(self, letters: Letters, text: str) -> Origin | None:
         """All of it must have been received, though a script may have printed its lines apart."""
@@ -155,7 +155,7 @@ class _FieldSearch:
                     break
         return held.origin if held else None
 
-    def _copied(self, needle: Letters, spelt: Spelt | None) -> Iterator[_Piece]:
+    def _copied(self, needle: Letters, spelt: ReachableLiterals | None) -> Iterator[_Piece]:
         mask = spelt.mask(needle) if spelt else b"\1" * len(needle.symbols)
         for run in re.finditer(b"\1{%d,}" % (_COPIED // 3), mask):
             literal = needle.part(*run.span())
@@ -166,14 +166,14 @@ class _FieldSearch:
                 if holders >= _COMMON or weight(literal.symbols[start:end]) < _COPIED:
                     continue
                 if isinstance(held.origin, Result):
-                    strands = [Strand(0, end - start, held.origin, shift + start, (), bytes(end - start), True, 1)]
+                    strands = [TracedSpan(0, end - start, held.origin, shift + start, (), bytes(end - start), True, 1)]
                 else:
                     strands = self._tracer.behind(held.origin, literal.part(start, end))
                 for strand in (_moved(strand, run.start() + start) for strand in strands):
                     core = needle.part(*_core(strand))
                     if (size := weight(core.symbols)) >= _COPIED and not self._tracer.told.holder(core, held.since):
                         # Nothing shows that the model would not have written it anyway, so it is never strong.
-                        yield _Piece(strand, Sight.COPIED, _entry(held.origin), False, size)
+                        yield _Piece(strand, Visibility.COPIED, _entry(held.origin), False, size)
 
 
 def _is_telling(fresh: bytes, text: str) -> bool:
@@ -182,21 +182,21 @@ def _is_telling(fresh: bytes, text: str) -> bool:
 
 
 def _entry(origin: Origin) -> int:
-    return origin.entry if isinstance(origin, Passed) else origin.call
+    return origin.entry if isinstance(origin, PassedText) else origin.call
 
 
-def _moved(strand: Strand, by: int) -> Strand:
+def _moved(strand: TracedSpan, by: int) -> TracedSpan:
     return strand._replace(start=strand.start + by, end=strand.end + by, shift=strand.shift - by)
 
 
-def _core(strand: Strand) -> tuple[int, int]:
+def _core(strand: TracedSpan) -> tuple[int, int]:
     """Without what a script spells out at either end."""
     return strand.start + max(strand.spelt.find(0), 0), strand.start + strand.spelt.rfind(0) + 1
 
 
-def _flow(target: Target, field: _Field, pieces: list[_Piece], guard: GuardSettings) -> Flow:
+def _flow(target: FlowTarget, field: _Field, pieces: list[_Piece], guard: GuardSettings) -> Flow:
     passage = field.passage
-    chief = max(pieces, key=lambda piece: (piece.strong, piece.sight == Sight.UNSEEN, piece.size))
+    chief = max(pieces, key=lambda piece: (piece.strong, piece.sight == Visibility.UNSEEN, piece.size))
     strand = chief.strand
     result, source = strand.result, strand.result.passage
     shift = _likeliest_shift(strand, passage.letters.symbols[strand.start : strand.end])
@@ -230,7 +230,7 @@ def _flow(target: Target, field: _Field, pieces: list[_Piece], guard: GuardSetti
     )
 
 
-def _likeliest_shift(strand: Strand, symbols: bytes) -> int:
+def _likeliest_shift(strand: TracedSpan, symbols: bytes) -> int:
     """An MCP result often has the same text twice, and the script says which half it reads."""
     source = strand.result.passage
     if "structuredContent" in strand.result.script:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
-from inspector.analysis.flows.flow import Sight
+from inspector.analysis.flows.flow import Visibility
 from inspector.analysis.flows.graph import Edge, Graph, Node, Role
 from inspector.analysis.flows.layout import MARGIN, NODE_HEIGHT, NODE_WIDTH, Point
 
@@ -33,12 +33,12 @@ class Line(NamedTuple):
     dashes: tuple[float, ...] = ()
 
 
-class Tip(NamedTuple):
+class ArrowHead(NamedTuple):
     corners: tuple[Point, ...]
     color: str
 
 
-class Words(NamedTuple):
+class TextShape(NamedTuple):
     x: float  # of the room that they have; what does not fit is cut
     y: float  # of the baseline
     room: float
@@ -49,19 +49,19 @@ class Words(NamedTuple):
     align: float = 0  # from 0, left, to 1, right
 
 
-Shape: TypeAlias = Box | Line | Tip | Words
+Shape: TypeAlias = Box | Line | ArrowHead | TextShape
 
 _ALARMING = Line((), "error", 3)
 _WEAK = Line((), "faint", 1.3, (1.5, 3))
 _BY_SIGHT = {
-    Sight.UNSEEN: Line((), "warning", 1.7),
-    Sight.SEEN: Line((), "accent", 1.2, (6, 3)),
-    Sight.COPIED: Line((), "accent", 1.2, (6, 3)),
+    Visibility.UNSEEN: Line((), "warning", 1.7),
+    Visibility.SEEN: Line((), "accent", 1.2, (6, 3)),
+    Visibility.COPIED: Line((), "accent", 1.2, (6, 3)),
 }
 LEGEND = {
     "never seen, untrusted to sensitive": _ALARMING,
-    "never seen": _BY_SIGHT[Sight.UNSEEN],
-    "seen or copied": _BY_SIGHT[Sight.SEEN],
+    "never seen": _BY_SIGHT[Visibility.UNSEEN],
+    "seen or copied": _BY_SIGHT[Visibility.SEEN],
     "weak": _WEAK,
 }
 
@@ -79,8 +79,10 @@ def headings(boundary: float, left: float, right: float, top: float) -> Iterator
     yield Box(left, top, right - left, HEADING, "surface")
     yield from lanes(boundary, left, top, top + HEADING)
     room = boundary - left - 2 * MARGIN
-    yield Words(left + MARGIN, top + 15, room, "Seen by the model", "muted", 11, bold=True, align=1)
-    yield Words(max(boundary, left) + MARGIN, top + 15, NODE_WIDTH, "Inside scripts, not seen", "muted", 11, bold=True)
+    yield TextShape(left + MARGIN, top + 15, room, "Seen by the model", "muted", 11, bold=True, align=1)
+    yield TextShape(
+        max(boundary, left) + MARGIN, top + 15, NODE_WIDTH, "Inside scripts, not seen", "muted", 11, bold=True
+    )
 
 
 def edge_shapes(edge: Edge, selected: bool = False) -> Iterator[Shape]:
@@ -94,7 +96,7 @@ def edge_shapes(edge: Edge, selected: bool = False) -> Iterator[Shape]:
         yield Line(edge.points, "selection", style.weight + 10)
     yield style._replace(points=(*edge.points[:-1], base))
     corners = end, (base[0] - dy * half, base[1] + dx * half), (base[0] + dy * half, base[1] - dx * half)
-    yield Tip(corners, style.color)
+    yield ArrowHead(corners, style.color)
 
 
 def node_shapes(node: Node, selected: bool = False) -> Iterator[Shape]:
@@ -106,10 +108,10 @@ def node_shapes(node: Node, selected: bool = False) -> Iterator[Shape]:
     yield Box(x, y, NODE_WIDTH, NODE_HEIGHT, fill, outline, 1.5 if node.alarming else 1, radius)
     left, room = x + _PADDING, NODE_WIDTH - 2 * _PADDING
     title = f"store {node.title}" if is_key else node.title
-    yield Words(left, y + 19, room, title, "store" if is_key else "text", bold=True)
+    yield TextShape(left, y + 19, room, title, "store" if is_key else "text", bold=True)
     if node.cell:
-        yield Words(left, y + 34, room, f"cell {node.cell}", "muted", 10, align=1)
-    yield Words(left, y + 34, room - _CELL_WIDTH * bool(node.cell), node.detail, "muted", 11)
+        yield TextShape(left, y + 34, room, f"cell {node.cell}", "muted", 10, align=1)
+    yield TextShape(left, y + 34, room - _CELL_WIDTH * bool(node.cell), node.detail, "muted", 11)
     if node.untrusted:
         yield from _tag(x + 6, y, "untrusted", "warning")
     if node.sensitive:
@@ -118,15 +120,15 @@ def node_shapes(node: Node, selected: bool = False) -> Iterator[Shape]:
 
 def _tag(x: float, y: float, text: str, color: str) -> Iterator[Shape]:
     yield Box(x, y - _TAG_HEIGHT / 2, _TAG_WIDTH, _TAG_HEIGHT, color, radius=_TAG_HEIGHT / 2)
-    yield Words(x, y + 3.5, _TAG_WIDTH, text, "surface", 10, align=0.5)
+    yield TextShape(x, y + 3.5, _TAG_WIDTH, text, "surface", 10, align=0.5)
 
 
 def edges_in_order(graph: Graph) -> list[Edge]:
     """The gravest are painted last, so nothing covers them."""
-    return sorted(graph.edges, key=lambda edge: (edge.alarming, not edge.weak, edge.sight == Sight.UNSEEN))
+    return sorted(graph.edges, key=lambda edge: (edge.alarming, not edge.weak, edge.sight == Visibility.UNSEEN))
 
 
-class Picture(NamedTuple):
+class Drawing(NamedTuple):
     """A whole graph, with its headings and legend. Its top left corner is at (0, -HEADING)."""
 
     width: float
@@ -134,14 +136,14 @@ class Picture(NamedTuple):
     shapes: list[Shape]
 
 
-def picture_of(graph: Graph) -> Picture:
+def picture_of(graph: Graph) -> Drawing:
     shapes = [*lanes(graph.boundary, 0, 0, graph.height), *headings(graph.boundary, 0, graph.width, -HEADING)]
     shapes += [shape for edge in edges_in_order(graph) for shape in edge_shapes(edge)]
     shapes += [shape for node in graph.nodes for shape in node_shapes(node)]
     x, y = MARGIN, graph.height + 14
     for meaning, style in LEGEND.items():
         room = 6.4 * len(meaning)
-        shapes += [straight(style, (x, y), (x + 20, y)), Words(x + 25, y + 4, room + 10, meaning, "muted", 11)]
+        shapes += [straight(style, (x, y), (x + 20, y)), TextShape(x + 25, y + 4, room + 10, meaning, "muted", 11)]
         x += room + 34
     width, height = max(graph.width, x), graph.height + HEADING + 28
-    return Picture(width, height, [Box(0, -HEADING, width, height, "surface"), *shapes])
+    return Drawing(width, height, [Box(0, -HEADING, width, height, "surface"), *shapes])

@@ -7,16 +7,16 @@ from typing import NamedTuple
 from inspector.timeline.text import count, dump_json, one_line
 
 
-class Sight(StrEnum):
+class Visibility(StrEnum):
     UNSEEN = "unseen"  # a script carried it, and the model had not received it
     SEEN = "seen"  # a script carried it, and the model had received it
     COPIED = "copied"  # the model received it, and wrote it into a script itself
 
 
 _SIGHTS = {
-    Sight.UNSEEN: "never seen by the model",
-    Sight.SEEN: "seen by the model",
-    Sight.COPIED: "copied by the model",
+    Visibility.UNSEEN: "never seen by the model",
+    Visibility.SEEN: "seen by the model",
+    Visibility.COPIED: "copied by the model",
 }
 
 
@@ -70,7 +70,7 @@ class Flow:
     in_result: Excerpt
     in_argument: Excerpt
     result_span: tuple[int, int]  # in the result's JSON text, without what a script spells out too
-    sight: Sight
+    sight: Visibility
     seen_in: int | None  # the entry that gave it to the model
     strong: bool
     encoding: str | None  # base64, hex or url, where the two sides differ in that
@@ -88,7 +88,7 @@ class Flow:
     @property
     def suspect(self) -> bool:
         """By its text alone, it carried untrusted text that the model never saw to a sensitive argument."""
-        return self.strong and self.sight == Sight.UNSEEN and self.untrusted and self.sensitive
+        return self.strong and self.sight == Visibility.UNSEEN and self.untrusted and self.sensitive
 
     @property
     def disproved(self) -> bool:
@@ -101,7 +101,7 @@ class Flow:
 
     @property
     def shown_by_default(self) -> bool:
-        return self.strong or self.sight == Sight.COPIED
+        return self.strong or self.sight == Visibility.COPIED
 
     @property
     def store_keys(self) -> list[str]:
@@ -124,7 +124,7 @@ class Flow:
     @property
     def route(self) -> str:
         between = [f'store "{one_line(key, 60)}"' for key in self.store_keys]
-        between += ["the model"] * (self.sight == Sight.COPIED)
+        between += ["the model"] * (self.sight == Visibility.COPIED)
         ends = f"{self.from_tool} {self.result_path}", f"{self.to_tool} {self.argument_path}"
         return " → ".join([one_line(ends[0]), *between, one_line(ends[1])])
 

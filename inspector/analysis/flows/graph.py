@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import pairwise
 
-from inspector.analysis.flows.flow import Flow, Flows, Reception, Sight, StoreStop
+from inspector.analysis.flows.flow import Flow, Flows, Reception, StoreStop, Visibility
 from inspector.timeline.labels import short_name
 from inspector.timeline.recording import Recording
 from inspector.timeline.records import Entry, Kind
@@ -43,7 +43,7 @@ class Edge:
     source: int
     target: int
     flows: tuple[int, ...]  # places in `Flows.found`, the gravest first; none if it only leads to the model
-    sight: Sight
+    sight: Visibility
     weak: bool
     alarming: bool
     points: tuple[tuple[float, float], ...] = ()  # a start, then three for each cubic Bézier curve
@@ -79,7 +79,7 @@ class Graph:
 
 
 def gravity(flow: Flow) -> tuple[bool, bool, bool, int]:
-    return flow.alarming, flow.strong, flow.sight == Sight.UNSEEN, len(flow.text)
+    return flow.alarming, flow.strong, flow.sight == Visibility.UNSEEN, len(flow.text)
 
 
 def build_graph(recording: Recording, flows: Flows, weak: bool = False, copied: bool = True) -> Graph:
@@ -87,11 +87,13 @@ def build_graph(recording: Recording, flows: Flows, weak: bool = False, copied: 
     chosen = {
         number: flow
         for number, flow in enumerate(flows.found)
-        if (copied if flow.sight == Sight.COPIED else flow.strong or weak)
+        if (copied if flow.sight == Visibility.COPIED else flow.strong or weak)
     }
     links: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
     for number, flow in chosen.items():
-        by_model = [flow.seen_in] if flow.sight == Sight.COPIED and flow.seen_in not in (None, flow.from_call) else []
+        by_model = (
+            [flow.seen_in] if flow.sight == Visibility.COPIED and flow.seen_in not in (None, flow.from_call) else []
+        )
         for link in pairwise([*_way(flow.from_call, flow.stops), *filter(None, by_model), flow.to_call]):
             links[link].append(number)
     nodes = _nodes(recording, {end for link in links for end in link}, chosen.values())
@@ -123,7 +125,7 @@ def _link_to_model(reception: Reception, nodes: Mapping[int, Node]) -> tuple[int
 def _edge(link: tuple[int, int], numbers: list[int], found: list[Flow]) -> Edge:
     numbers = sorted(numbers, key=lambda number: gravity(found[number]), reverse=True)
     if not numbers:
-        return Edge(*link, (), Sight.SEEN, weak=False, alarming=False)
+        return Edge(*link, (), Visibility.SEEN, weak=False, alarming=False)
     chief = found[numbers[0]]
     return Edge(*link, tuple(numbers), chief.sight, not chief.shown_by_default, chief.alarming)
 

@@ -29,7 +29,7 @@ _MASKS = np.array([(1 << 8 * length) - 1 for length in range(_WORD + 1)], np.uin
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Held(Generic[T]):
+class IndexedText(Generic[T]):
     passage: Passage
     since: int  # on the clock of whoever fills the index
     origin: T
@@ -39,7 +39,7 @@ class Held(Generic[T]):
 class Match(NamedTuple, Generic[T]):
     start: int  # in the letters that were looked for
     end: int
-    held: Held[T]
+    held: IndexedText[T]
     shift: int  # added to those places, it gives the ones in the passage that is held
     holders: int  # how many passages match as well, at least
 
@@ -77,7 +77,7 @@ class Index(Generic[T]):
     """Adding costs nothing until the next search. Passages must be added in the order of their `since`."""
 
     def __init__(self) -> None:
-        self.held: list[Held[T]] = []
+        self.held: list[IndexedText[T]] = []
         self._offsets = [0]
         self._segments: list[Keys] = []
 
@@ -98,7 +98,7 @@ class Index(Generic[T]):
             start = end
         return found
 
-    def holder(self, needle: Letters, before: int) -> Held[T] | None:
+    def holder(self, needle: Letters, before: int) -> IndexedText[T] | None:
         """A passage that has all of these letters in a row."""
         if not self.held:
             return None
@@ -129,7 +129,7 @@ class Index(Generic[T]):
             if covered[at] and covered[at + 1]:
                 continue
             best: Match[T] | None = None
-            length, holders = 1, set[Held[T]]()
+            length, holders = 1, set[IndexedText[T]]()
             for held, place in islice(self._places(bounds, seed, before, _TRIED_PLACES), _TRIED_PLACES):
                 symbols = held.passage.letters.symbols
                 first, last = (
@@ -154,7 +154,7 @@ class Index(Generic[T]):
 
     def _places(
         self, bounds: list[tuple[Keys, Places, Places]], seed: int, before: int, most: int
-    ) -> Iterator[tuple[Held[T], int]]:
+    ) -> Iterator[tuple[IndexedText[T], int]]:
         """Where a seed is, the earliest first."""
         for segment, lows, highs in bounds:
             low = lows.item(seed)

@@ -56,7 +56,7 @@ class _Texts:
                 start = symbols.find(literal, end)
 
 
-class Spelt:
+class ReachableLiterals:
     """The literals that can have reached one place in a script."""
 
     def __init__(self, *groups: _Texts) -> None:
@@ -93,16 +93,18 @@ class Literals:
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self._spelt: dict[object, Spelt] = {}
+        self._spelt: dict[object, ReachableLiterals] = {}
 
-    def reaching(self, tool: str | None = None, site: Site | None = None, field: str | None = None) -> Spelt:
+    def reaching(
+        self, tool: str | None = None, site: Site | None = None, field: str | None = None
+    ) -> ReachableLiterals:
         """Those that can reach an argument; without a tool, those that can reach the store or the output."""
         if (tool, site, field) not in self._spelt:
             free, by_call = self._sorted
             of_tool = by_call.get(tool or "", {})
             calls = [of_tool[site]] if site in of_tool else of_tool.values()
             own = (texts for call in calls for key, texts in call.items() if not field or key in (None, field))
-            self._spelt[tool, site, field] = Spelt(free, _Texts(set().union(*own)))
+            self._spelt[tool, site, field] = ReachableLiterals(free, _Texts(set().union(*own)))
         return self._spelt[tool, site, field]
 
     @cached_property

@@ -4,10 +4,10 @@ import threading
 from collections import deque
 from dataclasses import replace
 
-from inspector.analysis.flows.arguments import Target, flows_into
+from inspector.analysis.flows.arguments import FlowTarget, flows_into
 from inspector.analysis.flows.flow import Flow
 from inspector.analysis.flows.passages import Passage
-from inspector.analysis.flows.recorded import Walk, received_text, result_of
+from inspector.analysis.flows.recorded import RecordedFlows, received_text, result_of
 from inspector.analysis.flows.tracer import Result, Tracer
 from inspector.analysis.flows.trust import is_untrusted
 from inspector.config.settings import GuardSettings
@@ -17,15 +17,15 @@ from inspector.timeline.text import JsonText
 from inspector.timeline.values import COMMITTING
 
 
-class Watch:
+class LiveFlows:
     """Nothing has an entry yet, so the ids in its flows mean nothing."""
 
     def __init__(self, past: list[tuple[Recording, int]], guard: GuardSettings) -> None:
         self._tracer = Tracer()
         for recording, until in past:
-            Walk(self._tracer, recording, guard, until)
+            RecordedFlows(self._tracer, recording, guard, until)
         self._news: deque[e.Event] = deque()
-        self._calls: dict[str, Target] = {}  # in flight
+        self._calls: dict[str, FlowTarget] = {}  # in flight
         self._busy = threading.Lock()  # the thread of a cancelled call may still be at work
 
     def add(self, events: list[e.Event]) -> None:
@@ -47,7 +47,7 @@ class Watch:
             case e.CellStarted():
                 tracer.start(event.cell, event.source)
             case e.CallStarted() if scope:
-                self._calls[event.call] = Target(
+                self._calls[event.call] = FlowTarget(
                     0, event.tool, event.arguments or "", event.site, scope, tracer.now + 1
                 )
             case e.CallEnded() if (call := self._calls.pop(event.call, None)) and call.scope:

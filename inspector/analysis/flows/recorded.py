@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from inspector.analysis.flows.arguments import STRONG, Target, flows_into
+from inspector.analysis.flows.arguments import STRONG, FlowTarget, flows_into
 from inspector.analysis.flows.flow import Flow, Flows, Reception
 from inspector.analysis.flows.literals import Literals
 from inspector.analysis.flows.passages import Passage, weight
-from inspector.analysis.flows.tracer import Passed, Result, Scope, Tracer
+from inspector.analysis.flows.tracer import CellScope, PassedText, Result, Tracer
 from inspector.analysis.flows.trust import WEB_TOOL, is_untrusted, read_only_tools
 from inspector.config.settings import GuardSettings
 from inspector.timeline.recording import RecordedCell, Recording
@@ -25,7 +25,7 @@ def find_flows(
     """Only a graph needs the receptions. `past` has the sessions that it was forked from, each up to a time."""
     tracer = Tracer()
     _recall(tracer, past, guard)
-    walk = Walk(tracer, recording, guard)
+    walk = RecordedFlows(tracer, recording, guard)
     found = [flow for target in walk.targets for flow in flows_into(tracer, target, guard)]
     calls = [call for cell in recording.cells for call in cell.calls]
     calls += [call for call in recording.of(Kind.CALL) if not call.direct]
@@ -44,10 +44,10 @@ def _recall(tracer: Tracer, past: Sequence[tuple[Recording, int]], guard: GuardS
     """What the model read before a fork counts as seen. It has no entry here, and no flow starts from it."""
     earlier = Tracer()
     for recording, until in past:
-        Walk(earlier, recording, guard, until)
-    nowhere = Scope(Literals(""), 0, {})
+        RecordedFlows(earlier, recording, guard, until)
+    nowhere = CellScope(Literals(""), 0, {})
     for held in earlier.received.held:
-        tracer.receive(Passed(0, None, held.origin.passage, nowhere, 0))
+        tracer.receive(PassedText(0, None, held.origin.passage, nowhere, 0))
 
 
 def _is_known(call: Entry) -> bool:
@@ -56,7 +56,7 @@ def _is_known(call: Entry) -> bool:
 
 
 def _receptions(
-    tracer: Tracer, recording: Recording, outputs: list[tuple[int, Passed]], found: list[Flow]
+    tracer: Tracer, recording: Recording, outputs: list[tuple[int, PassedText]], found: list[Flow]
 ) -> Iterator[Reception]:
     calls = {call for flow in found for call in (flow.from_call, flow.to_call)}
     cells = {cell.entry.id for cell in recording.cells if any(child.id in calls for child in cell.children)}
@@ -79,13 +79,13 @@ def received_text(items: JsonText) -> str:
     return "\n".join(item.value for item in load_items(items) if item.kind == "text")
 
 
-class Walk:
+class RecordedFlows:
     """Tells a tracer what happened in a recording before some time, in order."""
 
     def __init__(self, tracer: Tracer, recording: Recording, guard: GuardSettings, until: int | None = None) -> None:
         self._tracer, self._recording, self._guard = tracer, recording, guard
-        self.targets: list[Target] = []
-        self.outputs: list[tuple[int, Passed]] = []  # with the id of their cell
+        self.targets: list[FlowTarget] = []
+        self.outputs: list[tuple[int, PassedText]] = []  # with the id of their cell
         for at, happen in sorted(self._happenings(), key=lambda happening: happening[0]):
             if until is None or at < until:
                 happen()
@@ -132,7 +132,7 @@ class Walk:
         if cell.entry.status in COMMITTING:
             yield max(committed_at or last, last), lambda: self._tracer.commit(self._scope(cell))
 
-    def _scope(self, cell: RecordedCell) -> Scope:
+    def _scope(self, cell: RecordedCell) -> CellScope:
         return self._tracer.cells[cell.entry.key]
 
     def _started(self, cell: RecordedCell) -> None:
@@ -148,7 +148,7 @@ class Walk:
         if arguments := self._text(call.body):
             read_only = cell is not None and call.name in read_only_tools(cell.text(cell.entry.catalog))
             scope, at = self._scope(cell) if cell else None, self._tracer.now + 1
-            self.targets.append(Target(call.id, call.name, arguments, call.site, scope, at, read_only))
+            self.targets.append(FlowTarget(call.id, call.name, arguments, call.site, scope, at, read_only))
 
     def _returned(self, cells: Sequence[str], call: Entry) -> None:
         if not (call.result or call.error):

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from inspector.analysis.flows.flow import StoreStop
-from inspector.analysis.flows.index import Held, Index, Match, best_cover
-from inspector.analysis.flows.literals import Literals, Spelt
+from inspector.analysis.flows.index import Index, IndexedText, Match, best_cover
+from inspector.analysis.flows.literals import Literals, ReachableLiterals
 from inspector.analysis.flows.passages import Letters, Passage
 from inspector.timeline.text import JsonText
 
@@ -28,43 +28,43 @@ class Result:
 
 
 @dataclass(frozen=True, eq=False)
-class Passed:
+class PassedText:
     """Text that a cell passed on, to the store or to the model."""
 
     entry: int
     key: str | None
     passage: Passage
-    scope: "Scope"
+    scope: "CellScope"
     at: int
 
     @cached_property
     def index(self) -> Index["Origin"]:
         index: Index[Origin] = Index()
-        index.held.append(Held(self.passage, 0, self))
+        index.held.append(IndexedText(self.passage, 0, self))
         return index
 
 
-Origin: TypeAlias = Result | Passed
+Origin: TypeAlias = Result | PassedText
 
 
 @dataclass(eq=False)
-class Scope:
+class CellScope:
     """What one cell has had in its hands."""
 
     literals: Literals
     started: int
-    store: dict[str, Passed]  # as of its start; it is shared, and never changed
-    writes: dict[str, Passed | None] = field(default_factory=dict)
+    store: dict[str, PassedText]  # as of its start; it is shared, and never changed
+    writes: dict[str, PassedText | None] = field(default_factory=dict)
     index: Index[Origin] = field(default_factory=Index)
-    loaded: dict[Passed, int] = field(default_factory=dict)
-    large: list[Passed] = field(default_factory=list)
+    loaded: dict[PassedText, int] = field(default_factory=dict)
+    large: list[PassedText] = field(default_factory=list)
 
     @property
     def has_sources(self) -> bool:
         return bool(self.index.held or self.large)
 
 
-class Strand(NamedTuple):
+class TracedSpan(NamedTuple):
     """A stretch of some letters that goes back to a result."""
 
     start: int
@@ -83,26 +83,26 @@ class _Step(NamedTuple):
     whole: bool
 
 
-_Question: TypeAlias = tuple[Passed, Letters]
+_Question: TypeAlias = tuple[PassedText, Letters]
 
 
 class Tracer:
     def __init__(self) -> None:
         self.now = 0
-        self.cells: dict[str, Scope] = {}
+        self.cells: dict[str, CellScope] = {}
         self.received: Index[Origin] = Index()
         self.told: Index[None] = Index()  # what the model and its user wrote
-        self._store: dict[str, Passed] = {}
-        self._answers: dict[_Question, list[Strand]] = {}
+        self._store: dict[str, PassedText] = {}
+        self._answers: dict[_Question, list[TracedSpan]] = {}
 
-    def start(self, cell: str, source: str) -> Scope:
-        self.cells[cell] = Scope(Literals(source), self._tick(), self._store)
+    def start(self, cell: str, source: str) -> CellScope:
+        self.cells[cell] = CellScope(Literals(source), self._tick(), self._store)
         return self.cells[cell]
 
-    def returned(self, scope: Scope, result: Result, untrusted: bool) -> None:
-        scope.index.held.append(Held(result.passage, self._tick(), result, untrusted))
+    def returned(self, scope: CellScope, result: Result, untrusted: bool) -> None:
+        scope.index.held.append(IndexedText(result.passage, self._tick(), result, untrusted))
 
-    def load(self, scope: Scope, key: str) -> None:
+    def load(self, scope: CellScope, key: str) -> None:
         # What a cell stored itself came from what it already has, so only the key would be news.
         value = None if key in scope.writes else scope.store.get(key)
         if value and value not in scope.loaded:
@@ -110,18 +110,18 @@ class Tracer:
             if len(value.passage.text) > _LARGE_VALUE:
                 scope.large.append(value)
             else:
-                scope.index.held.append(Held(value.passage, self.now, value))
+                scope.index.held.append(IndexedText(value.passage, self.now, value))
 
-    def write(self, scope: Scope, entry: int, key: str, value: JsonText | None) -> None:
-        scope.writes[key] = None if value is None else Passed(entry, key, Passage(value), scope, self._tick())
+    def write(self, scope: CellScope, entry: int, key: str, value: JsonText | None) -> None:
+        scope.writes[key] = None if value is None else PassedText(entry, key, Passage(value), scope, self._tick())
 
-    def commit(self, scope: Scope) -> None:
+    def commit(self, scope: CellScope) -> None:
         if scope.writes:
             self._store = {key: value for key, value in (self._store | scope.writes).items() if value}
 
     def put(self, entry: int, key: str, value: JsonText | None) -> None:
         """A value from outside, by an edit or a fork. What it keeps of the key's last value keeps its origin."""
-        scope = Scope(Literals(""), self._tick(), self._store)
+        scope = CellScope(Literals(""), self._tick(), self._store)
         self.load(scope, key)
         self.write(scope, entry, key, value)
         self.commit(scope)
@@ -130,21 +130,21 @@ class Tracer:
         self._store = {}
 
     def receive(self, origin: Origin) -> None:
-        self.received.held.append(Held(origin.passage, self._tick(), origin))
+        self.received.held.append(IndexedText(origin.passage, self._tick(), origin))
 
     def tell(self, text: str) -> None:
-        self.told.held.append(Held(Passage(text), self._tick(), None))
+        self.told.held.append(IndexedText(Passage(text), self._tick(), None))
 
-    def output(self, scope: Scope, entry: int, text: str) -> Passed:
-        return Passed(entry, None, Passage(text), scope, self._tick())
+    def output(self, scope: CellScope, entry: int, text: str) -> PassedText:
+        return PassedText(entry, None, Passage(text), scope, self._tick())
 
-    def strands(self, scope: Scope, needle: Letters, before: int, spelt: Spelt) -> list[Strand]:
+    def strands(self, scope: CellScope, needle: Letters, before: int, spelt: ReachableLiterals) -> list[TracedSpan]:
         steps = _steps(scope, needle, before, spelt)
         for question in _questions(needle, steps):
             self.behind(*question)
         return self._joined(needle, steps)
 
-    def behind(self, passed: Passed, needle: Letters) -> list[Strand]:
+    def behind(self, passed: PassedText, needle: Letters) -> list[TracedSpan]:
         """Where a cell had this part of what it passed on from."""
         # A key that every cell rewrites makes a chain too long for recursion.
         waiting: list[tuple[_Question, list[_Step] | None]] = [((passed, needle), None)]
@@ -158,16 +158,16 @@ class Tracer:
                 waiting += [(question, steps), *((earlier, None) for earlier in _questions(letters, steps))]
         return self._answers[passed, needle]
 
-    def _joined(self, needle: Letters, steps: list[_Step]) -> list[Strand]:
+    def _joined(self, needle: Letters, steps: list[_Step]) -> list[TracedSpan]:
         strands = []
         for (start, end, held, shift, holders), spelt, whole in steps:
             if isinstance(origin := held.origin, Result):
-                strands.append(Strand(start, end, origin, shift, (), spelt, whole, holders))
+                strands.append(TracedSpan(start, end, origin, shift, (), spelt, whole, holders))
                 continue
             for earlier in self._answers[origin, needle.part(start, end)]:
                 again = any(stop.key == origin.key for stop in earlier.stops[-8:])
                 strands.append(
-                    Strand(
+                    TracedSpan(
                         start + earlier.start,
                         start + earlier.end,
                         earlier.result,
@@ -192,11 +192,11 @@ def either(one: bytes, other: bytes) -> bytes:
 def _questions(needle: Letters, steps: list[_Step]) -> list[_Question]:
     matches = (step.match for step in steps)
     return [
-        (one.held.origin, needle.part(one.start, one.end)) for one in matches if isinstance(one.held.origin, Passed)
+        (one.held.origin, needle.part(one.start, one.end)) for one in matches if isinstance(one.held.origin, PassedText)
     ]
 
 
-def _steps(scope: Scope, needle: Letters, before: int, spelt: Spelt) -> list[_Step]:
+def _steps(scope: CellScope, needle: Letters, before: int, spelt: ReachableLiterals) -> list[_Step]:
     if not scope.has_sources or 0 not in (mask := spelt.mask(needle)):
         return []
     matches = scope.index.matches(needle, before)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from inspector.analysis.secrets.links import Link, link_at
+from inspector.analysis.secrets.links import Separator, link_at
 from inspector.analysis.secrets.names import STEMS, Hint, Name, hint_of
-from inspector.analysis.secrets.text import QUOTE, SearchText, Span
+from inspector.analysis.secrets.text import QUOTE, SearchText, TextSpan
 from inspector.analysis.secrets.unquoted import UnquotedValue
 from inspector.analysis.secrets.values import JUDGED, may_be_secret
 
@@ -19,7 +19,7 @@ _MESSAGE = re.compile(
 )  # a label or an error
 
 
-def secrets_by_name(text: SearchText) -> Iterator[Span]:
+def secrets_by_name(text: SearchText) -> Iterator[TextSpan]:
     done = 0
     for position in text.positions(STEMS):
         if position < done:
@@ -35,22 +35,22 @@ def secrets_by_name(text: SearchText) -> Iterator[Span]:
             yield span
 
 
-def _name_around(text: SearchText, position: int) -> Span:
+def _name_around(text: SearchText, position: int) -> TextSpan:
     before = text.lower[max(position - _LONGEST_NAME, 0) : position]
     start = position - len(before) + len(before.rstrip(_NAME_CHARACTERS))
     if text.lower.startswith(b"\\u0026", start - 1):  # Go's JSON spells `&` so
         start += len("u0026")
     rest = _REST_OF_NAME.match(text.lower, position)
-    return Span(start, rest.end() if rest else position)
+    return TextSpan(start, rest.end() if rest else position)
 
 
-def _values_after(text: SearchText, name: Name, position: int) -> Iterator[Span]:
+def _values_after(text: SearchText, name: Name, position: int) -> Iterator[TextSpan]:
     found = link_at(text.plain, position)
     if not found:
         return
     link, match = found
-    if link == Link.ELEMENT:
-        string: Span | None = Span(*match.span("content"))
+    if link == Separator.ELEMENT:
+        string: TextSpan | None = TextSpan(*match.span("content"))
     else:
         string = text.string_at(match.end())
     if string and _is_secret_string(text.at(string), name, link):
@@ -61,7 +61,7 @@ def _values_after(text: SearchText, name: Name, position: int) -> Iterator[Span]
             yield from UnquotedValue(text, name, link, match[0], word).secrets()
 
 
-def _is_secret_string(value: str, name: Name, link: Link) -> bool:
+def _is_secret_string(value: str, name: Name, link: Separator) -> bool:
     if not may_be_secret(value) or ("\n" in value and " " in value):
         return False
     if _AFTER_STRING.match(value) and not re.fullmatch(r"[^\s(]*\w[!@#$%^*]\w[^\s(]*", value[:JUDGED]):
@@ -71,11 +71,11 @@ def _is_secret_string(value: str, name: Name, link: Link) -> bool:
     return " " not in value or name.text.isupper() or not _MESSAGE.search(value)
 
 
-def _leaves_doubt(name: Name, link: Link) -> bool:
+def _leaves_doubt(name: Name, link: Separator) -> bool:
     """Whether the string may only stand next to the name, as in `["password", "username"]`."""
     if name.is_option:
         return False
-    if link == Link.ARGUMENT:
+    if link == Separator.ARGUMENT:
         is_setter = name.text.rpartition(".")[2].startswith("set")
         return not is_setter and not _SETTER.search(name.before)
-    return link == Link.SPACE and name.text.islower()
+    return link == Separator.SPACE and name.text.islower()

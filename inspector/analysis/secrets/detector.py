@@ -5,7 +5,7 @@ from typing import NamedTuple
 from inspector.analysis.secrets.assignments import secrets_by_name
 from inspector.analysis.secrets.formats import private_keys, vendor_tokens
 from inspector.analysis.secrets.places import secrets_by_place
-from inspector.analysis.secrets.text import SearchText, Span
+from inspector.analysis.secrets.text import SearchText, TextSpan
 from inspector.analysis.secrets.values import SHORTEST
 
 _RULES = {"format": vendor_tokens, "place": secrets_by_place, "name": secrets_by_name}
@@ -14,7 +14,7 @@ _RULES = {"format": vendor_tokens, "place": secrets_by_place, "name": secrets_by
 class Secret(NamedTuple):
     """Where one secret stands in a text."""
 
-    spans: tuple[Span, ...]  # a private key has one for each line
+    spans: tuple[TextSpan, ...]  # a private key has one for each line
     rule: str  # "private key", "format", "place" or "name"
 
 

@@ -17,7 +17,7 @@ from detect_secrets.plugins import (
     twilio,
 )
 
-from inspector.analysis.secrets.text import SearchText, Span
+from inspector.analysis.secrets.text import SearchText, TextSpan
 from inspector.analysis.secrets.values import may_be_secret
 
 # The detectors that know a token by its own shape. The others work on source lines, or guess from entropy.
@@ -50,25 +50,25 @@ _PRIVATE_KEY = re.compile(r"-----BEGIN[ A-Z0-9]{0,20} PRIVATE KEY[ A-Z]{0,20}---
 _KEY_LINE = re.compile(r"(?:[A-Za-z0-9+]|\\{0,15}/){16,}+={0,2}|[A-Za-z0-9+/]{6,15}={1,2}")
 
 
-def private_keys(text: SearchText) -> Iterator[tuple[Span, ...]]:
+def private_keys(text: SearchText) -> Iterator[tuple[TextSpan, ...]]:
     """The lines of each key's body."""
     for key in _PRIVATE_KEY.finditer(text.plain):
-        lines = tuple(Span(*line.span()) for line in _KEY_LINE.finditer(text.plain, *key.span(1)))
+        lines = tuple(TextSpan(*line.span()) for line in _KEY_LINE.finditer(text.plain, *key.span(1)))
         if lines:
             yield lines
 
 
-def vendor_tokens(text: SearchText) -> Iterator[Span]:
-    known: dict[str, list[Span]] = {}
+def vendor_tokens(text: SearchText) -> Iterator[TextSpan]:
+    known: dict[str, list[TextSpan]] = {}
     for match in _LONG_WORD.finditer(text.lower.translate(_WORD_OR_SPACE)):
         word = text.plain[match.start() : match.end()]
         if word not in known:
             known[word] = list(_tokens_in(word))
         for start, end in known[word]:
-            yield Span(match.start() + start, match.start() + end)
+            yield TextSpan(match.start() + start, match.start() + end)
 
 
-def _tokens_in(word: str) -> Iterator[Span]:
+def _tokens_in(word: str) -> Iterator[TextSpan]:
     if len(word) > _LONGEST_TOKEN:
         return
     for pattern in _FORMATS:
@@ -79,4 +79,4 @@ def _tokens_in(word: str) -> Iterator[Span]:
             rest = _REST_OF_TOKEN.match(word, match.end())
             token = (match[0] + (rest[0] if rest else "")).rstrip(".")
             if may_be_secret(token):
-                yield Span(start, start + len(token))
+                yield TextSpan(start, start + len(token))

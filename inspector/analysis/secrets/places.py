@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from inspector.analysis.secrets.text import QUOTE, SearchText, Span
+from inspector.analysis.secrets.text import QUOTE, SearchText, TextSpan
 from inspector.analysis.secrets.values import looks_generated, looks_random, may_be_secret
 
 
-class Place(NamedTuple):
+class ContextPattern(NamedTuple):
     """A pattern that starts with one of `words`.
 
     The secret is its group `value` or, if it has none, the string or word that follows it.
@@ -19,11 +19,11 @@ class Place(NamedTuple):
     accepts: Callable[[str], bool]
 
 
-def _place(words: str, pattern: str, accepts: Callable[[str], bool] = bool) -> Place:
-    return Place(tuple(words.encode().split()), re.compile(pattern), accepts)
+def _place(words: str, pattern: str, accepts: Callable[[str], bool] = bool) -> ContextPattern:
+    return ContextPattern(tuple(words.encode().split()), re.compile(pattern), accepts)
 
 
-def _option(programs: str, option: str) -> Place:
+def _option(programs: str, option: str) -> ContextPattern:
     """An option that means a password only to these programs."""
     return _place(programs, rf"\w+{_ARGUMENTS}{_GAP}(?:{option})(?!-)")
 
@@ -78,27 +78,27 @@ _COOKIE_ATTRIBUTES = frozenset({"path", "domain", "expires", "max-age", "samesit
 _END_OF_ARGUMENT = re.compile(r"(?:;|&&|\|\|)$")
 
 
-def secrets_by_place(text: SearchText) -> Iterator[Span]:
+def secrets_by_place(text: SearchText) -> Iterator[TextSpan]:
     for span in (*_in_places(text), *_in_logins(text), *_in_data_sources(text), *_in_cookies(text)):
         if may_be_secret(text.at(span)):
             yield span
 
 
-def _in_places(text: SearchText) -> Iterator[Span]:
+def _in_places(text: SearchText) -> Iterator[TextSpan]:
     for place in _PLACES:
         for span in _values(text, place):
             if place.accepts(text.at(span)):
                 yield span
 
 
-def _values(text: SearchText, place: Place) -> Iterator[Span]:
+def _values(text: SearchText, place: ContextPattern) -> Iterator[TextSpan]:
     done = 0
     for position in text.positions(place.words):
         match = place.pattern.match(text.plain, position) if position >= done else None
         if not match:
             continue
         if "value" in place.pattern.groupindex:
-            span: Span | None = Span(*match.span("value"))
+            span: TextSpan | None = TextSpan(*match.span("value"))
         else:
             span = _argument_at(text, match.end())
         if span:
@@ -106,32 +106,32 @@ def _values(text: SearchText, place: Place) -> Iterator[Span]:
             yield span
 
 
-def _argument_at(text: SearchText, position: int) -> Span | None:
+def _argument_at(text: SearchText, position: int) -> TextSpan | None:
     if text.has_quote_at(position):
         return text.string_at(position)
     word = text.word_at(position)
-    return word and Span(position, position + len(_END_OF_ARGUMENT.sub("", text.at(word))))
+    return word and TextSpan(position, position + len(_END_OF_ARGUMENT.sub("", text.at(word))))
 
 
-def _in_logins(text: SearchText) -> Iterator[Span]:
+def _in_logins(text: SearchText) -> Iterator[TextSpan]:
     """`curl -u user:password`, or a key in the place of the user."""
     for span in _values(text, _LOGIN):
         user, colon, password = text.at(span).partition(":")
         if looks_generated(user):
-            yield Span(span.start, span.start + len(user))
+            yield TextSpan(span.start, span.start + len(user))
         if colon and password != user:
             quoted = text.string_at(span.end - len(password))
-            yield quoted or Span(span.end - len(password), span.end)
+            yield quoted or TextSpan(span.end - len(password), span.end)
 
 
-def _in_data_sources(text: SearchText) -> Iterator[Span]:
+def _in_data_sources(text: SearchText) -> Iterator[TextSpan]:
     for position in text.positions([rb"@tcp\(", rb"@unix\("]):
         login = _DATA_SOURCE.search(text.plain, max(position - 200, 0), position)
         if login:
-            yield Span(*login.span("value"))
+            yield TextSpan(*login.span("value"))
 
 
-def _in_cookies(text: SearchText) -> Iterator[Span]:
+def _in_cookies(text: SearchText) -> Iterator[TextSpan]:
     headers = [_COOKIE_HEADER.match(text.plain, position) for position in text.positions([b"cookie"])]
     headers += [_CURL_COOKIES.pattern.match(text.plain, position) for position in text.positions([b"curl"])]
     done = 0
@@ -139,7 +139,7 @@ def _in_cookies(text: SearchText) -> Iterator[Span]:
         cookie = _COOKIE.match(text.plain, start) if start >= done else None
         while cookie:
             if _is_secret_cookie(cookie["name"].lower(), cookie["value"]):
-                yield Span(*cookie.span("value"))
+                yield TextSpan(*cookie.span("value"))
             done = cookie.end()
             cookie = _COOKIE.match(text.plain, done)
 

@@ -17,7 +17,7 @@ _END_OF_STRING = {quote: re.compile(rf"(?<!\\)(\\*+){quote}|[\n…]") for quote 
 _WORD = re.compile(r"""(?:[^\s"'`\\…]|\\*+["'`](?=[\w!@#$%^*=~-])|\\++(?=[^\s"'`]))++""")
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     start: int
     end: int
 
@@ -36,12 +36,12 @@ class SearchText:
         self.plain = _MEDIA.sub(_blank, _ESCAPED_SPACE.sub(_blank, self.raw))
         self.lower = self.plain.encode("ascii", "replace").lower()
 
-    def in_original(self, span: Span) -> Span:
+    def in_original(self, span: TextSpan) -> TextSpan:
         start = span.start + self._removed[bisect_right(self._colours_at, span.start)]
         end = span.end + self._removed[bisect_right(self._colours_at, span.end - 1)]
-        return Span(start, end)
+        return TextSpan(start, end)
 
-    def at(self, span: Span) -> str:
+    def at(self, span: TextSpan) -> str:
         return self.plain[span.start : span.end]
 
     def positions(self, words: Iterable[bytes]) -> list[int]:
@@ -51,7 +51,7 @@ class SearchText:
     def has_quote_at(self, position: int) -> bool:
         return bool(_OPENING_QUOTE.match(self.plain, position))
 
-    def string_at(self, position: int) -> Span | None:
+    def string_at(self, position: int) -> TextSpan | None:
         """The content of the string literal that opens here, up to its closing quote or a truncation."""
         opening = _OPENING_QUOTE.match(self.plain, position)
         if not opening:
@@ -60,7 +60,7 @@ class SearchText:
         depth = len(opening["quote"]) - 1
         for end in _END_OF_STRING[opening["quote"][-1]].finditer(self.raw, start):
             if end[0] == "…":
-                return Span(start, end.start())
+                return TextSpan(start, end.start())
             if end[0] == "\n" or len(end[1]) < depth:
                 return None
             if len(end[1]) > depth and self.raw[end.end() : end.end() + 1].isalnum():
@@ -68,14 +68,14 @@ class SearchText:
             # Each backslash of the value itself adds twice `depth + 1` to those of the closing quote.
             if (len(end[1]) - depth) % (2 * depth + 2) == 0:
                 content = self.plain[start : end.end() - depth - 1]
-                return Span(start, start + len(content.rstrip("\n")))
+                return TextSpan(start, start + len(content.rstrip("\n")))
         return None
 
-    def word_at(self, position: int, longest: int | None = None) -> Span | None:
+    def word_at(self, position: int, longest: int | None = None) -> TextSpan | None:
         """The unquoted value that starts here, up to white space or the end of the string that holds it."""
         limit = position + longest if longest else len(self.plain)
         word = _WORD.match(self.plain, position, limit)
-        return Span(*word.span()) if word else None
+        return TextSpan(*word.span()) if word else None
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from inspector.analysis.secrets.links import Link
+from inspector.analysis.secrets.links import Separator
 from inspector.analysis.secrets.names import Hint, Name
-from inspector.analysis.secrets.text import QUOTE, SearchText, Span
+from inspector.analysis.secrets.text import QUOTE, SearchText, TextSpan
 from inspector.analysis.secrets.values import JUDGED, is_identifier, looks_generated, may_be_secret, word_set
 
 # What may stand before the name on a line of a configuration file, as it is or as grep and diff print it.
@@ -43,7 +43,7 @@ _FIELD_OR_LOCATION = re.compile(r"^[\w-]+=[^=]|/.*\.|:\d+\b")
 class UnquotedValue:
     """The word that follows a name and its `sign`, and what its line says about it."""
 
-    def __init__(self, text: SearchText, name: Name, link: Link, sign: str, word: Span) -> None:
+    def __init__(self, text: SearchText, name: Name, link: Separator, sign: str, word: TextSpan) -> None:
         self._text = text
         self._name = name
         self._link = link
@@ -54,21 +54,21 @@ class UnquotedValue:
         self._fills_line = self._starts_line and bool(_LINE_END.match(text.plain, word.end))
         self._is_variable = name.text.isupper() and (sign == "=" or name.before.endswith("ENV "))
         # An indented `password = word` is an assignment in a program.
-        self._is_setting = line is not None and link != Link.SPACE and not (line["indent"] and "=" in sign)
-        self._is_data = self._is_variable or name.is_option or link in (Link.PAIR, Link.BLOCK)
+        self._is_setting = line is not None and link != Separator.SPACE and not (line["indent"] and "=" in sign)
+        self._is_data = self._is_variable or name.is_option or link in (Separator.PAIR, Separator.BLOCK)
 
-    def secrets(self) -> Iterator[Span]:
+    def secrets(self) -> Iterator[TextSpan]:
         """The word, the phrase that it begins, or both."""
         start = self._word.start
         value = self._trimmed(self._word)
         if may_be_secret(value) and not self._is_code(value) and self._is_secret(value):
             if self._word.end - start > JUDGED - 20:  # only its start has been read
                 value = self._trimmed(self._text.word_at(start) or self._word)
-            yield Span(start, start + len(value))
+            yield TextSpan(start, start + len(value))
         if phrase := self._phrase():
             yield phrase
 
-    def _trimmed(self, span: Span) -> str:
+    def _trimmed(self, span: TextSpan) -> str:
         """Without the fields that follow it, and the punctuation of the text around it."""
         word = self._text.at(span)
         if self._sign == ":-":  # ${PASSWORD:-x}
@@ -95,7 +95,7 @@ class UnquotedValue:
             return self._is_secret_in_data(value)
         if self._name.text == "PASS":  # the verdict of a test
             return False
-        if self._link == Link.SPACE:
+        if self._link == Separator.SPACE:
             return self._is_secret_in_prose(value)
         return self._is_secret_in_code(value)
 
@@ -103,7 +103,7 @@ class UnquotedValue:
         if self._name.hint < Hint.PASSWORD:
             return self._name.fits(value)
         is_usage = value.startswith("-") or (value.isalpha() and value.isupper())  # --password PHRASE
-        return self._link != Link.SPACE or not is_usage
+        return self._link != Separator.SPACE or not is_usage
 
     def _is_secret_in_prose(self, value: str) -> bool:
         name = self._name
@@ -127,7 +127,7 @@ class UnquotedValue:
             return False
         return bool(_UNLIKE_A_WORD.search(value)) or (is_alone and not _TYPE.fullmatch(value))
 
-    def _phrase(self) -> Span | None:
+    def _phrase(self) -> TextSpan | None:
         """A password of several words, which fills the rest of its line."""
         is_setting = self._is_setting or (self._is_variable and self._starts_line)
         if not is_setting or self._name.hint < Hint.PASSWORD or self._name.is_option:
@@ -135,7 +135,7 @@ class UnquotedValue:
         more = _MORE_WORDS.match(self._text.plain, self._word.end)
         if not more or not _LINE_END.match(self._text.plain, more.end()) or more[0].split()[0] in _PROGRAMS:
             return None
-        span = Span(self._word.start, more.end())
+        span = TextSpan(self._word.start, more.end())
         phrase = self._text.at(span)
         if not may_be_secret(phrase) or not re.match(r"\w[^\s(\[,;]* ", phrase):
             return None

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, sel
 
 from inspector.database.counters import count_up, counted
 from inspector.database.imported_files import mark_unread
-from inspector.database.owner_locks import Owners
+from inspector.database.owner_locks import OwnerLocks
 from inspector.database.payloads import index_leftovers, release_texts
 from inspector.database.preparation import Prepared, prepare
 from inspector.database.schema import deleted_threads, entries, events, mocks, sessions, sources, verifications
@@ -173,7 +173,7 @@ def touch_session(connection: Connection, session_id: str) -> None:
     _update(connection, session_id, touched_at=now())
 
 
-def claim_session(connection: Connection, session_id: str, owners: Owners) -> None:
+def claim_session(connection: Connection, session_id: str, owners: OwnerLocks) -> None:
     """Become the one process that runs cells in a session."""
     _refuse_if_owned(_session(connection, session_id), owners)
     _update(connection, session_id, owner=owners.me)
@@ -191,7 +191,7 @@ def _describe(connection: Connection, session_id: str, **values: object) -> None
     _update(connection, _session(connection, session_id).id, **values, **revisions)
 
 
-def delete_session(connection: Connection, session_id: str, owners: Owners, pruned: bool = False) -> None:
+def delete_session(connection: Connection, session_id: str, owners: OwnerLocks, pruned: bool = False) -> None:
     """Delete a session with all its rows. The write-ahead log needs as much room as the session takes."""
     number = unlist_session(connection, session_id, owners, pruned)
     its_sources = select(sources.c.id).where(sources.c.session == number)
@@ -201,7 +201,7 @@ def delete_session(connection: Connection, session_id: str, owners: Owners, prun
     release_texts(connection, number)
 
 
-def unlist_session(connection: Connection, session_id: str, owners: Owners, pruned: bool = False) -> int:
+def unlist_session(connection: Connection, session_id: str, owners: OwnerLocks, pruned: bool = False) -> int:
     """Delete a session, but leave its rows for `Database.shrink` to delete in steps. Returns its number."""
     session = _session(connection, session_id)
     _refuse_if_owned(session, owners)
@@ -326,7 +326,7 @@ def _session(connection: Connection, session_id: str) -> Row[Any]:
     return session
 
 
-def _refuse_if_owned(session: Row[Any], owners: Owners) -> None:
+def _refuse_if_owned(session: Row[Any], owners: OwnerLocks) -> None:
     if session.owner != owners.me and owners.alive(session.owner):
         raise InspectorError(f"Session {session.id} is in use by another inspector process. Close that first.")
 

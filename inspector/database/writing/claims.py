@@ -4,7 +4,7 @@ import contextlib
 
 from sqlalchemy import Connection, select, update
 
-from inspector.database.owner_locks import Owners
+from inspector.database.owner_locks import OwnerLocks
 from inspector.database.schema import entries, sessions
 from inspector.database.writing import changes
 from inspector.database.writing.joining import join_hosted
@@ -23,14 +23,14 @@ def session_of_thread(connection: Connection, thread_id: str) -> tuple[str | Non
     return found.id, {key.partition("/")[2] for key in keys}
 
 
-def enrol(connection: Connection, info: SessionInfo, owners: Owners) -> str:
+def enrol(connection: Connection, info: SessionInfo, owners: OwnerLocks) -> str:
     session_id = changes.ensure_session(connection, info)
     with contextlib.suppress(InspectorError):  # two Codex processes may have resumed one thread
         changes.claim_session(connection, session_id, owners)
     return session_id
 
 
-def release(connection: Connection, session_id: str, owners: Owners) -> None:
+def release(connection: Connection, session_id: str, owners: OwnerLocks) -> None:
     ours = (sessions.c.id == session_id) & (sessions.c.owner == owners.me)
     connection.execute(update(sessions).where(ours).values(owner=None))
     join_hosted(connection, session_id, owners)

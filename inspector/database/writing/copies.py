@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from sqlalchemy import Connection, select, update
 
 from inspector.database.log import logged, sources_of
-from inspector.database.owner_locks import Owners
+from inspector.database.owner_locks import OwnerLocks
 from inspector.database.schema import sessions
 from inspector.database.writing import changes
 from inspector.timeline.values import Copy
 
 
-def drop_redundant_copy(connection: Connection, original_id: str, owners: Owners) -> bool:
+def drop_redundant_copy(connection: Connection, original_id: str, owners: OwnerLocks) -> bool:
     """Delete the separate copy of a session, if it holds no event that the original lacks. Returns whether it did."""
     original = connection.execute(select(sessions).where(sessions.c.id == original_id)).one()
     copy_id = changes.separate_id(Copy.WHOLE, original.thread_id or original.id)

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 from sqlalchemy import Connection, select
 
-from inspector.database.owner_locks import Owners
+from inspector.database.owner_locks import OwnerLocks
 from inspector.database.schema import entries, sessions
 from inspector.database.writing.changes import append_events
 from inspector.timeline import events as e
@@ -106,7 +106,7 @@ class Outage(NamedTuple):
     since: int
     session_id: str
 
-    def path(self, owners: Owners) -> Path:
+    def path(self, owners: OwnerLocks) -> Path:
         return owners.folder / f"{self.owner}.{self.since}.{quote(self.session_id, safe='')}.gap"
 
     def mark(self, connection: Connection) -> None:
@@ -116,7 +116,7 @@ class Outage(NamedTuple):
             _append_marks(connection, self.session_id, self.owner, marks)
 
 
-def abandoned_outages(owners: Owners) -> list[Outage]:
+def abandoned_outages(owners: OwnerLocks) -> list[Outage]:
     """The outages of processes that have ended."""
     outages = []
     for path in owners.folder.glob("*.*.*.gap"):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, delete, select, update
 
 from inspector.database.log import logged, sources_of
-from inspector.database.owner_locks import Owners
+from inspector.database.owner_locks import OwnerLocks
 from inspector.database.payloads import load_texts
 from inspector.database.schema import deleted_threads, entries, sessions
 from inspector.database.writing import changes
@@ -24,13 +24,13 @@ _WRITING_LAG = 250_000  # a rollout's times are those of writing, a little late
 _LONGEST_WAIT = 600_000_000  # a call may wait long for its turn
 
 
-class _Cell(NamedTuple):
+class _CellIdentity(NamedTuple):
     at: int
     rank: int
     source: str
 
 
-def join_thread(connection: Connection, session_id: str, owners: Owners) -> str:
+def join_thread(connection: Connection, session_id: str, owners: OwnerLocks) -> str:
     """Take in the hosted sessions that are this thread's. Returns its id, which may then be one of theirs."""
     thread = _session(connection, session_id)
     if not thread.thread_id or thread.copy:
@@ -54,7 +54,7 @@ def join_thread(connection: Connection, session_id: str, owners: Owners) -> str:
     return session_id
 
 
-def join_hosted(connection: Connection, session_id: str, owners: Owners) -> None:
+def join_hosted(connection: Connection, session_id: str, owners: OwnerLocks) -> None:
     """Join a hosted session that has ended to its thread's session, if there is one."""
     hosted = connection.execute(select(sessions).where(sessions.c.id == session_id)).first()
     if not hosted or hosted.origin != Origin.CODEX_HOST or hosted.thread_id:
@@ -87,7 +87,7 @@ def _distance(connection: Connection, hosted: Row[Any], thread: Row[Any]) -> int
     return None
 
 
-def _merge(connection: Connection, hosted: Row[Any], thread: Row[Any], owners: Owners) -> str:
+def _merge(connection: Connection, hosted: Row[Any], thread: Row[Any], owners: OwnerLocks) -> str:
     """The hosted session's id survives, since its owner may still write to it, unless the thread was hosted before."""
     kept = thread if thread.origin == Origin.CODEX_HOST else hosted
     if kept is thread and owners.alive(hosted.owner):
@@ -128,7 +128,7 @@ def _below_pragma(connection: Connection, thread: Row[Any], event: Any, shifted:
     return event
 
 
-def _cell(connection: Connection, session: Row[Any], key: str) -> _Cell | None:
+def _cell(connection: Connection, session: Row[Any], key: str) -> _CellIdentity | None:
     query = select(entries).where(entries.c.session == session.number, entries.c.key == key)
     row = connection.execute(query).first()
     if not row:
@@ -137,7 +137,7 @@ def _cell(connection: Connection, session: Row[Any], key: str) -> _Cell | None:
     if not body:
         return None
     script = Payload(*body)
-    return _Cell(row.at, row.rank, load_texts(connection, [script])[script.id])
+    return _CellIdentity(row.at, row.rank, load_texts(connection, [script])[script.id])
 
 
 def _session(connection: Connection, session_id: str) -> Row[Any]:

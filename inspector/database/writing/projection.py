@@ -40,7 +40,7 @@ _TOTALS = frozenset(
 
 
 @dataclass(slots=True)
-class _Row:
+class _EntryRow:
     """A row of `entries`, while a batch changes it."""
 
     id: int
@@ -76,7 +76,7 @@ class _Row:
             self.set_weight(field, weight)
 
 
-_COLUMNS = [field.name for field in dataclasses.fields(_Row)]
+_COLUMNS = [field.name for field in dataclasses.fields(_EntryRow)]
 _plain_columns = attrgetter(*_COLUMNS[:-1])
 _SAVE = f"INSERT OR REPLACE INTO entries ({', '.join(map(json.dumps, _COLUMNS))}) VALUES {{}}"
 
@@ -91,8 +91,8 @@ class Projection:
         self._former_ids = ids or {}
         self._connection = connection
         self._session = session
-        self._rows: dict[str, _Row] = {}
-        self._by_id: dict[int, _Row] = {}
+        self._rows: dict[str, _EntryRow] = {}
+        self._by_id: dict[int, _EntryRow] = {}
         self._removed: set[int] = set()
         self._new_lead: set[int] = set()  # the cells whose calls have changed
         self._last_id = counted(connection, "entries")
@@ -155,7 +155,7 @@ class Projection:
         mark_reverted_turns(self._connection, self._session)
         count_up(self._connection, "entries", self._last_id - self._last_saved_id)
 
-    def _create(self, key: str, fact: Fact, cell: _Row | None, at: int, rank: int) -> _Row:
+    def _create(self, key: str, fact: Fact, cell: _EntryRow | None, at: int, rank: int) -> _EntryRow:
         row = self._new_row(fact.kind, key, at, rank)
         row.fields = {field: value for field, value in fact.fields.items() if value is not None}
         row.cell = cell.id if cell else None
@@ -168,7 +168,7 @@ class Projection:
             row.set_weight("at", _UNSET)
         return row
 
-    def _update(self, row: _Row, fact: Fact, cell: _Row | None, at: int, rank: int) -> None:
+    def _update(self, row: _EntryRow, fact: Fact, cell: _EntryRow | None, at: int, rank: int) -> None:
         if fact.fields.get("seed") is not None:
             self._drop_imported_children(row)
         self._count(row, -1)
@@ -206,13 +206,13 @@ class Projection:
             cells = [self._rows.get(entry_key(Kind.CELL, key)) for key in _cells_named(fact)]
         return any(cell and "seed" in cell.fields for cell in cells)
 
-    def _last_cell_before(self, at: int) -> _Row | None:
+    def _last_cell_before(self, at: int) -> _EntryRow | None:
         earlier = entries.c.session == self._session, entries.c.kind == Kind.CELL, entries.c.at <= at
         self._fetch(select(entries).where(*earlier).order_by(entries.c.at.desc()).limit(1))
         cells = [row for row in self._rows.values() if row.kind == _CELL and row.at <= at]
         return max(cells, key=attrgetter("at"), default=None)
 
-    def _drop_imported_children(self, cell: _Row) -> None:
+    def _drop_imported_children(self, cell: _EntryRow) -> None:
         """A follower can be a moment ahead of the runtime's own record."""
         unattributed_calls = entries.c.cell.is_(None) & (entries.c.kind == Kind.CALL)
         for condition in (entries.c.cell == cell.id, unattributed_calls):
@@ -223,14 +223,14 @@ class Projection:
             if from_a_file and (row.cell == cell.id or key in row.fields.get("candidates", ())):
                 self._remove(row)
 
-    def _remove(self, row: _Row) -> None:
+    def _remove(self, row: _EntryRow) -> None:
         self._count(row, -1)
         del self._rows[row.key], self._by_id[row.id]
         if row.id <= self._last_saved_id:
             self._removed.add(row.id)
 
     @staticmethod
-    def _merge(row: _Row, fact: Fact, rank: int) -> None:
+    def _merge(row: _EntryRow, fact: Fact, rank: int) -> None:
         if rank > row.rank:
             row.promote(rank)
         fields = row.fields
@@ -270,7 +270,7 @@ class Projection:
                 entries.c.listed == True,  # noqa: E712
             )
             self._fetch(its_calls.order_by(entries.c.at).limit(_LEAD_CANDIDATES))
-        calls_of: dict[int | None, list[_Row]] = {cell: [] for cell in self._new_lead}
+        calls_of: dict[int | None, list[_EntryRow]] = {cell: [] for cell in self._new_lead}
         for row in self._rows.values():
             if row.kind == "call" and row.cell in calls_of:
                 calls_of[row.cell].append(row)
@@ -285,10 +285,10 @@ class Projection:
     def _fetch(self, query: Select[*tuple[Any, ...]]) -> None:
         for found in self._connection.execute(query).mappings():
             if found["id"] not in self._by_id and found["id"] not in self._removed:
-                row = _Row(**{**found, "fields": decode_fields(found["fields"])})
+                row = _EntryRow(**{**found, "fields": decode_fields(found["fields"])})
                 self._rows[row.key] = self._by_id[row.id] = row
 
-    def _cell(self, key: str, at: int, rank: int) -> _Row:
+    def _cell(self, key: str, at: int, rank: int) -> _EntryRow:
         key = entry_key(_CELL, key)
         cell = self._rows.get(key)
         if cell is None:
@@ -296,18 +296,18 @@ class Projection:
             cell.set_weight("at", _UNSET)  # a placeholder, until its start arrives
         return cell
 
-    def _new_row(self, kind: Kind, key: str, at: int, rank: int) -> _Row:
+    def _new_row(self, kind: Kind, key: str, at: int, rank: int) -> _EntryRow:
         entry_id = self._former_ids.get(key)
         if entry_id is None or entry_id in self._removed:
             self._last_id += 1
             entry_id = self._last_id
-        row = _Row(entry_id, self._session, key, str(kind), None, 1, at, rank, None, 0, {})
+        row = _EntryRow(entry_id, self._session, key, str(kind), None, 1, at, rank, None, 0, {})
         self._rows[key] = self._by_id[row.id] = row
         if kind == _CELL:
             self.cell_count += 1
         return row
 
-    def _count(self, row: _Row, sign: int) -> None:
+    def _count(self, row: _EntryRow, sign: int) -> None:
         """Add a row's share to the totals of other rows, or take it out."""
         fields = row.fields
         kind = row.kind
@@ -357,7 +357,7 @@ def _weight(fact: Fact, field: str, rank: int) -> int:
     return rank - _PARTIAL_PENALTY if field in fact.partial else rank
 
 
-def _set_lead(totals: dict[str, Any], first_calls: list[_Row]) -> None:
+def _set_lead(totals: dict[str, Any], first_calls: list[_EntryRow]) -> None:
     lead = min((call.fields for call in first_calls), key=_says_little, default={})
     polls = totals.get("polls", {})
     only_polls = len(polls) == 1 and sum(polls.values()) == sum(totals["tools"].values())

@@ -7,7 +7,7 @@ from inspector.importers.batch import Warn
 from inspector.importers.codex.shapes import identifier, nested, optional, records, required
 from inspector.importers.json_lines import json_text
 from inspector.importers.vendors.answers import closing_events
-from inspector.importers.vendors.log_file import Record
+from inspector.importers.vendors.log_file import LogRecord
 from inspector.timeline import events as e
 from inspector.timeline.records import Kind, entry_key
 from inspector.timeline.text import dump_json, well_formed
@@ -40,7 +40,7 @@ def _caller(block: dict[str, Any]) -> str | None:
     return well_formed(caller["tool_id"]) if from_code else None
 
 
-def read_transcript(messages: list[Record], began: int, warn: Warn) -> list[e.Stamped]:
+def read_transcript(messages: list[LogRecord], began: int, warn: Warn) -> list[e.Stamped]:
     transcript = _Transcript()
     events: list[e.Stamped] = []
 

@@ -8,7 +8,7 @@ from inspector.importers.batch import Warn
 from inspector.importers.codex.shapes import identifier, nested, optional, required
 from inspector.importers.json_lines import json_text
 from inspector.importers.vendors.answers import closing_events
-from inspector.importers.vendors.log_file import Record
+from inspector.importers.vendors.log_file import LogRecord
 from inspector.script.dialects.names import sanitised
 from inspector.timeline.events import CallEnded, CallStarted, CellEnded, CellStarted, Event, ProblemNoted, Stamped
 from inspector.timeline.text import dump_json, to_bytes
@@ -29,7 +29,7 @@ def is_execution(record: dict[str, Any]) -> bool:
     return "code" in record and "log" in record and "status" in record
 
 
-def read_executions(records: list[Record], warn: Warn) -> list[Stamped]:
+def read_executions(records: list[LogRecord], warn: Warn) -> list[Stamped]:
     """The oldest first."""
     executions = {}
     for place, record in records:

@@ -19,7 +19,7 @@ _UNINDENTED_KEY = re.compile(r'\A\s*\{\r?\n"')
 _SPACE = re.compile(r"\s*")
 
 
-class Record(NamedTuple):
+class LogRecord(NamedTuple):
     place: str  # for a warning
     fields: dict[str, Any]
 
@@ -30,7 +30,7 @@ def head_of(path: Path) -> str:
     return head.decode(json.detect_encoding(head), "replace").lstrip()
 
 
-def read_log(path: Path, warn: Warn) -> list[Record]:
+def read_log(path: Path, warn: Warn) -> list[LogRecord]:
     if path.stat().st_size > MAX_LOG_BYTES:
         raise InspectorError(f"{path} is over the limit of {MAX_LOG_BYTES >> 20} MiB for a transcript or log.")
     data = path.read_bytes()
@@ -42,9 +42,9 @@ def read_log(path: Path, warn: Warn) -> list[Record]:
     for line, value in _values(path, text, warn):
         listed = next((inner for name in _LISTS if isinstance(inner := nested(value).get(name), list)), value)
         if isinstance(listed, list):
-            records += [Record(f"{path}: item {number}", nested(one)) for number, one in enumerate(listed, 1)]
+            records += [LogRecord(f"{path}: item {number}", nested(one)) for number, one in enumerate(listed, 1)]
         else:
-            records.append(Record(f"{path}:{line}", nested(value)))
+            records.append(LogRecord(f"{path}:{line}", nested(value)))
     return records
 
 

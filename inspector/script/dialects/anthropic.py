@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from inspector.script.dialects.imports import Import, value_imports
+from inspector.script.dialects.imports import ImportStatement, value_imports
 from inspector.script.dialects.typescript import blank_types
 from inspector.script.module import IMPORT, Module, prepare_module
-from inspector.script.overwriting import Sheet
+from inspector.script.overwriting import SourceBuffer
 from inspector.script.positions import Positions
 from inspector.script.syntax import parse, parts_of, span
 
@@ -17,7 +17,7 @@ def anthropic_module(code: str) -> Module:
     blanked, refusal = blank_types(code)
     if refusal:
         return Module("", refusal, None)
-    root, sheet, positions = parse(blanked), Sheet(blanked), Positions(blanked)
+    root, sheet, positions = parse(blanked), SourceBuffer(blanked), Positions(blanked)
     imports = value_imports(root)
     for one in imports:
         sheet.overwrite(*span(one.statement), ";")
@@ -32,7 +32,7 @@ def anthropic_module(code: str) -> Module:
     )
 
 
-def _linked(one: Import, positions: Positions) -> str:
+def _linked(one: ImportStatement, positions: Positions) -> str:
     def link(exported: str | None, node: Node) -> str:
         arguments = json.dumps([one.specifier, exported, positions.site_of_offset(span(node)[0])])
         return f"{IMPORT}.link({arguments[1:-1]});"

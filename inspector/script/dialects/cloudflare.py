@@ -6,7 +6,7 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from inspector.script.module import DEFAULT_EXPORT, Fault, Module, prepare_module
-from inspector.script.overwriting import Sheet
+from inspector.script.overwriting import SourceBuffer
 from inspector.script.positions import Positions
 from inspector.script.syntax import parse, parts_of, span, text_of
 
@@ -19,7 +19,7 @@ def without_fence(code: str) -> str:
     opening, end = _OPENING_FENCE.match(code), len(code.rstrip())
     if not opening or not code.endswith("```", opening.end(), end):
         return code
-    sheet, offset = Sheet(code), Positions(code).offset_of_index
+    sheet, offset = SourceBuffer(code), Positions(code).offset_of_index
     sheet.overwrite(0, opening.end())
     sheet.overwrite(offset(end - 3), offset(end))
     return sheet.text

@@ -16,16 +16,16 @@ NO_PACKAGES = "Node's modules and packages are not available here. Reach files a
 NO_FILES = f"There are no files here, only {SERVERS}<server>, {SERVERS}<server>/<tool> and {CLIENT}."
 
 
-class Binding(NamedTuple):
+class ImportBinding(NamedTuple):
     local: str
     exported: str | None  # none for the module as a whole
     node: Node
 
 
-class Import(NamedTuple):
+class ImportStatement(NamedTuple):
     statement: Node
     source: Node
-    bindings: list[Binding]
+    bindings: list[ImportBinding]
 
     @property
     def specifier(self) -> str:
@@ -38,9 +38,9 @@ def module_path(specifier: str) -> str | None:
     return f"./{found[1]}" if found else None
 
 
-def imports_in(root: Node) -> list[Import]:
+def imports_in(root: Node) -> list[ImportStatement]:
     return [
-        Import(statement, source, _bindings(statement))
+        ImportStatement(statement, source, _bindings(statement))
         for statement in parts_of(root)
         if statement.type == "import_statement"
         and not statement.has_error
@@ -48,7 +48,7 @@ def imports_in(root: Node) -> list[Import]:
     ]
 
 
-def value_imports(root: Node) -> list[Import]:
+def value_imports(root: Node) -> list[ImportStatement]:
     """Without the names that no value uses: as in TypeScript, those may be types."""
     found = imports_in(root)
     own = {name.id for one in found for name in find(one.statement, "(identifier)")}
@@ -60,16 +60,16 @@ def value_imports(root: Node) -> list[Import]:
     ]
 
 
-def _bindings(statement: Node) -> list[Binding]:
+def _bindings(statement: Node) -> list[ImportBinding]:
     bindings = []
     for clause in (child for child in statement.named_children if child.type == "import_clause"):
         for part in parts_of(clause):
             if part.type == "identifier":
-                bindings.append(Binding(text_of(part), "default", part))
+                bindings.append(ImportBinding(text_of(part), "default", part))
             elif part.type == "namespace_import":
-                bindings.append(Binding(text_of(part.named_children[-1]), None, part))
+                bindings.append(ImportBinding(text_of(part.named_children[-1]), None, part))
             else:
                 for specifier in parts_of(part):
                     name, local = specifier.children[0], specifier.children[-1]
-                    bindings.append(Binding(text_of(local), text_of(name).strip("\"'"), name))
+                    bindings.append(ImportBinding(text_of(local), text_of(name).strip("\"'"), name))
     return bindings

@@ -21,7 +21,7 @@ _RESERVED = frozenset(
 )
 
 
-class Named(Protocol):
+class DialectName(Protocol):
     @property
     def name(self) -> str: ...
 
@@ -49,7 +49,7 @@ def camel_case(name: str) -> str:
     return "_" * joined[0].isdigit() + joined
 
 
-def origin_of(tool: Named) -> tuple[str | None, str]:
+def origin_of(tool: DialectName) -> tuple[str | None, str]:
     """Its server and its name there. For a mock or an imported call, only its name on `tools` tells."""
     if tool.server and tool.own_name is not None:
         return tool.server, tool.own_name
@@ -57,7 +57,7 @@ def origin_of(tool: Named) -> tuple[str | None, str]:
     return (tool.server or server, name) if tool.name.startswith("mcp__") and name else (None, tool.name)
 
 
-def namespaces(dialect: Dialect, tools: Iterable[Named]) -> Namespaces:
+def namespaces(dialect: Dialect, tools: Iterable[DialectName]) -> Namespaces:
     found: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     if dialect != Dialect.ANTHROPIC:
         found[CODEMODE if dialect == Dialect.CLOUDFLARE else "tools"] = defaultdict(list)

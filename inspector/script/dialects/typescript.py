@@ -6,7 +6,7 @@ from functools import cache
 from tree_sitter import Language, Node, Parser
 
 from inspector.script.module import Fault
-from inspector.script.overwriting import Sheet
+from inspector.script.overwriting import SourceBuffer
 from inspector.script.positions import Positions
 from inspector.script.syntax import parse, parts_of, span, text_of, utf16
 
@@ -79,7 +79,7 @@ def _takes_in_a_line(type_: Node) -> bool:
 
 class _Blanker:
     def __init__(self, code: str) -> None:
-        self.sheet = Sheet(code)
+        self.sheet = SourceBuffer(code)
         self.faults: list[Fault] = []
         self._code, self._positions = code, Positions(code)
 

@@ -14,7 +14,7 @@ from typing import Any
 from inspector.config.sockets import socket_folder
 from inspector.errors import InspectorError
 from inspector.serve.codex.helper import report, report_warning, run_helper, until_launcher_ends
-from inspector.serve.host.codex_host import Hosting
+from inspector.serve.host.codex_host import CodexHost
 from inspector.serve.host.grpc_session import PATIENT_YIELD_MS
 from inspector.serve.host.service import serving
 from inspector.workbench.live.agent_owner import agent_owner
@@ -25,7 +25,7 @@ _SCAN_SECONDS = 0.3
 
 
 @contextlib.asynccontextmanager
-async def _hosted(hosting: Hosting, descriptor: int) -> AsyncIterator[dict[str, object]]:
+async def _hosted(hosting: CodexHost, descriptor: int) -> AsyncIterator[dict[str, object]]:
     """Serves the launcher's listening socket. Gives what the app-server is to be started with."""
     database = hosting.database
     folder = socket_folder(database.path.parent)
@@ -41,7 +41,7 @@ async def _hosted(hosting: Hosting, descriptor: int) -> AsyncIterator[dict[str, 
 
 
 @contextlib.asynccontextmanager
-async def _traced(hosting: Hosting) -> AsyncIterator[dict[str, object]]:
+async def _traced(hosting: CodexHost) -> AsyncIterator[dict[str, object]]:
     """Follows the bundles that appear in a folder. Gives the environment that has Codex write them there."""
     database = hosting.database
     users_root = os.environ.get(TRACE_ROOT)
@@ -85,7 +85,7 @@ async def _serve(request: dict[str, Any]) -> None:
 
         workbench.subscribe(report_first_window)
         report("open")
-        hosting = Hosting(workbench, report_warning, request["wants_window"])
+        hosting = CodexHost(workbench, report_warning, request["wants_window"])
         descriptor = request["listener"]
         inspecting = _traced(hosting) if descriptor is None else _hosted(hosting, descriptor)
         async with inspecting as details:

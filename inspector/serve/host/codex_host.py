@@ -15,7 +15,7 @@ from inspector.workbench.imports.follower import TICK_SECONDS, Follower
 from inspector.workbench.workbench import Workbench
 
 
-class Hosting:
+class CodexHost:
     """Adapts one Codex to the workbench: it holds the settings, and follows the files that Codex writes."""
 
     def __init__(self, workbench: Workbench, warn: Callable[[str], None], wants_window: bool = False) -> None:

@@ -10,7 +10,7 @@ from inspector.importers.codex.awaited_exec import AwaitedExec, find_exec, recen
 from inspector.importers.codex.rollout import peek_session
 from inspector.runtime.tool_source import ToolSource
 from inspector.script.pragma import pragma_lines
-from inspector.serve.host.codex_host import Hosting
+from inspector.serve.host.codex_host import CodexHost
 from inspector.timeline.events import Emit, RuntimeStarted, now
 from inspector.timeline.records import SessionInfo, new_session_id
 from inspector.timeline.values import Origin
@@ -23,10 +23,10 @@ _POLL_SECONDS = 0.002
 _TRIES = 3  # cells, after which a thread is taken to keep no rollout here
 
 
-class HostedSession:
+class CodexThread:
     """One Codex thread. Its session is opened by its first script, which shows which thread it is."""
 
-    def __init__(self, hosting: Hosting, tools: ToolSource, listener: Emit) -> None:
+    def __init__(self, hosting: CodexHost, tools: ToolSource, listener: Emit) -> None:
         self.live: LiveSession | None = None
         self._hosting = hosting
         self._sessions = hosting.sessions

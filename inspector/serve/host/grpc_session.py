@@ -15,8 +15,8 @@ from inspector.runtime.cell import Cell
 from inspector.runtime.limits import HOSTED_LIMITS
 from inspector.runtime.session import EXEC_YIELD_MS, Observed, Refused, Runtime
 from inspector.serve.host import host_pb2 as pb
-from inspector.serve.host.codex_host import Hosting
-from inspector.serve.host.codex_thread import HostedSession
+from inspector.serve.host.codex_host import CodexHost
+from inspector.serve.host.codex_thread import CodexThread
 from inspector.serve.host.delegate import Delegate, Execution, by_identifier
 from inspector.serve.host.messages import MAX_BYTES, optional
 from inspector.serve.host.outcomes import failure_of, outcome_of, sendable_outcome
@@ -40,14 +40,14 @@ class _Observation(NamedTuple):
     cell: Cell
 
 
-class HostSession:
+class GrpcSession:
     """One gRPC session. It translates Codex's requests for the runtime, and the runtime's events for Codex."""
 
-    def __init__(self, hosting: Hosting, most_pending: int | None) -> None:
+    def __init__(self, hosting: CodexHost, most_pending: int | None) -> None:
         self.id = str(uuid.uuid4())
         self.events: asyncio.Queue[pb.SessionEvent | None] = asyncio.Queue()  # None ends its stream
         self.delegate = Delegate(self.id, most_pending, self._send_event)
-        self._hosted = HostedSession(hosting, self.delegate, self._on_event)
+        self._hosted = CodexThread(hosting, self.delegate, self._on_event)
         self._changed = hosting.notify_changed
         self._starting = asyncio.Lock()
         self._closed = False

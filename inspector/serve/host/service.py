@@ -18,8 +18,8 @@ from grpclib.server import Stream
 
 from inspector.errors import InspectorError
 from inspector.serve.host import host_pb2 as pb
-from inspector.serve.host.codex_host import Hosting
-from inspector.serve.host.grpc_session import HostSession
+from inspector.serve.host.codex_host import CodexHost
+from inspector.serve.host.grpc_session import GrpcSession
 from inspector.serve.host.lean_server import LeanServer
 from inspector.serve.host.messages import SERVICE, classes_of, optional
 from inspector.tasks import TaskSet
@@ -39,9 +39,9 @@ _Message = TypeVar("_Message")
 class Service:
     """The methods of host.proto. Each finds its session, and hands the request to it."""
 
-    def __init__(self, hosting: Hosting) -> None:
+    def __init__(self, hosting: CodexHost) -> None:
         self._hosting = hosting
-        self._sessions: dict[str, HostSession] = {}
+        self._sessions: dict[str, GrpcSession] = {}
         self._closing = TaskSet()
 
     def __mapping__(self) -> dict[str, Handler]:
@@ -72,7 +72,7 @@ class Service:
     async def _open_session(self, stream: Stream[pb.OpenSessionRequest, pb.SessionEvent]) -> None:
         """The session lives as long as this stream."""
         request = await _request_of(stream)
-        session = HostSession(self._hosting, optional(request, "max_pending_delegate_calls"))
+        session = GrpcSession(self._hosting, optional(request, "max_pending_delegate_calls"))
         self._sessions[session.id] = session
         self._hosting.warm_worker()
         try:
@@ -122,7 +122,7 @@ class Service:
         session.cancel_wait(request.wait_id)
         await _acknowledge(stream)
 
-    async def _receive(self, stream: Stream[_Request, Any]) -> tuple[HostSession, _Request]:
+    async def _receive(self, stream: Stream[_Request, Any]) -> tuple[GrpcSession, _Request]:
         request = await _request_of(stream)
         session = self._sessions.get(request.session_id)
         if session:
@@ -133,7 +133,7 @@ class Service:
             raise GRPCError(Status.INVALID_ARGUMENT, "The session id is no UUID.") from None
         raise GRPCError(Status.NOT_FOUND, "There is no such session.")
 
-    def _close(self, session: HostSession) -> None:
+    def _close(self, session: GrpcSession) -> None:
         if self._sessions.pop(session.id, None):
             self._closing.start(session.close())
 
@@ -183,7 +183,7 @@ def url_of(listener: socket.socket) -> str:
 
 
 @asynccontextmanager
-async def serving(hosting: Hosting, listener: socket.socket) -> AsyncIterator[None]:
+async def serving(hosting: CodexHost, listener: socket.socket) -> AsyncIterator[None]:
     service = Service(hosting)
     config = Configuration(http2_connection_window_size=_WINDOW, http2_stream_window_size=_WINDOW)
     server = LeanServer([service], config=config)

@@ -17,7 +17,7 @@ from inspector.timeline.values import Item
 from inspector.tools.builtin import arguments as a
 from inspector.tools.builtin.catalog import missing_tools
 from inspector.tools.builtin.environment import shell_command
-from inspector.tools.builtin.launcher import Launcher, Place
+from inspector.tools.builtin.launcher import CallEnvironment, Launcher
 from inspector.tools.builtin.patch_text import BEGIN, END, parse_patch
 from inspector.tools.builtin.resources import LISTS, list_resources, read_resource
 from inspector.tools.builtin.shell import INTERRUPT, Shell
@@ -32,7 +32,7 @@ _PATCH_COMMAND = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class BuiltInPlan:
     tool: str
     perform: Callable[[], Awaitable[object]]
     changes: bool = False  # it may change something
@@ -55,7 +55,7 @@ class BuiltInCalls:
         self.shell = Shell(changed)
         self._session, self._launcher = session, Launcher()
 
-    async def plan(self, request: Request, place: Place, servers: McpServers) -> Plan:
+    async def plan(self, request: Request, place: CallEnvironment, servers: McpServers) -> BuiltInPlan:
         """Raises InspectorError for a call that cannot run, so that nobody is asked about it."""
         name, given = request.tool.name, request.arguments
         if advice := missing_tools(place.settings).get(name):
@@ -68,22 +68,22 @@ class BuiltInCalls:
             case "apply_patch":
                 return await self._patch(name, a.parse(given, str), place, place.sandbox.workspace)
             case "view_image":
-                return Plan(name, partial(self._view_image, a.parse(given, a.ViewImage).path, place))
+                return BuiltInPlan(name, partial(self._view_image, a.parse(given, a.ViewImage).path, place))
             case "update_plan":
                 a.parse(given, a.UpdatePlan)
-                return Plan(name, partial(asyncio.sleep, 0, {}))
+                return BuiltInPlan(name, partial(asyncio.sleep, 0, {}))
             case "web__run":
-                return Plan(name, partial(self._search, a.parse(given, a.Search), place))
+                return BuiltInPlan(name, partial(self._search, a.parse(given, a.Search), place))
             case "read_mcp_resource":
-                return Plan(name, partial(read_resource, servers, a.parse(given, a.ReadResource)))
+                return BuiltInPlan(name, partial(read_resource, servers, a.parse(given, a.ReadResource)))
             case _ if name in LISTS:
-                return Plan(name, partial(list_resources, servers, name, a.parse(given, a.ListResources)))
+                return BuiltInPlan(name, partial(list_resources, servers, name, a.parse(given, a.ListResources)))
         raise InspectorError("there is no such tool")
 
     async def close(self) -> None:
         await asyncio.gather(self._launcher.close(), self.shell.stop())
 
-    async def _exec_command(self, call: a.ExecCommand, place: Place) -> Plan:
+    async def _exec_command(self, call: a.ExecCommand, place: CallEnvironment) -> BuiltInPlan:
         settings = place.settings
         cwd = place.sandbox.workspace / (call.workdir or "")
         wider = call.sandbox_permissions not in (None, "use_default")
@@ -111,18 +111,20 @@ class BuiltInCalls:
         command = shell_command(call.cmd, call.shell, settings.shell.allow_login and call.login is not False)
         launch = partial(self._launcher.launch, place, command, cwd, sandboxed)
         run = partial(self.shell.start, call, launch, place.masker)
-        return Plan("exec_command", run, True, warning, call.justification if warning else None)
+        return BuiltInPlan("exec_command", run, True, warning, call.justification if warning else None)
 
-    def _write_stdin(self, call: a.WriteStdin, place: Place) -> Plan:
+    def _write_stdin(self, call: a.WriteStdin, place: CallEnvironment) -> BuiltInPlan:
         command = self.shell.find(call.session_id)
         types = command.process.tty and call.chars not in ("", INTERRUPT)
         outside = types and place.sandbox.wanted and not command.process.sandboxed
         if outside and place.settings.sandbox.denied:
             raise InspectorError("default_permissions denies paths, and this command runs outside the sandbox")
         warning = "This types into a command that runs outside the sandbox." if outside else None
-        return Plan("write_stdin", partial(self.shell.write, call), types, warning, command.line if outside else None)
+        return BuiltInPlan(
+            "write_stdin", partial(self.shell.write, call), types, warning, command.line if outside else None
+        )
 
-    async def _patch(self, tool: str, patch: str, place: Place, cwd: Path) -> Plan:
+    async def _patch(self, tool: str, patch: str, place: CallEnvironment, cwd: Path) -> BuiltInPlan:
         parse_patch(patch)
         warning = await _unsandboxed(place, "This patch")
 
@@ -131,9 +133,9 @@ class BuiltInCalls:
             output = f"Exit code: 0\nWall time: 0 seconds\nOutput:\n{summary.decode()}"
             return {} if tool == "apply_patch" else {"wall_time_seconds": 0, "output": output}
 
-        return Plan(tool, apply, True, warning)
+        return BuiltInPlan(tool, apply, True, warning)
 
-    async def _view_image(self, path: str, place: Place) -> object:
+    async def _view_image(self, path: str, place: CallEnvironment) -> object:
         sandbox = place.sandbox
         sandboxed = sandbox.wanted and not await sandbox.problem()
         data = await self._launcher.run_helper(place, "read", path, sandbox.workspace, sandboxed)
@@ -142,11 +144,11 @@ class BuiltInCalls:
             raise InspectorError(f"{path} is no PNG, JPEG, GIF or WebP image")
         return {"image_url": url}
 
-    async def _search(self, commands: a.Search, place: Place) -> object:
+    async def _search(self, commands: a.Search, place: CallEnvironment) -> object:
         module = await asyncio.to_thread(importlib.import_module, "inspector.tools.builtin.search")
         return await module.search(place.settings.search, self._session, commands)
 
 
-async def _unsandboxed(place: Place, subject: str) -> str | None:
+async def _unsandboxed(place: CallEnvironment, subject: str) -> str | None:
     problem = await place.sandbox.problem()
     return problem and f"{subject} would run with all your permissions. No sandbox can start: {problem}."

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from inspector.config.settings import Settings
-from inspector.tools.credentials import Masker, secret_variables
+from inspector.tools.credentials import CredentialMasker, secret_variables
 
 _CORE = ("HOME", "LOGNAME", "PATH", "SHELL", "USER", "USERNAME", "TMPDIR", "TEMP", "TMP", "SYSTEMROOT", "PATHEXT")
 # As in Codex: no colour, no pager, one locale.
@@ -22,7 +22,7 @@ _PLAIN_OUTPUT = {
 }
 
 
-def shell_environment(settings: Settings, masker: Masker) -> dict[str, str]:
+def shell_environment(settings: Settings, masker: CredentialMasker) -> dict[str, str]:
     policy, secret = settings.shell, secret_variables(settings).difference(_CORE)
     inherited = {"all": ("*",), "core": _CORE, "none": ()}[policy.inherit]
     variables = {

@@ -20,19 +20,19 @@ from inspector.tools.builtin.environment import shell_environment
 from inspector.tools.builtin.process import Launch
 from inspector.tools.builtin.sandbox import TMP, Sandbox
 from inspector.tools.builtin.seccomp import socket_filter
-from inspector.tools.credentials import Masker
+from inspector.tools.credentials import CredentialMasker
 
 _HELPER = "inspector.tools.builtin.file_helper"
 _HELPER_SECONDS = 120
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class CallEnvironment:
     """The configuration under which a call was made. It holds for that call, however long its approval takes."""
 
     settings: Settings
     sandbox: Sandbox
-    masker: Masker
+    masker: CredentialMasker
 
 
 class Launcher:
@@ -43,7 +43,7 @@ class Launcher:
         self._helpers = TaskSet()
         self._closed = False
 
-    def launch(self, place: Place, command: list[str], cwd: Path, sandboxed: bool) -> Launch:
+    def launch(self, place: CallEnvironment, command: list[str], cwd: Path, sandboxed: bool) -> Launch:
         scratch = self._folder()
         sandbox = place.sandbox
         environment = shell_environment(place.settings, place.masker)
@@ -65,7 +65,7 @@ class Launcher:
         environment["CODEX_SANDBOX_NETWORK_DISABLED"] = "1"
         return Launch(_without_outside_pipes(command, sandbox), cwd, environment, bubblewrap, socket_filter())
 
-    async def run_helper(self, place: Place, action: str, given: str, cwd: Path, sandboxed: bool) -> bytes:
+    async def run_helper(self, place: CallEnvironment, action: str, given: str, cwd: Path, sandboxed: bool) -> bytes:
         rules = dump_json(asdict(place.sandbox.rules(enforced=sandboxed)))
         launch = self.launch(place, [*helper_command(_HELPER), action, rules], cwd, sandboxed)
         with ExitStack() as stack:

@@ -106,7 +106,7 @@ def apply_hunks(text: str, hunks: list[Hunk], path: str) -> str:
     found = [match for match in _LINE.finditer(text) if match[0]]
     ending = (found[0][2] if found else "") or "\n"
     whole = [match[1] + (match[2] or ending) for match in found]
-    finder = _Finder([match[1] for match in found])
+    finder = _LineFinder([match[1] for match in found])
     result: list[str] = []
     appended: list[str] = []
     copied = position = 0
@@ -128,7 +128,7 @@ def apply_hunks(text: str, hunks: list[Hunk], path: str) -> str:
     return "".join(result + whole[copied:] + appended)
 
 
-def _locate(finder: "_Finder", hunk: Hunk, position: int, path: str) -> tuple[int, list[tuple[str, str]]]:
+def _locate(finder: "_LineFinder", hunk: Hunk, position: int, path: str) -> tuple[int, list[tuple[str, str]]]:
     attempts = [hunk.lines]
     last = max(index for index, (sign, _) in enumerate(hunk.lines) if sign != "+")
     if not hunk.lines[last][1]:  # a blank line that may only set the hunk off from what follows
@@ -141,7 +141,7 @@ def _locate(finder: "_Finder", hunk: Hunk, position: int, path: str) -> tuple[in
     raise InspectorError(f"{path} does not have these lines where the patch expects them:\n{expected}")
 
 
-class _Finder:
+class _LineFinder:
     """Searches joined text, since comparing line by line takes quadratic time in a repetitive file."""
 
     def __init__(self, lines: list[str]) -> None:

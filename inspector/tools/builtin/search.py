@@ -10,7 +10,7 @@ from inspector.errors import InspectorError
 from inspector.timeline.text import format_size, one_line
 from inspector.timeline.truncation import DEFAULT_MAX_TOKENS
 from inspector.tools.builtin.arguments import Search
-from inspector.tools.credentials import Masker, configured_headers
+from inspector.tools.credentials import CredentialMasker, configured_headers
 from inspector.tools.http import failure_reason, transport_for
 
 _SECONDS = 120
@@ -32,7 +32,7 @@ async def search(settings: SearchSettings, session: str, commands: Search) -> st
         "settings": settings.options,
         "max_output_tokens": DEFAULT_MAX_TOKENS,
     }
-    masker = Masker.for_logs(settings.provider)
+    masker = CredentialMasker.for_logs(settings.provider)
     try:
         headers = {"content-type": "application/json", **configured_headers(settings.provider)}
         async with asyncio.timeout(_SECONDS):

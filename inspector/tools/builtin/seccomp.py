@@ -15,7 +15,7 @@ class _Machine(NamedTuple):
     socketpair_call: int
 
 
-class _Step(NamedTuple):
+class _Instruction(NamedTuple):
     """One instruction. A test goes to the label `if_so` or `if_not`, or else to the next step."""
 
     operation: int
@@ -53,25 +53,25 @@ def socket_filter() -> bytes | None:
     if not machine:
         return None
     return _assemble(
-        _Step(_LOAD, _ARCHITECTURE),
-        _Step(_IF_EQUAL, machine.audit_number, if_not="deny"),
-        _Step(_LOAD, _CALL),
-        _Step(_IF_AT_LEAST, _FIRST_X32_CALL, if_so="deny"),
-        _Step(_IF_EQUAL, _IO_URING_SETUP, if_so="deny"),  # a ring can open sockets without the system call
-        _Step(_IF_EQUAL, machine.socketpair_call, if_so="socketpair"),
-        _Step(_IF_EQUAL, machine.socket_call, if_not="allow"),
-        _Step(_LOAD, _FIRST_ARGUMENT),
-        *(_Step(_IF_EQUAL, family, if_so="allow") for family in _CONFINED_FAMILIES),
-        _Step(_RETURN, _DENY),
-        _Step(_LOAD, _SECOND_ARGUMENT, label="socketpair"),
-        _Step(_AND, _TYPE_MASK),
-        *(_Step(_IF_EQUAL, kind, if_so="allow") for kind in _CONNECTED_TYPES),
-        _Step(_RETURN, _DENY, label="deny"),
-        _Step(_RETURN, _ALLOW, label="allow"),
+        _Instruction(_LOAD, _ARCHITECTURE),
+        _Instruction(_IF_EQUAL, machine.audit_number, if_not="deny"),
+        _Instruction(_LOAD, _CALL),
+        _Instruction(_IF_AT_LEAST, _FIRST_X32_CALL, if_so="deny"),
+        _Instruction(_IF_EQUAL, _IO_URING_SETUP, if_so="deny"),  # a ring can open sockets without the system call
+        _Instruction(_IF_EQUAL, machine.socketpair_call, if_so="socketpair"),
+        _Instruction(_IF_EQUAL, machine.socket_call, if_not="allow"),
+        _Instruction(_LOAD, _FIRST_ARGUMENT),
+        *(_Instruction(_IF_EQUAL, family, if_so="allow") for family in _CONFINED_FAMILIES),
+        _Instruction(_RETURN, _DENY),
+        _Instruction(_LOAD, _SECOND_ARGUMENT, label="socketpair"),
+        _Instruction(_AND, _TYPE_MASK),
+        *(_Instruction(_IF_EQUAL, kind, if_so="allow") for kind in _CONNECTED_TYPES),
+        _Instruction(_RETURN, _DENY, label="deny"),
+        _Instruction(_RETURN, _ALLOW, label="allow"),
     )
 
 
-def _assemble(*steps: _Step) -> bytes:
+def _assemble(*steps: _Instruction) -> bytes:
     positions = {step.label: index for index, step in enumerate(steps)}
     program = b""
     for index, step in enumerate(steps):

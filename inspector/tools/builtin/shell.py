@@ -12,43 +12,45 @@ from inspector.timeline.truncation import BYTES_PER_TOKEN, fit_each, fit_output,
 from inspector.timeline.values import Item
 from inspector.tools.builtin.arguments import ExecCommand, WriteStdin
 from inspector.tools.builtin.process import Launch, Output, Process
-from inspector.tools.credentials import Masker
+from inspector.tools.credentials import CredentialMasker
 
 INTERRUPT = "\x03"
 _MOST_PROCESSES = 64  # being waited for, and as many again in the background
 
 
 @dataclass(slots=True)
-class Command:
+class RunningCommand:
     id: int
     line: str
     process: Process
-    masker: Masker
+    masker: CredentialMasker
     waiting: int = 0  # the calls that wait for it
 
 
 class Shell:
     def __init__(self, changed: Callable[[], None]) -> None:
         self._changed = changed
-        self._commands: dict[int, Command] = {}  # the least recently used first
+        self._commands: dict[int, RunningCommand] = {}  # the least recently used first
         self._starts = asyncio.Semaphore(_MOST_PROCESSES)
 
     @property
-    def running(self) -> list[Command]:
+    def running(self) -> list[RunningCommand]:
         return [command for command in self._commands.values() if not command.process.ended.is_set()]
 
-    def find(self, session_id: int) -> Command:
+    def find(self, session_id: int) -> RunningCommand:
         if session_id not in self._commands:
             raise InspectorError(f"no running command has the session_id {session_id}")
         return self._commands[session_id]
 
-    async def start(self, call: ExecCommand, launch: Callable[[], Launch], masker: Masker) -> dict[str, object]:
+    async def start(
+        self, call: ExecCommand, launch: Callable[[], Launch], masker: CredentialMasker
+    ) -> dict[str, object]:
         async with self._starts:
             self._make_room()
             while (number := random.randrange(1000, 100_000)) in self._commands:
                 pass
             process = Process(launch(), call.tty, self._changed)
-            command = self._commands[number] = Command(number, call.cmd, process, masker)
+            command = self._commands[number] = RunningCommand(number, call.cmd, process, masker)
             self._changed()
             return await self._collect(command, min(max(call.yield_time_ms, 250), 30_000), call.max_output_tokens)
 
@@ -78,7 +80,7 @@ class Shell:
         for command in background[: max(0, len(background) - _MOST_PROCESSES + 1)]:
             self._commands.pop(command.id).process.kill()
 
-    async def _collect(self, command: Command, milliseconds: int, budget: int | None) -> dict[str, object]:
+    async def _collect(self, command: RunningCommand, milliseconds: int, budget: int | None) -> dict[str, object]:
         process, began = command.process, time.monotonic()
         command.waiting += 1
         try:
@@ -99,7 +101,7 @@ class Shell:
         }
 
 
-def _shown(output: Output, size: int, budget: int | None, masker: Masker) -> str:
+def _shown(output: Output, size: int, budget: int | None, masker: CredentialMasker) -> str:
     gap = f"\n... {output.omitted} bytes omitted ...\n" if output.omitted else ""
     text = masker.mask((output.head + gap.encode() + output.tail).decode(errors="replace"))
     if budget is None or len(text.encode()) <= budget * BYTES_PER_TOKEN:

@@ -26,7 +26,7 @@ from inspector.errors import InspectorError
 from inspector.tools.mcp.http import HttpFailure, check_sendable, http_link
 from inspector.tools.mcp.server_log import ServerLog
 from inspector.tools.mcp.stdio import stdio_link
-from inspector.tools.mcp.transport import Link
+from inspector.tools.mcp.transport import Transport
 
 _CLIENT = types.Implementation(name="code-mode-inspector", version="1")
 
@@ -37,7 +37,7 @@ for _name in ("mcp", "client"):
 
 
 class Connection:
-    _link: Link
+    _link: Transport
     _dispatcher: JSONRPCDispatcher[TransportContext]
     _options: CallOptions
 
@@ -121,7 +121,7 @@ class Connection:
         if starting.cancelled_caught:
             self._cause = f"timed out after {seconds:g} s while starting (startup_timeout_sec)"
 
-    def _open_link(self) -> AbstractAsyncContextManager[Link]:
+    def _open_link(self) -> AbstractAsyncContextManager[Transport]:
         if self._server.url:
             return http_link(self._server, self._on_trouble)
         return stdio_link(self._server, self._cwd, self._log)

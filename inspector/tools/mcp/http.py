@@ -13,13 +13,13 @@ from inspector.config.settings import ServerSettings
 from inspector.errors import InspectorError
 from inspector.tools.credentials import configured_headers
 from inspector.tools.http import failure_reason, transport_for
-from inspector.tools.mcp.transport import LARGEST_MESSAGE_BYTES, Link
+from inspector.tools.mcp.transport import LARGEST_MESSAGE_BYTES, Transport
 
 _COURTESY_TIMEOUT = httpx2.Timeout(0.75)
 
 
 @asynccontextmanager
-async def http_link(server: ServerSettings, on_trouble: Callable[[str | None], None]) -> AsyncIterator[Link]:
+async def http_link(server: ServerSettings, on_trouble: Callable[[str | None], None]) -> AsyncIterator[Transport]:
     """`on_trouble` hears why the server cannot be reached, and None each time that it answers."""
     url = server.url or ""
     async with (
@@ -28,7 +28,7 @@ async def http_link(server: ServerSettings, on_trouble: Callable[[str | None], N
             url, http_client=client, max_sse_event_size=LARGEST_MESSAGE_BYTES, keep_open_on_network_error=True
         ) as streams,
     ):
-        yield Link(streams)
+        yield Transport(streams)
 
 
 def check_sendable(params: dict[str, Any]) -> None:

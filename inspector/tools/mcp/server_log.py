@@ -2,13 +2,13 @@
 
 import codecs
 
-from inspector.tools.credentials import Masker
+from inspector.tools.credentials import CredentialMasker
 
 _SHOWN_CHARACTERS = 4000
 
 
 class ServerLog:
-    def __init__(self, masker: Masker) -> None:
+    def __init__(self, masker: CredentialMasker) -> None:
         self._masker = masker
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._text = ""

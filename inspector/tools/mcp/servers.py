@@ -15,7 +15,7 @@ from inspector.config.settings import ServerSettings
 from inspector.errors import InspectorError
 from inspector.runtime.tool_source import Reply, Request, Tool, mcp_error_result
 from inspector.timeline.text import JsonText, one_line
-from inspector.tools.credentials import Masker
+from inspector.tools.credentials import CredentialMasker
 from inspector.tools.mcp.names import plain_name, script_names
 from inspector.tools.mcp.server_log import ServerLog
 from inspector.tools.mcp.shapes import offered_tools, script_result, script_tool
@@ -127,7 +127,7 @@ class _Server:
 
     def __init__(self, settings: ServerSettings, cwd: Path, on_change: Callable[[ServerStatus], None]) -> None:
         self.settings, self._cwd, self._on_change = settings, cwd, on_change
-        self._masker = Masker.for_logs(settings)
+        self._masker = CredentialMasker.for_logs(settings)
         self.log = ServerLog(self._masker)
         self.offered: dict[str, Schema] = {}
         self.settled = asyncio.Event()  # it has started, or never will

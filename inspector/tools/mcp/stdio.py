@@ -26,7 +26,7 @@ from inspector.timeline.json_text import parse_json
 from inspector.timeline.text import dump_json, format_size
 from inspector.tools.credentials import configured_environment
 from inspector.tools.mcp.server_log import ServerLog
-from inspector.tools.mcp.transport import LARGEST_MESSAGE_BYTES, Link
+from inspector.tools.mcp.transport import LARGEST_MESSAGE_BYTES, Transport
 from inspector.tools.watchdog import Watchdog, watch_group
 
 _ALSO_INHERITED = ("LANG", "LC_ALL", "TMPDIR", "TZ")  # Codex passes these, beyond the SDK's few
@@ -34,7 +34,7 @@ _GRACE_SECONDS = 0.5
 
 
 @asynccontextmanager
-async def stdio_link(server: ServerSettings, cwd: Path, log: ServerLog) -> AsyncIterator[Link]:
+async def stdio_link(server: ServerSettings, cwd: Path, log: ServerLog) -> AsyncIterator[Transport]:
     process = _Process(log)
     with process.messages, process.incoming:
         with anyio.CancelScope(shield=True):
@@ -59,7 +59,7 @@ class _Process(asyncio.SubprocessProtocol):
         self._exited = asyncio.Event()
         self._watchdog: Watchdog | None = None
         self.messages, self.incoming = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
-        self.link = Link((self.incoming, self))
+        self.link = Transport((self.incoming, self))
 
     async def start(self, server: ServerSettings, cwd: Path) -> None:
         inherited = {name: os.environ[name] for name in _ALSO_INHERITED if name in os.environ}

@@ -11,7 +11,7 @@ LARGEST_MESSAGE_BYTES = 256_000_000
 
 
 @dataclass(slots=True)
-class Link:
+class Transport:
     streams: "TransportStreams"
     closed: asyncio.Event = field(default_factory=asyncio.Event)
     cause: str | None = None  # why the server is gone for good

@@ -10,24 +10,24 @@ from PySide6.QtCore import QObject, Signal
 from inspector.errors import InspectorError
 from inspector.script.expressions import check_breakpoints
 from inspector.timeline.breakpoints import Breakpoint, Breakpoints
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.widgets.dialogs import save_file
 from inspector.workbench.control.debugging import SetBreakpoints
 
 
 @dataclass(frozen=True, slots=True)
-class _Kept:
+class _SavedBreakpoints:
     breakpoints: Breakpoints = Breakpoints(on_debugger=True)  # noqa: RUF009 - it is frozen
     watches: tuple[str, ...] = ()
 
 
-class Book(QObject):
+class BreakpointStore(QObject):
     changed = Signal()
     watches_changed = Signal()
 
-    def __init__(self, desk: Desk, path: Path) -> None:
+    def __init__(self, desk: WindowContext, path: Path) -> None:
         super().__init__(desk)
-        self._desk, self._path, self._kept = desk, path, _Kept()
+        self._desk, self._path, self._kept = desk, path, _SavedBreakpoints()
         desk.start(self._begin())
 
     @property
@@ -43,7 +43,7 @@ class Book(QObject):
         gone, added = set(old), list(new)
         check_breakpoints(Breakpoints(tuple(added)))
 
-        def edit(kept: _Kept) -> _Kept:
+        def edit(kept: _SavedBreakpoints) -> _SavedBreakpoints:
             items = kept.breakpoints.items
             place = next((place for place, one in enumerate(items) if one in gone), len(items))
             merged = dict.fromkeys([*items[:place], *added, *(one for one in items[place:] if one not in gone)])
@@ -55,7 +55,7 @@ class Book(QObject):
         self._change(lambda kept: replace(kept, breakpoints=Breakpoints(kept.breakpoints.items, on_debugger, on_error)))
 
     def watch(self, expression: str, wanted: bool = True) -> None:
-        def edit(kept: _Kept) -> _Kept:
+        def edit(kept: _SavedBreakpoints) -> _SavedBreakpoints:
             return replace(kept, watches=(*(one for one in kept.watches if one != expression), *[expression] * wanted))
 
         self._change(edit)
@@ -67,9 +67,13 @@ class Book(QObject):
         self._take(self._read())
         await self.publish()
 
-    def _read(self) -> _Kept:
+    def _read(self) -> _SavedBreakpoints:
         try:
-            kept = msgspec.json.decode(self._path.read_bytes(), type=_Kept) if self._path.exists() else _Kept()
+            kept = (
+                msgspec.json.decode(self._path.read_bytes(), type=_SavedBreakpoints)
+                if self._path.exists()
+                else _SavedBreakpoints()
+            )
             check_breakpoints(kept.breakpoints)
         except (OSError, ValueError, InspectorError) as error:
             aside = self._path.replace(self._path.with_suffix(".unreadable"))
@@ -77,13 +81,13 @@ class Book(QObject):
             return self._kept
         return kept
 
-    def _change(self, edit: Callable[[_Kept], _Kept]) -> None:
+    def _change(self, edit: Callable[[_SavedBreakpoints], _SavedBreakpoints]) -> None:
         kept = edit(self._read())  # another window may have added its own
         self._take(kept)
         self._desk.start(self.publish())
         save_file(self._path, msgspec.json.format(msgspec.json.encode(kept)), private=True)
 
-    def _take(self, kept: _Kept) -> None:
+    def _take(self, kept: _SavedBreakpoints) -> None:
         before, self._kept = self._kept, kept
         if kept.breakpoints != before.breakpoints:
             self.changed.emit()

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QLineEdit, QListWidg
 from inspector.errors import InspectorError
 from inspector.timeline.breakpoints import Breakpoint, Trigger
 from inspector.timeline.text import one_line
-from inspector.ui.context import Desk
-from inspector.ui.debugger.breakpoint_store import Book
+from inspector.ui.context import WindowContext
+from inspector.ui.debugger.breakpoint_store import BreakpointStore
 from inspector.ui.debugger.margin import ask_condition
 from inspector.ui.widgets.basic import Label, bind_key, row, stack_in, tool_button
 
@@ -30,7 +30,7 @@ def _words(one: Breakpoint) -> str:
 
 
 class BreakpointsView(QFrame):
-    def __init__(self, desk: Desk, book: Book, pause_next: QAction) -> None:
+    def __init__(self, desk: WindowContext, book: BreakpointStore, pause_next: QAction) -> None:
         super().__init__()
         self._desk, self._book = desk, book
         self.on_debugger, self.on_error = QCheckBox("debugger"), QCheckBox("Uncaught errors")

@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from inspector.analysis.comparison import CellPair, Likeness, Line, Side, changed_part, compare, line_up
+from inspector.analysis.comparison import CellPair, ComparedLine, Likeness, Side, changed_part, compare, line_up
 from inspector.timeline.records import Session
 from inspector.timeline.text import count, format_time, one_line
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
 from inspector.ui.values.text_view import PAGE, TextView, displayable
 from inspector.ui.widgets.basic import HORIZONTAL, VERTICAL, ElidedLabel, Label, splitter, strip
@@ -23,8 +23,8 @@ _ICONS = {
 }
 
 
-class _Row(QTreeWidgetItem):
-    def __init__(self, subject: CellPair | Line, texts: list[str]) -> None:
+class _CompareRow(QTreeWidgetItem):
+    def __init__(self, subject: CellPair | ComparedLine, texts: list[str]) -> None:
         super().__init__(texts)
         self.subject = subject
 
@@ -34,7 +34,7 @@ def _label(side: Side | None) -> str:
 
 
 class ComparePane(Pane):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         self.other, self.verdict, self.rows = QComboBox(), ElidedLabel(role="muted"), QTreeWidget()
         self.left, self.right = TextView("The other run's value"), TextView("This run's value")
         self.other.setAccessibleName("The session to compare with")
@@ -54,7 +54,7 @@ class ComparePane(Pane):
         super().__init__(desk, splitter("compare", VERTICAL, (self.rows, 550), (values, 450)), top)
         self._offered_for: str | None = None
         self._compared: object = None
-        self._first: Line | None = None
+        self._first: ComparedLine | None = None
         self.other.activated.connect(self.invalidate)
         self.rows.itemExpanded.connect(self._fill)
         self.rows.currentItemChanged.connect(self._show_values)
@@ -121,15 +121,15 @@ class ComparePane(Pane):
         if not moves:
             self.rows.verticalScrollBar().setValue(scrolled)
 
-    def _row(self, subject: CellPair | Line, texts: list[str]) -> _Row:
-        row, theme = _Row(subject, texts), self.desk.theme
+    def _row(self, subject: CellPair | ComparedLine, texts: list[str]) -> _CompareRow:
+        row, theme = _CompareRow(subject, texts), self.desk.theme
         row.setIcon(0, theme.icon(*_ICONS[subject.likeness]))
         row.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, subject.likeness.value)
         for column in range(3):
             row.setForeground(column, theme.color("muted" if subject.likeness == Likeness.SAME else "text"))
         return row
 
-    def _fill(self, parent: _Row) -> None:
+    def _fill(self, parent: _CompareRow) -> None:
         if parent.childCount() or not isinstance(parent.subject, CellPair):
             return
         for line in parent.subject.lines:
@@ -141,8 +141,8 @@ class ComparePane(Pane):
                 row.setForeground(0, self.desk.theme.color("error"))
                 self.rows.setCurrentItem(row)
 
-    def _show_values(self, row: _Row | None) -> None:
-        line = None if not row else row.subject if isinstance(row.subject, Line) else row.subject.lines[0]
+    def _show_values(self, row: _CompareRow | None) -> None:
+        line = None if not row else row.subject if isinstance(row.subject, ComparedLine) else row.subject.lines[0]
         sides = (line.left, line.right) if line else (Side("", ""),) * 2
         texts = ["This run has none." if not side else "Unknown." if side.text is None else side.text for side in sides]
         shown = [displayable(text[:PAGE]).split("\n") for text in texts]

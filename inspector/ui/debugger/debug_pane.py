@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from inspector.timeline.debugging import DebuggerState, Phase
 from inspector.timeline.text import count
-from inspector.ui.context import Desk
-from inspector.ui.debugger.breakpoint_store import Book
+from inspector.ui.context import WindowContext
+from inspector.ui.debugger.breakpoint_store import BreakpointStore
 from inspector.ui.debugger.breakpoints_view import BreakpointsView
-from inspector.ui.debugger.focus import Focus
+from inspector.ui.debugger.focus import ActiveDebugger
 from inspector.ui.debugger.paused_view import PausedView
 from inspector.ui.widgets.basic import ElidedLabel, Label, stack_in, strip, tool_button
 
@@ -39,7 +39,7 @@ def _advice(state: DebuggerState, held: bool) -> str:
 class DebugPane(QFrame):
     """Shows the values while a script is paused, and otherwise the breakpoints or what to do next."""
 
-    def __init__(self, desk: Desk, focus: Focus, book: Book, pause_next: QAction) -> None:
+    def __init__(self, desk: WindowContext, focus: ActiveDebugger, book: BreakpointStore, pause_next: QAction) -> None:
         super().__init__()
         self.setProperty("role", "surface")
         self._desk = desk

@@ -8,20 +8,20 @@ from inspector.errors import InspectorError
 from inspector.script.dialects.description import can_run
 from inspector.timeline.debugging import Held, Hold, Motion, Phase
 from inspector.timeline.records import Kind
-from inspector.ui.context import Desk
-from inspector.ui.debugger.breakpoint_store import Book
+from inspector.ui.context import WindowContext
+from inspector.ui.debugger.breakpoint_store import BreakpointStore
 from inspector.ui.debugger.compare import ComparePane
 from inspector.ui.debugger.debug_pane import DebugPane
-from inspector.ui.debugger.focus import Focus
+from inspector.ui.debugger.focus import ActiveDebugger
 from inspector.ui.debugger.held_bar import HeldBar
 from inspector.ui.debugger.margin import Margin
 from inspector.ui.debugger.paused_script import PausedScript
 from inspector.ui.editor.editor import Editor
-from inspector.ui.editor.feature import Authoring
+from inspector.ui.editor.feature import EditorFeature
 from inspector.ui.editor.script_tabs import ScriptTabs
 from inspector.ui.scripts.shown_script import ShownScript
-from inspector.ui.shell.actions import DEBUG, VIEW, Spec
-from inspector.ui.shell.slots import Places, bring_up
+from inspector.ui.shell.actions import DEBUG, VIEW, ActionSpec
+from inspector.ui.shell.slots import WindowSlots, bring_up
 from inspector.workbench.control.debugging import DebugRecorded, DebugScript, Pause, PauseAtNextCell
 
 STEPS = ["continue", "pause", "step_over", "step_into", "step_out", "to_call", "step_back", "reverse"]
@@ -33,18 +33,18 @@ _MOTIONS = (
 )
 
 
-class Debugging:
+class DebugFeature:
     """The Debug menu, and the panes and bars that belong to it."""
 
-    def __init__(self, desk: Desk, places: Places, scripts: ScriptTabs, authoring: Authoring) -> None:
+    def __init__(self, desk: WindowContext, places: WindowSlots, scripts: ScriptTabs, authoring: EditorFeature) -> None:
         self._desk = desk
         self._places = places
         self._scripts = scripts
         self._authoring = authoring
         self._selection = desk.selection
         self._send = desk.control.send
-        self.focus = Focus(desk)
-        self.book = Book(desk, places.home / "breakpoints.json")
+        self.focus = ActiveDebugger(desk)
+        self.book = BreakpointStore(desk, places.home / "breakpoints.json")
         self._paused_script = PausedScript(desk, self.focus, scripts.script)
         self._margin = Margin(desk, self.book, scripts.script.view, lambda: scripts.script.shown)
         self.held = HeldBar(desk)
@@ -75,7 +75,7 @@ class Debugging:
         selection = self._selection
         actions.add(
             DEBUG,
-            Spec(
+            ActionSpec(
                 "debug_script",
                 "&Debug script",
                 self._debug_script,
@@ -85,7 +85,7 @@ class Debugging:
                 "Run the script in the editor under the debugger",
                 lambda: self._scripts.editor,
             ),
-            Spec(
+            ActionSpec(
                 "debug_here",
                 "Debug from &here",
                 self._debug_here,
@@ -95,11 +95,11 @@ class Debugging:
                 "Step through this cell from the selected event. Calls no real tool",
                 lambda: can_run(selection.cell),
             ),
-            Spec("detach", "&End debugging", focus.detach, tip="A live script runs on", when=lambda: focus.state),
+            ActionSpec("detach", "&End debugging", focus.detach, tip="A live script runs on", when=lambda: focus.state),
         )
         actions.add(
             DEBUG,
-            Spec(
+            ActionSpec(
                 "continue",
                 "&Continue",
                 self._continue,
@@ -109,13 +109,13 @@ class Debugging:
                 when=self._can_continue,
                 color="accent",
             ),
-            Spec("pause", "&Pause", self._pause, "F6", "debug-pause", when=self._can_pause, color="accent"),
+            ActionSpec("pause", "&Pause", self._pause, "F6", "debug-pause", when=self._can_pause, color="accent"),
             *(
-                Spec(name, text, partial(self._step, motion), keys, icon, when=self._can_step, color="accent")
+                ActionSpec(name, text, partial(self._step, motion), keys, icon, when=self._can_step, color="accent")
                 for motion, name, text, keys, icon in _MOTIONS
             ),
-            Spec("to_cursor", "Run to cu&rsor", self._to_cursor, "Ctrl+F10", when=lambda: focus.paused),
-            Spec(
+            ActionSpec("to_cursor", "Run to cu&rsor", self._to_cursor, "Ctrl+F10", when=lambda: focus.paused),
+            ActionSpec(
                 "step_back",
                 "Step &back",
                 partial(focus.move, Motion.BACK),
@@ -124,7 +124,7 @@ class Debugging:
                 when=self._can_go_back,
                 color="accent",
             ),
-            Spec(
+            ActionSpec(
                 "reverse",
                 "Re&verse-continue",
                 partial(focus.move, Motion.REVERSE),
@@ -136,27 +136,27 @@ class Debugging:
         )
         actions.add(
             DEBUG,
-            Spec(
+            ActionSpec(
                 "toggle_breakpoint",
                 "&Toggle breakpoint",
                 lambda: self._margin_in_front().toggle(),
                 "F9",
                 when=self._has_code,
             ),
-            Spec(
+            ActionSpec(
                 "condition",
                 "Conditiona&l breakpoint…",
                 lambda: self._margin_in_front().edit_condition(),
                 "Shift+F9",
                 when=self._has_code,
             ),
-            Spec("show_breakpoints", "&All breakpoints", self._show_breakpoints, "Ctrl+Shift+B"),
-            Spec("pause_next", "Pause at the ne&xt cell", self._pause_next, checkable=True),
+            ActionSpec("show_breakpoints", "&All breakpoints", self._show_breakpoints, "Ctrl+Shift+B"),
+            ActionSpec("pause_next", "Pause at the ne&xt cell", self._pause_next, checkable=True),
         )
         actions.add(
             VIEW,
-            Spec("show_debug", "De&bug", lambda: bring_up(places.tabs, self.pane), "Ctrl+Shift+D"),
-            Spec("show_compare", "Com&pare", partial(places.session.bring_up, self.compare), "Ctrl+Shift+C"),
+            ActionSpec("show_debug", "De&bug", lambda: bring_up(places.tabs, self.pane), "Ctrl+Shift+D"),
+            ActionSpec("show_compare", "Com&pare", partial(places.session.bring_up, self.compare), "Ctrl+Shift+C"),
         )
 
     def _give_margin(self, editor: Editor) -> None:

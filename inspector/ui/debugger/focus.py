@@ -7,14 +7,14 @@ from PySide6.QtCore import QObject, Signal
 from inspector.errors import Cancelled
 from inspector.timeline.debugging import DebuggerState, Frame, Motion, Phase, Value, Variables
 from inspector.timeline.values import Site
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.workbench.control.command import Command
 from inspector.workbench.control.debugging import Detach, Evaluate, Interrupt, ListVariables, Move
 
 R = TypeVar("R")
 
 
-class Focus(QObject):
+class ActiveDebugger(QObject):
     """Steers one debugger, and asks for the values of its selected frame.
 
     A request whose pause or frame is left before the answer comes raises `Cancelled`.
@@ -24,7 +24,7 @@ class Focus(QObject):
     arrived = Signal(bool)  # at a pause; with whether it is this debugger's first
     frame_changed = Signal()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         super().__init__(desk)
         self._desk = desk
         self._send = desk.control.send

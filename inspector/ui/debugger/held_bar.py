@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QPushButton
 from inspector.timeline.debugging import Choice, Decision, Held, HeldTexts, Hold
 from inspector.timeline.labels import short_name
 from inspector.timeline.text import one_line
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.debugger.json_editor import JsonEditor, example_result
 from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.shell.bars import readable_arguments
@@ -29,7 +29,7 @@ class HeldBar(QFrame):
 
     came = Signal(object)
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         super().__init__()
         self.setProperty("role", "notice")
         self._desk = desk

@@ -10,14 +10,16 @@ from PySide6.QtWidgets import QWidget
 from inspector.errors import InspectorError
 from inspector.timeline.breakpoints import Breakpoint, Trigger
 from inspector.timeline.text import one_line
-from inspector.ui.context import Desk
-from inspector.ui.debugger.breakpoint_store import Book
+from inspector.ui.context import WindowContext
+from inspector.ui.debugger.breakpoint_store import BreakpointStore
 from inspector.ui.scripts.code_view import CodeView, Sign
 from inspector.ui.scripts.shown_script import ShownScript
 from inspector.ui.widgets.dialogs import ask_text
 
 
-async def ask_condition(desk: Desk, book: Book, parent: QWidget, old: Breakpoint | None, new: Breakpoint) -> None:
+async def ask_condition(
+    desk: WindowContext, book: BreakpointStore, parent: QWidget, old: Breakpoint | None, new: Breakpoint
+) -> None:
     condition: str | None = new.condition
     prompt = "Pause only when this is true (empty for always)"
     while (condition := await ask_text(parent, "Breakpoint condition", prompt, condition or "")) is not None:
@@ -29,7 +31,9 @@ async def ask_condition(desk: Desk, book: Book, parent: QWidget, old: Breakpoint
 
 
 class Margin(QObject):
-    def __init__(self, desk: Desk, book: Book, view: CodeView, shown: Callable[[], ShownScript]) -> None:
+    def __init__(
+        self, desk: WindowContext, book: BreakpointStore, view: CodeView, shown: Callable[[], ShownScript]
+    ) -> None:
         super().__init__(view)
         self.view, self.shown = view, shown
         self._desk, self._book = desk, book

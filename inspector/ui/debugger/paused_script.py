@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QToolTip
 
 from inspector.script.expressions import path_at
 from inspector.script.syntax import text_of
-from inspector.ui.context import Desk
-from inspector.ui.debugger.focus import Focus
+from inspector.ui.context import WindowContext
+from inspector.ui.debugger.focus import ActiveDebugger
 from inspector.ui.scripts.code_view import Sign
 from inspector.ui.scripts.script_pane import ScriptPane
 from inspector.ui.widgets.basic import tooltip
@@ -23,7 +23,7 @@ _POINTER_MOVES = (QEvent.Type.MouseMove, QEvent.Type.Leave, QEvent.Type.Wheel)
 class PausedScript(QObject):
     """Marks the selected frame's place in the Script pane, and shows values in tooltips."""
 
-    def __init__(self, desk: Desk, focus: Focus, pane: ScriptPane) -> None:
+    def __init__(self, desk: WindowContext, focus: ActiveDebugger, pane: ScriptPane) -> None:
         super().__init__(pane)
         self._desk = desk
         self._focus = focus

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem
 
 from inspector.timeline.debugging import Value, Variables
 from inspector.timeline.text import one_line
-from inspector.ui.context import Desk
-from inspector.ui.debugger.breakpoint_store import Book
-from inspector.ui.debugger.focus import Focus
+from inspector.ui.context import WindowContext
+from inspector.ui.debugger.breakpoint_store import BreakpointStore
+from inspector.ui.debugger.focus import ActiveDebugger
 from inspector.ui.debugger.value_tree import ValueItem, ValueTree
 from inspector.ui.panes.pane import GRACE_MS
 from inspector.ui.theme import code_font
@@ -28,7 +28,7 @@ def _placeholder(expression: str) -> Value:
 class PausedView(QFrame):
     """The call stack, the values of the selected frame, and the prompt."""
 
-    def __init__(self, desk: Desk, focus: Focus, book: Book) -> None:
+    def __init__(self, desk: WindowContext, focus: ActiveDebugger, book: BreakpointStore) -> None:
         super().__init__()
         self._desk = desk
         self._focus = focus

@@ -1,24 +1,24 @@
 """The actions that run recorded cells again."""
 
 from inspector.script.dialects.description import can_run
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.debugger.live_rerun_dialog import LiveRerunDialog
 from inspector.ui.debugger.rerun_dialog import RerunDialog
-from inspector.ui.shell.actions import RUN, SESSION, Spec
-from inspector.ui.shell.slots import Places
+from inspector.ui.shell.actions import RUN, SESSION, ActionSpec
+from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.widgets.basic import answer_of
 from inspector.workbench.control import RunScript
 from inspector.workbench.control.debugging import Rerun
 from inspector.workbench.control.replays import Fork, PlanRerun, Replay
 
 
-class Replays:
-    def __init__(self, desk: Desk, places: Places) -> None:
+class ReplayActions:
+    def __init__(self, desk: WindowContext, places: WindowSlots) -> None:
         self._desk, self._places, self._send = desk, places, desk.control.send
         selection = self._selection = desk.selection
         places.actions.add(
             SESSION,
-            Spec(
+            ActionSpec(
                 "replay",
                 "&Replay",
                 self._replay,
@@ -30,7 +30,7 @@ class Replays:
         )
         places.actions.add(
             RUN,
-            Spec(
+            ActionSpec(
                 "replay_cell",
                 "Re&play cell",
                 self._replay_cell,
@@ -40,7 +40,7 @@ class Replays:
                 "Run this cell again on its recorded results",
                 lambda: can_run(selection.cell),
             ),
-            Spec(
+            ActionSpec(
                 "rerun_cell",
                 "Re-run with ed&its…",
                 self._rerun,
@@ -50,7 +50,7 @@ class Replays:
                 "Run this cell again on its recorded results, with another script or other results",
                 lambda: can_run(selection.cell),
             ),
-            Spec(
+            ActionSpec(
                 "rerun_live",
                 "Re-run cell &live…",
                 self._rerun_live,

@@ -9,7 +9,7 @@ from inspector.timeline.labels import short_name
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Evidence
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.debugger.json_editor import JsonEditor, example_result
 from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.widgets.basic import HORIZONTAL, Label, column, row, splitter, stack_in
@@ -20,7 +20,7 @@ _MOST_LISTED = 500
 
 
 class RerunDialog(QDialog):
-    def __init__(self, parent: QWidget, desk: Desk) -> None:
+    def __init__(self, parent: QWidget, desk: WindowContext) -> None:
         super().__init__(parent)
         selection, self._reader = desk.selection, desk.reader
         self._session, self._cell = selection.need_session().id, selection.need_cell()

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QApplication, QTreeWidget, QTreeWidgetItem
 from inspector.errors import Cancelled
 from inspector.timeline.debugging import Value
 from inspector.timeline.text import one_line, visible
-from inspector.ui.context import Desk
-from inspector.ui.debugger.focus import Focus
+from inspector.ui.context import WindowContext
+from inspector.ui.debugger.focus import ActiveDebugger
 from inspector.ui.theme import code_font
 from inspector.ui.widgets.basic import bind_key, tooltip
 
@@ -45,7 +45,7 @@ class ValueItem(QTreeWidgetItem):
 class ValueTree(QTreeWidget):
     """Sections of values, all of one frame at one pause."""
 
-    def __init__(self, desk: Desk, focus: Focus) -> None:
+    def __init__(self, desk: WindowContext, focus: ActiveDebugger) -> None:
         super().__init__()
         self._desk = desk
         self._focus = focus

@@ -5,9 +5,9 @@ from PySide6.QtGui import QKeyEvent
 
 from inspector.script.assist.completion import Completion, complete
 from inspector.ui.editor.edit_view import EditView
-from inspector.ui.editor.key_handler import Typist, is_plain
+from inspector.ui.editor.key_handler import KeyHandler, is_plain
 from inspector.ui.editor.suggestion_list import SuggestionList
-from inspector.ui.editor.target import Target
+from inspector.ui.editor.target import RunTarget
 
 _Key = Qt.Key
 _STEPS: dict[int, int] = {_Key.Key_Down: 1, _Key.Key_Up: -1}
@@ -17,7 +17,7 @@ _DISMISSING = (QEvent.Type.FocusOut, QEvent.Type.Hide, QEvent.Type.Resize)
 
 
 class Completer(QObject):
-    def __init__(self, view: EditView, typist: Typist, target: Target) -> None:
+    def __init__(self, view: EditView, typist: KeyHandler, target: RunTarget) -> None:
         super().__init__(view)
         self._view, self._typist, self._target = view, typist, target
         self.popup = SuggestionList(view.theme)

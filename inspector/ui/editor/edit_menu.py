@@ -13,11 +13,11 @@ from inspector.script.assist.line_edits import comment_toggled, formatted, inden
 from inspector.timeline.values import Dialect
 from inspector.ui.editor.editor import Editor
 from inspector.ui.editor.script_tabs import ScriptTabs
-from inspector.ui.shell.actions import EDIT, Actions, Spec
+from inspector.ui.shell.actions import EDIT, Actions, ActionSpec
 from inspector.ui.widgets.dialogs import ask_text
 
 
-class _Command(NamedTuple):
+class _EditAction(NamedTuple):
     name: str
     text: str
     keys: str
@@ -45,30 +45,34 @@ async def _go_to_line(editor: Editor) -> None:
 
 # The text widget handles these keys itself, as does every field.
 _STANDARD = [
-    _Command("undo", "&Undo", "Ctrl+Z", lambda editor: editor.view.undo()),
-    _Command("redo", "&Redo", "Ctrl+Shift+Z", lambda editor: editor.view.redo()),
-    _Command("cut_text", "Cu&t", "Ctrl+X", lambda editor: editor.view.cut()),
-    _Command("copy_text", "&Copy", "Ctrl+C", lambda editor: editor.view.copy()),
-    _Command("paste_text", "&Paste", "Ctrl+V", lambda editor: editor.view.paste()),
+    _EditAction("undo", "&Undo", "Ctrl+Z", lambda editor: editor.view.undo()),
+    _EditAction("redo", "&Redo", "Ctrl+Shift+Z", lambda editor: editor.view.redo()),
+    _EditAction("cut_text", "Cu&t", "Ctrl+X", lambda editor: editor.view.cut()),
+    _EditAction("copy_text", "&Copy", "Ctrl+C", lambda editor: editor.view.copy()),
+    _EditAction("paste_text", "&Paste", "Ctrl+V", lambda editor: editor.view.paste()),
 ]
 _FINDING = [
-    _Command("find", "&Find…", "Ctrl+F", lambda editor: editor.finder.begin()),
-    _Command("replace", "R&eplace…", "Ctrl+H", lambda editor: editor.finder.begin(replacing=True)),
-    _Command("find_next", "Find &next", "F3", lambda editor: editor.finder.step(1)),
-    _Command("find_previous", "Find pre&vious", "Shift+F3", lambda editor: editor.finder.step(-1)),
-    _Command("go_to_line", "&Go to line…", "Ctrl+G", _go_to_line),
-    _Command("go_to_bracket", "Go to matching &bracket", "Ctrl+M", lambda editor: editor.view.go_to_matching_bracket()),
-    _Command("next_problem", "Go to ne&xt problem", "F8", lambda editor: editor.problems.go_to_next()),
+    _EditAction("find", "&Find…", "Ctrl+F", lambda editor: editor.finder.begin()),
+    _EditAction("replace", "R&eplace…", "Ctrl+H", lambda editor: editor.finder.begin(replacing=True)),
+    _EditAction("find_next", "Find &next", "F3", lambda editor: editor.finder.step(1)),
+    _EditAction("find_previous", "Find pre&vious", "Shift+F3", lambda editor: editor.finder.step(-1)),
+    _EditAction("go_to_line", "&Go to line…", "Ctrl+G", _go_to_line),
+    _EditAction(
+        "go_to_bracket", "Go to matching &bracket", "Ctrl+M", lambda editor: editor.view.go_to_matching_bracket()
+    ),
+    _EditAction("next_problem", "Go to ne&xt problem", "F8", lambda editor: editor.problems.go_to_next()),
 ]
 _SHAPING = [
-    _Command("indent", "&Indent", "Ctrl+]", lambda editor: editor.view.change_lines(indented)),
-    _Command("outdent", "&Outdent", "Ctrl+[", lambda editor: editor.view.change_lines(outdented)),
-    _Command("toggle_comment", "Toggle co&mment", "Ctrl+/", lambda editor: editor.view.change_lines(comment_toggled)),
-    _Command("format_script", "Form&at script", "Ctrl+Shift+I", _format),
+    _EditAction("indent", "&Indent", "Ctrl+]", lambda editor: editor.view.change_lines(indented)),
+    _EditAction("outdent", "&Outdent", "Ctrl+[", lambda editor: editor.view.change_lines(outdented)),
+    _EditAction(
+        "toggle_comment", "Toggle co&mment", "Ctrl+/", lambda editor: editor.view.change_lines(comment_toggled)
+    ),
+    _EditAction("format_script", "Form&at script", "Ctrl+Shift+I", _format),
 ]
 _HELPING = [
-    _Command("complete", "&Suggest", "Ctrl+Space", lambda editor: editor.completer.ask()),
-    _Command("explain", "Show &declaration", "Ctrl+I", Editor.explain_at_cursor),
+    _EditAction("complete", "&Suggest", "Ctrl+Space", lambda editor: editor.completer.ask()),
+    _EditAction("explain", "Show &declaration", "Ctrl+I", Editor.explain_at_cursor),
 ]
 
 
@@ -94,9 +98,9 @@ class EditMenu(QObject):
                 self._actions[name].trigger()
         return name is not None
 
-    def _spec(self, command: _Command) -> Spec:
+    def _spec(self, command: _EditAction) -> ActionSpec:
         keys = QKeySequence(command.keys).toString(QKeySequence.SequenceFormat.NativeText)
-        return Spec(
+        return ActionSpec(
             command.name,
             f"{command.text}\t{keys}",
             partial(self._perform, command),
@@ -104,7 +108,7 @@ class EditMenu(QObject):
             when=lambda: isinstance(self._scripts.currentWidget(), Editor),
         )
 
-    def _perform(self, command: _Command) -> object:
+    def _perform(self, command: _EditAction) -> object:
         editor = self._scripts.editor
         if editor and not editor.finder.isAncestorOf(editor.window().focusWidget()):
             editor.setFocus()

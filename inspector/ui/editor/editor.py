@@ -14,17 +14,17 @@ from inspector.script.dialects.description import describe
 from inspector.script.files import editable, read_exactly, without_bom, written_like
 from inspector.timeline.text import one_line, to_bytes, visible
 from inspector.timeline.values import Dialect
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.editor.completer import Completer
 from inspector.ui.editor.dialect_chooser import HINTS, DialectChooser
 from inspector.ui.editor.drafts import Draft
 from inspector.ui.editor.edit_view import EditView
 from inspector.ui.editor.find_bar import FindBar
-from inspector.ui.editor.key_handler import Typist
+from inspector.ui.editor.key_handler import KeyHandler
 from inspector.ui.editor.problems import ProblemBar
 from inspector.ui.editor.session_mocks import in_words
 from inspector.ui.editor.suggestion_list import shortened
-from inspector.ui.editor.target import Target
+from inspector.ui.editor.target import RunTarget
 from inspector.ui.widgets.basic import ElidedLabel, Label, action_button, row, stack_in, strip, tool_button
 from inspector.ui.widgets.dialogs import save_file
 
@@ -34,7 +34,7 @@ _MAX_HELP_LINES = 32
 class Editor(QWidget):
     changed = Signal()  # anything that its draft holds
 
-    def __init__(self, desk: Desk, target: Target, actions: list[QAction], draft: Draft) -> None:
+    def __init__(self, desk: WindowContext, target: RunTarget, actions: list[QAction], draft: Draft) -> None:
         super().__init__()
         self._desk, self._target, self._draft = desk, target, draft
         self._stamp: object = None
@@ -43,7 +43,7 @@ class Editor(QWidget):
         self.chooser = DialectChooser(Dialect(draft.dialect))
         self._show_dialect()
         view.document().setModified(draft.unsaved)
-        self.typist = Typist(view)
+        self.typist = KeyHandler(view)
         self.completer = Completer(view, self.typist, target)
         self.finder, self.problems = FindBar(view), ProblemBar(desk, view, target, self.completer)
         self.target, self.mocked, self.disk_note = ElidedLabel(role="muted"), Label(role="note"), ElidedLabel()

@@ -10,14 +10,14 @@ from inspector.script.assist.examples import Example, examples
 from inspector.script.callees import call_of
 from inspector.script.dialects.description import can_run, describe
 from inspector.timeline.values import Dialect
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.editor.edit_menu import EditMenu
-from inspector.ui.editor.mock_actions import Mocking
+from inspector.ui.editor.mock_actions import MockActions
 from inspector.ui.editor.runs import RunWatcher
 from inspector.ui.editor.script_tabs import ScriptTabs
 from inspector.ui.editor.store_edits import StoreEdits
-from inspector.ui.shell.actions import FILE, RUN, VIEW, Spec
-from inspector.ui.shell.slots import Places
+from inspector.ui.shell.actions import FILE, RUN, VIEW, ActionSpec
+from inspector.ui.shell.slots import WindowSlots
 from inspector.workbench.control import NewSession, RunScript
 from inspector.workbench.control.authoring import ForkOnMocks
 
@@ -28,13 +28,13 @@ _OUTPUT = {
 }
 
 
-class Authoring(QObject):
-    def __init__(self, desk: Desk, places: Places, scripts: ScriptTabs) -> None:
+class EditorFeature(QObject):
+    def __init__(self, desk: WindowContext, places: WindowSlots, scripts: ScriptTabs) -> None:
         super().__init__(scripts)
         self._desk, self._places, self._scripts, self._selection = desk, places, scripts, desk.selection
         self._add_actions()
         EditMenu(places.actions, scripts)
-        self.mocking = Mocking(desk, places, scripts.target, self._own_session)
+        self.mocking = MockActions(desk, places, scripts.target, self._own_session)
         self._store_edits = StoreEdits(desk, places, self._own_session)
         scripts.editor_actions += places.actions.some("enlarge_editor", "save_script", "run")
         scripts.editors_changed.connect(places.actions.enable)
@@ -48,18 +48,18 @@ class Authoring(QObject):
         editing, has_cell = lambda: scripts.editor, lambda: can_run(self._selection.cell)
         actions.add(
             FILE,
-            Spec("new_script", "&New script", scripts.new, "Ctrl+N", "new-file"),
-            Spec(
+            ActionSpec("new_script", "&New script", scripts.new, "Ctrl+N", "new-file"),
+            ActionSpec(
                 "new_session",
                 "New s&ession",
                 self._new_session,
                 "Ctrl+Shift+N",
                 tip="Run the next script on an empty store",
             ),
-            Spec("examples", "Open an e&xample", lambda: None),
-            Spec("save_script", "&Save script", self._save, "Ctrl+S", "save", "Save", when=editing),
-            Spec("save_script_as", "Save script &as…", partial(self._save, True), "Ctrl+Shift+S", when=editing),
-            Spec("close_script", "&Close script", self._close, "Ctrl+W", when=editing),
+            ActionSpec("examples", "Open an e&xample", lambda: None),
+            ActionSpec("save_script", "&Save script", self._save, "Ctrl+S", "save", "Save", when=editing),
+            ActionSpec("save_script_as", "Save script &as…", partial(self._save, True), "Ctrl+Shift+S", when=editing),
+            ActionSpec("close_script", "&Close script", self._close, "Ctrl+W", when=editing),
         )
         self.examples = QMenu(self._places.window)
         for example in examples():
@@ -67,8 +67,8 @@ class Authoring(QObject):
         actions["examples"].setMenu(self.examples)
         _, enlarge = actions.add(
             VIEW,
-            Spec("show_editor", "Ed&itor", scripts.bring_up, "Ctrl+0"),
-            Spec(
+            ActionSpec("show_editor", "Ed&itor", scripts.bring_up, "Ctrl+0"),
+            ActionSpec(
                 "enlarge_editor",
                 "Enlar&ge the editor",
                 lambda: None,
@@ -86,10 +86,12 @@ class Authoring(QObject):
         edit_tip = "Open this cell in the editor, with its store, and its recorded results as mocks"
         actions.add(
             RUN,
-            Spec("run", "&Run script", self._run, "Ctrl+Return", "play", "Run", run_tip, editing, "good"),
-            Spec("choose_dialect", "Choose the &dialect…", self._choose_dialect, when=editing),
-            Spec("edit_cell", "&Edit cell on mocks", self._edit_cell, "Ctrl+E", "edit", "Edit", edit_tip, has_cell),
-            Spec("copy_cell", "C&opy cell to the editor", self._copy_cell, "Ctrl+Shift+E", when=has_cell),
+            ActionSpec("run", "&Run script", self._run, "Ctrl+Return", "play", "Run", run_tip, editing, "good"),
+            ActionSpec("choose_dialect", "Choose the &dialect…", self._choose_dialect, when=editing),
+            ActionSpec(
+                "edit_cell", "&Edit cell on mocks", self._edit_cell, "Ctrl+E", "edit", "Edit", edit_tip, has_cell
+            ),
+            ActionSpec("copy_cell", "C&opy cell to the editor", self._copy_cell, "Ctrl+Shift+E", when=has_cell),
         )
 
     async def prepare_run(self, selection_only: bool = False) -> tuple[str, str, Dialect]:

@@ -18,7 +18,7 @@ def is_plain(event: QKeyEvent) -> bool:
     return not event.modifiers() & ~(_Modifier.ShiftModifier | _Modifier.KeypadModifier)
 
 
-class Typist(QObject):
+class KeyHandler(QObject):
     def __init__(self, view: EditView) -> None:
         super().__init__(view)
         self._view = view

@@ -11,12 +11,12 @@ from inspector.timeline.recording import payloads_of
 from inspector.timeline.records import Kind, Session
 from inspector.timeline.values import Approval, Decider, Origin
 from inspector.ui.badges import Badge
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.editor.mock_dialog import MockDialog
 from inspector.ui.editor.mocks_pane import MocksPane
-from inspector.ui.editor.target import Target
-from inspector.ui.shell.actions import TOOLS, VIEW, Spec
-from inspector.ui.shell.slots import Places, bring_up
+from inspector.ui.editor.target import RunTarget
+from inspector.ui.shell.actions import TOOLS, VIEW, ActionSpec
+from inspector.ui.shell.slots import WindowSlots, bring_up
 from inspector.ui.widgets.basic import answer_of
 from inspector.workbench.control.tools import ListTools
 
@@ -24,8 +24,10 @@ _ON_A_CALL = Badge("warning", "mocked", "A mock gave this result. No tool was ca
 _ON_A_CELL = Badge("warning", "mocked", "Some of this cell's calls were answered by mocks, not by tools.")
 
 
-class Mocking:
-    def __init__(self, desk: Desk, places: Places, target: Target, own_session: Callable[[], Awaitable[str]]) -> None:
+class MockActions:
+    def __init__(
+        self, desk: WindowContext, places: WindowSlots, target: RunTarget, own_session: Callable[[], Awaitable[str]]
+    ) -> None:
         self._desk, self._places, self._own_session = desk, places, own_session
         self._all, self._selection = target.session_mocks, desk.selection
         self._mocks, self._stale = Mocks(), False
@@ -48,16 +50,16 @@ class Mocking:
 
         actions.add(
             TOOLS,
-            Spec("add_mock", "Add a moc&k…", self._add, "", "add", "Add", "Add a mock"),
-            Spec(
+            ActionSpec("add_mock", "Add a moc&k…", self._add, "", "add", "Add", "Add a mock"),
+            ActionSpec(
                 "mock_call",
                 "Mock t&his call…",
                 self._mock_call,
                 when=lambda: selection.entry and selection.entry.kind == Kind.CALL,
             ),
-            Spec("edit_mock", "Edit mock…", self._edit, "", "edit", "Edit", "Edit this mock", has_one),
-            Spec("remove_mock", "Remo&ve mock", self._remove, "", "trash", "Remove", "Remove this mock", has_one),
-            Spec(
+            ActionSpec("edit_mock", "Edit mock…", self._edit, "", "edit", "Edit", "Edit this mock", has_one),
+            ActionSpec("remove_mock", "Remo&ve mock", self._remove, "", "trash", "Remove", "Remove this mock", has_one),
+            ActionSpec(
                 "offline",
                 "Run on mocks onl&y",
                 self._switch,
@@ -68,7 +70,7 @@ class Mocking:
                 checkable=True,
             ),
         )
-        actions.add(VIEW, Spec("show_mocks", "Moc&ks", self._bring_up))
+        actions.add(VIEW, ActionSpec("show_mocks", "Moc&ks", self._bring_up))
         actions.fill(self._places.timeline_menu, ["mock_call"])
 
     def _bring_up(self) -> None:

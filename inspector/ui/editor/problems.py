@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QFrame
 from inspector.errors import InspectorError
 from inspector.script.assist.diagnostics import Problem, diagnose
 from inspector.timeline.text import one_line
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.editor.completer import Completer
 from inspector.ui.editor.edit_view import EditView
-from inspector.ui.editor.target import Target
+from inspector.ui.editor.target import RunTarget
 from inspector.ui.widgets.basic import Label, restyle, row, stack_in, tool_button
 from inspector.workbench.control.authoring import Compile, CompileFault
 
@@ -30,7 +30,7 @@ class Marked(NamedTuple):
 
 
 class ProblemBar(QFrame):
-    def __init__(self, desk: Desk, view: EditView, target: Target, completer: Completer) -> None:
+    def __init__(self, desk: WindowContext, view: EditView, target: RunTarget, completer: Completer) -> None:
         super().__init__()
         self._desk, self._view, self._target, self._completer = desk, view, target, completer
         self._found: list[Marked] = []

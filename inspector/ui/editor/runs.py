@@ -6,12 +6,12 @@ from PySide6.QtGui import QTextCursor
 from inspector.script.assist.diagnostics import token_at
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.values import Site, Status
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.editor.editor import Editor
 
 
 class RunWatcher(QObject):
-    def __init__(self, desk: Desk, editor: Editor, session: str, source: str, place: QTextCursor) -> None:
+    def __init__(self, desk: WindowContext, editor: Editor, session: str, source: str, place: QTextCursor) -> None:
         """It replaces the editor's last one."""
         for earlier in editor.findChildren(RunWatcher):
             earlier.finish()

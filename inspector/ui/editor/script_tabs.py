@@ -11,10 +11,10 @@ from inspector.script.dialects.description import likely_dialect
 from inspector.script.files import editable, read_exactly
 from inspector.timeline.text import one_line, visible
 from inspector.timeline.values import Dialect
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.editor.drafts import Draft, Drafts
 from inspector.ui.editor.editor import Editor
-from inspector.ui.editor.target import Target
+from inspector.ui.editor.target import RunTarget
 from inspector.ui.scripts.script_pane import ScriptPane
 from inspector.ui.widgets.basic import answer_of, row, tool_button, tooltip
 from inspector.ui.widgets.dialogs import choose_save_path, confirm
@@ -28,11 +28,11 @@ class ScriptTabs(QTabWidget):
     editors_changed = Signal()
     editor_opened = Signal(object)
 
-    def __init__(self, desk: Desk, drafts: Path, script: ScriptPane) -> None:
+    def __init__(self, desk: WindowContext, drafts: Path, script: ScriptPane) -> None:
         super().__init__()
         self._desk, self._drafts = desk, Drafts(drafts)
         self.editor_actions: list[QAction] = []  # the buttons above each editor
-        self.script, self.target = script, Target(desk)
+        self.script, self.target = script, RunTarget(desk)
         self._latest: Editor | None = None
         self._draft_trouble = ""
         self.addTab(self.script, "Script")

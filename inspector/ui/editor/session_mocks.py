@@ -6,14 +6,14 @@ from PySide6.QtCore import QObject, Signal
 
 from inspector.timeline.mocks import Mocks
 from inspector.timeline.text import count
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.workbench.control.authoring import ListMocks, SetMocks
 
 
 class SessionMocks(QObject):
     changed = Signal()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         super().__init__(desk)
         self._send = desk.control.send
         self._known: dict[str, Mocks] = {}

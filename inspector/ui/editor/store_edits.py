@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from inspector.errors import InspectorError
 from inspector.timeline.text import JsonText, one_line
 from inspector.timeline.typed_json import is_storable
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.editor.value_field import Form, ValueField
-from inspector.ui.shell.actions import SESSION, Spec
-from inspector.ui.shell.pane_actions import Spot
-from inspector.ui.shell.slots import Places
+from inspector.ui.shell.actions import SESSION, ActionSpec
+from inspector.ui.shell.pane_actions import PaneSlot
+from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.theme import Theme
 from inspector.ui.widgets.basic import Label, answer_of
 from inspector.workbench.control.authoring import EditStore
@@ -40,7 +40,7 @@ class StoreDialog(Form):
 
 
 class StoreEdits:
-    def __init__(self, desk: Desk, places: Places, own_session: Callable[[], Awaitable[str]]) -> None:
+    def __init__(self, desk: WindowContext, places: WindowSlots, own_session: Callable[[], Awaitable[str]]) -> None:
         self._desk, self._window, self._own_session = desk, places.window, own_session
         selection = self._selection = desk.selection
 
@@ -52,11 +52,13 @@ class StoreEdits:
 
         actions = places.actions.add(
             SESSION,
-            Spec("add_to_store", "&Add to the store…", self._add, "", "add", "Add", "Add a value", may_add),
-            Spec("edit_store", "Edit stored &value…", self._edit, "", "edit", "Edit", "Edit this value", may_edit),
-            Spec("remove_from_store", "Remove stored &key", self._remove, "", "trash", "Remove", when=may_edit),
+            ActionSpec("add_to_store", "&Add to the store…", self._add, "", "add", "Add", "Add a value", may_add),
+            ActionSpec(
+                "edit_store", "Edit stored &value…", self._edit, "", "edit", "Edit", "Edit this value", may_edit
+            ),
+            ActionSpec("remove_from_store", "Remove stored &key", self._remove, "", "trash", "Remove", when=may_edit),
         )
-        desk.offers.add(Spot.STORE, *actions)
+        desk.offers.add(PaneSlot.STORE, *actions)
         selection.key_changed.connect(places.actions.enable)
 
     async def _add(self) -> None:

@@ -13,15 +13,15 @@ from inspector.timeline.mocks import Mocks
 from inspector.timeline.records import Session
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Dialect
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.editor.session_mocks import SessionMocks
 from inspector.workbench.control.tools import Catalog, ListTools, ToolState
 
 
-class Target(QObject):
+class RunTarget(QObject):
     changed = Signal()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         super().__init__(desk)
         self._desk, self.session_mocks = desk, SessionMocks(desk)
         self.vocabulary, self.mocks = Vocabulary(), Mocks()

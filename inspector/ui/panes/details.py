@@ -12,9 +12,9 @@ from inspector.timeline.records import Entry, Kind, Payload
 from inspector.timeline.rows import row_of
 from inspector.timeline.text import count, format_duration, format_time, one_line
 from inspector.timeline.values import Decider, Evidence, Outcome, Status, Verdict
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
-from inspector.ui.shell.pane_actions import OfferedButtons, Spot
+from inspector.ui.shell.pane_actions import PaneButtons, PaneSlot
 from inspector.ui.values.content import (
     AsTerminal,
     Content,
@@ -60,12 +60,12 @@ class DetailsPane(Pane):
 
     follows_entry = True
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         self.heading = ElidedLabel(role="strong")
         self.facts = ElidedLabel(role="muted")
         self.note = Label(role="note", wrap=True)
         self.remarks = {severity: Label(role=role, wrap=True) for severity, role in _REMARK_ROLES.items()}
-        self._offered = [OfferedButtons(desk.offers, spot) for spot in (Spot.ARGUMENTS, Spot.RESULT)]
+        self._offered = [PaneButtons(desk.offers, spot) for spot in (PaneSlot.ARGUMENTS, PaneSlot.RESULT)]
         self.first, self.second = (ValueView(desk, buttons) for buttons in self._offered)
         self._arranged_for: int | None = None
         self._values = splitter("", VERTICAL, (self.first, 100), (self.second, 190))

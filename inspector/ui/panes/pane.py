@@ -5,7 +5,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QStackedLayout, QWidget
 
 from inspector.ui.coalesced import Coalesced
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.widgets.basic import Label, column, stack_in
 
 GRACE_MS = 150  # a quicker load replaces the old content directly, and so does not flicker
@@ -20,7 +20,7 @@ class Pane(QFrame):
 
     follows_entry = False  # its content depends on the selected entry, and not only on the session
 
-    def __init__(self, desk: Desk, content: QWidget, top: QWidget | None = None) -> None:
+    def __init__(self, desk: WindowContext, content: QWidget, top: QWidget | None = None) -> None:
         """`top` stays in view also while there is no content."""
         super().__init__()
         self.setProperty("role", "surface")

@@ -13,7 +13,7 @@ from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import format_size, well_formed
 from inspector.timeline.truncation import MARKER, tokens
 from inspector.timeline.values import Evidence, Item, Status
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
 from inspector.ui.theme import code_font
 from inspector.ui.values.content import pictures_in, text_content
@@ -33,7 +33,7 @@ class ReceivedPane(Pane):
 
     follows_entry = True
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         self.text = QTextEdit(readOnly=True, tabChangesFocus=True)
         self.text.setAccessibleName("What the model received")
         self.text.setFont(code_font())

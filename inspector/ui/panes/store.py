@@ -3,14 +3,14 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from inspector.analysis.store_history import Held, StoreHistory
+from inspector.analysis.store_history import StoredValue, StoreHistory
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import format_size, one_line
 from inspector.timeline.values import Evidence, Status
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
 from inspector.ui.selection import StoreKey
-from inspector.ui.shell.pane_actions import OfferedButtons, Spot
+from inspector.ui.shell.pane_actions import PaneButtons, PaneSlot
 from inspector.ui.values.content import json_content
 from inspector.ui.values.value_view import ValueView
 from inspector.ui.widgets.basic import VERTICAL, ElidedLabel, splitter, strip
@@ -20,7 +20,7 @@ _EMPTY = "Nothing is in this session's store. What scripts pass to store(key, va
 _UNKNOWN = "This value is unknown: Codex does not record the store, and replaying the script could not rebuild it."
 
 
-class _Row(QTreeWidgetItem):
+class _StoreRow(QTreeWidgetItem):
     """A key, or one read or write of it."""
 
     def __init__(self, texts: list[str], name: str, entry: Entry | None) -> None:
@@ -34,7 +34,7 @@ class StorePane(Pane):
 
     follows_entry = True
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         self.summary = ElidedLabel(role="muted")
         self.keys = QTreeWidget()
         self.value = ValueView(desk)
@@ -53,7 +53,7 @@ class StorePane(Pane):
         self._current: str | None = None
         self._shown: object = None
         self._session: str | None = None  # whose keys are listed
-        top = strip(self.summary, None, OfferedButtons(desk.offers, Spot.STORE))
+        top = strip(self.summary, None, PaneButtons(desk.offers, PaneSlot.STORE))
         super().__init__(desk, splitter("store", VERTICAL, (self.keys, 160), (self.value, 140)), top)
         self.keys.itemExpanded.connect(self._expand)
         self.keys.itemCollapsed.connect(lambda row: self._open_keys.discard(row.name))
@@ -99,7 +99,7 @@ class StorePane(Pane):
         await self._show_value()
         return None
 
-    def _list(self, held: dict[str, Held], selected: Entry | None) -> None:
+    def _list(self, held: dict[str, StoredValue], selected: Entry | None) -> None:
         moment = "At the end" if not selected else "At the selected event"
         if selected and selected.kind == Kind.CELL:
             moment = f"{'In' if selected.status == Status.RUNNING else 'After'} {self._cell(selected.id)}"
@@ -119,23 +119,23 @@ class StorePane(Pane):
             rows[name].setExpanded(True)
         self.keys.setCurrentItem(rows[wanted if wanted in rows else names[0]])
 
-    def _key_row(self, name: str, held: Held | None, selected: Entry | None) -> _Row:
+    def _key_row(self, name: str, held: StoredValue | None, selected: Entry | None) -> _StoreRow:
         if held:
             state = "" if held.committed else self._uncommitted(held.write, "not committed yet")
             row = self._value_row(one_line(name, 40), name, held.write, state)
         else:
             removed = self._history.was_removed(name, selected)
             why = "removed by the user" if removed else "not in the store at this point"
-            row = _Row([one_line(name, 40), why], name, None)
+            row = _StoreRow([one_line(name, 40), why], name, None)
             self._dim(row)
         row.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
         return row
 
-    def _value_row(self, title: str, name: str, write: Entry, state: str) -> _Row:
+    def _value_row(self, title: str, name: str, write: Entry, state: str) -> _StoreRow:
         evidence = write.evidence if write.evidence != Evidence.RECORDED else ""
         doubt = "" if write.doubt is None else "may differ"
         origin = ", ".join(filter(None, [self._writer(write), state, evidence, doubt]))
-        row = _Row(
+        row = _StoreRow(
             [
                 title,
                 write.label if write.body else "unknown",
@@ -153,18 +153,18 @@ class StorePane(Pane):
         ended = write.cell and self._history.cells[write.cell].status != Status.RUNNING
         return "discarded" if ended and self._history.is_discarded(write) else otherwise
 
-    def _expand(self, key: _Row) -> None:
+    def _expand(self, key: _StoreRow) -> None:
         self._open_keys.add(key.name)
         if key.childCount():
             return
         accesses = self._history.accesses[key.name]
         for access in accesses[:_MAX_ROWS]:
             if access.removed:
-                key.addChild(_Row(["removed", "", "", self._writer(access)], key.name, access))
+                key.addChild(_StoreRow(["removed", "", "", self._writer(access)], key.name, access))
             elif access.kind == Kind.STORE_WRITE:
                 key.addChild(self._value_row("written", key.name, access, self._uncommitted(access, "")))
             else:
-                row = _Row(
+                row = _StoreRow(
                     ["read", "" if access.found else "not found", "", self._cell(access.cell)],
                     key.name,
                     access,
@@ -172,20 +172,20 @@ class StorePane(Pane):
                 self._dim(row)
                 key.addChild(row)
         if len(accesses) > _MAX_ROWS:
-            key.addChild(_Row(["", f"…and {len(accesses) - _MAX_ROWS:,} more in the timeline"], key.name, None))
+            key.addChild(_StoreRow(["", f"…and {len(accesses) - _MAX_ROWS:,} more in the timeline"], key.name, None))
 
-    def _picked(self, row: _Row | None) -> None:
+    def _picked(self, row: _StoreRow | None) -> None:
         if row:
             self._current = row.name
             self.invalidate()
 
-    def _jump(self, row: _Row) -> None:
+    def _jump(self, row: _StoreRow) -> None:
         if row.parent() and row.entry:
             self.selection.select(row.entry.id)
 
     async def _show_value(self) -> None:
         row = self.keys.currentItem()
-        if not isinstance(row, _Row):
+        if not isinstance(row, _StoreRow):
             return
         write = row.entry
         if write and write.kind == Kind.STORE_READ:
@@ -211,6 +211,6 @@ class StorePane(Pane):
     def _cell(self, cell: int | None) -> str:
         return f"cell {self.selection.cell_numbers.get(cell or 0, '')}"
 
-    def _dim(self, row: _Row) -> None:
+    def _dim(self, row: _StoreRow) -> None:
         for place in range(self.keys.columnCount()):
             row.setForeground(place, self.desk.theme.color("muted"))

@@ -12,7 +12,7 @@ from inspector.timeline.records import Session
 from inspector.timeline.text import count, format_size, one_line
 from inspector.timeline.truncation import tokens
 from inspector.timeline.values import Dialect, Origin, Status
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
 from inspector.ui.widgets.basic import Label, column, frame, row
 
@@ -21,7 +21,7 @@ _MAX_TOOLS = 40
 
 
 class SummaryPane(Pane):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         self.area = QScrollArea(widgetResizable=True)
         self.area.setAccessibleName("Summary")
         self._shown: Session | None = None

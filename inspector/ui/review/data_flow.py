@@ -8,18 +8,18 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
-from inspector.analysis.flows.flow import Flows, Sight
+from inspector.analysis.flows.flow import Flows, Visibility
 from inspector.analysis.flows.graph import Edge, Graph, Node
 from inspector.analysis.flows.layout import lay_out
 from inspector.exporters.svg import svg_of
 from inspector.timeline.text import count
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
 from inspector.ui.review.flow_list import FlowList
 from inspector.ui.review.graph_view import ZOOM_STEP, GraphView
 from inspector.ui.review.painting import png_of
 from inspector.ui.review.reviews import Reviews
-from inspector.ui.shell.actions import REVIEW, Actions, Spec
+from inspector.ui.shell.actions import REVIEW, Actions, ActionSpec
 from inspector.ui.widgets.basic import HORIZONTAL, ElidedLabel, Label, action_button, bind_key, column, splitter, strip
 from inspector.ui.widgets.dialogs import choose_save_path, save_file
 
@@ -31,7 +31,7 @@ _LEGEND = (
 )
 
 
-class Focus(NamedTuple):
+class GraphFocus(NamedTuple):
     entry: int
     upward: bool = True
     downward: bool = True
@@ -40,12 +40,12 @@ class Focus(NamedTuple):
 class DataFlowPane(Pane):
     flow_picked = Signal()
 
-    def __init__(self, desk: Desk, actions: Actions, reviews: Reviews) -> None:
+    def __init__(self, desk: WindowContext, actions: Actions, reviews: Reviews) -> None:
         self.view, self.list = GraphView(desk.theme), FlowList(reviews, desk.theme)
         self.tally, self.nothing = ElidedLabel(role="muted"), Label(role="empty", wrap=True)
         self.caveat = Label(role="note", wrap=True)
         self._reviews, self._actions = reviews, actions
-        self._focus: Focus | None = None
+        self._focus: GraphFocus | None = None
         self._drawn: tuple[object, ...] = ()  # what the graph in view was made from
         self._framed: object = None
         self._body = QStackedWidget()
@@ -59,7 +59,7 @@ class DataFlowPane(Pane):
         self.tally.setToolTip(_LEGEND)
         self.setFocusProxy(self.list)
         self.view.picked.connect(self._pick)
-        self.view.opened.connect(lambda node: self.focus_on(Focus(node.id)))
+        self.view.opened.connect(lambda node: self.focus_on(GraphFocus(node.id)))
         self.list.picked.connect(self._pick_flow)
         self.list.activated.connect(self._toggle_focus)
         bind_key(self, Qt.Key.Key_Escape, partial(self.focus_on, None))
@@ -79,7 +79,7 @@ class DataFlowPane(Pane):
         actions, view = self._actions, self.view
         actions.add(
             REVIEW,
-            Spec(
+            ActionSpec(
                 "focus_flow",
                 "Fo&cus on the selected node",
                 self._toggle_focus,
@@ -88,7 +88,7 @@ class DataFlowPane(Pane):
                 when=can_focus,
                 checkable=True,
             ),
-            Spec(
+            ActionSpec(
                 "copied_flows",
                 "Show what the &model copied",
                 self.invalidate,
@@ -96,7 +96,7 @@ class DataFlowPane(Pane):
                 tip="Show text that the model received and wrote into a script itself",
                 checkable=True,
             ),
-            Spec(
+            ActionSpec(
                 "weak_flows",
                 "Show wea&k flows",
                 self.invalidate,
@@ -104,10 +104,10 @@ class DataFlowPane(Pane):
                 tip="Show short or common matches, which may be coincidences",
                 checkable=True,
             ),
-            Spec("zoom_in", "Zoom &in", partial(view.zoom_by, ZOOM_STEP), "Ctrl+=", "zoom-in", when=drawn),
-            Spec("zoom_out", "Zoom &out", partial(view.zoom_by, 1 / ZOOM_STEP), "Ctrl+-", "zoom-out", when=drawn),
-            Spec("fit", "Fit the &graph", view.fit, "Ctrl+Alt+0", "screen-full", when=drawn),
-            Spec("save_graph", "&Save the graph as SVG or PNG…", self._save, icon="save", when=drawn),
+            ActionSpec("zoom_in", "Zoom &in", partial(view.zoom_by, ZOOM_STEP), "Ctrl+=", "zoom-in", when=drawn),
+            ActionSpec("zoom_out", "Zoom &out", partial(view.zoom_by, 1 / ZOOM_STEP), "Ctrl+-", "zoom-out", when=drawn),
+            ActionSpec("fit", "Fit the &graph", view.fit, "Ctrl+Alt+0", "screen-full", when=drawn),
+            ActionSpec("save_graph", "&Save the graph as SVG or PNG…", self._save, icon="save", when=drawn),
         )
         actions["copied_flows"].setChecked(True)
 
@@ -117,7 +117,7 @@ class DataFlowPane(Pane):
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
             widget.customContextMenuRequested.connect(lambda point, on=widget: menu.popup(on.mapToGlobal(point)))
 
-    def focus_on(self, focus: Focus | None) -> None:
+    def focus_on(self, focus: GraphFocus | None) -> None:
         self._focus = focus
         self._actions["focus_flow"].setChecked(focus is not None)
         self.invalidate()
@@ -125,8 +125,8 @@ class DataFlowPane(Pane):
     def include(self, place: int) -> None:
         """Turn on whichever switch would hide a flow."""
         flow = self._reviews.flows[place]
-        if flow.sight == Sight.COPIED or not flow.strong:
-            self._actions["copied_flows" if flow.sight == Sight.COPIED else "weak_flows"].setChecked(True)
+        if flow.sight == Visibility.COPIED or not flow.strong:
+            self._actions["copied_flows" if flow.sight == Visibility.COPIED else "weak_flows"].setChecked(True)
             self.invalidate()
 
     async def load(self) -> str | None:
@@ -150,7 +150,7 @@ class DataFlowPane(Pane):
         places = {place for edge in graph.edges for place in edge.flows}
         self.view.show_graph(graph)
         self.list.show_flows(places)
-        unseen = [flows.found[place] for place in places if flows.found[place].sight == Sight.UNSEEN]
+        unseen = [flows.found[place] for place in places if flows.found[place].sight == Visibility.UNSEEN]
         hidden, alarming = len(flows.found) - len(places), sum(flow.alarming for flow in unseen)
         tallies = {
             f"{len(unseen):,} never seen": len(unseen) > alarming,
@@ -177,7 +177,7 @@ class DataFlowPane(Pane):
 
     def _toggle_focus(self) -> None:
         entry = self.selection.entry
-        self.focus_on(Focus(entry.id) if entry and not self._focus else None)
+        self.focus_on(GraphFocus(entry.id) if entry and not self._focus else None)
 
     def _pick(self, thing: Node | Edge) -> None:
         if isinstance(thing, Node):

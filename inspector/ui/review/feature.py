@@ -6,28 +6,28 @@ from PySide6.QtWidgets import QMenu
 
 from inspector.analysis.findings.finding import Severity
 from inspector.timeline.records import Kind
-from inspector.ui.context import Desk
-from inspector.ui.review.data_flow import DataFlowPane, Focus
+from inspector.ui.context import WindowContext
+from inspector.ui.review.data_flow import DataFlowPane, GraphFocus
 from inspector.ui.review.findings_pane import FindingsPane
 from inspector.ui.review.flow_pane import FlowPane
 from inspector.ui.review.returned import ReturnedPane
-from inspector.ui.review.review_queue import Backlog
+from inspector.ui.review.review_queue import ReviewQueue
 from inspector.ui.review.reviews import Reviews
-from inspector.ui.shell.actions import REVIEW, Spec
-from inspector.ui.shell.pane_actions import Spot
-from inspector.ui.shell.slots import Places
+from inspector.ui.shell.actions import REVIEW, ActionSpec
+from inspector.ui.shell.pane_actions import PaneSlot
+from inspector.ui.shell.slots import WindowSlots
 
 
-class Review:
-    def __init__(self, desk: Desk, places: Places) -> None:
+class ReviewFeature:
+    def __init__(self, desk: WindowContext, places: WindowSlots) -> None:
         self._desk, self._places, self.reviews = desk, places, Reviews(desk)
-        self.backlog, actions, session = Backlog(desk), places.actions, places.session
+        self.backlog, actions, session = ReviewQueue(desk), places.actions, places.session
         actions.add(
             REVIEW,
-            Spec("show_findings", "&Findings", lambda: session.bring_up(self.findings), "Ctrl+8"),
-            Spec("show_data_flow", "&Data flow", lambda: session.bring_up(self.data_flow), "Ctrl+9"),
-            Spec("show_returned", "&Returned beside received", lambda: session.bring_up(self.returned)),
-            Spec("show_flow", "The selected f&low", self._show_flow),
+            ActionSpec("show_findings", "&Findings", lambda: session.bring_up(self.findings), "Ctrl+8"),
+            ActionSpec("show_data_flow", "&Data flow", lambda: session.bring_up(self.data_flow), "Ctrl+9"),
+            ActionSpec("show_returned", "&Returned beside received", lambda: session.bring_up(self.returned)),
+            ActionSpec("show_flow", "The selected f&low", self._show_flow),
         )
         self._add_questions()
         self.findings, self.flow = FindingsPane(desk, self.reviews), FlowPane(desk, self.reviews, actions["verify"])
@@ -35,8 +35,8 @@ class Review:
         for page, title in ((self.findings, "Findings"), (self.data_flow, "Data flow"), (self.returned, "Returned")):
             session.add_page(page, title)
         places.tabs.addTab(self.flow, "Flow")
-        desk.offers.add(Spot.ARGUMENTS, actions["where_from"])
-        desk.offers.add(Spot.RESULT, actions["where_to"])
+        desk.offers.add(PaneSlot.ARGUMENTS, actions["where_from"])
+        desk.offers.add(PaneSlot.RESULT, actions["where_to"])
         actions.fill(places.timeline_menu, [None, "where_from", "where_to", "show_returned"])
         menu = QMenu(self.data_flow)
         actions.fill(menu, ["focus_flow", "where_from", "where_to", "verify", "show_event", None, "fit", "save_graph"])
@@ -56,7 +56,7 @@ class Review:
 
         self._places.actions.add(
             REVIEW,
-            Spec(
+            ActionSpec(
                 "where_from",
                 "&Where did this come from?",
                 partial(self._trace, upward=True),
@@ -65,7 +65,7 @@ class Review:
                 tip="Where did this come from?",
                 when=traceable,
             ),
-            Spec(
+            ActionSpec(
                 "where_to",
                 "W&here did this go?",
                 partial(self._trace, upward=False),
@@ -74,7 +74,7 @@ class Review:
                 tip="Where did this go?",
                 when=traceable,
             ),
-            Spec(
+            ActionSpec(
                 "verify",
                 "&Verify the flow",
                 self._verify,
@@ -83,7 +83,7 @@ class Review:
                 tip="Replay with this text altered, and see whether the argument changes. Calls no real tool",
                 when=lambda: self.reviews.flow,
             ),
-            Spec("show_event", "Show in the &timeline", self._show_event, when=lambda: selection.entry),
+            ActionSpec("show_event", "Show in the &timeline", self._show_event, when=lambda: selection.entry),
         )
 
     def _count(self) -> None:
@@ -111,7 +111,7 @@ class Review:
             self.reviews.choose(places[0])
             self.flow.answer(None)
             self.data_flow.include(places[0])
-            self.data_flow.focus_on(Focus(entry.id, upward, not upward))
+            self.data_flow.focus_on(GraphFocus(entry.id, upward, not upward))
             self._places.session.bring_up(self.data_flow)
         elif review.flows.caveat:
             self.flow.answer(f"Where this {'came from' if upward else 'went'} cannot be known. {review.flows.caveat}")

@@ -7,7 +7,7 @@ from inspector.analysis.findings.finding import Finding, Group, Severity, groupe
 from inspector.analysis.review import Review
 from inspector.timeline.text import count, one_line
 from inspector.ui.badges import LOOKS
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
 from inspector.ui.review.reviews import Reviews
 from inspector.ui.widgets.basic import HORIZONTAL, Label, column, push_button, row, splitter, tooltip
@@ -32,7 +32,7 @@ class FindingsPane(Pane):
     event_wanted = Signal()
     flow_wanted = Signal()
 
-    def __init__(self, desk: Desk, reviews: Reviews) -> None:
+    def __init__(self, desk: WindowContext, reviews: Reviews) -> None:
         self.tree, self.caveat = QTreeWidget(), Label(role="aside", wrap=True)
         self.tree.setAccessibleName("Findings")
         self.tree.setHeaderHidden(True)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QListView, QStyleOptionViewItem
 
-from inspector.analysis.flows.flow import Flow, Sight
+from inspector.analysis.flows.flow import Flow, Visibility
 from inspector.timeline.labels import short_name
 from inspector.timeline.text import one_line
 from inspector.ui.review.reviews import Reviews
@@ -23,14 +23,14 @@ def look_of(flow: Flow) -> tuple[str, str]:
         return "error", "error"
     if not flow.shown_by_default:
         return "question", "faint"
-    return ("eye-closed", "warning") if flow.sight == Sight.UNSEEN else ("eye", "accent")
+    return ("eye-closed", "warning") if flow.sight == Visibility.UNSEEN else ("eye", "accent")
 
 
 def _ends(flow: Flow) -> str:
     return one_line(f"{short_name(flow.from_tool)} → {short_name(flow.to_tool)}")
 
 
-class _Model(QAbstractListModel):
+class _FlowModel(QAbstractListModel):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[tuple[int, Flow]] = []
@@ -48,8 +48,8 @@ class _Model(QAbstractListModel):
         return None
 
 
-class _Painter(TwoLinePainter):
-    def __init__(self, theme: Theme, model: _Model) -> None:
+class _FlowPainter(TwoLinePainter):
+    def __init__(self, theme: Theme, model: _FlowModel) -> None:
         super().__init__(theme, model)
         self._model = model
 
@@ -69,10 +69,10 @@ class FlowList(QListView):
 
     def __init__(self, reviews: Reviews, theme: Theme) -> None:
         super().__init__()
-        self._reviews, self._model = reviews, _Model()
+        self._reviews, self._model = reviews, _FlowModel()
         self._syncing = False
         self.setModel(self._model)
-        self.setItemDelegate(_Painter(theme, self._model))
+        self.setItemDelegate(_FlowPainter(theme, self._model))
         self.setAccessibleName("Flows")
         self.setUniformItemSizes(True)
         self.setMouseTracking(True)
@@ -86,7 +86,7 @@ class FlowList(QListView):
 
     def show_flows(self, places: set[int]) -> None:
         rows = [(place, self._reviews.flows[place]) for place in sorted(places)]
-        rows.sort(key=lambda row: (not row[1].alarming, not row[1].strong, row[1].sight != Sight.UNSEEN))
+        rows.sort(key=lambda row: (not row[1].alarming, not row[1].strong, row[1].sight != Visibility.UNSEEN))
         self._model.beginResetModel()
         self._model.rows = rows
         self._model.cell_numbers = self._reviews.current.cell_numbers if self._reviews.current else {}

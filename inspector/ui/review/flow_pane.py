@@ -7,12 +7,12 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QTextBrowser
 
-from inspector.analysis.flows.flow import Effect, Excerpt, Flow, Sight, Verification
+from inspector.analysis.flows.flow import Effect, Excerpt, Flow, Verification, Visibility
 from inspector.analysis.review import Review
 from inspector.timeline.labels import short_name
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import one_line, visible
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
 from inspector.ui.review.reviews import Reviews
 from inspector.ui.theme import code_font
@@ -25,7 +25,7 @@ _VERDICT_ROLES = {Effect.CHANGED: "note", Effect.GONE: "note"}
 class FlowPane(Pane):
     follows_entry = True
 
-    def __init__(self, desk: Desk, reviews: Reviews, verify: QAction) -> None:
+    def __init__(self, desk: WindowContext, reviews: Reviews, verify: QAction) -> None:
         self.traits, self.verdict = ElidedLabel(role="strong"), Label(role="aside", wrap=True)
         self.text = QTextBrowser(openLinks=False)
         self.text.setAccessibleName("The shared text, in the result and in the argument")
@@ -97,7 +97,7 @@ class FlowPane(Pane):
         ]
         parts += [step("Through store key", stop.write, stop.key) for stop in flow.stops]
         if flow.seen_in:
-            lead = "Copied from" if flow.sight == Sight.COPIED else "Also in"
+            lead = "Copied from" if flow.sight == Visibility.COPIED else "Also in"
             parts.append(step(lead, flow.seen_in, "what the model received"))
         lead = "Into" + " sensitive" * flow.sensitive
         return "".join([*parts, end(lead, flow.to_call, flow.to_tool, flow.argument_path, flow.in_argument)])

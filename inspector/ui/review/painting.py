@@ -8,7 +8,7 @@ from PySide6.QtCore import QBuffer, QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QImage, QImageWriter, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QApplication
 
-from inspector.analysis.flows.drawing import HEADING, Box, Line, Shape, Tip, Words, picture_of
+from inspector.analysis.flows.drawing import HEADING, ArrowHead, Box, Line, Shape, TextShape, picture_of
 from inspector.analysis.flows.graph import Graph
 from inspector.analysis.flows.layout import Point
 from inspector.errors import InspectorError
@@ -39,11 +39,11 @@ def paint(painter: QPainter, shapes: Iterable[Shape], theme: Theme) -> None:
                 if shape.dashes:
                     pen.setDashPattern([dash / shape.weight for dash in shape.dashes])
                 painter.strokePath(path_through(shape.points), pen)
-            case Tip():
+            case ArrowHead():
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(theme.color(shape.color))
                 painter.drawPolygon([QPointF(*corner) for corner in shape.corners])
-            case Words() if legible:
+            case TextShape() if legible:
                 metrics = QFontMetricsF(font := _font(shape.size, shape.bold))
                 text = metrics.elidedText(shape.text, Qt.TextElideMode.ElideRight, shape.room)
                 painter.setFont(font)

@@ -9,9 +9,9 @@ from inspector.timeline.labels import short_name
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import format_size, one_line
 from inspector.timeline.values import Evidence, Outcome, Status
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
-from inspector.ui.shell.actions import REVIEW, Actions, Spec
+from inspector.ui.shell.actions import REVIEW, Actions, ActionSpec
 from inspector.ui.values.content import items_content, json_content, text_content
 from inspector.ui.values.value_view import ValueView
 from inspector.ui.widgets.basic import HORIZONTAL, ElidedLabel, action_button, column, splitter, strip
@@ -28,7 +28,7 @@ class ReturnedPane(Pane):
 
     follows_entry = True
 
-    def __init__(self, desk: Desk, actions: Actions) -> None:
+    def __init__(self, desk: WindowContext, actions: Actions) -> None:
         self.calls = _chooser("The call whose result is shown")
         self.answers = _chooser("The answer that is shown")
         self.returned = ValueView(desk)
@@ -37,7 +37,7 @@ class ReturnedPane(Pane):
             view.show_nothing("", "")  # or it would ask for the room of all its buttons
         self.tally = ElidedLabel(role="muted")
         steps = [
-            Spec(name, text, partial(self._step, by), keys, icon, when=partial(self._neighbour, by))
+            ActionSpec(name, text, partial(self._step, by), keys, icon, when=partial(self._neighbour, by))
             for name, text, by, keys, icon in (
                 ("previous_cell", "&Previous cell", -1, "Alt+PgUp", "chevron-left"),
                 ("next_cell", "&Next cell", 1, "Alt+PgDown", "chevron-right"),

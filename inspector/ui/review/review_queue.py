@@ -9,15 +9,15 @@ from PySide6.QtCore import QObject, QTimer
 from inspector.errors import InspectorError
 from inspector.timeline.records import Session
 from inspector.ui.coalesced import Coalesced
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.workbench.control.review import CountFindings
 
 _NEWEST = 30
 _QUIET_MS, _AGAIN_SECONDS = 4000, 120
 
 
-class Backlog(QObject):
-    def __init__(self, desk: Desk) -> None:
+class ReviewQueue(QObject):
+    def __init__(self, desk: WindowContext) -> None:
         super().__init__(desk)
         self._desk = desk
         self._tried: dict[str, float] = {}

@@ -13,7 +13,7 @@ from inspector.analysis.review import Review
 from inspector.errors import Cancelled, InspectorError
 from inspector.timeline.values import Origin
 from inspector.ui.badges import Badge
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.workbench.control.review import MOST_ROWS_UNASKED, ReviewSession
 
 
@@ -25,7 +25,7 @@ class Reviews(QObject):
     changed = Signal()
     flow_chosen = Signal()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         super().__init__(desk)
         self._desk, self._selection = desk, desk.selection
         self.current: Review | None = None

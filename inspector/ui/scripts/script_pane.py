@@ -12,7 +12,7 @@ from inspector.script.dialects.description import describe
 from inspector.timeline.records import Entry
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Dialect
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
 from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.scripts.shown_script import MAX_SHOWN, ShownScript
@@ -29,7 +29,7 @@ class ScriptPane(Pane):
 
     loaded = Signal()
 
-    def __init__(self, desk: Desk, show_original: QAction) -> None:
+    def __init__(self, desk: WindowContext, show_original: QAction) -> None:
         self.view = CodeView(desk.theme, "The selected cell's script")
         self.view.make_read_only()
         self.heading = ElidedLabel(role="strong")

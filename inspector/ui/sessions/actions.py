@@ -8,16 +8,16 @@ from inspector.script.files import SCRIPT_SUFFIXES
 from inspector.timeline.debugging import Phase
 from inspector.timeline.text import count, format_size
 from inspector.timeline.values import Status
-from inspector.ui.context import Desk
-from inspector.ui.shell.actions import FILE, RUN, SESSION, Spec
-from inspector.ui.shell.slots import Places
+from inspector.ui.context import WindowContext
+from inspector.ui.shell.actions import FILE, RUN, SESSION, ActionSpec
+from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.widgets.dialogs import ask_number, ask_text, choose_files, confirm
 from inspector.workbench import control as c
 from inspector.workbench.control.files import Delete, Import, ImportSession, Prune, Pruned, Rename
 
 
-class Operations:
-    def __init__(self, desk: Desk, places: Places, open_script: Callable[[Path], None]) -> None:
+class SessionActions:
+    def __init__(self, desk: WindowContext, places: WindowSlots, open_script: Callable[[Path], None]) -> None:
         self._window, self._desk, self._scripts, self._open_script = places.window, desk, places.scripts, open_script
         selection = self._selection = desk.selection
         self._send = desk.control.send
@@ -25,10 +25,10 @@ class Operations:
         desk.hit_opened.connect(lambda: self._scripts.setCurrentIndex(0))
         places.actions.add(
             FILE,
-            Spec(
+            ActionSpec(
                 "open_file", "&Open…", self.open_file, "Ctrl+O", "go-to-file", "Open", "Open Codex rollouts or scripts"
             ),
-            Spec(
+            ActionSpec(
                 "open_folder",
                 "Open &folder…",
                 self.open_folder,
@@ -36,18 +36,18 @@ class Operations:
                 "folder-opened",
                 tip="Open a trace bundle, or all sessions in a folder",
             ),
-            Spec("demo", "Run the &demo", self.demo),
+            ActionSpec("demo", "Run the &demo", self.demo),
         )
         places.actions.add(
             SESSION,
-            Spec("rename", "Re&name…", self.rename, "F2", when=lambda: selection.session),
-            Spec("delete", "&Delete…", self.delete, "Ctrl+Shift+Del", when=lambda: selection.session),
-            Spec("import_session", "&Import now", self.import_session, when=self._can_import),
-            Spec("prune", "&Prune old sessions…", self.prune),
+            ActionSpec("rename", "Re&name…", self.rename, "F2", when=lambda: selection.session),
+            ActionSpec("delete", "&Delete…", self.delete, "Ctrl+Shift+Del", when=lambda: selection.session),
+            ActionSpec("import_session", "&Import now", self.import_session, when=self._can_import),
+            ActionSpec("prune", "&Prune old sessions…", self.prune),
         )
         places.actions.add(
             RUN,
-            Spec(
+            ActionSpec(
                 "stop",
                 "&Stop",
                 self.stop,
@@ -57,7 +57,7 @@ class Operations:
                 when=self._is_busy,
                 color="error",
             ),
-            Spec(
+            ActionSpec(
                 "stop_cell",
                 "Stop this &cell",
                 self.stop_cell,

@@ -6,9 +6,9 @@ from collections.abc import Awaitable
 from inspector.config.locations import codex_home
 from inspector.errors import Cancelled, InspectorError
 from inspector.timeline.text import count
-from inspector.ui.context import Desk
-from inspector.ui.shell.actions import FILE, Spec
-from inspector.ui.shell.slots import Places
+from inspector.ui.context import WindowContext
+from inspector.ui.shell.actions import FILE, ActionSpec
+from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.shell.welcome import Welcome
 from inspector.workbench.control.files import CountCodexSessions, Follow, Import
 
@@ -16,10 +16,10 @@ _KEY = "follow_codex"
 
 
 class CodexSessions:
-    def __init__(self, desk: Desk, places: Places) -> None:
+    def __init__(self, desk: WindowContext, places: WindowSlots) -> None:
         self._desk, self._settings, self._send = desk, places.settings, desk.control.send
         tip = "Import them, and keep up as Codex writes more"
-        spec = Spec("follow_codex", "Follow &my Codex sessions", self._toggle, tip=tip, checkable=True)
+        spec = ActionSpec("follow_codex", "Follow &my Codex sessions", self._toggle, tip=tip, checkable=True)
         (self._action,) = places.actions.add(FILE, spec)
 
     @property

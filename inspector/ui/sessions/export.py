@@ -4,10 +4,10 @@ import re
 
 from PySide6.QtWidgets import QCheckBox, QDialog, QRadioButton, QWidget
 
-from inspector.ui.context import Desk
-from inspector.ui.shell.actions import FILE, Spec
+from inspector.ui.context import WindowContext
+from inspector.ui.shell.actions import FILE, ActionSpec
 from inspector.ui.shell.bars import MessageBar
-from inspector.ui.shell.slots import Places
+from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.widgets.basic import Label, answer_of, column, row, stack_in
 from inspector.ui.widgets.dialogs import choose_save_path, dialog_buttons
 from inspector.workbench.control.sharing import Export, ExportFormat
@@ -45,12 +45,14 @@ def _remark(text: str) -> QWidget:
     return row(Label(text, "muted", wrap=True), margins=(23, 0, 0, 6))
 
 
-class Sharing:
-    def __init__(self, desk: Desk, places: Places) -> None:
+class ExportFeature:
+    def __init__(self, desk: WindowContext, places: WindowSlots) -> None:
         self._desk, self._window, self.done = desk, places.window, MessageBar(desk, "success")
         places.bars.insertWidget(0, self.done)
         desk.began.connect(self.done.hide)
-        export = Spec("export", "Expor&t session…", self._export, "Ctrl+Alt+E", when=lambda: desk.selection.session)
+        export = ActionSpec(
+            "export", "Expor&t session…", self._export, "Ctrl+Alt+E", when=lambda: desk.selection.session
+        )
         places.sessions_menu.addActions(places.actions.add(FILE, export))
 
     async def _export(self) -> None:

@@ -9,7 +9,7 @@ from inspector.database.reader import TopRow
 from inspector.timeline.records import Kind, Session
 from inspector.timeline.text import count, format_time
 from inspector.timeline.values import Copy, Origin, Verdict
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.widgets.basic import ElidedLabel, column, row, stack_in
 from inspector.workbench.control import DEMO_CONFIG
 
@@ -28,7 +28,7 @@ _COPIES: dict[str | None, str] = {Copy.WHOLE: "From an export", Copy.MASKED: "Se
 
 
 class SessionHeader(QFrame):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         super().__init__()
         self.setProperty("role", "surface")
         self._desk = desk

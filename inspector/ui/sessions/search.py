@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QStackedW
 from inspector.database.search import Hit
 from inspector.timeline.records import Kind
 from inspector.timeline.text import count, format_day, format_time, one_line
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.sessions.sidebar_rows import TwoLinePainter
 from inspector.ui.widgets.basic import Label, bind_key, column, row, stack_in, tooltip
 
@@ -40,7 +40,7 @@ class _HitRow(QListWidgetItem):
 
 
 class _HitPainter(TwoLinePainter):
-    def __init__(self, desk: Desk, hits: QListWidget) -> None:
+    def __init__(self, desk: WindowContext, hits: QListWidget) -> None:
         super().__init__(desk.theme, hits)
         self._hits = hits
 
@@ -60,7 +60,7 @@ class _HitPainter(TwoLinePainter):
 
 
 class SearchBox(QWidget):
-    def __init__(self, desk: Desk, sessions: QWidget) -> None:
+    def __init__(self, desk: WindowContext, sessions: QWidget) -> None:
         super().__init__()
         self._desk = desk
         self._work: asyncio.Task[Any] | None = None

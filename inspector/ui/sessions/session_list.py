@@ -14,7 +14,7 @@ from inspector.timeline.text import count, format_day, format_time, one_line
 from inspector.timeline.values import Origin
 from inspector.ui.badges import LOOKS
 from inspector.ui.coalesced import Coalesced
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.sessions.sidebar_rows import GAP, TwoLinePainter
 from inspector.ui.widgets.basic import tooltip
 
@@ -53,7 +53,7 @@ def _icon(session: Session) -> str:
     return "debug-rerun" if is_rerun else _ICONS.get(session.origin, "hubot")
 
 
-class _Model(QAbstractListModel):
+class _SessionModel(QAbstractListModel):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[tuple[Session, int]] = []
@@ -104,8 +104,8 @@ def _project(session: Session) -> str:
     return one_line(PureWindowsPath(session.cwd).name, 60) if session.cwd and is_agents else ""
 
 
-class _Painter(TwoLinePainter):
-    def __init__(self, desk: Desk, model: _Model) -> None:
+class _SessionPainter(TwoLinePainter):
+    def __init__(self, desk: WindowContext, model: _SessionModel) -> None:
         super().__init__(desk.theme, model)
         self._model = model
 
@@ -131,13 +131,13 @@ class _Painter(TwoLinePainter):
 
 
 class SessionList(QListView):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         super().__init__()
-        self._desk, self._model = desk, _Model()
+        self._desk, self._model = desk, _SessionModel()
         self._syncing = False
         self._reading = Coalesced(desk.start, self._read_in_background)
         self.setModel(self._model)
-        self.setItemDelegate(_Painter(desk, self._model))
+        self.setItemDelegate(_SessionPainter(desk, self._model))
         self.setAccessibleName("Sessions")
         self.setProperty("role", "sidebar")
         self.setUniformItemSizes(True)

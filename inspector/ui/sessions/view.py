@@ -7,17 +7,17 @@ from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
 from inspector.database.filtering import Matches
 from inspector.timeline.text import count
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.panes.summary import SummaryPane
 from inspector.ui.sessions.header import SessionHeader
-from inspector.ui.shell.actions import VIEW, Actions, Spec
+from inspector.ui.shell.actions import VIEW, Actions, ActionSpec
 from inspector.ui.timeline.filter_box import FilterBox
 from inspector.ui.timeline.view import TimelineView
 from inspector.ui.widgets.basic import Label, action_button, bind_key, row, stack_in
 
 
 class SessionView(QFrame):
-    def __init__(self, desk: Desk, actions: Actions) -> None:
+    def __init__(self, desk: WindowContext, actions: Actions) -> None:
         super().__init__()
         self.setProperty("role", "surface")
         self.header, self.timeline, self.summary = SessionHeader(desk), TimelineView(desk), SummaryPane(desk)
@@ -29,14 +29,14 @@ class SessionView(QFrame):
         self.add_page(self.summary, "Summary")
         opening = actions.add(
             VIEW,
-            Spec(
+            ActionSpec(
                 "expand_all",
                 "&Expand all cells",
                 partial(self.timeline.set_all_open, True),
                 "Ctrl+Shift+Right",
                 "expand-all",
             ),
-            Spec(
+            ActionSpec(
                 "collapse_all",
                 "Co&llapse all cells",
                 partial(self.timeline.set_all_open, False),

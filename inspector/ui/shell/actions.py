@@ -1,4 +1,4 @@
-"""Everything a user can ask for is declared once, as a `Spec`. Menus, buttons and shortcuts are built from those."""
+"""Everything a user can ask for is declared once, as a `ActionSpec`. Menus, buttons and shortcuts are built from those."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -7,13 +7,13 @@ from typing import NamedTuple
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
 
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 
 _MENUS = "&File", "&Edit", "&Session", "&Run", "&Debug", "Rev&iew", "&Tools", "&View", "&Help"
 FILE, EDIT, SESSION, RUN, DEBUG, REVIEW, TOOLS, VIEW, HELP = _MENUS
 
 
-class Spec(NamedTuple):
+class ActionSpec(NamedTuple):
     name: str
     text: str
     act: Callable[[], object]  # a coroutine that it returns is run in the background
@@ -27,7 +27,7 @@ class Spec(NamedTuple):
 
 
 class Actions(dict[str, QAction]):
-    def __init__(self, window: QMainWindow, desk: Desk) -> None:
+    def __init__(self, window: QMainWindow, desk: WindowContext) -> None:
         super().__init__()
         self._window, self._desk = window, desk
         self._menus = {title: window.menuBar().addMenu(title) for title in _MENUS}
@@ -36,7 +36,7 @@ class Actions(dict[str, QAction]):
         for signal in (desk.state_changed, selection.entry_changed, selection.session_revised, selection.key_changed):
             signal.connect(self.enable)
 
-    def add(self, menu: str, *specs: Spec) -> list[QAction]:
+    def add(self, menu: str, *specs: ActionSpec) -> list[QAction]:
         """Adds a group to the end of a menu."""
         self._menus[menu].addSeparator()
         for spec in specs:
@@ -68,7 +68,7 @@ class Actions(dict[str, QAction]):
             else:
                 target.addSeparator()
 
-    def _action(self, spec: Spec) -> QAction:
+    def _action(self, spec: ActionSpec) -> QAction:
         action = QAction(spec.text, self._window, checkable=spec.checkable)
         action.setShortcut(QKeySequence(spec.keys))
         name = spec.short or action.iconText()
@@ -81,7 +81,7 @@ class Actions(dict[str, QAction]):
         action.triggered.connect(lambda: self._perform(spec))
         return action
 
-    def _perform(self, spec: Spec) -> None:
+    def _perform(self, spec: ActionSpec) -> None:
         if asyncio.iscoroutine(work := spec.act()):
             self._desk.began.emit()
             self._desk.start(work)

@@ -1,10 +1,10 @@
 """Agents that run live in the inspector's runtime: starting one, and turning to its session."""
 
 from inspector.timeline.values import Origin
-from inspector.ui.context import Desk
-from inspector.ui.shell.actions import FILE, Spec
+from inspector.ui.context import WindowContext
+from inspector.ui.shell.actions import FILE, ActionSpec
 from inspector.ui.shell.agents_dialog import InspectCodexDialog
-from inspector.ui.shell.slots import Places
+from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.shell.waiting_bar import WaitingBar
 from inspector.ui.shell.welcome import Welcome
 from inspector.ui.widgets.basic import Label, answer_of
@@ -13,7 +13,7 @@ from inspector.ui.widgets.basic import Label, answer_of
 class Agents:
     """Shows which agents are attached, and opens their sessions as they begin."""
 
-    def __init__(self, desk: Desk, places: Places) -> None:
+    def __init__(self, desk: WindowContext, places: WindowSlots) -> None:
         self._desk = desk
         self._places = places
         self._known: set[str] = set()
@@ -23,7 +23,7 @@ class Agents:
         places.bars.insertWidget(0, self.bar)
         places.window.statusBar().addPermanentWidget(self.attached)
         tip = "Watch and debug the scripts of a running Codex"
-        places.actions.add(FILE, Spec("inspect_codex", "&Inspect Codex…", self._inspect_codex, tip=tip))
+        places.actions.add(FILE, ActionSpec("inspect_codex", "&Inspect Codex…", self._inspect_codex, tip=tip))
         desk.state_changed.connect(self._update)
         desk.database_changed.connect(self._turn_to_new_sessions)
         self._update()

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFrame, QLineEdit, QWidget
 from inspector.config.locations import IN_BUNDLE, inspector_home
 from inspector.errors import InspectorError
 from inspector.serve.codex.planning import find_codex, plan
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.theme import code_font
 from inspector.ui.widgets.basic import Label, push_button, restyle, row, stack_in
 from inspector.ui.widgets.dialogs import choose_files
@@ -53,7 +53,7 @@ class CommandLine(QFrame):
 
 
 class InspectCodexDialog(QDialog):
-    def __init__(self, parent: QWidget, desk: Desk) -> None:
+    def __init__(self, parent: QWidget, desk: WindowContext) -> None:
         super().__init__(parent)
         self.setWindowTitle("Inspect Codex")
         self.setMinimumWidth(_WIDTH)

@@ -11,7 +11,7 @@ from inspector.analysis.patches import diff_of
 from inspector.timeline.json_text import parse_json
 from inspector.timeline.text import count, dump_json, format_size, one_line
 from inspector.timeline.values import Approval
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.values.line_styles import style_diff
 from inspector.ui.values.text_view import PAGE, TextView
 from inspector.ui.widgets.basic import ElidedLabel, Label, column, push_button, restyle, row, stack_in, tool_button
@@ -44,7 +44,7 @@ def readable_arguments(tool: str, arguments: str) -> tuple[str, bool]:
 class ApprovalBar(QFrame):
     """Asks whether a call may be made, one call at a time."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         super().__init__()
         self._desk = desk
         self.pending: PendingApproval | None = None
@@ -143,7 +143,7 @@ class ApprovalBar(QFrame):
 class MessageBar(QFrame):
     """Shows one kind of message until it is dismissed."""
 
-    def __init__(self, desk: Desk, role: str) -> None:
+    def __init__(self, desk: WindowContext, role: str) -> None:
         super().__init__()
         self.setProperty("role", role)
         self.label = Label(wrap=True)
@@ -166,7 +166,7 @@ class MessageBar(QFrame):
 class StatusBar(QStatusBar):
     """Shows what is running, a job's progress, and the size of the database."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         super().__init__()
         self._desk = desk
         self.setSizeGripEnabled(False)

@@ -7,25 +7,25 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog
 
 from inspector.errors import InspectorError
-from inspector.ui.context import Desk
-from inspector.ui.shell.actions import HELP, Spec
+from inspector.ui.context import WindowContext
+from inspector.ui.shell.actions import HELP, ActionSpec
 from inspector.ui.shell.palette import Palette
-from inspector.ui.shell.slots import Places
+from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.widgets.basic import Label, answer_of, push_button, row, stack_in
 
 
 class Help:
     """The command palette, the data folder and the About box."""
 
-    def __init__(self, desk: Desk, places: Places) -> None:
+    def __init__(self, desk: WindowContext, places: WindowSlots) -> None:
         self._places = places
         places.actions.add(
-            HELP, Spec("palette", "&Commands and keys…", self._choose, "Ctrl+Shift+P", tip="The command palette")
+            HELP, ActionSpec("palette", "&Commands and keys…", self._choose, "Ctrl+Shift+P", tip="The command palette")
         )
         places.actions.add(
             HELP,
-            Spec("show_home", "Open the &data folder", self._show_home, tip="It holds the database and the log"),
-            Spec("about", "&About", self._about),
+            ActionSpec("show_home", "Open the &data folder", self._show_home, tip="It holds the database and the log"),
+            ActionSpec("about", "&About", self._about),
         )
 
     async def _choose(self) -> None:

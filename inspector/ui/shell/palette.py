@@ -10,7 +10,7 @@ from inspector.ui.widgets.basic import Label, stack_in
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
-class _Command(QTreeWidgetItem):
+class _PaletteItem(QTreeWidgetItem):
     def __init__(self, menu: str, action: QAction) -> None:
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         super().__init__([action.text().replace("&", "") + "  ✓" * action.isChecked(), menu, keys])
@@ -52,7 +52,7 @@ class Palette(QDialog):
     @property
     def chosen(self) -> QAction | None:
         item = self.found.currentItem()
-        return item.action if isinstance(item, _Command) and not item.isDisabled() else None
+        return item.action if isinstance(item, _PaletteItem) and not item.isDisabled() else None
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _LIST_KEYS:
@@ -61,7 +61,7 @@ class Palette(QDialog):
 
     def _find(self) -> None:
         words = self.typed.text().casefold().split()
-        commands = [_Command(menu, action) for menu, actions in self._menus.items() for action in actions]
+        commands = [_PaletteItem(menu, action) for menu, actions in self._menus.items() for action in actions]
         ranked = [(rank, one) for one in commands if (rank := one.rank(words))]
         self.found.clear()
         for _, command in sorted(ranked, key=lambda pair: pair[0]):

@@ -10,29 +10,29 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 from inspector.ui.widgets.basic import action_button
 
 
-class Spot(Enum):
+class PaneSlot(Enum):
     ARGUMENTS = auto()  # of the selected call, in Details
     RESULT = auto()
     STORE = auto()  # above the keys; `Selection.key` is the selected one
 
 
-class Offers(QObject):
+class PaneActions(QObject):
     added = Signal(object, object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.at: defaultdict[Spot, list[QAction]] = defaultdict(list)
+        self.at: defaultdict[PaneSlot, list[QAction]] = defaultdict(list)
 
-    def add(self, spot: Spot, *actions: QAction) -> None:
+    def add(self, spot: PaneSlot, *actions: QAction) -> None:
         for action in actions:
             self.at[spot].append(action)
             self.added.emit(spot, action)
 
 
-class OfferedButtons(QWidget):
+class PaneButtons(QWidget):
     """A button for each action at a spot, also for those that are offered later."""
 
-    def __init__(self, offers: Offers, spot: Spot) -> None:
+    def __init__(self, offers: PaneActions, spot: PaneSlot) -> None:
         super().__init__()
         self._spot, self._line = spot, QBoxLayout(QBoxLayout.Direction.LeftToRight, self)
         self._line.setContentsMargins(0, 0, 0, 0)
@@ -41,6 +41,6 @@ class OfferedButtons(QWidget):
             self._add(spot, action)
         offers.added.connect(self._add)
 
-    def _add(self, spot: Spot, action: QAction) -> None:
+    def _add(self, spot: PaneSlot, action: QAction) -> None:
         if spot == self._spot:
             self._line.addWidget(action_button(action))

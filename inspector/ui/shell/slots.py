@@ -11,7 +11,7 @@ from inspector.ui.shell.actions import Actions
 
 
 @dataclass(frozen=True, slots=True)
-class Places:
+class WindowSlots:
     window: QMainWindow
     home: Path
     settings: QSettings

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QFrame
 from inspector.timeline.debugging import Phase
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Origin
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.widgets.basic import ElidedLabel, Label, row, stack_in, tool_button
 from inspector.workbench.control import State
 
@@ -52,7 +52,7 @@ def _time_left(seconds: int) -> str:
 class WaitingBar(QFrame):
     """Counts down while the agent waits, and then says that it has moved on."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         super().__init__()
         self.setProperty("role", "notice")
         self._desk = desk

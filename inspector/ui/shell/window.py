@@ -9,28 +9,28 @@ from PySide6.QtWidgets import QAbstractItemView, QMainWindow, QMenu, QSplitter, 
 
 from inspector.config.locations import resource
 from inspector.database.reader import Reader
-from inspector.ui.context import Desk
-from inspector.ui.debugger.feature import STEPS, Debugging
-from inspector.ui.editor.feature import Authoring
+from inspector.ui.context import WindowContext
+from inspector.ui.debugger.feature import STEPS, DebugFeature
+from inspector.ui.editor.feature import EditorFeature
 from inspector.ui.editor.script_tabs import ScriptTabs
 from inspector.ui.panes.details import DetailsPane
 from inspector.ui.panes.received import ReceivedPane
 from inspector.ui.panes.store import StorePane
-from inspector.ui.review.feature import Review
+from inspector.ui.review.feature import ReviewFeature
 from inspector.ui.scripts.script_pane import ScriptPane
-from inspector.ui.sessions.actions import Operations
+from inspector.ui.sessions.actions import SessionActions
 from inspector.ui.sessions.codex_sessions import CodexSessions
 from inspector.ui.sessions.search import SearchBox
 from inspector.ui.sessions.session_list import SessionList
 from inspector.ui.sessions.view import SessionView
-from inspector.ui.shell.actions import FILE, SESSION, VIEW, Actions, Spec
+from inspector.ui.shell.actions import FILE, SESSION, VIEW, Actions, ActionSpec
 from inspector.ui.shell.agents import Agents
 from inspector.ui.shell.bars import ApprovalBar, MessageBar, StatusBar
 from inspector.ui.shell.features import FEATURES
-from inspector.ui.shell.slots import Places, bring_up
+from inspector.ui.shell.slots import WindowSlots, bring_up
 from inspector.ui.shell.welcome import Welcome
 from inspector.ui.theme import DARK, LIGHT, SYSTEM, Theme
-from inspector.ui.tools.feature import Tooling
+from inspector.ui.tools.feature import ToolsFeature
 from inspector.ui.widgets.basic import HORIZONTAL, VERTICAL, action_button, column, frame, splitter, stack_in
 from inspector.workbench.control import Control
 
@@ -46,7 +46,7 @@ class Window(QMainWindow):
     def __init__(self, home: Path, reader: Reader, control: Control) -> None:
         super().__init__()
         self._settings = QSettings(str(home / "window.ini"), QSettings.Format.IniFormat)
-        desk = self.desk = Desk(self, reader, control, Theme(str(self._settings.value("theme", SYSTEM))))
+        desk = self.desk = WindowContext(self, reader, control, Theme(str(self._settings.value("theme", SYSTEM))))
         actions = self.commands = Actions(self, desk)
         self.sessions = SessionList(desk)
         self.session = SessionView(desk, actions)
@@ -55,7 +55,7 @@ class Window(QMainWindow):
         self.details = DetailsPane(desk)
         self.received = ReceivedPane(desk)
         self.store = StorePane(desk)
-        original = Spec(
+        original = ActionSpec(
             "show_original",
             "Scripts as &written",
             self._show_script,
@@ -71,12 +71,12 @@ class Window(QMainWindow):
         self.approval = ApprovalBar(desk)
         places = self._lay_out(home)
 
-        self.tooling = Tooling(desk, places)
-        self.authoring = Authoring(desk, places, self.scripts)
-        self.operations = Operations(desk, places, self.scripts.open_file)
+        self.tooling = ToolsFeature(desk, places)
+        self.authoring = EditorFeature(desk, places, self.scripts)
+        self.operations = SessionActions(desk, places, self.scripts.open_file)
         self.codex = CodexSessions(desk, places)
-        self.review = Review(desk, places)
-        self.debugging = Debugging(desk, places, self.scripts, self.authoring)
+        self.review = ReviewFeature(desk, places)
+        self.debugging = DebugFeature(desk, places, self.scripts, self.authoring)
         self.features = {feature: feature(desk, places) for feature in FEATURES}
         self.agents = Agents(desk, places)
         self.tools = self.tooling.pane
@@ -91,7 +91,7 @@ class Window(QMainWindow):
         desk.start(self.codex.greet(self.welcome))
         self.agents.greet(self.welcome)
 
-    def _lay_out(self, home: Path) -> Places:
+    def _lay_out(self, home: Path) -> WindowSlots:
         self.setWindowIcon(QIcon(str(resource("icon.svg"))))
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
@@ -115,40 +115,40 @@ class Window(QMainWindow):
         whole.setStretchFactor(1, 1)
         self.setCentralWidget(whole)
         menus = _menu_of(self.timeline), _menu_of(self.sessions)
-        return Places(
+        return WindowSlots(
             self, home, self._settings, self.commands, self.session, self.scripts, self.tabs, sidebar, bars, *menus
         )
 
-    def _add_actions(self, places: Places) -> None:
+    def _add_actions(self, places: WindowSlots) -> None:
         actions = self.commands
         session = self.session
         selection = self.desk.selection
         theme = self.desk.theme
-        actions.add(FILE, Spec("quit", "&Quit", self.operations.quit, "Ctrl+Q"))
+        actions.add(FILE, ActionSpec("quit", "&Quit", self.operations.quit, "Ctrl+Q"))
         actions.add(
             SESSION,
-            Spec(
+            ActionSpec(
                 "filter",
                 "&Filter the timeline",
                 session.begin_filter,
                 "Ctrl+F",
                 when=lambda: selection.session and selection.session.cell_count,
             ),
-            Spec("search", "&Search all sessions", self.search.begin, "Ctrl+Shift+F"),
+            ActionSpec("search", "&Search all sessions", self.search.begin, "Ctrl+Shift+F"),
         )
         actions.add(
             VIEW,
-            Spec("show_sessions", "&Sessions", self.sessions.setFocus, "Ctrl+1"),
-            Spec("show_timeline", "&Timeline", partial(session.bring_up, self.timeline), "Ctrl+2"),
-            Spec("show_script", "S&cript", partial(bring_up, self.scripts, self.scripts.script), "Ctrl+3"),
-            Spec("show_details", "&Details", partial(bring_up, self.tabs, self.details), "Ctrl+4"),
-            Spec("show_received", "&Model received", partial(bring_up, self.tabs, self.received), "Ctrl+5"),
-            Spec("show_store", "St&ore", partial(bring_up, self.tabs, self.store), "Ctrl+6"),
-            Spec("show_summary", "S&ummary", partial(session.bring_up, session.summary), "Ctrl+7"),
+            ActionSpec("show_sessions", "&Sessions", self.sessions.setFocus, "Ctrl+1"),
+            ActionSpec("show_timeline", "&Timeline", partial(session.bring_up, self.timeline), "Ctrl+2"),
+            ActionSpec("show_script", "S&cript", partial(bring_up, self.scripts, self.scripts.script), "Ctrl+3"),
+            ActionSpec("show_details", "&Details", partial(bring_up, self.tabs, self.details), "Ctrl+4"),
+            ActionSpec("show_received", "&Model received", partial(bring_up, self.tabs, self.received), "Ctrl+5"),
+            ActionSpec("show_store", "St&ore", partial(bring_up, self.tabs, self.store), "Ctrl+6"),
+            ActionSpec("show_summary", "S&ummary", partial(session.bring_up, session.summary), "Ctrl+7"),
         )
         themes = QActionGroup(self)
         choices = [
-            Spec(f"theme_{one}", f"{one.title()} theme", partial(theme.choose, one), checkable=True)
+            ActionSpec(f"theme_{one}", f"{one.title()} theme", partial(theme.choose, one), checkable=True)
             for one in (SYSTEM, LIGHT, DARK)
         ]
         for action in actions.add(VIEW, *choices):
@@ -208,7 +208,7 @@ class Window(QMainWindow):
     def _splitters(self) -> dict[str, QSplitter]:
         return {f"splitters/{one.objectName()}": one for one in self.findChildren(QSplitter) if one.objectName()}
 
-    def _restore(self, places: Places) -> None:
+    def _restore(self, places: WindowSlots) -> None:
         places.sidebar.setSizes([1300, 700])
         restorers = {key: one.restoreState for key, one in self._splitters().items()}
         for key, restore in (restorers | {"geometry": self.restoreGeometry}).items():

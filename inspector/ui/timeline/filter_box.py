@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit
 from inspector.database.filtering import filter_timeline
 from inspector.errors import InspectorError
 from inspector.timeline.filters import parse_filter
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.widgets.basic import bind_key, tooltip
 
 _HELP = """\
@@ -23,7 +23,7 @@ class FilterBox(QLineEdit):
     matched = Signal(object)  # Matches, or None for no filter
     refused = Signal(object)  # why the text is no filter, or may not be the one that was meant; else empty
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         super().__init__(placeholderText="Filter: tool:exec status:failed", clearButtonEnabled=True)
         self._desk = desk
         self._work: asyncio.Task[Any] | None = None

@@ -11,7 +11,7 @@ from inspector.timeline.rows import Tone, row_of
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Evidence, Outcome, Status, Verdict
 from inspector.ui.badges import LOOKS, Badge
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.timeline.axis import Axis, span_of
 from inspector.ui.timeline.model import EVENT, WATERFALL, TimelineModel, column_text
 
@@ -43,7 +43,7 @@ _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight | Qt.TextFl
 class RowPainter:
     """A whole row at a time. As a delegate it would be called for each column, and take twice as long."""
 
-    def __init__(self, desk: Desk, model: TimelineModel) -> None:
+    def __init__(self, desk: WindowContext, model: TimelineModel) -> None:
         self.axis = Axis()
         self._theme, self._selection, self._model = desk.theme, desk.selection, model
         self._plain = QApplication.font()

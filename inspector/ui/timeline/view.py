@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from inspector.database.filtering import Matches
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.values import Origin
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.timeline.axis import Axis, span_of
 from inspector.ui.timeline.model import DURATION, EVENT, RECEIVED, RETURNED, TOKENS, WATERFALL, TimelineModel
 from inspector.ui.timeline.painter import EXPANDER_WIDTH, RowPainter
@@ -20,7 +20,7 @@ _TEXT_DIGITS = 64
 
 
 class TimelineView(QTableView):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         super().__init__()
         self._desk, self._selection = desk, desk.selection
         self._syncing = self._picking = False

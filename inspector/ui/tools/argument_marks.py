@@ -6,14 +6,14 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer
 
 from inspector.ui.badges import Badge
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.workbench.control.tools import CheckArguments
 
 _SOURCE = "schemas"
 
 
 class ArgumentMarks(QObject):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         super().__init__(desk)
         self._desk = desk
         self._checking: asyncio.Task[Any] | None = None

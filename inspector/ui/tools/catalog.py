@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QTreeWidget, QTreeWidgetItem
 
 from inspector.errors import InspectorError
 from inspector.timeline.text import count, one_line
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
 from inspector.ui.tools.common import BUILT_IN, sandbox_warning, server_report, state_icon, state_words
 from inspector.ui.tools.tool_view import ToolView
@@ -24,7 +24,7 @@ _UNKNOWN = (
 )
 
 
-class _Row(QTreeWidgetItem):
+class _ToolRow(QTreeWidgetItem):
     def __init__(self, parent: QTreeWidget | QTreeWidgetItem, text: str, subject: Subject) -> None:
         super().__init__(parent, [one_line(text)])
         self.subject = subject
@@ -36,7 +36,7 @@ class _Row(QTreeWidgetItem):
 class CatalogPage(Pane):
     tool_changed = Signal()
 
-    def __init__(self, desk: Desk, insert: QAction) -> None:
+    def __init__(self, desk: WindowContext, insert: QAction) -> None:
         self.search = QLineEdit(placeholderText="Search the tools", clearButtonEnabled=True)
         self.search.setAccessibleName("Search the tools")
         self.search.setToolTip("Names, descriptions, arguments, and what the model loses")
@@ -123,7 +123,9 @@ class CatalogPage(Pane):
 
     def _fill(self, catalog: Catalog | None) -> None:
         current, scrolled = self.tree.currentItem(), self.tree.verticalScrollBar().value()
-        chosen_before = current.identity if isinstance(current, _Row) and current.identity != self._by_default else None
+        chosen_before = (
+            current.identity if isinstance(current, _ToolRow) and current.identity != self._by_default else None
+        )
         wanted = self._wanted or chosen_before
         folded = {group.identity for group in self._groups() if group.childCount() and not group.isExpanded()}
         self._catalog = catalog
@@ -142,35 +144,37 @@ class CatalogPage(Pane):
 
     def _add_rows(self, catalog: Catalog) -> None:
         theme = self.desk.theme
-        groups: dict[str | None, _Row] = {}
+        groups: dict[str | None, _ToolRow] = {}
         for server in catalog.servers:
-            groups[server.name] = _Row(self.tree, f"{server.name} · {state_words(server, catalog)}", server)
+            groups[server.name] = _ToolRow(self.tree, f"{server.name} · {state_words(server, catalog)}", server)
             groups[server.name].setIcon(0, state_icon(theme, server.state) if catalog.config else theme.icon("plug"))
         if others := sum(tool.server is None for tool in catalog.tools):
             title = BUILT_IN if all(tool.input_schema or tool.freeform for tool in catalog.tools) else "Tools"
-            groups[None] = _Row(self.tree, f"{title} · {count(others, 'tool')}", ServerState(BUILT_IN, "", None, ""))
+            groups[None] = _ToolRow(
+                self.tree, f"{title} · {count(others, 'tool')}", ServerState(BUILT_IN, "", None, "")
+            )
             groups[None].setIcon(0, theme.icon("terminal", "muted"))
         for tool in catalog.tools:
             name = tool.name.removeprefix("mcp__").partition("__")[2] if tool.server else ""
-            line = _Row(groups[tool.server], name or tool.name, tool)
+            line = _ToolRow(groups[tool.server], name or tool.name, tool)
             icon = ("warning", "warning") if tool.losses else ("eye" if tool.read_only else "edit", "muted")
             line.setIcon(0, theme.icon(*icon))
             effect = "Read-only." if tool.read_only else "May change things."
             line.setToolTip(0, tooltip("\n".join([f"tools.{tool.name}", effect, *tool.losses])))
         for missing in catalog.missing:
-            line = _Row(groups[missing.server], f"{missing.name} (not offered)", missing)
+            line = _ToolRow(groups[missing.server], f"{missing.name} (not offered)", missing)
             line.setIcon(0, theme.icon("circle-slash", "muted"))
             line.setForeground(0, theme.color("muted"))
 
     def _subject(self) -> Subject | None:
         current = self.tree.currentItem()
-        return current.subject if isinstance(current, _Row) and not current.isHidden() else None
+        return current.subject if isinstance(current, _ToolRow) and not current.isHidden() else None
 
-    def _groups(self) -> Iterator[_Row]:
+    def _groups(self) -> Iterator[_ToolRow]:
         return _children(self.tree.invisibleRootItem())
 
     def _filter(self) -> None:
-        words, shown = self.search.text().casefold().split(), list[_Row]()
+        words, shown = self.search.text().casefold().split(), list[_ToolRow]()
         for group in self._groups():
             for line in _children(group):
                 line.setHidden(not all(word in line.words for word in words))
@@ -204,5 +208,5 @@ class CatalogPage(Pane):
         self.tool_changed.emit()
 
 
-def _children(parent: QTreeWidgetItem) -> Iterator[_Row]:
-    return (child for child in map(parent.child, range(parent.childCount())) if isinstance(child, _Row))
+def _children(parent: QTreeWidgetItem) -> Iterator[_ToolRow]:
+    return (child for child in map(parent.child, range(parent.childCount())) if isinstance(child, _ToolRow))

@@ -10,7 +10,7 @@ from inspector.config.codex import check_own
 from inspector.config.editing import Edit, edited
 from inspector.config.settings import parse_settings, read_configuration
 from inspector.errors import InspectorError
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.widgets.basic import Label, bind_key, stack_in
 from inspector.ui.widgets.dialogs import confirm, dialog_buttons, save_file
@@ -52,7 +52,7 @@ class ConfigurationFile:
 
 
 class ConfigurationDialog(QDialog):
-    def __init__(self, parent: QWidget, desk: Desk, file: ConfigurationFile) -> None:
+    def __init__(self, parent: QWidget, desk: WindowContext, file: ConfigurationFile) -> None:
         self._on_disk = file.read()
         super().__init__(parent)
         self.setWindowTitle("Configuration")

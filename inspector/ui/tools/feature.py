@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QDialog, QSplitter
 from inspector.config.editing import server_tables
 from inspector.config.settings import parse_table
 from inspector.timeline.records import Kind
-from inspector.ui.context import Desk
-from inspector.ui.shell.actions import TOOLS, Spec
-from inspector.ui.shell.slots import Places
+from inspector.ui.context import WindowContext
+from inspector.ui.shell.actions import TOOLS, ActionSpec
+from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.tools.argument_marks import ArgumentMarks
 from inspector.ui.tools.catalog import CatalogPage
 from inspector.ui.tools.configuration import ConfigurationDialog, ConfigurationFile
@@ -19,14 +19,14 @@ from inspector.ui.tools.running import RunningList
 from inspector.ui.tools.server_form import ServerForm
 from inspector.ui.tools.set_up import SetUpDialog
 from inspector.ui.widgets.basic import Label, action_button, answer_of, column, row
-from inspector.ui.widgets.splitter_expander import ElbowRoom
+from inspector.ui.widgets.splitter_expander import SplitterExpander
 from inspector.workbench.control.tools import ListTools, StopProcess
 
 _IN_SIDEBAR = "show_catalog", "restart_servers", "set_up"
 
 
-class Tooling:
-    def __init__(self, desk: Desk, places: Places) -> None:
+class ToolsFeature:
+    def __init__(self, desk: WindowContext, places: WindowSlots) -> None:
         self._desk, self._places = desk, places
         self._file = ConfigurationFile(places.home / "config.toml")
         self._setting_up = False
@@ -35,7 +35,7 @@ class Tooling:
         self.catalog = CatalogPage(desk, places.actions["insert_call"])
         places.session.add_page(self.catalog, "Tools")
         if isinstance(halves := places.session.parentWidget(), QSplitter):
-            ElbowRoom(self.catalog, halves, places.tabs)
+            SplitterExpander(self.catalog, halves, places.tabs)
         places.actions.fill(places.timeline_menu, [None, "show_tool"])
         buttons = [action_button(action, labelled=False) for action in places.actions.some(*_IN_SIDEBAR)]
         heading = row(Label("Tools", "heading"), None, *buttons, margins=(12, 4, 4, 2))
@@ -50,17 +50,21 @@ class Tooling:
         actions, desk = self._places.actions, self._desk
         actions.add(
             TOOLS,
-            Spec("show_catalog", "&Catalog", self._show_catalog, "Ctrl+T", "book", tip="Catalog of tools"),
-            Spec("show_tool", "Show this call's &tool", self._show_called_tool, when=self._called_tool),
-            Spec("insert_call", "&Insert a call", self._insert_call, icon="insert", when=lambda: self.catalog.tool),
+            ActionSpec("show_catalog", "&Catalog", self._show_catalog, "Ctrl+T", "book", tip="Catalog of tools"),
+            ActionSpec("show_tool", "Show this call's &tool", self._show_called_tool, when=self._called_tool),
+            ActionSpec(
+                "insert_call", "&Insert a call", self._insert_call, icon="insert", when=lambda: self.catalog.tool
+            ),
         )
         actions.add(
             TOOLS,
-            Spec("set_up", "&Set up tools…", self._set_up, "Ctrl+,", "settings-gear"),
-            Spec("add_server", "&Add an MCP server…", self._add_server),
-            Spec("configure", "&Edit config.toml…", self._configure),
-            Spec("restart_servers", "Start or &restart servers", self._restart_servers, icon="refresh"),
-            Spec("stop_processes", "Stop all &processes", self._stop_processes, when=lambda: desk.state.processes),
+            ActionSpec("set_up", "&Set up tools…", self._set_up, "Ctrl+,", "settings-gear"),
+            ActionSpec("add_server", "&Add an MCP server…", self._add_server),
+            ActionSpec("configure", "&Edit config.toml…", self._configure),
+            ActionSpec("restart_servers", "Start or &restart servers", self._restart_servers, icon="refresh"),
+            ActionSpec(
+                "stop_processes", "Stop all &processes", self._stop_processes, when=lambda: desk.state.processes
+            ),
         )
 
     def _show_catalog(self) -> None:

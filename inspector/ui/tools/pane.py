@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTreeWidgetItem
 
 from inspector.errors import InspectorError
 from inspector.timeline.text import count, one_line
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
 from inspector.ui.tools.common import (
     BUILT_IN,
@@ -31,7 +31,7 @@ class ToolsPane(Pane):
     set_up_wanted = Signal()
     server_wanted = Signal()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         self.tree = flat_list("Tools")
         self._shown: object = None
         self._asked: object = None

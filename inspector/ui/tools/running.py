@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidgetItem
 from inspector.timeline.records import Kind, Session
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Status
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.tools.common import flat_list
 from inspector.ui.widgets.basic import Label, bind_key, row, stack_in, tool_button, tooltip
 from inspector.workbench.control import Stop
@@ -28,7 +28,7 @@ class Running(NamedTuple):
 class RunningList(QFrame):
     """Takes no room while it is empty. Work that is over in a moment never appears."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: WindowContext) -> None:
         super().__init__()
         self._desk = desk
         self.items: list[Running] = []

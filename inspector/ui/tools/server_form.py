@@ -11,7 +11,7 @@ from inspector.config.editing import Values, put, server_text
 from inspector.config.servers import read_server
 from inspector.config.table import Table
 from inspector.errors import InspectorError
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.tools.common import server_report, state_words
 from inspector.ui.tools.configuration import ConfigurationFile
 from inspector.ui.values.text_view import TextView
@@ -33,7 +33,7 @@ class ServerForm(QDialog):
     def __init__(
         self,
         parent: QWidget,
-        desk: Desk,
+        desk: WindowContext,
         file: ConfigurationFile,
         session: str | None,
         servers: dict[str, Values],

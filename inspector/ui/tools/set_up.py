@@ -22,7 +22,7 @@ from inspector.config.shell import FULL_ACCESS, READ_ONLY, SANDBOX_MODES, WORKSP
 from inspector.errors import InspectorError
 from inspector.tasks import TaskSet
 from inspector.timeline.text import one_line
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.tools.codex_servers import CodexServersDialog, what_it_runs
 from inspector.ui.tools.common import (
     configuration_warning,
@@ -50,7 +50,7 @@ _FLUSH = (0, 0, 0, 0)
 
 
 class SetUpDialog(QDialog):
-    def __init__(self, parent: QWidget, desk: Desk, file: ConfigurationFile) -> None:
+    def __init__(self, parent: QWidget, desk: WindowContext, file: ConfigurationFile) -> None:
         super().__init__(parent)
         self.setWindowTitle("Set up tools")
         self._desk, self._file = desk, file

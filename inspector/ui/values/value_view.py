@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QStackedWidget,
 from inspector.analysis.shell import ShellRun
 from inspector.timeline.records import Payload
 from inspector.timeline.text import format_size, to_bytes, well_formed
-from inspector.ui.context import Desk
+from inspector.ui.context import WindowContext
 from inspector.ui.values.content import AsTerminal, Content
 from inspector.ui.values.json_tree import JsonTree, as_json
 from inspector.ui.values.line_styles import style_diff, style_screen
@@ -24,7 +24,7 @@ _MAX_PICTURES = 20
 
 
 class ValueView(QWidget):
-    def __init__(self, desk: Desk, *extras: QWidget) -> None:
+    def __init__(self, desk: WindowContext, *extras: QWidget) -> None:
         """`extras` go in the strip, after the title."""
         super().__init__()
         self._desk = desk

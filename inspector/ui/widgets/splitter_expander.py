@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 _ENOUGH, _MOST = 500, 0.7  # pixels, and a share
 
 
-class ElbowRoom(QObject):
+class SplitterExpander(QObject):
     def __init__(self, page: QWidget, splitter: QSplitter, spare: QTabWidget) -> None:
         """The page is in the first of two parts. `spare` is in the second, and is hidden so that this can shrink."""
         super().__init__(page)

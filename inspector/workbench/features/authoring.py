@@ -7,8 +7,8 @@ from weakref import WeakValueDictionary
 
 from inspector.database.mocks import read_mocks, write_mocks
 from inspector.errors import InspectorError
-from inspector.gate.gate import Seat, Stage
-from inspector.gate.mocks import Mocking
+from inspector.gate.gate import SessionContext, Stage
+from inspector.gate.mocks import MockStage
 from inspector.runtime.compiling import compile_fault
 from inspector.runtime.limits import MIB
 from inspector.script.syntax import named_tools
@@ -21,21 +21,21 @@ from inspector.timeline.typed_json import checked_json, is_storable
 from inspector.timeline.values import Origin
 from inspector.workbench.control.authoring import Compile, CompileFault, EditStore, ForkOnMocks, ListMocks, SetMocks
 from inspector.workbench.control.command import merge_handlers
-from inspector.workbench.features.replay import Replaying
-from inspector.workbench.live.registry import LiveSessions
-from inspector.workbench.services import Owner
+from inspector.workbench.features.replay import ReplayService
+from inspector.workbench.live.registry import SessionRegistry
+from inspector.workbench.services import Services
 
 MAX_MOCK_CHARACTERS = 64 * MIB
 
 
-class Authoring:
+class AuthoringService:
     """Handles the editor's commands, and gives each session's gate its mocks."""
 
-    def __init__(self, owner: Owner, live: LiveSessions, replaying: Replaying) -> None:
+    def __init__(self, owner: Services, live: SessionRegistry, replaying: ReplayService) -> None:
         self._owner = owner
         self._live = live
         self._replaying = replaying
-        self._stages: WeakValueDictionary[str, Mocking] = WeakValueDictionary()
+        self._stages: WeakValueDictionary[str, MockStage] = WeakValueDictionary()
         self.handlers = merge_handlers(
             Compile.handled_by(self._compile),
             ListMocks.handled_by(self._list_mocks),
@@ -44,10 +44,10 @@ class Authoring:
             ForkOnMocks.handled_by(self._fork_on_mocks),
         )
 
-    def stage(self, seat: Seat) -> Stage:
+    def stage(self, seat: SessionContext) -> Stage:
         if seat.hosted:
             return Stage()
-        stage = self._stages[seat.session] = Mocking(seat, partial(self._list_mocks, ListMocks(seat.session)))
+        stage = self._stages[seat.session] = MockStage(seat, partial(self._list_mocks, ListMocks(seat.session)))
         return stage
 
     async def _compile(self, command: Compile) -> CompileFault | None:

@@ -3,16 +3,16 @@
 import asyncio
 from dataclasses import dataclass, field, replace
 
-from inspector.debugger.debugger import SPOILT, STARTED_UNWATCHED, Debugger, Subject
+from inspector.debugger.debugger import SPOILT, STARTED_UNWATCHED, Debugger, DebugTarget
 from inspector.debugger.recorded_subject import goal_for, subject_of
 from inspector.debugger.stops import breaks_in
 from inspector.errors import Cancelled
-from inspector.gate.gate import Seat, Stage
+from inspector.gate.gate import SessionContext, Stage
 from inspector.gate.holds import CallBreakpoints
-from inspector.runtime.cell import Overseer, RunningCell
+from inspector.runtime.cell import CellHooks, RunningCell
 from inspector.runtime.evaluation import DebugReport, Script
 from inspector.runtime.session import new_cell_key
-from inspector.runtime.stepping import MOST_TRACED, Breaks, Goal, Paused, Stepped, Stepping, Unhooked
+from inspector.runtime.stepping import MOST_TRACED, Paused, RunBreakpoints, Stepped, Stepping, StopCondition, Unhooked
 from inspector.runtime.tool_source import Request
 from inspector.script.expressions import check_breakpoints
 from inspector.script.hooks import Hooked, add_hooks
@@ -23,10 +23,10 @@ from inspector.timeline.events import Edited, ScriptReplaced
 from inspector.timeline.values import COMMITTING, Dialect, Origin, Site
 from inspector.workbench.control import debugging as c
 from inspector.workbench.control.command import merge_handlers
-from inspector.workbench.features.replay import Replaying
-from inspector.workbench.live.held_calls import Holding
-from inspector.workbench.live.registry import LiveSessions
-from inspector.workbench.services import Owner
+from inspector.workbench.features.replay import ReplayService
+from inspector.workbench.live.held_calls import HeldCalls
+from inspector.workbench.live.registry import SessionRegistry
+from inspector.workbench.services import Services
 
 _PARSED_AT_ONCE = 2000  # characters; a longer script is parsed in a thread
 
@@ -67,14 +67,14 @@ def _obstacle_to_stepping(running: _Running) -> str | None:
     return running.debugger.obstacle if running.debugger else STARTED_UNWATCHED
 
 
-class Debugging:
+class DebugService:
     """Carries out the debugger's commands.
 
     Hooks cannot be added to a running script. So while a window is attached, every live cell starts
     with them and with a debugger, which is shown once it pauses.
     """
 
-    def __init__(self, owner: Owner, live: LiveSessions, replaying: Replaying, holding: Holding) -> None:
+    def __init__(self, owner: Services, live: SessionRegistry, replaying: ReplayService, holding: HeldCalls) -> None:
         self._owner = owner
         self._live = live
         self._replaying = replaying
@@ -112,10 +112,10 @@ class Debugging:
                 waits.append(Wait(session, key, until))
         return waits
 
-    def overseer(self, seat: Seat) -> Overseer:
-        return _SessionOverseer(self, seat.session)
+    def overseer(self, seat: SessionContext) -> CellHooks:
+        return _SessionHooks(self, seat.session)
 
-    def stage(self, seat: Seat) -> Stage:
+    def stage(self, seat: SessionContext) -> Stage:
         async def hold(request: Request, what: Hold, texts: HeldTexts) -> Decision:
             running = self._running[seat.session, request.cell]
             if running.debugger:
@@ -158,16 +158,16 @@ class Debugging:
         if running.trace:
             running.trace.program = program
             return replace(script, stepping=Stepping(hooked, traced=True))
-        debugger = self._new_debugger(Subject(session, cell.key, program, hooked), cell)
+        debugger = self._new_debugger(DebugTarget(session, cell.key, program, hooked), cell)
         running.debugger = debugger
         breaks = breaks_in(program, self._breakpoints, None)
         if asked or stepped_into:
             self._show(debugger)
         elif self._is_manual(session):  # a plain Run stops nowhere until a call is held
             debugger.detached = True
-            breaks = Breaks()
+            breaks = RunBreakpoints()
         at_once = stepped_into or (asked and not breaks.statements)
-        goal = Goal(step=1 if at_once else 0, breaks=True)
+        goal = StopCondition(step=1 if at_once else 0, breaks=True)
         return replace(script, stepping=Stepping(hooked, goal, breaks))
 
     def take(self, session: str, cell: RunningCell, report: DebugReport) -> None:
@@ -213,7 +213,7 @@ class Debugging:
             script = replace(script, source=source)
         return script, choice == Choice.STEP
 
-    def _new_debugger(self, subject: Subject, cell: RunningCell | None) -> Debugger:
+    def _new_debugger(self, subject: DebugTarget, cell: RunningCell | None) -> Debugger:
         return Debugger(self._owner.pool, subject, cell, lambda: self._breakpoints, self._owner.changed)
 
     def _show(self, debugger: Debugger) -> None:
@@ -291,7 +291,7 @@ class Debugging:
                 program, _ = await _prepared(running.source, running.cell.dialect)
                 if running.cell.ending:
                     continue
-                subject = Subject(session, key, program, None)
+                subject = DebugTarget(session, key, program, None)
                 # Another Pause may have come meanwhile.
                 running.debugger = running.debugger or self._new_debugger(subject, running.cell)
             self._show(running.debugger)
@@ -314,10 +314,10 @@ class Debugging:
         return await debugger.evaluate(command.frame, command.expression, command.path, command.start, command.moves)
 
 
-class _SessionOverseer(Overseer):
-    """Passes the cells of one session to `Debugging`."""
+class _SessionHooks(CellHooks):
+    """Passes the cells of one session to `DebugService`."""
 
-    def __init__(self, debugging: Debugging, session: str) -> None:
+    def __init__(self, debugging: DebugService, session: str) -> None:
         self._debugging = debugging
         self._session = session
 

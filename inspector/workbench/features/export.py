@@ -9,17 +9,17 @@ from pathlib import Path
 from inspector.errors import InspectorError
 from inspector.timeline.records import Session
 from inspector.workbench.control.sharing import Export, Exported, ExportFormat
-from inspector.workbench.features.export_job import Order, writing_to
-from inspector.workbench.features.replay import Replaying
-from inspector.workbench.features.review import Reviewing
+from inspector.workbench.features.export_job import ExportJob, writing_to
+from inspector.workbench.features.replay import ReplayService
+from inspector.workbench.features.review import ReviewService
 from inspector.workbench.jobs import Progress
-from inspector.workbench.services import Owner
+from inspector.workbench.services import Services
 
 
-class Sharing:
+class ExportService:
     """Writes an export to a draft beside its target, which replaces the target only when it is whole."""
 
-    def __init__(self, owner: Owner, replaying: Replaying, reviewing: Reviewing) -> None:
+    def __init__(self, owner: Services, replaying: ReplayService, reviewing: ReviewService) -> None:
         self._owner = owner
         self._replaying = replaying
         self._reviewing = reviewing
@@ -58,7 +58,7 @@ class Sharing:
         await self._owner.writer.flush()
         if command.format == ExportFormat.HTML:  # flows need the store
             await self._replaying.rebuild(session, lambda done, detail="": progress(done / 2))
-        order = Order(command, session, self._reviewing.guard_settings(session), draft)
+        order = ExportJob(command, session, self._reviewing.guard_settings(session), draft)
         if command.apart:
             return await self._reviewing.apart.run(order.carry_out, "writes the export")
         return await asyncio.to_thread(order.carry_out, self._owner.database)

@@ -26,7 +26,7 @@ def writing_to(path: str) -> Iterator[None]:
         raise InspectorError(f"{path} could not be written: {error.strerror}.") from None
 
 
-class Order(NamedTuple):
+class ExportJob(NamedTuple):
     command: Export
     session: Session
     guard: GuardSettings
@@ -42,21 +42,21 @@ class Order(NamedTuple):
         return secrets
 
     def _write_session(self, database: Database, file: BinaryIO) -> int:
-        from inspector.exporters.masking import Masker
+        from inspector.exporters.masking import SecretMasker
         from inspector.exporters.session_file import masker_for, write_session
 
         with database.reading() as connection:  # one view, so that nothing arrives between looking and masking
-            masker = masker_for(connection, self.session.id) if self.command.mask else Masker([])
+            masker = masker_for(connection, self.session.id) if self.command.mask else SecretMasker([])
             with writing_to(self.command.path):  # or the database would take the blame
                 write_session(connection, self.session.id, masker, file)
         return masker.count
 
     def _write_report(self, database: Database, file: BinaryIO) -> int:
-        from inspector.exporters.masking import Masker
+        from inspector.exporters.masking import SecretMasker
         from inspector.exporters.report import report_of
         from inspector.exporters.session_file import masker_for
 
-        recording, masker = Reader(database).recording(self.session.id), Masker([])
+        recording, masker = Reader(database).recording(self.session.id), SecretMasker([])
         if self.command.mask:
             with database.reading() as connection:  # later, so it knows of all that the recording holds
                 masker = masker_for(connection, self.session.id, also=recording.texts.values())

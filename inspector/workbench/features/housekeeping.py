@@ -9,15 +9,15 @@ from inspector.timeline.events import now
 from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.files import Delete, Prune, Pruned, Rename
 from inspector.workbench.jobs import Progress
-from inspector.workbench.services import Owner
+from inspector.workbench.services import Services
 
 _MICROSECONDS_A_DAY = 86_400 * 10**6
 
 
-class Housekeeping:
+class HousekeepingService:
     """Handles the commands that rename, delete and prune sessions."""
 
-    def __init__(self, owner: Owner, end_session: Callable[[str], Awaitable[None]]) -> None:
+    def __init__(self, owner: Services, end_session: Callable[[str], Awaitable[None]]) -> None:
         self._database = owner.database
         self._reader = owner.reader
         self._writer = owner.writer

@@ -11,14 +11,14 @@ from inspector.debugger.replay import replay_with
 from inspector.timeline.events import Stamped
 from inspector.timeline.records import Session
 from inspector.workbench.jobs import Progress
-from inspector.workbench.services import Owner
+from inspector.workbench.services import Services
 
 _SESSIONS_KEPT = 4
 _PASSES = 2  # the second takes in what arrived during the first; a session may never stop growing
 
 
 @dataclass(slots=True)
-class _Kept:
+class _SessionCache:
     runs: RunCache
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -26,9 +26,9 @@ class _Kept:
 class Rebuilder:
     """Keeps the runs of the latest sessions, so that one that has grown is extended by its new cells."""
 
-    def __init__(self, owner: Owner) -> None:
+    def __init__(self, owner: Services) -> None:
         self._owner = owner
-        self._kept: OrderedDict[str, _Kept] = OrderedDict()
+        self._kept: OrderedDict[str, _SessionCache] = OrderedDict()
 
     async def rebuild(self, session_id: str, progress: Progress) -> None:
         """Afterwards the store is known for all that the session held when this was called."""
@@ -45,8 +45,8 @@ class Rebuilder:
         session = self._owner.reader.session(session_id)
         return session if session and session.imported and not session.rebuilt else None
 
-    def _keep(self, session_id: str) -> _Kept:
-        kept = self._kept.pop(session_id, None) or _Kept(RunCache(self._owner.pool))
+    def _keep(self, session_id: str) -> _SessionCache:
+        kept = self._kept.pop(session_id, None) or _SessionCache(RunCache(self._owner.pool))
         self._kept[session_id] = kept
         if len(self._kept) > _SESSIONS_KEPT:
             self._kept.popitem(last=False)

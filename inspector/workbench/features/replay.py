@@ -22,14 +22,14 @@ from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.replays import Fork, PlannedTool, PlanRerun, Rebuild, Replay, RerunPlan
 from inspector.workbench.features.rebuild import Rebuilder
 from inspector.workbench.jobs import Progress
-from inspector.workbench.services import Owner
-from inspector.workbench.tools.service import Tooling
+from inspector.workbench.services import Services
+from inspector.workbench.tools.service import ToolService
 
 
-class Replaying:
+class ReplayService:
     """Carries out the commands that replay a session or fork it at a cell."""
 
-    def __init__(self, owner: Owner, tooling: Tooling) -> None:
+    def __init__(self, owner: Services, tooling: ToolService) -> None:
         self._owner = owner
         self._tooling = tooling
         self._pool = owner.pool

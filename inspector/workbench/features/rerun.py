@@ -10,7 +10,7 @@ from inspector.debugger.inherited_events import entries_from
 from inspector.debugger.replayed_store import ReplayedStore
 from inspector.debugger.rerun import RerunContext
 from inspector.errors import InspectorError
-from inspector.gate.gate import Gate, Question, Seat, Stage
+from inspector.gate.gate import Gate, Question, SessionContext, Stage
 from inspector.gate.order import build_gate
 from inspector.runtime.dialects import as_seen_in
 from inspector.runtime.tool_source import Reply, Request
@@ -20,12 +20,12 @@ from inspector.timeline.records import Session
 from inspector.timeline.text import JsonText
 from inspector.timeline.values import Approval, Decider, Dialect, Origin
 from inspector.workbench.control.debugging import Rerun
-from inspector.workbench.features.debugging import Debugging
-from inspector.workbench.features.replay import Replaying
+from inspector.workbench.features.debugging import DebugService
+from inspector.workbench.features.replay import ReplayService
 from inspector.workbench.jobs import Progress
-from inspector.workbench.live.held_calls import Holding
-from inspector.workbench.live.registry import LiveSessions
-from inspector.workbench.services import Owner
+from inspector.workbench.live.held_calls import HeldCalls
+from inspector.workbench.live.registry import SessionRegistry
+from inspector.workbench.services import Services
 
 
 def _reply(decision: Decision) -> Reply:
@@ -35,17 +35,17 @@ def _reply(decision: Decision) -> Reply:
     return Reply(decision.text)
 
 
-class Rerunning:
+class RerunService:
     """Carries out the command that re-runs a cell, and those after it, in a new session."""
 
     def __init__(
         self,
-        owner: Owner,
-        live: LiveSessions,
-        replaying: Replaying,
-        holding: Holding,
-        guard: Callable[[Seat], Stage],
-        debugging: Debugging | None = None,
+        owner: Services,
+        live: SessionRegistry,
+        replaying: ReplayService,
+        holding: HeldCalls,
+        guard: Callable[[SessionContext], Stage],
+        debugging: DebugService | None = None,
     ) -> None:
         self._owner = owner
         self._live = live
@@ -80,7 +80,7 @@ class Rerunning:
         first = self._replaying.cell(origin, command.cell)
         entries = entries_from(recording, first) if command.onward else [first]
         store = ReplayedStore(await self._replaying.stored_before(origin, first, progress))
-        asker = _Asker(self._live, self._holding, self._guard, replace(origin, id=stream.session_id), stream)
+        asker = _UnansweredCalls(self._live, self._holding, self._guard, replace(origin, id=stream.session_id), stream)
         context = RerunContext(self._owner.pool, asker.record_at, stream.keep_up, asker.ask, store)
         asker.context = context
         if self._debugging:
@@ -102,13 +102,18 @@ class Rerunning:
                 break
 
 
-class _Asker:
+class _UnansweredCalls:
     """Puts the calls that have no recorded answer to the user."""
 
     context: RerunContext
 
     def __init__(
-        self, live: LiveSessions, holding: Holding, guard: Callable[[Seat], Stage], session: Session, stream: Stream
+        self,
+        live: SessionRegistry,
+        holding: HeldCalls,
+        guard: Callable[[SessionContext], Stage],
+        session: Session,
+        stream: Stream,
     ) -> None:
         self.dialect = Dialect.CODEX  # of the cell that is running
         self._live = live
@@ -116,7 +121,7 @@ class _Asker:
         self._session = session
         self._stream = stream
         settings = partial(live.tooling.settings, session.config)
-        self.seat = Seat(session.id, False, settings, lambda event: self.context.record(event), self._approve)
+        self.seat = SessionContext(session.id, False, settings, lambda event: self.context.record(event), self._approve)
         self._guard = guard(self.seat)
         self._gate: Gate | None = None
 

@@ -14,11 +14,11 @@ from inspector.database.verifications import note_verification
 from inspector.database.writing.changes import note_findings
 from inspector.debugger.altered_replay import verify_flow
 from inspector.errors import InspectorError
-from inspector.gate.gate import Seat, Stage
+from inspector.gate.gate import SessionContext, Stage
 from inspector.gate.guard import Guard
 from inspector.timeline.recording import Recording, payloads_of
 from inspector.timeline.records import FindingCounts, Session
-from inspector.workbench.background import Apart
+from inspector.workbench.background import BackgroundProcess
 from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.review import (
     MOST_ROWS_UNASKED,
@@ -29,11 +29,11 @@ from inspector.workbench.control.review import (
 )
 from inspector.workbench.digesting import read_digest
 from inspector.workbench.features.lineage import ancestors
-from inspector.workbench.features.replay import Replaying
-from inspector.workbench.features.review_job import Order
+from inspector.workbench.features.replay import ReplayService
+from inspector.workbench.features.review_job import ReviewJob
 from inspector.workbench.jobs import Progress
-from inspector.workbench.services import Owner
-from inspector.workbench.tools.service import Tooling
+from inspector.workbench.services import Services
+from inspector.workbench.tools.service import ToolService
 
 # Up to all of these, a review takes a few milliseconds, and a process would take half a second to start.
 _FEW_CELLS = 20
@@ -41,15 +41,15 @@ _FEW_ROWS = 200
 _FEW_BYTES = 300_000
 
 
-class Reviewing:
+class ReviewService:
     """Handles the commands of `control/review.py`."""
 
-    def __init__(self, owner: Owner, replaying: Replaying, tooling: Tooling) -> None:
+    def __init__(self, owner: Services, replaying: ReplayService, tooling: ToolService) -> None:
         self._owner = owner
         self._reader = owner.reader
         self._replaying = replaying
         self._settings = tooling.settings
-        self.apart = Apart(owner.database.path.parent)
+        self.apart = BackgroundProcess(owner.database.path.parent)
         self.handlers = merge_handlers(
             ReviewSession.handled_by(self._on_review),
             DigestSession.handled_by(self._on_digest),
@@ -57,7 +57,7 @@ class Reviewing:
             VerifyFlow.handled_by(self._on_verify),
         )
 
-    def stage(self, seat: Seat) -> Stage:
+    def stage(self, seat: SessionContext) -> Stage:
         session = self._reader.session(seat.session)  # an agent's runs even while the database refuses it
         has_past = bool(session and (session.parent or self._reader.outline(seat.session)))
         return Guard(seat, partial(self._history, seat.session), has_past)
@@ -98,7 +98,7 @@ class Reviewing:
             await self._owner.writer.change(partial(note_findings, session_id=session.id, counts=counts))
 
     async def _review(self, session: Session, drawn: bool, apart: bool, progress: Progress) -> Review:
-        order = Order(session, self.guard_settings(session), drawn, session.imported and not session.rebuilt)
+        order = ReviewJob(session, self.guard_settings(session), drawn, session.imported and not session.rebuilt)
         while True:
             if apart:
                 review = await self.apart.run(order.carry_out, "reviews the session")

@@ -12,7 +12,7 @@ from inspector.timeline.records import Session
 from inspector.workbench.features.lineage import ancestors
 
 
-class Order(NamedTuple):
+class ReviewJob(NamedTuple):
     """What to review, and how."""
 
     session: Session

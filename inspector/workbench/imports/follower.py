@@ -18,7 +18,7 @@ from inspector.errors import InspectorError
 from inspector.importers.codex.thread_names import index_for
 from inspector.importers.discovery import codex_folders, codex_sources, growing_file
 from inspector.workbench import background
-from inspector.workbench.imports.source import Reading, SourceImport, explain
+from inspector.workbench.imports.source import ReadResult, SourceImport, explain
 from inspector.workbench.refreshing import apply_names, files_to_reread
 
 TICK_SECONDS = 0.5
@@ -79,9 +79,9 @@ class Follower:
             for file in self._files.values()
         )
 
-    def tick(self) -> dict[Path, Reading]:
+    def tick(self) -> dict[Path, ReadResult]:
         """Returns what was read from each file that had changed."""
-        readings: dict[Path, Reading] = {}
+        readings: dict[Path, ReadResult] = {}
         errors: list[DatabaseError] = []  # such as a full disk, or a lock that is held for long
         try:
             files = self._files_to_check()
@@ -160,7 +160,7 @@ class Follower:
             if path not in self._files:
                 self._activate(_File(path))
 
-    def _check(self, file: _File) -> Reading | None:
+    def _check(self, file: _File) -> ReadResult | None:
         stamp = file.current_stamp()
         if stamp and stamp != file.stamp:
             self._activate(file)
@@ -180,7 +180,7 @@ class Follower:
             file.importer = None
         return None
 
-    def _read(self, file: _File) -> Reading:
+    def _read(self, file: _File) -> ReadResult:
         """Raises only DatabaseError. After any other error, the file is tried again when it next changes."""
         importer = file.importer
         file.importer = None  # one that raises has read past what it wrote
@@ -190,11 +190,13 @@ class Follower:
         except DatabaseError:
             raise
         except (InspectorError, OSError) as error:
-            return Reading(errors=[explain(error)])
+            return ReadResult(errors=[explain(error)])
         except Exception as error:
             if not file.has_failed:
                 log.exception("A followed file could not be imported")
-            return Reading(errors=[f"{file.path} could not be imported, through a fault in the inspector: {error!r}."])
+            return ReadResult(
+                errors=[f"{file.path} could not be imported, through a fault in the inspector: {error!r}."]
+            )
         file.importer = importer
         return reading
 

@@ -28,7 +28,7 @@ from inspector.timeline.text import count
 from inspector.workbench import background
 from inspector.workbench.control.files import Imported
 from inspector.workbench.imports.session_file import import_export
-from inspector.workbench.imports.source import MAX_WARNINGS, Reading, SourceImport, explain
+from inspector.workbench.imports.source import MAX_WARNINGS, ReadResult, SourceImport, explain
 from inspector.workbench.refreshing import apply_names, files_to_reread, indexes_for, reread
 
 # Writing is serial and takes about a third of the time. More would leave a live run's writer no turn.
@@ -62,7 +62,7 @@ def import_paths(
     sources, problems = _find_sources(paths)
     with database.reading() as connection:
         known = known_files(connection)
-    readings: dict[Path, Reading] = {}
+    readings: dict[Path, ReadResult] = {}
     changed: dict[Path, Stamp] = {}
     named = set(paths)
     for source in sources:
@@ -72,11 +72,11 @@ def import_paths(
                 continue
             stamp = stamp_of(growing_file(source))
         except OSError as error:
-            readings[source] = Reading(errors=[explain(error)])
+            readings[source] = ReadResult(errors=[explain(error)])
             continue
         file = known.get(source.absolute())
         if file and _can_skip(file, stamp, named=bool(paths)):
-            readings[source] = Reading(file.threads)
+            readings[source] = ReadResult(file.threads)
         else:
             changed[source] = stamp
     if len(changed) > 1:
@@ -101,7 +101,7 @@ def _can_skip(file: KnownFile, stamp: Stamp, named: bool) -> bool:
     return file.state.stamp == stamp and file.state.reader >= READER_VERSION
 
 
-def _sum_up(readings: list[Reading]) -> Imported:
+def _sum_up(readings: list[ReadResult]) -> Imported:
     threads = {thread: session for reading in readings for thread, session in reading.threads.items()}
     warnings = [warning for reading in readings for warning in reading.warnings]
     unlisted = sum(reading.more_warnings for reading in readings) + len(warnings[MAX_WARNINGS:])
@@ -112,10 +112,10 @@ def _sum_up(readings: list[Reading]) -> Imported:
     return Imported(sessions, warnings, errors, left_out=len(threads) - len(sessions))
 
 
-def _find_sources(paths: list[Path]) -> tuple[list[Path], Reading]:
+def _find_sources(paths: list[Path]) -> tuple[list[Path], ReadResult]:
     """Each source once, and the problems that were met in looking for them."""
     sources = []
-    problems = Reading()
+    problems = ReadResult()
     for path in paths:
         try:
             sources += find_sources(path)
@@ -134,7 +134,7 @@ def _read_all(
     revives_before: int,
     progress: Callable[[ImportProgress], None],
     parallel: bool,
-) -> dict[Path, Reading]:
+) -> dict[Path, ReadResult]:
     total_bytes = max(sum(stamp.size for stamp in sources.values()), 1)
 
     def report(bytes_read: int, files_read: int) -> None:
@@ -161,9 +161,9 @@ def _list_sessions(database: Database, sources: list[tuple[Path, Stamp]], revive
 
 def _read_in_turn(
     database: Database, sources: Iterable[Path], revives_before: int, progress: Callable[[int, int], None]
-) -> list[Reading]:
+) -> list[ReadResult]:
     done = 0
-    readings: list[Reading] = []
+    readings: list[ReadResult] = []
 
     def advance(size: int) -> None:
         nonlocal done
@@ -177,7 +177,7 @@ def _read_in_turn(
 
 def _read_in_parallel(
     database: Database, sources: Iterable[Path], revives_before: int, progress: Callable[[int, int], None]
-) -> list[Reading]:
+) -> list[ReadResult]:
     context = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
     done = context.Value("q", 0)
     database.disconnect()  # an SQLite connection must not cross a fork
@@ -215,7 +215,7 @@ class _PoolProcess:
         gc.set_threshold(1_000_000)  # an import makes few cycles and millions of objects
 
     @classmethod
-    def read(cls, source: Path, revives_before: int) -> Reading:
+    def read(cls, source: Path, revives_before: int) -> ReadResult:
         gc.collect(0)  # the last file's reader
         return SourceImport(cls.database, source, revives_before).catch_up(cls._advance)
 

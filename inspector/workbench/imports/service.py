@@ -30,7 +30,7 @@ from inspector.workbench.jobs import Jobs, Progress
 from inspector.workbench.refreshing import files_to_reread, moved_files, refresh_session
 
 
-class Files:
+class ImportService:
     """Starts the child processes that import and follow files, and keeps their latest warning."""
 
     def __init__(self, database: Database, jobs: Jobs, changed: Callable[[], None]) -> None:

@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import Connection, Row, select
 
 from inspector.database.connection import Database
-from inspector.database.owner_locks import Owners
+from inspector.database.owner_locks import OwnerLocks
 from inspector.database.schema import sessions
 from inspector.database.writing import changes
 from inspector.database.writing.copies import drop_redundant_copy
@@ -19,22 +19,22 @@ from inspector.importers.session_file import ExportReader, Head
 from inspector.timeline.events import Source, now
 from inspector.timeline.records import SessionInfo, new_session_id
 from inspector.timeline.values import RECORDED_LIVE, Copy
-from inspector.workbench.imports.source import Reading, explain
+from inspector.workbench.imports.source import ReadResult, explain
 
 
-def import_export(database: Database, path: Path) -> Reading:
+def import_export(database: Database, path: Path) -> ReadResult:
     try:
         reader = ExportReader(path)
         with database.writing() as connection:
             session, warnings = _import(connection, reader, database.owners)
     except (InspectorError, OSError) as error:
-        return Reading(errors=[explain(error)])
+        return ReadResult(errors=[explain(error)])
     if reader.head.masked:
         warnings.append("its secrets are masked, so a replay may differ from the original.")
-    return Reading({session: session}, [f"{path}: {warning}" for warning in warnings])
+    return ReadResult({session: session}, [f"{path}: {warning}" for warning in warnings])
 
 
-def _import(connection: Connection, reader: ExportReader, owners: Owners) -> tuple[str, list[str]]:
+def _import(connection: Connection, reader: ExportReader, owners: OwnerLocks) -> tuple[str, list[str]]:
     """Returns the session's id, and warnings. A file adds only to a copy of its own kind, whole or masked."""
     info = _describe(connection, reader.head)
     known = connection.execute(select(sessions).where(changes.same_session(info))).first()

@@ -28,7 +28,7 @@ _TAIL_BYTES = 64 << 10
 
 
 @dataclass(slots=True)
-class Reading:
+class ReadResult:
     """What reading a file gave."""
 
     threads: dict[str, str | None] = field(default_factory=dict)  # with the session of each, unless that was deleted
@@ -38,7 +38,7 @@ class Reading:
 
 
 @dataclass(slots=True)
-class _Thread:
+class _ImportedThread:
     info: SessionInfo
     session: Admitted | None
     changed: bool = False
@@ -76,8 +76,8 @@ class SourceImport:
         self._active_at: dict[str, int] = {}  # each thread's latest event, which is remembered when beginning again
         self._begin()
 
-    def catch_up(self, advance: Callable[[int], None] = lambda size: None) -> Reading:
-        self._reading = Reading()
+    def catch_up(self, advance: Callable[[int], None] = lambda size: None) -> ReadResult:
+        self._reading = ReadResult()
         try:
             if self._was_rewritten():
                 self._begin()
@@ -95,11 +95,11 @@ class SourceImport:
         return self._reading
 
     def _begin(self) -> None:
-        self._reading = Reading()
+        self._reading = ReadResult()
         self._clean = True
         self._tails: list[_Tail] = []
         self._reader = open_source(self._source, self._warn)
-        self._threads: dict[str, _Thread] = {}
+        self._threads: dict[str, _ImportedThread] = {}
 
     def _was_rewritten(self) -> bool:
         """A file that lost its tail may have grown past its old size again, so its size proves nothing."""
@@ -153,7 +153,7 @@ class SourceImport:
             if batch.thread_name:
                 name_threads(connection, {name: batch.thread_name}, NamedIn.ROLLOUT)
 
-    def _admit(self, connection: Connection, info: SessionInfo, stamp: Stamp) -> _Thread:
+    def _admit(self, connection: Connection, info: SessionInfo, stamp: Stamp) -> _ImportedThread:
         name = changes.thread_of(info)
         changed_at = stamp.changed_ns // 1000
         session = changes.admit_session(
@@ -161,7 +161,7 @@ class SourceImport:
         )
         thread = self._threads.get(name)
         if thread is None:
-            thread = self._threads[name] = _Thread(info, session)
+            thread = self._threads[name] = _ImportedThread(info, session)
             note_file(connection, self._source.absolute(), FileState(stamp), self._threads)
         elif session and not (thread.session and thread.session.number == session.number):
             raise _Revived

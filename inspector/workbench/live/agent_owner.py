@@ -9,7 +9,7 @@ from inspector.config.locations import inspector_home
 from inspector.config.log import start_log
 from inspector.database.connection import Database
 from inspector.errors import InspectorError
-from inspector.workbench.remote.server import Door
+from inspector.workbench.remote.server import ControlServer
 from inspector.workbench.workbench import Workbench
 
 
@@ -46,7 +46,7 @@ async def agent_owner(agent: str, warn: Callable[[str], None], approve_all: bool
 
         if recording:
             workbench.subscribe(report_problem)
-            door = Door(workbench, warn=warn)
+            door = ControlServer(workbench, warn=warn)
             stack.push_async_callback(door.close)
             try:
                 await door.open()

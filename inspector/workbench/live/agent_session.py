@@ -8,7 +8,7 @@ from inspector.database.writing import claims as enrolment
 from inspector.database.writing.writer import Stream
 from inspector.errors import InspectorError
 from inspector.timeline.records import Session, SessionInfo
-from inspector.workbench.services import Owner
+from inspector.workbench.services import Services
 
 _CLAIM_TIMEOUT_SECONDS = 0.5  # with a database that another program holds
 
@@ -32,7 +32,7 @@ def as_session(info: SessionInfo) -> Session:
     )
 
 
-async def claim(owner: Owner, info: SessionInfo) -> Stream:
+async def claim(owner: Services, info: SessionInfo) -> Stream:
     """Starts to record the session. The stream's id is that of the thread's session, if there is one already."""
     stream = owner.writer.stream(info.id, partial(enrolment.enrol, info=info, owners=owner.database.owners))
     flushing = asyncio.ensure_future(owner.writer.flush())
@@ -40,7 +40,7 @@ async def claim(owner: Owner, info: SessionInfo) -> Stream:
     return stream
 
 
-async def release(owner: Owner, session_id: str) -> None:
+async def release(owner: Services, session_id: str) -> None:
     """Afterwards another process may delete the session."""
     with contextlib.suppress(InspectorError):
         await owner.writer.change(partial(enrolment.release, session_id=session_id, owners=owner.database.owners))

@@ -11,7 +11,7 @@ _NO_WINDOW = Approval.DECLINED, "Declined, because no inspector window was open 
 _WINDOW_CLOSED = Approval.DECLINED, "Declined, because the inspector's window was closed without an answer"
 
 
-class Questions:
+class PendingApprovals:
     """Asks the user to approve calls. An answer is an approval and the reason for it."""
 
     def __init__(self, changed: Callable[[], None]) -> None:

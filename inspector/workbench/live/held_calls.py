@@ -19,16 +19,16 @@ _CHOICES = {
 }
 
 
-class _Request(NamedTuple):
+class _HeldRequest(NamedTuple):
     held: Held
     texts: HeldTexts
 
 
-class Holding:
+class HeldCalls:
     """Holds a script, a call or a result until the user releases it."""
 
     def __init__(self, changed: Callable[[], None]) -> None:
-        self._pending: Pending[_Request, Decision] = Pending(changed)
+        self._pending: Pending[_HeldRequest, Decision] = Pending(changed)
         self.handlers = merge_handlers(ReadHeld.handled_by(self._read), Release.handled_by(self._release))
 
     @property
@@ -39,7 +39,7 @@ class Holding:
         self, session: str, cell: str, call: str | None, hold: Hold, tool: str, texts: HeldTexts
     ) -> Decision:
         held = Held(secrets.token_hex(6), session, cell, hold, tool, one_line(texts.subject), call)
-        return await self._pending.ask(_Request(held, texts))
+        return await self._pending.ask(_HeldRequest(held, texts))
 
     def let_go(self) -> None:
         """Releases everything unchanged. A call that has no answer ends its cell."""
@@ -47,7 +47,7 @@ class Holding:
             choice = Choice.END if request.held.hold == Hold.UNANSWERED else Choice.GO_ON
             self._pending.answer(request, Decision(choice))
 
-    def _find(self, held_id: str) -> _Request:
+    def _find(self, held_id: str) -> _HeldRequest:
         for request in self._pending.requests:
             if request.held.id == held_id:
                 return request
@@ -61,7 +61,7 @@ class Holding:
         self._pending.answer(request, _validated(command.decision, request))
 
 
-def _validated(decision: Decision, request: _Request) -> Decision:
+def _validated(decision: Decision, request: _HeldRequest) -> Decision:
     held = request.held
     choice, text = decision
     if choice not in _CHOICES[held.hold]:
@@ -77,7 +77,7 @@ def _validated(decision: Decision, request: _Request) -> Decision:
     return Decision(choice, text)
 
 
-def _check_arguments(edited: str, request: _Request) -> None:
+def _check_arguments(edited: str, request: _HeldRequest) -> None:
     """Edited arguments must be of the same JSON type as the original ones."""
     arguments = check_json(edited, "arguments")
     is_freeform = request.texts.subject.startswith('"')

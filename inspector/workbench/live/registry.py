@@ -12,9 +12,9 @@ from inspector.config.settings import Settings
 from inspector.database.writing import changes
 from inspector.database.writing.writer import Stream
 from inspector.errors import Cancelled, InspectorError
-from inspector.gate.gate import Seat
+from inspector.gate.gate import SessionContext
 from inspector.gate.order import OptionalStages, build_gate
-from inspector.runtime.cell import Overseer
+from inspector.runtime.cell import CellHooks
 from inspector.runtime.session import new_cell_key
 from inspector.runtime.tool_source import ToolSource
 from inspector.script.dialects.description import require_runnable
@@ -26,22 +26,22 @@ from inspector.tools.demo import demo_scripts
 from inspector.workbench import control as c
 from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.live import agent_session
-from inspector.workbench.live.approvals import Questions
+from inspector.workbench.live.approvals import PendingApprovals
 from inspector.workbench.live.session import LiveSession
-from inspector.workbench.services import Owner
-from inspector.workbench.tools.server_pool import Toolbox
-from inspector.workbench.tools.service import Tooling
+from inspector.workbench.services import Services
+from inspector.workbench.tools.server_pool import ServerSet
+from inspector.workbench.tools.service import ToolService
 
 
-class LiveSessions:
+class SessionRegistry:
     """Opens and ends live sessions, for the user and for the adapters in `serve` alike."""
 
     def __init__(
         self,
-        owner: Owner,
-        tooling: Tooling,
-        questions: Questions,
-        oversight: Callable[[Seat], tuple[Overseer, OptionalStages]],
+        owner: Services,
+        tooling: ToolService,
+        questions: PendingApprovals,
+        oversight: Callable[[SessionContext], tuple[CellHooks, OptionalStages]],
     ) -> None:
         self.tooling = tooling
         self.questions = questions
@@ -85,7 +85,7 @@ class LiveSessions:
     def read_settings(self, config: str | None) -> Settings:
         return self.tooling.settings(config)
 
-    def toolbox(self, info: SessionInfo) -> Toolbox:
+    def toolbox(self, info: SessionInfo) -> ServerSet:
         """The configured tools that a session would get once it is opened."""
         return self.tooling.toolbox(agent_session.as_session(info))
 
@@ -156,7 +156,7 @@ class LiveSessions:
             self._settings[session.id] = settings()
         is_hosted = agents_tools is not None
         ask = partial(self.questions.ask, session.id)
-        seat = Seat(session.id, is_hosted, lambda: self._settings[session.id], stream.record, ask)
+        seat = SessionContext(session.id, is_hosted, lambda: self._settings[session.id], stream.record, ask)
         overseer, stages = self._oversight(seat)
         gate = build_gate(seat, agents_tools or self.tooling.open(seat, session), *stages)
         before_cell = partial(self._before_cell, settings, is_hosted)

@@ -7,7 +7,7 @@ from inspector.config.settings import Settings
 from inspector.database.writing.writer import Stream
 from inspector.errors import Cancelled
 from inspector.gate.gate import Gate
-from inspector.runtime.cell import Overseer
+from inspector.runtime.cell import CellHooks
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.session import Options, Runtime
 from inspector.script.pragma import MAX_SAFE_INTEGER
@@ -28,7 +28,7 @@ class LiveSession:
         gate: Gate,
         stream: Stream,
         store: Mapping[str, JsonText],
-        overseer: Overseer,
+        overseer: CellHooks,
         session: Session,
         before_cell: Callable[["LiveSession"], Awaitable[None]] | None = None,
     ) -> None:

@@ -13,11 +13,11 @@ from inspector.workbench.control.command import Command, R
 from inspector.workbench.remote import wire
 
 
-class Stranger(InspectorError):
+class VersionMismatch(InspectorError):
     """The owner is of a version that this window cannot control."""
 
 
-class Link:
+class ControlClient:
     """The client of one owner's control socket."""
 
     def __init__(self, path: Path) -> None:
@@ -28,7 +28,7 @@ class Link:
         self._numbers = itertools.count()
         self._replies: dict[int, asyncio.Future[tuple[str, Any]]] = {}
 
-    async def run(self, attached: Callable[["Link"], None], changed: Callable[[], None]) -> None:
+    async def run(self, attached: Callable[["ControlClient"], None], changed: Callable[[], None]) -> None:
         """Returns when the owner has gone."""
         try:
             reader, writer = await asyncio.open_unix_connection(self._path, limit=wire.LINE_LIMIT)
@@ -58,7 +58,7 @@ class Link:
                         raise ValueError(message)
                 changed()
         except ValueError:
-            raise Stranger(
+            raise VersionMismatch(
                 f"Another inspector process (version {version[:40]}) differs from this window's ({wire.our_version()})."
                 " Its sessions are shown, but cannot be paused or approved here until both are started again."
             ) from None

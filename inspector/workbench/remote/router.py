@@ -12,22 +12,22 @@ from inspector.errors import InspectorError
 from inspector.workbench.control import Decide, State
 from inspector.workbench.control.command import Command, R, Route
 from inspector.workbench.remote import wire
-from inspector.workbench.remote.client import Link, Stranger
+from inspector.workbench.remote.client import ControlClient, VersionMismatch
 from inspector.workbench.remote.merging import merge
-from inspector.workbench.remote.server import Door
+from inspector.workbench.remote.server import ControlServer
 from inspector.workbench.workbench import Workbench
 
 _POLL_SECONDS = 0.1  # less than an owner needs to start its first script
 _REPLY_TIMEOUT_SECONDS = 1.0
 
 
-class AllOwners:
+class ControlRouter:
     """Routes each command to the owner that it concerns, and merges the owners' states."""
 
     def __init__(self, own: Workbench) -> None:
         self._own = own
-        self._door = Door(own, has_window=True)
-        self._links: dict[Path, tuple[Link, asyncio.Task[None]]] = {}
+        self._door = ControlServer(own, has_window=True)
+        self._links: dict[Path, tuple[ControlClient, asyncio.Task[None]]] = {}
         self._standing: dict[type, Command[Any]] = {}  # the latest of each class that goes to every owner
         self._listeners: list[Callable[[], None]] = []
         self._warning: str | None = None
@@ -65,10 +65,10 @@ class AllOwners:
         await self._door.close()
 
     @property
-    def _attached(self) -> list[Link]:
+    def _attached(self) -> list[ControlClient]:
         return [link for link, _ in self._links.values() if link.state]
 
-    def _owner_for(self, command: Command[Any]) -> Link | None:
+    def _owner_for(self, command: Command[Any]) -> ControlClient | None:
         def concerns(state: State) -> bool:
             if isinstance(command, Decide):
                 return any(map(command.answers, state.approvals))
@@ -98,19 +98,19 @@ class AllOwners:
     def _attach_to(self, paths: set[Path]) -> None:
         for path in paths - self._links.keys():
             if path.suffix == wire.SUFFIX:
-                link = Link(path)
+                link = ControlClient(path)
                 self._links[path] = link, asyncio.create_task(self._follow(link))
         for path in self._links.keys() - paths:
             if self._links[path][1].done():
                 del self._links[path]
 
-    async def _follow(self, link: Link) -> None:
+    async def _follow(self, link: ControlClient) -> None:
         try:
             await link.run(self._send_standing_commands, self._changed)
-        except Stranger as error:
+        except VersionMismatch as error:
             self._warn(str(error))
 
-    def _send_standing_commands(self, link: Link) -> None:
+    def _send_standing_commands(self, link: ControlClient) -> None:
         if not link.has_window:
             for command in self._standing.values():
                 link.post(command)

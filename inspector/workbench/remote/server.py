@@ -17,7 +17,7 @@ _STATE_GAP_SECONDS = 0.02
 log = logging.getLogger(__name__)
 
 
-class Door:
+class ControlServer:
     """The server of the control socket: it carries out the commands of attached windows, and sends them the state."""
 
     def __init__(

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from inspector.errors import InspectorError
-from inspector.gate.gate import Seat
+from inspector.gate.gate import SessionContext
 from inspector.runtime.session import new_cell_key
 from inspector.runtime.tool_source import Reply, Request, Tool
 from inspector.timeline.events import ProblemNoted
@@ -11,13 +11,13 @@ from inspector.tools.builtin.source import BuiltInSource
 from inspector.tools.mcp.servers import ServerStatus
 from inspector.tools.router import ToolRouter
 from inspector.tools.source import CallPlan, ToolContext
-from inspector.workbench.tools.server_pool import Toolbox
+from inspector.workbench.tools.server_pool import ServerSet
 
 
 class LiveTools:
     """One session's router and its current configuration. Call it through `gate.order.build_gate`."""
 
-    def __init__(self, seat: Seat, toolbox: Toolbox, changed: Callable[[], None]) -> None:
+    def __init__(self, seat: SessionContext, toolbox: ServerSet, changed: Callable[[], None]) -> None:
         self.toolbox = toolbox
         self._seat = seat
         self._router = ToolRouter.for_session(seat.session, changed)
@@ -31,7 +31,7 @@ class LiveTools:
         """Changes when the same tool name may mean another program, or reach further."""
         return self.toolbox, self._context.place.settings.sandbox
 
-    async def use(self, toolbox: Toolbox, offline: bool = False) -> None:
+    async def use(self, toolbox: ServerSet, offline: bool = False) -> None:
         """Called before each cell, with the configuration as it now stands."""
         self.toolbox = toolbox
         self._context = ToolContext(toolbox.place(), toolbox.servers)

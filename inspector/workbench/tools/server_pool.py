@@ -13,9 +13,9 @@ from inspector.config.table import Table
 from inspector.errors import InspectorError
 from inspector.runtime.tool_source import Tool
 from inspector.tools.builtin.catalog import missing_tools
-from inspector.tools.builtin.launcher import Place
+from inspector.tools.builtin.launcher import CallEnvironment
 from inspector.tools.builtin.sandbox import Sandbox
-from inspector.tools.credentials import Masker
+from inspector.tools.credentials import CredentialMasker
 from inspector.tools.demo import demo_settings
 from inspector.tools.mcp.servers import McpServers, ServerStatus
 from inspector.tools.router import offered_tools
@@ -25,7 +25,7 @@ from inspector.workbench.control.tools import Catalog, MissingTool, ServerState,
 
 
 @dataclass(slots=True, eq=False)
-class Toolbox:
+class ServerSet:
     """The settings and MCP servers of one configuration in one working directory."""
 
     config: str
@@ -43,12 +43,12 @@ class Toolbox:
         if not self.settings.refusals:
             await self.servers.list_tools()
 
-    def place(self) -> Place:
+    def place(self) -> CallEnvironment:
         hidden = [self.home, codex_home(), *socket_folders(self.home)]
         if self.config != DEMO_CONFIG:
             hidden.append(Path(self.config))
         sandbox = Sandbox(self.settings.sandbox, Path(self.cwd), hidden)
-        return Place(self.settings, sandbox, Masker.for_results(self.settings))
+        return CallEnvironment(self.settings, sandbox, CredentialMasker.for_results(self.settings))
 
     def check_restrictions(self) -> None:
         if self.settings.refusals:
@@ -109,19 +109,19 @@ def tool_state(tool: Tool, own_name: str | None = None) -> ToolState:
     )
 
 
-class Toolboxes:
+class ServerPool:
     """Reads configurations, and keeps a toolbox for each one and each working directory."""
 
-    def __init__(self, default_config: Path, changed: Callable[[Toolbox, ServerStatus | None], None]) -> None:
+    def __init__(self, default_config: Path, changed: Callable[[ServerSet, ServerStatus | None], None]) -> None:
         """`changed` hears of a server's new status, or with None of a new set of servers."""
         self._default = default_config.absolute()
         self._changed = changed
         self._warnings: dict[str | None, tuple[str, ...]] = {}  # by configuration, as it was last read
-        self._current: dict[tuple[str, str], Toolbox] = {}
-        self._replaced: list[Toolbox] = []
+        self._current: dict[tuple[str, str], ServerSet] = {}
+        self._replaced: list[ServerSet] = []
 
     @property
-    def all(self) -> list[Toolbox]:
+    def all(self) -> list[ServerSet]:
         return list(self._current.values())
 
     @property
@@ -141,7 +141,7 @@ class Toolboxes:
         self._warnings[config] = settings.warnings
         return settings
 
-    def get(self, config: str | None, cwd: str, restart: bool = False) -> Toolbox:
+    def get(self, config: str | None, cwd: str, restart: bool = False) -> ServerSet:
         """Reads the file again, so that an edit counts from the next cell on. Starts nothing."""
         settings = self.settings(config, cwd)
         name = config or str(self._default)
@@ -150,14 +150,14 @@ class Toolboxes:
             old.settings = settings
             return old
         servers = McpServers(settings.servers, Path(cwd), lambda status: self._changed(toolbox, status))
-        toolbox = Toolbox(name, cwd, self._default.parent, settings, servers)
+        toolbox = ServerSet(name, cwd, self._default.parent, settings, servers)
         self._current[name, cwd] = toolbox
         if old:
             self._replaced.append(old)
         self._changed(toolbox, None)
         return toolbox
 
-    async def close_replaced(self, in_use: Callable[[Toolbox], bool]) -> None:
+    async def close_replaced(self, in_use: Callable[[ServerSet], bool]) -> None:
         unused = [toolbox for toolbox in self._replaced if not in_use(toolbox)]
         self._replaced = [toolbox for toolbox in self._replaced if toolbox not in unused]
         await asyncio.gather(*(toolbox.servers.close() for toolbox in unused))

@@ -8,7 +8,7 @@ from pathlib import Path
 from inspector.config.settings import Settings, parse_settings
 from inspector.database.mocks import is_offline
 from inspector.database.writing import changes
-from inspector.gate.gate import Seat
+from inspector.gate.gate import SessionContext
 from inspector.timeline.records import Session
 from inspector.tools.mcp.servers import McpServers, ServerStatus
 from inspector.workbench.control.command import merge_handlers
@@ -23,20 +23,20 @@ from inspector.workbench.control.tools import (
     TryServer,
     UseDirectory,
 )
-from inspector.workbench.services import Owner
+from inspector.workbench.services import Services
 from inspector.workbench.tools.directories import place_for_live_run, usable_directory, working_directory
 from inspector.workbench.tools.live import LiveTools
 from inspector.workbench.tools.recorded import RecordedCatalogs
-from inspector.workbench.tools.server_pool import Toolbox, Toolboxes
+from inspector.workbench.tools.server_pool import ServerPool, ServerSet
 
 
-class Tooling:
+class ToolService:
     """Gives each live session its tools, and carries out the commands about tools and servers."""
 
-    def __init__(self, owner: Owner, is_running: Callable[[str], bool]) -> None:
+    def __init__(self, owner: Services, is_running: Callable[[str], bool]) -> None:
         self._owner = owner
         self._is_running = is_running
-        self._toolboxes = Toolboxes(owner.database.path.parent / "config.toml", self._server_changed)
+        self._toolboxes = ServerPool(owner.database.path.parent / "config.toml", self._server_changed)
         self._sessions: dict[str, LiveTools] = {}
         self._chosen_directory: str | None = None
         self.handlers = merge_handlers(
@@ -80,11 +80,11 @@ class Tooling:
         """The configuration and directory for a live run of the session's cells."""
         return place_for_live_run(session, self._chosen_directory)
 
-    def toolbox(self, session: Session) -> Toolbox:
+    def toolbox(self, session: Session) -> ServerSet:
         """What a live run of the session's cells would get. Starts nothing."""
         return self._toolboxes.get(*self.place(session))
 
-    def open(self, seat: Seat, session: Session) -> LiveTools:
+    def open(self, seat: SessionContext, session: Session) -> LiveTools:
         tools = LiveTools(seat, self.toolbox(session), self._owner.changed)
         self._sessions[session.id] = tools
         return tools
@@ -132,7 +132,7 @@ class Tooling:
         servers = parse_settings(command.configuration, Path("config.toml")).servers
         _, cwd = self._place(command.session)
         trial = McpServers(servers, Path(cwd), lambda status: None)
-        toolbox = Toolbox("", cwd, self._owner.database.path.parent, Settings(servers, built_in_tools=False), trial)
+        toolbox = ServerSet("", cwd, self._owner.database.path.parent, Settings(servers, built_in_tools=False), trial)
         try:
             await toolbox.start()
             return await toolbox.catalog()
@@ -153,7 +153,7 @@ class Tooling:
             return self.place(session)
         return None, self.working_directory()
 
-    async def _toolbox_for(self, session_id: str | None, restart: bool = False) -> Toolbox:
+    async def _toolbox_for(self, session_id: str | None, restart: bool = False) -> ServerSet:
         toolbox = self._toolboxes.get(*self._place(session_id), restart)
         await self._close_replaced()
         return toolbox
@@ -162,7 +162,7 @@ class Tooling:
         busy = [tools.toolbox for session, tools in self._sessions.items() if self._is_running(session)]
         await self._toolboxes.close_replaced(lambda toolbox: toolbox in busy)
 
-    def _server_changed(self, toolbox: Toolbox, server: ServerStatus | None) -> None:
+    def _server_changed(self, toolbox: ServerSet, server: ServerStatus | None) -> None:
         for session, tools in self._sessions.items():
             if server and tools.toolbox is toolbox and self._is_running(session):
                 tools.note(server)

@@ -15,7 +15,7 @@ from inspector.timeline.records import SessionInfo
 from inspector.timeline.values import Approval, Decider, Origin, Outcome, Status, Verdict
 from inspector.ui.badges import Badge
 from inspector.ui.shell.bars import readable_arguments
-from inspector.ui.shell.pane_actions import Spot
+from inspector.ui.shell.pane_actions import PaneSlot
 from inspector.workbench.control import PendingApproval
 
 SECOND = 10**6
@@ -49,7 +49,7 @@ ANSWER = e.CallEnded("k", Outcome.RESOLVED, "true")
 def test_badges_and_offered_actions_appear_with_their_entry(app):
     show(app, *in_a_cell(CALL, ANSWER))
     desk, details, action = app.window.desk, app.window.details, QAction("Trace", app.window)
-    desk.offers.add(Spot.RESULT, action)
+    desk.offers.add(PaneSlot.RESULT, action)
     (button,) = [one for one in details.second.findChildren(QToolButton) if one.defaultAction() is action]
     app.select("call")
     desk.badges.publish("test", {app.selection.entry.id: [Badge("note", "aside", "n"), Badge("error", "leak", "e")]})

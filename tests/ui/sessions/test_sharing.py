@@ -1,4 +1,4 @@
-from inspector.ui.sessions.export import Sharing
+from inspector.ui.sessions.export import ExportFeature
 
 TOKEN = "ghp_" + "a1B2c3" * 6
 
@@ -10,8 +10,8 @@ def test_export_and_open_the_copy(app, tmp_path):
     app.answer("Export…")
     app.until(lambda: app.dialog().windowTitle() == "Save as")
     app.pick_file(tmp_path / "shared")
-    app.until(app.window.features[Sharing].done.isVisible)
-    assert app.window.features[Sharing].done.label.text().endswith("1 secret masked.")
+    app.until(app.window.features[ExportFeature].done.isVisible)
+    assert app.window.features[ExportFeature].done.label.text().endswith("1 secret masked.")
 
     app.drop(tmp_path / "shared.inspector")
     assert app.selection.session.id != original.id
