@@ -91,7 +91,7 @@ class Debugger:
         self._error_shown_at: int | None = None
         self._moving: asyncio.Task[None] | None = None
         self._lock = asyncio.Lock()  # one look at a time, and no move during it
-        self._looks = InspectRequests()
+        self._requests = InspectRequests()
 
     @property
     def obstacle(self) -> str | None:
@@ -178,7 +178,7 @@ class Debugger:
             if not scopes:
                 return []
             all_names = [name for names in scopes.values() for name in names]
-            seen = await self._look(InspectRequest(live.id, all_names))
+            seen = await self._inspect(InspectRequest(live.id, all_names))
         values = iter(_values(seen))
         return [Variables(title, [next(values) for _ in names]) for title, names in scopes.items()]
 
@@ -200,7 +200,7 @@ class Debugger:
             code = expression and parenthesised(expression)
             look = InspectRequest(live.id if live else 0, expression=code, path=path, start=start)
             if expression is None or is_path(expression):
-                seen = await self._look(look)
+                seen = await self._inspect(look)
                 if seen.rows:
                     return _values(seen)
         if not (self._tape and pause):
@@ -212,7 +212,7 @@ class Debugger:
         if isinstance(report, Unhooked):
             self.subject.hooked = None
         elif isinstance(report, InspectResult):
-            self._looks.on_answer(report)
+            self._requests.on_answer(report)
         elif isinstance(report, Paused) and self.detached:
             self.close()
         elif isinstance(report, Paused):
@@ -253,10 +253,10 @@ class Debugger:
             raise Cancelled(MOVED_ON)
         return self._stack[number]
 
-    async def _look(self, look: InspectRequest) -> InspectResult:
+    async def _inspect(self, look: InspectRequest) -> InspectResult:
         script = self._scratch or self.live
         assert script
-        return await self._looks.send(look, script)
+        return await self._requests.send(look, script)
 
     async def _evaluate_in_copy(self, look: InspectRequest, pause: Paused) -> list[Value]:
         with closing(await self._start_scratch(StopCondition(tick=pause.tick))) as scratch:
@@ -321,7 +321,7 @@ class Debugger:
     def _cancel_work(self) -> None:
         if self._moving:
             self._moving.cancel()
-        self._looks.cancel()
+        self._requests.cancel()
         self._drop_scratch()
 
     def _drop_scratch(self) -> None:

@@ -33,7 +33,7 @@ class Approvals(Stage):
     """
 
     def __init__(self, seat: SessionContext, tools: ToolSource | None = None) -> None:
-        self._seat = seat
+        self._session_context = seat
         self._planner = tools if isinstance(tools, Planner) else None
         self._scope: object = None
         self._allowed: set[str] = set()  # the tools that are approved for the session
@@ -53,7 +53,7 @@ class Approvals(Stage):
 
     async def refusal(self, question: Question) -> Reply | None:
         """None if the call may run. Neither the policy nor an earlier yes answers a question that is `once_only`."""
-        if not (question.once_only or self._seat.settings().ask_approval):
+        if not (question.once_only or self._session_context.settings().ask_approval):
             return None
         return await self._ask(question)
 
@@ -63,7 +63,7 @@ class Approvals(Stage):
         approval, reason = await self._decide(question)
         if question.warning:
             reason = f"{reason}. {question.warning}"
-        self._seat.emit(CallDecided(request.cell, request.call, name, approval, reason))
+        self._session_context.emit(CallDecided(request.cell, request.call, name, approval, reason))
         if approval == Approval.SESSION:
             self._allowed.add(name)
         if approval != Approval.DECLINED:
@@ -75,7 +75,7 @@ class Approvals(Stage):
 
     async def _plan(self, request: Request, onward: Onward) -> CallPlan:
         if not self._planner:
-            asks = self._seat.settings().ask_approval and needs_approval(request.tool)
+            asks = self._session_context.settings().ask_approval and needs_approval(request.tool)
             return CallPlan(partial(onward, request), asks)
         if self._planner.approval_scope != self._scope:
             self._scope = self._planner.approval_scope
@@ -85,7 +85,7 @@ class Approvals(Stage):
     async def _decide(self, question: Question) -> tuple[Approval, str]:
         if question.request.tool.name in self._allowed and not question.once_only:
             return Approval.SESSION, "Allowed earlier for this session"
-        approval, reason = await self._seat.ask(question)
+        approval, reason = await self._session_context.ask(question)
         if approval == Approval.SESSION and question.once_only:
             return Approval.ONCE, reason
         return approval, reason

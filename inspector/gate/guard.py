@@ -44,7 +44,7 @@ class Guard(Stage):
     """The stage that checks a call's arguments for such text. Until a call could be at risk, it only buffers events."""
 
     def __init__(self, seat: SessionContext, history: History, has_past: bool) -> None:
-        self._seat = seat
+        self._session_context = seat
         self._history = history
         self._has_past = has_past  # the database has events that the buffer lacks
         self._since: int | None = None  # from when it has the events
@@ -59,13 +59,13 @@ class Guard(Stage):
 
     @property
     def _policy(self) -> str:
-        default = "allow" if self._seat.hosted else "ask"
-        return self._seat.settings().guard.unseen_flow or default
+        default = "allow" if self._session_context.hosted else "ask"
+        return self._session_context.settings().guard.unseen_flow or default
 
     async def prepare(self) -> None:
         if self._since and (self._running or self._order_lock.locked()):
             return  # a running cell's calls are known only from the events
-        guard = self._seat.settings().guard
+        guard = self._session_context.settings().guard
         limit = _MOST_BUFFERED_WITH_WATCH if self._watch else _MOST_BUFFERED
         if self._since and (guard != self._guard or self._buffered_size > limit):
             self._drop_buffer()
@@ -93,7 +93,7 @@ class Guard(Stage):
         flow = max(flows, key=lambda one: len(one.text))
         approval, reason = await self._decide(request, flow, others=len(flows) - 1)
         name = request.tool.name
-        self._seat.emit(
+        self._session_context.emit(
             e.CallDecided(request.cell, request.call, name, approval, f"{reason}: {flow.route}", Decider.GUARD)
         )
         if approval != Approval.DECLINED:
@@ -125,7 +125,7 @@ class Guard(Stage):
             self._tools[event.call] = event.tool
         elif isinstance(event, e.CallEnded):
             tool = self._tools.pop(event.call, "")
-            self._exposed = is_untrusted(self._seat.settings().guard, tool)
+            self._exposed = is_untrusted(self._session_context.settings().guard, tool)
 
     async def _decide(self, request: Request, flow: Flow, others: int) -> tuple[Approval, str]:
         if self._policy == "deny":
@@ -136,10 +136,10 @@ class Guard(Stage):
         excerpt = flow.text[:_MOST_SHOWN]
         if len(flow.text) > _MOST_SHOWN:
             excerpt += "…"
-        return await self._seat.ask(Question(request, Decider.GUARD, warning, excerpt, once_only=True))
+        return await self._session_context.ask(Question(request, Decider.GUARD, warning, excerpt, once_only=True))
 
     async def _risky_flows(self, request: Request) -> list[Flow]:
-        guard = self._seat.settings().guard
+        guard = self._session_context.settings().guard
         tool = request.tool
         opens_page = tool.name == WEB_TOOL and "open" in request.arguments
         at_risk = opens_page or is_sensitive(guard, tool.name, tool.read_only)

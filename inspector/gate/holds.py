@@ -19,7 +19,7 @@ class CallBreakpoints(Stage):
     """The stage of the gate at which the user can edit, answer or reject a call."""
 
     def __init__(self, seat: SessionContext, breakpoints: Callable[[], Breakpoints], hold: Holder) -> None:
-        self._seat = seat
+        self._session_context = seat
         self._breakpoints = breakpoints
         self._hold = hold
 
@@ -52,7 +52,7 @@ class CallBreakpoints(Stage):
     def _record_edit(
         self, request: Request, part: Literal["arguments", "result"], text: str, original: str | None
     ) -> None:
-        self._seat.emit(Edited(request.cell, request.call, part, request.tool.name, text, original))
+        self._session_context.emit(Edited(request.cell, request.call, part, request.tool.name, text, original))
 
     def _reply_without_tool(self, request: Request, decision: Decision) -> Reply:
         if decision.choice == Choice.ANSWER:
@@ -64,4 +64,4 @@ class CallBreakpoints(Stage):
     def _record_decision(self, request: Request, approval: Approval, verb: str) -> None:
         reason = f"{verb} by the user; the tool was not called"
         tool = request.tool.name
-        self._seat.emit(CallDecided(request.cell, request.call, tool, approval, reason, Decider.DEBUGGER))
+        self._session_context.emit(CallDecided(request.cell, request.call, tool, approval, reason, Decider.DEBUGGER))

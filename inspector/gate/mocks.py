@@ -19,7 +19,7 @@ class MockStage(Stage):
     """The stage that answers a call from the mock that fits it best."""
 
     def __init__(self, seat: SessionContext, load: Callable[[], Awaitable[Mocks]]) -> None:
-        self._seat = seat
+        self._session_context = seat
         self._load = load
         self._mocks: Mocks | None = None
         self._tools: set[str] = set()
@@ -100,4 +100,6 @@ class MockStage(Stage):
         return Reply(error=f"{request.tool.name} was not called. {reason}.")
 
     def _decide(self, request: Request, approval: Approval, reason: str) -> None:
-        self._seat.emit(CallDecided(request.cell, request.call, request.tool.name, approval, reason, Decider.MOCK))
+        self._session_context.emit(
+            CallDecided(request.cell, request.call, request.tool.name, approval, reason, Decider.MOCK)
+        )

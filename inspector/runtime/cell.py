@@ -132,7 +132,7 @@ class Cell:
         self._tools = {tool.name: tool for tool in script.tools}
         self._perform = perform
         self._on_end = on_end
-        self._overseer = overseer or CellHooks()
+        self._hooks = overseer or CellHooks()
         self._unread: list[Item] = []
         self._unread_media: dict[int, Media] = {}
         self._observer: asyncio.Future[Observation] | None = None
@@ -233,7 +233,7 @@ class Cell:
 
     async def _read(self, script: Script) -> None:
         try:
-            script = await self._overseer.admit(self, script)
+            script = await self._hooks.admit(self, script)
             self._evaluation = Evaluation(self.worker, script, taped=bool(script.stepping))
             while not self.ending:
                 reports = await self._evaluation.read()
@@ -263,7 +263,7 @@ class Cell:
                 self._end(report)
             case Paused() | InspectResult() | Stepped() | Unhooked():
                 self._set_paused(self._paused or isinstance(report, Paused))
-                self._overseer.take(self, report)
+                self._hooks.take(self, report)
             case _:
                 self.recorder.record(report)
                 if isinstance(report, CallStarted):
@@ -379,5 +379,5 @@ class Cell:
         self._calls.clear()
         self.recorder.record(ending)
         self._on_end(self)
-        self._overseer.ended(self)
+        self._hooks.ended(self)
         self.answer_now()

@@ -87,7 +87,7 @@ class Runtime:
     ) -> None:
         self.options = options
         self.limits = DEFAULT_LIMITS
-        self._overseer = overseer
+        self._hooks = overseer
         self._pool = pool
         self._tools = tools
         self._recorder = recorder
@@ -95,7 +95,7 @@ class Runtime:
         self._cells: dict[str, Cell] = {}  # by the id that the model knows, until their last answer
         self._starting: list[_StartingCell] = []
         self._cell_count = 0
-        self._turns = CallScheduler()
+        self._scheduler = CallScheduler()
 
     @property
     def running(self) -> list[Cell]:
@@ -247,11 +247,11 @@ class Runtime:
         )
         self._cell_count += 1
         cell_id = str(self._cell_count)
-        self._cells[cell_id] = Cell(worker, script, self._perform, self._recorder, self._ended, self._overseer)
+        self._cells[cell_id] = Cell(worker, script, self._perform, self._recorder, self._ended, self._hooks)
         return cell_id
 
     async def _perform(self, request: Request) -> Reply:
-        async with self._turns.take(request.tool.parallel):
+        async with self._scheduler.take(request.tool.parallel):
             return await self._tools.call(request)
 
     def _ended(self, cell: Cell) -> None:

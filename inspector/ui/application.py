@@ -41,4 +41,4 @@ class Application:
             stack.push_async_callback(owners.close)
             self._control.hand_to(owners)
             await self._closed.wait()
-            await self.window.desk.close()
+            await self.window.context.close()

@@ -31,7 +31,7 @@ class WindowContext(QObject):
     database_changed = Signal()
     state_changed = Signal()
     hit_opened = Signal()  # a search has moved the selection, which should now be in view
-    lulled = Signal()  # the open session has stopped growing, for now
+    idle = Signal()  # the open session has stopped growing, for now
     closing = Signal()
     began = Signal()  # the user asked for something new, so old messages can go
     call_wanted = Signal(object)  # the name of a tool, for the editor to insert a call to
@@ -53,10 +53,10 @@ class WindowContext(QObject):
         self._history: tuple[Session | None, StoreHistory] = None, StoreHistory([])
         self.selection.session_changed.connect(self._session_opened)
         self.digest = SessionDigest(self)
-        self._lull = QTimer(self, singleShot=True, interval=1500)  # a session that is still growing can wait
-        self._lull.timeout.connect(self._rebuild_if_quick)
-        self._lull.timeout.connect(self.lulled)
-        self.selection.session_revised.connect(self._lull.start)
+        self._idle_timer = QTimer(self, singleShot=True, interval=1500)  # a session that is still growing can wait
+        self._idle_timer.timeout.connect(self._rebuild_if_quick)
+        self._idle_timer.timeout.connect(self.idle)
+        self.selection.session_revised.connect(self._idle_timer.start)
         self._poll = QTimer(self, interval=_IDLE_POLL_MS)
         self._poll.timeout.connect(self.refresh)
         self._poll.start()
@@ -106,12 +106,12 @@ class WindowContext(QObject):
             self._rebuilding = session, self.start(self.control.send(Rebuild(session.id)))
         return not self._rebuilding[1].done()
 
-    def await_lull(self) -> None:
-        """`lulled` will be emitted, even if nothing more happens."""
-        self._lull.start()
+    def await_idle(self) -> None:
+        """`idle` will be emitted, even if nothing more happens."""
+        self._idle_timer.start()
 
-    def rebuild_if_lulled(self) -> None:
-        if not self._lull.isActive():
+    def rebuild_if_idle(self) -> None:
+        if not self._idle_timer.isActive():
             self.rebuild()
 
     async def store_history(self) -> StoreHistory:
@@ -131,7 +131,7 @@ class WindowContext(QObject):
         self._closed = True
         self.closing.emit()
         self._poll.stop()
-        self._lull.stop()
+        self._idle_timer.stop()
         await self._tasks.close()
 
     def _session_opened(self) -> None:

@@ -23,21 +23,21 @@ class SessionDigest(QObject):
 
     changed = Signal()
 
-    def __init__(self, desk: "WindowContext") -> None:
-        super().__init__(desk)
-        self._desk = desk
+    def __init__(self, context: "WindowContext") -> None:
+        super().__init__(context)
+        self._context = context
         self.current: Digest | None = None  # None until the first is ready; afterwards it may lag behind
         self._commands: dict[int, ShellCommand] = {}
         self._turns: dict[int, Turn] = {}
         self._task: asyncio.Task[Any] | None = None
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._renew)
-        desk.selection.session_changed.connect(self._session_opened)
-        desk.selection.session_revised.connect(self._renew)
+        context.selection.session_changed.connect(self._session_opened)
+        context.selection.session_revised.connect(self._renew)
 
     @property
     def is_fresh(self) -> bool:
-        session = self._desk.selection.session
+        session = self._context.selection.session
         return bool(session and self.current and self.current.revision >= session.revision)
 
     def command_of(self, call: int) -> ShellCommand | None:
@@ -56,16 +56,16 @@ class SessionDigest(QObject):
         self._renew()
 
     def _renew(self) -> None:
-        session = self._desk.selection.session
+        session = self._context.selection.session
         is_busy = self._pause.isActive() or (self._task and not self._task.done())
         if session and not self.is_fresh and not is_busy:
-            self._task = self._desk.start(self._fetch(session.id))
+            self._task = self._context.start(self._fetch(session.id))
 
     async def _fetch(self, session_id: str) -> None:
         try:
-            digest = await self._desk.control.send(DigestSession(session_id))
+            digest = await self._context.control.send(DigestSession(session_id))
         except InspectorError:
-            if self._desk.reader.session(session_id):
+            if self._context.reader.session(session_id):
                 raise
             return  # it was deleted meanwhile
         self._take(digest)

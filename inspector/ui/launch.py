@@ -40,14 +40,14 @@ def launch(paths: Sequence[str] = (), demo: bool = False) -> None:
     async def run() -> None:
         application = Application(home, database)
         window = application.window
-        sys.excepthook = lambda _kind, error, _trace: window.desk.report(error)
+        sys.excepthook = lambda _kind, error, _trace: window.context.report(error)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(window.close))
         window.show()
         if demo:
-            window.desk.start(window.operations.demo())
+            window.context.start(window.operations.demo())
         else:
-            window.desk.start(window.operations.open_paths(list(paths)))
+            window.context.start(window.operations.open_paths(list(paths)))
         await asyncio.sleep(0 if demo or paths else _FIRST_PAINT_SECONDS)
         await asyncio.to_thread(importlib.import_module, "inspector.workbench.remote.router")
         gc.freeze()  # or each full collection would stall the window over all that has been loaded

@@ -86,16 +86,16 @@ class Selection(QObject):
         self.follows = follow
 
     def refresh(self) -> None:
-        if self.session and (news := self._news(self.session)):
-            self._take(*news)
+        if self.session and (changes := self._read_changes(self.session)):
+            self._take(*changes)
 
     async def refresh_in_background(self) -> None:
         known = self.session
-        news = await asyncio.to_thread(self._news, known) if known else None
-        if news and self.session is known:
-            self._take(*news)
+        changes = await asyncio.to_thread(self._read_changes, known) if known else None
+        if changes and self.session is known:
+            self._take(*changes)
 
-    def _news(self, known: Session) -> tuple[Session | None, list[TopRow]] | None:
+    def _read_changes(self, known: Session) -> tuple[Session | None, list[TopRow]] | None:
         fresh = self._reader.session(known.id)
         return None if fresh == known else (fresh, self._reader.outline(known.id))
 

@@ -45,29 +45,29 @@ class Workbench:
         self.owner = owner
         self._files = ImportService(database, owner.jobs, self._changed)
         self.questions = PendingApprovals(self._changed)
-        self._tooling: ToolService = ToolService(owner, lambda session: session in self.live.running)
-        self.live = SessionRegistry(owner, self._tooling, self.questions, self._oversight)
-        replaying = ReplayService(owner, self._tooling)
+        self._tools: ToolService = ToolService(owner, lambda session: session in self.live.running)
+        self.live = SessionRegistry(owner, self._tools, self.questions, self._hooks_and_stages)
+        replaying = ReplayService(owner, self._tools)
         self._authoring = AuthoringService(owner, self.live, replaying)
-        self._reviewing = ReviewService(owner, replaying, self._tooling)
-        self._holding = HeldCalls(self._changed)
-        self._debugging = DebugService(owner, self.live, replaying, self._holding)
-        sharing = ExportService(owner, replaying, self._reviewing)
-        rerunning = RerunService(owner, self.live, replaying, self._holding, self._reviewing.stage, self._debugging)
+        self._reviews = ReviewService(owner, replaying, self._tools)
+        self._held_calls = HeldCalls(self._changed)
+        self._debugging = DebugService(owner, self.live, replaying, self._held_calls)
+        sharing = ExportService(owner, replaying, self._reviews)
+        rerunning = RerunService(owner, self.live, replaying, self._held_calls, self._reviews.stage, self._debugging)
         housekeeping = HousekeepingService(owner, self._end_session)
         self._handlers = merge_handlers(
-            self._holding.handlers,
+            self._held_calls.handlers,
             sharing.handlers,
             self._debugging.handlers,
             rerunning.handlers,
             CancelJob.handled_by(self._cancel_job),
             self._files.handlers,
             self.questions.handlers,
-            self._tooling.handlers,
+            self._tools.handlers,
             self.live.handlers,
             replaying.handlers,
             self._authoring.handlers,
-            self._reviewing.handlers,
+            self._reviews.handlers,
             housekeeping.handlers,
         )
 
@@ -79,17 +79,17 @@ class Workbench:
             running=self.live.running,
             approvals=self.questions.pending,
             jobs=self.owner.jobs.current,
-            servers=self._tooling.servers,
-            processes=self._tooling.processes,
+            servers=self._tools.servers,
+            processes=self._tools.processes,
             problem=self.owner.problem,
             warning=self._files.warning or self.owner.database.warning,
             live=self.live.states,
             agents=self._agents,
             debuggers=self._debugging.states,
             waits=self._debugging.waits,
-            held=self._holding.held,
+            held=self._held_calls.held,
             windows=self.questions.windows,
-            config_warnings=self._tooling.warnings,
+            config_warnings=self._tools.warnings,
         )
 
     def subscribe(self, listener: Callable[[], None]) -> None:
@@ -103,16 +103,14 @@ class Workbench:
         await self.live.close()
         self._debugging.release_all()
         await self.owner.jobs.cancel(lambda job: True)
-        await asyncio.gather(
-            self.owner.pool.close(), self._tooling.close(), self._files.close(), self._reviewing.close()
-        )
+        await asyncio.gather(self.owner.pool.close(), self._tools.close(), self._files.close(), self._reviews.close())
         await self.owner.writer.close()
 
-    def _oversight(self, seat: SessionContext) -> tuple[CellHooks, OptionalStages]:
+    def _hooks_and_stages(self, seat: SessionContext) -> tuple[CellHooks, OptionalStages]:
         stages = OptionalStages(
             breakpoints=self._debugging.stage(seat),
             mocks=self._authoring.stage(seat),
-            guard=self._reviewing.stage(seat),
+            guard=self._reviews.stage(seat),
         )
         return self._debugging.overseer(seat), stages
 

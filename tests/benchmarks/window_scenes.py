@@ -61,7 +61,7 @@ async def settled(window):
 
 
 def session_titled(window, title):
-    return next(session.id for session in window.desk.reader.sessions() if session.title == title)
+    return next(session.id for session in window.context.reader.sessions() if session.title == title)
 
 
 def frames(view, name, places):
@@ -83,7 +83,7 @@ def scroll(view):
 
 async def million(window):
     session, began = session_titled(window, "Large"), time.perf_counter()
-    window.desk.selection.open(session)
+    window.context.selection.open(session)
     await settled(window)
     print(f"  opens in {time.perf_counter() - began:.2f} s (target 0.5)")
     with stalls("the next 3 s", 100):
@@ -104,14 +104,14 @@ async def flood(window):
         "5,000 events a second": (paced, 25_000),
         "as fast as a script can": ('for (let i = 0; i < 50000; i++) text("line " + i);', 50_000),
     }
-    desk = window.desk
+    context = window.context
     for name, (source, events) in scripts.items():
-        desk.show(session := await desk.control.send(NewSession(name)))
-        desk.selection.follow_new_cells()
-        await desk.control.send(RunScript(session, "text(1)"))
+        context.show(session := await context.control.send(NewSession(name)))
+        context.selection.follow_new_cells()
+        await context.control.send(RunScript(session, "text(1)"))
         began = time.perf_counter()
         with stalls(name, 100):
-            assert await desk.control.send(RunScript(session, source)) == "completed"
+            assert await context.control.send(RunScript(session, source)) == "completed"
             while window.timeline.rows.rowCount() < events:
                 await asyncio.sleep(0.01)
             rate = events / (time.perf_counter() - began)
@@ -120,23 +120,23 @@ async def flood(window):
     from tests.support import configure_fixture_server  # it loads the runtime, which a window does not start with
 
     configure_fixture_server(inspector_home())
-    desk.show(session := await desk.control.send(NewSession("A large result")))
-    desk.selection.follow_new_cells()
+    context.show(session := await context.control.send(NewSession("A large result")))
+    context.selection.follow_new_cells()
     for size in (0, 50_000_000):
         source = f"text((await tools.mcp__fx__big({{n: {size}}})).content[0].text.length)"
         with stalls("a result of 50 MB from an MCP server", 200) if size else contextlib.nullcontext():
-            assert await desk.control.send(RunScript(session, source)) == "completed"
+            assert await context.control.send(RunScript(session, source)) == "completed"
             await asyncio.sleep(2)
 
 
 async def values(window):
-    desk = window.desk
-    for session in reversed(desk.reader.sessions()):
+    context = window.context
+    for session in reversed(context.reader.sessions()):
         with stalls(session.title, 200):
-            desk.selection.open(session.id)
+            context.selection.open(session.id)
             await settled(window)
-            for entry in desk.reader.entries(session.id, [Kind.CALL, Kind.OUTPUT]):
-                desk.selection.select(entry.id)
+            for entry in context.reader.entries(session.id, [Kind.CALL, Kind.OUTPUT]):
+                context.selection.select(entry.id)
                 await settled(window)
                 for view in (window.details.first, window.details.second):
                     for button in filter(lambda button: button.isVisible(), view.modes.values()):
@@ -145,7 +145,7 @@ async def values(window):
             for pane in (window.received, window.details):
                 window.tabs.setCurrentWidget(pane)
                 await settled(window)
-            desk.selection.open(None)
+            context.selection.open(None)
             await asyncio.sleep(0.5)
 
 
@@ -156,7 +156,7 @@ async def sessions(window):
         window.sessions.setCurrentIndex(window.sessions.model().index(5000))
         await settled(window)
     with stalls("running a script beside them", 200):
-        await window.desk.control.send(RunScript(await window.desk.control.send(NewSession("New")), "text(1)"))
+        await window.context.control.send(RunScript(await window.context.control.send(NewSession("New")), "text(1)"))
         while len(window.sessions.sessions) < 10_001:
             await asyncio.sleep(0.01)
     scroll(window.sessions)
@@ -165,7 +165,7 @@ async def sessions(window):
 async def idle(window):
     """With a followed file, a session open, and warm workers."""
     await window.codex.follow()
-    await window.desk.control.send(RunScript(await window.desk.control.send(NewSession("New")), "text(1)"))
+    await window.context.control.send(RunScript(await window.context.control.send(NewSession("New")), "text(1)"))
     await asyncio.sleep(5)
     before = cpu_seconds()
     await asyncio.sleep(10)

@@ -30,8 +30,8 @@ class Driver:
         self.database = Database(self.home)
         application = Application(self.home, self.database)
         self.window = application.window
-        self.reader = self.window.desk.reader
-        self.selection = self.window.desk.selection
+        self.reader = self.window.context.reader
+        self.selection = self.window.context.selection
         with self.qtbot.waitActive(self.window):
             self.window.show()
             self.window.activateWindow()
@@ -70,8 +70,8 @@ class Driver:
         panes += (window.review.findings, window.review.data_flow, window.review.returned, window.review.flow)
 
         def quiet():
-            state = window.desk.control.state()
-            idle = not state.running and not state.jobs and window.desk.state == state
+            state = window.context.control.state()
+            idle = not state.running and not state.jobs and window.context.state == state
             idle = idle and not window.review.reviews.busy
             return (
                 idle and window.session.filter.settled and all(pane.settled or not pane.isVisible() for pane in panes)
@@ -80,7 +80,7 @@ class Driver:
         for _ in range(2):  # the end of one piece of work may start another
             self.turn()
             self.until(quiet)
-            window.desk.refresh()
+            window.context.refresh()
         self.until(quiet)
 
     def choose(self, action):
@@ -119,9 +119,9 @@ class Driver:
             self.choose("new_script")
         self.window.scripts.editor.view.setPlainText(source)
         self.until(self.window.commands["run"].isEnabled)
-        before = set(self.window.desk._tasks)
+        before = set(self.window.context._tasks)
         self.choose("run")
-        begun = set(self.window.desk._tasks) - before
+        begun = set(self.window.context._tasks) - before
         if wait:
             self.until(lambda: all(task.done() for task in begun))  # nothing runs yet while its session is made
             self.settle()

@@ -56,7 +56,7 @@ def test_reviewing_a_session_for_injected_text(app, review, hidden_flow):
     assert call.label == f"$ {PLANTED}"
     assert "never saw" in app.window.details.remarks["error"].text()
     for entry in (call.id, call.cell):
-        assert {badge.label for badge in app.window.desk.badges.of(entry)} == {"unseen flow"}
+        assert {badge.label for badge in app.window.context.badges.of(entry)} == {"unseen flow"}
     assert app.window.sessions.sessions[0].findings[:2] == (2, 0)
 
     show(app, "show_findings")
@@ -134,7 +134,9 @@ def test_zoom_pan_fit_save_and_returned_beside_received(app, review, hidden_flow
         app.until(path.exists)
     assert "store page" in ElementTree.parse(tmp_path / "graph.svg").getroot().itertext()
     picture, node = QImage(str(tmp_path / "graph.png")), next(one for one in view.graph.nodes if one.alarming)
-    assert picture.pixelColor(int(2 * node.x) + 8, int(2 * node.y) + 84) == app.window.desk.theme.color("error_surface")
+    assert picture.pixelColor(int(2 * node.x) + 8, int(2 * node.y) + 84) == app.window.context.theme.color(
+        "error_surface"
+    )
 
     show(app, "show_returned")
     for _ in range(2):

@@ -53,7 +53,7 @@ def test_the_catalog_shows_each_server_as_soon_as_it_can(app, home, tmp_path):
     assert "lost" in catalog.view.losses.text()
     assert "mcp__fx__either(args:" in catalog.view.declaration.code()
     assert json.loads(catalog.view.schema.code()) == union
-    app.window.desk.call_wanted.connect(wanted.append)
+    app.window.context.call_wanted.connect(wanted.append)
     app.choose("insert_call")
     assert wanted == ["mcp__fx__either"]
 
@@ -82,7 +82,7 @@ def test_a_wrong_call_is_marked_and_leads_to_its_recorded_tool(app, home):
     right, wrong = app.reader.entries(app.selection.session.id, [Kind.CALL])
 
     def marks(call):
-        return [badge.text for badge in app.window.desk.badges.of(call.id) if badge.label == "schema"]
+        return [badge.text for badge in app.window.context.badges.of(call.id) if badge.label == "schema"]
 
     app.until(lambda: marks(wrong))
     assert "args.b must be of type" in marks(wrong)[0]

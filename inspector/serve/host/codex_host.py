@@ -22,7 +22,7 @@ class CodexHost:
         self.workbench = workbench
         self.sessions = workbench.live
         self.database = workbench.owner.database
-        self._owner = workbench.owner
+        self._services = workbench.owner
         self._warn = warn
         self._wants_window = wants_window
         self._settings = Settings()
@@ -63,11 +63,11 @@ class CodexHost:
             self.sessions.show(session, origin)
 
     def warm_worker(self) -> None:
-        self._owner.pool.warm()
+        self._services.pool.warm()
 
     def notify_changed(self) -> None:
         """Tells the workbench's listeners that its state may have changed."""
-        self._owner.changed()
+        self._services.changed()
 
     def session_of_thread(self, thread_id: str) -> tuple[str | None, set[str]]:
         """The id of the thread's session and the keys of its cells, if the database has it and can be read."""
@@ -86,7 +86,7 @@ class CodexHost:
 
     async def close(self) -> bool:
         """Imports the rest of each followed file. Returns whether all of them are imported whole."""
-        await self._owner.writer.flush()
+        await self._services.writer.flush()
         self._closing.set()
         if self._following:
             await self._following
@@ -99,7 +99,7 @@ class CodexHost:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._closing.wait(), TICK_SECONDS)
             is_last = self._closing.is_set()
-            if not self._owner.problem:
+            if not self._services.problem:
                 await self._import_changes()
 
     async def _import_changes(self) -> None:

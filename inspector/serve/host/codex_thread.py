@@ -28,7 +28,7 @@ class CodexThread:
 
     def __init__(self, hosting: CodexHost, tools: ToolSource, listener: Emit) -> None:
         self.live: LiveSession | None = None
-        self._hosting = hosting
+        self._host = hosting
         self._sessions = hosting.sessions
         self._tools = tools
         self._listener = listener
@@ -39,12 +39,12 @@ class CodexThread:
     async def prepare(self, call_id: str, code: str) -> tuple[LiveSession, str, str, bool]:
         """For one script at a time. Gives its key, its source, and whether that may lack a pragma line."""
         found = await self._find(call_id, code)
-        self._hosting.read_settings()
+        self._host.read_settings()
         is_first = not self.live
         self.live = self.live or await self._open(found)
         if found:
             self._rollout = found.rollout
-            self._hosting.follow(found.rollout)  # for the prompts and token counts
+            self._host.follow(found.rollout)  # for the prompts and token counts
         key = self._new_key(call_id)
         if is_first:  # a resumed thread's earlier cells have left nothing in this store
             self.live.record(RuntimeStarted(key))
@@ -85,11 +85,11 @@ class CodexThread:
         info = SessionInfo(new_session_id(), Origin.CODEX_HOST, now(), "Codex, live")
         thread = await asyncio.to_thread(peek_session, found.rollout) if found else None
         if thread and thread.thread_id:
-            known, self._keys = self._hosting.session_of_thread(thread.thread_id)
+            known, self._keys = self._host.session_of_thread(thread.thread_id)
             info = replace(thread, id=known or info.id, origin=Origin.CODEX_HOST)
-        live = await self._sessions.open(info, self._hosting.settings, self._tools)
-        self._hosting.show(live.session.id, Origin.CODEX_HOST)
-        codex_settings = self._hosting.codex_settings()  # Codex cuts the output itself; we cut our record of it alike
+        live = await self._sessions.open(info, self._host.settings, self._tools)
+        self._host.show(live.session.id, Origin.CODEX_HOST)
+        codex_settings = self._host.codex_settings()  # Codex cuts the output itself; we cut our record of it alike
         live.configure(info.cwd, codex_settings)
         live.listeners.append(self._listener)
         return live

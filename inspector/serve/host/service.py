@@ -40,7 +40,7 @@ class Service:
     """The methods of host.proto. Each finds its session, and hands the request to it."""
 
     def __init__(self, hosting: CodexHost) -> None:
-        self._hosting = hosting
+        self._host = hosting
         self._sessions: dict[str, GrpcSession] = {}
         self._closing = TaskSet()
 
@@ -72,9 +72,9 @@ class Service:
     async def _open_session(self, stream: Stream[pb.OpenSessionRequest, pb.SessionEvent]) -> None:
         """The session lives as long as this stream."""
         request = await _request_of(stream)
-        session = GrpcSession(self._hosting, optional(request, "max_pending_delegate_calls"))
+        session = GrpcSession(self._host, optional(request, "max_pending_delegate_calls"))
         self._sessions[session.id] = session
-        self._hosting.warm_worker()
+        self._host.warm_worker()
         try:
             await _relay(session.events, stream)
         finally:

@@ -28,7 +28,7 @@ class McpSession:
 
     def __init__(self, workbench: Workbench, config: str | None) -> None:
         self._sessions = workbench.live
-        self._owner = workbench.owner
+        self._services = workbench.owner
         config = config or self._sessions.agent_config
         self.settings = self._sessions.read_settings(config)
         self._info = SessionInfo(
@@ -61,7 +61,7 @@ class McpSession:
 
     async def wait(self, arguments: Mapping[str, object], client: str | None) -> Answer:
         live = await self._open(client)
-        self._owner.changed()
+        self._services.changed()
         return await live.runtime.wait(arguments, _TIMEOUT_SECONDS)
 
     def take_notifications(self) -> list[str]:

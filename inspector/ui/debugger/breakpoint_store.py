@@ -25,10 +25,10 @@ class BreakpointStore(QObject):
     changed = Signal()
     watches_changed = Signal()
 
-    def __init__(self, desk: WindowContext, path: Path) -> None:
-        super().__init__(desk)
-        self._desk, self._path, self._kept = desk, path, _SavedBreakpoints()
-        desk.start(self._begin())
+    def __init__(self, context: WindowContext, path: Path) -> None:
+        super().__init__(context)
+        self._context, self._path, self._kept = context, path, _SavedBreakpoints()
+        context.start(self._begin())
 
     @property
     def breakpoints(self) -> Breakpoints:
@@ -61,7 +61,7 @@ class BreakpointStore(QObject):
         self._change(edit)
 
     async def publish(self) -> None:
-        await self._desk.control.send(SetBreakpoints(self.breakpoints))
+        await self._context.control.send(SetBreakpoints(self.breakpoints))
 
     async def _begin(self) -> None:
         self._take(self._read())
@@ -77,14 +77,14 @@ class BreakpointStore(QObject):
             check_breakpoints(kept.breakpoints)
         except (OSError, ValueError, InspectorError) as error:
             aside = self._path.replace(self._path.with_suffix(".unreadable"))
-            self._desk.failed.emit(f"The breakpoints could not be read ({error}). They are in {aside}.")
+            self._context.failed.emit(f"The breakpoints could not be read ({error}). They are in {aside}.")
             return self._kept
         return kept
 
     def _change(self, edit: Callable[[_SavedBreakpoints], _SavedBreakpoints]) -> None:
         kept = edit(self._read())  # another window may have added its own
         self._take(kept)
-        self._desk.start(self.publish())
+        self._context.start(self.publish())
         save_file(self._path, msgspec.json.format(msgspec.json.encode(kept)), private=True)
 
     def _take(self, kept: _SavedBreakpoints) -> None:

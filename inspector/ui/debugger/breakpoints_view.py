@@ -30,9 +30,9 @@ def _words(one: Breakpoint) -> str:
 
 
 class BreakpointsView(QFrame):
-    def __init__(self, desk: WindowContext, book: BreakpointStore, pause_next: QAction) -> None:
+    def __init__(self, context: WindowContext, breakpoint_store: BreakpointStore, pause_next: QAction) -> None:
         super().__init__()
-        self._desk, self._book = desk, book
+        self._context, self._breakpoint_store = context, breakpoint_store
         self.on_debugger, self.on_error = QCheckBox("debugger"), QCheckBox("Uncaught errors")
         self.next_cell = QCheckBox("The next cell")
         self.list, self.trigger, self.target = QListWidget(), QComboBox(), QLineEdit()
@@ -60,7 +60,9 @@ class BreakpointsView(QFrame):
         layout.setStretchFactor(self._empty, 1)
         self.error.hide()
         for box in (self.on_debugger, self.on_error):
-            box.clicked.connect(lambda: book.switch(self.on_debugger.isChecked(), self.on_error.isChecked()))
+            box.clicked.connect(
+                lambda: breakpoint_store.switch(self.on_debugger.isChecked(), self.on_error.isChecked())
+            )
         self.next_cell.clicked.connect(pause_next.trigger)
         pause_next.toggled.connect(self.next_cell.setChecked)
         self.trigger.currentIndexChanged.connect(self._hint)
@@ -69,12 +71,12 @@ class BreakpointsView(QFrame):
         self.list.itemActivated.connect(self._edit)
         self.list.currentRowChanged.connect(lambda place: self.remove.setEnabled(place >= 0))
         bind_key(self.list, QKeySequence.StandardKey.Delete, self._remove)
-        book.changed.connect(self._fill)
+        breakpoint_store.changed.connect(self._fill)
         self._hint()
         self._fill()
 
     def _fill(self) -> None:
-        breakpoints, place = self._book.breakpoints, self.list.currentRow()
+        breakpoints, place = self._breakpoint_store.breakpoints, self.list.currentRow()
         self.on_debugger.setChecked(breakpoints.on_debugger)
         self.on_error.setChecked(breakpoints.on_error)
         self.list.clear()
@@ -95,7 +97,7 @@ class BreakpointsView(QFrame):
         try:
             if trigger == Trigger.STORE and not self.target.text():
                 raise InspectorError("Type the key to pause on.")
-            self._book.swap([], [Breakpoint(trigger, self.target.text().strip())])
+            self._breakpoint_store.swap([], [Breakpoint(trigger, self.target.text().strip())])
         except InspectorError as error:
             return self.error.show_text(str(error))
         self.target.clear()
@@ -103,12 +105,12 @@ class BreakpointsView(QFrame):
 
     def _remove(self) -> None:
         if (place := self.list.currentRow()) >= 0:
-            self._book.swap([self._book.breakpoints.items[place]], [])
+            self._breakpoint_store.swap([self._breakpoint_store.breakpoints.items[place]], [])
 
     def _ticked(self, item: QListWidgetItem) -> None:
-        one = self._book.breakpoints.items[self.list.row(item)]
-        self._book.swap([one], [replace(one, enabled=item.checkState() == Qt.CheckState.Checked)])
+        one = self._breakpoint_store.breakpoints.items[self.list.row(item)]
+        self._breakpoint_store.swap([one], [replace(one, enabled=item.checkState() == Qt.CheckState.Checked)])
 
     def _edit(self, item: QListWidgetItem) -> None:
-        if (one := self._book.breakpoints.items[self.list.row(item)]).trigger == Trigger.STATEMENT:
-            self._desk.start(ask_condition(self._desk, self._book, self, one, one))
+        if (one := self._breakpoint_store.breakpoints.items[self.list.row(item)]).trigger == Trigger.STATEMENT:
+            self._context.start(ask_condition(self._context, self._breakpoint_store, self, one, one))

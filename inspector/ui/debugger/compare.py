@@ -34,7 +34,7 @@ def _label(side: Side | None) -> str:
 
 
 class ComparePane(Pane):
-    def __init__(self, desk: WindowContext) -> None:
+    def __init__(self, context: WindowContext) -> None:
         self.other, self.verdict, self.rows = QComboBox(), ElidedLabel(role="muted"), QTreeWidget()
         self.left, self.right = TextView("The other run's value"), TextView("This run's value")
         self.other.setAccessibleName("The session to compare with")
@@ -51,7 +51,7 @@ class ComparePane(Pane):
         values = splitter("", HORIZONTAL, (self.left, 500), (self.right, 500))
         top = strip(Label("Compare with", "muted"), self.other, self.verdict, None)
         top.setFixedHeight(self.other.sizeHint().height() + 14)
-        super().__init__(desk, splitter("compare", VERTICAL, (self.rows, 550), (values, 450)), top)
+        super().__init__(context, splitter("compare", VERTICAL, (self.rows, 550), (values, 450)), top)
         self._offered_for: str | None = None
         self._compared: object = None
         self._first: ComparedLine | None = None
@@ -69,7 +69,7 @@ class ComparePane(Pane):
             return "Replay or re-run a cell to see here what changed, or choose a session above."
         # The origin goes on the left.
         left, right = (session, other) if other.parent == session.id else (other, session)
-        compared = left.id, left.revision, right.id, right.revision, self.desk.theme.color("text")
+        compared = left.id, left.revision, right.id, right.revision, self.context.theme.color("text")
         if compared != self._compared:
             pairs = await asyncio.to_thread(self._compare, left, right)
             self._show(
@@ -122,7 +122,7 @@ class ComparePane(Pane):
             self.rows.verticalScrollBar().setValue(scrolled)
 
     def _row(self, subject: CellPair | ComparedLine, texts: list[str]) -> _CompareRow:
-        row, theme = _CompareRow(subject, texts), self.desk.theme
+        row, theme = _CompareRow(subject, texts), self.context.theme
         row.setIcon(0, theme.icon(*_ICONS[subject.likeness]))
         row.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, subject.likeness.value)
         for column in range(3):
@@ -138,7 +138,7 @@ class ComparePane(Pane):
             )
             parent.addChild(row)
             if line is self._first:
-                row.setForeground(0, self.desk.theme.color("error"))
+                row.setForeground(0, self.context.theme.color("error"))
                 self.rows.setCurrentItem(row)
 
     def _show_values(self, row: _CompareRow | None) -> None:
@@ -163,8 +163,8 @@ class ComparePane(Pane):
 
     def _tint(self, changes: dict[int, tuple[int, int]], color: str, document: QTextDocument, page: int) -> None:
         line, part = QTextBlockFormat(), QTextCharFormat()
-        line.setBackground(self.desk.theme.color(color))
-        part.setBackground(self.desk.theme.color("mark"))
+        line.setBackground(self.context.theme.color(color))
+        part.setBackground(self.context.theme.color("mark"))
         part.setFontUnderline(True)
         for number, (start, end) in {} if page else changes.items():
             cursor = QTextCursor(block := document.findBlockByNumber(number))

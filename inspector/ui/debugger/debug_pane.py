@@ -39,17 +39,19 @@ def _advice(state: DebuggerState, held: bool) -> str:
 class DebugPane(QFrame):
     """Shows the values while a script is paused, and otherwise the breakpoints or what to do next."""
 
-    def __init__(self, desk: WindowContext, focus: ActiveDebugger, book: BreakpointStore, pause_next: QAction) -> None:
+    def __init__(
+        self, context: WindowContext, focus: ActiveDebugger, breakpoint_store: BreakpointStore, pause_next: QAction
+    ) -> None:
         super().__init__()
         self.setProperty("role", "surface")
-        self._desk = desk
+        self._context = context
         self._focus = focus
         self.headline = ElidedLabel(role="strong")
         self.step = Label(role="muted")
         self.notes = Label(role="note", wrap=True)
         self._idle = Label(role="empty", wrap=True)
-        self.paused = PausedView(desk, focus, book)
-        self.breakpoints = BreakpointsView(desk, book, pause_next)
+        self.paused = PausedView(context, focus, breakpoint_store)
+        self.breakpoints = BreakpointsView(context, breakpoint_store, pause_next)
         self.show_breakpoints = tool_button("Breakpoints", self._show)
         self.show_breakpoints.setCheckable(True)
         self._pages = QStackedWidget()
@@ -59,7 +61,7 @@ class DebugPane(QFrame):
         self._running = QTimer(self, singleShot=True, interval=_STEP_MS)
         self._running.timeout.connect(self._show)
         focus.changed.connect(self._changed)
-        desk.state_changed.connect(self._changed)
+        context.state_changed.connect(self._changed)
         self._show()
 
     def _changed(self) -> None:
@@ -80,7 +82,7 @@ class DebugPane(QFrame):
             self.step.setText("")
             self._pages.setCurrentWidget(self.breakpoints)
             return
-        held = (state.session, state.cell) in [(one.session, one.cell) for one in self._desk.state.held]
+        held = (state.session, state.cell) in [(one.session, one.cell) for one in self._context.state.held]
         headline = state.headline or _BUSY
         self.headline.setText("A call is held" if held and headline == _BUSY else headline)
         self.notes.show_text("\n".join(state.notes))

@@ -36,41 +36,43 @@ _MOTIONS = (
 class DebugFeature:
     """The Debug menu, and the panes and bars that belong to it."""
 
-    def __init__(self, desk: WindowContext, places: WindowSlots, scripts: ScriptTabs, authoring: EditorFeature) -> None:
-        self._desk = desk
-        self._places = places
+    def __init__(
+        self, context: WindowContext, slots: WindowSlots, scripts: ScriptTabs, authoring: EditorFeature
+    ) -> None:
+        self._context = context
+        self._slots = slots
         self._scripts = scripts
         self._authoring = authoring
-        self._selection = desk.selection
-        self._send = desk.control.send
-        self.focus = ActiveDebugger(desk)
-        self.book = BreakpointStore(desk, places.home / "breakpoints.json")
-        self._paused_script = PausedScript(desk, self.focus, scripts.script)
-        self._margin = Margin(desk, self.book, scripts.script.view, lambda: scripts.script.shown)
-        self.held = HeldBar(desk)
-        self.compare = ComparePane(desk)
+        self._selection = context.selection
+        self._send = context.control.send
+        self.focus = ActiveDebugger(context)
+        self.breakpoint_store = BreakpointStore(context, slots.home / "breakpoints.json")
+        self._paused_script = PausedScript(context, self.focus, scripts.script)
+        self._margin = Margin(context, self.breakpoint_store, scripts.script.view, lambda: scripts.script.shown)
+        self.held = HeldBar(context)
+        self.compare = ComparePane(context)
         self._wanted: tuple[str, Kind, str] | None = None  # a row to select, once it is in the database
         self._add_actions()
-        self.pane = DebugPane(desk, self.focus, self.book, places.actions["pause_next"])
-        places.tabs.addTab(self.pane, "Debug")
-        places.bars.addWidget(self.held)
-        places.session.add_page(self.compare, "Compare")
-        scripts.editor_actions.append(places.actions["debug_script"])
+        self.pane = DebugPane(context, self.focus, self.breakpoint_store, slots.actions["pause_next"])
+        slots.tabs.addTab(self.pane, "Debug")
+        slots.bars.addWidget(self.held)
+        slots.session.add_page(self.compare, "Compare")
+        scripts.editor_actions.append(slots.actions["debug_script"])
         scripts.editor_opened.connect(self._give_margin)
         scripts.script.loaded.connect(self._margin.redraw)
         scripts.script.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         scripts.script.view.customContextMenuRequested.connect(self._offer_menu)
-        self.focus.changed.connect(places.actions.enable)
+        self.focus.changed.connect(slots.actions.enable)
         self.focus.arrived.connect(self._arrived)
         self.held.came.connect(self._on_held)
-        self.held.came.connect(places.actions.enable)
-        desk.database_changed.connect(self._select_wanted, Qt.ConnectionType.QueuedConnection)
-        desk.selection.session_changed.connect(self._leave_ended)
-        places.actions["stop"].triggered.connect(self._stopped)
+        self.held.came.connect(slots.actions.enable)
+        context.database_changed.connect(self._select_wanted, Qt.ConnectionType.QueuedConnection)
+        context.selection.session_changed.connect(self._leave_ended)
+        slots.actions["stop"].triggered.connect(self._stopped)
 
     def _add_actions(self) -> None:
-        places = self._places
-        actions = places.actions
+        slots = self._slots
+        actions = slots.actions
         focus = self.focus
         selection = self._selection
         actions.add(
@@ -155,12 +157,17 @@ class DebugFeature:
         )
         actions.add(
             VIEW,
-            ActionSpec("show_debug", "De&bug", lambda: bring_up(places.tabs, self.pane), "Ctrl+Shift+D"),
-            ActionSpec("show_compare", "Com&pare", partial(places.session.bring_up, self.compare), "Ctrl+Shift+C"),
+            ActionSpec("show_debug", "De&bug", lambda: bring_up(slots.tabs, self.pane), "Ctrl+Shift+D"),
+            ActionSpec("show_compare", "Com&pare", partial(slots.session.bring_up, self.compare), "Ctrl+Shift+C"),
         )
 
     def _give_margin(self, editor: Editor) -> None:
-        Margin(self._desk, self.book, editor.view, lambda: ShownScript(editor.view.code(), dialect=editor.dialect))
+        Margin(
+            self._context,
+            self.breakpoint_store,
+            editor.view,
+            lambda: ShownScript(editor.view.code(), dialect=editor.dialect),
+        )
 
     def _margin_in_front(self) -> Margin:
         front = self._scripts.currentWidget()
@@ -178,13 +185,13 @@ class DebugFeature:
             view.setTextCursor(view.cursorForPosition(point))
         menu = view.createStandardContextMenu()
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._places.actions.fill(menu, [None, "toggle_breakpoint", "condition", "to_cursor"])
+        self._slots.actions.fill(menu, [None, "toggle_breakpoint", "condition", "to_cursor"])
         menu.popup(view.viewport().mapToGlobal(point))
 
     async def _debug_script(self) -> None:
         session, source, dialect = await self._authoring.prepare_run()
         self._margin_in_front().catch_up()
-        await self.book.publish()
+        await self.breakpoint_store.publish()
         await self._send(DebugScript(session, source, dialect))
 
     async def _debug_here(self) -> None:
@@ -212,7 +219,7 @@ class DebugFeature:
     def _can_continue(self) -> object:
         state = self.focus.state
         idle = not state or state.phase == Phase.ENDED
-        return self.focus.paused or self._desk.state.held or (idle and self._has_code())
+        return self.focus.paused or self._context.state.held or (idle and self._has_code())
 
     async def _continue(self) -> None:
         if self.focus.paused:
@@ -231,14 +238,14 @@ class DebugFeature:
         if self._is_running():
             return True
         session = self._selection.session
-        return bool(session and session.id in self._desk.state.running and not self.focus.paused)
+        return bool(session and session.id in self._context.state.running and not self.focus.paused)
 
     async def _pause(self) -> None:
         if self._is_running():
             await self.focus.interrupt()
         else:
             await self._send(Pause(self._selection.need_session().id))
-        self._places.tabs.setCurrentWidget(self.pane)
+        self._slots.tabs.setCurrentWidget(self.pane)
 
     async def _to_cursor(self) -> None:
         margin = self._margin_in_front()
@@ -248,23 +255,23 @@ class DebugFeature:
         await self.focus.move(Motion.TO_CURSOR, shown.site_at(margin.view.textCursor().position()))
 
     async def _pause_next(self) -> None:
-        await self._send(PauseAtNextCell(self._places.actions["pause_next"].isChecked()))
+        await self._send(PauseAtNextCell(self._slots.actions["pause_next"].isChecked()))
 
     def _show_breakpoints(self) -> None:
-        self._places.tabs.setCurrentWidget(self.pane)
+        self._slots.tabs.setCurrentWidget(self.pane)
         if self.focus.state and not self.pane.show_breakpoints.isChecked():
             self.pane.show_breakpoints.click()
         self.pane.breakpoints.target.setFocus()
 
     def _stopped(self) -> None:
         if self.focus.state and not self.focus.state.live:
-            self._desk.start(self.focus.detach())
+            self._context.start(self.focus.detach())
 
     def _leave_ended(self) -> None:
         state = self.focus.state
         session = self._selection.session
         if state and state.phase == Phase.ENDED and not (session and session.id == state.session):
-            self._desk.start(self.focus.detach())
+            self._context.start(self.focus.detach())
 
     def _arrived(self, first: bool) -> None:
         state = self.focus.state
@@ -272,19 +279,19 @@ class DebugFeature:
             return
         self._reveal(state.session, Kind.CELL, state.cell)
         if first:
-            self._places.tabs.setCurrentWidget(self.pane)
+            self._slots.tabs.setCurrentWidget(self.pane)
             if self.pane.show_breakpoints.isChecked():
                 self.pane.show_breakpoints.click()
 
     def _on_held(self, held: Held) -> None:
-        if held.hold == Hold.SCRIPT and self._places.actions["pause_next"].isChecked():
-            self._places.actions["pause_next"].trigger()
+        if held.hold == Hold.SCRIPT and self._slots.actions["pause_next"].isChecked():
+            self._slots.actions["pause_next"].trigger()
         if not self.focus.paused:
             self._reveal(held.session, Kind.CALL if held.call else Kind.CELL, held.call or held.cell)
 
     def _reveal(self, session: str, kind: Kind, key: str) -> None:
         self._wanted = session, kind, key
-        self._desk.refresh()
+        self._context.refresh()
         self._select_wanted()
         self._scripts.setCurrentIndex(0)
 
@@ -292,9 +299,9 @@ class DebugFeature:
         if not self._wanted:
             return
         session, kind, key = self._wanted
-        entry = self._desk.reader.entry_by_key(session, kind, key)
+        entry = self._context.reader.entry_by_key(session, kind, key)
         if entry:
             self._wanted = None
-            self._desk.show(session)
+            self._context.show(session)
             if not self._selection.cell or self._selection.cell.id != entry.id:
                 self._selection.select(entry.id)

@@ -24,16 +24,16 @@ class ActiveDebugger(QObject):
     arrived = Signal(bool)  # at a pause; with whether it is this debugger's first
     frame_changed = Signal()
 
-    def __init__(self, desk: WindowContext) -> None:
-        super().__init__(desk)
-        self._desk = desk
-        self._send = desk.control.send
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context)
+        self._context = context
+        self._send = context.control.send
         self.state: DebuggerState | None = None
         self.frame_number = 0
         self.view_number = 0  # rises whenever the pause or the frame changes
         self._moves: dict[str, int] = {}  # of each debugger, when it was last seen
-        desk.state_changed.connect(self._update)
-        desk.selection.entry_changed.connect(self._follow_selection)
+        context.state_changed.connect(self._update)
+        context.selection.entry_changed.connect(self._follow_selection)
 
     @property
     def paused(self) -> bool:
@@ -81,9 +81,9 @@ class ActiveDebugger(QObject):
         return self.state.session if self.state.was_live else None, self.state.id
 
     def _update(self) -> None:
-        chosen = self._choose(self._desk.state.debuggers)
+        chosen = self._choose(self._context.state.debuggers)
         first = bool(chosen and not self._moves.get(chosen.id))
-        self._moves = {one.id: one.moves for one in self._desk.state.debuggers}
+        self._moves = {one.id: one.moves for one in self._context.state.debuggers}
         self._take(chosen, first)
 
     def _choose(self, states: list[DebuggerState]) -> DebuggerState | None:
@@ -103,11 +103,11 @@ class ActiveDebugger(QObject):
         return current
 
     def _follow_selection(self) -> None:
-        session = self._desk.selection.session
-        cell = self._desk.selection.cell
+        session = self._context.selection.session
+        cell = self._context.selection.cell
         if not (session and cell):
             return
-        for one in self._desk.state.debuggers:
+        for one in self._context.state.debuggers:
             if one.live and (one.session, one.cell) == (session.id, cell.key):
                 self._take(one, first=False)
 

@@ -29,10 +29,10 @@ class HeldBar(QFrame):
 
     came = Signal(object)
 
-    def __init__(self, desk: WindowContext) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__()
         self.setProperty("role", "notice")
-        self._desk = desk
+        self._context = context
         self.held: Held | None = None
         self._texts = HeldTexts("")
         self._answering = False  # the editor holds a result in place of the arguments
@@ -42,10 +42,10 @@ class HeldBar(QFrame):
         self._hint = Label(role="muted")
         self.obstacle = Label(wrap=True)
         self.arguments = TextView("The call's arguments")
-        self.value = JsonEditor(desk.theme, "The held value")
-        self.script = CodeView(desk.theme, "The held script")
+        self.value = JsonEditor(context.theme, "The held value")
+        self.script = CodeView(context.theme, "The held script")
         self.end = push_button("End the re-run", lambda: self._release(Decision(Choice.END)))
-        self.reject = push_button("Reject…", lambda: desk.start(self._reject()))
+        self.reject = push_button("Reject…", lambda: context.start(self._reject()))
         self.answer = push_button("Answer it myself", self._toggle_answering)
         self.real = push_button("Call the real tool once", lambda: self._release(Decision(Choice.CALL_TOOL)))
         self.step = push_button("Step into it", self.step_on)
@@ -59,7 +59,7 @@ class HeldBar(QFrame):
         self._pause.timeout.connect(lambda: self._buttons.setEnabled(True))
         for editor in (self.value, self.script):
             editor.blockCountChanged.connect(self._fit)
-        desk.state_changed.connect(self._update)
+        context.state_changed.connect(self._update)
 
     @property
     def can_step(self) -> bool:
@@ -76,12 +76,12 @@ class HeldBar(QFrame):
         if self.held.hold == Hold.SCRIPT:
             self._release(Decision(Choice.STEP, self._edited_script()))
         else:
-            self._desk.began.emit()
-            self._desk.start(self._pause_after(self.held, self._decision(self.held.hold)))
+            self._context.began.emit()
+            self._context.start(self._pause_after(self.held, self._decision(self.held.hold)))
 
     async def _pause_after(self, held: Held, decision: Decision) -> None:
-        await self._desk.control.send(Pause(held.session, held.cell))
-        await self._desk.control.send(Release(held.session, held.id, decision))
+        await self._context.control.send(Pause(held.session, held.cell))
+        await self._context.control.send(Release(held.session, held.id, decision))
 
     def _is_ready(self) -> bool:
         """While the bar is hidden, its editors hold the texts of the previous hold."""
@@ -100,8 +100,8 @@ class HeldBar(QFrame):
 
     def _release(self, decision: Decision) -> None:
         if self.held:
-            self._desk.began.emit()
-            self._desk.start(self._desk.control.send(Release(self.held.session, self.held.id, decision)))
+            self._context.began.emit()
+            self._context.start(self._context.control.send(Release(self.held.session, self.held.id, decision)))
 
     async def _reject(self) -> None:
         held = self.held
@@ -111,7 +111,7 @@ class HeldBar(QFrame):
             self._release(Decision(Choice.REJECT, reason))
 
     def _update(self) -> None:
-        waiting = self._desk.state.held
+        waiting = self._context.state.held
         if self.held and self.held not in waiting:
             self._buttons.setEnabled(False)
             self._pause.start()
@@ -119,15 +119,15 @@ class HeldBar(QFrame):
             self.held = None
         if waiting and not self.held:
             self.held = waiting[0]
-            self._desk.start(self._show(self.held))
+            self._context.start(self._show(self.held))
         if self.held:
-            session = self._desk.reader.session(self.held.session)
+            session = self._context.reader.session(self.held.session)
             title = one_line(session.title, 60) if session else "a session"
             more = f", and {len(waiting) - 1} more waiting" if len(waiting) > 1 else ""
             self._where.setText(f"in {title}{more}")
 
     async def _show(self, held: Held) -> None:
-        texts = await self._desk.control.send(ReadHeld(held.session, held.id))
+        texts = await self._context.control.send(ReadHeld(held.session, held.id))
         if held == self.held:
             self._texts = texts
             self._answering = held.hold == Hold.UNANSWERED

@@ -18,31 +18,35 @@ from inspector.ui.widgets.dialogs import ask_text
 
 
 async def ask_condition(
-    desk: WindowContext, book: BreakpointStore, parent: QWidget, old: Breakpoint | None, new: Breakpoint
+    context: WindowContext, breakpoint_store: BreakpointStore, parent: QWidget, old: Breakpoint | None, new: Breakpoint
 ) -> None:
     condition: str | None = new.condition
     prompt = "Pause only when this is true (empty for always)"
     while (condition := await ask_text(parent, "Breakpoint condition", prompt, condition or "")) is not None:
         try:
-            return book.swap(filter(None, [old]), [replace(new, condition=condition.strip())])
+            return breakpoint_store.swap(filter(None, [old]), [replace(new, condition=condition.strip())])
         except InspectorError as error:
-            desk.failed.emit(str(error))
+            context.failed.emit(str(error))
     return None
 
 
 class Margin(QObject):
     def __init__(
-        self, desk: WindowContext, book: BreakpointStore, view: CodeView, shown: Callable[[], ShownScript]
+        self,
+        context: WindowContext,
+        breakpoint_store: BreakpointStore,
+        view: CodeView,
+        shown: Callable[[], ShownScript],
     ) -> None:
         super().__init__(view)
         self.view, self.shown = view, shown
-        self._desk, self._book = desk, book
+        self._context, self._breakpoint_store = context, breakpoint_store
         self._placed: dict[Breakpoint, QTextCursor] = {}
         self._edited = QTimer(self, singleShot=True, interval=400)
         self._edited.timeout.connect(self.catch_up)
         view.gutter_clicked.connect(self._clicked)
-        book.changed.connect(self.redraw)
-        desk.theme.changed.connect(self.redraw)
+        breakpoint_store.changed.connect(self.redraw)
+        context.theme.changed.connect(self.redraw)
         if not view.isReadOnly():
             view.document().contentsChange.connect(self._edited.start)
         self.redraw()
@@ -50,7 +54,7 @@ class Margin(QObject):
     def redraw(self) -> None:
         if self._edited.isActive() and self._placed:
             return  # the cursors know better than the book, until it has caught up
-        items = [one for one in self._book.breakpoints.items if one.trigger == Trigger.STATEMENT]
+        items = [one for one in self._breakpoint_store.breakpoints.items if one.trigger == Trigger.STATEMENT]
         shown = self.shown() if items else None
         self._placed = {
             one: self.view.cursor_over(*shown.token_at(one.site))
@@ -59,7 +63,7 @@ class Margin(QObject):
         }
         style = QTextCharFormat()
         style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.SingleUnderline)
-        style.setUnderlineColor(self._desk.theme.color("breakpoint"))
+        style.setUnderlineColor(self._context.theme.color("breakpoint"))
         spans = [(cursor.selectionStart(), cursor.selectionEnd()) for cursor in self._placed.values()]
         self.view.set_marks("breakpoints", [self.view.mark(span, style) for span in spans])
         signs = [
@@ -75,21 +79,21 @@ class Margin(QObject):
                 replace(one, target=shown.digest, site=shown.site_at(cursor.selectionStart()))
                 for one, cursor in self._placed.items()
             ]
-            self._book.swap(self._placed, moved)
+            self._breakpoint_store.swap(self._placed, moved)
         self.redraw()
 
     def toggle(self) -> None:
         old, new = self._at(self.view.textCursor().position())
-        self._book.swap(filter(None, [old]), [] if old else [new])
+        self._breakpoint_store.swap(filter(None, [old]), [] if old else [new])
 
     async def edit_condition(self) -> None:
         old, new = self._at(self.view.textCursor().position())
-        await ask_condition(self._desk, self._book, self.view, old, old or new)
+        await ask_condition(self._context, self._breakpoint_store, self.view, old, old or new)
 
     def _clicked(self, start: int, end: int) -> None:
         self.catch_up()
         on_the_line = [one for one, cursor in self._placed.items() if start <= cursor.selectionStart() <= end]
-        self._book.swap(on_the_line, [] if on_the_line else [self._at(start, end)[1]])
+        self._breakpoint_store.swap(on_the_line, [] if on_the_line else [self._at(start, end)[1]])
 
     def _at(self, position: int, line_end: int | None = None) -> tuple[Breakpoint | None, Breakpoint]:
         """The breakpoint on the statement at a position, if it has one, and a new one for it."""

@@ -23,9 +23,9 @@ _POINTER_MOVES = (QEvent.Type.MouseMove, QEvent.Type.Leave, QEvent.Type.Wheel)
 class PausedScript(QObject):
     """Marks the selected frame's place in the Script pane, and shows values in tooltips."""
 
-    def __init__(self, desk: WindowContext, focus: ActiveDebugger, pane: ScriptPane) -> None:
+    def __init__(self, context: WindowContext, focus: ActiveDebugger, pane: ScriptPane) -> None:
         super().__init__(pane)
-        self._desk = desk
+        self._context = context
         self._focus = focus
         self._pane = pane
         self._view = pane.view
@@ -49,7 +49,7 @@ class PausedScript(QObject):
         wants_tooltip = event.type() == QEvent.Type.ToolTip and self._focus.paused and self.in_view
         if wants_tooltip and isinstance(event, QHelpEvent):
             self._cancel_hover()
-            self._hover = self._desk.start(self._explain(event.pos(), event.globalPos()))
+            self._hover = self._context.start(self._explain(event.pos(), event.globalPos()))
             return True
         return False
 
@@ -73,7 +73,7 @@ class PausedScript(QObject):
         innermost = self._focus.frame_number == 0
         span = self._pane.shown.between(*frame.span)
         style = QTextCharFormat()
-        style.setBackground(self._desk.theme.color("paused" if innermost else "selection"))
+        style.setBackground(self._context.theme.color("paused" if innermost else "selection"))
         mark = self._view.mark(span, style)
         self._view.set_marks("paused", [mark])
         icon = "debug-stackframe" if innermost else "debug-stackframe-focused"

@@ -28,13 +28,13 @@ def _placeholder(expression: str) -> Value:
 class PausedView(QFrame):
     """The call stack, the values of the selected frame, and the prompt."""
 
-    def __init__(self, desk: WindowContext, focus: ActiveDebugger, book: BreakpointStore) -> None:
+    def __init__(self, context: WindowContext, focus: ActiveDebugger, breakpoint_store: BreakpointStore) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self._focus = focus
-        self._book = book
+        self._breakpoint_store = breakpoint_store
         self.stack = QListWidget()
-        self.values = ValueTree(desk, focus)
+        self.values = ValueTree(context, focus)
         self.prompt = QLineEdit()
         self.stack.setAccessibleName("Call stack")
         self.stack.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -61,7 +61,7 @@ class PausedView(QFrame):
         bind_key(self.values, QKeySequence.StandardKey.Delete, self._unwatch)
         focus.arrived.connect(self._show_stack)
         focus.frame_changed.connect(self._show_loading)
-        for signal in (focus.arrived, focus.frame_changed, book.watches_changed, desk.theme.changed):
+        for signal in (focus.arrived, focus.frame_changed, breakpoint_store.watches_changed, context.theme.changed):
             signal.connect(self._reload)
         self._label_watch()
 
@@ -74,7 +74,7 @@ class PausedView(QFrame):
         for frame in self._focus.state.frames if self._focus.state else ():
             line, column_number = frame.span.start
             item = QListWidgetItem(f"{one_line(frame.function, 40)}  {line}:{column_number}", self.stack)
-            item.setForeground(self._desk.theme.color("text" if frame.has_variables else "muted"))
+            item.setForeground(self._context.theme.color("text" if frame.has_variables else "muted"))
         self.stack.setCurrentRow(0)
 
     def _clear(self) -> None:
@@ -92,7 +92,7 @@ class PausedView(QFrame):
         self._loading = None
         if self._focus.frame:
             self._grace.start()
-            self._loading = self._desk.start(self._load())
+            self._loading = self._context.start(self._load())
 
     async def _load(self) -> None:
         scopes = await self._focus.variables()
@@ -105,10 +105,10 @@ class PausedView(QFrame):
             self.values.show_value(item, value)
 
     def _add_watches(self) -> list[ValueItem]:
-        if not self._book.watches:
+        if not self._breakpoint_store.watches:
             return []
         section = self.values.add_section(_WATCHES, [])
-        items = [self.values.add_value(section, one, (), _placeholder(one)) for one in self._book.watches]
+        items = [self.values.add_value(section, one, (), _placeholder(one)) for one in self._breakpoint_store.watches]
         self.values.fit()
         return items
 
@@ -131,7 +131,7 @@ class PausedView(QFrame):
         if expression:
             self._history.append(expression)
             self.prompt.clear()
-            self._desk.start(self._evaluate(expression, self._focus.view_number))
+            self._context.start(self._evaluate(expression, self._focus.view_number))
 
     async def _evaluate(self, expression: str, view_number: int) -> None:
         while self._loading and not self._loading.done():  # a load would clear its row
@@ -162,15 +162,15 @@ class PausedView(QFrame):
 
     def _label_watch(self) -> None:
         self.watch.setEnabled(bool(self._to_watch()))
-        self.watch.setText("Unwatch" if self._to_watch() in self._book.watches else "Watch")
+        self.watch.setText("Unwatch" if self._to_watch() in self._breakpoint_store.watches else "Watch")
 
     def _toggle_watch(self) -> None:
         expression = self._to_watch()
         if expression:
             self.prompt.clear()
-            self._book.watch(expression, expression not in self._book.watches)
+            self._breakpoint_store.watch(expression, expression not in self._breakpoint_store.watches)
 
     def _unwatch(self) -> None:
         item = self.values.currentItem()
         if isinstance(item, ValueItem) and item.names[0] == _WATCHES and item.expression:
-            self._book.watch(item.expression, False)
+            self._breakpoint_store.watch(item.expression, False)

@@ -13,10 +13,10 @@ from inspector.workbench.control.replays import Fork, PlanRerun, Replay
 
 
 class ReplayActions:
-    def __init__(self, desk: WindowContext, places: WindowSlots) -> None:
-        self._desk, self._places, self._send = desk, places, desk.control.send
-        selection = self._selection = desk.selection
-        places.actions.add(
+    def __init__(self, context: WindowContext, slots: WindowSlots) -> None:
+        self._context, self._slots, self._send = context, slots, context.control.send
+        selection = self._selection = context.selection
+        slots.actions.add(
             SESSION,
             ActionSpec(
                 "replay",
@@ -28,7 +28,7 @@ class ReplayActions:
                 when=lambda: selection.session and selection.session.cell_count and not selection.session.in_python,
             ),
         )
-        places.actions.add(
+        slots.actions.add(
             RUN,
             ActionSpec(
                 "replay_cell",
@@ -66,7 +66,7 @@ class ReplayActions:
         await self._show_when_done(Replay(self._selection.need_session().id, cell))
 
     async def _rerun(self) -> None:
-        dialog, asked = RerunDialog(self._places.window, self._desk), []
+        dialog, asked = RerunDialog(self._slots.window, self._context), []
         dialog.accepted.connect(lambda: asked.append(dialog.command()))
         if await answer_of(dialog):
             await self._show_when_done(asked[0])
@@ -81,14 +81,14 @@ class ReplayActions:
 
     async def _rerun_live(self) -> None:
         session, cell = self._selection.need_session(), self._selection.need_cell()
-        number, source = self._selection.cell_numbers[cell.id], self._desk.reader.text(cell.body) or ""
+        number, source = self._selection.cell_numbers[cell.id], self._context.reader.text(cell.body) or ""
         plan = await self._send(PlanRerun(session.id, cell.key))
-        if await answer_of(LiveRerunDialog(self._places.window, number, plan)):
+        if await answer_of(LiveRerunDialog(self._slots.window, number, plan)):
             fork = await self._send(Fork(session.id, cell.key))
             self._show(fork)
             self._selection.follow_new_cells()
             await self._send(RunScript(fork, source, dialect=cell.dialect))
 
     def _show(self, session: str) -> None:
-        self._desk.show(session)
-        self._places.scripts.setCurrentIndex(0)
+        self._context.show(session)
+        self._slots.scripts.setCurrentIndex(0)

@@ -20,21 +20,24 @@ _MOST_LISTED = 500
 
 
 class RerunDialog(QDialog):
-    def __init__(self, parent: QWidget, desk: WindowContext) -> None:
+    def __init__(self, parent: QWidget, context: WindowContext) -> None:
         super().__init__(parent)
-        selection, self._reader = desk.selection, desk.reader
+        selection, self._reader = context.selection, context.reader
         self._session, self._cell = selection.need_session().id, selection.need_cell()
         number, calls = (
             selection.cell_numbers[self._cell.id],
-            desk.reader.entries(self._session, [Kind.CALL], self._cell.id),
+            context.reader.entries(self._session, [Kind.CALL], self._cell.id),
         )
         self._calls = [call for call in calls if call.evidence != Evidence.INFERRED][:_MOST_LISTED]
         self._edits: dict[str, str] = {}
         self._editing: Entry | None = None
         self.setWindowTitle("Re-run")
-        self.script, self.value = CodeView(desk.theme, "The script to run"), JsonEditor(desk.theme, "The call's result")
+        self.script, self.value = (
+            CodeView(context.theme, "The script to run"),
+            JsonEditor(context.theme, "The call's result"),
+        )
         self.script.highlighter.use(self._cell.dialect)
-        self.script.set_code(desk.reader.text(self._cell.body) or "")
+        self.script.set_code(context.reader.text(self._cell.body) or "")
         self._source = self.script.code()
         self.calls = QListWidget()
         self.calls.setAccessibleName("Recorded calls")

@@ -45,9 +45,9 @@ class ValueItem(QTreeWidgetItem):
 class ValueTree(QTreeWidget):
     """Sections of values, all of one frame at one pause."""
 
-    def __init__(self, desk: WindowContext, focus: ActiveDebugger) -> None:
+    def __init__(self, context: WindowContext, focus: ActiveDebugger) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self._focus = focus
         self._opened: dict[tuple[str, ...], bool] = {}
         self._generation = 0  # rises whenever the rows are replaced
@@ -63,7 +63,7 @@ class ValueTree(QTreeWidget):
         self.itemCollapsed.connect(lambda item: self._toggled(item, False))
         self.itemClicked.connect(self._fetch_more)
         self.itemActivated.connect(self._fetch_more)
-        bind_key(self, QKeySequence.StandardKey.Copy, lambda: desk.start(self._copy()))
+        bind_key(self, QKeySequence.StandardKey.Copy, lambda: context.start(self._copy()))
 
     def begin(self) -> None:
         self._generation += 1
@@ -77,7 +77,7 @@ class ValueTree(QTreeWidget):
         font = QFont(QApplication.font())
         font.setWeight(QFont.Weight.DemiBold)
         section.setFont(0, font)
-        section.setForeground(0, self._desk.theme.color("muted"))
+        section.setForeground(0, self._context.theme.color("muted"))
         section.loaded = True
         self.insertTopLevelItem(0 if at_top else self.topLevelItemCount(), section)
         section.setFirstColumnSpanned(True)
@@ -96,7 +96,7 @@ class ValueTree(QTreeWidget):
     def show_value(self, item: ValueItem, value: Value) -> None:
         item.setText(1, visible(value.text[:400].replace("\n", " ")))
         item.setToolTip(1, tooltip(value.text) if len(value.text) > 30 else "")
-        item.setForeground(1, self._desk.theme.color(_COLORS.get(value.kind, "muted")))
+        item.setForeground(1, self._context.theme.color(_COLORS.get(value.kind, "muted")))
         policy = QTreeWidgetItem.ChildIndicatorPolicy
         item.setChildIndicatorPolicy(policy.ShowIndicator if value.size else policy.DontShowIndicator)
         if value.size > 0 and self._opened.get(item.names):
@@ -121,13 +121,13 @@ class ValueTree(QTreeWidget):
         self._opened[item.names] = opened
         if opened and not item.loaded:
             item.loaded = True
-            self._desk.start(self._fetch(item, 0, self._generation))
+            self._context.start(self._fetch(item, 0, self._generation))
 
     def _fetch_more(self, item: ValueItem) -> None:
         parent = item.parent()
         if item.start and isinstance(parent, ValueItem):
             parent.removeChild(item)
-            self._desk.start(self._fetch(parent, item.start, self._generation))
+            self._context.start(self._fetch(parent, item.start, self._generation))
 
     async def _fetch(self, item: ValueItem, start: int, generation: int) -> None:
         value, *members = await self._evaluate(item, start)
@@ -144,7 +144,7 @@ class ValueTree(QTreeWidget):
         if left > 0:
             more = ValueItem("…", item.expression, item.path, start + _PAGE)
             more.setText(1, f"Show more of the other {left:,}")
-            more.setForeground(1, self._desk.theme.color("accent"))
+            more.setForeground(1, self._context.theme.color("accent"))
             item.addChild(more)
         self.fit()
 

@@ -17,9 +17,9 @@ _DISMISSING = (QEvent.Type.FocusOut, QEvent.Type.Hide, QEvent.Type.Resize)
 
 
 class Completer(QObject):
-    def __init__(self, view: EditView, typist: KeyHandler, target: RunTarget) -> None:
+    def __init__(self, view: EditView, key_handler: KeyHandler, target: RunTarget) -> None:
         super().__init__(view)
-        self._view, self._typist, self._target = view, typist, target
+        self._view, self._key_handler, self._target = view, key_handler, target
         self.popup = SuggestionList(view.theme)
         self.popup.setParent(view)
         self.popup.hide()
@@ -114,7 +114,7 @@ class Completer(QObject):
 
     def _accept(self) -> None:
         if self._completion and (chosen := self.popup.chosen):
-            self._typist.insert(
+            self._key_handler.insert(
                 chosen.template, self._view.span_of_indexes(self._completion.start, self._completion.end)
             )
             self.dismiss()

@@ -34,18 +34,18 @@ _MAX_HELP_LINES = 32
 class Editor(QWidget):
     changed = Signal()  # anything that its draft holds
 
-    def __init__(self, desk: WindowContext, target: RunTarget, actions: list[QAction], draft: Draft) -> None:
+    def __init__(self, context: WindowContext, target: RunTarget, actions: list[QAction], draft: Draft) -> None:
         super().__init__()
-        self._desk, self._target, self._draft = desk, target, draft
+        self._context, self._target, self._draft = context, target, draft
         self._stamp: object = None
         self._on_disk: str | None = None  # the file's text, while it is not what this was opened from
-        view = self.view = EditView(desk.theme, "Script editor", draft.code)
+        view = self.view = EditView(context.theme, "Script editor", draft.code)
         self.chooser = DialectChooser(Dialect(draft.dialect))
         self._show_dialect()
         view.document().setModified(draft.unsaved)
-        self.typist = KeyHandler(view)
-        self.completer = Completer(view, self.typist, target)
-        self.finder, self.problems = FindBar(view), ProblemBar(desk, view, target, self.completer)
+        self.key_handler = KeyHandler(view)
+        self.completer = Completer(view, self.key_handler, target)
+        self.finder, self.problems = FindBar(view), ProblemBar(context, view, target, self.completer)
         self.target, self.mocked, self.disk_note = ElidedLabel(role="muted"), Label(role="note"), ElidedLabel()
         self.mocked.setStyleSheet("padding: 1px 6px; border-radius: 4px")
         self.mocked.setFixedHeight(self.fontMetrics().height() + 4)
@@ -61,9 +61,9 @@ class Editor(QWidget):
         self.chooser.activated.connect(lambda: view.setFocus())
         view.edited.connect(self.changed)
         view.modificationChanged.connect(self.changed)
-        target.changed.connect(self._tell_target)
-        desk.selection.session_changed.connect(self._tell_target)
-        self._tell_target()
+        target.changed.connect(self._update_target)
+        context.selection.session_changed.connect(self._update_target)
+        self._update_target()
 
     @property
     def draft(self) -> Draft:
@@ -174,7 +174,7 @@ class Editor(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.problems.check_soon()
-        self._tell_target()
+        self._update_target()
 
     def _take_dialect(self) -> None:
         name = self.name if self.path else Path(self.name).stem + describe(self.dialect).suffix
@@ -199,8 +199,8 @@ class Editor(QWidget):
         self.disk_bar.hide()
         self.changed.emit()
 
-    def _tell_target(self) -> None:
-        session, selected = self._target.session, self._desk.selection.session
+    def _update_target(self) -> None:
+        session, selected = self._target.session, self._context.selection.session
         if not session:
             self.target.setText("Its session was deleted" if self.session else "Runs in a new session")
         else:

@@ -29,22 +29,22 @@ _OUTPUT = {
 
 
 class EditorFeature(QObject):
-    def __init__(self, desk: WindowContext, places: WindowSlots, scripts: ScriptTabs) -> None:
+    def __init__(self, context: WindowContext, slots: WindowSlots, scripts: ScriptTabs) -> None:
         super().__init__(scripts)
-        self._desk, self._places, self._scripts, self._selection = desk, places, scripts, desk.selection
+        self._context, self._slots, self._scripts, self._selection = context, slots, scripts, context.selection
         self._add_actions()
-        EditMenu(places.actions, scripts)
-        self.mocking = MockActions(desk, places, scripts.target, self._own_session)
-        self._store_edits = StoreEdits(desk, places, self._own_session)
-        scripts.editor_actions += places.actions.some("enlarge_editor", "save_script", "run")
-        scripts.editors_changed.connect(places.actions.enable)
+        EditMenu(slots.actions, scripts)
+        self.mocking = MockActions(context, slots, scripts.target, self._own_session)
+        self._store_edits = StoreEdits(context, slots, self._own_session)
+        scripts.editor_actions += slots.actions.some("enlarge_editor", "save_script", "run")
+        scripts.editors_changed.connect(slots.actions.enable)
         scripts.editors_changed.connect(self._name_run)
         scripts.editor_opened.connect(lambda editor: editor.view.selectionChanged.connect(self._name_run))
-        desk.call_wanted.connect(lambda name: desk.start(self.insert_call(name)))
-        places.window.installEventFilter(self)
+        context.call_wanted.connect(lambda name: context.start(self.insert_call(name)))
+        slots.window.installEventFilter(self)
 
     def _add_actions(self) -> None:
-        actions, scripts = self._places.actions, self._scripts
+        actions, scripts = self._slots.actions, self._scripts
         editing, has_cell = lambda: scripts.editor, lambda: can_run(self._selection.cell)
         actions.add(
             FILE,
@@ -61,7 +61,7 @@ class EditorFeature(QObject):
             ActionSpec("save_script_as", "Save script &as…", partial(self._save, True), "Ctrl+Shift+S", when=editing),
             ActionSpec("close_script", "&Close script", self._close, "Ctrl+W", when=editing),
         )
-        self.examples = QMenu(self._places.window)
+        self.examples = QMenu(self._slots.window)
         for example in examples():
             self.examples.addAction(example.title, partial(self._choose_example, example))
         actions["examples"].setMenu(self.examples)
@@ -105,17 +105,17 @@ class EditorFeature(QObject):
             place, source = view.textCursor(), selected
         self._scripts.setCurrentWidget(editor)
         editor.completer.dismiss()
-        self._places.actions["enlarge_editor"].setChecked(False)
+        self._slots.actions["enlarge_editor"].setChecked(False)
         if editor.session and not self._scripts.target.session:
             self._scripts.untie(editor)
             raise InspectorError("This script's session and its mocks are gone. Its next run will call real tools.")
         if editor.session:
-            self._desk.show(editor.session)
+            self._context.show(editor.session)
         session = await self._own_session()
         self._selection.follow_new_cells()
-        self._places.session.show_timeline()
+        self._slots.session.show_timeline()
         if editor in self._scripts.editors:
-            RunWatcher(self._desk, editor, session, source, place)
+            RunWatcher(self._context, editor, session, source, place)
         return session, source, editor.dialect
 
     async def insert_call(self, name: str) -> None:
@@ -133,20 +133,20 @@ class EditorFeature(QObject):
             call = "\n" + output.format(call)
         elif not line.strip():
             call = output.format(call)
-        editor.typist.insert(call, cursor)
+        editor.key_handler.insert(call, cursor)
         editor.completer.offer_if_expected()
 
     def _choose_example(self, example: Example) -> None:
-        self._desk.began.emit()
-        self._desk.start(self.open_example(example))
+        self._context.began.emit()
+        self._context.start(self.open_example(example))
 
     async def open_example(self, example: Example) -> None:
         """One that comes with mocks gets a session of its own."""
         session = None
         if mocks := example.mocks:
-            session = await self._desk.control.send(NewSession(f"Example: {example.title}"))
+            session = await self._context.control.send(NewSession(f"Example: {example.title}"))
             await self._scripts.target.session_mocks.set(session, mocks)
-            self._desk.show(session)
+            self._context.show(session)
         self._scripts.new(example.source, example.name, session)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -159,26 +159,26 @@ class EditorFeature(QObject):
         session, editor = self._selection.session, self._scripts.editor
         if session and session.takes_scripts:
             return session.id
-        made = await self._desk.control.send(NewSession(editor.name if editor else "My scripts"))
-        self._desk.show(made)
+        made = await self._context.control.send(NewSession(editor.name if editor else "My scripts"))
+        self._context.show(made)
         return made
 
     def _enlarge(self, large: bool) -> None:
         """Until the next run, whose results need the other panes."""
-        self._places.session.setHidden(large)
-        self._places.tabs.setHidden(large)
+        self._slots.session.setHidden(large)
+        self._slots.tabs.setHidden(large)
         if large:
             self._scripts.bring_up()
 
     def _name_run(self) -> None:
-        run, editor = self._places.actions["run"], self._scripts.editor
+        run, editor = self._slots.actions["run"], self._scripts.editor
         part = editor and editor.view.users_selection
         run.setText("&Run selection" if part else "&Run script")
         run.setIconText(" Run selection" if part else " Run")
 
     async def _run(self) -> None:
         session, source, dialect = await self.prepare_run(selection_only=True)
-        await self._desk.control.send(RunScript(session, source, dialect=dialect))
+        await self._context.control.send(RunScript(session, source, dialect=dialect))
 
     def _choose_dialect(self) -> None:
         chooser = self._scripts.bring_up().chooser
@@ -194,10 +194,10 @@ class EditorFeature(QObject):
     async def _edit_cell(self) -> None:
         session, cell = self._selection.need_session(), self._selection.need_cell()
         source, name = self._cell_script()
-        fork = await self._desk.control.send(ForkOnMocks(session.id, cell.key))
-        self._desk.show(fork)
+        fork = await self._context.control.send(ForkOnMocks(session.id, cell.key))
+        self._context.show(fork)
         self._scripts.new(source, name, fork, cell.dialect)
-        self._places.tabs.setCurrentWidget(self.mocking.pane)
+        self._slots.tabs.setCurrentWidget(self.mocking.pane)
 
     def _copy_cell(self) -> None:
         self._scripts.new(*self._cell_script(), dialect=self._selection.need_cell().dialect)
@@ -205,7 +205,7 @@ class EditorFeature(QObject):
     def _cell_script(self) -> tuple[str, str]:
         cell = self._selection.need_cell()
         name = f"cell-{self._selection.cell_numbers[cell.id]}{describe(cell.dialect).suffix}"
-        return self._desk.reader.text(cell.body) or "", name
+        return self._context.reader.text(cell.body) or "", name
 
     async def _save(self, elsewhere: bool = False) -> None:
         if editor := self._scripts.editor:

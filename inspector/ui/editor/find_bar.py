@@ -127,7 +127,7 @@ class FindBar(QFrame):
                     self._matches.append(match)
         spans = (view.span(one.capturedStart(), one.capturedEnd()) for one in self._matches[:_MAX_MARKED])
         view.set_marks("find", [view.painted(span, "mark") for span in spans])
-        self._tell()
+        self._show_status()
 
     def _search_from_here(self) -> None:
         self._search_again()
@@ -137,7 +137,7 @@ class FindBar(QFrame):
     def _select(self, matches: list[QRegularExpressionMatch]) -> None:
         for match in matches:
             self._view.point_at(self._view.span(match.capturedStart(), match.capturedEnd()))
-        self._tell()
+        self._show_status()
 
     def _current(self) -> int | None:
         cursor = self._view.textCursor()
@@ -145,7 +145,7 @@ class FindBar(QFrame):
         selected = cursor.selectionStart(), cursor.selectionEnd()
         return spans.index(selected) if selected in spans else None
 
-    def _tell(self) -> None:
+    def _show_status(self) -> None:
         pattern, current = self._pattern(), self._current()
         total = f"{min(len(self._matches), _MAX_MATCHES):,}{'+' * (len(self._matches) > _MAX_MATCHES)}"
         if not pattern.isValid():

@@ -26,24 +26,24 @@ _ON_A_CELL = Badge("warning", "mocked", "Some of this cell's calls were answered
 
 class MockActions:
     def __init__(
-        self, desk: WindowContext, places: WindowSlots, target: RunTarget, own_session: Callable[[], Awaitable[str]]
+        self, context: WindowContext, slots: WindowSlots, target: RunTarget, own_session: Callable[[], Awaitable[str]]
     ) -> None:
-        self._desk, self._places, self._own_session = desk, places, own_session
-        self._all, self._selection = target.session_mocks, desk.selection
+        self._context, self._slots, self._own_session = context, slots, own_session
+        self._all, self._selection = target.session_mocks, context.selection
         self._mocks, self._stale = Mocks(), False
         self._loading: asyncio.Task[Any] | None = None
-        self.pane = MocksPane(desk.theme)
-        places.tabs.addTab(self.pane, "Mocks")
+        self.pane = MocksPane(context.theme)
+        slots.tabs.addTab(self.pane, "Mocks")
         self._add_actions()
-        self.pane.offer(*places.actions.some("offline", "add_mock", "edit_mock", "remove_mock"))
-        self.pane.rows.itemActivated.connect(places.actions["edit_mock"].trigger)
+        self.pane.offer(*slots.actions.some("offline", "add_mock", "edit_mock", "remove_mock"))
+        self.pane.rows.itemActivated.connect(slots.actions["edit_mock"].trigger)
         for signal in (self._selection.session_changed, self._selection.session_revised, self._all.changed):
             signal.connect(self._refresh)
-        desk.theme.changed.connect(self._refresh)
+        context.theme.changed.connect(self._refresh)
         self._show()
 
     def _add_actions(self) -> None:
-        selection, actions = self._selection, self._places.actions
+        selection, actions = self._selection, self._slots.actions
 
         def has_one() -> bool:
             return not self._loading and bool(self._mocks.mocks)
@@ -71,21 +71,21 @@ class MockActions:
             ),
         )
         actions.add(VIEW, ActionSpec("show_mocks", "Moc&ks", self._bring_up))
-        actions.fill(self._places.timeline_menu, ["mock_call"])
+        actions.fill(self._slots.timeline_menu, ["mock_call"])
 
     def _bring_up(self) -> None:
-        bring_up(self._places.tabs, self.pane)
+        bring_up(self._slots.tabs, self.pane)
 
     async def _add(self, like: Mock | None = None) -> None:
         if mock := await self._ask(like or Mock(""), "Add a mock"):
             session = await self._own_session()
             mocks = await self._all.of(session)
             await self._all.set(session, replace(mocks, mocks=(*mocks.mocks, mock)))
-            self._places.tabs.setCurrentWidget(self.pane)
+            self._slots.tabs.setCurrentWidget(self.pane)
 
     async def _mock_call(self) -> None:
         if call := self._selection.entry:
-            (mock,) = recorded_mocks([call], self._desk.reader.texts(payloads_of([call])))
+            (mock,) = recorded_mocks([call], self._context.reader.texts(payloads_of([call])))
             await self._add(replace(mock, once=False))
 
     async def _edit(self) -> None:
@@ -100,22 +100,22 @@ class MockActions:
             await self._all.set(self._selection.need_session().id, left)
 
     async def _switch(self) -> None:
-        session, offline = self._selection.need_session().id, self._places.actions["offline"].isChecked()
+        session, offline = self._selection.need_session().id, self._slots.actions["offline"].isChecked()
         await self._all.set(session, replace(await self._all.of(session), offline=offline))
 
     async def _ask(self, mock: Mock, title: str) -> Mock | None:
         session = self._selection.session
         try:
-            tools = (await self._desk.control.send(ListTools(session.id if session else None))).tools
+            tools = (await self._context.control.send(ListTools(session.id if session else None))).tools
         except InspectorError:  # mocks need no configuration
             tools = []
         names = sorted({*(tool.name for tool in tools), *self._mocks.tools})
-        dialog = MockDialog(self._places.window, self._desk.theme, names, mock, title)
+        dialog = MockDialog(self._slots.window, self._context.theme, names, mock, title)
         return dialog.mock if await answer_of(dialog) else None
 
     def _refresh(self) -> None:
         self._stale = True
-        self._loading = self._loading or self._desk.start(self._catch_up())
+        self._loading = self._loading or self._context.start(self._catch_up())
 
     async def _catch_up(self) -> None:
         try:
@@ -125,13 +125,13 @@ class MockActions:
                 # A replay and a shared file repeat a session's mocked calls, with their decisions.
                 may_have = session and session.origin in (Origin.MANUAL, Origin.REPLAY)
                 badges = await asyncio.to_thread(self._badges, session) if session and may_have else {}
-                self._desk.badges.publish("mocks", badges)
+                self._context.badges.publish("mocks", badges)
         finally:
             self._loading = None
         self._show()
 
     def _badges(self, session: Session) -> dict[int, list[Badge]]:
-        reader = self._desk.reader
+        reader = self._context.reader
         badges: dict[int, list[Badge]] = {}
         decisions = [one for one in reader.entries(session.id, [Kind.DECISION]) if one.decided_by == Decider.MOCK]
         mocked = {one.call_key for one in decisions if one.status != Approval.DECLINED}
@@ -141,8 +141,8 @@ class MockActions:
         return badges
 
     def _show(self) -> None:
-        session, tabs, number = self._selection.session, self._places.tabs, len(self._mocks.mocks)
+        session, tabs, number = self._selection.session, self._slots.tabs, len(self._mocks.mocks)
         self.pane.show_mocks(self._mocks, bool(session and not session.takes_scripts))
         tabs.setTabText(tabs.indexOf(self.pane), f"Mocks {number}" if number else "Mocks")
-        self._places.actions["offline"].setChecked(self._mocks.offline)
-        self._places.actions.enable()
+        self._slots.actions["offline"].setChecked(self._mocks.offline)
+        self._slots.actions.enable()

@@ -30,9 +30,9 @@ class Marked(NamedTuple):
 
 
 class ProblemBar(QFrame):
-    def __init__(self, desk: WindowContext, view: EditView, target: RunTarget, completer: Completer) -> None:
+    def __init__(self, context: WindowContext, view: EditView, target: RunTarget, completer: Completer) -> None:
         super().__init__()
-        self._desk, self._view, self._target, self._completer = desk, view, target, completer
+        self._context, self._view, self._target, self._completer = context, view, target, completer
         self._found: list[Marked] = []
         self._failure: Marked | None = None
         self._compiled: tuple[Compile, CompileFault | None] = Compile(""), None
@@ -48,7 +48,7 @@ class ProblemBar(QFrame):
         view.edited.connect(self._edited)
         view.cursorPositionChanged.connect(self._say)
         target.changed.connect(self.check_soon)
-        desk.theme.changed.connect(self._draw)
+        context.theme.changed.connect(self._draw)
 
     @property
     def problems(self) -> list[Marked]:
@@ -96,7 +96,7 @@ class ProblemBar(QFrame):
         if self._checking or self._completer.is_open:  # half a name is no mistake
             self._pause.start()
         elif self._view.isVisible():
-            self._checking = self._desk.start(self._check())
+            self._checking = self._context.start(self._check())
 
     async def _check(self) -> None:
         source = self._view.text
@@ -119,7 +119,7 @@ class ProblemBar(QFrame):
     async def _compile(self, command: Compile) -> CompileFault | None:
         if command != self._compiled[0]:
             try:
-                self._compiled = command, await self._desk.control.send(command)
+                self._compiled = command, await self._context.control.send(command)
             except InspectorError:  # no worker starts: a run will say why
                 return None
         return self._compiled[1]

@@ -11,17 +11,17 @@ from inspector.ui.editor.editor import Editor
 
 
 class RunWatcher(QObject):
-    def __init__(self, desk: WindowContext, editor: Editor, session: str, source: str, place: QTextCursor) -> None:
+    def __init__(self, context: WindowContext, editor: Editor, session: str, source: str, place: QTextCursor) -> None:
         """It replaces the editor's last one."""
         for earlier in editor.findChildren(RunWatcher):
             earlier.finish()
         super().__init__(editor)
-        self._reader, self._editor = desk.reader, editor
+        self._reader, self._editor = context.reader, editor
         self._session, self._source, self._place = session, source, place
         self._text = place.selectedText()
-        self._known = {row.id for row in desk.reader.outline(session)}
+        self._known = {row.id for row in context.reader.outline(session)}
         self._cell: int | None = None
-        self._watching = desk.database_changed.connect(self._look)
+        self._watching = context.database_changed.connect(self._look)
         editor.problems.show_failure(None)
 
     def finish(self) -> None:

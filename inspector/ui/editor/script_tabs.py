@@ -28,11 +28,11 @@ class ScriptTabs(QTabWidget):
     editors_changed = Signal()
     editor_opened = Signal(object)
 
-    def __init__(self, desk: WindowContext, drafts: Path, script: ScriptPane) -> None:
+    def __init__(self, context: WindowContext, drafts: Path, script: ScriptPane) -> None:
         super().__init__()
-        self._desk, self._drafts = desk, Drafts(drafts)
+        self._context, self._drafts = context, Drafts(drafts)
         self.editor_actions: list[QAction] = []  # the buttons above each editor
-        self.script, self.target = script, RunTarget(desk)
+        self.script, self.target = script, RunTarget(context)
         self._latest: Editor | None = None
         self._draft_trouble = ""
         self.addTab(self.script, "Script")
@@ -44,7 +44,7 @@ class ScriptTabs(QTabWidget):
         self._watch.timeout.connect(self._look_at_disk)
         self._watch.start()
         self.currentChanged.connect(self._turned)
-        desk.theme.changed.connect(self._relabel)
+        context.theme.changed.connect(self._relabel)
 
     @property
     def editors(self) -> list[Editor]:
@@ -114,14 +114,14 @@ class ScriptTabs(QTabWidget):
         except InspectorError as error:
             if str(error) != self._draft_trouble:  # not again for every key
                 self._draft_trouble = str(error)
-                self._desk.report(error)
+                self._context.report(error)
 
     def restore_drafts(self) -> None:
         drafts, unreadable = self._drafts.claim()
         for draft in drafts:
             self._add(draft).look_at_disk()
         if unreadable:
-            self._desk.failed.emit(f"A script that was open could not be restored. It is in {unreadable[0]}.")
+            self._context.failed.emit(f"A script that was open could not be restored. It is in {unreadable[0]}.")
 
     def shut(self) -> None:
         """The window has closed, so its drafts are the next one's."""
@@ -133,8 +133,8 @@ class ScriptTabs(QTabWidget):
             editor.problems.stop()
 
     def _add(self, draft: Draft) -> Editor:
-        editor = Editor(self._desk, self.target, self.editor_actions, draft)
-        close = tool_button("Close script", lambda: self._desk.start(self.close_editor(editor)))
+        editor = Editor(self._context, self.target, self.editor_actions, draft)
+        close = tool_button("Close script", lambda: self._context.start(self.close_editor(editor)))
         close.setStyleSheet("padding: 0")
         close.setIconSize(QSize(12, 12))
         close.setFixedSize(16, 16)
@@ -181,4 +181,4 @@ class ScriptTabs(QTabWidget):
                 self.setTabText(index, title)
             self.setTabToolTip(index, tooltip(str(editor.path or editor.name) + "\nNot saved" * editor.unsaved))
             for close in self.tabBar().tabButton(index, _RIGHT).findChildren(QToolButton):
-                close.setIcon(self._desk.theme.icon("close", "muted"))
+                close.setIcon(self._context.theme.icon("close", "muted"))

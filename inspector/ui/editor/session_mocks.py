@@ -13,12 +13,12 @@ from inspector.workbench.control.authoring import ListMocks, SetMocks
 class SessionMocks(QObject):
     changed = Signal()
 
-    def __init__(self, desk: WindowContext) -> None:
-        super().__init__(desk)
-        self._send = desk.control.send
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context)
+        self._send = context.control.send
         self._known: dict[str, Mocks] = {}
         self._turn = asyncio.Lock()  # a slow read must not overwrite a later edit
-        desk.selection.session_changed.connect(self._known.clear)
+        context.selection.session_changed.connect(self._known.clear)
 
     async def of(self, session: str | None) -> Mocks:
         if not session:

@@ -40,9 +40,9 @@ class StoreDialog(Form):
 
 
 class StoreEdits:
-    def __init__(self, desk: WindowContext, places: WindowSlots, own_session: Callable[[], Awaitable[str]]) -> None:
-        self._desk, self._window, self._own_session = desk, places.window, own_session
-        selection = self._selection = desk.selection
+    def __init__(self, context: WindowContext, slots: WindowSlots, own_session: Callable[[], Awaitable[str]]) -> None:
+        self._context, self._window, self._own_session = context, slots.window, own_session
+        selection = self._selection = context.selection
 
         def may_add() -> bool:
             return not selection.session or selection.session.takes_scripts
@@ -50,7 +50,7 @@ class StoreEdits:
         def may_edit() -> object:
             return selection.session and selection.session.takes_scripts and selection.key
 
-        actions = places.actions.add(
+        actions = slots.actions.add(
             SESSION,
             ActionSpec("add_to_store", "&Add to the store…", self._add, "", "add", "Add", "Add a value", may_add),
             ActionSpec(
@@ -58,19 +58,19 @@ class StoreEdits:
             ),
             ActionSpec("remove_from_store", "Remove stored &key", self._remove, "", "trash", "Remove", when=may_edit),
         )
-        desk.offers.add(PaneSlot.STORE, *actions)
-        selection.key_changed.connect(places.actions.enable)
+        context.offers.add(PaneSlot.STORE, *actions)
+        selection.key_changed.connect(slots.actions.enable)
 
     async def _add(self) -> None:
-        dialog = StoreDialog(self._window, self._desk.theme, None, None)
+        dialog = StoreDialog(self._window, self._context.theme, None, None)
         if await answer_of(dialog):
             await self._send(await self._own_session(), *dialog.edit)
 
     async def _edit(self) -> None:
         session = self._selection.need_session().id
         if key := self._selection.key:
-            value = self._desk.reader.text(key.write.body) if key.write else None
-            dialog = StoreDialog(self._window, self._desk.theme, key.name, value)
+            value = self._context.reader.text(key.write.body) if key.write else None
+            dialog = StoreDialog(self._window, self._context.theme, key.name, value)
             if await answer_of(dialog):
                 await self._send(session, *dialog.edit)
 
@@ -79,7 +79,7 @@ class StoreEdits:
             await self._send(self._selection.need_session().id, key.name, None)
 
     async def _send(self, session: str, name: str, value: JsonText | None) -> None:
-        await self._desk.control.send(EditStore(session, name, value))
-        self._desk.show(session)
+        await self._context.control.send(EditStore(session, name, value))
+        self._context.show(session)
         if self._selection.outline:  # the Store pane shows the store as of the selection
             self._selection.select(self._selection.outline[-1].id)

@@ -21,9 +21,9 @@ from inspector.workbench.control.tools import Catalog, ListTools, ToolState
 class RunTarget(QObject):
     changed = Signal()
 
-    def __init__(self, desk: WindowContext) -> None:
-        super().__init__(desk)
-        self._desk, self.session_mocks = desk, SessionMocks(desk)
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context)
+        self._context, self.session_mocks = context, SessionMocks(context)
         self.vocabulary, self.mocks = Vocabulary(), Mocks()
         self.trouble = ""  # why some tools are not known
         self._tied_to: str | None = None
@@ -31,18 +31,18 @@ class RunTarget(QObject):
         self._loading: asyncio.Task[Any] | None = None
         self._starting: asyncio.Task[Any] | None = None
         self._store: tuple[Session | None, dict[str, str]] = None, {}
-        self._servers = desk.state.servers
-        desk.selection.session_changed.connect(self.refresh)
-        desk.selection.session_revised.connect(lambda: self.refresh() if self.session != self._store[0] else None)
-        desk.state_changed.connect(self._watch_servers)
+        self._servers = context.state.servers
+        context.selection.session_changed.connect(self.refresh)
+        context.selection.session_revised.connect(lambda: self.refresh() if self.session != self._store[0] else None)
+        context.state_changed.connect(self._watch_servers)
         self.session_mocks.changed.connect(self.refresh)
 
     @property
     def session(self) -> Session | None:
         """Without one, a run makes a new one."""
-        selected = self._desk.selection.session
+        selected = self._context.selection.session
         if self._tied_to and not (selected and selected.id == self._tied_to):
-            return self._desk.reader.session(self._tied_to)
+            return self._context.reader.session(self._tied_to)
         return selected if selected and selected.takes_scripts else None
 
     @property
@@ -58,7 +58,7 @@ class RunTarget(QObject):
     def refresh(self) -> None:
         self._stale = True
         if self._wanted and not self._loading:
-            self._loading = self._desk.start(self._catch_up())
+            self._loading = self._context.start(self._catch_up())
 
     async def current(self, start_servers: bool = False) -> Vocabulary:
         if start_servers:
@@ -69,7 +69,7 @@ class RunTarget(QObject):
         return self.vocabulary
 
     def start_servers(self) -> asyncio.Task[Any]:
-        self._starting = self._starting or self._desk.start(self._start())
+        self._starting = self._starting or self._context.start(self._start())
         return self._starting
 
     async def _start(self) -> None:
@@ -81,8 +81,8 @@ class RunTarget(QObject):
         self.changed.emit()
 
     def _watch_servers(self) -> None:
-        if self._servers != self._desk.state.servers:
-            self._servers = self._desk.state.servers
+        if self._servers != self._context.state.servers:
+            self._servers = self._context.state.servers
             self.refresh()
 
     async def _catch_up(self) -> None:
@@ -104,7 +104,7 @@ class RunTarget(QObject):
     async def _catalog(self, session: Session | None, start: bool) -> Catalog | None:
         """A wrong configuration is no reason to interrupt someone's typing."""
         try:
-            catalog = await self._desk.control.send(ListTools(session.id if session else None, start))
+            catalog = await self._context.control.send(ListTools(session.id if session else None, start))
         except InspectorError as error:
             self.trouble = str(error)
             return None
@@ -113,7 +113,7 @@ class RunTarget(QObject):
         return catalog
 
     def _store_of(self, session: Session | None) -> dict[str, str]:
-        entries = self._desk.reader.entries(session.id, STORE_KINDS) if session else []
+        entries = self._context.reader.entries(session.id, STORE_KINDS) if session else []
         return {name: write.label for name, write in StoreHistory(entries).committed().items() if write.body}
 
 

@@ -60,13 +60,13 @@ class DetailsPane(Pane):
 
     follows_entry = True
 
-    def __init__(self, desk: WindowContext) -> None:
+    def __init__(self, context: WindowContext) -> None:
         self.heading = ElidedLabel(role="strong")
         self.facts = ElidedLabel(role="muted")
         self.note = Label(role="note", wrap=True)
         self.remarks = {severity: Label(role=role, wrap=True) for severity, role in _REMARK_ROLES.items()}
-        self._offered = [PaneButtons(desk.offers, spot) for spot in (PaneSlot.ARGUMENTS, PaneSlot.RESULT)]
-        self.first, self.second = (ValueView(desk, buttons) for buttons in self._offered)
+        self._offered = [PaneButtons(context.offers, spot) for spot in (PaneSlot.ARGUMENTS, PaneSlot.RESULT)]
+        self.first, self.second = (ValueView(context, buttons) for buttons in self._offered)
         self._arranged_for: int | None = None
         self._values = splitter("", VERTICAL, (self.first, 100), (self.second, 190))
         self.heading.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
@@ -74,8 +74,8 @@ class DetailsPane(Pane):
         top = row(self.heading, self.facts, margins=(10, 7, 10, 7))
         content = column(top, *self.remarks.values(), self.note, self._values)
         self._values.setSizePolicy(self.first.text.editor.sizePolicy())
-        super().__init__(desk, content)
-        desk.badges.changed.connect(self.invalidate)
+        super().__init__(context, content)
+        context.badges.changed.connect(self.invalidate)
 
     async def load(self) -> str | None:
         entry = self.selection.entry
@@ -121,7 +121,7 @@ class DetailsPane(Pane):
             self._show_remarks(self.selection.entry)
 
     def _show_remarks(self, entry: Entry) -> None:
-        badges = self.desk.badges.of(entry.id)
+        badges = self.context.badges.of(entry.id)
         metrics = self.fontMetrics()
         low = self.height() < _ROOMY_LINES * metrics.height()  # the values come first, and Findings has it all
         length = self.width() // (metrics.averageCharWidth() + 1) - 12 if low else 400
@@ -238,7 +238,7 @@ class DetailsPane(Pane):
         return await asyncio.to_thread(self.reader.entries, session.id, [kind], cell.id) if session else []
 
     async def _show_loaded(self, read: Entry) -> None:
-        history = await self.desk.store_history()
+        history = await self.context.store_history()
         held = history.as_of(read).get(read.name)
         if held and held.write.body:
             await self.first.show_payload("Loaded value", held.write.body, json_content)

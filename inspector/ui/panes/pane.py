@@ -20,13 +20,13 @@ class Pane(QFrame):
 
     follows_entry = False  # its content depends on the selected entry, and not only on the session
 
-    def __init__(self, desk: WindowContext, content: QWidget, top: QWidget | None = None) -> None:
+    def __init__(self, context: WindowContext, content: QWidget, top: QWidget | None = None) -> None:
         """`top` stays in view also while there is no content."""
         super().__init__()
         self.setProperty("role", "surface")
-        self.desk = desk
-        self.selection = desk.selection
-        self.reader = desk.reader
+        self.context = context
+        self.selection = context.selection
+        self.reader = context.reader
         self.placeholder = Label(role="empty", wrap=True)
         # It lies over the content, which would lose the keyboard's focus if it were hidden.
         self.cover = column(Label("Loading…", "empty"), role="surface")
@@ -42,10 +42,10 @@ class Pane(QFrame):
         self._grace.timeout.connect(self._show_cover)
         self._stale = True
         self._loading_for: object = None
-        self._loading = Coalesced(desk.start, self._catch_up)
-        desk.selection.entry_changed.connect(self.invalidate)
-        desk.selection.session_revised.connect(self.invalidate)
-        desk.theme.changed.connect(self.invalidate)
+        self._loading = Coalesced(context.start, self._catch_up)
+        context.selection.entry_changed.connect(self.invalidate)
+        context.selection.session_revised.connect(self.invalidate)
+        context.theme.changed.connect(self.invalidate)
 
     @property
     def settled(self) -> bool:
@@ -86,7 +86,7 @@ class Pane(QFrame):
         try:
             instead = await self.load()
         except Exception as error:
-            self.desk.report(error)
+            self.context.report(error)
             instead = "This could not be loaded."
         if subject != self._selected_subject():
             return  # another load follows

@@ -33,21 +33,21 @@ class ReceivedPane(Pane):
 
     follows_entry = True
 
-    def __init__(self, desk: WindowContext) -> None:
+    def __init__(self, context: WindowContext) -> None:
         self.text = QTextEdit(readOnly=True, tabChangesFocus=True)
         self.text.setAccessibleName("What the model received")
         self.text.setFont(code_font())
         self.text.document().setDocumentMargin(8)
         self.summary = ElidedLabel(role="muted")
-        self.cut = ValueView(desk)
+        self.cut = ValueView(context)
         self.copy_button = tool_button("Copy", lambda: QApplication.clipboard().setText(well_formed(self._plain)))
-        desk.theme.keep_icon(self.copy_button.setIcon, "copy", "muted")
+        context.theme.keep_icon(self.copy_button.setIcon, "copy", "muted")
         self._plain = ""
         self._shown: object = None
         self._room = self._lines = 0  # how much more may be shown
         self._pictures: dict[str, QImage] = {}
         received = column(strip(self.summary, None, self.copy_button), self.text)
-        super().__init__(desk, splitter("received", VERTICAL, (received, 200), (self.cut, 140)))
+        super().__init__(context, splitter("received", VERTICAL, (received, 200), (self.cut, 140)))
 
     async def load(self) -> str | None:
         session = self.selection.session
@@ -67,7 +67,7 @@ class ReceivedPane(Pane):
         returned = format_size(cell.returned_bytes or 0)
         known = "" if cell.unanswered_calls else f"; tools returned {returned}"
         self.summary.setText(f"The model received {format_size(size)}{known}")
-        shown = (session.id, [(entry.id, entry.body) for entry in told], self.desk.theme.color("text"))
+        shown = (session.id, [(entry.id, entry.body) for entry in told], self.context.theme.color("text"))
         if shown != self._shown:
             answers, self._plain, self._pictures = await asyncio.to_thread(self._read, told)
             self._write(told, answers)
@@ -141,8 +141,8 @@ class ReceivedPane(Pane):
         plain = QTextCharFormat()
         marked = QTextCharFormat()
         spaced.setTopMargin(gap)
-        plain.setForeground(self.desk.theme.color(color))
-        marked.setBackground(self.desk.theme.color("mark"))
+        plain.setForeground(self.context.theme.color(color))
+        marked.setBackground(self.context.theme.color("mark"))
         if cursor.position():
             cursor.insertBlock(spaced)
         for number, part in enumerate(displayable(text).split("\n", 1)):

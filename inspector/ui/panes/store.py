@@ -34,10 +34,10 @@ class StorePane(Pane):
 
     follows_entry = True
 
-    def __init__(self, desk: WindowContext) -> None:
+    def __init__(self, context: WindowContext) -> None:
         self.summary = ElidedLabel(role="muted")
         self.keys = QTreeWidget()
-        self.value = ValueView(desk)
+        self.value = ValueView(context)
         self.keys.setAccessibleName("Store keys and their history")
         self.keys.setHeaderLabels(["Key", "Value", "Size", "From"])
         self.keys.setUniformRowHeights(True)
@@ -53,14 +53,14 @@ class StorePane(Pane):
         self._current: str | None = None
         self._shown: object = None
         self._session: str | None = None  # whose keys are listed
-        top = strip(self.summary, None, PaneButtons(desk.offers, PaneSlot.STORE))
-        super().__init__(desk, splitter("store", VERTICAL, (self.keys, 160), (self.value, 140)), top)
+        top = strip(self.summary, None, PaneButtons(context.offers, PaneSlot.STORE))
+        super().__init__(context, splitter("store", VERTICAL, (self.keys, 160), (self.value, 140)), top)
         self.keys.itemExpanded.connect(self._expand)
         self.keys.itemCollapsed.connect(lambda row: self._open_keys.discard(row.name))
         self.keys.currentItemChanged.connect(self._picked)
         self.keys.itemActivated.connect(self._jump)
-        desk.state_changed.connect(self.invalidate)
-        desk.lulled.connect(self.invalidate)
+        context.state_changed.connect(self.invalidate)
+        context.idle.connect(self.invalidate)
 
     async def load(self) -> str | None:
         instead = await self._load()
@@ -76,25 +76,25 @@ class StorePane(Pane):
             self._session = None
         if session and session.imported and not session.rebuilt:
             if self._session:  # it has grown: what is listed stays until the desk has caught up
-                self.desk.rebuild_if_lulled()
+                self.context.rebuild_if_idle()
                 if not self._history.accesses:
                     return _EMPTY
                 self.summary.setText("The session has grown. Its store is rebuilt once it pauses.")
                 self._shown = None
                 await self._show_value()
                 return None
-            if self.desk.rebuild():
+            if self.context.rebuild():
                 return "Rebuilding the store by replaying the scripts. No real tool is called."
             return (
                 "Codex does not record store values, and they have not been rebuilt. Open the session again to retry."
             )
-        history = self._history = await self.desk.store_history()
+        history = self._history = await self.context.store_history()
         self._session = session.id if session else None
         if not history.accesses:
             return _EMPTY
         selected = self.selection.entry
-        if (history, selected, self.desk.theme.color("text")) != self._shown:
-            self._shown = (history, selected, self.desk.theme.color("text"))
+        if (history, selected, self.context.theme.color("text")) != self._shown:
+            self._shown = (history, selected, self.context.theme.color("text"))
             self._list(history.as_of(selected), selected)
         await self._show_value()
         return None
@@ -146,7 +146,7 @@ class StorePane(Pane):
             write,
         )
         for place in (2, 3):
-            row.setForeground(place, self.desk.theme.color("muted"))
+            row.setForeground(place, self.context.theme.color("muted"))
         return row
 
     def _uncommitted(self, write: Entry, otherwise: str) -> str:
@@ -213,4 +213,4 @@ class StorePane(Pane):
 
     def _dim(self, row: _StoreRow) -> None:
         for place in range(self.keys.columnCount()):
-            row.setForeground(place, self.desk.theme.color("muted"))
+            row.setForeground(place, self.context.theme.color("muted"))

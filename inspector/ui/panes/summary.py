@@ -21,11 +21,11 @@ _MAX_TOOLS = 40
 
 
 class SummaryPane(Pane):
-    def __init__(self, desk: WindowContext) -> None:
+    def __init__(self, context: WindowContext) -> None:
         self.area = QScrollArea(widgetResizable=True)
         self.area.setAccessibleName("Summary")
         self._shown: Session | None = None
-        super().__init__(desk, self.area)
+        super().__init__(context, self.area)
 
     async def load(self) -> str | None:
         session = self.selection.session

@@ -40,8 +40,8 @@ class GraphFocus(NamedTuple):
 class DataFlowPane(Pane):
     flow_picked = Signal()
 
-    def __init__(self, desk: WindowContext, actions: Actions, reviews: Reviews) -> None:
-        self.view, self.list = GraphView(desk.theme), FlowList(reviews, desk.theme)
+    def __init__(self, context: WindowContext, actions: Actions, reviews: Reviews) -> None:
+        self.view, self.list = GraphView(context.theme), FlowList(reviews, context.theme)
         self.tally, self.nothing = ElidedLabel(role="muted"), Label(role="empty", wrap=True)
         self.caveat = Label(role="note", wrap=True)
         self._reviews, self._actions = reviews, actions
@@ -55,7 +55,7 @@ class DataFlowPane(Pane):
         self._add_actions()
         toggles = [action_button(action) for action in actions.some("focus_flow", "copied_flows", "weak_flows")]
         tools = [action_button(one, labelled=False) for one in actions.some("zoom_out", "zoom_in", "fit", "save_graph")]
-        super().__init__(desk, column(strip(self.tally, None, *toggles, *tools), self.caveat, self._body))
+        super().__init__(context, column(strip(self.tally, None, *toggles, *tools), self.caveat, self._body))
         self.tally.setToolTip(_LEGEND)
         self.setFocusProxy(self.list)
         self.view.picked.connect(self._pick)
@@ -66,7 +66,7 @@ class DataFlowPane(Pane):
         bind_key(self, QKeySequence.StandardKey.ZoomIn, partial(self.view.zoom_by, ZOOM_STEP))
         reviews.changed.connect(self.invalidate)
         reviews.flow_chosen.connect(self.invalidate)
-        desk.selection.session_changed.connect(partial(self.focus_on, None))
+        context.selection.session_changed.connect(partial(self.focus_on, None))
 
     def _add_actions(self) -> None:
         def drawn() -> bool:
@@ -196,7 +196,7 @@ class DataFlowPane(Pane):
         self.flow_picked.emit()
 
     async def _save(self) -> None:
-        graph, theme = self.view.graph, self.desk.theme
+        graph, theme = self.view.graph, self.context.theme
         if path := await choose_save_path(self, "data-flow.svg", {"svg": "SVG image", "png": "PNG image"}):
             if path.suffix.lower() == ".png":
                 save_file(path, await asyncio.to_thread(png_of, graph, theme))

@@ -19,9 +19,9 @@ from inspector.ui.shell.slots import WindowSlots
 
 
 class ReviewFeature:
-    def __init__(self, desk: WindowContext, places: WindowSlots) -> None:
-        self._desk, self._places, self.reviews = desk, places, Reviews(desk)
-        self.backlog, actions, session = ReviewQueue(desk), places.actions, places.session
+    def __init__(self, context: WindowContext, slots: WindowSlots) -> None:
+        self._context, self._slots, self.reviews = context, slots, Reviews(context)
+        self.backlog, actions, session = ReviewQueue(context), slots.actions, slots.session
         actions.add(
             REVIEW,
             ActionSpec("show_findings", "&Findings", lambda: session.bring_up(self.findings), "Ctrl+8"),
@@ -30,31 +30,34 @@ class ReviewFeature:
             ActionSpec("show_flow", "The selected f&low", self._show_flow),
         )
         self._add_questions()
-        self.findings, self.flow = FindingsPane(desk, self.reviews), FlowPane(desk, self.reviews, actions["verify"])
-        self.data_flow, self.returned = DataFlowPane(desk, actions, self.reviews), ReturnedPane(desk, actions)
+        self.findings, self.flow = (
+            FindingsPane(context, self.reviews),
+            FlowPane(context, self.reviews, actions["verify"]),
+        )
+        self.data_flow, self.returned = DataFlowPane(context, actions, self.reviews), ReturnedPane(context, actions)
         for page, title in ((self.findings, "Findings"), (self.data_flow, "Data flow"), (self.returned, "Returned")):
             session.add_page(page, title)
-        places.tabs.addTab(self.flow, "Flow")
-        desk.offers.add(PaneSlot.ARGUMENTS, actions["where_from"])
-        desk.offers.add(PaneSlot.RESULT, actions["where_to"])
-        actions.fill(places.timeline_menu, [None, "where_from", "where_to", "show_returned"])
+        slots.tabs.addTab(self.flow, "Flow")
+        context.offers.add(PaneSlot.ARGUMENTS, actions["where_from"])
+        context.offers.add(PaneSlot.RESULT, actions["where_to"])
+        actions.fill(slots.timeline_menu, [None, "where_from", "where_to", "show_returned"])
         menu = QMenu(self.data_flow)
         actions.fill(menu, ["focus_flow", "where_from", "where_to", "verify", "show_event", None, "fit", "save_graph"])
         self.data_flow.offer(menu)
         self.data_flow.flow_picked.connect(self._show_flow)
         self.findings.event_wanted.connect(self._show_event)
-        self.findings.flow_wanted.connect(lambda: desk.start(self._trace(upward=True)))
+        self.findings.flow_wanted.connect(lambda: context.start(self._trace(upward=True)))
         self.reviews.changed.connect(self._count)
         for signal in (self.reviews.changed, self.reviews.flow_chosen):
             signal.connect(actions.enable)
 
     def _add_questions(self) -> None:
-        selection = self._desk.selection
+        selection = self._context.selection
 
         def traceable() -> bool:
             return bool(selection.entry and selection.entry.kind in (Kind.CALL, Kind.STORE_WRITE))
 
-        self._places.actions.add(
+        self._slots.actions.add(
             REVIEW,
             ActionSpec(
                 "where_from",
@@ -89,14 +92,14 @@ class ReviewFeature:
     def _count(self) -> None:
         found = self.reviews.current.findings if self.reviews.current else []
         number = sum(finding.severity != Severity.NOTE for finding in found)
-        self._places.session.retitle(self.findings, f"Findings {number:,}" if number else "Findings")
+        self._slots.session.retitle(self.findings, f"Findings {number:,}" if number else "Findings")
 
     def _show_flow(self) -> None:
-        self._places.tabs.setCurrentWidget(self.flow)
+        self._slots.tabs.setCurrentWidget(self.flow)
 
     def _show_event(self) -> None:
-        self._desk.hit_opened.emit()
-        self._places.session.timeline.setFocus()
+        self._context.hit_opened.emit()
+        self._slots.session.timeline.setFocus()
 
     async def _verify(self) -> None:
         self._show_flow()
@@ -104,15 +107,15 @@ class ReviewFeature:
         await self.reviews.renew()
 
     async def _trace(self, upward: bool) -> None:
-        review, entry = await self.reviews.fresh(), self._desk.selection.entry
+        review, entry = await self.reviews.fresh(), self._context.selection.entry
         if not entry:
             return
-        if places := self.reviews.of_entry(entry.id, into=upward, out_of=not upward):
-            self.reviews.choose(places[0])
+        if slots := self.reviews.of_entry(entry.id, into=upward, out_of=not upward):
+            self.reviews.choose(slots[0])
             self.flow.answer(None)
-            self.data_flow.include(places[0])
+            self.data_flow.include(slots[0])
             self.data_flow.focus_on(GraphFocus(entry.id, upward, not upward))
-            self._places.session.bring_up(self.data_flow)
+            self._slots.session.bring_up(self.data_flow)
         elif review.flows.caveat:
             self.flow.answer(f"Where this {'came from' if upward else 'went'} cannot be known. {review.flows.caveat}")
         elif upward:

@@ -32,7 +32,7 @@ class FindingsPane(Pane):
     event_wanted = Signal()
     flow_wanted = Signal()
 
-    def __init__(self, desk: WindowContext, reviews: Reviews) -> None:
+    def __init__(self, context: WindowContext, reviews: Reviews) -> None:
         self.tree, self.caveat = QTreeWidget(), Label(role="aside", wrap=True)
         self.tree.setAccessibleName("Findings")
         self.tree.setHeaderHidden(True)
@@ -49,7 +49,7 @@ class FindingsPane(Pane):
         side = column(words, row(self.to_event, self.to_flow, None, margins=(10, 4, 4, 8)))
         both = splitter("findings", HORIZONTAL, (self.tree, 580), (side, 420))
         both.setSizePolicy(self.tree.sizePolicy())
-        super().__init__(desk, column(self.caveat, both))
+        super().__init__(context, column(self.caveat, both))
         self._reviews = reviews
         self._shown: tuple[Review | None, object] = None, None
         self._finding: Finding | None = None
@@ -71,7 +71,7 @@ class FindingsPane(Pane):
             return f"Nothing was found in what is on record.\n{review.flows.caveat or ''}".strip()
         self.caveat.show_text(review.flows.caveat or "")
         self._syncing = True
-        look = self.desk.theme.color("text")
+        look = self.context.theme.color("text")
         if self._shown[0] is not review or self._shown[1] != look:
             self._shown = review, look
             self._list(review)
@@ -90,7 +90,7 @@ class FindingsPane(Pane):
         bold.setBold(True)
         for group in grouped(review.findings):
             self.tree.addTopLevelItem(heading := _GroupRow(group))
-            heading.setIcon(0, self.desk.theme.icon(*LOOKS[group.severity]))
+            heading.setIcon(0, self.context.theme.icon(*LOOKS[group.severity]))
             heading.setFont(0, bold)
             heading.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
             few = group.severity != Severity.NOTE and len(group.findings) <= _OPEN_UP_TO
@@ -127,7 +127,7 @@ class FindingsPane(Pane):
             first = item.group.findings[0]
             self._explain(first, review.cell_numbers[first.cell], len(item.group.findings))
         elif item and (heading := item.parent()):
-            self.desk.start(self._show_more(heading))
+            self.context.start(self._show_more(heading))
 
     async def _show_more(self, heading: QTreeWidgetItem) -> None:
         """Later, since Qt is still using the row that this removes."""

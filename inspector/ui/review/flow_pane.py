@@ -25,7 +25,7 @@ _VERDICT_ROLES = {Effect.CHANGED: "note", Effect.GONE: "note"}
 class FlowPane(Pane):
     follows_entry = True
 
-    def __init__(self, desk: WindowContext, reviews: Reviews, verify: QAction) -> None:
+    def __init__(self, context: WindowContext, reviews: Reviews, verify: QAction) -> None:
         self.traits, self.verdict = ElidedLabel(role="strong"), Label(role="aside", wrap=True)
         self.text = QTextBrowser(openLinks=False)
         self.text.setAccessibleName("The shared text, in the result and in the argument")
@@ -34,12 +34,12 @@ class FlowPane(Pane):
         self._verified: dict[Flow, Verification] = {}
         self._page = ""
         self._answer: str | None = None
-        super().__init__(desk, column(strip(self.traits, None, action_button(verify)), self.verdict, self.text))
+        super().__init__(context, column(strip(self.traits, None, action_button(verify)), self.verdict, self.text))
         self.text.anchorClicked.connect(self._follow_link)
         reviews.changed.connect(self.invalidate)
-        for signal in (reviews.flow_chosen, desk.selection.entry_changed):
+        for signal in (reviews.flow_chosen, context.selection.entry_changed):
             signal.connect(lambda: self.answer(None))
-        desk.selection.session_changed.connect(self._verified.clear)
+        context.selection.session_changed.connect(self._verified.clear)
 
     def answer(self, words: str | None) -> None:
         """They stand in place of a flow until the selection moves."""
@@ -49,7 +49,7 @@ class FlowPane(Pane):
     async def verify(self) -> None:
         self.answer(None)
         if flow := self._reviews.flow:
-            self._verified[flow] = await self.desk.control.send(VerifyFlow(self.selection.need_session().id, flow))
+            self._verified[flow] = await self.context.control.send(VerifyFlow(self.selection.need_session().id, flow))
             self.invalidate()
 
     async def load(self) -> str | None:
@@ -80,7 +80,7 @@ class FlowPane(Pane):
 
     def _describe(self, flow: Flow, review: Review) -> str:
         """Recorded text enters only through `_plain`."""
-        muted = self.desk.theme.color("muted").name()
+        muted = self.context.theme.color("muted").name()
 
         def step(lead: str, entry: int, name: str, rest: str = "") -> str:
             cell = f" in cell {review.cell_numbers[entry]}" if entry in review.cell_numbers else ""
@@ -104,7 +104,7 @@ class FlowPane(Pane):
 
     def _marked(self, excerpt: Excerpt) -> str:
         before, text, after = map(_plain, excerpt.shortened(around=45))
-        mark = f'<span style="background: {self.desk.theme.color("mark").name()}; font-weight: 600">{text}</span>'
+        mark = f'<span style="background: {self.context.theme.color("mark").name()}; font-weight: 600">{text}</span>'
         style = f"margin: 0 0 8px 12px; white-space: pre-wrap; font-family: '{code_font().family()}'"
         return f'<p style="{style}">{before}{mark}{after}</p>'
 

@@ -28,11 +28,11 @@ class ReturnedPane(Pane):
 
     follows_entry = True
 
-    def __init__(self, desk: WindowContext, actions: Actions) -> None:
+    def __init__(self, context: WindowContext, actions: Actions) -> None:
         self.calls = _chooser("The call whose result is shown")
         self.answers = _chooser("The answer that is shown")
-        self.returned = ValueView(desk)
-        self.received = ValueView(desk)
+        self.returned = ValueView(context)
+        self.received = ValueView(context)
         for view in (self.returned, self.received):
             view.show_nothing("", "")  # or it would ask for the room of all its buttons
         self.tally = ElidedLabel(role="muted")
@@ -47,7 +47,7 @@ class ReturnedPane(Pane):
         top = strip(*buttons, self.tally, None, self.calls, self.answers)
         top.setFixedHeight(self.calls.sizeHint().height() + 12)
         sides = splitter("returned", HORIZONTAL, (self.returned, 500), (self.received, 500))
-        super().__init__(desk, column(top, sides))
+        super().__init__(context, column(top, sides))
         for chooser in (self.calls, self.answers):
             chooser.activated.connect(lambda _, one=chooser: self.selection.select(one.currentData()))
 

@@ -25,17 +25,17 @@ class Reviews(QObject):
     changed = Signal()
     flow_chosen = Signal()
 
-    def __init__(self, desk: WindowContext) -> None:
-        super().__init__(desk)
-        self._desk, self._selection = desk, desk.selection
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context)
+        self._context, self._selection = context, context.selection
         self.current: Review | None = None
         self.chosen: int | None = None  # a place in the review's flows
         self.failure: str | None = None
         self._task: asyncio.Task[Any] | None = None
         self._asked_for: int | None = None  # the revision
-        desk.selection.session_changed.connect(self._session_opened)
-        desk.selection.entry_changed.connect(self._follow_selection)
-        desk.lulled.connect(self._ask_if_quick)
+        context.selection.session_changed.connect(self._session_opened)
+        context.selection.entry_changed.connect(self._follow_selection)
+        context.idle.connect(self._ask_if_quick)
 
     @property
     def busy(self) -> bool:
@@ -74,7 +74,7 @@ class Reviews(QObject):
         """Have the session reviewed, once for each revision."""
         session = self._selection.session
         if session and session.revision != self._asked_for and not self.busy:
-            self._asked_for, self._task = session.revision, self._desk.start(self._review(session.id))
+            self._asked_for, self._task = session.revision, self._context.start(self._review(session.id))
 
     def need(self) -> None:
         """A pane is in view. While the session grows, it does with the last review."""
@@ -114,18 +114,18 @@ class Reviews(QObject):
 
     async def _review(self, session: str) -> None:
         try:
-            review = await self._desk.control.send(ReviewSession(session, drawn=True))
+            review = await self._context.control.send(ReviewSession(session, drawn=True))
         except InspectorError as error:
             self._take(self.current, f"The session was not reviewed. {error}")
             return
-        self._desk.refresh()  # a rebuild has added rows, which the review names
+        self._context.refresh()  # a rebuild has added rows, which the review names
         if self._selection.session and self._selection.session.id == session:
             is_first, self._asked_for = not self.current, review.revision
             self._take(review, None)
             if is_first:
                 self._open_on_first_error(review)
             if self._selection.session.revision > review.revision:
-                self._desk.await_lull()
+                self._context.await_idle()
 
     def _take(self, review: Review | None, failure: str | None) -> None:
         before, self.current, self.failure = self.flow, review, failure
@@ -136,7 +136,7 @@ class Reviews(QObject):
             for entry in {finding.entry} if finding.severity == Severity.NOTE else {finding.entry, finding.cell}:
                 if entry != finding.cell or finding.kind != "cell-failed":  # its row says so already
                     badges[entry].append(badge_of(finding))
-        self._desk.badges.publish("findings", dict(badges))
+        self._context.badges.publish("findings", dict(badges))
         self.changed.emit()
         self._follow_selection()
 

@@ -29,8 +29,8 @@ class ScriptPane(Pane):
 
     loaded = Signal()
 
-    def __init__(self, desk: WindowContext, show_original: QAction) -> None:
-        self.view = CodeView(desk.theme, "The selected cell's script")
+    def __init__(self, context: WindowContext, show_original: QAction) -> None:
+        self.view = CodeView(context.theme, "The selected cell's script")
         self.view.make_read_only()
         self.heading = ElidedLabel(role="strong")
         self._show_original = show_original
@@ -44,7 +44,7 @@ class ScriptPane(Pane):
         self._labelled: list[QToolButton] = []
         self.buttons = row(margins=(0, 0, 0, 0))
         top = strip(self.heading, self._original_button, None, self.buttons)
-        super().__init__(desk, column(top, self.view, self._note, self.error))
+        super().__init__(context, column(top, self.view, self._note, self.error))
         show_original.toggled.connect(self.invalidate)
 
     def offer(self, actions: list[QAction], labelled: bool = True) -> None:
@@ -109,7 +109,7 @@ class ScriptPane(Pane):
     def _mark(self, cell: Entry, selected: Entry) -> int | None:
         """Returns where to look."""
         marks = []
-        theme = self.desk.theme
+        theme = self.context.theme
         if selected is not cell and selected.site:
             style = QTextCharFormat()
             style.setBackground(theme.color("mark"))

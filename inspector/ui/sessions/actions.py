@@ -17,13 +17,18 @@ from inspector.workbench.control.files import Delete, Import, ImportSession, Pru
 
 
 class SessionActions:
-    def __init__(self, desk: WindowContext, places: WindowSlots, open_script: Callable[[Path], None]) -> None:
-        self._window, self._desk, self._scripts, self._open_script = places.window, desk, places.scripts, open_script
-        selection = self._selection = desk.selection
-        self._send = desk.control.send
-        selection.session_changed.connect(lambda: self._can_import() and desk.start(self.import_session()))
-        desk.hit_opened.connect(lambda: self._scripts.setCurrentIndex(0))
-        places.actions.add(
+    def __init__(self, context: WindowContext, slots: WindowSlots, open_script: Callable[[Path], None]) -> None:
+        self._window, self._context, self._scripts, self._open_script = (
+            slots.window,
+            context,
+            slots.scripts,
+            open_script,
+        )
+        selection = self._selection = context.selection
+        self._send = context.control.send
+        selection.session_changed.connect(lambda: self._can_import() and context.start(self.import_session()))
+        context.hit_opened.connect(lambda: self._scripts.setCurrentIndex(0))
+        slots.actions.add(
             FILE,
             ActionSpec(
                 "open_file", "&Open…", self.open_file, "Ctrl+O", "go-to-file", "Open", "Open Codex rollouts or scripts"
@@ -38,14 +43,14 @@ class SessionActions:
             ),
             ActionSpec("demo", "Run the &demo", self.demo),
         )
-        places.actions.add(
+        slots.actions.add(
             SESSION,
             ActionSpec("rename", "Re&name…", self.rename, "F2", when=lambda: selection.session),
             ActionSpec("delete", "&Delete…", self.delete, "Ctrl+Shift+Del", when=lambda: selection.session),
             ActionSpec("import_session", "&Import now", self.import_session, when=self._can_import),
             ActionSpec("prune", "&Prune old sessions…", self.prune),
         )
-        places.actions.add(
+        slots.actions.add(
             RUN,
             ActionSpec(
                 "stop",
@@ -66,22 +71,24 @@ class SessionActions:
         )
 
     def _is_busy(self) -> bool:
-        session, state = self._selection.session, self._desk.state
+        session, state = self._selection.session, self._context.state
         debugged = (one.session for one in state.debuggers if one.phase != Phase.ENDED)
         return bool(session and session.id in {*state.running, *(job.session for job in state.jobs), *debugged})
 
     def _can_import(self) -> bool:
         """While an import is under way, the session's turn is still to come."""
-        return bool(self._selection.session and self._selection.session.awaits_import and not self._desk.state.jobs)
+        return bool(self._selection.session and self._selection.session.awaits_import and not self._context.state.jobs)
 
     async def import_session(self) -> None:
         imported = await self._send(ImportSession(self._selection.need_session().id))
         if problems := imported.errors + imported.warnings:
-            self._desk.warned.emit("\n".join(problems))
+            self._context.warned.emit("\n".join(problems))
 
     def running_scripts(self) -> int:
         """Those that quitting would stop. An agent's own process outlives the window."""
-        sessions = ((self._desk.reader.session(name), number) for name, number in self._desk.state.running.items())
+        sessions = (
+            (self._context.reader.session(name), number) for name, number in self._context.state.running.items()
+        )
         return sum(number for session, number in sessions if session and session.takes_scripts)
 
     async def quit(self) -> None:
@@ -111,7 +118,7 @@ class SessionActions:
             imported = await self._send(Import(recordings))
             errors += imported.errors
             if imported.warnings:
-                self._desk.warned.emit("\n".join(imported.warnings))
+                self._context.warned.emit("\n".join(imported.warnings))
             if imported.sessions:
                 self._show(imported.sessions[0], script=not scripts)
         if errors:
@@ -151,12 +158,12 @@ class SessionActions:
             return
         old = await self._send(Prune(days, dry_run=True))
         if not old.sessions:
-            self._desk.warned.emit(f"No session is older than {count(days, 'day')}.")
+            self._context.warned.emit(f"No session is older than {count(days, 'day')}.")
         elif await confirm(self._window, f"Delete {count(old.sessions, 'session')}?", _losses(old), "Delete"):
             await self._send(Prune(days, dry_run=False))
 
     def _show(self, session: str, script: bool = True) -> None:
-        self._desk.show(session)
+        self._context.show(session)
         if script:
             self._scripts.setCurrentIndex(0)
 

@@ -16,11 +16,11 @@ _KEY = "follow_codex"
 
 
 class CodexSessions:
-    def __init__(self, desk: WindowContext, places: WindowSlots) -> None:
-        self._desk, self._settings, self._send = desk, places.settings, desk.control.send
+    def __init__(self, context: WindowContext, slots: WindowSlots) -> None:
+        self._context, self._settings, self._send = context, slots.settings, context.control.send
         tip = "Import them, and keep up as Codex writes more"
         spec = ActionSpec("follow_codex", "Follow &my Codex sessions", self._toggle, tip=tip, checkable=True)
-        (self._action,) = places.actions.add(FILE, spec)
+        (self._action,) = slots.actions.add(FILE, spec)
 
     @property
     def followed(self) -> bool:
@@ -54,7 +54,7 @@ class CodexSessions:
                 f"There are no Codex sessions in {codex_home()}. Set CODEX_HOME if they are elsewhere."
             )
         self._settings.setValue(_KEY, "yes")
-        opening = self._desk.start(self._open_newest_soon())
+        opening = self._context.start(self._open_newest_soon())
         try:
             await self._bring_in()
         finally:
@@ -62,18 +62,18 @@ class CodexSessions:
         await self._open_newest(even_if_empty=True)
 
     async def _open_newest_soon(self) -> None:
-        while not self._desk.selection.session:
+        while not self._context.selection.session:
             await asyncio.sleep(0.3)
             await self._open_newest(even_if_empty=False)
 
     async def _open_newest(self, even_if_empty: bool) -> None:
         """The newest with cells, as soon as there is one, unless the user has opened something."""
-        sessions = [one for one in await asyncio.to_thread(self._desk.reader.sessions) if one.imported]
+        sessions = [one for one in await asyncio.to_thread(self._context.reader.sessions) if one.imported]
         ready = [one for one in sessions if one.cell_count and not one.awaits_import] or (
             sessions if even_if_empty else []
         )
-        if ready and not self._desk.selection.session:
-            self._desk.show(ready[0].id)
+        if ready and not self._context.selection.session:
+            self._context.show(ready[0].id)
 
     async def unfollow(self) -> None:
         self._settings.setValue(_KEY, "no")
@@ -86,5 +86,5 @@ class CodexSessions:
             await self.unfollow()
             raise
         if problems := imported.errors + imported.warnings:
-            self._desk.warned.emit("\n".join(problems))
+            self._context.warned.emit("\n".join(problems))
         await self._send(Follow(codex_home=self.followed))

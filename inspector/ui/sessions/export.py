@@ -46,17 +46,17 @@ def _remark(text: str) -> QWidget:
 
 
 class ExportFeature:
-    def __init__(self, desk: WindowContext, places: WindowSlots) -> None:
-        self._desk, self._window, self.done = desk, places.window, MessageBar(desk, "success")
-        places.bars.insertWidget(0, self.done)
-        desk.began.connect(self.done.hide)
+    def __init__(self, context: WindowContext, slots: WindowSlots) -> None:
+        self._context, self._window, self.done = context, slots.window, MessageBar(context, "success")
+        slots.bars.insertWidget(0, self.done)
+        context.began.connect(self.done.hide)
         export = ActionSpec(
-            "export", "Expor&t session…", self._export, "Ctrl+Alt+E", when=lambda: desk.selection.session
+            "export", "Expor&t session…", self._export, "Ctrl+Alt+E", when=lambda: context.selection.session
         )
-        places.sessions_menu.addActions(places.actions.add(FILE, export))
+        slots.sessions_menu.addActions(slots.actions.add(FILE, export))
 
     async def _export(self) -> None:
-        session = self._desk.selection.need_session()
+        session = self._context.selection.need_session()
         dialog, chosen = ExportDialog(self._window, session.title), []
         dialog.accepted.connect(lambda: chosen.append(dialog.choice))
         if not await answer_of(dialog):
@@ -65,5 +65,5 @@ class ExportFeature:
         # Not from the title, which may hold a secret.
         name = f"session-{re.sub(r'[^A-Za-z0-9]', '', session.id)[:12]}.{kind}"
         if path := await choose_save_path(self._window, name, {kind: _FORMATS[kind][0]}):
-            exported = await self._desk.control.send(Export(session.id, str(path), kind, mask, apart=True))
+            exported = await self._context.control.send(Export(session.id, str(path), kind, mask, apart=True))
             self.done.say(exported.summary)

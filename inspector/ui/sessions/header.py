@@ -28,18 +28,18 @@ _COPIES: dict[str | None, str] = {Copy.WHOLE: "From an export", Copy.MASKED: "Se
 
 
 class SessionHeader(QFrame):
-    def __init__(self, desk: WindowContext) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__()
         self.setProperty("role", "surface")
-        self._desk = desk
+        self._context = context
         self.title, self.facts = ElidedLabel(role="title"), ElidedLabel(role="muted")
         stack_in(self, row(column(self.title, self.facts, spacing=3), None, margins=(12, 9, 8, 4)))
-        desk.selection.session_changed.connect(self._update)
-        desk.selection.session_revised.connect(self._update)
+        context.selection.session_changed.connect(self._update)
+        context.selection.session_revised.connect(self._update)
         self._update()
 
     def _update(self) -> None:
-        session = self._desk.selection.session
+        session = self._context.selection.session
         self.title.setText(session.title if session else "New session")
         facts = [_COPIES.get(session.copy), *self._facts(session)] if session else ["It begins when you run a script."]
         self.facts.setText("  ·  ".join(filter(None, facts)))
@@ -69,4 +69,4 @@ class SessionHeader(QFrame):
         return f"{at_most}{len(able):,} can be replayed (see Summary)" if len(able) < session.cell_count else None
 
     def _cells(self) -> list[TopRow]:
-        return [row for row in self._desk.selection.outline if row.kind == Kind.CELL]
+        return [row for row in self._context.selection.outline if row.kind == Kind.CELL]

@@ -40,8 +40,8 @@ class _HitRow(QListWidgetItem):
 
 
 class _HitPainter(TwoLinePainter):
-    def __init__(self, desk: WindowContext, hits: QListWidget) -> None:
-        super().__init__(desk.theme, hits)
+    def __init__(self, context: WindowContext, hits: QListWidget) -> None:
+        super().__init__(context.theme, hits)
         self._hits = hits
 
     def paint_row(
@@ -60,9 +60,9 @@ class _HitPainter(TwoLinePainter):
 
 
 class SearchBox(QWidget):
-    def __init__(self, desk: WindowContext, sessions: QWidget) -> None:
+    def __init__(self, context: WindowContext, sessions: QWidget) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self._work: asyncio.Task[Any] | None = None
         self._listed: tuple[str, list[_Found]] = "", []
         self.query = QLineEdit(placeholderText="Search all sessions", clearButtonEnabled=True)
@@ -70,7 +70,7 @@ class SearchBox(QWidget):
         self.tally, self.hits = Label(role="muted"), QListWidget()
         self.hits.setAccessibleName("Search results")
         self.hits.setProperty("role", "sidebar")
-        self.hits.setItemDelegate(_HitPainter(desk, self.hits))
+        self.hits.setItemDelegate(_HitPainter(context, self.hits))
         self.hits.setMouseTracking(True)
         self.hits.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._pages = QStackedWidget()
@@ -84,7 +84,7 @@ class SearchBox(QWidget):
         self.hits.itemSelectionChanged.connect(self._go)
         self.hits.itemActivated.connect(self._go)
         bind_key(self, Qt.Key.Key_Escape, self.query.clear)
-        desk.database_changed.connect(self._search_again)
+        context.database_changed.connect(self._search_again)
 
     def begin(self) -> None:
         self.query.setFocus()
@@ -104,10 +104,10 @@ class SearchBox(QWidget):
         if self._work and not self._work.done():  # else a growing database would keep a long search from ending
             self._search_again()
         else:
-            self._work = self._desk.start(self._search(self.query.text()))
+            self._work = self._context.start(self._search(self.query.text()))
 
     async def _search(self, query: str) -> None:
-        reader, me = self._desk.reader, asyncio.current_task()
+        reader, me = self._context.reader, asyncio.current_task()
 
         def abandoned() -> bool:
             return self._work is not me or bool(me and me.done())
@@ -151,9 +151,9 @@ class SearchBox(QWidget):
     def _go(self) -> None:
         if not (found := self._chosen()):
             return
-        if entry := self._desk.reader.entry_by_key(found.hit.session, found.kind, found.key):
-            self._desk.show(found.hit.session)
-            self._desk.hit_opened.emit()
-            self._desk.selection.select(entry.id)
+        if entry := self._context.reader.entry_by_key(found.hit.session, found.kind, found.key):
+            self._context.show(found.hit.session)
+            self._context.hit_opened.emit()
+            self._context.selection.select(entry.id)
         else:
             self._pause.start(0)

@@ -105,8 +105,8 @@ def _project(session: Session) -> str:
 
 
 class _SessionPainter(TwoLinePainter):
-    def __init__(self, desk: WindowContext, model: _SessionModel) -> None:
-        super().__init__(desk.theme, model)
+    def __init__(self, context: WindowContext, model: _SessionModel) -> None:
+        super().__init__(context.theme, model)
         self._model = model
 
     def paint_row(
@@ -131,20 +131,20 @@ class _SessionPainter(TwoLinePainter):
 
 
 class SessionList(QListView):
-    def __init__(self, desk: WindowContext) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__()
-        self._desk, self._model = desk, _SessionModel()
+        self._context, self._model = context, _SessionModel()
         self._syncing = False
-        self._reading = Coalesced(desk.start, self._read_in_background)
+        self._reading = Coalesced(context.start, self._read_in_background)
         self.setModel(self._model)
-        self.setItemDelegate(_SessionPainter(desk, self._model))
+        self.setItemDelegate(_SessionPainter(context, self._model))
         self.setAccessibleName("Sessions")
         self.setProperty("role", "sidebar")
         self.setUniformItemSizes(True)
         self.setMouseTracking(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        desk.database_changed.connect(self._reload)
-        desk.selection.session_changed.connect(self._reveal)
+        context.database_changed.connect(self._reload)
+        context.selection.session_changed.connect(self._reveal)
         self._replace(self._read())
 
     @property
@@ -154,19 +154,19 @@ class SessionList(QListView):
     def selectionChanged(self, selected: Any, deselected: Any) -> None:
         super().selectionChanged(selected, deselected)
         if not self._syncing and (rows := self.selectedIndexes()):
-            self._desk.selection.open(self._model.rows[rows[0].row()][0].id)
+            self._context.selection.open(self._model.rows[rows[0].row()][0].id)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self._model.rows:
             with QPainter(self.viewport()) as painter:
-                painter.setPen(self._desk.theme.color("muted"))
+                painter.setPen(self._context.theme.color("muted"))
                 hint = "What you open or run is kept here."
                 painter.drawText(self.viewport().rect().adjusted(12, 4, -12, 0), Qt.TextFlag.TextWordWrap, hint)
 
     def _reload(self) -> None:
         # An import may list thousands at once.
-        if len(self._model.rows) < _FEW and not self._desk.state.jobs and not self._reading.busy:
+        if len(self._model.rows) < _FEW and not self._context.state.jobs and not self._reading.busy:
             self._replace(self._read())
         else:
             self._reading.ask()
@@ -176,7 +176,7 @@ class SessionList(QListView):
         await asyncio.sleep(len(self._model.rows) / 10_000)  # the thread competes with the window for Python
 
     def _read(self) -> list[tuple[Session, int]]:
-        return nested(self._desk.reader.sessions())
+        return nested(self._context.reader.sessions())
 
     def _replace(self, rows: list[tuple[Session, int]]) -> None:
         scrolled = self.verticalScrollBar().value()
@@ -189,7 +189,7 @@ class SessionList(QListView):
         self.scrollTo(self.currentIndex())
 
     def _mark(self) -> None:
-        selected = self._desk.selection.session
+        selected = self._context.selection.session
         row = next((row for row, session in enumerate(self.sessions) if selected and session.id == selected.id), -1)
         self._syncing = True
         self.setCurrentIndex(self._model.index(row))

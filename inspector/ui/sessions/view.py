@@ -17,12 +17,12 @@ from inspector.ui.widgets.basic import Label, action_button, bind_key, row, stac
 
 
 class SessionView(QFrame):
-    def __init__(self, desk: WindowContext, actions: Actions) -> None:
+    def __init__(self, context: WindowContext, actions: Actions) -> None:
         super().__init__()
         self.setProperty("role", "surface")
-        self.header, self.timeline, self.summary = SessionHeader(desk), TimelineView(desk), SummaryPane(desk)
-        self.filter, self.filter_error = FilterBox(desk), Label(role="note", wrap=True)
-        self._selection, self.tally = desk.selection, Label(role="muted")
+        self.header, self.timeline, self.summary = SessionHeader(context), TimelineView(context), SummaryPane(context)
+        self.filter, self.filter_error = FilterBox(context), Label(role="note", wrap=True)
+        self._selection, self.tally = context.selection, Label(role="muted")
         self._tabs, self._pages = QTabBar(), QStackedWidget()
         self._tabs.setAccessibleName("Views of the session")
         self.add_page(self.timeline, "Timeline")
@@ -56,7 +56,7 @@ class SessionView(QFrame):
         self._tabs.currentChanged.connect(lambda index: tools.setEnabled(not index))
         self.filter.matched.connect(self.timeline.show_matches)
         self.filter.matched.connect(self._count_matches)
-        desk.hit_opened.connect(self._show_whole_timeline)
+        context.hit_opened.connect(self._show_whole_timeline)
         self.filter.refused.connect(self.filter_error.show_text)
         bind_key(self.timeline, Qt.Key.Key_Escape, self.filter.clear)
         self.filter.returnPressed.connect(self.timeline.setFocus)

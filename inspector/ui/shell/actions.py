@@ -1,4 +1,4 @@
-"""Everything a user can ask for is declared once, as a `ActionSpec`. Menus, buttons and shortcuts are built from those."""
+"""Each action is declared once, as an `ActionSpec`. Menus, buttons and shortcuts are built from those."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -27,13 +27,18 @@ class ActionSpec(NamedTuple):
 
 
 class Actions(dict[str, QAction]):
-    def __init__(self, window: QMainWindow, desk: WindowContext) -> None:
+    def __init__(self, window: QMainWindow, context: WindowContext) -> None:
         super().__init__()
-        self._window, self._desk = window, desk
+        self._window, self._context = window, context
         self._menus = {title: window.menuBar().addMenu(title) for title in _MENUS}
         self._conditions: dict[str, Callable[[], object]] = {}
-        selection = desk.selection
-        for signal in (desk.state_changed, selection.entry_changed, selection.session_revised, selection.key_changed):
+        selection = context.selection
+        for signal in (
+            context.state_changed,
+            selection.entry_changed,
+            selection.session_revised,
+            selection.key_changed,
+        ):
             signal.connect(self.enable)
 
     def add(self, menu: str, *specs: ActionSpec) -> list[QAction]:
@@ -77,11 +82,11 @@ class Actions(dict[str, QAction]):
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         action.setToolTip((spec.tip or name) + (f" ({keys})" if keys else ""))
         if spec.icon:
-            self._desk.theme.keep_icon(action.setIcon, spec.icon, spec.color)
+            self._context.theme.keep_icon(action.setIcon, spec.icon, spec.color)
         action.triggered.connect(lambda: self._perform(spec))
         return action
 
     def _perform(self, spec: ActionSpec) -> None:
         if asyncio.iscoroutine(work := spec.act()):
-            self._desk.began.emit()
-            self._desk.start(work)
+            self._context.began.emit()
+            self._context.start(work)

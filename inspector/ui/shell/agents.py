@@ -13,24 +13,24 @@ from inspector.ui.widgets.basic import Label, answer_of
 class Agents:
     """Shows which agents are attached, and opens their sessions as they begin."""
 
-    def __init__(self, desk: WindowContext, places: WindowSlots) -> None:
-        self._desk = desk
-        self._places = places
+    def __init__(self, context: WindowContext, slots: WindowSlots) -> None:
+        self._context = context
+        self._slots = slots
         self._known: set[str] = set()
-        self.bar = WaitingBar(desk)
+        self.bar = WaitingBar(context)
         self.attached = Label(role="muted")
         self.attached.setContentsMargins(8, 0, 8, 0)
-        places.bars.insertWidget(0, self.bar)
-        places.window.statusBar().addPermanentWidget(self.attached)
+        slots.bars.insertWidget(0, self.bar)
+        slots.window.statusBar().addPermanentWidget(self.attached)
         tip = "Watch and debug the scripts of a running Codex"
-        places.actions.add(FILE, ActionSpec("inspect_codex", "&Inspect Codex…", self._inspect_codex, tip=tip))
-        desk.state_changed.connect(self._update)
-        desk.database_changed.connect(self._turn_to_new_sessions)
+        slots.actions.add(FILE, ActionSpec("inspect_codex", "&Inspect Codex…", self._inspect_codex, tip=tip))
+        context.state_changed.connect(self._update)
+        context.database_changed.connect(self._turn_to_new_sessions)
         self._update()
 
     async def _inspect_codex(self) -> None:
-        dialog = InspectCodexDialog(self._places.window, self._desk)
-        checking = self._desk.start(dialog.check_codex())
+        dialog = InspectCodexDialog(self._slots.window, self._context)
+        checking = self._context.start(dialog.check_codex())
         try:
             await answer_of(dialog)
         finally:
@@ -42,23 +42,23 @@ class Agents:
         usual = sentence.text()
 
         def update() -> None:
-            agents = ", ".join(self._desk.state.agents)
+            agents = ", ".join(self._context.state.agents)
             sentence.setText(f"Attached to {agents}. Its first script will open here." if agents else usual)
 
-        self._desk.state_changed.connect(update)
+        self._context.state_changed.connect(update)
 
     def _update(self) -> None:
-        agents = self._desk.state.agents
+        agents = self._context.state.agents
         self.attached.show_text(f"Attached to {', '.join(agents)}" if agents else "")
         self._turn_to_new_sessions()
 
     def _turn_to_new_sessions(self) -> None:
-        selection = self._desk.selection
-        lives = self._desk.state.live
+        selection = self._context.selection
+        lives = self._context.state.live
         for live in lives:
             if live.session in self._known or live.origin == Origin.MANUAL:
                 continue
-            session = self._desk.reader.session(live.session)
+            session = self._context.reader.session(live.session)
             if not session:
                 continue  # it is about to be written
             self._known.add(live.session)

@@ -53,14 +53,14 @@ class CommandLine(QFrame):
 
 
 class InspectCodexDialog(QDialog):
-    def __init__(self, parent: QWidget, desk: WindowContext) -> None:
+    def __init__(self, parent: QWidget, context: WindowContext) -> None:
         super().__init__(parent)
         self.setWindowTitle("Inspect Codex")
         self.setMinimumWidth(_WIDTH)
         self._terminal = next(filter(shutil.which, _TERMINALS), None)
         self.codex = CommandLine("The command for Codex", inspector_command("codex"))
         self.found = Label("Looking for Codex…", "muted", wrap=True)
-        self.start = push_button("&Start in a terminal…", lambda: desk.start(self._start()), "primary")
+        self.start = push_button("&Start in a terminal…", lambda: context.start(self._start()), "primary")
         self.start.setEnabled(False)
         stack_in(
             self,

@@ -44,9 +44,9 @@ def readable_arguments(tool: str, arguments: str) -> tuple[str, bool]:
 class ApprovalBar(QFrame):
     """Asks whether a call may be made, one call at a time."""
 
-    def __init__(self, desk: WindowContext) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self.pending: PendingApproval | None = None
         self._title = ""
         self._seen: dict[PendingApproval, float] = {}  # when each waiting call was first heard of
@@ -56,7 +56,7 @@ class ApprovalBar(QFrame):
         self.warning = Label(role="alarm", wrap=True)
         self.excerpt = Label(role="excerpt", wrap=True)
         self._shield = QLabel()
-        desk.theme.keep_icon(lambda icon: self._shield.setPixmap(icon.pixmap(24, 24)), "shield", "error")
+        context.theme.keep_icon(lambda icon: self._shield.setPixmap(icon.pixmap(24, 24)), "shield", "error")
         self.arguments = TextView("The call's arguments")
         self.once = push_button("Allow &once", lambda: self.decide(Approval.ONCE), "primary")
         self.always = push_button("&Allow for this session", lambda: self.decide(Approval.SESSION))
@@ -69,17 +69,17 @@ class ApprovalBar(QFrame):
         self._hold.timeout.connect(lambda: self._buttons.setEnabled(True))
         self._clock = QTimer(self, interval=1000)
         self._clock.timeout.connect(self._say_who_waits)
-        desk.state_changed.connect(self._update)
-        desk.theme.changed.connect(self._show_arguments)
+        context.state_changed.connect(self._update)
+        context.theme.changed.connect(self._show_arguments)
 
     def decide(self, approval: Approval) -> None:
         pending = self.pending
         if pending:
             decision = Decide(pending.call, approval, _REASONS[approval], pending.session)
-            self._desk.start(self._desk.control.send(decision))
+            self._context.start(self._context.control.send(decision))
 
     def _update(self) -> None:
-        waiting = self._desk.state.approvals
+        waiting = self._context.state.approvals
         now = time.monotonic()
         self._seen = {one: self._seen.get(one, now) for one in waiting}
         before = self.pending
@@ -97,7 +97,7 @@ class ApprovalBar(QFrame):
         self.setVisible(bool(self.pending))
 
     def _ask(self, pending: PendingApproval) -> None:
-        session = self._desk.reader.session(pending.session)
+        session = self._context.reader.session(pending.session)
         alarming = bool(pending.warning)
         self._title = one_line(session.title, 60) if session else "a session"
         restyle(self, "failure" if alarming else "notice")
@@ -121,7 +121,7 @@ class ApprovalBar(QFrame):
         self.arguments.setFixedHeight(lines * self.arguments.editor.fontMetrics().lineSpacing() + 20)
 
     def _style_patch(self, page: QTextDocument, _number: int) -> None:
-        style_diff(page, self._desk.theme)
+        style_diff(page, self._context.theme)
 
     def _say_who_waits(self) -> None:
         if not self.pending:
@@ -143,13 +143,13 @@ class ApprovalBar(QFrame):
 class MessageBar(QFrame):
     """Shows one kind of message until it is dismissed."""
 
-    def __init__(self, desk: WindowContext, role: str) -> None:
+    def __init__(self, context: WindowContext, role: str) -> None:
         super().__init__()
         self.setProperty("role", role)
         self.label = Label(wrap=True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         close = tool_button("Dismiss", self.hide)
-        desk.theme.keep_icon(close.setIcon, "close")
+        context.theme.keep_icon(close.setIcon, "close")
         line = row(self.label, close, margins=(10, 5, 4, 5))
         stack_in(self, line)
         self.hide()
@@ -166,9 +166,9 @@ class MessageBar(QFrame):
 class StatusBar(QStatusBar):
     """Shows what is running, a job's progress, and the size of the database."""
 
-    def __init__(self, desk: WindowContext) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self.setSizeGripEnabled(False)
         self.activity = ElidedLabel(role="muted")
         self.size_label = Label(role="muted")
@@ -180,16 +180,16 @@ class StatusBar(QStatusBar):
         line = row(self.activity, self._progress, self.cancel, None, self.size_label, margins=(8, 0, 8, 0))
         line.setFixedHeight(self.fontMetrics().height() + 6)
         self.addWidget(line, 1)
-        desk.state_changed.connect(self._update)
-        desk.database_changed.connect(self._measure)
+        context.state_changed.connect(self._update)
+        context.database_changed.connect(self._measure)
         self._update()
         self._measure()
 
     def _measure(self) -> None:
-        self.size_label.setText(f"Database {format_size(self._desk.reader.size())}")
+        self.size_label.setText(f"Database {format_size(self._context.reader.size())}")
 
     def _update(self) -> None:
-        state = self._desk.state
+        state = self._context.state
         job = next(iter(state.jobs), None)
         running = sum(state.running.values())
         self._progress.setVisible(bool(job))
@@ -203,5 +203,5 @@ class StatusBar(QStatusBar):
             self.activity.setText(f"{count(running, 'script')} running" if running else "")
 
     def _cancel(self) -> None:
-        for job in self._desk.state.jobs[:1]:
-            self._desk.start(self._desk.control.send(CancelJob(job.id)))
+        for job in self._context.state.jobs[:1]:
+            self._context.start(self._context.control.send(CancelJob(job.id)))

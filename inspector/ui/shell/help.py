@@ -17,30 +17,30 @@ from inspector.ui.widgets.basic import Label, answer_of, push_button, row, stack
 class Help:
     """The command palette, the data folder and the About box."""
 
-    def __init__(self, desk: WindowContext, places: WindowSlots) -> None:
-        self._places = places
-        places.actions.add(
+    def __init__(self, context: WindowContext, slots: WindowSlots) -> None:
+        self._slots = slots
+        slots.actions.add(
             HELP, ActionSpec("palette", "&Commands and keys…", self._choose, "Ctrl+Shift+P", tip="The command palette")
         )
-        places.actions.add(
+        slots.actions.add(
             HELP,
             ActionSpec("show_home", "Open the &data folder", self._show_home, tip="It holds the database and the log"),
             ActionSpec("about", "&About", self._about),
         )
 
     async def _choose(self) -> None:
-        palette = Palette(self._places.window, self._places.actions)
+        palette = Palette(self._slots.window, self._slots.actions)
         if await answer_of(palette) and palette.chosen:
             palette.chosen.trigger()
 
     def _show_home(self) -> None:
-        if not QDesktopServices.openUrl(QUrl.fromLocalFile(self._places.home)):
-            raise InspectorError(f"No file manager could open {self._places.home}.")
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(self._slots.home)):
+            raise InspectorError(f"No file manager could open {self._slots.home}.")
 
     async def _about(self) -> None:
-        dialog = QDialog(self._places.window)
+        dialog = QDialog(self._slots.window)
         dialog.setWindowTitle("About")
-        facts = Label(f"Version {version('code-mode-inspector')}\nData in {self._places.home}", "muted")
+        facts = Label(f"Version {version('code-mode-inspector')}\nData in {self._slots.home}", "muted")
         facts.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         close = row(None, push_button("Close", dialog.accept, "primary"), margins=(0, 4, 0, 0))
         stack_in(dialog, Label("Code Mode Inspector", "title"), facts, close, margin=18, spacing=10)

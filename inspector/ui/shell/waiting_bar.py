@@ -52,24 +52,24 @@ def _time_left(seconds: int) -> str:
 class WaitingBar(QFrame):
     """Counts down while the agent waits, and then says that it has moved on."""
 
-    def __init__(self, desk: WindowContext) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__()
         self.setProperty("role", "notice")
-        self._desk = desk
+        self._context = context
         self._session = ""
         self.headline = Label(role="strong")
         self.detail = ElidedLabel(role="muted")
-        self.show_session = tool_button("Show its session", lambda: desk.show(self._session))
+        self.show_session = tool_button("Show its session", lambda: context.show(self._session))
         stack_in(self, row(self.headline, self.detail, None, self.show_session, margins=(10, 5, 4, 5)))
         self.hide()
         self._countdown = QTimer(self, singleShot=True, interval=_TICK_MS)
         self._countdown.timeout.connect(self._update)
-        desk.state_changed.connect(self._update)
-        desk.selection.session_changed.connect(self._update)
-        desk.closing.connect(self._countdown.stop)
+        context.state_changed.connect(self._update)
+        context.selection.session_changed.connect(self._update)
+        context.closing.connect(self._countdown.stop)
 
     def _update(self) -> None:
-        blocked = _blocked_cells(self._desk.state)
+        blocked = _blocked_cells(self._context.state)
         if not blocked:
             self.hide()
             return
@@ -79,9 +79,9 @@ class WaitingBar(QFrame):
         self._session = first.session
         headline, explanation = self._describe(first)
         details = [explanation]
-        shown = self._desk.selection.session
+        shown = self._context.selection.session
         elsewhere = not shown or shown.id != first.session
-        session = self._desk.reader.session(first.session) if elsewhere else None
+        session = self._context.reader.session(first.session) if elsewhere else None
         if session:
             details.append(f"In “{one_line(session.title, 60)}”.")
         if len(blocked) > 1:

@@ -46,15 +46,15 @@ class Window(QMainWindow):
     def __init__(self, home: Path, reader: Reader, control: Control) -> None:
         super().__init__()
         self._settings = QSettings(str(home / "window.ini"), QSettings.Format.IniFormat)
-        desk = self.desk = WindowContext(self, reader, control, Theme(str(self._settings.value("theme", SYSTEM))))
-        actions = self.commands = Actions(self, desk)
-        self.sessions = SessionList(desk)
-        self.session = SessionView(desk, actions)
+        context = self.context = WindowContext(self, reader, control, Theme(str(self._settings.value("theme", SYSTEM))))
+        actions = self.commands = Actions(self, context)
+        self.sessions = SessionList(context)
+        self.session = SessionView(context, actions)
         self.timeline = self.session.timeline
-        self.search = SearchBox(desk, self.sessions)
-        self.details = DetailsPane(desk)
-        self.received = ReceivedPane(desk)
-        self.store = StorePane(desk)
+        self.search = SearchBox(context, self.sessions)
+        self.details = DetailsPane(context)
+        self.received = ReceivedPane(context)
+        self.store = StorePane(context)
         original = ActionSpec(
             "show_original",
             "Scripts as &written",
@@ -65,30 +65,30 @@ class Window(QMainWindow):
             "Show the script as it was written",
             checkable=True,
         )
-        self.scripts = ScriptTabs(desk, home / "drafts", ScriptPane(desk, *actions.add(VIEW, original)))
-        self.errors = MessageBar(desk, "failure")
-        self.warnings = MessageBar(desk, "notice")
-        self.approval = ApprovalBar(desk)
-        places = self._lay_out(home)
+        self.scripts = ScriptTabs(context, home / "drafts", ScriptPane(context, *actions.add(VIEW, original)))
+        self.errors = MessageBar(context, "failure")
+        self.warnings = MessageBar(context, "notice")
+        self.approval = ApprovalBar(context)
+        slots = self._lay_out(home)
 
-        self.tooling = ToolsFeature(desk, places)
-        self.authoring = EditorFeature(desk, places, self.scripts)
-        self.operations = SessionActions(desk, places, self.scripts.open_file)
-        self.codex = CodexSessions(desk, places)
-        self.review = ReviewFeature(desk, places)
-        self.debugging = DebugFeature(desk, places, self.scripts, self.authoring)
-        self.features = {feature: feature(desk, places) for feature in FEATURES}
-        self.agents = Agents(desk, places)
+        self.tooling = ToolsFeature(context, slots)
+        self.authoring = EditorFeature(context, slots, self.scripts)
+        self.operations = SessionActions(context, slots, self.scripts.open_file)
+        self.codex = CodexSessions(context, slots)
+        self.review = ReviewFeature(context, slots)
+        self.debugging = DebugFeature(context, slots, self.scripts, self.authoring)
+        self.features = {feature: feature(context, slots) for feature in FEATURES}
+        self.agents = Agents(context, slots)
         self.tools = self.tooling.pane
-        self.welcome = Welcome(desk.theme, actions)
+        self.welcome = Welcome(context.theme, actions)
         self._pages.insertWidget(0, self.welcome)
-        self._add_actions(places)
+        self._add_actions(slots)
         self._connect()
-        desk.theme.dress()
-        self._restore(places)
+        context.theme.dress()
+        self._restore(slots)
         self._update()
-        (self.timeline if desk.selection.session else self.sessions).setFocus()
-        desk.start(self.codex.greet(self.welcome))
+        (self.timeline if context.selection.session else self.sessions).setFocus()
+        context.start(self.codex.greet(self.welcome))
         self.agents.greet(self.welcome)
 
     def _lay_out(self, home: Path) -> WindowSlots:
@@ -96,7 +96,7 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.resize(1360, 860)
-        self.setStatusBar(StatusBar(self.desk))
+        self.setStatusBar(StatusBar(self.context))
 
         self.tabs = QTabWidget()
         self.tabs.tabBar().setAccessibleName("About the selection")
@@ -119,11 +119,11 @@ class Window(QMainWindow):
             self, home, self._settings, self.commands, self.session, self.scripts, self.tabs, sidebar, bars, *menus
         )
 
-    def _add_actions(self, places: WindowSlots) -> None:
+    def _add_actions(self, slots: WindowSlots) -> None:
         actions = self.commands
         session = self.session
-        selection = self.desk.selection
-        theme = self.desk.theme
+        selection = self.context.selection
+        theme = self.context.theme
         actions.add(FILE, ActionSpec("quit", "&Quit", self.operations.quit, "Ctrl+Q"))
         actions.add(
             SESSION,
@@ -162,9 +162,9 @@ class Window(QMainWindow):
         actions.fill(toolbar, _TOOLBAR)
         for action in actions.some(*STEPS):
             toolbar.addWidget(action_button(action, labelled=False))
-        actions.fill(places.sessions_menu, [None, "replay", None, "rename", "delete"])
+        actions.fill(slots.sessions_menu, [None, "replay", None, "rename", "delete"])
         actions.fill(
-            places.timeline_menu,
+            slots.timeline_menu,
             [
                 None,
                 "debug_here",
@@ -182,11 +182,15 @@ class Window(QMainWindow):
         self.scripts.script.offer(actions.some("replay_cell", "rerun_live", "edit_cell"), labelled=False)
 
     def _connect(self) -> None:
-        desk = self.desk
-        desk.began.connect(self.errors.hide)
-        desk.failed.connect(self.errors.say)
-        desk.warned.connect(self.warnings.say)
-        for signal in (desk.selection.entry_changed, desk.selection.session_revised, self.scripts.editors_changed):
+        context = self.context
+        context.began.connect(self.errors.hide)
+        context.failed.connect(self.errors.say)
+        context.warned.connect(self.warnings.say)
+        for signal in (
+            context.selection.entry_changed,
+            context.selection.session_revised,
+            self.scripts.editors_changed,
+        ):
             signal.connect(self._update)
         self.timeline.clicked.connect(self._show_clicked_script)
 
@@ -195,12 +199,12 @@ class Window(QMainWindow):
 
     def _show_clicked_script(self) -> None:
         """Someone who is writing keeps the editor in front; in a recording, a click asks for its script."""
-        session = self.desk.selection.session
+        session = self.context.selection.session
         if session and not session.takes_scripts:
             self._show_script()
 
     def _update(self) -> None:
-        session = self.desk.selection.session
+        session = self.context.selection.session
         self.setWindowTitle(f"{session.title} – {TITLE}" if session else TITLE)
         self._pages.setCurrentIndex(int(bool(session or self.scripts.editors)))
         self.commands.enable()
@@ -208,15 +212,15 @@ class Window(QMainWindow):
     def _splitters(self) -> dict[str, QSplitter]:
         return {f"splitters/{one.objectName()}": one for one in self.findChildren(QSplitter) if one.objectName()}
 
-    def _restore(self, places: WindowSlots) -> None:
-        places.sidebar.setSizes([1300, 700])
+    def _restore(self, slots: WindowSlots) -> None:
+        slots.sidebar.setSizes([1300, 700])
         restorers = {key: one.restoreState for key, one in self._splitters().items()}
         for key, restore in (restorers | {"geometry": self.restoreGeometry}).items():
             saved = self._settings.value(key)
             if isinstance(saved, QByteArray):
                 restore(saved)
         self.scripts.restore_drafts()
-        self.desk.selection.open(str(self._settings.value("session", "")) or None)
+        self.context.selection.open(str(self._settings.value("session", "")) or None)
         for key, tabs in (("tab", self.tabs), ("script", self.scripts)):
             index = str(self._settings.value(key, ""))
             if index.isdecimal():
@@ -225,12 +229,12 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if event.spontaneous() and self.operations.running_scripts():  # a signal to end is not asked about
             event.ignore()
-            self.desk.start(self.operations.quit())
+            self.context.start(self.operations.quit())
             return
-        session = self.desk.selection.session
+        session = self.context.selection.session
         saved: dict[str, object] = {
             "geometry": self.saveGeometry(),
-            "theme": self.desk.theme.choice,
+            "theme": self.context.theme.choice,
             "session": session.id if session else "",
             "tab": self.tabs.currentIndex(),
             "script": self.scripts.currentIndex(),
@@ -250,7 +254,7 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
         self.errors.hide()
-        self.desk.start(self.operations.open_paths(paths))
+        self.context.start(self.operations.open_paths(paths))
 
 
 def _menu_of(view: QAbstractItemView) -> QMenu:

@@ -23,9 +23,9 @@ class FilterBox(QLineEdit):
     matched = Signal(object)  # Matches, or None for no filter
     refused = Signal(object)  # why the text is no filter, or may not be the one that was meant; else empty
 
-    def __init__(self, desk: WindowContext) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__(placeholderText="Filter: tool:exec status:failed", clearButtonEnabled=True)
-        self._desk = desk
+        self._context = context
         self._work: asyncio.Task[Any] | None = None
         self.setAccessibleName("Filter the timeline")
         self.setToolTip(tooltip(_HELP))
@@ -34,8 +34,8 @@ class FilterBox(QLineEdit):
         self._pause.timeout.connect(self._apply)
         self.textChanged.connect(lambda: self._pause.start())
         bind_key(self, Qt.Key.Key_Escape, self.clear)
-        desk.selection.session_changed.connect(self.clear)
-        desk.selection.session_revised.connect(self._catch_up)
+        context.selection.session_changed.connect(self.clear)
+        context.selection.session_revised.connect(self._catch_up)
 
     @property
     def settled(self) -> bool:
@@ -50,10 +50,10 @@ class FilterBox(QLineEdit):
             self._apply()
 
     def _apply(self) -> None:
-        self._work = self._desk.start(self._match(self.text()))
+        self._work = self._context.start(self._match(self.text()))
 
     async def _match(self, text: str) -> None:
-        selection, me = self._desk.selection, asyncio.current_task()
+        selection, me = self._context.selection, asyncio.current_task()
         try:
             wanted = parse_filter(text)
         except InspectorError as error:
@@ -69,7 +69,7 @@ class FilterBox(QLineEdit):
             return self._work is not me or bool(me and me.done())
 
         matches = await asyncio.to_thread(
-            filter_timeline, self._desk.reader, session.id, selection.outline, wanted, abandoned
+            filter_timeline, self._context.reader, session.id, selection.outline, wanted, abandoned
         )
         if not abandoned() and selection.session and selection.session.id == session.id:
             self.matched.emit(matches)

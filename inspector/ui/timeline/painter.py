@@ -43,9 +43,9 @@ _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight | Qt.TextFl
 class RowPainter:
     """A whole row at a time. As a delegate it would be called for each column, and take twice as long."""
 
-    def __init__(self, desk: WindowContext, model: TimelineModel) -> None:
+    def __init__(self, context: WindowContext, model: TimelineModel) -> None:
         self.axis = Axis()
-        self._theme, self._selection, self._model = desk.theme, desk.selection, model
+        self._theme, self._selection, self._model = context.theme, context.selection, model
         self._plain = QApplication.font()
         self._bold, self._italic = QFont(self._plain), QFont(self._plain)
         self._bold.setWeight(QFont.Weight.DemiBold)

@@ -20,12 +20,12 @@ _TEXT_DIGITS = 64
 
 
 class TimelineView(QTableView):
-    def __init__(self, desk: WindowContext) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__()
-        self._desk, self._selection = desk, desk.selection
+        self._context, self._selection = context, context.selection
         self._syncing = self._picking = False
-        self.rows = TimelineModel(desk.reader, desk.selection, desk.badges)
-        self._painter = RowPainter(desk, self.rows)
+        self.rows = TimelineModel(context.reader, context.selection, context.badges)
+        self._painter = RowPainter(context, self.rows)
         self.setModel(self.rows)
         self.setAccessibleName("Timeline")
         self.setShowGrid(False)
@@ -41,8 +41,8 @@ class TimelineView(QTableView):
         self._selection.session_changed.connect(self._open_session)
         self._selection.session_revised.connect(self._revise)
         self._selection.entry_changed.connect(self._reveal)
-        desk.state_changed.connect(self.viewport().update)
-        desk.badges.changed.connect(self.viewport().update)
+        context.state_changed.connect(self.viewport().update)
+        context.badges.changed.connect(self.viewport().update)
 
     def set_all_open(self, opened: bool) -> None:
         with self._keeping_place():
@@ -103,7 +103,7 @@ class TimelineView(QTableView):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.rows.rowCount():
             with QPainter(self.viewport()) as painter:
-                painter.setPen(self._desk.theme.color("muted"))
+                painter.setPen(self._context.theme.color("muted"))
                 painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self._why_empty())
             return
         first, height = max(self.rowAt(0), 0), self.verticalHeader().defaultSectionSize()
@@ -128,10 +128,10 @@ class TimelineView(QTableView):
         session = self._selection.session
         if self.rows.layout.matches is not None:
             return "Nothing in this session matches the filter."
-        if session and session.id in self._desk.state.running:
+        if session and session.id in self._context.state.running:
             return "Starting the tools…"
         if session and session.awaits_import:
-            return "Importing…" if self._desk.state.jobs else "Not imported yet. Session › Import now reads it."
+            return "Importing…" if self._context.state.jobs else "Not imported yet. Session › Import now reads it."
         if session and not session.takes_scripts:
             return "Nothing has happened in this session."
         return "Each script that you run appears here, with its calls, its store and its output."

@@ -36,7 +36,7 @@ class _ToolRow(QTreeWidgetItem):
 class CatalogPage(Pane):
     tool_changed = Signal()
 
-    def __init__(self, desk: WindowContext, insert: QAction) -> None:
+    def __init__(self, context: WindowContext, insert: QAction) -> None:
         self.search = QLineEdit(placeholderText="Search the tools", clearButtonEnabled=True)
         self.search.setAccessibleName("Search the tools")
         self.search.setToolTip("Names, descriptions, arguments, and what the model loses")
@@ -47,14 +47,14 @@ class CatalogPage(Pane):
         self.tree.setHeaderHidden(True)
         self.tree.setIndentation(14)
         self.tree.setAccessibleName("Catalog of tools")
-        self.view = ToolView(desk.theme, insert)
+        self.view = ToolView(context.theme, insert)
         self._catalog: Catalog | None = None
         self._asked: object = None
         self._instead = ""  # why there is no catalog
         self._by_default: tuple[type, str] | None = None  # the row that is current though nobody chose it
         self._wanted: tuple[type, str] | None = None
         listed = column(row(self.search, margins=(6, 5, 6, 4)), self.tree, row(self.source, margins=(6, 4, 6, 5)))
-        super().__init__(desk, splitter("catalog", HORIZONTAL, (listed, 560), (self.view, 1440)))
+        super().__init__(context, splitter("catalog", HORIZONTAL, (listed, 560), (self.view, 1440)))
         self.setFocusProxy(self.search)
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self.tree.setFocus)
@@ -62,8 +62,8 @@ class CatalogPage(Pane):
         self.source.currentIndexChanged.connect(self.invalidate)
         self.tree.currentItemChanged.connect(self._show_current)
         self.tree.itemActivated.connect(lambda: insert.trigger() if self.tool else None)
-        desk.selection.session_changed.connect(self._session_opened)
-        desk.state_changed.connect(self.invalidate)
+        context.selection.session_changed.connect(self._session_opened)
+        context.state_changed.connect(self.invalidate)
 
     @property
     def tool(self) -> ToolState | None:
@@ -81,10 +81,10 @@ class CatalogPage(Pane):
         self._want(RECORDED, (ToolState, tool))
 
     async def load(self) -> str | None:
-        session, cell, state = self.selection.session, self.selection.cell, self.desk.state
+        session, cell, state = self.selection.session, self.selection.cell, self.context.state
         recorded = self.source.currentIndex() == RECORDED
         basis = (cell and cell.catalog, bool(cell)) if recorded else (state.servers, state.running)
-        asked = recorded, session and (session.id, session.cwd), basis, self.desk.theme.color("text")
+        asked = recorded, session and (session.id, session.cwd), basis, self.context.theme.color("text")
         if asked != self._asked:
             self._asked = asked
             try:
@@ -97,15 +97,15 @@ class CatalogPage(Pane):
 
     async def _configured(self) -> Catalog:
         session = self.selection.session.id if self.selection.session else None
-        catalog = await self.desk.control.send(ListTools(session))
+        catalog = await self.context.control.send(ListTools(session))
         if any(server.state == "stopped" for server in catalog.servers):
-            self.desk.start(self.desk.control.send(ListTools(session, start=True)))
+            self.context.start(self.context.control.send(ListTools(session, start=True)))
         return catalog
 
     async def _recorded(self) -> Catalog | str:
         if not self.selection.cell:
             return "Select a cell to see the tools that it had."
-        tools = await self.desk.control.send(RecordedTools(self.selection.cell.id))
+        tools = await self.context.control.send(RecordedTools(self.selection.cell.id))
         if not tools:
             return _UNKNOWN if tools is None else "This cell had no tools."
         servers = dict.fromkeys(tool.server for tool in tools if tool.server is not None)
@@ -143,7 +143,7 @@ class CatalogPage(Pane):
         self._filter()
 
     def _add_rows(self, catalog: Catalog) -> None:
-        theme = self.desk.theme
+        theme = self.context.theme
         groups: dict[str | None, _ToolRow] = {}
         for server in catalog.servers:
             groups[server.name] = _ToolRow(self.tree, f"{server.name} · {state_words(server, catalog)}", server)

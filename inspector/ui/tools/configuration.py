@@ -52,12 +52,12 @@ class ConfigurationFile:
 
 
 class ConfigurationDialog(QDialog):
-    def __init__(self, parent: QWidget, desk: WindowContext, file: ConfigurationFile) -> None:
+    def __init__(self, parent: QWidget, context: WindowContext, file: ConfigurationFile) -> None:
         self._on_disk = file.read()
         super().__init__(parent)
         self.setWindowTitle("Configuration")
-        self._desk, self._file = desk, file
-        self.editor = CodeView(desk.theme, "config.toml", "toml")
+        self._context, self._file = context, file
+        self.editor = CodeView(context.theme, "config.toml", "toml")
         self.editor.set_code(self._on_disk or _EXAMPLE)
         self._unedited = self.editor.code()
         self.error = Label(role="failure", wrap=True)
@@ -83,7 +83,7 @@ class ConfigurationDialog(QDialog):
         if self.editor.code() == self._unedited:
             super().reject()
         else:
-            self._desk.start(self._discard())
+            self._context.start(self._discard())
 
     async def _discard(self) -> None:
         if await confirm(self, "Discard your changes to config.toml?", "They have not been saved.", "Discard"):

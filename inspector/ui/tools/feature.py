@@ -26,28 +26,28 @@ _IN_SIDEBAR = "show_catalog", "restart_servers", "set_up"
 
 
 class ToolsFeature:
-    def __init__(self, desk: WindowContext, places: WindowSlots) -> None:
-        self._desk, self._places = desk, places
-        self._file = ConfigurationFile(places.home / "config.toml")
+    def __init__(self, context: WindowContext, slots: WindowSlots) -> None:
+        self._context, self._slots = context, slots
+        self._file = ConfigurationFile(slots.home / "config.toml")
         self._setting_up = False
-        self.pane, self.running, self._marks = ToolsPane(desk), RunningList(desk), ArgumentMarks(desk)
+        self.pane, self.running, self._marks = ToolsPane(context), RunningList(context), ArgumentMarks(context)
         self._add_actions()
-        self.catalog = CatalogPage(desk, places.actions["insert_call"])
-        places.session.add_page(self.catalog, "Tools")
-        if isinstance(halves := places.session.parentWidget(), QSplitter):
-            SplitterExpander(self.catalog, halves, places.tabs)
-        places.actions.fill(places.timeline_menu, [None, "show_tool"])
-        buttons = [action_button(action, labelled=False) for action in places.actions.some(*_IN_SIDEBAR)]
+        self.catalog = CatalogPage(context, slots.actions["insert_call"])
+        slots.session.add_page(self.catalog, "Tools")
+        if isinstance(halves := slots.session.parentWidget(), QSplitter):
+            SplitterExpander(self.catalog, halves, slots.tabs)
+        slots.actions.fill(slots.timeline_menu, [None, "show_tool"])
+        buttons = [action_button(action, labelled=False) for action in slots.actions.some(*_IN_SIDEBAR)]
         heading = row(Label("Tools", "heading"), None, *buttons, margins=(12, 4, 4, 2))
-        places.sidebar.addWidget(column(self.running, heading, self.pane))
+        slots.sidebar.addWidget(column(self.running, heading, self.pane))
         self.pane.group_chosen.connect(self._show_group)
-        self.pane.set_up_wanted.connect(places.actions["set_up"].trigger)
-        desk.failed.connect(self.pane.reload)  # the configuration may be the cause
-        self.pane.server_wanted.connect(places.actions["add_server"].trigger)
-        self.catalog.tool_changed.connect(places.actions.enable)
+        self.pane.set_up_wanted.connect(slots.actions["set_up"].trigger)
+        context.failed.connect(self.pane.reload)  # the configuration may be the cause
+        self.pane.server_wanted.connect(slots.actions["add_server"].trigger)
+        self.catalog.tool_changed.connect(slots.actions.enable)
 
     def _add_actions(self) -> None:
-        actions, desk = self._places.actions, self._desk
+        actions, context = self._slots.actions, self._context
         actions.add(
             TOOLS,
             ActionSpec("show_catalog", "&Catalog", self._show_catalog, "Ctrl+T", "book", tip="Catalog of tools"),
@@ -63,21 +63,21 @@ class ToolsFeature:
             ActionSpec("configure", "&Edit config.toml…", self._configure),
             ActionSpec("restart_servers", "Start or &restart servers", self._restart_servers, icon="refresh"),
             ActionSpec(
-                "stop_processes", "Stop all &processes", self._stop_processes, when=lambda: desk.state.processes
+                "stop_processes", "Stop all &processes", self._stop_processes, when=lambda: context.state.processes
             ),
         )
 
     def _show_catalog(self) -> None:
-        if not self._places.session.isVisible():  # the welcome page has no room for it
-            self._places.actions["new_script"].trigger()
-        self._places.session.bring_up(self.catalog)
+        if not self._slots.session.isVisible():  # the welcome page has no room for it
+            self._slots.actions["new_script"].trigger()
+        self._slots.session.bring_up(self.catalog)
 
     def _show_group(self, server: str | None) -> None:
         self.catalog.go_to_group(server)
         self._show_catalog()
 
     def _called_tool(self) -> str | None:
-        entry = self._desk.selection.entry
+        entry = self._context.selection.entry
         return entry.name if entry and entry.kind == Kind.CALL else None
 
     def _show_called_tool(self) -> None:
@@ -86,18 +86,18 @@ class ToolsFeature:
 
     def _insert_call(self) -> None:
         if tool := self.catalog.tool:
-            self._desk.call_wanted.emit(tool.name)
+            self._context.call_wanted.emit(tool.name)
 
     async def _set_up(self) -> None:
-        await self._ask(partial(SetUpDialog, self._places.window, self._desk, self._file))
+        await self._ask(partial(SetUpDialog, self._slots.window, self._context, self._file))
 
     async def _add_server(self) -> None:
         servers = server_tables(parse_table(self._file.read(), self._file.path))
-        form = partial(ServerForm, self._places.window, self._desk, self._file, self.pane.session_id, servers, None)
+        form = partial(ServerForm, self._slots.window, self._context, self._file, self.pane.session_id, servers, None)
         await self._ask(form)
 
     async def _configure(self) -> None:
-        await self._ask(partial(ConfigurationDialog, self._places.window, self._desk, self._file))
+        await self._ask(partial(ConfigurationDialog, self._slots.window, self._context, self._file))
 
     async def _ask(self, dialog: Callable[[], QDialog]) -> None:
         if self._setting_up:  # a double click asks twice
@@ -112,11 +112,11 @@ class ToolsFeature:
 
     async def _restart_servers(self) -> None:
         self._reload()
-        await self._desk.control.send(ListTools(self.pane.session_id, restart=True))
+        await self._context.control.send(ListTools(self.pane.session_id, restart=True))
 
     async def _stop_processes(self) -> None:
-        for process in self._desk.state.processes:
-            await self._desk.control.send(StopProcess(process.session, process.id))
+        for process in self._context.state.processes:
+            await self._context.control.send(StopProcess(process.session, process.id))
 
     def _reload(self) -> None:
         self.pane.reload()

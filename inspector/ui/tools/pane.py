@@ -31,17 +31,17 @@ class ToolsPane(Pane):
     set_up_wanted = Signal()
     server_wanted = Signal()
 
-    def __init__(self, desk: WindowContext) -> None:
+    def __init__(self, context: WindowContext) -> None:
         self.tree = flat_list("Tools")
         self._shown: object = None
         self._asked: object = None
-        super().__init__(desk, self.tree)
+        super().__init__(context, self.tree)
         self.setProperty("role", "")
         self.placeholder.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.placeholder.setStyleSheet("padding: 4px 9px")
         self.tree.itemClicked.connect(self._choose)
         self.tree.itemActivated.connect(self._choose)
-        desk.state_changed.connect(self.invalidate)
+        context.state_changed.connect(self.invalidate)
 
     @property
     def session_id(self) -> str | None:
@@ -52,13 +52,13 @@ class ToolsPane(Pane):
         self.invalidate()
 
     async def load(self) -> str | None:
-        session, state = self.selection.session, self.desk.state
+        session, state = self.selection.session, self.context.state
         # Each run reads the file again, so its start and end are when a change may show.
-        asked = session and (session.id, session.cwd), state.servers, state.running, self.desk.theme.color("text")
+        asked = session and (session.id, session.cwd), state.servers, state.running, self.context.theme.color("text")
         if asked == self._asked:
             return None
         try:
-            catalog = await self.desk.control.send(ListTools(self.session_id))
+            catalog = await self.context.control.send(ListTools(self.session_id))
         except InspectorError as error:
             self._asked = None
             return str(error)
@@ -70,7 +70,7 @@ class ToolsPane(Pane):
 
     def _fill(self, catalog: Catalog) -> None:
         self.tree.clear()
-        theme = self.desk.theme
+        theme = self.context.theme
         trouble = configuration_warning(catalog)
         if trouble:
             row = self._add("No tool can run" if catalog.refusals else "Unknown key in config.toml", trouble, [])

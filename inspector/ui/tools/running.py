@@ -28,9 +28,9 @@ class Running(NamedTuple):
 class RunningList(QFrame):
     """Takes no room while it is empty. Work that is over in a moment never appears."""
 
-    def __init__(self, desk: WindowContext) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self.items: list[Running] = []
         self._seen: set[Stop | StopProcess] = set()
         self._cells: dict[
@@ -47,12 +47,12 @@ class RunningList(QFrame):
         self.hide()
         self._timer = QTimer(self, singleShot=True, interval=300)
         self._timer.timeout.connect(self._look)
-        desk.state_changed.connect(self._look_soon)
-        desk.database_changed.connect(self._look_soon)
-        desk.theme.changed.connect(self._fill)
+        context.state_changed.connect(self._look_soon)
+        context.database_changed.connect(self._look_soon)
+        context.theme.changed.connect(self._fill)
 
     def _look_soon(self) -> None:
-        state = self._desk.state
+        state = self._context.state
         if not self._timer.isActive() and (self._seen or state.running or state.processes or state.live):
             self._timer.start()
 
@@ -60,13 +60,13 @@ class RunningList(QFrame):
         if self._looking and not self._looking.done():
             self._timer.start()
         else:
-            self._looking = self._desk.start(self._update())
+            self._looking = self._context.start(self._update())
 
     async def _update(self) -> None:
-        state, found = self._desk.state, []
+        state, found = self._context.state, []
         names = {*state.running, *(one.session for one in state.live), *(one.session for one in state.processes)}
         self._cells = {name: cells for name, cells in self._cells.items() if name in names}
-        for session in filter(None, map(self._desk.reader.session, sorted(names))):
+        for session in filter(None, map(self._context.reader.session, sorted(names))):
             found += await self._running_cells(session) if session.running else []
             found += [
                 Running(f"$ {one.command}", f"Process {one.id} of {session.title}", StopProcess(session.id, one.id))
@@ -82,7 +82,7 @@ class RunningList(QFrame):
             self._fill()
 
     async def _running_cells(self, session: Session) -> list[Running]:
-        reader = self._desk.reader
+        reader = self._context.reader
         counted, numbers = self._cells.get(session.id, (0, {}))
         if counted != session.cell_count:
             rows = [one for one in await asyncio.to_thread(reader.outline, session.id) if one.kind == Kind.CELL]
@@ -96,7 +96,7 @@ class RunningList(QFrame):
 
     def _fill(self) -> None:
         self.tree.clear()
-        theme = self._desk.theme
+        theme = self._context.theme
         for item in self.items:
             line = QTreeWidgetItem(self.tree, [one_line(item.text)])
             line.setToolTip(0, tooltip(f"{item.text}\n{item.about}"))
@@ -114,4 +114,4 @@ class RunningList(QFrame):
             self._stop(self.items[index.row()])
 
     def _stop(self, item: Running) -> None:
-        self._desk.start(self._desk.control.send(item.stop))
+        self._context.start(self._context.control.send(item.stop))

@@ -33,14 +33,14 @@ class ServerForm(QDialog):
     def __init__(
         self,
         parent: QWidget,
-        desk: WindowContext,
+        context: WindowContext,
         file: ConfigurationFile,
         session: str | None,
         servers: dict[str, Values],
         name: str | None,
     ) -> None:
         super().__init__(parent)
-        self._desk, self._file, self._session, self._old_name = desk, file, session, name
+        self._context, self._file, self._session, self._old_name = context, file, session, name
         self._old = servers[name] if name is not None else {}
         self._taken: Collection[str] = servers.keys() - {name}
         self._trial: asyncio.Task[Any] | None = None
@@ -67,7 +67,7 @@ class ServerForm(QDialog):
         self.resize(640, 540)
 
     def accept(self) -> None:
-        self._desk.start(self._save())
+        self._context.start(self._save())
 
     def _add_fields(self, name: str, old: Values) -> None:
         self.name = self._line("&Name", name, "Scripts call its tools as tools.mcp__name__…")
@@ -149,7 +149,7 @@ class ServerForm(QDialog):
 
     def _begin_trial(self) -> None:
         self._end_trial()
-        self._trial = self._desk.start(self._try())
+        self._trial = self._context.start(self._try())
 
     def _end_trial(self) -> None:
         if self._trial:
@@ -161,7 +161,7 @@ class ServerForm(QDialog):
             name, server = self._server()
             self.report.show_text(f"Starting {name}…")
             trial = TryServer(self._session, server_text(name, server | {"enabled": True}))
-            catalog = await self._desk.control.send(trial)
+            catalog = await self._context.control.send(trial)
         except InspectorError as error:
             self.error.show_text(str(error))
             return

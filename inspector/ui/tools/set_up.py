@@ -50,11 +50,11 @@ _FLUSH = (0, 0, 0, 0)
 
 
 class SetUpDialog(QDialog):
-    def __init__(self, parent: QWidget, desk: WindowContext, file: ConfigurationFile) -> None:
+    def __init__(self, parent: QWidget, context: WindowContext, file: ConfigurationFile) -> None:
         super().__init__(parent)
         self.setWindowTitle("Set up tools")
-        self._desk, self._file = desk, file
-        session = desk.selection.session
+        self._context, self._file = context, file
+        session = context.selection.session
         self._session = session.id if session and session.takes_scripts and not session.config else None
         self._servers: dict[str, Values] = {}
         self._catalog = Catalog("", [], [])
@@ -74,7 +74,7 @@ class SetUpDialog(QDialog):
         self.error.hide()
         self.sandbox_note.hide()
         self.resize(720, 620)
-        desk.state_changed.connect(self._refresh_soon)
+        context.state_changed.connect(self._refresh_soon)
         self.finished.connect(self._stop_work)
         self._refresh_soon()
 
@@ -140,13 +140,13 @@ class SetUpDialog(QDialog):
             except InspectorError as error:
                 self.error.show_text(str(error))
 
-        self._tasks.add(self._desk.start(run()))
+        self._tasks.add(self._context.start(run()))
 
     def _refresh_soon(self) -> None:
         self._do(None)
 
     def _stop_work(self) -> None:
-        self._desk.state_changed.disconnect(self._refresh_soon)
+        self._context.state_changed.disconnect(self._refresh_soon)
         self._stopped = True
         self._tasks.cancel()
 
@@ -161,7 +161,7 @@ class SetUpDialog(QDialog):
             root = parse_table(text, self._file.path)
             self._servers = server_tables(root)
             settings = parse_settings(text, self._file.path)
-            self._catalog = await self._desk.control.send(ListTools(self._session))
+            self._catalog = await self._context.control.send(ListTools(self._session))
         except InspectorError:
             self._controls.setEnabled(False)
             raise
@@ -189,7 +189,7 @@ class SetUpDialog(QDialog):
             line = QTreeWidgetItem([one_line(name), what_it_runs(self._servers.get(name, {})), words])
             line.setData(0, Qt.ItemDataRole.UserRole, name)
             line.setCheckState(0, Qt.CheckState.Checked if state else Qt.CheckState.Unchecked)
-            line.setIcon(2, state_icon(self._desk.theme, state.state if state else ""))
+            line.setIcon(2, state_icon(self._context.theme, state.state if state else ""))
             self.list.addTopLevelItem(line)
             if name == current or not self.list.currentItem():
                 self.list.setCurrentItem(line)
@@ -215,13 +215,13 @@ class SetUpDialog(QDialog):
 
     async def _choose_directory(self) -> None:
         for path in await choose_files(self, "Working directory", None):
-            await self._desk.control.send(UseDirectory(self._session, path))
+            await self._context.control.send(UseDirectory(self._session, path))
 
     async def _edit_file(self) -> None:
-        await answer_of(ConfigurationDialog(self, self._desk, self._file))
+        await answer_of(ConfigurationDialog(self, self._context, self._file))
 
     async def _open_form(self, name: str | None) -> None:
-        await answer_of(ServerForm(self, self._desk, self._file, self._session, self._servers, name))
+        await answer_of(ServerForm(self, self._context, self._file, self._session, self._servers, name))
 
     async def _edit_server(self) -> None:
         await self._open_form(self._name())
@@ -232,7 +232,7 @@ class SetUpDialog(QDialog):
             await self._file.change(partial(_put, ("mcp_servers", name), None))
 
     async def _restart_server(self) -> None:
-        await asyncio.shield(self._desk.control.send(RestartServer(self._session, self._name() or "")))
+        await asyncio.shield(self._context.control.send(RestartServer(self._session, self._name() or "")))
 
     async def _take(self) -> None:
         codex = codex_configuration()

@@ -24,10 +24,10 @@ _MAX_PICTURES = 20
 
 
 class ValueView(QWidget):
-    def __init__(self, desk: WindowContext, *extras: QWidget) -> None:
+    def __init__(self, context: WindowContext, *extras: QWidget) -> None:
         """`extras` go in the strip, after the title."""
         super().__init__()
-        self._desk = desk
+        self._context = context
         self.content: Content | None = None
         self.mode = TEXT
         self._shown: object = None
@@ -38,10 +38,10 @@ class ValueView(QWidget):
             button.setCheckable(True)
             button.hide()  # all of them at once would set the pane's least width
         self.copy_button = tool_button("Copy", self._copy)
-        self.save_button = tool_button("Save as…", lambda: desk.start(self._save()))
-        desk.theme.keep_icon(self.copy_button.setIcon, "copy", "muted")
-        desk.theme.keep_icon(self.save_button.setIcon, "save", "muted")
-        self.tree, self.text, self._images = JsonTree(desk.theme), TextView(), QScrollArea(widgetResizable=True)
+        self.save_button = tool_button("Save as…", lambda: context.start(self._save()))
+        context.theme.keep_icon(self.copy_button.setIcon, "copy", "muted")
+        context.theme.keep_icon(self.save_button.setIcon, "save", "muted")
+        self.tree, self.text, self._images = JsonTree(context.theme), TextView(), QScrollArea(widgetResizable=True)
         self._images.setAccessibleName("Value as an image")
         self.placeholder = Label(role="empty", wrap=True)
         self._pages = QStackedWidget()
@@ -53,7 +53,7 @@ class ValueView(QWidget):
         self.ending.hide()
         self.tree.string_opened.connect(self._open_string)
         bind_key(self.tree, QKeySequence.StandardKey.Copy, self._copy_node)
-        desk.theme.changed.connect(self._forget)
+        context.theme.changed.connect(self._forget)
 
     def show_nothing(self, title: str, why: str) -> None:
         self._set(title, None, 0)
@@ -62,14 +62,14 @@ class ValueView(QWidget):
 
     async def show_payload(self, title: str, payload: Payload, read: Callable[[str], Content]) -> None:
         """Equal `read` functions must give equal content."""
-        session = self._desk.selection.session
+        session = self._context.selection.session
         identity = (session and session.id, payload, read)
         self.title.setText(title)
         if identity == self._shown:
             return  # keep what the user has opened and scrolled to
 
         def load() -> Content:
-            return read(self._desk.reader.text(payload) or "")
+            return read(self._context.reader.text(payload) or "")
 
         if payload.size + (read.size if isinstance(read, AsTerminal) else 0) < _IN_BACKGROUND_FROM:
             content = load()
@@ -92,7 +92,7 @@ class ValueView(QWidget):
             labels = [QLabel(pixmap=QPixmap(picture.image)) for picture in content.pictures[:_MAX_PICTURES]]
             self._images.setWidget(column(*labels, None, role="surface", margin=10, spacing=10))
         elif mode == DIFF:
-            self.text.show_text(self._whole_text(), "diff", lambda page, _: style_diff(page, self._desk.theme))
+            self.text.show_text(self._whole_text(), "diff", lambda page, _: style_diff(page, self._context.theme))
         elif mode == TERMINAL:
             self.text.show_text(self._whole_text(), "terminal", self._style_terminal)
         elif mode == JSON:
@@ -135,7 +135,7 @@ class ValueView(QWidget):
         return {TEXT: self._prose, DIFF: self.content.diff or ""}.get(self.mode, self.content.exact)
 
     def _style_terminal(self, document: QTextDocument, page: int) -> None:
-        style_screen(document, self._desk.theme, self.content.screen if self.content else [], page)
+        style_screen(document, self._context.theme, self.content.screen if self.content else [], page)
 
     def _copy(self) -> None:
         if self.content and self.mode == IMAGE:

@@ -32,9 +32,9 @@ class AuthoringService:
     """Handles the editor's commands, and gives each session's gate its mocks."""
 
     def __init__(self, owner: Services, live: SessionRegistry, replaying: ReplayService) -> None:
-        self._owner = owner
+        self._services = owner
         self._live = live
-        self._replaying = replaying
+        self._replays = replaying
         self._stages: WeakValueDictionary[str, MockStage] = WeakValueDictionary()
         self.handlers = merge_handlers(
             Compile.handled_by(self._compile),
@@ -51,11 +51,11 @@ class AuthoringService:
         return stage
 
     async def _compile(self, command: Compile) -> CompileFault | None:
-        fault = await compile_fault(self._owner.pool, command.source, command.dialect)
+        fault = await compile_fault(self._services.pool, command.source, command.dialect)
         return CompileFault(*fault) if fault else None
 
     async def _list_mocks(self, command: ListMocks) -> Mocks:
-        return await asyncio.to_thread(read_mocks, self._owner.database, command.session)
+        return await asyncio.to_thread(read_mocks, self._services.database, command.session)
 
     async def _set_mocks(self, command: SetMocks) -> None:
         session = self._own_session(command.session, "Mocks")
@@ -64,8 +64,8 @@ class AuthoringService:
 
     async def _save_mocks(self, session: str, mocks: Mocks) -> None:
         body = await asyncio.to_thread(_dump_within_limit, mocks)
-        owners = self._owner.database.owners
-        await self._owner.writer.change(partial(write_mocks, session_id=session, body=body, owners=owners))
+        owners = self._services.database.owners
+        await self._services.writer.change(partial(write_mocks, session_id=session, body=body, owners=owners))
         stage = self._stages.get(session)
         if stage:
             stage.use(mocks)
@@ -78,20 +78,20 @@ class AuthoringService:
         live = await self._live.open(session)
         live.record(StoreWritten(None, 0, command.name, value, removed=value is None))
         live.runtime.edit_store(command.name, value)
-        await self._owner.writer.flush()
+        await self._services.writer.flush()
 
     async def _fork_on_mocks(self, command: ForkOnMocks) -> str:
-        session = self._owner.session(command.session)
-        cell = self._replaying.cell(session, command.cell)
+        session = self._services.session(command.session)
+        cell = self._replays.cell(session, command.cell)
         mocks = await asyncio.to_thread(self._mocks_of, session, cell)
         await asyncio.to_thread(_dump_within_limit, mocks)  # before anything is made
-        forking = partial(self._replaying.fork_at, session, cell, Origin.MANUAL, "Edit of")
-        fork = await self._owner.jobs.run("Restoring the store", session.id, forking)
+        forking = partial(self._replays.fork_at, session, cell, Origin.MANUAL, "Edit of")
+        fork = await self._services.jobs.run("Restoring the store", session.id, forking)
         await self._save_mocks(fork.session_id, mocks)
         return fork.session_id
 
     def _mocks_of(self, session: Session, cell: Entry) -> Mocks:
-        reader = self._owner.reader
+        reader = self._services.reader
         calls = reader.entries(session.id, [Kind.CALL], cell.id)
         mocks = recorded_mocks(calls, reader.texts(payloads_of(calls)))
         # A tool that the run never reached must exist too, and be there for the user to give a result.
@@ -99,7 +99,7 @@ class AuthoringService:
         return Mocks((*mocks, *map(Mock, sorted(filter(TOOL_NAME.fullmatch, unreached)))), offline=True)
 
     def _own_session(self, session_id: str, what: str) -> Session:
-        session = self._owner.session(session_id)
+        session = self._services.session(session_id)
         if not session.takes_scripts:
             raise InspectorError(f"{what} belong to a session of your own scripts. Edit one of its cells to get one.")
         return session

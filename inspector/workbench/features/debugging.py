@@ -75,10 +75,10 @@ class DebugService:
     """
 
     def __init__(self, owner: Services, live: SessionRegistry, replaying: ReplayService, holding: HeldCalls) -> None:
-        self._owner = owner
+        self._services = owner
         self._live = live
-        self._replaying = replaying
-        self._holding = holding
+        self._replays = replaying
+        self._held_calls = holding
         self._breakpoints = Breakpoints()
         self._pause_next = False
         self._watched = False  # a window sends its breakpoints as it attaches, even if it has none
@@ -122,7 +122,7 @@ class DebugService:
                 running.debugger.attach()
             texts = replace(texts, obstacle=_obstacle_to_stepping(running))
             with running.cell.held(request.call):
-                return await self._holding.hold(
+                return await self._held_calls.hold(
                     seat.session, request.cell, request.call, what, request.tool.name, texts
                 )
 
@@ -133,7 +133,7 @@ class DebugService:
         self._breakpoints = Breakpoints()
         self._pause_next = False
         self._watched = False
-        self._holding.let_go()
+        self._held_calls.let_go()
         for debugger in self._debuggers():
             self._drop(debugger)
 
@@ -206,7 +206,7 @@ class DebugService:
         """Gives the script as the user left it, and whether they want to step into it."""
         texts = HeldTexts(script.source)
         with cell.held():
-            choice, source = await self._holding.hold(session, cell.key, None, Hold.SCRIPT, "", texts)
+            choice, source = await self._held_calls.hold(session, cell.key, None, Hold.SCRIPT, "", texts)
         if source is not None and source != script.source:
             cell.recorder.record(Edited(cell.key, None, "script", "", source, script.source))
             cell.recorder.record(ScriptReplaced(cell.key, source))
@@ -214,7 +214,7 @@ class DebugService:
         return script, choice == Choice.STEP
 
     def _new_debugger(self, subject: DebugTarget, cell: RunningCell | None) -> Debugger:
-        return Debugger(self._owner.pool, subject, cell, lambda: self._breakpoints, self._owner.changed)
+        return Debugger(self._services.pool, subject, cell, lambda: self._breakpoints, self._services.changed)
 
     def _show(self, debugger: Debugger) -> None:
         """Lists a debugger in the state, in place of those whose cells have ended."""
@@ -222,13 +222,13 @@ class DebugService:
             for other in [one for one in self._shown.values() if not one.live]:
                 self._drop(other)
             self._shown[debugger.id] = debugger
-            self._owner.pool.warm()
-            self._owner.changed()
+            self._services.pool.warm()
+            self._services.changed()
 
     def _drop(self, debugger: Debugger) -> None:
         debugger.close()
         self._shown.pop(debugger.id, None)
-        self._owner.changed()
+        self._services.changed()
 
     def _find(self, debugger: str) -> Debugger:
         if debugger not in self._shown:
@@ -274,7 +274,7 @@ class DebugService:
         return c.Traced(status, [sites[number] for number in trace.statements], note)
 
     async def _debug_recorded(self, command: c.DebugRecorded) -> str:
-        replayed = await self._replaying.replay_unlisted(command.session, command.cell)
+        replayed = await self._replays.replay_unlisted(command.session, command.cell)
         goal = goal_for(replayed, command.entry)
         subject = await asyncio.to_thread(subject_of, command.session, replayed)
         debugger = self._new_debugger(subject, None)

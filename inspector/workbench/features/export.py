@@ -20,14 +20,14 @@ class ExportService:
     """Writes an export to a draft beside its target, which replaces the target only when it is whole."""
 
     def __init__(self, owner: Services, replaying: ReplayService, reviewing: ReviewService) -> None:
-        self._owner = owner
-        self._replaying = replaying
-        self._reviewing = reviewing
+        self._services = owner
+        self._replays = replaying
+        self._reviews = reviewing
         self.handlers = Export.handled_by(self._on_export)
 
     async def _on_export(self, command: Export) -> Exported:
-        session = self._owner.session(command.session)
-        return await self._owner.jobs.run("Exporting", None, partial(self._export, command, session))
+        session = self._services.session(command.session)
+        return await self._services.jobs.run("Exporting", None, partial(self._export, command, session))
 
     async def _export(self, command: Export, session: Session, progress: Progress) -> Exported:
         with writing_to(command.path):
@@ -45,7 +45,7 @@ class ExportService:
 
     def _target(self, path: str) -> Path:
         target = Path(os.path.realpath(path))
-        database = self._owner.database.path.resolve()
+        database = self._services.database.path.resolve()
         if target.is_dir():
             raise InspectorError(f"{path} is a folder. Name a file.")
         if target.exists() and not target.is_file():
@@ -55,10 +55,10 @@ class ExportService:
         return target
 
     async def _write(self, command: Export, session: Session, draft: Path, progress: Progress) -> int:
-        await self._owner.writer.flush()
+        await self._services.writer.flush()
         if command.format == ExportFormat.HTML:  # flows need the store
-            await self._replaying.rebuild(session, lambda done, detail="": progress(done / 2))
-        order = ExportJob(command, session, self._reviewing.guard_settings(session), draft)
+            await self._replays.rebuild(session, lambda done, detail="": progress(done / 2))
+        order = ExportJob(command, session, self._reviews.guard_settings(session), draft)
         if command.apart:
-            return await self._reviewing.apart.run(order.carry_out, "writes the export")
-        return await asyncio.to_thread(order.carry_out, self._owner.database)
+            return await self._reviews.apart.run(order.carry_out, "writes the export")
+        return await asyncio.to_thread(order.carry_out, self._services.database)

@@ -27,7 +27,7 @@ class Rebuilder:
     """Keeps the runs of the latest sessions, so that one that has grown is extended by its new cells."""
 
     def __init__(self, owner: Services) -> None:
-        self._owner = owner
+        self._services = owner
         self._kept: OrderedDict[str, _SessionCache] = OrderedDict()
 
     async def rebuild(self, session_id: str, progress: Progress) -> None:
@@ -42,19 +42,19 @@ class Rebuilder:
                     await self._extend(session, kept.runs, progress)
 
     def _outdated(self, session_id: str) -> Session | None:
-        session = self._owner.reader.session(session_id)
+        session = self._services.reader.session(session_id)
         return session if session and session.imported and not session.rebuilt else None
 
     def _keep(self, session_id: str) -> _SessionCache:
-        kept = self._kept.pop(session_id, None) or _SessionCache(RunCache(self._owner.pool))
+        kept = self._kept.pop(session_id, None) or _SessionCache(RunCache(self._services.pool))
         self._kept[session_id] = kept
         if len(self._kept) > _SESSIONS_KEPT:
             self._kept.popitem(last=False)
         return kept
 
     async def _extend(self, session: Session, runs: RunCache, progress: Progress) -> None:
-        await self._owner.writer.flush()
-        recording = await asyncio.to_thread(self._owner.reader.recording, session.id)
+        await self._services.writer.flush()
+        recording = await asyncio.to_thread(self._services.reader.recording, session.id)
         found: list[Stamped] = []
         done = 0
         async for replayed in replay_with(runs.play, recording):
@@ -62,6 +62,6 @@ class Rebuilder:
             done += 1
             progress(done / len(recording.cells))
             await asyncio.sleep(0)  # a cached run awaits nothing, and the window shares this loop
-        await self._owner.writer.change(
+        await self._services.writer.change(
             partial(replace_rebuilt, session_id=session.id, revision=session.revision, batch=found, even_if_grown=True)
         )

@@ -30,8 +30,8 @@ class ReplayService:
     """Carries out the commands that replay a session or fork it at a cell."""
 
     def __init__(self, owner: Services, tooling: ToolService) -> None:
-        self._owner = owner
-        self._tooling = tooling
+        self._services = owner
+        self._tools = tooling
         self._pool = owner.pool
         self._reader = owner.reader
         self._writer = owner.writer
@@ -44,25 +44,27 @@ class ReplayService:
         )
 
     async def _on_replay(self, command: Replay) -> str:
-        session = self._owner.session(command.session)
-        return await self._owner.jobs.run("Replaying", session.id, partial(self.replay, session, command.cell))
+        session = self._services.session(command.session)
+        return await self._services.jobs.run("Replaying", session.id, partial(self.replay, session, command.cell))
 
     async def _on_rebuild(self, command: Rebuild) -> None:
-        session = self._owner.session(command.session)
-        await self._owner.jobs.run("Rebuilding the store", session.id, partial(self.rebuild, session))
+        session = self._services.session(command.session)
+        await self._services.jobs.run("Rebuilding the store", session.id, partial(self.rebuild, session))
 
     async def _on_fork(self, command: Fork) -> str:
-        session = self._owner.session(command.session)
+        session = self._services.session(command.session)
         forking = partial(self.fork_at, session, self.cell(session, command.cell), Origin.MANUAL, "Live re-run of")
-        return (await self._owner.jobs.run("Restoring the store", session.id, forking)).session_id
+        return (await self._services.jobs.run("Restoring the store", session.id, forking)).session_id
 
     async def _plan_rerun(self, command: PlanRerun) -> RerunPlan:
-        session = self._owner.session(command.session)
+        session = self._services.session(command.session)
         cell = self.cell(session, command.cell)
-        toolbox = self._tooling.toolbox(session)
-        _, cwd = self._tooling.place(session)
-        await self._owner.jobs.run("Starting tools", session.id, lambda _: toolbox.start())
-        store = await self._owner.jobs.run("Restoring the store", session.id, partial(self.store_before, session, cell))
+        toolbox = self._tools.toolbox(session)
+        _, cwd = self._tools.place(session)
+        await self._services.jobs.run("Starting tools", session.id, lambda _: toolbox.start())
+        store = await self._services.jobs.run(
+            "Restoring the store", session.id, partial(self.store_before, session, cell)
+        )
         sent = Counter(call.name for call in self._reader.entries(session.id, [Kind.CALL], cell.id))
         names, any_tool = named_tools(self._reader.text(cell.body) or "")
         any_tool |= cell.dialect != Dialect.CODEX  # only Codex's scripts spell their tools out
@@ -110,13 +112,13 @@ class ReplayService:
 
     async def replay_unlisted(self, session_id: str, cell: str) -> Replayed:
         """One cell on the store as it was then, into no session."""
-        session = self._owner.session(session_id)
+        session = self._services.session(session_id)
 
         async def replay(progress: Progress) -> Replayed:
             store = await self.stored_before(session, self.cell(session, cell), progress)
             return await replay_alone(self._pool, await asyncio.to_thread(self._load_cell, session, cell), store)
 
-        return await self._owner.jobs.run("Replaying the cell", session.id, replay)
+        return await self._services.jobs.run("Replaying the cell", session.id, replay)
 
     async def rebuild(self, session: Session, progress: Progress) -> None:
         await self._rebuilder.rebuild(session.id, progress)
@@ -125,7 +127,7 @@ class ReplayService:
         """The write behind each key of the store, as a cell found it."""
         if session.imported and await asyncio.to_thread(self._may_have_stored, session, cell):
             await self.rebuild(session, progress)
-        return (await self._owner.store_history(session.id)).before(cell)
+        return (await self._services.store_history(session.id)).before(cell)
 
     async def stored_before(self, session: Session, cell: Entry, progress: Progress) -> dict[str, Stored]:
         """The same, as values to run on."""
@@ -148,7 +150,7 @@ class ReplayService:
         return RecordedCell(entry, children, self._reader.texts(payloads_of([entry, *children])))
 
     async def _fork(self, session: Session, origin: Origin, title: str) -> Stream:
-        config, cwd = self._tooling.place(session)
+        config, cwd = self._tools.place(session)
         shown_cwd = session.cwd if origin == Origin.REPLAY else well_formed(cwd)
         info = SessionInfo(new_session_id(), origin, now(), title, parent=session.id, cwd=shown_cwd, config=config)
         return self._writer.stream(await self._writer.change(lambda connection: ensure_session(connection, info)))

@@ -47,27 +47,27 @@ class RerunService:
         guard: Callable[[SessionContext], Stage],
         debugging: DebugService | None = None,
     ) -> None:
-        self._owner = owner
+        self._services = owner
         self._live = live
-        self._replaying = replaying
-        self._holding = holding
+        self._replays = replaying
+        self._held_calls = holding
         self._guard = guard
         self._debugging = debugging
         self.handlers = Rerun.handled_by(self._rerun)
 
     async def _rerun(self, command: Rerun) -> str:
-        jobs = self._owner.jobs
-        origin = self._owner.session(command.session)
+        jobs = self._services.jobs
+        origin = self._services.session(command.session)
         results = {call: _reply(decision) for call, decision in command.results.items()}
-        first = self._replaying.cell(origin, command.cell)
+        first = self._replays.cell(origin, command.cell)
         verb = "Re-run from" if command.onward else "Re-run of"
-        forking = partial(self._replaying.fork_at, origin, first, Origin.REPLAY, verb)
+        forking = partial(self._replays.fork_at, origin, first, Origin.REPLAY, verb)
         stream = await jobs.run("Restoring the store", origin.id, forking)
         try:
             await jobs.run("Re-running", stream.session_id, partial(self._run, command, origin, stream, results))
         finally:
             await self._live.tooling.release(stream.session_id)
-        await self._owner.writer.flush()
+        await self._services.writer.flush()
         if stream.failure:
             raise InspectorError(stream.failure)
         return stream.session_id
@@ -75,13 +75,15 @@ class RerunService:
     async def _run(
         self, command: Rerun, origin: Session, stream: Stream, results: dict[str, Reply], progress: Progress
     ) -> None:
-        recording = await self._replaying.load(origin)
+        recording = await self._replays.load(origin)
         cells = {cell.entry.id: cell for cell in recording.cells}
-        first = self._replaying.cell(origin, command.cell)
+        first = self._replays.cell(origin, command.cell)
         entries = entries_from(recording, first) if command.onward else [first]
-        store = ReplayedStore(await self._replaying.stored_before(origin, first, progress))
-        asker = _UnansweredCalls(self._live, self._holding, self._guard, replace(origin, id=stream.session_id), stream)
-        context = RerunContext(self._owner.pool, asker.record_at, stream.keep_up, asker.ask, store)
+        store = ReplayedStore(await self._replays.stored_before(origin, first, progress))
+        asker = _UnansweredCalls(
+            self._live, self._held_calls, self._guard, replace(origin, id=stream.session_id), stream
+        )
+        context = RerunContext(self._services.pool, asker.record_at, stream.keep_up, asker.ask, store)
         asker.context = context
         if self._debugging:
             context.overseer = self._debugging.overseer(asker.seat)
@@ -117,7 +119,7 @@ class _UnansweredCalls:
     ) -> None:
         self.dialect = Dialect.CODEX  # of the cell that is running
         self._live = live
-        self._holding = holding
+        self._held_calls = holding
         self._session = session
         self._stream = stream
         settings = partial(live.tooling.settings, session.config)
@@ -137,7 +139,9 @@ class _UnansweredCalls:
     async def ask(self, call: CallStarted, known_part: JsonText | None) -> Reply | None:
         assert call.cell is not None
         texts = HeldTexts(call.arguments or "", known_part)
-        decision = await self._holding.hold(self._session.id, call.cell, call.call, Hold.UNANSWERED, call.tool, texts)
+        decision = await self._held_calls.hold(
+            self._session.id, call.cell, call.call, Hold.UNANSWERED, call.tool, texts
+        )
         if decision.choice == Choice.END:
             return None
         approval, reason = {

@@ -45,9 +45,9 @@ class ReviewService:
     """Handles the commands of `control/review.py`."""
 
     def __init__(self, owner: Services, replaying: ReplayService, tooling: ToolService) -> None:
-        self._owner = owner
+        self._services = owner
         self._reader = owner.reader
-        self._replaying = replaying
+        self._replays = replaying
         self._settings = tooling.settings
         self.apart = BackgroundProcess(owner.database.path.parent)
         self.handlers = merge_handlers(
@@ -66,27 +66,27 @@ class ReviewService:
         await self.apart.close()
 
     async def _on_review(self, command: ReviewSession) -> Review:
-        await self._owner.writer.flush()
-        session = self._owner.session(command.session)
+        await self._services.writer.flush()
+        session = self._services.session(command.session)
         apart = command.drawn and not await asyncio.to_thread(self._is_small, session)
         work = partial(self._review, session, command.drawn, apart)
         if apart:  # not the session's own job, or Stop would seem to have something to stop
-            review = await self._owner.jobs.run("Reviewing", None, work)
+            review = await self._services.jobs.run("Reviewing", None, work)
         else:
             review = await work(_ignore_progress)
         await self._note(session, review)
         return review
 
     async def _on_digest(self, command: DigestSession) -> Digest:
-        await self._owner.writer.flush()
-        session = self._owner.session(command.session)
+        await self._services.writer.flush()
+        session = self._services.session(command.session)
         work = partial(read_digest, session)
         if await asyncio.to_thread(self._is_small, session):
-            return await asyncio.to_thread(work, self._owner.database)
+            return await asyncio.to_thread(work, self._services.database)
         return await self.apart.run(work, "sums up the session")
 
     async def _on_count(self, command: CountFindings) -> None:
-        session = self._owner.session(command.session)
+        session = self._services.session(command.session)
         if await asyncio.to_thread(self._rows, session) <= MOST_ROWS_UNASKED:
             apart = not await asyncio.to_thread(self._is_small, session)
             await self._note(session, await self._review(session, False, apart, _ignore_progress))
@@ -95,7 +95,7 @@ class ReviewService:
         severities = Counter(finding.severity for finding in review.findings)
         counts = FindingCounts(severities[Severity.ERROR], severities[Severity.WARNING], review.revision)
         if counts != session.findings:
-            await self._owner.writer.change(partial(note_findings, session_id=session.id, counts=counts))
+            await self._services.writer.change(partial(note_findings, session_id=session.id, counts=counts))
 
     async def _review(self, session: Session, drawn: bool, apart: bool, progress: Progress) -> Review:
         order = ReviewJob(session, self.guard_settings(session), drawn, session.imported and not session.rebuilt)
@@ -103,11 +103,11 @@ class ReviewService:
             if apart:
                 review = await self.apart.run(order.carry_out, "reviews the session")
             else:
-                review = await asyncio.to_thread(order.carry_out, self._owner.database)
+                review = await asyncio.to_thread(order.carry_out, self._services.database)
             if review:
                 return review
-            await self._replaying.rebuild(session, progress)
-            rebuilt = self._owner.session(session.id)
+            await self._replays.rebuild(session, progress)
+            rebuilt = self._services.session(session.id)
             # A session that has grown meanwhile keeps its older revision, so that it is reviewed again.
             order = order._replace(session=rebuilt if rebuilt.rebuilt else session, needs_store=False)
 
@@ -128,25 +128,25 @@ class ReviewService:
 
     async def _on_verify(self, command: VerifyFlow) -> Verification:
         async def verify(_: Progress) -> Verification:
-            await self._owner.writer.flush()
+            await self._services.writer.flush()
             recording = await asyncio.to_thread(self._reader.recording, session.id)
-            verification = await verify_flow(self._owner.pool, recording, command.flow)
+            verification = await verify_flow(self._services.pool, recording, command.flow)
             await self._keep(session, command.flow, verification)
             return verification
 
-        session = self._owner.session(command.session)
-        return await self._owner.jobs.run("Verifying a flow", session.id, verify)
+        session = self._services.session(command.session)
+        return await self._services.jobs.run("Verifying a flow", session.id, verify)
 
     async def _keep(self, session: Session, flow: Flow, verification: Verification) -> None:
         """Later reviews use it, and the session's counts of findings follow at once."""
         effect, message = verification
         note = partial(note_verification, session_id=session.id, flow=flow.key, effect=effect, message=message)
-        await self._owner.writer.change(note)
+        await self._services.writer.change(note)
         if replace(flow, verification=verification).alarming != flow.alarming:
             await self._on_count(CountFindings(session.id))
 
     async def _history(self, session_id: str, until: int) -> list[tuple[Recording, int]]:
-        await self._owner.writer.flush()
+        await self._services.writer.flush()
         return await asyncio.to_thread(self._lineage, session_id, until)
 
     def _lineage(self, session_id: str, until: int) -> list[tuple[Recording, int]]:

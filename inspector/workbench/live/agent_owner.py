@@ -46,10 +46,10 @@ async def agent_owner(agent: str, warn: Callable[[str], None], approve_all: bool
 
         if recording:
             workbench.subscribe(report_problem)
-            door = ControlServer(workbench, warn=warn)
-            stack.push_async_callback(door.close)
+            server = ControlServer(workbench, warn=warn)
+            stack.push_async_callback(server.close)
             try:
-                await door.open()
+                await server.open()
             except InspectorError as error:
                 warn(f"No window can pause or approve this run. {error}")
         try:

@@ -45,8 +45,8 @@ class SessionRegistry:
     ) -> None:
         self.tooling = tooling
         self.questions = questions
-        self._owner = owner
-        self._oversight = oversight
+        self._services = owner
+        self._hooks_and_stages = oversight
         self.to_show: dict[str, str] = {}  # the sessions that a window should turn to, with their origins
         self._live: dict[str, LiveSession] = {}
         self._settings: dict[str, Settings] = {}  # of each session, as of its latest cell
@@ -79,7 +79,7 @@ class SessionRegistry:
     def agent_config(self) -> str | None:
         """The inspector's config.toml, if it needs naming because a throwaway database stands in for its own."""
         path = inspector_home() / "config.toml"
-        is_throwaway = self._owner.database.path.parent != path.parent
+        is_throwaway = self._services.database.path.parent != path.parent
         return str(path) if is_throwaway and path.is_file() else None
 
     def read_settings(self, config: str | None) -> Settings:
@@ -92,30 +92,30 @@ class SessionRegistry:
     def show(self, session_id: str, origin: Origin) -> None:
         """Asks any window to turn to the session."""
         self.to_show[session_id] = origin
-        self._owner.changed()
+        self._services.changed()
 
     async def run(
         self, session_id: str, key: str, source: str, timeout_seconds: float | None, dialect: Dialect
     ) -> Status:
         """Runs one of the user's scripts to its end."""
         require_runnable(dialect)
-        session = self._owner.session(session_id)
+        session = self._services.session(session_id)
         if not session.takes_scripts:
             raise InspectorError("Scripts cannot be added to an imported or replayed session.")
         stops = self._stops[session.id]
         self._running[session.id] += 1
-        self._owner.changed()
+        self._services.changed()
         try:
-            self._owner.pool.warm()
+            self._services.pool.warm()
             live = await self.open(session)
             if self._stops[session.id] != stops:
                 raise Cancelled("The run was stopped before it began.")
             status = await live.run(key, source, timeout_seconds, dialect)
-            await self._owner.writer.flush()
+            await self._services.writer.flush()
             return status
         finally:
             self._running[session.id] -= 1
-            self._owner.changed()
+            self._services.changed()
 
     async def open(
         self,
@@ -130,7 +130,7 @@ class SessionRegistry:
         """
         settings = settings or partial(self.read_settings, session.config)
         if isinstance(session, SessionInfo):
-            stream = await agent_session.claim(self._owner, session)
+            stream = await agent_session.claim(self._services, session)
             claimed = agent_session.as_session(replace(session, id=stream.session_id))
             live = self.assemble(claimed, stream, settings, {}, agents_tools)
             live.listeners.append(self._on_agent_event)
@@ -138,8 +138,8 @@ class SessionRegistry:
         async with self._opening:
             if session.id not in self._live:
                 store = await self._claim(session)
-                self.assemble(session, self._owner.writer.stream(session.id), settings, store, agents_tools)
-                self._owner.problem = None
+                self.assemble(session, self._services.writer.stream(session.id), settings, store, agents_tools)
+                self._services.problem = None
             return self._live[session.id]
 
     def assemble(
@@ -157,12 +157,12 @@ class SessionRegistry:
         is_hosted = agents_tools is not None
         ask = partial(self.questions.ask, session.id)
         seat = SessionContext(session.id, is_hosted, lambda: self._settings[session.id], stream.record, ask)
-        overseer, stages = self._oversight(seat)
+        overseer, stages = self._hooks_and_stages(seat)
         gate = build_gate(seat, agents_tools or self.tooling.open(seat, session), *stages)
         before_cell = partial(self._before_cell, settings, is_hosted)
-        live = LiveSession(self._owner.pool, gate, stream, store, overseer, session, before_cell)
+        live = LiveSession(self._services.pool, gate, stream, store, overseer, session, before_cell)
         self._live[session.id] = live
-        self._owner.changed()
+        self._services.changed()
         return live
 
     async def end(self, session: str) -> None:
@@ -172,21 +172,21 @@ class SessionRegistry:
             await asyncio.sleep(0.01)
             await self._stop(c.Stop(session))
         self._live.pop(session, None)
-        self._owner.changed()
+        self._services.changed()
         await self.tooling.release(session)
 
     async def release(self, live: LiveSession) -> None:
         """Ends an agent's session. Afterwards another process may delete it."""
         await self.end(live.session.id)
         if live.recording:
-            await agent_session.release(self._owner, live.session.id)
+            await agent_session.release(self._services, live.session.id)
 
     async def close(self) -> None:
         await asyncio.gather(*map(self.end, {*self._running, *self._live}))
 
     async def _claim(self, session: Session) -> dict[str, JsonText]:
         """Makes this process the owner of a stored session, and returns its store."""
-        owner = self._owner
+        owner = self._services
         await owner.writer.change(partial(changes.claim_session, session_id=session.id, owners=owner.database.owners))
         history = await owner.store_history(session.id)
         writes = history.committed()
@@ -204,16 +204,16 @@ class SessionRegistry:
 
     def _on_agent_event(self, event: Event) -> None:
         if isinstance(event, CellStarted | CellEnded | Answered):
-            self._owner.changed()
+            self._services.changed()
 
     async def _new_session(self, command: c.NewSession) -> str:
         if command.config and command.config != well_formed(command.config):
             raise InspectorError(f"{command.config} cannot be used, because its name is not UTF-8.")
         self.tooling.settings(command.config)  # a wrong file is refused before anything is made
-        self._owner.pool.warm()
+        self._services.pool.warm()
         cwd = well_formed(command.cwd or self.tooling.working_directory())
         info = SessionInfo(new_session_id(), Origin.MANUAL, now(), command.title, cwd=cwd, config=command.config)
-        return await self._owner.writer.change(partial(changes.ensure_session, info=info))
+        return await self._services.writer.change(partial(changes.ensure_session, info=info))
 
     async def _new_demo(self, command: c.NewDemo) -> c.Demo:
         session = await self._new_session(c.NewSession("Demo: why does the nightly build fail?", c.DEMO_CONFIG))
@@ -228,5 +228,5 @@ class SessionRegistry:
             live.stop(command.cell)
         if command.cell is None:
             self._stops[command.session] += 1
-            await self._owner.jobs.cancel(lambda job: job.session == command.session)
+            await self._services.jobs.cancel(lambda job: job.session == command.session)
             await self.tooling.stop_processes(command.session)

@@ -26,7 +26,7 @@ class ControlRouter:
 
     def __init__(self, own: Workbench) -> None:
         self._own = own
-        self._door = ControlServer(own, has_window=True)
+        self._server = ControlServer(own, has_window=True)
         self._links: dict[Path, tuple[ControlClient, asyncio.Task[None]]] = {}
         self._standing: dict[type, Command[Any]] = {}  # the latest of each class that goes to every owner
         self._listeners: list[Callable[[], None]] = []
@@ -62,7 +62,7 @@ class ControlRouter:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        await self._door.close()
+        await self._server.close()
 
     @property
     def _attached(self) -> list[ControlClient]:
@@ -88,7 +88,7 @@ class ControlRouter:
             while True:
                 if not listening and self._own.live.states:  # a window that only looks is no owner
                     listening = True
-                    await self._door.open()
+                    await self._server.open()
                 with contextlib.suppress(OSError):
                     self._attach_to({path for path in folder.iterdir() if not database.owners.me.startswith(path.stem)})
                 await asyncio.sleep(_POLL_SECONDS)

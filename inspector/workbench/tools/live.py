@@ -19,7 +19,7 @@ class LiveTools:
 
     def __init__(self, seat: SessionContext, toolbox: ServerSet, changed: Callable[[], None]) -> None:
         self.toolbox = toolbox
-        self._seat = seat
+        self._session_context = seat
         self._router = ToolRouter.for_session(seat.session, changed)
         self.built_in = self._router.source(BuiltInSource).calls
         self._context = ToolContext(toolbox.place(), toolbox.servers)
@@ -72,4 +72,4 @@ class LiveTools:
         text = f"MCP server {server.name} failed: {server.cause}"
         if server.stderr.strip():
             text += f"\n\nIts stderr:\n{server.stderr}"
-        self._seat.emit(ProblemNoted(new_cell_key(), None, text))
+        self._session_context.emit(ProblemNoted(new_cell_key(), None, text))

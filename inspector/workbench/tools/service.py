@@ -34,9 +34,9 @@ class ToolService:
     """Gives each live session its tools, and carries out the commands about tools and servers."""
 
     def __init__(self, owner: Services, is_running: Callable[[str], bool]) -> None:
-        self._owner = owner
+        self._services = owner
         self._is_running = is_running
-        self._toolboxes = ServerPool(owner.database.path.parent / "config.toml", self._server_changed)
+        self._server_pool = ServerPool(owner.database.path.parent / "config.toml", self._server_changed)
         self._sessions: dict[str, LiveTools] = {}
         self._chosen_directory: str | None = None
         self.handlers = merge_handlers(
@@ -51,11 +51,11 @@ class ToolService:
 
     @property
     def servers(self) -> list[ServerState]:
-        return [server for toolbox in self._toolboxes.all for server in toolbox.server_states()]
+        return [server for toolbox in self._server_pool.all for server in toolbox.server_states()]
 
     @property
     def warnings(self) -> list[str]:
-        return self._toolboxes.warnings
+        return self._server_pool.warnings
 
     @property
     def processes(self) -> list[ProcessState]:
@@ -67,9 +67,9 @@ class ToolService:
 
     def settings(self, config: str | None) -> Settings:
         before = self.warnings
-        settings = self._toolboxes.settings(config)
+        settings = self._server_pool.settings(config)
         if self.warnings != before:
-            self._owner.changed()
+            self._services.changed()
         return settings
 
     def working_directory(self) -> str:
@@ -82,16 +82,16 @@ class ToolService:
 
     def toolbox(self, session: Session) -> ServerSet:
         """What a live run of the session's cells would get. Starts nothing."""
-        return self._toolboxes.get(*self.place(session))
+        return self._server_pool.get(*self.place(session))
 
     def open(self, seat: SessionContext, session: Session) -> LiveTools:
-        tools = LiveTools(seat, self.toolbox(session), self._owner.changed)
+        tools = LiveTools(seat, self.toolbox(session), self._services.changed)
         self._sessions[session.id] = tools
         return tools
 
     async def prepare(self, session: Session) -> None:
         """Start the tools for an open session's next cell."""
-        offline = session.takes_scripts and await asyncio.to_thread(is_offline, self._owner.database, session.id)
+        offline = session.takes_scripts and await asyncio.to_thread(is_offline, self._services.database, session.id)
         await self._sessions[session.id].use(self.toolbox(session), offline)
         await self._close_replaced()
 
@@ -108,23 +108,23 @@ class ToolService:
             await tools.built_in.shell.stop(process)
 
     async def close(self) -> None:
-        await asyncio.gather(self._toolboxes.close(), *map(self.release, list(self._sessions)))
+        await asyncio.gather(self._server_pool.close(), *map(self.release, list(self._sessions)))
 
     async def _list_tools(self, command: ListTools) -> Catalog:
-        toolbox = await self._toolbox_for(command.session, command.restart)
+        toolbox = await self._servers_for(command.session, command.restart)
         if command.start or command.restart:
             await toolbox.start()
         return await toolbox.catalog()
 
     async def _list_configured_tools(self, command: ListConfiguredTools) -> Catalog:
-        toolbox = self._toolboxes.get(command.config, self.working_directory())
+        toolbox = self._server_pool.get(command.config, self.working_directory())
         toolbox.check_restrictions()
         await toolbox.start()
         toolbox.check_required()
         return await toolbox.catalog()
 
     async def _restart_server(self, command: RestartServer) -> None:
-        toolbox = await self._toolbox_for(command.session)
+        toolbox = await self._servers_for(command.session)
         toolbox.check_restrictions()
         await toolbox.servers.restart(command.name)
 
@@ -132,7 +132,9 @@ class ToolService:
         servers = parse_settings(command.configuration, Path("config.toml")).servers
         _, cwd = self._place(command.session)
         trial = McpServers(servers, Path(cwd), lambda status: None)
-        toolbox = ServerSet("", cwd, self._owner.database.path.parent, Settings(servers, built_in_tools=False), trial)
+        toolbox = ServerSet(
+            "", cwd, self._services.database.path.parent, Settings(servers, built_in_tools=False), trial
+        )
         try:
             await toolbox.start()
             return await toolbox.catalog()
@@ -142,28 +144,28 @@ class ToolService:
     async def _use_directory(self, command: UseDirectory) -> None:
         directory = usable_directory(Path(self._chosen_directory or "", command.path))
         self._chosen_directory = directory
-        if command.session and self._owner.session(command.session).takes_scripts:
+        if command.session and self._services.session(command.session).takes_scripts:
             change = partial(changes.set_cwd, session_id=command.session, cwd=directory)
-            await self._owner.writer.change(change)
-        self._owner.changed()
+            await self._services.writer.change(change)
+        self._services.changed()
 
     def _place(self, session_id: str | None) -> tuple[str | None, str]:
-        session = self._owner.reader.session(session_id) if session_id else None
+        session = self._services.reader.session(session_id) if session_id else None
         if session:
             return self.place(session)
         return None, self.working_directory()
 
-    async def _toolbox_for(self, session_id: str | None, restart: bool = False) -> ServerSet:
-        toolbox = self._toolboxes.get(*self._place(session_id), restart)
+    async def _servers_for(self, session_id: str | None, restart: bool = False) -> ServerSet:
+        toolbox = self._server_pool.get(*self._place(session_id), restart)
         await self._close_replaced()
         return toolbox
 
     async def _close_replaced(self) -> None:
         busy = [tools.toolbox for session, tools in self._sessions.items() if self._is_running(session)]
-        await self._toolboxes.close_replaced(lambda toolbox: toolbox in busy)
+        await self._server_pool.close_replaced(lambda toolbox: toolbox in busy)
 
     def _server_changed(self, toolbox: ServerSet, server: ServerStatus | None) -> None:
         for session, tools in self._sessions.items():
             if server and tools.toolbox is toolbox and self._is_running(session):
                 tools.note(server)
-        self._owner.changed()
+        self._services.changed()

@@ -56,7 +56,7 @@ class Debugged:
         return self.after(lambda: self.app.choose(action))
 
     def marked(self):
-        colors = [self.app.window.desk.theme.color(name) for name in ("paused", "selection")]
+        colors = [self.app.window.context.theme.color(name) for name in ("paused", "selection")]
         marks = [one for one in self.script.view.extraSelections() if one.format.background().color() in colors]
         return [" ".join(one.cursor.selectedText().split()) for one in marks]
 
@@ -351,4 +351,4 @@ def test_a_click_in_the_gutter_sets_and_clears_a_breakpoint(debugged, app):
     place = view.cursorRect().center()
     for expected in (["text(2);"], []):
         app.qtbot.mouseClick(view.childAt(4, place.y()), LEFT, pos=place)
-        assert [one.label for one in app.window.debugging.book.breakpoints.items] == expected
+        assert [one.label for one in app.window.debugging.breakpoint_store.breakpoints.items] == expected

@@ -74,7 +74,7 @@ def test_a_late_watch_or_member_is_not_shown_in_the_next_frame(paused, app, monk
     view = paused.pane.paused
     delay = Delay(app, monkeypatch, lambda one: isinstance(one, Evaluate) and one.frame == 0 and one.expression)
     paused.section("Local").child(0).setExpanded(True)
-    app.window.debugging.book.watch("name.of")
+    app.window.debugging.breakpoint_store.watch("name.of")
     app.until(lambda: delay.kept >= 3)  # the member, the watch, and the member again after the reload
     QTest.keyClick(view.stack, Qt.Key.Key_Down)
     app.until(paused.section("Local").child(0).childCount)
@@ -114,7 +114,7 @@ def test_a_burst_of_steps_ends_with_the_values_of_its_last_pause(debugged, app):
     for keys in ["F10", "F10", "F11", "F7", "F10"] * 4:
         QTest.keySequence(app.window, keys)
         app.turn(2)
-    app.until(lambda: debugged.focus.paused and app.window.desk.state == app.workbench.state())
+    app.until(lambda: debugged.focus.paused and app.window.context.state == app.workbench.state())
     debugged.press("F10")
     assert debugged.values("Script") == {"n": str(debugged.focus.state.step - 2)}
     assert not app.window.errors.isVisible()

@@ -48,7 +48,7 @@ def test_python_is_coloured_and_cannot_be_run(app, tmp_path):
     app.settle()
     pane = app.window.scripts.script
     line = pane.view.document().findBlockByNumber(2)
-    comment = app.window.desk.theme.color("comment")
+    comment = app.window.context.theme.color("comment")
     coloured = [line.text()[one.start :] for one in line.layout().formats() if one.format.foreground() == comment]
     assert coloured == ["# it's not printed"]
     assert "Python cells cannot be re-run here" in pane._note.text()

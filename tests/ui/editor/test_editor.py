@@ -88,7 +88,7 @@ def test_write_by_completion_approve_and_see_the_call(app, writer, home):
 
 def test_the_catalog_inserts_a_call(app, home):
     configure_fixture_server(home)
-    app.window.desk.call_wanted.emit("mcp__fx__sleep_write")
+    app.window.context.call_wanted.emit("mcp__fx__sleep_write")
     app.until(lambda: app.window.scripts.editor and app.window.scripts.editor.view.code())
     view = app.window.scripts.editor.view
     assert view.code() == "text(await tools.mcp__fx__sleep_write({ ms: 0 }));"
@@ -232,7 +232,7 @@ def test_a_mock_is_added_marked_edited_and_removed(app, writer):
     app.run("text(await tools.made_up({}))")
     assert app.rows()[-1] == "text  pretend"
     app.select("call")
-    app.until(lambda: "mocked" in [badge.label for badge in app.window.desk.badges.of(app.selection.entry.id)])
+    app.until(lambda: "mocked" in [badge.label for badge in app.window.context.badges.of(app.selection.entry.id)])
 
     app.choose("edit_mock")
     app.dialog().kind.setCurrentText("a rejection with this message")

@@ -34,7 +34,7 @@ def show(app, *events, origin=Origin.MANUAL):
     writing = asyncio.ensure_future(write())
     app.until(writing.done)
     writing.result()
-    app.window.desk.show("made")
+    app.window.context.show("made")
     app.settle()
 
 
@@ -48,11 +48,11 @@ ANSWER = e.CallEnded("k", Outcome.RESOLVED, "true")
 
 def test_badges_and_offered_actions_appear_with_their_entry(app):
     show(app, *in_a_cell(CALL, ANSWER))
-    desk, details, action = app.window.desk, app.window.details, QAction("Trace", app.window)
-    desk.offers.add(PaneSlot.RESULT, action)
+    context, details, action = app.window.context, app.window.details, QAction("Trace", app.window)
+    context.offers.add(PaneSlot.RESULT, action)
     (button,) = [one for one in details.second.findChildren(QToolButton) if one.defaultAction() is action]
     app.select("call")
-    desk.badges.publish("test", {app.selection.entry.id: [Badge("note", "aside", "n"), Badge("error", "leak", "e")]})
+    context.badges.publish("test", {app.selection.entry.id: [Badge("note", "aside", "n"), Badge("error", "leak", "e")]})
     app.settle()
     assert app.window.timeline.currentIndex().data().endswith("leak  aside")
     assert [label.text() for label in details.remarks.values()] == ["Error: e", "", "Note: n"]
@@ -98,13 +98,13 @@ def test_a_replay_opens_on_its_first_difference_and_is_filtered_by_verdict(app):
 
 
 def test_a_warning_stands_out_and_the_next_question_cannot_be_answered_at_once(app):
-    desk, bar = app.window.desk, app.window.approval
+    context, bar = app.window.context, app.window.approval
     plain = PendingApproval("s", "1", "send", "{}")
     alarming = replace(plain, call="2", warning="It passes on fetched text.", excerpt="<b>x</b>", once_only=True)
 
     def ask(*waiting):
-        desk.state = replace(desk.state, approvals=list(waiting))
-        desk.state_changed.emit()
+        context.state = replace(context.state, approvals=list(waiting))
+        context.state_changed.emit()
         return bar.property("role"), bar.always.isVisible(), bar.warning.isVisible(), bar.once.isEnabled()
 
     assert ask(plain, alarming) == ("notice", True, False, True)
@@ -148,7 +148,7 @@ def test_running_scrolls_to_the_new_cell_and_quitting_asks(app):
     assert timeline.viewport().rect().contains(timeline.visualRect(timeline.currentIndex()).center())
     assert timeline.currentIndex().row() == 201
 
-    app.window.desk.start(app.window.operations.quit())
+    app.window.context.start(app.window.operations.quit())
     assert app.dialog().text().startswith("Stop 1 script and quit?")
     app.answer("Cancel")
     assert app.window.isVisible()

@@ -38,7 +38,7 @@ def test_it_says_when_the_agent_could_wait_no_longer_and_leads_to_the_session(ap
     source = '// @exec: {"yield_time_ms": 0}\ndebugger;'
     answer = asyncio.ensure_future(McpSession(app.workbench, None).exec(source, "Client"))
     app.until(lambda: answer.done() and bar.isVisible() and "still running" in bar.headline.text())
-    app.window.desk.show(app.reader.sessions()[-1].id)
+    app.window.context.show(app.reader.sessions()[-1].id)
     app.until(bar.show_session.isVisible)
     assert "Client over MCP" in bar.detail.text()
     app.click(bar.show_session)
@@ -51,7 +51,7 @@ def test_an_agent_that_waits_for_another_cell_is_not_waiting_for_you(app):
     first = asyncio.ensure_future(agent.exec("yield_control(); debugger;", "Client"))
     app.until(lambda: first.done() and bar.isVisible())
     second = asyncio.ensure_future(agent.exec("await new Promise(() => setTimeout(() => {}, 1e6))", "Client"))
-    app.until(lambda: app.window.desk.state.waits)
+    app.until(lambda: app.window.context.state.waits)
     assert bar.headline.text().startswith("The agent has moved on")
     again = asyncio.ensure_future(agent.wait({"cell_id": first.result().cell_id}, "Client"))
     app.until(lambda: bar.headline.text() == "The agent is waiting for you.")

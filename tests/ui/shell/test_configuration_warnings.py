@@ -6,7 +6,7 @@ from tests.ui.test_tools import lines
 def test_the_bar_the_sidebar_and_the_set_up_name_the_key(app, home):
     (home / "config.toml").write_text('inspector.guard.unseen_flwo = "deny"')
     warnings = []
-    app.window.desk.warned.connect(warnings.append)
+    app.window.context.warned.connect(warnings.append)
     app.run("text(1)")
     app.until(lambda: "Unknown key in config.toml" in lines(app.window.tools.tree))
     assert ["inspector.guard.unseen_flow" in warning for warning in warnings] == [True]

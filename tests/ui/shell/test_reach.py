@@ -90,4 +90,4 @@ def test_the_palette_finds_and_runs_a_command(app):
     app.qtbot.keyClick(palette.typed, Qt.Key.Key_Down)
     app.qtbot.keyClick(palette.typed, Qt.Key.Key_Down)
     app.qtbot.keyClick(palette.typed, Qt.Key.Key_Return)
-    app.until(lambda: app.window.desk.theme.choice == "dark")
+    app.until(lambda: app.window.context.theme.choice == "dark")

@@ -79,7 +79,7 @@ async def test_the_lists_of_globals_are_the_runtimes(bench):
 
 async def test_only_scripts_that_codex_refused_get_an_error(bench):
     wrong = []
-    for file in (Path(__file__).parents[1] / "conformance").glob("cases*.jsonl"):
+    for file in (Path(__file__).parents[2] / "conformance").glob("cases*.jsonl"):
         for case in map(json.loads, file.read_text("utf-8").split("\n")[:-1]):
             for step in case["steps"]:
                 if "exec" in step and step["expect"].get("status") in ("completed", "running", "terminated"):
