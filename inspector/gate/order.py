@@ -10,13 +10,13 @@ from inspector.runtime.tool_source import ToolSource
 class OptionalStages(NamedTuple):
     """The stages that a session's features supply, as `build_gate` takes them."""
 
-    breakpoints: Stage
-    mocks: Stage
-    guard: Stage
+    breakpoints: Stage | None = None
+    mocks: Stage | None = None
+    guard: Stage | None = None
 
 
 def build_gate(
-    seat: SessionContext,
+    context: SessionContext,
     tools: ToolSource,
     breakpoints: Stage | None = None,
     mocks: Stage | None = None,
@@ -24,7 +24,7 @@ def build_gate(
 ) -> Gate:
     """Put `tools` behind the given stages and the approvals."""
     # An agent that performs the calls itself asks for its own approvals.
-    approvals = None if seat.hosted else Approvals(seat, tools)
+    approvals = None if context.hosted else Approvals(context, tools)
     stages = [
         breakpoints,  # first, so that the others judge the arguments as the user has edited them
         mocks,  # a mocked call reaches no tool, so it needs neither guard nor approval

@@ -73,14 +73,15 @@ class Conversation:
     older_runtime: bool
     cwd: str | None = None
     time_zone: str | None = None
-    request: str | None = None  # the first, as a title
-    agent: str | None = None  # a sub-agent's task and nickname
+    title: str | None = None  # the first request, after a sub-agent's task and nickname
     cells: dict[str, CellState] = field(default_factory=dict)
     by_runtime_id: dict[str, CellState] = field(default_factory=dict)
     _requests: dict[str, _Request] = field(default_factory=dict)
     _turn: str = ""
-    _has_task: bool = False  # a sub-agent's later messages say less than its name
     _said: Counter[str] = field(default_factory=Counter)
+    _request: str | None = None  # the first, as a title
+    _agent: str | None = None  # a sub-agent's task and nickname
+    _has_task: bool = False  # a sub-agent's later messages say less than its name
     responses: Responses = field(init=False)
     direct_calls: DirectCalls = field(init=False)
     turns: Turns = field(init=False)
@@ -90,16 +91,18 @@ class Conversation:
         self.direct_calls = DirectCalls(self.emit)
         self.turns = Turns(self.emit)
 
-    @property
-    def title(self) -> str | None:
-        return ": ".join(filter(None, [self.agent, self.request])) or None
+    def _name_after(self, request: str | None) -> None:
+        """The first request gives the title."""
+        self._request = self._request or (request and title_of(request))
+        self.title = ": ".join(filter(None, [self._agent, self._request])) or self.title
 
     def spawned(self, spawn: dict[str, Any]) -> None:
         """The thread is a sub-agent's, whose request may be encrypted."""
         task = (optional(spawn, "agent_path", str) or "").rpartition("/")[2]
         nickname = optional(spawn, "agent_nickname", str)
         if task:
-            self.agent = f"{task} ({nickname})" if nickname else task
+            self._agent = f"{task} ({nickname})" if nickname else task
+            self._name_after(None)
 
     def begin_turn(self, turn: str, context_window: int | None = None, ordinal: int | None = None) -> None:
         self.turns.begin(turn, context_window, ordinal)
@@ -110,7 +113,7 @@ class Conversation:
 
     def goal_updated(self, goal: dict[str, Any]) -> None:
         objective = required(goal, "objective", str)
-        self.request = self.request or title_of(objective)
+        self._name_after(objective)
         self.turns.goal_updated(objective, optional(goal, "status", str))
 
     def message(self, item: dict[str, Any], said_now: bool = True) -> None:
@@ -135,15 +138,15 @@ class Conversation:
             return
         if role == "user":
             self.turns.prompted()
-        if not self.request and not (self.agent and self._has_task):
-            self.request = title_of(text)
+        if not (self._agent and self._has_task):
+            self._name_after(text)
         self._has_task = True
 
     def delivered(self, item: dict[str, Any]) -> None:
         """An output that answers no call: Codex hands the model its goal, or another program's text, that way."""
         text = "\n".join(_texts(item.get("output")))
         if item.get("name") == "goal_objective":
-            self.request = self.request or title_of(text)
+            self._name_after(text)
             self.turns.goal_recalled(text)
         else:
             self.message({"role": "agent", "content": text})

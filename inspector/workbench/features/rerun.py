@@ -11,7 +11,7 @@ from inspector.debugger.replayed_store import ReplayedStore
 from inspector.debugger.rerun import RerunContext
 from inspector.errors import InspectorError
 from inspector.gate.gate import Gate, Question, SessionContext, Stage
-from inspector.gate.order import build_gate
+from inspector.gate.order import OptionalStages
 from inspector.runtime.dialects import as_seen_in
 from inspector.runtime.tool_source import Reply, Request
 from inspector.timeline.debugging import Choice, Decision, HeldTexts, Hold, check_json
@@ -66,7 +66,7 @@ class RerunService:
         try:
             await jobs.run("Re-running", stream.session_id, partial(self._run, command, origin, stream, results))
         finally:
-            await self._live.tooling.release(stream.session_id)
+            await self._live.release_tools(stream.session_id)
         await self._services.writer.flush()
         if stream.failure:
             raise InspectorError(stream.failure)
@@ -80,15 +80,15 @@ class RerunService:
         first = self._replays.cell(origin, command.cell)
         entries = entries_from(recording, first) if command.onward else [first]
         store = ReplayedStore(await self._replays.stored_before(origin, first, progress))
-        asker = _UnansweredCalls(
+        unanswered = _UnansweredCalls(
             self._live, self._held_calls, self._guard, replace(origin, id=stream.session_id), stream
         )
-        context = RerunContext(self._services.pool, asker.record_at, stream.keep_up, asker.ask, store)
-        asker.context = context
+        context = RerunContext(self._services.pool, unanswered.record_at, stream.keep_up, unanswered.ask, store)
+        unanswered.context = context
         if self._debugging:
-            context.overseer = self._debugging.overseer(asker.seat)
-            context.intercept = self._debugging.stage(asker.seat).call
-        await asker.start_guard()
+            context.overseer = self._debugging.overseer(unanswered.session_context)
+            context.intercept = self._debugging.stage(unanswered.session_context).call
+        await unanswered.start_guard()
         for done, entry in enumerate(entries):
             progress(done / len(entries))
             if entry.id not in cells:
@@ -98,7 +98,7 @@ class RerunService:
             source = cell.source
             if entry.id == first.id and command.source is not None:
                 source = command.source
-            asker.dialect = entry.dialect
+            unanswered.dialect = entry.dialect
             await context.run_cell(cell, source, results)
             if context.ended:
                 break
@@ -122,9 +122,11 @@ class _UnansweredCalls:
         self._held_calls = holding
         self._session = session
         self._stream = stream
-        settings = partial(live.tooling.settings, session.config)
-        self.seat = SessionContext(session.id, False, settings, lambda event: self.context.record(event), self._approve)
-        self._guard = guard(self.seat)
+        settings = partial(live.read_settings, session.config)
+        usual = live.context_for(session, settings, lambda event: self.context.record(event))
+        self._ask_user = usual.ask
+        self.session_context = replace(usual, ask=self._approve)
+        self._guard = guard(self.session_context)
         self._gate: Gate | None = None
 
     async def start_guard(self) -> None:
@@ -150,13 +152,13 @@ class _UnansweredCalls:
             Choice.CALL_TOOL: (Approval.ONCE, "Sent to the real tool, this once"),
         }[decision.choice]
         self.context.record(CallDecided(call.cell, call.call, call.tool, approval, reason, Decider.DEBUGGER))
-        return await self._call_really(call) if decision.choice == Choice.CALL_TOOL else _reply(decision)
+        return await self._call_real_tool(call) if decision.choice == Choice.CALL_TOOL else _reply(decision)
 
-    async def _call_really(self, call: CallStarted) -> Reply:
-        tooling = self._live.tooling
+    async def _call_real_tool(self, call: CallStarted) -> Reply:
         try:
-            self._gate = self._gate or build_gate(self.seat, tooling.open(self.seat, self._session), guard=self._guard)
-            await tooling.prepare(self._session)
+            stages = OptionalStages(guard=self._guard)
+            self._gate = self._gate or self._live.open_gate(self._session, self.session_context, stages)
+            await self._live.start_tools(self._session)
         except InspectorError as error:
             return Reply(error=str(error))
         tool = next((tool for tool in await self._gate.list_tools() if tool.name == call.tool), None)
@@ -166,7 +168,7 @@ class _UnansweredCalls:
         return as_seen_in(self.dialect, reply)
 
     async def _approve(self, question: Question) -> tuple[Approval, str]:
-        """The user has just asked for this very call. A warning is news to them, though."""
+        """The user has just asked for this very call. They have not seen its warning, though."""
         if question.by == Decider.APPROVAL and not (question.warning or question.once_only):
             return Approval.ONCE, "Allowed once by the user"
-        return await self._live.questions.ask(self._session.id, question)
+        return await self._ask_user(question)

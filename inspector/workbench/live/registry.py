@@ -12,13 +12,13 @@ from inspector.config.settings import Settings
 from inspector.database.writing import changes
 from inspector.database.writing.writer import Stream
 from inspector.errors import Cancelled, InspectorError
-from inspector.gate.gate import SessionContext
+from inspector.gate.gate import Gate, SessionContext
 from inspector.gate.order import OptionalStages, build_gate
 from inspector.runtime.cell import CellHooks
 from inspector.runtime.session import new_cell_key
 from inspector.runtime.tool_source import ToolSource
 from inspector.script.dialects.description import require_runnable
-from inspector.timeline.events import Answered, CellEnded, CellStarted, Event, now
+from inspector.timeline.events import Answered, CellEnded, CellStarted, Emit, Event, now
 from inspector.timeline.records import Session, SessionInfo, new_session_id
 from inspector.timeline.text import JsonText, well_formed
 from inspector.timeline.values import Dialect, Origin, Status
@@ -155,15 +155,35 @@ class SessionRegistry:
         with suppress(InspectorError):  # its first cell reports that
             self._settings[session.id] = settings()
         is_hosted = agents_tools is not None
-        ask = partial(self.questions.ask, session.id)
-        seat = SessionContext(session.id, is_hosted, lambda: self._settings[session.id], stream.record, ask)
-        overseer, stages = self._hooks_and_stages(seat)
-        gate = build_gate(seat, agents_tools or self.tooling.open(seat, session), *stages)
+        context = self.context_for(session, lambda: self._settings[session.id], stream.record, is_hosted)
+        hooks, stages = self._hooks_and_stages(context)
+        gate = self.open_gate(session, context, stages, agents_tools)
         before_cell = partial(self._before_cell, settings, is_hosted)
-        live = LiveSession(self._services.pool, gate, stream, store, overseer, session, before_cell)
+        live = LiveSession(self._services.pool, gate, stream, store, hooks, session, before_cell)
         self._live[session.id] = live
         self._services.changed()
         return live
+
+    def context_for(
+        self, session: Session, settings: Callable[[], Settings], emit: Emit, is_hosted: bool = False
+    ) -> SessionContext:
+        return SessionContext(session.id, is_hosted, settings, emit, partial(self.questions.ask, session.id))
+
+    def open_gate(
+        self,
+        session: Session,
+        context: SessionContext,
+        stages: OptionalStages,
+        agents_tools: ToolSource | None = None,
+    ) -> Gate:
+        """The way to real tools, for a live session or a re-run. `release_tools()` closes it."""
+        return build_gate(context, agents_tools or self.tooling.open(context, session), *stages)
+
+    async def start_tools(self, session: Session) -> None:
+        await self.tooling.prepare(session)
+
+    async def release_tools(self, session_id: str) -> None:
+        await self.tooling.release(session_id)
 
     async def end(self, session: str) -> None:
         """Stops all that a session is doing, and closes it."""
@@ -173,7 +193,7 @@ class SessionRegistry:
             await self._stop(c.Stop(session))
         self._live.pop(session, None)
         self._services.changed()
-        await self.tooling.release(session)
+        await self.release_tools(session)
 
     async def release(self, live: LiveSession) -> None:
         """Ends an agent's session. Afterwards another process may delete it."""
@@ -186,12 +206,13 @@ class SessionRegistry:
 
     async def _claim(self, session: Session) -> dict[str, JsonText]:
         """Makes this process the owner of a stored session, and returns its store."""
-        owner = self._services
-        await owner.writer.change(partial(changes.claim_session, session_id=session.id, owners=owner.database.owners))
-        history = await owner.store_history(session.id)
+        services = self._services
+        claim = partial(changes.claim_session, session_id=session.id, owners=services.database.owners)
+        await services.writer.change(claim)
+        history = await services.store_history(session.id)
         writes = history.committed()
-        texts = owner.reader.texts(write.body for write in writes.values())
-        await self.tooling.release(session.id)
+        texts = services.reader.texts(write.body for write in writes.values())
+        await self.release_tools(session.id)
         return {name: texts[write.body.id] for name, write in writes.items() if write.body}
 
     async def _before_cell(self, read_settings: Callable[[], Settings], is_hosted: bool, live: LiveSession) -> None:
@@ -200,7 +221,7 @@ class SessionRegistry:
         if not is_hosted:
             _, cwd = self.tooling.place(live.session)
             live.configure(cwd, settings)
-            await live.prepare(self.tooling.prepare(live.session))
+            await live.prepare(self.start_tools(live.session))
 
     def _on_agent_event(self, event: Event) -> None:
         if isinstance(event, CellStarted | CellEnded | Answered):
