@@ -57,13 +57,16 @@ def answers_as_changed(
 
     key = cell.entry.key
     if last:
-        call, tool = last.key, last.name
+        call = last.key
+        tool = last.name
         budget = _budget(last, exec_tokens)
     elif cell.answers:  # the model never came back for the rest
-        call, tool = f"{key}/last", "wait"
+        call = f"{key}/last"
+        tool = "wait"
         budget = replace(_budget(cell.answers[-1], None), max_tokens=Budget().max_tokens)
     else:
-        call, tool = key, "exec"
+        call = key
+        tool = "exec"
         budget = Budget() if exec_tokens is None else Budget(exec_tokens)
     header = header_for(ending.status, "", (ended_at - cell.entry.at) / 1e6)
     answer = compose(ending.status, header, unread, ending.error, budget)

@@ -9,7 +9,8 @@ STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP"
 
 async def until_stopped(*endings: asyncio.Future[Any]) -> None:
     """Returns at a signal, or when one of the futures is done. Later signals let the cleaning up finish."""
-    loop, stopped = asyncio.get_running_loop(), asyncio.Event()
+    loop = asyncio.get_running_loop()
+    stopped = asyncio.Event()
     for number in STOP_SIGNALS:
         try:
             loop.add_signal_handler(number, stopped.set)

@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 
 class Progress(Protocol):
+    """A callback by which a job reports how far it has come."""
+
     def __call__(self, done: float, detail: str = "", /) -> None:
         """`done` is from 0 to 1. The detail, such as "3 of 20", is shown after the job's title."""
 

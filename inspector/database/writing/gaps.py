@@ -42,7 +42,8 @@ class Gap:
         event = stamped.event
         self._event_count += 1
         self._last_at = max(self._last_at, stamped.at)
-        if cell := cell_of(event):
+        cell = cell_of(event)
+        if cell:
             self._cells.add(cell)
         match event:
             case e.CellStarted():

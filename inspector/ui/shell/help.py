@@ -1,11 +1,10 @@
 """The Help menu."""
 
-from importlib.metadata import version
-
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog
 
+from inspector import __version__
 from inspector.errors import InspectorError
 from inspector.ui.context import WindowContext
 from inspector.ui.shell.actions import HELP, ActionSpec
@@ -40,7 +39,7 @@ class Help:
     async def _about(self) -> None:
         dialog = QDialog(self._slots.window)
         dialog.setWindowTitle("About")
-        facts = Label(f"Version {version('code-mode-inspector')}\nData in {self._slots.home}", "muted")
+        facts = Label(f"Version {__version__}\nData in {self._slots.home}", "muted")
         facts.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         close = row(None, push_button("Close", dialog.accept, "primary"), margins=(0, 4, 0, 0))
         stack_in(dialog, Label("Code Mode Inspector", "title"), facts, close, margin=18, spacing=10)

@@ -20,6 +20,8 @@ DEMO_CONFIG = "demo"
 
 @dataclass(frozen=True)
 class NewSession(Command[str]):
+    """Creates a session for the user's scripts, and gives its id."""
+
     title: str
     config: str | None = None  # the default is config.toml in the inspector's home
     cwd: str | None = None
@@ -27,6 +29,8 @@ class NewSession(Command[str]):
 
 @dataclass(frozen=True)
 class Demo:
+    """The demo's new session, and the scripts to run in it."""
+
     session: str
     scripts: list[str]
 
@@ -71,11 +75,15 @@ class Decide(Command[None]):
 
 @dataclass(frozen=True)
 class CancelJob(Command[None]):
+    """Stops a job."""
+
     job: int
 
 
 @dataclass(frozen=True)
 class PendingApproval:
+    """A call that waits for the user's yes or no."""
+
     session: str
     call: str
     tool: str
@@ -93,6 +101,8 @@ class PendingApproval:
 
 @dataclass(frozen=True)
 class Job:
+    """Long work that is under way, such as an import."""
+
     id: int
     title: str
     session: str | None
@@ -130,6 +140,8 @@ class State:
 
 
 class Control(Protocol):
+    """The interface of an owner: commands go in, and state comes out."""
+
     async def send(self, command: Command[R]) -> R: ...
 
     def state(self) -> State: ...

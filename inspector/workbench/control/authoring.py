@@ -9,6 +9,8 @@ from inspector.workbench.control.command import Command, Route
 
 @dataclass(frozen=True)
 class CompileFault:
+    """V8's reason for refusing a script, and its position."""
+
     message: str
     site: Site
 
@@ -23,6 +25,8 @@ class Compile(Command[CompileFault | None]):
 
 @dataclass(frozen=True)
 class ListMocks(Command[Mocks]):
+    """Asks for a session's mocks."""
+
     session: str
 
 

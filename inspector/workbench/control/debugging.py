@@ -10,12 +10,16 @@ from inspector.workbench.control.command import Command, R, Route
 
 @dataclass(frozen=True)
 class SetBreakpoints(Command[None]):
+    """Replaces the breakpoints of every owner."""
+
     route = Route.EVERY_OWNER
     breakpoints: Breakpoints
 
 
 @dataclass(frozen=True)
 class PauseAtNextCell(Command[None]):
+    """Switches on or off the pause before the next live cell's first statement."""
+
     route = Route.EVERY_OWNER
     wanted: bool
 
@@ -31,6 +35,8 @@ class DebugScript(Command[str]):
 
 @dataclass(frozen=True)
 class Traced:
+    """How a traced script ended, and the statements that it ran."""
+
     status: str
     steps: list[Site]
     note: str | None  # why these are not all of its statements
@@ -73,13 +79,15 @@ class _ForDebugger(Command[R]):
 
 @dataclass(frozen=True)
 class Move(_ForDebugger[None]):
+    """Steps or resumes a paused script."""
+
     motion: Motion
     cursor: Site | None = None
 
 
 @dataclass(frozen=True)
 class Interrupt(_ForDebugger[None]):
-    pass
+    """Pauses a running script at its next statement."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +97,8 @@ class Detach(_ForDebugger[None]):
 
 @dataclass(frozen=True)
 class ListVariables(_ForDebugger[list[Variables]]):
+    """Asks for the variables of one frame of a paused script."""
+
     frame: int
     moves: int | None = None  # of the pause that is meant; at any other, the request is cancelled
 
@@ -106,6 +116,8 @@ class Evaluate(_ForDebugger[list[Value]]):
 
 @dataclass(frozen=True)
 class ReadHeld(Command[HeldTexts]):
+    """Asks for the whole texts of a held script, call or result."""
+
     route = Route.SESSION
     session: str
     held: str
@@ -113,6 +125,8 @@ class ReadHeld(Command[HeldTexts]):
 
 @dataclass(frozen=True)
 class Release(Command[None]):
+    """Lets a held script, call or result go on, as the user decided."""
+
     route = Route.SESSION
     session: str
     held: str

@@ -7,6 +7,8 @@ from inspector.workbench.control.command import Command
 
 @dataclass(frozen=True)
 class Imported:
+    """What an import gave."""
+
     sessions: list[str]
     warnings: list[str]
     errors: list[str]  # one for each path that gave nothing
@@ -48,6 +50,8 @@ class Follow(Command[None]):
 
 @dataclass(frozen=True)
 class Pruned:
+    """What pruning deleted, or would delete."""
+
     sessions: int
     imported: int  # of those, the ones that can be imported again from their files
     only_here: int  # the rest: they were written, replayed or recorded here
@@ -64,10 +68,14 @@ class Prune(Command[Pruned]):
 
 @dataclass(frozen=True)
 class Rename(Command[None]):
+    """Gives a session a title of the user's."""
+
     session: str
     title: str
 
 
 @dataclass(frozen=True)
 class Delete(Command[None]):
+    """Deletes a session, with the texts that only it used."""
+
     session: str

@@ -22,6 +22,8 @@ class Rebuild(Command[None]):
 
 @dataclass(frozen=True)
 class PlannedTool:
+    """A tool that a live re-run may call."""
+
     name: str
     offered: bool
     read_only: bool
@@ -31,6 +33,8 @@ class PlannedTool:
 
 @dataclass(frozen=True)
 class RerunPlan:
+    """What a live re-run may touch, to be shown before it starts."""
+
     tools: list[PlannedTool]
     any_tool: bool  # the script picks tools by computed name
     cwd: str

@@ -16,6 +16,8 @@ class ExportFormat(StrEnum):
 
 @dataclass(frozen=True)
 class Exported:
+    """The file that an export wrote."""
+
     path: str
     size: int
     secrets: int | None  # how many different ones were masked, if they were looked for

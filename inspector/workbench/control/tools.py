@@ -7,6 +7,8 @@ from inspector.workbench.control.command import Command, Route
 
 @dataclass(frozen=True)
 class ToolState:
+    """One offered tool, as the window and the commands show it."""
+
     name: str
     server: str | None
     description: str  # as in ALL_TOOLS, declaration included
@@ -26,6 +28,8 @@ class ToolState:
 
 @dataclass(frozen=True)
 class ServerState:
+    """One MCP server's state, with the cause if it failed."""
+
     name: str
     state: str
     cause: str | None
@@ -43,6 +47,8 @@ class MissingTool:
 
 @dataclass(frozen=True)
 class Catalog:
+    """The tools and servers of one configuration."""
+
     config: str
     servers: list[ServerState]
     tools: list[ToolState]
@@ -75,6 +81,8 @@ class ListConfiguredTools(Command[Catalog]):
 
 @dataclass(frozen=True)
 class RestartServer(Command[None]):
+    """Stops one MCP server, and starts it again."""
+
     session: str | None  # as in ListTools
     name: str
 
@@ -90,6 +98,8 @@ class ProcessState:
 
 @dataclass(frozen=True)
 class StopProcess(Command[None]):
+    """Ends one shell command that a session left running."""
+
     route = Route.SESSION
     session: str
     id: int

@@ -27,6 +27,8 @@ def writing_to(path: str) -> Iterator[None]:
 
 
 class ExportJob(NamedTuple):
+    """What to export, and the draft file to write it to."""
+
     command: Export
     session: Session
     guard: GuardSettings
@@ -56,7 +58,8 @@ class ExportJob(NamedTuple):
         from inspector.exporters.report import report_of
         from inspector.exporters.session_file import masker_for
 
-        recording, masker = Reader(database).recording(self.session.id), SecretMasker([])
+        recording = Reader(database).recording(self.session.id)
+        masker = SecretMasker([])
         if self.command.mask:
             with database.reading() as connection:  # later, so it knows of all that the recording holds
                 masker = masker_for(connection, self.session.id, also=recording.texts.values())
