@@ -7,6 +7,7 @@ import pytest
 
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
+from inspector.runtime.pool import WorkerPool
 from tests.agents.rig import Rig
 from tests.peers import lacking
 from tests.support import Bench
@@ -52,9 +53,17 @@ def reader(database):
     return Reader(database)
 
 
+@pytest.fixture(scope="module")
+async def pool():
+    """Starting a worker takes longer than most tests do."""
+    pool = WorkerPool()
+    yield pool
+    await pool.close()
+
+
 @pytest.fixture
-async def bench(database):
-    bench = Bench(database)
+async def bench(database, pool):
+    bench = Bench(database, pool)
     yield bench
     await bench.close()
 

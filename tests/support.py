@@ -58,8 +58,8 @@ def shown(database, session):
 class Bench(Workbench):
     """A real workbench, with short forms of what tests do most."""
 
-    def __init__(self, database):
-        super().__init__(database)
+    def __init__(self, database, pool=None):
+        super().__init__(database, pool=pool)
         self.database, self.reader = database, Reader(database)
 
     async def run(self, *sources, session=None, timeout=None):

@@ -31,8 +31,12 @@ from inspector.workbench.tools.service import ToolService
 class Workbench:
     """Wires this process's parts together, and passes each command to the part that handles it."""
 
-    def __init__(self, database: Database, agent: str | None = None) -> None:
-        """Needs a running event loop. `agent` names whom it serves, if that is not the user."""
+    def __init__(self, database: Database, agent: str | None = None, pool: WorkerPool | None = None) -> None:
+        """Needs a running event loop.
+
+        `agent` names whom it serves, if that is not the user. A `pool` that is passed in is left open at the end.
+        """
+        self._own_pool = WorkerPool()
         self._agents = [agent] if agent else []
         self._listeners: list[Callable[[], None]] = []
         loop = asyncio.get_running_loop()
@@ -41,7 +45,7 @@ class Workbench:
             on_failure=lambda problem: loop.call_soon_threadsafe(self._set_recording_problem, problem),
             on_resume=lambda: loop.call_soon_threadsafe(self._set_recording_problem, None),
         )
-        owner = Services(database, Reader(database), writer, WorkerPool(), Jobs(self._changed), self._changed)
+        owner = Services(database, Reader(database), writer, pool or self._own_pool, Jobs(self._changed), self._changed)
         self.owner = owner
         self._files = ImportService(database, owner.jobs, self._changed)
         self.questions = PendingApprovals(self._changed)
@@ -49,11 +53,11 @@ class Workbench:
         self.live = SessionRegistry(owner, self._tools, self.questions, self._hooks_and_stages)
         replaying = ReplayService(owner, self._tools)
         self._authoring = AuthoringService(owner, self.live, replaying)
-        self._reviews = ReviewService(owner, replaying, self._tools)
+        self._reviewing = ReviewService(owner, replaying, self._tools)
         self._held_calls = HeldCalls(self._changed)
         self._debugging = DebugService(owner, self.live, replaying, self._held_calls)
-        sharing = ExportService(owner, replaying, self._reviews)
-        rerunning = RerunService(owner, self.live, replaying, self._held_calls, self._reviews.stage, self._debugging)
+        sharing = ExportService(owner, replaying, self._reviewing)
+        rerunning = RerunService(owner, self.live, replaying, self._held_calls, self._reviewing.stage, self._debugging)
         housekeeping = HousekeepingService(owner, self._end_session)
         self._handlers = merge_handlers(
             self._held_calls.handlers,
@@ -67,7 +71,7 @@ class Workbench:
             self.live.handlers,
             replaying.handlers,
             self._authoring.handlers,
-            self._reviews.handlers,
+            self._reviewing.handlers,
             housekeeping.handlers,
         )
 
@@ -103,14 +107,14 @@ class Workbench:
         await self.live.close()
         self._debugging.release_all()
         await self.owner.jobs.cancel(lambda job: True)
-        await asyncio.gather(self.owner.pool.close(), self._tools.close(), self._files.close(), self._reviews.close())
+        await asyncio.gather(self._own_pool.close(), self._tools.close(), self._files.close(), self._reviewing.close())
         await self.owner.writer.close()
 
     def _hooks_and_stages(self, seat: SessionContext) -> tuple[CellHooks, OptionalStages]:
         stages = OptionalStages(
             breakpoints=self._debugging.stage(seat),
             mocks=self._authoring.stage(seat),
-            guard=self._reviews.stage(seat),
+            guard=self._reviewing.stage(seat),
         )
         return self._debugging.overseer(seat), stages
 
