@@ -37,7 +37,7 @@ def read_permissions(root: Table) -> SandboxSettings | None:
     """The sandbox of the profile that `default_permissions` names, if it names one."""
     name = root.text("default_permissions")
     if name is None:
-        if root.table("permissions").values:
+        if root.table("permissions").values and "sandbox_mode" not in root.values:
             raise root.error("default_permissions", "must name one of the profiles under [permissions]")
         return None
     if name == ":danger-full-access":

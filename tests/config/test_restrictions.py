@@ -35,6 +35,8 @@ def parse(text):
         (WORKSPACE + "future = true", "permissions.p.future"),
         ("sandbox_workspace_write.network_access = true\nfeatures.network_proxy = true", "features.network_proxy"),
         ('profile = "strict"\nprofiles.strict.sandbox_mode = "read-only"', "profile"),
+        ('approval_policy = "never"\nprofile = "a"\nprofiles.a.approval_policy = "on-request"', "profile"),
+        ('profile = "a"\nprofiles.a = { model = "m", features.shell_tool = false }', "profile"),
         ('hooks.PermissionRequest = [{ matcher = "*" }]', "hooks.PermissionRequest"),
         ('shell_environment_policy.filters.A = "hide"', "shell_environment_policy.filters.A"),
         (SERVER + 'tools.t.approval_mode = "future"', "mcp_servers.s.tools.t.approval_mode"),
@@ -52,6 +54,10 @@ def test_a_refusal_names_its_key_and_leaves_a_hosted_runs_guard_whole(text, key)
     "text",
     [
         'profiles.unused.sandbox_mode = "read-only"',
+        'profile = "a"\nprofiles.a = { model = "m", model_reasoning_effort = "low" }',
+        'profile = "a"\nprofiles.a = { approval_policy = "never", sandbox_mode = "workspace-write" }',
+        'sandbox_mode = "workspace-write"\npermissions.unused.extends = ":read-only"',
+        'features.codex_hooks = false\nhooks.PreToolUse = [{ matcher = "*" }]',
         'hooks.SessionStart = [{ matcher = "*" }]',
         'features.hooks = false\nhooks.PreToolUse = [{ matcher = "*" }]',
         "features.network_proxy = true",
@@ -128,6 +134,9 @@ def test_a_project_narrows_search_and_cannot_redirect_it(project):
     ("file", "text", "named"),
     [
         ("rules/a.rules", 'prefix_rule(pattern = ["rm"], decision = "forbidden")', "a.rules: decision"),
+        ("rules/a.rules", 'prefix_rule(pattern=["gh", "#1"], decision="forbidden")', "a.rules: decision"),
+        ("rules/a.rules", "\nASK = 'prompt'\nprefix_rule(['rm'], ASK)", "a.rules: decision 'prompt' in line 2"),
+        ("rules/a.rules", '[prefix_rule([name], "forbidden") for name in ["rm"]]', "a.rules: decision"),
         ("hooks.json", '{"hooks": {"PreToolUse": [{"matcher": "*"}]}}', "hooks.json: PreToolUse"),
         ("config.toml", 'inspector.guard.unseen_flow = "deny"', ".codex/config.toml: inspector"),
         ("config.toml", 'default_permissions = "absent"', ".codex/config.toml: default_permissions"),
@@ -141,3 +150,19 @@ def test_a_projects_refusals_name_its_file(project, file, text, named):
 def test_a_broken_project_file_is_not_passed_over(project):
     with pytest.raises(InspectorError, match=r"\.codex/config\.toml: not valid TOML"):
         project("sandbox_mode = read-only")
+
+
+def test_a_rule_that_only_mentions_a_decision_is_not_refused(tmp_path):
+    rules = tmp_path / ".codex/rules/default.rules"
+    rules.parent.mkdir(parents=True)
+    rules.write_text(
+        """prefix_rule(pattern=["rg", "decision='prompt'"], decision="allow")  # or "forbidden"\n"""
+        """prefix_rule(pattern=["ufw", "deny"], justification="It is not 'forbidden'")\n"""
+    )
+    assert settings_in(tmp_path, parse_table("", tmp_path / ".codex/config.toml")).refusals == ()
+
+
+def test_a_profile_with_a_file_of_its_own_is_refused(tmp_path):
+    (tmp_path / "strict.config.toml").write_text('sandbox_mode = "read-only"')
+    [refusal] = parse_settings('profile = "strict"', tmp_path / "config.toml").refusals
+    assert "strict.config.toml" in refusal
