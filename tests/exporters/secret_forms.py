@@ -150,6 +150,10 @@ DefaultEndpointsProtocol=https;AccountName=a;AccountKey=«Zm9v+YmFy/QmF6OTk3Nw==
 Driver={ODBC};Uid=me;Pwd=«0dbc!pw»;
 host=db user=me password=«libpqsesame» dbname=app
 sqlplus scott/«t1ger-pw»@orcl
+jdbc:oracle:thin:scott/«T1gerLily88»@db.example:1521/orcl
+jdbc:oracle:oci:app/«sesame-open»@//db/app
+echo 'deploy:«Cr4ne!Pier52»' | sudo chpasswd
+RUN echo root:«harbourlight» | chpasswd
 wget --http-password=«wg3t-pw» https://x.example
 curl -d 'user=me&password=«f0rm%26pw»' https://x.example
 curl -uadmin:«att4ched-pw» https://x.example

@@ -56,6 +56,11 @@ _PLACES = (
     _place("credential", rf"Credentials?\({QUOTE}[\w.@-]{{1,100}}{QUOTE}, ?(?={QUOTE})"),
     _place("convertto-securestring", r"[\w-]{22} +(?:-String +)?(?!-)"),
     _place("sqlplus", r"""sqlplus +(?:-\w+ +)?\w{1,100}/(?P<value>[^\s@"'`\\]+)"""),
+    _place("jdbc:oracle:", r"""jdbc:oracle:\w{1,10}:\w{1,100}/(?P<value>[^\s@"'`\\]{1,200})@"""),
+    _place(
+        "echo printf",
+        rf"""\w+ +(?:{QUOTE})?[\w.-]{{1,100}}:(?P<value>[^\s"'`\\|]{{1,200}})[^\n|]{{0,20}}\| *(?:sudo +)?chpasswd""",
+    ),
     _option("smbclient", r"-U ?[\w.]{1,100}%"),
     _place("echo printf", r"\w+ +(?:-n +)?(?=[^\n|]{6,200}\|[^\n|]{0,200}(?:-stdin|--with-token|sudo -S))"),
     _option("mysql mariadb", r"-p(?! )"),
