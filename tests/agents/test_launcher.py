@@ -8,15 +8,19 @@ import signal
 import struct
 import subprocess
 import termios
+from contextlib import closing
 
 import pytest
 
 from inspector.config.sockets import socket_folder
+from inspector.database.connection import Database
 from inspector.serve.codex.planning import Way, plan
 from inspector.timeline.breakpoints import Breakpoints
 from inspector.workbench.control.debugging import SetBreakpoints
+from inspector.workbench.imports.session_file import import_export
+from tests.agents.mcp_client import Agent
 from tests.agents.rig import INSPECTOR, MODEL_URL, NEWEST, OLDER, TOO_OLD, UNSHARE, codex
-from tests.support import until
+from tests.support import shown, until
 
 ECHO = 'const r = await tools.exec_command({cmd: "pwd"}); store("k", 1); text(r.output);'
 
@@ -139,8 +143,25 @@ async def test_codex_runs_when_the_database_cannot_be_opened_and_there_is_no_dis
     turn.say()
     status, _, err = await ending(process, rig, home)
     assert status == 0
-    assert "Scripts run, but nothing is recorded." in err
+    assert "Scripts run, but their recording is kept aside until this run ends" in err
     assert "Going on without a window." in err
+    (kept,) = home.glob("*.inspector")
+    assert f"inspector import {kept}" in err
+    (home / "sessions.sqlite").unlink()
+    with closing(Database(home)) as database:
+        assert not import_export(database, kept).errors
+        assert [cell["output"] for cell in shown(database, "last")["cells"]] == [[{"text": "42"}]]
+
+
+async def test_the_recording_reaches_a_database_that_opens_only_after_the_start(home, tmp_path):
+    (home / "open.lock").mkdir()
+    async with Agent(tmp_path) as agent:
+        await agent.exec("text(1)")
+        (home / "open.lock").rmdir()
+        await agent.exec("text(2)")
+    with closing(Database(home)) as database:
+        assert [cell["output"] for cell in shown(database, "last")["cells"]] == [[{"text": "1"}], [{"text": "2"}]]
+    assert not list(home.glob("*.inspector"))
 
 
 def pids_of(module, rig):

@@ -1,14 +1,13 @@
 """An owner that serves an agent. Whatever is wrong with the database, the agent's scripts run."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
-from pathlib import Path
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 
-from inspector.config import scratch
 from inspector.config.locations import inspector_home
 from inspector.config.log import start_log
 from inspector.database.connection import Database
 from inspector.errors import InspectorError
+from inspector.workbench.live.temporary_database import temporary_database
 from inspector.workbench.remote.server import ControlServer
 from inspector.workbench.workbench import Workbench
 
@@ -18,14 +17,13 @@ async def agent_owner(agent: str, warn: Callable[[str], None], approve_all: bool
     """`warn` is called when recording stops, and when no window can attach."""
     async with AsyncExitStack() as stack:
         home = inspector_home()
-        recording = True
+        is_shared = True
         try:
             database = stack.enter_context(closing(Database(home)))
             start_log(home)
         except InspectorError as error:
-            database = _throwaway(stack, error)
-            recording = False
-            warn(f"Scripts run, but nothing is recorded. {error}")
+            database = stack.enter_context(temporary_database(home, error, warn))
+            is_shared = False
         if database.warning:
             warn(database.warning)
         workbench = Workbench(database, agent)
@@ -44,8 +42,8 @@ async def agent_owner(agent: str, warn: Callable[[str], None], approve_all: bool
                 reported.clear()
                 warn("Recording has resumed.")
 
-        if recording:
-            workbench.subscribe(report_problem)
+        workbench.subscribe(report_problem)
+        if is_shared:
             server = ControlServer(workbench, warn=warn)
             stack.push_async_callback(server.close)
             try:
@@ -57,12 +55,3 @@ async def agent_owner(agent: str, warn: Callable[[str], None], approve_all: bool
         finally:
             await workbench.live.close()
             await workbench.owner.writer.flush()  # while a failure to write can still be reported
-
-
-def _throwaway(stack: AsyncExitStack, cause: InspectorError) -> Database:
-    for parent in scratch.PARENTS:
-        with suppress(InspectorError, OSError):
-            folder = scratch.ScratchFolder("database", parent)
-            stack.callback(folder.cleanup)
-            return stack.enter_context(closing(Database(Path(folder.name))))
-    raise cause
