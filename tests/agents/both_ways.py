@@ -146,6 +146,8 @@ class World:
     async def _rig(self, settings):
         rig = Rig(self.root, self.root / "inspector")
         rig.environment["TERM"] = "xterm"
+        # The terminal interface fetches announcements, and with no network would wait 5 s for DNS before it exits.
+        rig.environment["HTTPS_PROXY"] = MODEL_URL.removesuffix("/v1")
         rig.environment["CODEX_OSS_BASE_URL"] = MODEL_URL
         rig.configure(_SETTINGS.format(root=self.root, url=MODEL_URL) + settings)
         try:
