@@ -36,6 +36,7 @@ class WindowContext(QObject):
     began = Signal()  # the user asked for something new, so old messages can go
     call_wanted = Signal(object)  # the name of a tool, for the editor to insert a call to
     failed = Signal(object)  # a message for the user
+    recovered = Signal(object)  # a message of `failed` that has stopped being true
     warned = Signal(object)
 
     def __init__(self, window: QObject, reader: Reader, control: Control, theme: Theme) -> None:
@@ -158,6 +159,9 @@ class WindowContext(QObject):
             before, self.state = self.state, self.control.state()
             if self.state.problem and self.state.problem != before.problem:
                 self.failed.emit(self.state.problem)
+            agent_left = len(self.state.agents) < len(before.agents)  # which takes its problem along, unsolved
+            if before.problem and not self.state.problem and not agent_left:
+                self.recovered.emit(before.problem)
             if self.state.warning and self.state.warning != before.warning:
                 self.warned.emit(self.state.warning)
             if self.state.config_warnings and self.state.config_warnings != before.config_warnings:

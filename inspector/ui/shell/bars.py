@@ -146,6 +146,7 @@ class MessageBar(QFrame):
     def __init__(self, context: WindowContext, role: str) -> None:
         super().__init__()
         self.setProperty("role", role)
+        self._message = ""
         self.label = Label(wrap=True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         close = tool_button("Dismiss", self.hide)
@@ -155,12 +156,17 @@ class MessageBar(QFrame):
         self.hide()
 
     def say(self, message: str) -> None:
+        self._message = message
         lines = message.splitlines()
         shown = [one_line(line, 500) for line in lines[:_MAX_LINES]]
         if len(lines) > _MAX_LINES:
             shown.append(f"…and {len(lines) - _MAX_LINES:,} more.")
         self.label.setText("\n".join(shown))
         self.show()
+
+    def withdraw(self, message: str) -> None:
+        if message == self._message:
+            self.hide()
 
 
 class StatusBar(QStatusBar):

@@ -185,6 +185,7 @@ class Window(QMainWindow):
         context = self.context
         context.began.connect(self.errors.hide)
         context.failed.connect(self.errors.say)
+        context.recovered.connect(self.errors.withdraw)
         context.warned.connect(self.warnings.say)
         for signal in (
             context.selection.entry_changed,

@@ -1,0 +1,23 @@
+"""The window says that recording has stopped only for as long as that is so."""
+
+import contextlib
+import sqlite3
+
+import pytest
+
+from inspector.database import connection
+
+
+@pytest.mark.parametrize("later_error", [None, "Another error."])
+def test_the_message_goes_when_recording_resumes(later_error, app, monkeypatch):
+    app.run("text(1)")
+    monkeypatch.setattr(connection, "BUSY_SECONDS", 0.05)
+    app.database.disconnect()
+    with contextlib.closing(sqlite3.connect(app.database.path, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        app.run("text(2)", wait=False)
+        assert "Recording stopped" in app.error()
+        if later_error:
+            app.window.errors.say(later_error)
+    app.until(lambda: not app.window.context.state.problem)
+    assert app.window.errors.isVisible() == bool(later_error)
