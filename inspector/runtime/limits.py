@@ -29,6 +29,7 @@ HOSTED_LIMITS = Limits(
     source_bytes=64 * MIB,
     live_cells=128,
     cell_calls=100_000,
+    cell_bytes=256 * MIB,
     store_bytes=256 * MIB,
     heap_bytes=2048 * MIB,
     process_bytes=6144 * MIB,

@@ -91,8 +91,9 @@ async def test_a_hosted_script_may_be_larger_than_one_of_ours(host):
     [
         "const kept = []; for (let i = 0; i < 80; i++) kept.push(new Array(1e6).fill(0.5)); text(kept.length > 0)",
         'store("k", "x".repeat(7e7)); text(load("k").length > 0)',
+        'const page = "x".repeat(1e6); for (let i = 0; i < 150; i++) store("progress", page); text(true)',
     ],
-    ids=["heap", "store"],
+    ids=["heap", "store", "stores"],
 )
 async def test_a_hosted_script_may_use_more_memory_in_a_replay_too(host, bench, source):
     assert told(await (await host.thread()).execute(source, yield_time_ms=100_000)) == ("completed", ["true"])
