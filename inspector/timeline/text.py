@@ -97,3 +97,20 @@ def format_duration(microseconds: int) -> str:
         return f"{seconds:.1f} s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes} min {rest} s"
+
+
+def format_span(microseconds: int) -> str:
+    """A longer time, as roughly as suits a turn or a whole run."""
+    seconds = round(microseconds / 1e6)
+    if seconds < 60:
+        return f"{seconds} s" if seconds else "<1 s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if not hours:
+        return f"{minutes} min"
+    return f"{hours:,} h {minutes} min" if minutes else f"{hours:,} h"
+
+
+def format_tokens(tokens: int) -> str:
+    if tokens < 10_000:
+        return f"{tokens:,}"
+    return f"{tokens / 1e3:.0f}k" if tokens < 999_500 else f"{tokens / 1e6:.1f}M"

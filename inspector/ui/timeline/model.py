@@ -10,7 +10,7 @@ from inspector.analysis.polling import folded
 from inspector.database.reader import Reader
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.rows import row_of
-from inspector.timeline.text import format_duration, format_size
+from inspector.timeline.text import format_duration, format_size, format_tokens
 from inspector.timeline.values import Evidence, Status
 from inspector.ui.badges import Badge, Badges
 from inspector.ui.selection import Selection
@@ -35,10 +35,6 @@ _DISPLAY, _TOOLTIP, _ALIGNMENT = (
     Qt.ItemDataRole.TextAlignmentRole,
 )
 _NOWHERE = QModelIndex()
-
-
-def format_tokens(tokens: int) -> str:
-    return f"{tokens:,}" if tokens < 10_000 else f"{tokens / 1e3:.0f}k" if tokens < 999_500 else f"{tokens / 1e6:.1f}M"
 
 
 def column_text(entry: Entry, column: int) -> str:
