@@ -93,10 +93,14 @@ REFUSALS = [
         'Network access to "a.test" was blocked: not allowed.',
     ),
     ("patch rejected: writing outside of the project", "A policy refused", ": writing outside of the project."),
+    ('it needs approval, and approval_policy is "never"', "A policy refused", 'is "never".'),
+    ("patch rejected: not in this folder (see the rules)", "A policy refused", "(see the rules)."),
 ]
 
 
-@pytest.mark.parametrize(("error", "start", "end"), REFUSALS, ids=["policy", "user", "network", "patch"])
+@pytest.mark.parametrize(
+    ("error", "start", "end"), REFUSALS, ids=["policy", "user", "network", "patch", "quote", "bracket"]
+)
 async def test_a_refusal_has_its_reason_and_advice_of_its_own(bench, findings_of, tmp_path, error, start, end):
     script = f"await tools.exec_command({{cmd: {json.dumps(COMMAND)}}})"
     rollout = Rollout(tmp_path)

@@ -48,7 +48,7 @@ _BY_ERROR = [
         (Refuser.POLICY, r"\A(?P<reason>.{0,120}\bapproval[ _]policy is.*)"),
     )
 ]
-_END_OF_WRAPPER = '\\")} '  # Codex prints its error as a Rust value
+_END_OF_WRAPPER = re.compile(r'(?:\\*"\))?(?:\\*" \})*\Z')  # Codex prints its error as a Rust value
 
 
 class Refusal(NamedTuple):
@@ -70,7 +70,8 @@ def refusal_of(subject: ReviewedCell, call: Entry | None, error: str) -> Refusal
     for refuser, pattern in _BY_ERROR:
         match = pattern.match(error)
         if match:
-            return Refusal(refuser, re.sub(r'\\+"', '"', match["reason"].rstrip(_END_OF_WRAPPER)))
+            reason = _END_OF_WRAPPER.sub("", match["reason"].rstrip())
+            return Refusal(refuser, re.sub(r'\\+"', '"', reason))
     return None
 
 
