@@ -165,3 +165,18 @@ async def test_a_flow_that_verify_disproves_is_a_note_from_then_on(bench, tmp_pa
     await bench.send(Delete(session))
     with bench.database.reading() as connection:
         assert connection.execute(verifications.select()).all() == []
+
+
+@pytest.mark.parametrize(
+    ("error", "advice"),
+    [
+        ("The exec runtime was replaced. Stored values and running cells were lost.", "The script is not at fault"),
+        ("128 cells are running, which is the limit.", "Wait for running cells"),
+        ("The // @exec: line needs a JSON object.", "Correct its first line"),
+    ],
+)
+async def test_the_advice_for_a_refused_script_fits_the_cause(findings_of, tmp_path, error, advice):
+    rollout = Rollout(tmp_path)
+    rollout.exec("text(1)").tell(error)
+    (found,) = await findings_of(rollout)
+    assert found.advice.startswith(advice)

@@ -24,6 +24,13 @@ _DENIED_BEFORE = re.compile(r"\b(?:0|no|zero|without)\W+(?:\w+ )?$")
 _DENIED_AFTER = re.compile(r"\w*\W{1,4}(?:0\b|false|null|none|undefined)|\w*\W{1,3}\[\]")
 _WORDS = re.compile(r"[^\W_]+")
 _MOST_MENTIONS = 200
+_ADVICE_BY_REFUSAL = {
+    "runtime was replaced": "The script is not at fault. Run it again, after storing again what it loads.",
+    "cells are running": "Wait for running cells to end, or stop them, before starting another.",
+    "over the limit": "Shorten it.",
+    "@exec": "Correct its first line.",
+    "pragma": "Correct its first line.",
+}
 
 
 class _Explanation(NamedTuple):
@@ -69,7 +76,7 @@ def _explain(subject: ReviewedCell, call: Entry | None, error: str) -> _Explanat
     said = sentence(error_message(error).partition("\n")[0] or "no error is on record")
     where = f" at line {entry.site.line}, column {entry.site.column}" if entry.site else ""
     if entry.status == Status.REJECTED:
-        return _Explanation(f"The script was refused before it ran: {said}", "Correct its first line, or shorten it.")
+        return _Explanation(f"The script was refused before it ran: {said}", _advice_for_refused_script(error))
     if entry.fault:
         return _Explanation(f"The script was ended by a limit: {said}", "Make it hold or print less at a time.")
     if not error:
@@ -85,6 +92,13 @@ def _explain(subject: ReviewedCell, call: Entry | None, error: str) -> _Explanat
         f"The script was the cause. It threw{where}: {said}",
         "Compare what that line expects with the results above it.",
     )
+
+
+def _advice_for_refused_script(error: str) -> str:
+    for phrase, advice in _ADVICE_BY_REFUSAL.items():
+        if phrase in error:
+            return advice
+    return "Remove the cause that the message names, and run it again."
 
 
 def _explain_rejection(subject: ReviewedCell, call: Entry | None, error: str, said: str) -> _Explanation:
