@@ -210,7 +210,7 @@ class Inspector:
 
     def find(self, name: str) -> Session:
         """Finds a session. If an earlier version imported it, its files are read again first."""
-        from inspector.workbench.refreshing import refresh_session
+        from inspector.workbench.imports.refreshing import refresh_session
 
         session = self.reader.find_session(name)
         if refresh_session(self._database, session.id):

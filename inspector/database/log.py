@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, get_args
 import msgspec
 from sqlalchemy import Connection, select
 
-from inspector.database.facts import TEXT_FIELDS
 from inspector.database.payloads import load_texts
 from inspector.database.schema import events, sessions, sources
+from inspector.database.writing.facts import TEXT_FIELDS
 from inspector.errors import InspectorError
 from inspector.timeline.events import Event, Rank, Source, Stamped
 from inspector.timeline.records import Payload, SessionInfo

@@ -8,7 +8,7 @@ from collections import defaultdict
 from sqlalchemy import Connection
 
 from inspector.database.bulk import insert_rows
-from inspector.database.preparation import Prepared
+from inspector.database.writing.preparation import Prepared
 
 _LOGGED = "SELECT position, part, type, fields FROM events WHERE source = ? AND position BETWEEN ? AND ?"
 _APPEND = "INSERT OR IGNORE INTO events (source, position, part, at, type, fields) VALUES {}"

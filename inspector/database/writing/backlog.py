@@ -6,8 +6,8 @@ from collections.abc import Callable
 from sqlalchemy import Connection
 
 from inspector.database.connection import Database
-from inspector.database.facts import TEXT_FIELDS
 from inspector.database.writing.changes import append_events
+from inspector.database.writing.facts import TEXT_FIELDS
 from inspector.database.writing.gaps import Gap, Outage, cell_of
 from inspector.timeline.events import Event, Source, Stamped, now
 

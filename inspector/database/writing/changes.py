@@ -12,9 +12,9 @@ from inspector.database.counters import count_up, counted
 from inspector.database.imported_files import mark_unread
 from inspector.database.owner_locks import OwnerLocks
 from inspector.database.payloads import index_leftovers, release_texts
-from inspector.database.preparation import Prepared, prepare
 from inspector.database.schema import deleted_threads, entries, events, mocks, sessions, sources, verifications
 from inspector.database.writing.appending import compare_with_log, write_log
+from inspector.database.writing.preparation import Prepared, prepare
 from inspector.database.writing.projection import Projection
 from inspector.errors import InspectorError
 from inspector.timeline.events import Rank, Source, Stamped, now

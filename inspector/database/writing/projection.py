@@ -17,9 +17,9 @@ from sqlalchemy import Connection, Select, delete, func, select
 
 from inspector.database.bulk import chunks, decode_fields, encode_fields, insert_rows
 from inspector.database.counters import count_up, counted
-from inspector.database.facts import Fact, inferred_key
-from inspector.database.reverts import mark_reverted_turns
 from inspector.database.schema import entries, sources
+from inspector.database.writing.facts import Fact, inferred_key
+from inspector.database.writing.reverts import mark_reverted_turns
 from inspector.timeline.events import Rank
 from inspector.timeline.records import Kind, entry_key
 from inspector.timeline.values import Outcome, Status

@@ -27,7 +27,7 @@ from inspector.workbench.control.review import (
     ReviewSession,
     VerifyFlow,
 )
-from inspector.workbench.digesting import read_digest
+from inspector.workbench.features.digest_job import read_digest
 from inspector.workbench.features.lineage import ancestors
 from inspector.workbench.features.replay import ReplayService
 from inspector.workbench.features.review_job import ReviewJob

@@ -18,8 +18,8 @@ from inspector.errors import InspectorError
 from inspector.importers.codex.thread_names import index_for
 from inspector.importers.discovery import codex_folders, codex_sources, growing_file
 from inspector.workbench import background
+from inspector.workbench.imports.refreshing import apply_names, files_to_reread
 from inspector.workbench.imports.source import ReadResult, SourceImport, explain
-from inspector.workbench.refreshing import apply_names, files_to_reread
 
 TICK_SECONDS = 0.5
 _SWEEP_SECONDS = 10  # between checks of the files that are idle

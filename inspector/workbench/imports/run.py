@@ -27,9 +27,9 @@ from inspector.timeline.events import now
 from inspector.timeline.text import count
 from inspector.workbench import background
 from inspector.workbench.control.files import Imported
+from inspector.workbench.imports.refreshing import apply_names, files_to_reread, indexes_for, reread
 from inspector.workbench.imports.session_file import import_export
 from inspector.workbench.imports.source import MAX_WARNINGS, ReadResult, SourceImport, explain
-from inspector.workbench.refreshing import apply_names, files_to_reread, indexes_for, reread
 
 # Writing is serial and takes about a third of the time. More would leave a live run's writer no turn.
 _PROCESSES = 2

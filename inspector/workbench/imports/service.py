@@ -25,9 +25,9 @@ from inspector.workbench.control.files import (
     RefreshSession,
 )
 from inspector.workbench.imports.follower import follow_in_process
+from inspector.workbench.imports.refreshing import files_to_reread, moved_files, refresh_session
 from inspector.workbench.imports.run import ImportProgress, import_in_process
 from inspector.workbench.jobs import Jobs, Progress
-from inspector.workbench.refreshing import files_to_reread, moved_files, refresh_session
 
 
 class ImportService:

@@ -11,13 +11,13 @@ from sqlalchemy import Connection
 from inspector.database.connection import Database
 from inspector.database.format import DatabaseError
 from inspector.database.imported_files import FileState, Stamp, note_file, stamp_of
-from inspector.database.preparation import prepare
-from inspector.database.rereading import drop_earlier_readings, set_aside_earlier_reading
 from inspector.database.titles import NamedIn, name_threads
 from inspector.database.writing import changes
 from inspector.database.writing.changes import Admitted
 from inspector.database.writing.copies import drop_redundant_copy
 from inspector.database.writing.joining import join_thread
+from inspector.database.writing.preparation import prepare
+from inspector.database.writing.rereading import drop_earlier_readings, set_aside_earlier_reading
 from inspector.errors import InspectorError
 from inspector.importers.batch import READER_VERSION, Batch
 from inspector.importers.discovery import growing_file, open_source

@@ -5,8 +5,8 @@ from operator import attrgetter
 from typing import Any, NamedTuple, get_args
 
 from inspector.database.bulk import encode_fields
-from inspector.database.facts import TEXT_FIELDS, Fact, fact_of
 from inspector.database.payloads import Texts
+from inspector.database.writing.facts import TEXT_FIELDS, Fact, fact_of
 from inspector.timeline.events import Answered, ClockRead, Event, OutputAdded, Stamped, UnknownRecord
 from inspector.timeline.values import Item
 

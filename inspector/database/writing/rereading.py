@@ -12,8 +12,8 @@ from sqlalchemy import Connection, Row, delete, func, select, update
 
 from inspector.database.counters import count_up
 from inspector.database.log import logged, sources_of
-from inspector.database.preparation import prepare
 from inspector.database.schema import entries, events, sessions, sources
+from inspector.database.writing.preparation import prepare
 from inspector.database.writing.projection import Projection
 from inspector.timeline.events import Answered, CallEnded, CellStarted, MessageSent, Rank
 
