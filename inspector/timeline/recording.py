@@ -117,7 +117,8 @@ class Recording:
 
 
 def payloads_of(entries: Iterable[Entry]) -> Iterable[Payload | None]:
-    return (payload for entry in entries for payload in (entry.body, entry.result, entry.error, entry.catalog))
+    for entry in entries:
+        yield from (entry.body, entry.result, entry.error, entry.catalog, entry.fragments)
 
 
 def assemble(entries: list[Entry], texts: Mapping[int, str]) -> Recording:

@@ -169,6 +169,7 @@ class Entry:
     from_rollout = _Detail(False)  # no better source tells of it
     fault = _Detail(False)  # a limit or the worker's death ended it
     verdict_reason = _Detail[str | None](None, key="replay_reason")
+    replay_basis = _Detail[str | None](None)  # "recorded", or "recovered" if some result was worked out from its output
 
     # A cell's totals
     calls_by_tool = _Detail[Mapping[str, int]](MappingProxyType({}), key="tools")
@@ -189,6 +190,7 @@ class Entry:
     untimed = _Detail(False)  # only its end is on record
     reshaped = _Detail(False)  # the script saw more fields than the result has
     terse = _Detail(False)
+    recovered = _Detail[Sequence[str]](())  # the fields of its result that its cell's output settles; "" for all of it
 
     # Of a decision or an edit
     call_key = _Detail[str | None](None, key="call")
@@ -281,6 +283,11 @@ class Entry:
     def cut(self) -> Payload | None:
         """The text that truncation removed from an answer."""
         return self.payload("cut")
+
+    @property
+    def fragments(self) -> Payload | None:
+        """A JSON object with the surviving text of each field of a call's result that is only partly known."""
+        return self.payload("fragments")
 
     def payload(self, detail: str) -> Payload | None:
         reference = self.details.get(detail)
