@@ -22,7 +22,7 @@ from mcp.shared.message import SessionMessage
 
 from inspector.config.settings import ServerSettings
 from inspector.errors import InspectorError
-from inspector.timeline.json_text import parse_json
+from inspector.timeline.json_text import parse_object
 from inspector.timeline.text import dump_json, format_size
 from inspector.tools.credentials import configured_environment
 from inspector.tools.mcp.server_log import ServerLog
@@ -177,7 +177,7 @@ class _Process(asyncio.SubprocessProtocol):
 
 
 def _parse(text: str) -> types.JSONRPCMessage | None:
-    value = parse_json(text)
+    value = parse_object(text)
     try:
         return types.jsonrpc_message_adapter.validate_python(value, by_name=False)
     except ValueError:
