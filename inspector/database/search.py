@@ -16,7 +16,7 @@ from inspector.database.format import APPLICATION_ID, FILE_NAME, UNINDEXED, UNTI
 from inspector.database.signatures import bits_of, folded_beyond_ascii, has_bits
 from inspector.timeline.text import dump_json, one_line, to_bytes
 
-VERSION = 1
+VERSION = 2
 """The schema that these queries are written for."""
 
 _AROUND = 60
