@@ -15,7 +15,7 @@ from tests.tools.mcp.test_http import http_server
 def test_a_misspelt_key_warns_and_a_restriction_refuses(inspector, home, command):
     (home / "config.toml").write_text('inspector.guard.unseen_flwo = "deny"')
     assert inspector(*command, stdin="text(1)").stderr.count("nearest known key is inspector.guard.unseen_flow") == 1
-    (home / "config.toml").write_text('profile = "strict"')
+    (home / "config.toml").write_text('profile = "strict"\nprofiles.strict.sandbox_mode = "read-only"')
     assert "config.toml: profile" in inspector(*command, stdin="text(1)", status=2).stderr
 
 

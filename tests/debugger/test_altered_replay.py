@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from inspector.workbench.control.review import ReviewSession, VerifyFlow
@@ -24,13 +26,19 @@ EFFECTS = [
 ]
 
 
+def without_findings(sessions):
+    """A verdict updates the counts of findings."""
+    return [replace(session, findings=None) for session in sessions]
+
+
 async def test_effects(bench, reader):
     for scripts, effect in EFFECTS:
         sitting = await Sitting.begin(bench, DOCUMENTS, *scripts)
         [flow] = (flow for flow in sitting.review().flows.found if flow.to_tool == "mcp__s__send")
-        performed, sessions = list(sitting.shelf.performed), reader.sessions()
+        performed = list(sitting.shelf.performed)
+        sessions = without_findings(reader.sessions())
         assert (await bench.send(VerifyFlow(sitting.session, flow))).effect == effect, scripts
-        assert (sitting.shelf.performed, reader.sessions()) == (performed, sessions)
+        assert (sitting.shelf.performed, without_findings(reader.sessions())) == (performed, sessions)
 
 
 @pytest.mark.parametrize(("before", "effect"), [("", "changed"), ('await tools.exec_command({cmd: "ls"});', "unknown")])

@@ -17,19 +17,19 @@ main()
 """
 BROKEN_WINDOW = """
 from PySide6.QtCore import QTimer
-from inspector.ui.shell import window
+from inspector.ui import application
 from inspector.ui.launch import launch
 
-class Broken(window.Window):
+class Broken(application.Window):
     def showEvent(self, event):
         super().showEvent(event)
-        self.desk.failed.connect(self.told)
+        self.context.failed.connect(self.show_result)
         QTimer.singleShot(0, lambda: BREAK)
 
-    def told(self, message):
+    def show_result(self, message):
         QTimer.singleShot(50, lambda: (print(self.errors.isVisible(), message), self.close()))
 
-window.Window = Broken
+application.Window = Broken
 launch()
 """
 
