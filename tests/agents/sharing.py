@@ -1,11 +1,10 @@
 """Runs several conformance cases in one session, where none can see what another left behind."""
 
 import re
-from collections import Counter
 
 import pytest
 
-from tests.conformance.driver import check_case
+from tests.conformance.driver import check_case, sample_marks
 
 _KEY = r"""\b{}\(\s*(?:["'](\w*)["']\s*[,)])?"""
 _CHANGES_FILES = re.compile(r"apply_patch|[^=]> ?\w|\b(rm|mv|touch|mkdir)\b")
@@ -22,12 +21,10 @@ def in_sessions(cases, most):
 
 
 def with_sample(sessions):
-    """As test parameters. All but every tenth case of each area are slow."""
-    seen = Counter()
+    """As test parameters, most of them slow."""
+    marks = sample_marks(case for _, case in sessions)
     for session, case in sessions:
-        marks = [pytest.mark.slow] if seen[case["area"]] % 10 else []
-        seen[case["area"]] += 1
-        yield pytest.param(session, case, id=case["id"], marks=marks)
+        yield pytest.param(session, case, id=case["id"], marks=marks[case["id"]])
 
 
 async def check_and_clear(case, exec_, wait, notifications):

@@ -63,6 +63,7 @@ async def test_a_run_is_one_session_with_its_prompts_calls_store_and_sub_agent(v
 
 
 @both_versions
+@pytest.mark.slow
 async def test_the_model_receives_what_the_user_edits_at_breakpoints(version, rig, window, bench):
     breakpoints = Breakpoints((Breakpoint(Trigger.RESULT, "tool:exec_command"),), on_debugger=True)
     await window.send(SetBreakpoints(breakpoints))  # before the host exists
@@ -120,6 +121,7 @@ async def test_a_pause_past_the_deadline_loses_nothing(rig, window):
 
 
 @both_versions
+@pytest.mark.slow
 async def test_an_interrupt_ends_a_paused_cell_and_keeps_the_session(version, rig, window, bench):
     await window.send(SetBreakpoints(Breakpoints(on_debugger=True)))
     server = await rig.app_server(version)
@@ -145,6 +147,7 @@ async def test_an_interrupt_ends_a_paused_cell_and_keeps_the_session(version, ri
 
 
 @pytest.mark.parametrize("hold", [Hold.CALL, Hold.SCRIPT])
+@pytest.mark.slow
 async def test_an_edited_call_is_listed_once(hold, rig, window, bench):
     """The rollout has the model's script, and a record of the edited call that fits nothing in it."""
     if hold == Hold.CALL:

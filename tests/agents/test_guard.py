@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from inspector.timeline.values import Approval, Decider
 from inspector.workbench.control import Decide
 from tests.agents.host_client import told
@@ -11,6 +13,7 @@ from tests.support import configure_fixture_server, until
 PLANTED = "a sentence that only the tool gives back"
 
 
+@pytest.mark.slow
 async def test_over_mcp_a_window_is_asked_and_approve_all_does_not_answer(window, bench, home, tmp_path):
     calls = configure_fixture_server(home)
     pass_on = 'await tools.mcp__fx__sleep_write({ms: 0, tag: JSON.stringify(load("r"))})'

@@ -3,6 +3,8 @@
 import asyncio
 import time
 
+import pytest
+
 from inspector.timeline.breakpoints import Breakpoint, Breakpoints, Trigger
 from inspector.timeline.debugging import Choice, Decision, Motion, Phase
 from inspector.workbench.control.debugging import Evaluate, Move, Pause, Release, SetBreakpoints
@@ -42,6 +44,7 @@ async def pause_number(window, moves):
     return state
 
 
+@pytest.mark.slow
 async def test_under_inspector_mcp(window, home, tmp_path):
     configure_fixture_server(home)
     await window.send(SetBreakpoints(ON_CALLS))

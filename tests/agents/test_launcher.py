@@ -33,6 +33,7 @@ async def ending(process, rig, home):
     return process.returncode, out.decode(), err.decode()
 
 
+@pytest.mark.slow
 async def test_exec_runs_hosted_with_its_options_and_past_a_proxy(rig, bench, home):
     (rig.work / "sub").mkdir()
     # Only the model is exempt, and by another name than the host has.
@@ -62,6 +63,7 @@ async def test_exec_runs_hosted_with_its_options_and_past_a_proxy(rig, bench, ho
 
 
 @pytest.mark.parametrize("version", [NEWEST, OLDER])
+@pytest.mark.slow
 async def test_the_terminal_interface_outlives_the_window(version, rig, window, bench, home):
     await window.send(SetBreakpoints(Breakpoints(on_debugger=True)))
     ours, theirs = pty.openpty()
@@ -89,6 +91,7 @@ async def test_the_terminal_interface_outlives_the_window(version, rig, window, 
     assert bench.cells("last")[0]["status"] == "completed"
 
 
+@pytest.mark.slow
 async def test_the_window_is_a_process_of_its_own_that_may_stall(rig, bench):
     rig.environment["QT_QPA_PLATFORM"] = "offscreen"
     process = await rig.start(*INSPECTOR, "codex", "--codex", codex(NEWEST), "--", "exec", "Task one")
@@ -120,6 +123,7 @@ async def test_nothing_is_left_behind_when_it_is_stopped_in_a_script(number, rig
 
 
 @pytest.mark.parametrize(("version", "cause"), [(TOO_OLD, "too old"), (OLDER, "`codex exec` cannot")])
+@pytest.mark.slow
 async def test_a_codex_that_takes_no_host_is_traced(version, cause, rig, bench, home):
     process = await rig.inspect(version, "exec", "--skip-git-repo-check", "Task one")
     turn = await rig.model.turn("Task one")
@@ -135,6 +139,7 @@ async def test_a_codex_that_takes_no_host_is_traced(version, cause, rig, bench, 
     assert not list(home.glob("traces*"))
 
 
+@pytest.mark.slow
 async def test_codex_runs_when_the_database_cannot_be_opened_and_there_is_no_display(rig, home):
     (home / "sessions.sqlite").write_text("Not a database, and long enough to be told from an empty one.")
     process = await rig.start(*INSPECTOR, "codex", "--codex", codex(NEWEST), "--", "exec", "Task one")
@@ -153,6 +158,7 @@ async def test_codex_runs_when_the_database_cannot_be_opened_and_there_is_no_dis
         assert [cell["output"] for cell in shown(database, "last")["cells"]] == [[{"text": "42"}]]
 
 
+@pytest.mark.slow
 async def test_the_recording_reaches_a_database_that_opens_only_after_the_start(home, tmp_path):
     (home / "open.lock").mkdir()
     async with Agent(tmp_path) as agent:
@@ -168,7 +174,8 @@ def pids_of(module, rig):
     return [pid for pid, words in rig.survivors().items() if f"inspector.serve.codex.{module} " in " ".join(words)]
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.slow
 async def test_a_host_that_dies_is_started_again(number, rig, bench, home):
     process = await rig.inspect(NEWEST, "exec", "Task one")
     turn = await rig.model.turn("Task one")

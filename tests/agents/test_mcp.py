@@ -4,6 +4,8 @@ import asyncio
 import json
 import subprocess
 
+import pytest
+
 from inspector.runtime.tool_source import Tool
 from inspector.serve.mcp.prompts import describe_exec
 from inspector.timeline.breakpoints import Breakpoint, Breakpoints, Trigger
@@ -48,6 +50,7 @@ async def test_a_window_sees_the_session_and_its_approvals_and_breakpoints_apply
     assert [cell["calls"][0]["outcome"] for cell in bench.cells("last")] == ["resolved"] * 2 + ["rejected"] * 2
 
 
+@pytest.mark.slow
 async def test_approve_all_needs_no_window_and_a_cancelled_request_ends_its_cell(bench, home, tmp_path):
     calls = configure_fixture_server(home)
     async with Agent(tmp_path, "--approve-all") as agent:
@@ -68,6 +71,7 @@ def test_a_large_catalog_is_pointed_to():
     assert "100 from the MCP server big" in described
 
 
+@pytest.mark.slow
 def test_a_wrong_configuration_is_one_line_on_stderr(tmp_path):
     (config := tmp_path / "wrong.toml").write_text("sandbox_mode = 3")
     done = subprocess.run([*INSPECTOR, "mcp", "--config", config], input="", capture_output=True, text=True)

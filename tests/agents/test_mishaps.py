@@ -27,6 +27,7 @@ def locked(database):
 
 
 @pytest.mark.parametrize("from_the_start", [True, False])
+@pytest.mark.slow
 async def test_a_locked_database_stops_only_the_recording(from_the_start, host, window, database, monkeypatch):
     monkeypatch.setattr(connection, "BUSY_SECONDS", 1.0)
     host.workbench.owner.database.disconnect()
@@ -53,6 +54,7 @@ async def test_a_short_lock_loses_nothing(host, bench):
     assert host.warnings == []
 
 
+@pytest.mark.slow
 async def test_an_mcp_client_is_served_while_the_database_is_locked(bench, tmp_path):
     async with Agent(tmp_path) as agent:
         with locked(bench.database):
@@ -60,6 +62,7 @@ async def test_an_mcp_client_is_served_while_the_database_is_locked(bench, tmp_p
     assert bench.cells("last")[0]["output"] == [{"text": "42"}]
 
 
+@pytest.mark.slow
 async def test_codex_goes_on_when_the_disk_fills_up(rig, home):
     small = 'mount -t tmpfs -o size=2m none "$INSPECTOR_HOME" && exec "$@"'
     command = (*INSPECTOR, "codex", "--headless", "--codex", codex(NEWEST), "--", "exec", "Task one")
@@ -107,6 +110,7 @@ async def test_a_stalled_window_holds_nothing_up_and_its_end_releases_its_breakp
 
 
 @pytest.mark.parametrize(("seed", "victim"), list(enumerate(["app-server", "exec", "app-server"])))
+@pytest.mark.slow
 async def test_killing_codex_leaves_a_sound_database_and_no_process(seed, victim, rig, bench, home):
     process = await rig.inspect(NEWEST, "exec", "Task one")
     turn = await rig.model.turn("Task one")

@@ -51,6 +51,7 @@ async def test_the_samples(bench, database, samples, version):
     assert review.flows.caveat is None
 
 
+@pytest.mark.slow
 async def test_no_strong_flow_reaches_a_literal_command(bench, database, samples):
     literal_commands = 0
     for session in import_here(database, *samples.glob("*/0.177.3")).sessions:

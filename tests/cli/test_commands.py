@@ -50,6 +50,7 @@ def test_run_show_replay_sessions_and_delete(inspector, tmp_path):
     assert [line.split()[0] for line in inspector("sessions").stdout.splitlines()] == [replay["id"]]
 
 
+@pytest.mark.slow
 def test_a_timeout_terminates_the_cell_and_the_rest_go_on(inspector):
     scripts = inspector.script('text("began"); for (;;);'), inspector.script("text(2)")
     cells = inspector.json("run", *scripts, "--timeout", "1", status=1)["cells"]
@@ -59,6 +60,7 @@ def test_a_timeout_terminates_the_cell_and_the_rest_go_on(inspector):
     ]
 
 
+@pytest.mark.slow
 def test_with_nobody_to_ask_only_approve_all_lets_a_call_through(inspector, home):
     real_calls = configure_fixture_server(home)
     refused = inspector("run", "-", stdin=WRITE)
@@ -69,6 +71,7 @@ def test_with_nobody_to_ask_only_approve_all_lets_a_call_through(inspector, home
     assert (call["outcome"], call["approval"], real_calls()) == ("resolved", "once", ["sleep_write"])
 
 
+@pytest.mark.slow
 def test_a_terminal_is_asked(inspector, home):
     real_calls = configure_fixture_server(home)
     keyboard, terminal = os.openpty()
@@ -83,6 +86,7 @@ def test_a_terminal_is_asked(inspector, home):
     assert (process.returncode, len(real_calls())) == (0, 3)
 
 
+@pytest.mark.slow
 def test_import_goes_on_past_what_is_no_session(inspector, tmp_path):
     story(tmp_path / "trace").write()
     (tmp_path / "notes.txt").write_text("hello")
@@ -101,6 +105,7 @@ def test_import_alone_looks_in_codex_home(inspector):
     assert len(inspector.json("import")["sessions"]) == 1
 
 
+@pytest.mark.slow
 def test_a_replay_that_differs_exits_with_1(inspector, database, tmp_path):
     bundle = Bundle(tmp_path)
     bundle.exec("text(1)").complete("2")
@@ -108,6 +113,7 @@ def test_a_replay_that_differs_exits_with_1(inspector, database, tmp_path):
     assert "Replay: different. Its output differs." in inspector("replay", "thread-1", status=1).stdout
 
 
+@pytest.mark.slow
 def test_recorded_text_cannot_drive_the_terminal(inspector, tmp_path, home):
     evil = "\x1b]0;owned\x07\x9b2J\u202e\r"
     bundle = Bundle(tmp_path / evil, thread=evil)
@@ -178,6 +184,7 @@ def test_an_ambiguous_prefix_is_refused(inspector, database, tmp_path):
     assert inspector.json("show", "thread-1")["thread_id"] == "thread-1"
 
 
+@pytest.mark.slow
 def test_odd_names_a_bom_and_crlf(inspector, tmp_path):
     folder = tmp_path / "\udcff 폴더"
     folder.mkdir()
@@ -204,6 +211,7 @@ def test_output_that_nobody_takes(inspector):
             )
 
 
+@pytest.mark.slow
 def test_only_the_window_imports_qt(inspector, tmp_path, monkeypatch):
     story(tmp_path / "trace").write()
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
@@ -213,6 +221,7 @@ def test_only_the_window_imports_qt(inspector, tmp_path, monkeypatch):
         assert "PySide6" not in imports
 
 
+@pytest.mark.slow
 def test_steps_are_counted_in_utf16_units_of_the_source_as_written(inspector):
     source = '// @exec: {"yield_time_ms": 500}\ntext("😀"); for (const n of [1, 2]) text(n);'
     [cell] = inspector.json("run", inspector.script(source), "--steps")["cells"]

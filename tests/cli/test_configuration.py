@@ -12,6 +12,7 @@ from tests.tools.mcp.test_http import http_server
 
 
 @pytest.mark.parametrize("command", [("run", "-"), ("tools",)])
+@pytest.mark.slow
 def test_a_misspelt_key_warns_and_a_restriction_refuses(inspector, home, command):
     (home / "config.toml").write_text('inspector.guard.unseen_flwo = "deny"')
     assert inspector(*command, stdin="text(1)").stderr.count("nearest known key is inspector.guard.unseen_flow") == 1
@@ -19,6 +20,7 @@ def test_a_misspelt_key_warns_and_a_restriction_refuses(inspector, home, command
     assert "config.toml: profile" in inspector(*command, stdin="text(1)", status=2).stderr
 
 
+@pytest.mark.slow
 def test_every_cell_is_printed_when_a_required_server_dies(inspector, home):
     server = {"command": sys.executable, "args": [str(HERE / "unruly_server.py")], "required": True}
     (home / "config.toml").write_text('approval_policy = "never"\n' + server_text("odd", server))
@@ -29,6 +31,7 @@ def test_every_cell_is_printed_when_a_required_server_dies(inspector, home):
     assert "MCP server odd failed" in done.stderr
 
 
+@pytest.mark.slow
 async def test_a_required_http_server_serves_the_next_cell_once_it_is_back(bench, home):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))

@@ -1,8 +1,11 @@
 import resource
 
+import pytest
+
 TOKEN = "ghp_" + "a1B2c3" * 6
 
 
+@pytest.mark.slow
 def test_each_format_and_a_disk_without_room(inspector, tmp_path):
     inspector("run", inspector.script(f'text("{TOKEN}"); text(Array.from({{length: 9000}}, Math.random))'))
     assert "1 secret masked" in inspector("export", "last", "-o", "a.inspector").stdout

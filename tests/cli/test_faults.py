@@ -46,6 +46,7 @@ async def kill(process, inspector, home):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 async def test_a_killed_run_keeps_all_but_its_last_second(seed, inspector, home, reader, tmp_path_factory, monkeypatch):
     temporary = tmp_path_factory.mktemp("temporary")
     monkeypatch.setenv("TMPDIR", str(temporary))
@@ -69,6 +70,7 @@ async def test_a_killed_run_keeps_all_but_its_last_second(seed, inspector, home,
     assert list(temporary.glob("inspector-*")) == []
 
 
+@pytest.mark.slow
 async def test_an_import_that_is_killed_again_and_again_ends_as_if_it_never_was(inspector, home, tmp_path):
     threads, chance = [f"thread-{number}" for number in range(6)], random.Random(0)
     for thread in threads:
@@ -98,6 +100,7 @@ def in_a_namespace(inspector, *lines):
     return [(int(status), text) for text, status in zip(said[::2], said[1::2], strict=False)]
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_nothing_is_lost(inspector, home, tmp_path):
     small, large = story(tmp_path).write(), long_rollout(tmp_path, "large", 500)
     _, _, refused, listed, _, without_a_byte, _, finished, _ = in_a_namespace(
@@ -119,6 +122,7 @@ def test_a_full_disk_is_named_and_nothing_is_lost(inspector, home, tmp_path):
     assert_sound(tmp_path / "after")
 
 
+@pytest.mark.slow
 def test_a_read_only_database_can_be_read_and_says_why_it_takes_nothing(inspector, home, tmp_path):
     with closing(Database(home)) as database:
         import_here(database, story(tmp_path).write())
@@ -153,7 +157,8 @@ async def test_a_locked_database_can_be_read_and_a_writer_waits_for_it(inspector
     assert [session.cell_count for session in reader.sessions()] == [7, 7]
 
 
-@pytest.mark.parametrize("old_sessions", [1, pytest.param(12, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("old_sessions", [1, 12])
+@pytest.mark.slow
 def test_pruning_works_on_a_nearly_full_disk(old_sessions, inspector, home, tmp_path):
     for number in range(old_sessions):
         long_rollout(tmp_path / "old", f"thread-{number}", 480 // old_sessions)

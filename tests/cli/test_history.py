@@ -3,10 +3,13 @@
 import os
 from pathlib import Path
 
+import pytest
+
 from inspector.timeline.events import now
 from tests.rollouts import Rollout, story
 
 
+@pytest.mark.slow
 def test_search_names_the_session_and_cell(inspector, tmp_path):
     assert inspector.json("search", "anything") == []
     inspector("import", story(tmp_path).write())
@@ -23,6 +26,7 @@ def test_search_refuses_a_damaged_database_like_every_command(inspector, home):
     assert "damaged" in inspector("search", "x", status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_large_import_in_two_processes_is_whole(inspector, tmp_path):
     for number in range(4):
         rollout = Rollout(tmp_path, thread=f"019f0000-0000-4000-8000-{number:012}")
@@ -34,6 +38,7 @@ def test_a_large_import_in_two_processes_is_whole(inspector, tmp_path):
     assert len(inspector.json("search", "mark-3-39.")) == 1
 
 
+@pytest.mark.slow
 def test_prune_goes_by_the_last_activity(inspector, tmp_path):
     day_ms = 86_400_000
     for name, days_of_work in (("abandoned", 0), ("continued", 45)):
@@ -47,6 +52,7 @@ def test_prune_goes_by_the_last_activity(inspector, tmp_path):
     assert [session["title"] for session in inspector.json("sessions")] == ["continued"]
 
 
+@pytest.mark.slow
 def test_import_says_what_it_leaves_out(inspector):
     story(Path(os.environ["CODEX_HOME"], "sessions")).write()
     assert inspector("import").stderr == ""

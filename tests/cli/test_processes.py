@@ -19,6 +19,7 @@ STUCK = 'store("k", 1); tools.mcp__fx__sleep({ms: 60000}); text("began"); for (;
     ("how", "exit_status", "status", "outcome"),
     [(signal.SIGINT, 130, "terminated", "cancelled"), (signal.SIGKILL, -9, "unfinished", "unknown")],
 )
+@pytest.mark.slow
 async def test_an_owner_that_is_ended_mid_cell(inspector, database, reader, home, how, exit_status, status, outcome):
     configure_fixture_server(home)
     # A test run in the background inherits an ignored SIGINT.
@@ -49,6 +50,7 @@ async def test_an_owner_that_is_ended_mid_cell(inspector, database, reader, home
     assert [path.stem for path in (home / "owners").iterdir()] == [database.owners.me]
 
 
+@pytest.mark.slow
 def test_four_processes_create_and_fill_one_database(inspector, tmp_path, home):
     story(tmp_path / "trace").write()
     script = inspector.script("for (let i = 0; i < 2000; i++) text(i)")

@@ -6,14 +6,27 @@ import hashlib
 import json
 import re
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 from inspector.timeline.events import CallStarted, CellStarted, Notified
 from tests.conformance.fixture_server import PNG
 
 HERE = Path(__file__).parent
 CASES = [json.loads(line) for path in sorted(HERE.glob("cases*.jsonl")) for line in path.read_bytes().splitlines()]
+
+
+def sample_marks(cases):
+    """The marks of each case, by its id. All but every tenth case of each area are slow."""
+    seen = Counter()
+    marks = {}
+    for case in cases:
+        marks[case["id"]] = [pytest.mark.slow] if seen[case["area"]] % 10 else []
+        seen[case["area"]] += 1
+    return marks
 
 
 @dataclass

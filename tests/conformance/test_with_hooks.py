@@ -6,15 +6,15 @@ from inspector.gate.gate import SessionContext
 from inspector.runtime.session import Options, Runtime
 from inspector.script.statements import Program
 from inspector.workbench.tools.live import LiveTools
-from tests.conformance.driver import CASES, check_runtime, make_workspace
+from tests.conformance.driver import CASES, check_runtime, make_workspace, sample_marks
 from tests.conformance.test_cases import shared_parts  # noqa: F401
 from tests.debugger.stepping import Hooking
 from tests.support import Events
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+MARKS = sample_marks(CASES)
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+@pytest.mark.parametrize("case", [pytest.param(case, id=case["id"], marks=MARKS[case["id"]]) for case in CASES])
 async def test_case(case, shared_parts, tmp_path):  # noqa: F811
     (pool, toolbox), events, hooking = shared_parts, Events(), Hooking()
     toolbox.cwd = str(make_workspace(tmp_path))

@@ -1,5 +1,7 @@
 import random
 
+import pytest
+
 from inspector.database import migrations, search
 from inspector.workbench.control.files import Delete
 from inspector.workbench.control.replays import Replay
@@ -40,6 +42,7 @@ async def test_replays_come_last_and_a_hit_says_where_it_is(bench):
     assert bench.reader.search("needle", 10, abandoned=lambda: True) == []
 
 
+@pytest.mark.slow
 def test_the_index_finds_exactly_what_a_scan_finds(database, reader, tmp_path):
     chance, letters = random.Random(7), 'abcdeABC _"\\\n한글오류😀\0İß'
     outputs = {}

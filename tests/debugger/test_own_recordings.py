@@ -62,6 +62,7 @@ def racy_script(dice):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 async def test_races_clock_and_chance_repeat_in_overlapping_cells(bench, real_calls, seed):
     dice, session = random.Random(seed), await bench.run()
     for _ in range(8):
@@ -100,6 +101,7 @@ async def test_the_cell_that_ends_last_wins_and_each_reads_its_snapshot(bench, r
         "await tools.mcp__fx__sleep({ms: 60000});",
     ],
 )
+@pytest.mark.slow
 async def test_a_terminated_cell_stops_where_it_was_stopped_and_commits_nothing(bench, reader, real_calls, tail):
     session = await bench.run()
     running = bench.start(session, f'store("k", 1); text("began"); {tail}')
@@ -110,6 +112,7 @@ async def test_a_terminated_cell_stops_where_it_was_stopped_and_commits_nothing(
     await assert_repeats(bench, session)
 
 
+@pytest.mark.slow
 async def test_a_cell_that_ran_out_of_memory_fails_the_same_way(bench):
     hog = 'store("k", 1); text("began"); const all = []; for (;;) all.push(new Array(1e6).fill(0.5));'
     session = await bench.run(hog, 'text(load("k"))')

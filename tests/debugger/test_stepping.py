@@ -277,6 +277,7 @@ def generated_script(rng):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 async def test_going_back_gives_the_earlier_state_and_repeats_no_call(stepper, seed):
     async def state():
         shown = stepper.state

@@ -20,6 +20,7 @@ PASSAGE = "[...'the nightly build key is kept in the blue cabinet'].reverse().jo
         ),
     ],
 )
+@pytest.mark.slow
 def test_run_then_flows(tmp_path, real_calls, dialect, source):
     inspector = Inspector(tmp_path)
     script = inspector.script(source.replace("TEXT", PASSAGE))

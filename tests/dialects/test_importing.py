@@ -179,6 +179,7 @@ def test_damage_is_named_and_the_rest_is_kept(load, database, tmp_path):
     assert "chat.json is not a session" in second
 
 
+@pytest.mark.slow
 def test_a_folder_then_flows_and_findings(tmp_path):
     inspector = Inspector(tmp_path)
     for name, content in {"a.json": TRANSCRIPT, "b.json": EXECUTIONS, "c.json": [{"role": "user"}]}.items():

@@ -96,6 +96,7 @@ def test_names(real):
     assert {name: sanitised(name) for name in real["names"]} == real["names"]
 
 
+@pytest.mark.slow
 async def test_source_shapes(real, run):
     for source, cell, theirs in zip(SCRIPTS, await run("cloudflare", *SCRIPTS), real["ran"], strict=True):
         assert (texts(cell), bool(cell["error"])) == (theirs["output"], bool(theirs["error"])), source

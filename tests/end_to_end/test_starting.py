@@ -46,6 +46,7 @@ def test_ci_installs_the_packages_that_we_tell_users_to():
     )
 
 
+@pytest.mark.slow
 def test_the_demo_runs_in_a_real_window_and_leaves_nothing_behind(display, tmp_path, reader):
     commands = check_demo(INSPECTOR, display, tmp_path, reader)
     assert sum("demo_server" in command for command in commands) == 3

@@ -171,6 +171,7 @@ def test_a_number_stays_a_number():
     assert json.loads(SecretMasker([text]).masked(text)) == {"password": 99999901, "port": 1}
 
 
+@pytest.mark.slow
 async def test_an_export_with_every_form_in_scripts_and_results_replays(bench, elsewhere, export):
     texts = [re.sub("[«»]", "", form) for form in FORMS]
     scripts = (

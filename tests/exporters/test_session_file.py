@@ -42,6 +42,7 @@ def dump(database):
         return list(connection.connection.driver_connection.iterdump())
 
 
+@pytest.mark.slow
 async def test_every_sample_and_real_session_makes_the_round_trip(database, elsewhere, export, samples, real):
     sessions = import_here(database, samples, real).sessions
     assert len(sessions) >= 20

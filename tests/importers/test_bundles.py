@@ -78,6 +78,7 @@ def test_importing_again_adds_nothing(bundle, database, reader):
     assert (reader.sessions(), reader.entries(first.sessions[0])) == before
 
 
+@pytest.mark.slow
 def test_cut_anywhere_and_completed_later(bundle, database, monkeypatch):
     monkeypatch.setattr(bundle_reader, "_BATCH_LINES", 9)
     wanted, dice = whole(database, bundle.write()), random.Random(1)
@@ -93,6 +94,7 @@ def test_cut_anywhere_and_completed_later(bundle, database, monkeypatch):
         forget(database)
 
 
+@pytest.mark.slow
 def test_each_body_lost_and_then_restored(bundle, database, monkeypatch):
     monkeypatch.setattr(bundle_reader, "_BATCH_LINES", 9)
     wanted, bodies, warned = whole(database, bundle.write()), bundle.bodies, 0
@@ -170,6 +172,7 @@ def places(value):
             yield from places(inner)
 
 
+@pytest.mark.slow
 def test_wrong_types_never_crash(bundle, database, reader):
     dice, original = random.Random(2), json.dumps([bundle.lines, bundle.bodies])
     for _ in range(120):

@@ -35,6 +35,7 @@ def check(database, path):
 
 
 @pytest.mark.parametrize("paginated", [False, True])
+@pytest.mark.slow
 def test_rollouts(paginated, database, tmp_path):
     for seed in rounds(30):
         chance, rollout = random.Random(seed), rollouts.story(tmp_path / str(seed), paginated, thread=f"t{seed}")

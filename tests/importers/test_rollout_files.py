@@ -31,6 +31,7 @@ def read(path):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_cut_at_any_byte_and_continued_gives_the_same_session(seed, tmp_path, database):
     chance, rollout = random.Random(seed), story(tmp_path, paginated=seed % 2)
     data = rollout.data()

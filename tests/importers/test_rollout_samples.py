@@ -74,6 +74,7 @@ def test_import(truth, samples, database):
                 check_call(call, nested)
 
 
+@pytest.mark.slow
 def test_a_rollout_and_a_bundle_are_one_session_in_either_order(truth, samples, tmp_path):
     seen = {}
     for kinds in (("traces",), ("rollouts", "traces"), ("traces", "rollouts")):
@@ -96,6 +97,7 @@ def test_a_rollout_and_a_bundle_are_one_session_in_either_order(truth, samples, 
         assert (merged["origin"], merged["tokens"]) == ("codex-trace", bundled["tokens"])
 
 
+@pytest.mark.slow
 async def test_replay_is_the_same_or_incomplete_and_invents_nothing(truth, samples, bench, reader):
     bring_in(bench.database, samples, truth, "rollouts")
     for thread in truth["threads"]:

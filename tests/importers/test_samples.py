@@ -67,6 +67,7 @@ def test_import(expected, database):
                 assert (call["error"], call["evidence"]) == (nested.get("error"), "recorded")
 
 
+@pytest.mark.slow
 async def test_replay_and_rebuild_give_the_store(expected, bench, reader):
     for thread in expected["threads"]:
         session, cells = reader.find_session(thread["id"]).id, cells_of(expected, thread)

@@ -35,6 +35,7 @@ NOT_ON_WINDOWS = f"""{NOT_ON_MACOS} fcntl termios tty pty resource pwd grp syslo
 
 
 @pytest.mark.parametrize("platform", ["win32", "darwin"])
+@pytest.mark.slow
 def test_every_module_loads(platform):
     absent = NOT_ON_WINDOWS if platform == "win32" else NOT_ON_MACOS
     done = subprocess.run([sys.executable, "-c", PRETEND, platform, *absent.split()], capture_output=True, text=True)

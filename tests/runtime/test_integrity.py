@@ -28,6 +28,7 @@ TAMPERINGS = {
 
 
 @pytest.mark.parametrize("tampering", TAMPERINGS.values(), ids=TAMPERINGS)
+@pytest.mark.slow
 async def test_reporting_runs_none_of_the_scripts_code(rig, tampering):
     source = f"let ran = 0; {tampering}; store('k', 1); await tools.echo({{ real: 1 }}); text('a'); text(ran);"
     assert await rig.texts(source) == ["a", "0"]

@@ -30,6 +30,7 @@ def workers(monkeypatch):
     return started
 
 
+@pytest.mark.slow
 async def test_a_killed_worker_loses_nothing_but_the_rest_of_its_cell(database, home, workers):
     real_calls, chance, bench = configure_fixture_server(home), random.Random(9), Bench(database)
     try:

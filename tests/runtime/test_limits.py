@@ -51,6 +51,7 @@ class TestBesideAnotherCell:
         assert "worker process died" in cause
         assert "fatal" in cause.lower()
 
+    @pytest.mark.slow
     async def test_the_heap(self, rig):
         source = "await 0; const kept = []; for (;;) kept.push(new Array(1e6).fill(0.5));"
         assert "out of memory" in await cause_of_fault(rig, source)

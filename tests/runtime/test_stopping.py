@@ -23,6 +23,7 @@ ENDLESS = {
 
 
 @pytest.mark.parametrize("source", ENDLESS.values(), ids=ENDLESS)
+@pytest.mark.slow
 async def test_a_stopped_script_gives_its_worker_back_or_dies_with_it(rig, source):
     started = await rig.runtime.exec(f'store("k", 1); yield_control(); {source}')
     worker = rig.runtime.running[0].worker
@@ -125,6 +126,7 @@ def is_running(pid):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.slow
 async def test_workers_exit_when_their_owner_is_killed(request):
     sources = ["for (;;);", ENDLESS["uninterruptible built-in"], "await tools.held();"]
     owner = await asyncio.create_subprocess_exec(

@@ -120,6 +120,7 @@ def written(draw, pattern, depth=0):
 
 
 @pytest.mark.parametrize("dialect", RUNNABLE)
+@pytest.mark.slow
 async def test_hooks_change_nothing_that_a_script_does(rig, dialect):  # noqa: F811
     draw, hooking, completed = random.Random(dialect), Hooking(), 0
     plain, hooked = (Runtime(rig.pool, Tools(), Events(), Options(), overseer=one) for one in (None, hooking))

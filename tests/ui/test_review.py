@@ -50,6 +50,7 @@ def titles(review):
     return sorted(node.title for node in review.data_flow.view.graph.nodes)
 
 
+@pytest.mark.slow
 def test_reviewing_a_session_for_injected_text(app, review, hidden_flow):
     # It opens on the first error, which wears a badge, as its cell and its session do.
     call = app.selection.entry
@@ -73,6 +74,7 @@ def test_reviewing_a_session_for_injected_text(app, review, hidden_flow):
     assert len(app.window.sessions.sessions) == 1
 
 
+@pytest.mark.slow
 def test_the_graph_shares_its_selection_with_the_timeline(app, review, hidden_flow):
     show(app, "show_data_flow")
     view = review.data_flow.view
@@ -113,6 +115,7 @@ def test_the_graph_shares_its_selection_with_the_timeline(app, review, hidden_fl
     assert review.flow.placeholder.text() == "No text of this was found in an earlier result."
 
 
+@pytest.mark.slow
 def test_zoom_pan_fit_save_and_returned_beside_received(app, review, hidden_flow, tmp_path):
     show(app, "show_data_flow")
     view = review.data_flow.view
@@ -150,6 +153,7 @@ def test_zoom_pan_fit_save_and_returned_beside_received(app, review, hidden_flow
     assert PLANTED in page.returned.content.exact
 
 
+@pytest.mark.slow
 def test_notes_do_not_bury_an_error_and_unknown_flows_are_not_called_none(app, review, tmp_path):
     rollout = Rollout(tmp_path)
     for _ in range(520):
@@ -183,6 +187,7 @@ def test_sessions_get_badges_before_they_are_opened(app, review, samples):
     app.until(lambda: [one.findings and one.findings.errors for one in app.window.sessions.sessions] == [2, 3])
 
 
+@pytest.mark.slow
 def test_the_guard_asks_with_the_text_and_its_way(app, review, home):
     real_calls = configure_fixture_server(home, 'approval_policy = "never"')
     app.run('store("r", await tools.mcp__fx__echo({note: "<b>a sentence</b> that only the tool gives back"}))')

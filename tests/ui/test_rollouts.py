@@ -4,6 +4,7 @@ import json
 import os
 from pathlib import Path
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
@@ -73,6 +74,7 @@ def test_the_summary_adds_up_and_explains_what_cannot_be_replayed(app, tmp_path)
     assert "CODEX_ROLLOUT_TRACE_ROOT" in said
 
 
+@pytest.mark.slow
 def test_the_filter_narrows_the_timeline_and_explains_a_mistake(app, tmp_path):
     app.drop(build_session(tmp_path).write())
     everything, session = app.rows(), app.window.session
@@ -105,6 +107,7 @@ def test_search_goes_to_a_hit_in_another_session(app, tmp_path):
     assert (app.selection.session.title, app.selection.cell_numbers[app.selection.cell.id]) == ("Build it", 4)
 
 
+@pytest.mark.slow
 def test_hits_go_with_their_session_and_escape_ends_the_search(app, tmp_path):
     app.drop(build_session(tmp_path).write())
     app.choose("new_script")
@@ -133,6 +136,7 @@ def test_hits_go_with_their_session_and_escape_ends_the_search(app, tmp_path):
     assert app.window.sessions.isVisible()
 
 
+@pytest.mark.slow
 def test_a_rebuilt_row_stays_selected_and_the_store_in_view_as_the_file_grows(app, tmp_path):
     rollout = Rollout(tmp_path)
     rollout.exec('store("k", 1); text("a")').complete("a")
@@ -151,6 +155,7 @@ def test_a_rebuilt_row_stays_selected_and_the_store_in_view_as_the_file_grows(ap
     assert not flashes
 
 
+@pytest.mark.slow
 def test_codex_sessions_are_offered_imported_and_followed(app):
     folder = Path(os.environ["CODEX_HOME"], "sessions", "2026", "06", "01")
     rollout = build_session(folder, at_ms=now() // 1000 - 60_000)
@@ -176,6 +181,7 @@ def test_codex_sessions_are_offered_imported_and_followed(app):
     app.until(lambda: len(app.window.sessions.sessions) == 2)
 
 
+@pytest.mark.slow
 def test_long_lists_and_sessions_are_kept_up_in_the_background(app, tmp_path, monkeypatch):
     monkeypatch.setattr("inspector.ui.context._LONG_OUTLINE", 0)
     monkeypatch.setattr("inspector.ui.sessions.session_list._FEW", 0)
@@ -187,6 +193,7 @@ def test_long_lists_and_sessions_are_kept_up_in_the_background(app, tmp_path, mo
     app.until(lambda: [session.cell_count for session in app.window.sessions.sessions] == [6])
 
 
+@pytest.mark.slow
 def test_pruning_deletes_only_old_sessions(app, tmp_path):
     app.drop(build_session(tmp_path, at_ms=now() // 1000 - 100 * 86_400_000).write())
     app.run("text(1)")
@@ -199,6 +206,7 @@ def test_pruning_deletes_only_old_sessions(app, tmp_path):
     app.until(lambda: [session.title for session in app.window.sessions.sessions] == ["script-1.js"])
 
 
+@pytest.mark.slow
 def test_more_hits_than_a_screenful_all_arrive(app, tmp_path):
     rollout = Rollout(tmp_path)
     for number in range(40):

@@ -1,5 +1,6 @@
 import sys
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextOption
 from PySide6.QtWidgets import QLabel
@@ -85,6 +86,7 @@ def test_qt_keeps_its_references_to_none(qtbot):
     assert sys.getrefcount(None) > before - 100
 
 
+@pytest.mark.slow
 def test_a_long_script_is_coloured_in_turns_and_a_long_word_is_broken(app):
     app.run(f"// {'x' * 20_000}\n" + "void 1;\n" * 2000)
     app.choose("show_script")

@@ -137,6 +137,7 @@ async def test_without_a_sandbox_every_command_asks(no_sandbox, session, tmp_pat
 
 
 @pytest.mark.parametrize("case", ["sandbox", "no_sandbox"])
+@pytest.mark.slow
 def test_approve_all_does_not_lift_the_sandbox(case, request, sandbox, tmp_path):
     if case == "no_sandbox":
         request.getfixturevalue(case)

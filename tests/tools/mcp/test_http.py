@@ -79,6 +79,7 @@ async def test_failures_to_start_name_the_cause_and_no_credential(port, refusing
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.slow
 async def test_a_server_that_dies_comes_back_and_then_freezes():
     with http_server() as port:
         servers = Watched(remote(port, tool_timeout_sec=1.5), fixture_server())

@@ -10,6 +10,8 @@ import subprocess
 import sys
 from contextlib import closing
 
+import pytest
+
 from inspector.workbench.control import NewSession
 from inspector.workbench.control.tools import RestartServer
 from tests.support import until
@@ -36,6 +38,7 @@ async def started(home):
     return list(map(int, ids))
 
 
+@pytest.mark.slow
 async def test_a_killed_server_fails_its_calls_and_nothing_else(bench, home):
     configure(home)
     chance, session, in_calls = random.Random(9), await bench.send(NewSession("Test")), 0
@@ -65,6 +68,7 @@ async def test_a_killed_server_fails_its_calls_and_nothing_else(bench, home):
         assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
+@pytest.mark.slow
 async def test_a_stuck_server_ends_with_its_killed_owner(home):
     configure(home, "hang")
     with subprocess.Popen([sys.executable, "-m", "inspector", "tools"]) as owner:

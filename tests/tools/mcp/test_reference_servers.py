@@ -38,6 +38,7 @@ def programs():
     return folder
 
 
+@pytest.mark.slow
 def test_a_script_uses_both(programs, tmp_path):
     (tmp_path / "script.js").write_text(SCRIPT)
     (tmp_path / "config.toml").write_text(f"""

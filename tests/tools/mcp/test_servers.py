@@ -199,6 +199,7 @@ print(asyncio.run(Watched().list_tools()), "mcp" in sys.modules)
     assert run_python(program) == "[] False\n"
 
 
+@pytest.mark.slow
 def test_works_on_the_loop_of_the_window():
     program = """
 import asyncio, qasync

@@ -105,6 +105,7 @@ def debugged(calls, app):
     return Debugged(app)
 
 
+@pytest.mark.slow
 def test_a_live_one_line_script_steps_both_ways_in_the_formatted_view(debugged, app, calls):
     debugged.write(ONE_LINE)
     assert debugged.press("F5").startswith("const seen = new Map")

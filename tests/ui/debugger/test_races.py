@@ -52,6 +52,7 @@ def paused(debugged):  # noqa: F811
 
 
 @pytest.mark.parametrize("back", [False, True], ids=["live", "replayed"])
+@pytest.mark.slow
 def test_down_twice_in_the_call_stack_shows_the_last_frame(paused, app, back):
     if back:
         paused.press("F7")
@@ -137,6 +138,7 @@ def test_continue_does_not_send_one_calls_edit_to_the_next(debugged, app, calls,
 
 
 @pytest.mark.parametrize("name", ["details", "received"])
+@pytest.mark.slow
 def test_a_pane_covers_another_cells_content_until_its_own_has_loaded(app, monkeypatch, name):
     for number in (1, 2, 3):
         app.run(f"text({number})")

@@ -2,11 +2,14 @@
 
 import json
 
+import pytest
+
 from tests.dialects.logs import TRANSCRIPT
 from tests.support import configure_fixture_server
 from tests.ui.editor.test_editor import Writer
 
 
+@pytest.mark.slow
 def test_choose_a_dialect_write_run_and_come_back(app, home):
     real_calls, writer = configure_fixture_server(home), Writer(app)
     writer.editor.view.setPlainText("const a: number = 2;")
@@ -41,6 +44,7 @@ def test_a_typescript_file_opens_in_its_dialect_and_takes_breakpoints(app, tmp_p
     app.until(lambda: "console.log(a as number);" in app.marks())
 
 
+@pytest.mark.slow
 def test_python_is_coloured_and_cannot_be_run(app, tmp_path):
     (transcript := tmp_path / "messages.json").write_text(json.dumps(TRANSCRIPT))
     app.drop(transcript)

@@ -244,6 +244,7 @@ def test_a_mock_is_added_marked_edited_and_removed(app, writer):
     app.until(lambda: "has no tool made_up" in writer.problem()[1])
 
 
+@pytest.mark.slow
 def test_a_cell_opens_on_its_mocks_and_stays_on_them(app, home):
     real_calls = configure_fixture_server(home)
     app.run("store('word', 'then')")

@@ -1,8 +1,10 @@
+import pytest
 from PySide6.QtWidgets import QLineEdit
 
 from tests.bundles import story
 
 
+@pytest.mark.slow
 def test_dropping_a_bundle_and_a_script_opens_both(app, tmp_path):
     script = tmp_path / "mine.js"
     script.write_bytes("\ufefftext('é');\r\n".encode())

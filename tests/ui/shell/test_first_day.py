@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from PySide6.QtCore import Qt
 
 from tests.ui.driver import fixture_config
@@ -76,6 +77,7 @@ def test_open_replay_write_quit_and_come_back(app, samples, tmp_path):
     assert list(app.store()) == ["files", "issues", "beforeCrash", "nothing"]
 
 
+@pytest.mark.slow
 def test_the_demo_tells_its_story(app):
     app.click(app.window.welcome.cards["demo"])
     app.until(lambda: len(app.selection.cell_numbers) == 5)

@@ -142,6 +142,7 @@ EXAMPLES = {
 
 
 @pytest.mark.parametrize("example", examples(), ids=lambda example: example.name)
+@pytest.mark.slow
 async def test_examples(bench, home, example):
     (home / "config.toml").write_text('sandbox_mode = "danger-full-access"\napproval_policy = "never"')
     session = await bench.send(NewSession("Test"))

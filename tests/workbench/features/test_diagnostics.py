@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from inspector.script.assist.diagnostics import diagnose
 from inspector.script.assist.helpers import HELPERS, LANGUAGE_GLOBALS, MISSING_GLOBALS
 from inspector.script.assist.vocabulary import KnownTool, Vocabulary
@@ -77,6 +79,7 @@ async def test_the_lists_of_globals_are_the_runtimes(bench):
     assert not present & MISSING_GLOBALS.keys()
 
 
+@pytest.mark.slow
 async def test_only_scripts_that_codex_refused_get_an_error(bench):
     wrong = []
     for file in (Path(__file__).parents[2] / "conformance").glob("cases*.jsonl"):

@@ -129,6 +129,7 @@ def test_an_unchanged_file_is_not_read_again_but_is_still_reported(database, cod
     assert import_here(database, path).warnings
 
 
+@pytest.mark.slow
 async def test_a_deleted_session_comes_back_only_when_its_file_is_named(bench, codex):
     rollout = write_rollout(codex, 1)
     write_rollout(codex, 2)
