@@ -9,8 +9,9 @@ import json
 import re
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from inspector.debugger.cutoff import Cutoff
@@ -41,6 +42,8 @@ _BASE_SECONDS = 10.0
 _MOST_SECONDS = 300.0
 _GRACE_SECONDS = 0.3  # for a cell that was cut short, once it has repeated all that is on record
 _NOT_A_TOOL = re.compile(r"TypeError: tools\.(\w+) is not a function")
+# Errors that may come from a shared isolate: from its frozen built-ins, or from an earlier script's garbage.
+_DUE_TO_SHARING = re.compile(r"read only|not extensible|Cannot (?:redefine|delete)|out of memory|allocation failed")
 
 
 @dataclass(slots=True)
@@ -101,12 +104,20 @@ def was_cut_short(cell: RecordedCell) -> bool:
 async def play(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, JsonText], exact: bool = False) -> Played:
     """Replays a cell on a store, in a worker. With `exact`, a reshaped result counts as missing."""
     script = script_of(cell, store)
-    worker = await pool.acquire(cell.entry.time_zone)
-    try:
-        playback = Playback(cell, script, Policy(), exact=exact)
-        return await playback.run(Evaluation(worker, script, taped=True))
-    finally:
-        pool.release(worker)
+    return await play_with(pool, cell, script, partial(Playback, cell, script, Policy(), exact=exact))
+
+
+async def play_with(pool: WorkerPool, cell: RecordedCell, script: Script, begin: Callable[[], "Playback"]) -> Played:
+    """Runs a playback in a shared isolate. If that may have made the script fail, it begins again in a fresh one."""
+    for may_share in (True, False):
+        worker = await pool.acquire(cell.entry.time_zone)
+        try:
+            played = await begin().run(Evaluation(worker, script, taped=True, may_share=may_share))
+        finally:
+            pool.release(worker)
+        if not played.ending or not _DUE_TO_SHARING.search(played.ending.error or ""):
+            break
+    return played
 
 
 def script_of(cell: RecordedCell, store: Mapping[str, JsonText]) -> Script:

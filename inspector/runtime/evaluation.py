@@ -98,6 +98,7 @@ ScriptEvent: TypeAlias = CallStarted | OutputAdded | Notified | StoreRead | Stor
 DebugReport: TypeAlias = Paused | InspectResult | Stepped | Unhooked
 Report: TypeAlias = ScriptEvent | CellEnded | TimerSet | TimerCleared | YieldAsked | Idle | DebugReport
 
+_AT_REST = (b'["idle"', b'["ended"')
 _DEBUG_REPORTS: dict[str, Callable[[list[Any], str], DebugReport]] = {
     "paused": lambda _, body: Paused.load(body),
     "seen": lambda fields, body: InspectResult(json.loads(body), number=fields[0]),
@@ -107,9 +108,13 @@ _DEBUG_REPORTS: dict[str, Callable[[list[Any], str], DebugReport]] = {
 
 
 class Evaluation:
-    """The owner's end of one script that runs in a worker."""
+    """The owner's end of one script that runs in a worker.
 
-    def __init__(self, worker: Worker, script: Script, *, taped: bool = False) -> None:
+    With `may_share` it may run in an isolate that other replays use, whose built-ins are frozen. Such a script is
+    given one delivery for each `Idle`.
+    """
+
+    def __init__(self, worker: Worker, script: Script, *, taped: bool = False, may_share: bool = False) -> None:
         self.features_used: set[str] = set()
         self.tape: Tape | None = None
         if taped:
@@ -120,6 +125,7 @@ class Evaluation:
         self.media: dict[int, Media] = {}  # by the index of the output
         self._worker = worker
         self._script = script
+        self._may_share = may_share
         self._cell = script.cell
         self._scratch = bool(script.stepping and script.stepping.scratch)
         self._tool_names = {tool.name for tool in script.tools}
@@ -128,7 +134,7 @@ class Evaluation:
         # A replay must repeat all that is on record, however much of a flood that is.
         is_replay = taped and script.started_at is not None
         self._reader = ReportReader(worker, self.limits, reads_ahead=not is_replay)
-        _start(worker, script, self.limits)
+        _start(worker, script, self.limits, may_share)
 
     def complete(self, sequence: int, reply: Reply, at: int) -> None:
         if self.tape:
@@ -160,6 +166,8 @@ class Evaluation:
                 report = self._parse(line, readings)
                 if report:
                     reports.append(report)
+                if self._may_share and line.startswith(_AT_REST):
+                    self._worker.is_at_rest = "exit" not in self.features_used  # exit() blocks V8's thread
                 if isinstance(report, CellEnded):
                     break
         except CellFault as fault:
@@ -284,7 +292,7 @@ def _limits_of(script: Script) -> Limits:
     return HOSTED_LIMITS if ran_under_codex else DEFAULT_LIMITS
 
 
-def _start(worker: Worker, script: Script, limits: Limits) -> None:
+def _start(worker: Worker, script: Script, limits: Limits, may_share: bool) -> None:
     """Send the script to the worker. v8/bridge.js reads the set-up."""
     set_up = {
         "tools": [(tool.name, tool.description, tool.freeform, tool.signature) for tool in script.tools],
@@ -307,7 +315,7 @@ def _start(worker: Worker, script: Script, limits: Limits) -> None:
         hooks = hooked and [hooked.body, hooked.name]
     memory = [limits.heap_bytes, limits.process_bytes]
     body = "\t".join([dump_json(set_up), *script.store.values()])
-    worker.send(["start", code_of(script.source), hooks, script.dialect, memory], body)
+    worker.send(["start", code_of(script.source), hooks, script.dialect, memory, may_share], body)
 
 
 def _text(body: JsonText) -> str:

@@ -56,6 +56,7 @@ class Worker:
         self.time_zone = ""
         self.unfinished_line = bytearray()
         self.bytes_read = 0
+        self.is_at_rest = False  # its replay runs no code and has no more to report, so the next script may follow
 
     @classmethod
     async def spawn(cls, time_zone: str | None) -> Self:
@@ -86,6 +87,7 @@ class Worker:
 
     def send(self, fields: list[object], body: str = "") -> None:
         """Each write wakes the worker, so all but the first order of a turn of the loop go together."""
+        self.is_at_rest = False
         if self._unsent is None:
             self._unsent = []
             asyncio.get_running_loop().call_soon(self._send_the_rest)
@@ -183,7 +185,11 @@ class WorkerPool:
 
     def release(self, worker: Worker, after_seconds: float = 0) -> None:
         """Stop whatever the worker is running. One that does not come back promptly is killed."""
-        if not self._closed:
+        if self._closed:
+            return
+        if worker.is_at_rest and len(self._idle) < _MAX_IDLE:
+            self._idle.append(worker)
+        else:
             self._prepare(self._recycle(worker, after_seconds), worker.asked_zone)
 
     async def close(self) -> None:

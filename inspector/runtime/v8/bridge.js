@@ -300,6 +300,19 @@
 
   const natives = { ...hosted, ...output(core) }, scripted = { content: natives.content, ...settled() };
   for (const name of GLOBALS) globalThis[name] = scripted[name] ?? (natives[name] && asBuiltIn(natives[name]));
+  const startClock = repeatable(core);
+
+  // In a shared isolate the built-ins are frozen, so this is all that an earlier script can have changed.
+  function forgetEarlierScript() {
+    for (const held of [calls, timers, stored, storedSizes, estimated, unchecked, alreadyRead, alreadyUsed, refusals]) {
+      for (const key in held) delete held[key];
+    }
+    refusals.made = refusals.delivered = callCount = timerCount = readCount = locatedCount = storeSize = 0;
+    ending = null;
+    reportedEnd = false;
+    stacks.forgetScriptHook();
+    /(?:)/.exec(""); // empties RegExp.$1 and its kin
+  }
 
   return {
     __proto__: null,
@@ -307,6 +320,7 @@
     slot,
     // The slot holds the set-up and then each stored value, with tabs between.
     start(module, hooked, insertions, callsResult) {
+      if (advanceClock) forgetEarlierScript();
       const [json, ...values] = slot.body.split("\t");
       const setUp = parse(json);
       slot.body = "";
@@ -317,7 +331,7 @@
       });
       for (const name of setUp.unchecked) unchecked[name] = true;
       ({ storeLimit } = setUp);
-      advanceClock = repeatable(core, setUp);
+      advanceClock = startClock(setUp);
       const importModule = async (name) =>
         importModule.link ? importModule.link(`${name}`, null, parse(stacks.site())) : refuse(`Cannot import ${name}: a script has no modules`);
       importModule.meta = table();

@@ -1,4 +1,4 @@
-"""A fresh V8 isolate with the bridge installed, good for one cell."""
+"""A V8 isolate with the bridge installed. It is good for one cell, or for many replays once it is frozen."""
 
 import asyncio
 import codecs
@@ -11,7 +11,7 @@ from typing import cast
 
 from py_mini_racer import JSMappedObject, _mini_racer, init_mini_racer
 
-from inspector.runtime.v8.compiler import compile_cell, compile_hooked, named
+from inspector.runtime.v8.compiler import Compiled, compile_cell, compile_hooked, named
 from inspector.runtime.v8.engine import Engine
 from inspector.script.positions import MODULE_NAME
 from inspector.timeline.values import Dialect
@@ -68,6 +68,15 @@ class Isolate:
         self._slot = cast(JSMappedObject, self._engine.eval(f"{self._entry}.slot"))
         self._decoder = codecs.getincrementaldecoder("utf-16-le")("replace")
         self._poll: asyncio.TimerHandle | None = None
+        self._latest: tuple[str, Compiled] | None = None
+
+    def freeze(self) -> None:
+        """From now on no script can change a built-in, so Codex's scripts may follow one another here."""
+        self._engine.eval(named(f'"use strict"; {_part("freeze")}()', _BRIDGE_NAME))
+
+    def has_compiled(self, code: str) -> bool:
+        """Whether that was the latest script here. Recovering results runs one several times in a row."""
+        return self._latest is not None and self._latest[0] == code
 
     def time_zone(self) -> str:
         return str(self._engine.eval("Intl.DateTimeFormat().resolvedOptions().timeZone"))
@@ -82,7 +91,9 @@ class Isolate:
 
     async def start(self, code: str, hooks: list[str] | None, dialect: Dialect, set_up: str) -> None:
         """`hooks` are the body with the debugger's hooks in it, and their name."""
-        module, function, insertions = await compile_cell(self._engine, code, dialect)
+        if not self._latest or not self.has_compiled(code):
+            self._latest = (code, await compile_cell(self._engine, code, dialect))
+        module, function, insertions = self._latest[1]
         hooked = await compile_hooked(self._engine, module, *hooks) if hooks else None
         if hooks and not hooked:
             self._send('["unhooked"]\tnull\n')

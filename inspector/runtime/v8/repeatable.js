@@ -1,14 +1,12 @@
-// The clock and Math.random, made so that a run can be repeated exactly.
-(core, { seed, readings, startedAt }) => {
+// The clock and Math.random, made so that a run can be repeated exactly. Returns the function that starts a run.
+(core) => {
   const { apply, construct, defineProperty, getOwnPropertyDescriptor } = Reflect;
   const { imul, floor } = Math;
   const RealDate = Date, realNow = Date.now, asString = String;
 
   // A live run reads the real clock and reports each new value. A replay gets those back; where none were
   // recorded, or they have run out, time creeps on with each look, so that a busy wait still ends.
-  const live = startedAt === null;
-  const creep = readings?.length ? 1e-6 : 0.01;
-  let looks = 0, next = 0, time = startedAt, lookOfTime = 0;
+  let live, readings, creep, looks, next, time, lookOfTime;
   function now() {
     looks++;
     if (live) {
@@ -54,7 +52,7 @@
   });
 
   // A counter passed through an integer hash: two draws fill the 53 bits of a double.
-  let counter = seed;
+  let counter;
   function draw() {
     let bits = (counter = (counter + 0x9e3779b9) | 0);
     bits = imul(bits ^ (bits >>> 16), 0x21f0aaad);
@@ -66,9 +64,17 @@
     return ((draw() >>> 5) * 2 ** 26 + (draw() >>> 6)) / 2 ** 53;
   }, "random");
 
-  return function advanceTo(turnTime) {
+  function advanceTo(turnTime) {
     if (live || readings?.length || turnTime <= time + (looks - lookOfTime) * creep) return;
     time = turnTime;
     lookOfTime = looks;
+  }
+
+  return (setUp) => {
+    ({ seed: counter, readings, startedAt: time } = setUp);
+    live = time === null;
+    creep = readings?.length ? 1e-6 : 0.01;
+    looks = next = lookOfTime = 0;
+    return advanceTo;
   };
 }

@@ -163,6 +163,7 @@
       defineProperty(error, "stack", { __proto__: null, value: stack, writable: true, configurable: true });
       return error;
     },
+    forgetScriptHook: () => accessor.set(undefined),
     noteInsertions: (byLine) => (insertions = Object.setPrototypeOf(byLine, null)),
   };
 }
