@@ -20,7 +20,7 @@ class Style(NamedTuple):
     bold: bool = False
 
 
-class Run(NamedTuple):
+class StyledText(NamedTuple):
     text: str
     style: Style = Style()
 
@@ -29,12 +29,12 @@ def has_escapes(text: str) -> bool:
     return "\x1b[" in text
 
 
-def on_screen(output: str) -> list[Run]:
+def on_screen(output: str) -> list[StyledText]:
     """Moves within a line are followed. Moves to other lines are left out, so their text is all kept."""
     if not any(control in output for control in "\x1b\r\x07\x08"):
-        return [Run(output)]
+        return [StyledText(output)]
     if 0 < (end := output.find("\n", _FOLLOWED) + 1) < len(output):
-        return [*on_screen(output[:end]), Run("\n".join(map(_stripped, output[end:].split("\n"))))]
+        return [*on_screen(output[:end]), StyledText("\n".join(map(_stripped, output[end:].split("\n"))))]
     screen, at = _Screen(), 0
     for control in _CONTROL.finditer(output):
         screen.write(output[at : control.start()])
@@ -43,7 +43,8 @@ def on_screen(output: str) -> list[Run]:
     screen.write(output[at:])
     screen.end_line("")
     return [
-        Run("".join(run.text for run in runs), style) for style, runs in groupby(screen.runs, lambda run: run.style)
+        StyledText("".join(run.text for run in runs), style)
+        for style, runs in groupby(screen.runs, lambda run: run.style)
     ]
 
 
@@ -53,7 +54,7 @@ def _stripped(line: str) -> str:
 
 class _Screen:
     def __init__(self) -> None:
-        self.runs: list[Run] = []
+        self.runs: list[StyledText] = []
         self._letters: list[str] = []
         self._styles: list[Style] = []
         self._column, self._style = 0, Style()
@@ -82,7 +83,7 @@ class _Screen:
         self.write(ending)
         for style, alike in groupby(self._styles):
             end = start + len(list(alike))
-            self.runs.append(Run("".join(self._letters[start:end]), style))
+            self.runs.append(StyledText("".join(self._letters[start:end]), style))
             start = end
         self._letters, self._styles, self._column = [], [], 0
 

@@ -12,7 +12,7 @@ from inspector.database.log import description_of, has_events, logged, sources_o
 from inspector.errors import InspectorError
 from inspector.exporters.masking import SecretMasker
 from inspector.importers.lines import MAX_EXPANDED_BYTES, MAX_EXPANSION, MAX_LINE_BYTES
-from inspector.importers.session_file import ADDED_IN_VERSION_2, FORMAT, VERSION, Described, Head
+from inspector.importers.session_file import ADDED_IN_VERSION_2, FORMAT, VERSION, ExportedSession, ExportHeader
 from inspector.timeline.events import Event
 from inspector.timeline.text import dump_json
 from inspector.timeline.values import Copy
@@ -48,11 +48,11 @@ def write_session(connection: Connection, session_id: str, masker: SecretMasker,
 
 def _records(connection: Connection, session_id: str, masker: SecretMasker) -> Iterator[object]:
     info = description_of(connection, session_id)
-    described = msgspec.convert(masker.masked(info), Described, from_attributes=True)
+    described = msgspec.convert(masker.masked(info), ExportedSession, from_attributes=True)
     # The lowest version that holds the session, so that an older inspector opens all that it can show whole.
     version = VERSION if has_events(connection, session_id, ADDED_IN_VERSION_2) else 1
     is_masked = bool(masker.count) or info.copy == Copy.MASKED
-    yield msgspec.to_builtins(Head(FORMAT, version, is_masked, described))
+    yield msgspec.to_builtins(ExportHeader(FORMAT, version, is_masked, described))
     catalogs: dict[str, int] = {}  # every cell has one, and it is mostly the same
     events = 0
     for source_id, source, reader in sources_of(connection, session_id):

@@ -16,7 +16,7 @@ from inspector.timeline.values import Origin
 class Format(NamedTuple):
     """One kind of file, or of folder, that holds sessions."""
 
-    origins: tuple[Origin, ...]  # of the sessions that its reader gives
+    origins: tuple[str, ...]  # of the sessions that its reader gives
     label: str  # completes "expected …"
     sniff: Callable[[Path], bool]  # quick, and true of a damaged file too, so that its reader can name the damage
     reader: Callable[[Path, Warn], SourceReader] | None

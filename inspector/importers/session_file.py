@@ -15,7 +15,7 @@ from inspector.importers.json_lines import json_text, parse_json, parse_record
 from inspector.importers.lines import Lines
 from inspector.timeline import events as e
 from inspector.timeline.text import one_line, well_formed
-from inspector.timeline.values import Dialect, Origin
+from inspector.timeline.values import Dialect
 
 FORMAT = "code-mode-inspector"
 VERSION = 2
@@ -29,13 +29,14 @@ _SHALLOW = 100  # brackets
 _Time: TypeAlias = Annotated[int, Meta(ge=0, lt=250_000_000_000_000_000)]  # before the year 10,000
 _Number: TypeAlias = Annotated[int, Meta(ge=-(1 << 62), lt=1 << 62)]
 _Name: TypeAlias = Annotated[str, Meta(pattern=r"^[!-~]{1,200}\Z")]
+_Origin: TypeAlias = Annotated[str, Meta(pattern=r"^[a-z][a-z0-9-]{0,39}\Z")]  # an importer may bring its own
 
 
-class Described(Struct):
+class ExportedSession(Struct):
     """A session, without anything that could choose tools."""
 
     id: _Name
-    origin: Origin
+    origin: _Origin
     started_at: _Time
     title: str | None = None
     thread_id: str | None = None
@@ -44,11 +45,13 @@ class Described(Struct):
     cwd: str | None = None
 
 
-class Head(Struct):
+class ExportHeader(Struct):
+    """The first line of an export."""
+
     format: str
     version: int
     masked: bool
-    session: Described
+    session: ExportedSession
 
 
 class _SourceLine(Struct):
@@ -70,7 +73,9 @@ class _Tool(Struct):
     description: str | None = None
 
 
-class Piece(NamedTuple):
+class EventBatch(NamedTuple):
+    """Consecutive events of one source."""
+
     source: e.Source
     reader: int  # the version of the importer that made these events
     events: list[e.Stamped]
@@ -109,12 +114,12 @@ class ExportReader:
             record = parse_record(first)
             if (version := convert(record.get("version"), Annotated[int, Meta(ge=1)])) > VERSION:
                 self._too_new(f"its format is {version}, and this one reads up to {VERSION}")
-            self.head = convert(record, Head)
+            self.head = convert(record, ExportHeader)
             _require_whole(*msgspec.structs.astuple(self.head.session))
         except ValueError as error:
             self._damaged(str(error))
 
-    def pieces(self) -> Iterator[Piece]:
+    def pieces(self) -> Iterator[EventBatch]:
         piece, events, size = None, 0, 0
         for line in self._lines:
             try:
@@ -132,9 +137,9 @@ class ExportReader:
                 elif "end" in record:
                     break
                 else:
-                    told = convert(record, _SourceLine)
-                    _require_whole(told.source)
-                    following = Piece(e.Source(told.source, told.rank), told.reader, [])
+                    source_line = convert(record, _SourceLine)
+                    _require_whole(source_line.source)
+                    following = EventBatch(e.Source(source_line.source, source_line.rank), source_line.reader, [])
             except ValueError as error:
                 self._damaged(str(error))
             if piece and piece.events:

@@ -28,15 +28,15 @@ def _descendants(kind: type[object]) -> Iterator[type[object]]:
 
 
 def _guarded(method: Callable[..., Any]) -> Callable[..., Any]:
-    told: set[str] = set()  # painting would fail again with every frame
+    reported: set[str] = set()  # painting would fail again with every frame
 
     @functools.wraps(method)
     def guarded(*arguments: Any, **named: Any) -> Any:
         try:
             return method(*arguments, **named)
         except Exception as error:
-            if repr(error) not in told:
-                told.add(repr(error))
+            if repr(error) not in reported:
+                reported.add(repr(error))
                 # Later, because nothing may be shown in the middle of painting.
                 QTimer.singleShot(0, functools.partial(sys.excepthook, type(error), error, error.__traceback__))
             return _nothing(method.__annotations__["return"])

@@ -152,7 +152,7 @@ DAMAGE = [
     (lambda data: data[: len(data) // 2], "damaged or cut short"),
     (lambda data: data + data, "more after its end"),
     (edited(lambda records, _: records[0].update(version=3)), "newer Code Mode Inspector: its format is 3"),
-    (edited(lambda records, _: records[0]["session"].update(origin="x")), "line 1: Invalid enum value"),
+    (edited(lambda records, _: records[0]["session"].update(origin="<x>")), "line 1: Expected `str` matching regex"),
     (edited(lambda records, _: records.pop()), "cut short"),
     (edited(lambda records, _: records.pop(-2)), "not the number"),
     (edited(lambda _, of: of["CellEnded"].update(event="Novel")), "newer .* unknown type Novel"),

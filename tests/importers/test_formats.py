@@ -1,12 +1,15 @@
 """The list of formats is all that an importer has to be added to."""
 
+from contextlib import closing
+
 import pytest
 
+from inspector.database.connection import Database
 from inspector.importers.batch import Batch
 from inspector.importers.formats import FORMATS, Format
 from inspector.timeline.events import CellStarted, Rank, Source, Stamped
 from inspector.timeline.records import SessionInfo
-from inspector.timeline.values import Origin
+from inspector.workbench.control.sharing import Export, ExportFormat
 from tests.support import import_here, shown
 
 
@@ -19,7 +22,7 @@ class ScriptList:
     def batches(self):
         scripts = self.path.read_text().splitlines()[1:]
         events = [Stamped(CellStarted(f"c{line}", text, None), line, line) for line, text in enumerate(scripts, 1)]
-        session = SessionInfo("0123456789ab", Origin.MCP, 1, self.path.stem)
+        session = SessionInfo("0123456789ab", "script-list", 1, self.path.stem)
         yield Batch(session, Source("scripts", Rank.BUNDLE), events, self.path.stat().st_size)
 
 
@@ -28,7 +31,7 @@ def scripts(tmp_path):
     def sniff(path):
         return path.read_text().startswith("#scripts")
 
-    FORMATS.append(Format((Origin.MCP,), "a list of scripts", sniff, ScriptList, (".txt",)))
+    FORMATS.append(Format(("script-list",), "a list of scripts", sniff, ScriptList, (".txt",)))
     (tmp_path / "mine.txt").write_text("#scripts\ntext(1)\ntext(2)\n")
     (tmp_path / "other.txt").write_text("Something else")
     yield tmp_path
@@ -46,3 +49,11 @@ def test_a_listed_format_is_found_and_imported(database, scripts, named):
 def test_a_listed_format_is_named_among_those_expected(database, scripts):
     (error,) = import_here(database, scripts / "other.txt").errors
     assert error.endswith(", a list of scripts.")
+
+
+async def test_a_session_of_its_own_origin_can_be_exported_and_opened_elsewhere(bench, scripts, tmp_path):
+    (session,) = import_here(bench.database, scripts / "mine.txt").sessions
+    await bench.send(Export(session, str(tmp_path / "copy.inspector"), ExportFormat.INSPECTOR))
+    with closing(Database(tmp_path / "elsewhere")) as elsewhere:
+        (copy,) = import_here(elsewhere, tmp_path / "copy.inspector").sessions
+        assert shown(elsewhere, copy)["origin"] == "script-list"

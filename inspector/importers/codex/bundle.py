@@ -35,7 +35,7 @@ class _Thread:
     started_at: int
     events: list[Stamped] = field(default_factory=list)
     has_cells: bool = False
-    last_told: SessionInfo | None = None
+    last_session: SessionInfo | None = None
 
 
 def _part(index: int, event: Event) -> int:
@@ -43,8 +43,8 @@ def _part(index: int, event: Event) -> int:
 
     Parts are stored, so a field that an event gains must not change them: those at their defaults are left out.
     """
-    told = {one.name: value for one in fields(event) if (value := getattr(event, one.name)) != one.default}
-    return index << 32 | zlib.crc32(json.dumps([type(event).__name__, told], sort_keys=True).encode())
+    given = {one.name: value for one in fields(event) if (value := getattr(event, one.name)) != one.default}
+    return index << 32 | zlib.crc32(json.dumps([type(event).__name__, given], sort_keys=True).encode())
 
 
 class BundleReader:
@@ -160,6 +160,6 @@ class BundleReader:
                 parent_thread=parent and well_formed(parent),
                 cwd=conversation.cwd and well_formed(conversation.cwd),
             )
-            if thread.events or session != thread.last_told:
-                events, thread.events, thread.last_told = thread.events, [], session
+            if thread.events or session != thread.last_session:
+                events, thread.events, thread.last_session = thread.events, [], session
                 yield Batch(session, source, events, self._lines.bytes_read)

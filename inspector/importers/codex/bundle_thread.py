@@ -118,7 +118,7 @@ class BundleThread:
                 if self._is_new(item, "output", repeats) and place > spoke_at:
                     self.conversation.delivered(item)
             elif item.get("type") != "message":
-                self._told(item, repeats)
+                self._tool_output(item, repeats)
             elif item.get("role") == "user" and self._is_new(item, "content", repeats):
                 self.conversation.message(item, said_now=place > spoke_at)
 
@@ -134,9 +134,9 @@ class BundleThread:
         self.conversation.responses.finished(nested(response, "token_usage"))
 
     def _history_grew(self, event: dict[str, Any]) -> None:
-        self._told(self._body(event, "tool_output_payload"), Counter())
+        self._tool_output(self._body(event, "tool_output_payload"), Counter())
 
-    def _told(self, item: dict[str, Any], repeats: Counter[object]) -> None:
+    def _tool_output(self, item: dict[str, Any], repeats: Counter[object]) -> None:
         if item.get("type") not in OUTPUT_TYPES or is_delivery(item):
             return
         if item.get("name") != "exec":
@@ -216,7 +216,7 @@ class BundleThread:
     def _call_ended(self, event: dict[str, Any]) -> None:
         call, body = identifier(event, "tool_call_id"), self._body(event, "result_payload")
         if call not in self._nested_calls:
-            self._told(nested(body, "response_item"), Counter())
+            self._tool_output(nested(body, "response_item"), Counter())
             return
         for calls in self._open_calls.values():
             calls.pop(call, None)

@@ -159,9 +159,9 @@ def _ending(record: Record, cell: _Cell | None, claim: Claim | None) -> CallEnde
         killed_in_silence = record.result == {"output": "", "exit_code": -1}
         return CallEnded(record.id, Outcome.UNKNOWN, None if killed_in_silence else ended.result, partial=True)
     options = claim.site.arguments if claim and isinstance(claim.site.arguments, dict) else {}
-    patience, budget = options.get("yield_time_ms"), options.get("max_output_tokens")
-    patience = min(patience, _LONGEST_YIELD_MS) if isinstance(patience, int) else _DEFAULT_YIELD_MS
-    outlasted = record.started_at is not None and record.ended_at - record.started_at > max(patience, 250) * 1000
+    yield_ms, budget = options.get("yield_time_ms"), options.get("max_output_tokens")
+    yield_ms = min(yield_ms, _LONGEST_YIELD_MS) if isinstance(yield_ms, int) else _DEFAULT_YIELD_MS
+    outlasted = record.started_at is not None and record.ended_at - record.started_at > max(yield_ms, 250) * 1000
     cut = (
         isinstance(budget, int)
         and len(record.result.get("output", "").encode(errors="replace")) > budget * BYTES_PER_TOKEN

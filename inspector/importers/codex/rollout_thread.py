@@ -65,7 +65,7 @@ class RolloutThread:
             "response_item/configuration_update": self._reconfigured,
             **{f"event_msg/{name}": self._call_recorded for name in LEGACY},
             **{f"response_item/{name}": self._called for name in CALL_TYPES},
-            **{f"response_item/{name}": self._told for name in OUTPUT_TYPES},
+            **{f"response_item/{name}": self._tool_output for name in OUTPUT_TYPES},
         }
 
     def read(self, record: dict[str, Any], at: int) -> bool:
@@ -178,16 +178,17 @@ class RolloutThread:
             if not cell.refused:
                 self._calls.open(cell.key, cell.source, self._at)
 
-    def _told(self, item: _Payload) -> None:
+    def _tool_output(self, item: _Payload) -> None:
         if item.get("name") == "exec":
             self.conversation.notified(item)
             return
         if is_delivery(item):
             self.conversation.delivered(item)
             return
-        if not (told := self.conversation.answered(item)):
+        answered = self.conversation.answered(item)
+        if not answered:
             return
-        cell, answer = told
+        cell, answer = answered
         self._calls.hear(cell.key, answer)
         if answer.cell_id and (restarted_at := self._processes.cell_numbered(cell, answer.cell_id)):
             self._calls.close_all_before(restarted_at)

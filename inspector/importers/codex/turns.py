@@ -64,9 +64,9 @@ class Turns:
         turn = self._current
         if not turn or turn.ended:
             return
-        news = {name: value for name, value in settings.items() if value and value != getattr(turn.started, name)}
-        if news:
-            turn.started = replace(turn.started, **news)
+        changed = {name: value for name, value in settings.items() if value and value != getattr(turn.started, name)}
+        if changed:
+            turn.started = replace(turn.started, **changed)
             self._emit(turn.started)
 
     def set_checkout(self, git: dict[str, Any]) -> None:

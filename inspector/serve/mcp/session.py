@@ -39,14 +39,14 @@ class McpSession:
         self._notifications: list[str] = []
 
     async def tools(self, warn: Callable[[str], None]) -> list[Tool]:
-        toolbox = self._sessions.toolbox(self._info)
-        for message in (*toolbox.settings.refusals, *toolbox.settings.warnings):
+        server_set = self._sessions.toolbox(self._info)
+        for message in (*server_set.settings.refusals, *server_set.settings.warnings):
             warn(message)
-        await toolbox.start()
-        for server in toolbox.server_states():
+        await server_set.start()
+        for server in server_set.server_states():
             if server.state == "failed":
                 warn(f"MCP server {server.name} failed: {server.cause}")
-        return toolbox.tools
+        return server_set.tools
 
     async def exec(self, source: str, client: str | None) -> Answer:
         live = await self._open(client)

@@ -35,7 +35,7 @@ _GRACE_SECONDS = 0.5
 
 @asynccontextmanager
 async def stdio_link(server: ServerSettings, cwd: Path, log: ServerLog) -> AsyncIterator[Transport]:
-    process = _Process(log)
+    process = _ServerProcess(log)
     with process.messages, process.incoming:
         with anyio.CancelScope(shield=True):
             await process.start(server, cwd)
@@ -47,7 +47,7 @@ async def stdio_link(server: ServerSettings, cwd: Path, log: ServerLog) -> Async
                 await process.stop()
 
 
-class _Process(asyncio.SubprocessProtocol):
+class _ServerProcess(asyncio.SubprocessProtocol):
     """Also the stream that the SDK writes to."""
 
     _transport: asyncio.SubprocessTransport

@@ -36,7 +36,7 @@ def inspector_command(*arguments: str) -> list[str]:
     return [*setting, *program, *arguments]
 
 
-class CommandLine(QFrame):
+class CopyableCommand(QFrame):
     def __init__(self, name: str, command: list[str]) -> None:
         super().__init__()
         self.text = QLineEdit((subprocess.list2cmdline if sys.platform == "win32" else shlex.join)(command))
@@ -58,7 +58,7 @@ class InspectCodexDialog(QDialog):
         self.setWindowTitle("Inspect Codex")
         self.setMinimumWidth(_WIDTH)
         self._terminal = next(filter(shutil.which, _TERMINALS), None)
-        self.codex = CommandLine("The command for Codex", inspector_command("codex"))
+        self.codex = CopyableCommand("The command for Codex", inspector_command("codex"))
         self.found = Label("Looking for Codex…", "muted", wrap=True)
         self.start = push_button("&Start in a terminal…", lambda: context.start(self._start()), "primary")
         self.start.setEnabled(False)
@@ -75,7 +75,7 @@ class InspectCodexDialog(QDialog):
             Label(),
             Label("Another agent", "strong"),
             Label("Add this to it as a stdio MCP server. It gets code mode over the tools configured here.", wrap=True),
-            CommandLine("The command for an MCP client", inspector_command("mcp")),
+            CopyableCommand("The command for an MCP client", inspector_command("mcp")),
             None,
             row(None, push_button("Close", self.reject), self.start, margins=(0, 8, 0, 0)),
             margin=18,

@@ -11,7 +11,7 @@ from PySide6.QtGui import QImage
 
 from inspector.analysis.patches import diff_of
 from inspector.analysis.shell import ShellRun, printed_run, shell_run
-from inspector.analysis.terminal import Run, Style, on_screen
+from inspector.analysis.terminal import Style, StyledText, on_screen
 from inspector.timeline.records import Payload
 from inspector.timeline.values import items_size, load_items
 from inspector.ui.values.json_tree import parse_for_display
@@ -35,7 +35,7 @@ class Content:
     pictures: list[Picture] = field(default_factory=list)
     diff: str | None = None
     shell: ShellRun | None = None
-    screen: list[Run] = field(default_factory=list)  # the shell's prompt and output
+    screen: list[StyledText] = field(default_factory=list)  # the shell's prompt and output
     size: int | None = None  # where that is not the size of what is stored
 
 
@@ -108,7 +108,7 @@ class AsTerminal:
 def _with_shell(content: Content, run: ShellRun | None) -> Content:
     if not run:
         return content
-    prompt = [Run(f"{run.prompt.rstrip()}\n", Style("green", bold=True))] if run.prompt else []
+    prompt = [StyledText(f"{run.prompt.rstrip()}\n", Style("green", bold=True))] if run.prompt else []
     return replace(content, shell=run, screen=prompt + on_screen(run.output))
 
 

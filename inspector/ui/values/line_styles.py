@@ -2,7 +2,7 @@
 
 from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument
 
-from inspector.analysis.terminal import Run
+from inspector.analysis.terminal import StyledText
 from inspector.ui.theme import Theme
 from inspector.ui.values.text_view import LONGEST_LINE, PAGE, displayable
 
@@ -40,15 +40,15 @@ def style_diff(document: QTextDocument, theme: Theme) -> None:
     editing.endEditBlock()
 
 
-def style_screen(document: QTextDocument, theme: Theme, runs: list[Run], page: int) -> None:
+def style_screen(document: QTextDocument, theme: Theme, runs: list[StyledText], page: int) -> None:
     """Fills an empty page, a run at a time."""
     pieces, at, start = [], 0, page * PAGE
     for run in runs:
         if at + len(run.text) > start:
-            pieces.append(Run(run.text[max(start - at, 0) : start + PAGE - at], run.style))
+            pieces.append(StyledText(run.text[max(start - at, 0) : start + PAGE - at], run.style))
         if (at := at + len(run.text)) >= start + PAGE:
             break
-    pieces[_MAX_RUNS:] = [Run("".join(piece.text for piece in pieces[_MAX_RUNS:]))]
+    pieces[_MAX_RUNS:] = [StyledText("".join(piece.text for piece in pieces[_MAX_RUNS:]))]
     cursor = QTextCursor(document)
     cursor.beginEditBlock()
     for text, style in pieces:

@@ -15,7 +15,7 @@ from inspector.database.writing import changes
 from inspector.database.writing.copies import drop_redundant_copy
 from inspector.errors import InspectorError
 from inspector.importers.batch import READER_VERSION
-from inspector.importers.session_file import ExportReader, Head
+from inspector.importers.session_file import ExportHeader, ExportReader
 from inspector.timeline.events import Source, now
 from inspector.timeline.records import SessionInfo, new_session_id
 from inspector.timeline.values import RECORDED_LIVE, Copy
@@ -55,7 +55,7 @@ def _import(connection: Connection, reader: ExportReader, owners: OwnerLocks) ->
     return copy, [f"it differs from session {known.id}, which was read here, so it is a separate session."]
 
 
-def _describe(connection: Connection, head: Head) -> SessionInfo:
+def _describe(connection: Connection, head: ExportHeader) -> SessionInfo:
     copy = Copy.MASKED if head.masked else Copy.WHOLE
     info = SessionInfo(**msgspec.structs.asdict(head.session), copy=copy)
     if not _session(connection, info.parent):
@@ -91,7 +91,7 @@ def _write(connection: Connection, reader: ExportReader, info: SessionInfo) -> s
     return session.id
 
 
-def _named_as_stored(source: Source, head: Head) -> Source:
+def _named_as_stored(source: Source, head: ExportHeader) -> Source:
     if head.masked:
         return source._replace(name="masked/" + source.name.removeprefix("masked/"))
     return source

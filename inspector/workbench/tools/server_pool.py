@@ -110,7 +110,7 @@ def tool_state(tool: Tool, own_name: str | None = None) -> ToolState:
 
 
 class ServerPool:
-    """Reads configurations, and keeps a toolbox for each one and each working directory."""
+    """Reads configurations, and keeps a set of servers for each one and each working directory."""
 
     def __init__(self, default_config: Path, changed: Callable[[ServerSet, ServerStatus | None], None]) -> None:
         """`changed` hears of a server's new status, or with None of a new set of servers."""
@@ -149,18 +149,18 @@ class ServerPool:
         if old and old.settings.servers == settings.servers and not restart:
             old.settings = settings
             return old
-        servers = McpServers(settings.servers, Path(cwd), lambda status: self._changed(toolbox, status))
-        toolbox = ServerSet(name, cwd, self._default.parent, settings, servers)
-        self._current[name, cwd] = toolbox
+        servers = McpServers(settings.servers, Path(cwd), lambda status: self._changed(server_set, status))
+        server_set = ServerSet(name, cwd, self._default.parent, settings, servers)
+        self._current[name, cwd] = server_set
         if old:
             self._replaced.append(old)
-        self._changed(toolbox, None)
-        return toolbox
+        self._changed(server_set, None)
+        return server_set
 
     async def close_replaced(self, in_use: Callable[[ServerSet], bool]) -> None:
-        unused = [toolbox for toolbox in self._replaced if not in_use(toolbox)]
-        self._replaced = [toolbox for toolbox in self._replaced if toolbox not in unused]
-        await asyncio.gather(*(toolbox.servers.close() for toolbox in unused))
+        unused = [server_set for server_set in self._replaced if not in_use(server_set)]
+        self._replaced = [server_set for server_set in self._replaced if server_set not in unused]
+        await asyncio.gather(*(server_set.servers.close() for server_set in unused))
 
     async def close(self) -> None:
-        await asyncio.gather(*(toolbox.servers.close() for toolbox in (*self.all, *self._replaced)))
+        await asyncio.gather(*(server_set.servers.close() for server_set in (*self.all, *self._replaced)))

@@ -51,7 +51,7 @@ class ToolService:
 
     @property
     def servers(self) -> list[ServerState]:
-        return [server for toolbox in self._server_pool.all for server in toolbox.server_states()]
+        return [server for server_set in self._server_pool.all for server in server_set.server_states()]
 
     @property
     def warnings(self) -> list[str]:
@@ -111,33 +111,33 @@ class ToolService:
         await asyncio.gather(self._server_pool.close(), *map(self.release, list(self._sessions)))
 
     async def _list_tools(self, command: ListTools) -> Catalog:
-        toolbox = await self._servers_for(command.session, command.restart)
+        server_set = await self._servers_for(command.session, command.restart)
         if command.start or command.restart:
-            await toolbox.start()
-        return await toolbox.catalog()
+            await server_set.start()
+        return await server_set.catalog()
 
     async def _list_configured_tools(self, command: ListConfiguredTools) -> Catalog:
-        toolbox = self._server_pool.get(command.config, self.working_directory())
-        toolbox.check_restrictions()
-        await toolbox.start()
-        toolbox.check_required()
-        return await toolbox.catalog()
+        server_set = self._server_pool.get(command.config, self.working_directory())
+        server_set.check_restrictions()
+        await server_set.start()
+        server_set.check_required()
+        return await server_set.catalog()
 
     async def _restart_server(self, command: RestartServer) -> None:
-        toolbox = await self._servers_for(command.session)
-        toolbox.check_restrictions()
-        await toolbox.servers.restart(command.name)
+        server_set = await self._servers_for(command.session)
+        server_set.check_restrictions()
+        await server_set.servers.restart(command.name)
 
     async def _try_server(self, command: TryServer) -> Catalog:
         servers = parse_settings(command.configuration, Path("config.toml")).servers
         _, cwd = self._place(command.session)
         trial = McpServers(servers, Path(cwd), lambda status: None)
-        toolbox = ServerSet(
+        server_set = ServerSet(
             "", cwd, self._services.database.path.parent, Settings(servers, built_in_tools=False), trial
         )
         try:
-            await toolbox.start()
-            return await toolbox.catalog()
+            await server_set.start()
+            return await server_set.catalog()
         finally:
             await trial.close()
 
@@ -156,16 +156,16 @@ class ToolService:
         return None, self.working_directory()
 
     async def _servers_for(self, session_id: str | None, restart: bool = False) -> ServerSet:
-        toolbox = self._server_pool.get(*self._place(session_id), restart)
+        server_set = self._server_pool.get(*self._place(session_id), restart)
         await self._close_replaced()
-        return toolbox
+        return server_set
 
     async def _close_replaced(self) -> None:
         busy = [tools.toolbox for session, tools in self._sessions.items() if self._is_running(session)]
-        await self._server_pool.close_replaced(lambda toolbox: toolbox in busy)
+        await self._server_pool.close_replaced(lambda server_set: server_set in busy)
 
-    def _server_changed(self, toolbox: ServerSet, server: ServerStatus | None) -> None:
+    def _server_changed(self, server_set: ServerSet, server: ServerStatus | None) -> None:
         for session, tools in self._sessions.items():
-            if server and tools.toolbox is toolbox and self._is_running(session):
+            if server and tools.toolbox is server_set and self._is_running(session):
                 tools.note(server)
         self._services.changed()
