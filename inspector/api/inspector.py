@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from inspector.api.running import Ask
     from inspector.database.connection import Database
     from inspector.database.reader import Reader
+    from inspector.timeline.recording import Recording
     from inspector.timeline.records import Session
     from inspector.workbench.control import Control
     from inspector.workbench.control.command import Command
@@ -125,7 +126,38 @@ class Inspector:
         from inspector.api import shapes
 
         found = self.find(session)
-        return shapes.whole_session(found, self.reader.recording(found.id))
+        return shapes.whole_session(found, self.recording(found))
+
+    def commands(
+        self, session: str | None = None, failed: bool = False, since: str | None = None
+    ) -> list[types.Command]:
+        """Shell commands, each joined with its polls. With no session, those of all sessions, the oldest first.
+
+        `failed` keeps those that failed or look so. `since` is a date, or a number of days such as "7d".
+        """
+        from inspector.analysis.commands import commands_of
+        from inspector.api import shapes
+        from inspector.api.when import parse_when
+
+        earliest = None if since is None else parse_when(since)
+        listed = []
+        for found in self._sessions_that_ran(earliest) if session is None else [self.find(session)]:
+            recording = self.recording(found)
+            numbers = recording.cell_numbers
+            for command in commands_of(recording):
+                is_recent = earliest is None or (command.started_at or found.started_at) >= earliest
+                if is_recent and (command.has_failed or not failed):
+                    listed.append(shapes.command(found.id, command, numbers))
+        return listed
+
+    def changes(self, session: str, diff: bool = False) -> list[types.Change]:
+        """The files that a session's patches changed. Edits made by shell commands are not covered."""
+        from inspector.analysis.changes import changes_of
+        from inspector.api import shapes
+
+        recording = self.recording(self.find(session))
+        numbers = recording.cell_numbers
+        return [shapes.change(change, numbers, diff) for change in changes_of(recording)]
 
     def search(self, text: str, limit: int = 50) -> list[types.SearchHit]:
         """Where a piece of text occurs, in any letter case, in all sessions."""
@@ -200,7 +232,7 @@ class Inspector:
         pruned = self.send(Prune(older_than_days, dry_run))
         return {"session_count": pruned.sessions, "dry_run": dry_run}
 
-    # The next four give internal records, for the commands' text output.
+    # The next five give internal records, for the commands' text output.
 
     @cached_property
     def reader(self) -> Reader:
@@ -216,6 +248,18 @@ class Inspector:
         if refresh_session(self._database, session.id):
             return self.reader.find_session(session.thread_id or session.id)
         return session
+
+    def recording(self, session: Session) -> Recording:
+        """All of a session, after the rebuild that recovers what its files do not hold."""
+        from inspector.database.format import DatabaseError
+        from inspector.workbench.control.replays import Rebuild
+
+        if session.imported and not session.rebuilt and session.cell_count:
+            try:
+                self.send(Rebuild(session.id))
+            except DatabaseError as error:
+                self._warn(f"Results were not recovered. {error}")
+        return self.reader.recording(session.id)
 
     def review(self, session: str) -> Review:
         session_id = self._id(session)
@@ -241,6 +285,16 @@ class Inspector:
             if self._open_database.warning:
                 self._warn(self._open_database.warning)
         return self._open_database
+
+    def _sessions_that_ran(self, since: int | None) -> Iterator[Session]:
+        """The oldest first. A replay is left out, since it only repeats another session's commands."""
+        from inspector.timeline.values import Origin
+
+        idle = set() if since is None else {session.id for session in self.reader.idle_since(since)}
+        for session in reversed(self.reader.sessions()):
+            # Reading one session's files again may join another to it.
+            if session.origin != Origin.REPLAY and session.id not in idle and self.reader.session(session.id):
+                yield self.find(session.id)
 
     def _id(self, session: str) -> str:
         return self.find(session).id

@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 from inspector.api import types
 from inspector.timeline.json_text import parse_json
-from inspector.timeline.recording import RecordedCell, Recording
+from inspector.timeline.recording import RecordedCell, Recording, Tokens
 from inspector.timeline.records import Entry, Kind, Payload, Session
 from inspector.timeline.values import Copy, Decider, Origin, Site
 
 if TYPE_CHECKING:
+    from inspector.analysis.changes import FileChange, FileEdit
+    from inspector.analysis.commands import ShellCommand
     from inspector.analysis.findings.finding import Finding
     from inspector.analysis.flows.flow import Flow, Verification
+    from inspector.analysis.turns import Turn
     from inspector.workbench.control.debugging import Traced
     from inspector.workbench.control.tools import ToolState
 
@@ -35,11 +38,14 @@ def session_summary(session: Session) -> types.SessionSummary:
 
 
 def whole_session(session: Session, recording: Recording) -> types.Session:
+    from inspector.analysis.digest import digest_of
+
     texts = recording.texts
     replayed = session.origin == Origin.REPLAY
     return {
         **session_summary(session),
         "cells": [_cell(cell, replayed) for cell in recording.cells],
+        "turns": [_turn(texts, turn) for turn in digest_of(recording).turns],
         "problems": [texts[problem.body.id] for problem in recording.problems if problem.body],
         "direct_calls": [_call(texts, call) for call in recording.of(Kind.CALL) if call.direct],
         "unattributed_calls": _unattributed_calls(recording),
@@ -47,7 +53,7 @@ def whole_session(session: Session, recording: Recording) -> types.Session:
             {"role": message.name, "text": _text(texts, message.body), "at": _time_of(message)}
             for message in recording.of(Kind.MESSAGE)
         ],
-        "tokens": _tokens(recording),
+        "tokens": _tokens(recording.tokens),
         "unknown_records": recording.unknown_records,
     }
 
@@ -118,8 +124,71 @@ def tool(offered: "ToolState") -> types.Tool:
     }
 
 
-def _tokens(recording: Recording) -> types.Tokens | None:
-    tokens = recording.tokens
+def command(session: str, found: "ShellCommand", cell_numbers: Mapping[int, int]) -> types.Command:
+    return {
+        "session": session,
+        "cell": str(found.cell) if found.cell else None,
+        "cells": [str(cell) for cell in found.cells],
+        "cmd": found.cmd,
+        "outcome": found.outcome.value,
+        "exit_code": found.exit_code,
+        "output": found.output,
+        "duration_ms": _milliseconds(found.duration),
+        "started_at": None if found.started_at is None else _time(found.started_at),
+        "cell_number": cell_numbers[found.cell] if found.cell else None,
+        "polls": found.polls,
+        "output_is_exact": found.output_is_exact,
+    }
+
+
+def change(found: "FileChange", cell_numbers: Mapping[int, int], with_diffs: bool) -> types.Change:
+    shape: types.Change = {
+        "path": found.path,
+        "added": found.added,
+        "removed": found.removed,
+        "cells": [str(cell) for cell in found.cells],
+        "cell_numbers": [cell_numbers[cell] for cell in found.cells],
+        "status": found.status,
+        "moved_to": found.moved_to,
+    }
+    if with_diffs:
+        shape["diffs"] = [_diff(edit, cell_numbers) for edit in found.edits]
+    return shape
+
+
+def _diff(edit: "FileEdit", cell_numbers: Mapping[int, int]) -> types.Diff:
+    return {
+        "cell": str(edit.cell) if edit.cell else None,
+        "cell_number": cell_numbers[edit.cell] if edit.cell else None,
+        "diff": edit.diff,
+        "added": edit.added,
+        "removed": edit.removed,
+        "evidence": edit.evidence.value,
+    }
+
+
+def _turn(texts: Mapping[int, str], turn: "Turn") -> types.Turn:
+    entry = turn.entry
+    error = _text(texts, entry.error) if entry else None
+    return {
+        "prompt": _text(texts, turn.prompt.body) if turn.prompt else None,
+        "answer": _text(texts, turn.answer.body) if turn.answer else None,
+        "ending": turn.ending.value,
+        "error": error or turn.error,
+        "cells": [str(cell) for cell in turn.cells],
+        "compactions": turn.compactions,
+        "tokens": _tokens(turn.tokens),
+        "started_at": None if turn.started_at is None else _time(turn.started_at),
+        "duration_ms": _milliseconds(turn.duration),
+        "failed_commands": turn.failed_commands,
+        "files_changed": turn.files_changed,
+        "model": entry.model if entry else None,
+        "effort": entry.effort if entry else None,
+        "commit": entry.commit if entry else None,
+    }
+
+
+def _tokens(tokens: Tokens | None) -> types.Tokens | None:
     if not tokens:
         return None
     return {
@@ -202,7 +271,11 @@ def _edits(texts: Mapping[int, str], entries: Sequence[Entry]) -> list[types.Edi
 
 
 def _duration_ms(entry: Entry) -> float | None:
-    return None if entry.duration is None else entry.duration / 1000
+    return _milliseconds(entry.duration)
+
+
+def _milliseconds(microseconds: int | None) -> float | None:
+    return None if microseconds is None else microseconds / 1000
 
 
 def _time_of(entry: Entry) -> str | None:

@@ -77,6 +77,23 @@ class Message(TypedDict):
     at: str | None
 
 
+class Turn(TypedDict):
+    prompt: str | None
+    answer: str | None
+    ending: str
+    error: str | None
+    cells: list[str]
+    compactions: int
+    tokens: Tokens | None
+    started_at: str | None
+    duration_ms: float | None
+    failed_commands: int
+    files_changed: int
+    model: str | None
+    effort: str | None
+    commit: str | None
+
+
 class SessionSummary(TypedDict):
     id: str
     title: str
@@ -91,12 +108,48 @@ class SessionSummary(TypedDict):
 
 class Session(SessionSummary):
     cells: list[Cell]
+    turns: list[Turn]
     problems: list[str]
     direct_calls: list[Call]
     unattributed_calls: list[Call]
     messages: list[Message]
     tokens: Tokens | None
     unknown_records: dict[str, int]
+
+
+class Command(TypedDict):
+    session: str
+    cell: str | None
+    cells: list[str]
+    cmd: str | None
+    outcome: str
+    exit_code: int | None
+    output: str
+    duration_ms: float | None
+    started_at: str | None
+    cell_number: int | None
+    polls: int
+    output_is_exact: bool
+
+
+class Diff(TypedDict):
+    cell: str | None
+    cell_number: int | None
+    diff: str
+    added: int
+    removed: int
+    evidence: str
+
+
+class Change(TypedDict):
+    path: str
+    added: int
+    removed: int
+    cells: list[str]
+    cell_numbers: list[int]
+    status: str
+    moved_to: str | None
+    diffs: NotRequired[list[Diff]]
 
 
 class Finding(TypedDict):

@@ -5,6 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import click
 
+from inspector.analysis.commands import ShellCommand
+from inspector.analysis.digest import Digest, digest_of
+from inspector.analysis.outcomes import cell_heading, commands_by_cell, time_in_words, turn_heading, turn_totals
+from inspector.analysis.turns import Turn
 from inspector.api import types
 from inspector.database.reader import Reader
 from inspector.script.positions import Positions
@@ -12,17 +16,22 @@ from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind, Session
 from inspector.timeline.rows import row_of, without_opening_restarts
 from inspector.timeline.text import count, format_duration, format_size, one_line, visible
-from inspector.timeline.values import Evidence, Site, TurnEnding
+from inspector.timeline.values import Evidence, Site
 
 
 def print_timeline(reader: Reader, name: str, traced: Sequence[types.Cell] = ()) -> None:
     """`traced` has the cells with their steps, if those are to be listed."""
     session = reader.find_session(name)
-    lines = _lines(session, reader.recording(session.id), traced)
+    print_recording(session, reader.recording(session.id), traced)
+
+
+def print_recording(session: Session, recording: Recording, traced: Sequence[types.Cell] = ()) -> None:
+    digest = digest_of(recording)
+    lines = [*_head_lines(session, recording, digest), *_timeline_lines(recording, digest, traced)]
     click.echo(visible("\n".join(lines)))
 
 
-def _lines(session: Session, recording: Recording, traced: Sequence[types.Cell]) -> Iterator[str]:
+def _head_lines(session: Session, recording: Recording, digest: Digest) -> Iterator[str]:
     yield session.title
     yield f"{session.id}  {session.origin}  {count(session.cell_count, 'cell')}"
     if tokens := recording.tokens:
@@ -30,33 +39,49 @@ def _lines(session: Session, recording: Recording, traced: Sequence[types.Cell])
             f"{count(tokens.responses, 'model response')}: {tokens.input_tokens:,} tokens in"
             f" ({tokens.cached_tokens:,} cached), {tokens.output_tokens:,} out"
         )
+    if digest.time:
+        yield f"{count(len(digest.turns), 'turn')} in {time_in_words(digest.time)}"
     if unknown := recording.unknown_records:
         yield "Records of unknown types: " + ", ".join(f"{name} ×{number}" for name, number in unknown.items())
+
+
+def _timeline_lines(recording: Recording, digest: Digest, traced: Sequence[types.Cell]) -> Iterator[str]:
     cells = {cell.entry.id: (number, cell) for number, cell in enumerate(recording.cells, 1)}
-    turns = 0
+    commands = commands_by_cell(digest.commands)
+    turns = {turn.members[0]: turn for turn in digest.turns}
+    in_full = {message.id for turn in digest.turns for message in (turn.prompt, turn.answer) if message}
     for entry in without_opening_restarts(recording.top_level):
-        if entry.kind in (Kind.USAGE, Kind.OTHER):
+        if entry.id in turns:
+            yield from _turn_lines(turns[entry.id])
+        if entry.kind in (Kind.USAGE, Kind.OTHER, Kind.TURN):
             continue
         yield ""
         if entry.kind == Kind.CELL:
             number, cell = cells[entry.id]
-            yield from _cell_lines(number, cell)
+            yield from _cell_lines(number, cell, commands.get(entry.id, []))
             if traced:
                 yield from _step_lines(traced[number - 1])
-        elif entry.kind == Kind.TURN:
-            turns += 1
-            yield _turn_line(turns, entry)
+        elif entry.id in in_full and entry.body:
+            yield f"{row_of(entry).tag}: {_block('  ', recording.texts[entry.body.id]).lstrip()}"
         else:
             yield _entry_line(entry, recording)
 
 
-def _turn_line(number: int, turn: Entry) -> str:
-    ending = "no end on record" if turn.status == TurnEnding.UNKNOWN else turn.status
-    duration = "" if turn.duration is None else f", {format_duration(turn.duration)}"
-    commit = turn.commit and f"commit {turn.commit[:7]}"
-    branch = turn.branch and f"branch {turn.branch}"
-    settings = one_line(", ".join(filter(None, [row_of(turn).text, branch, commit])))
-    return f"Turn {number}: {ending}{duration}" + (settings and f" ({settings})")
+def _turn_lines(turn: Turn) -> Iterator[str]:
+    line = f"Turn {turn.number}: {turn_heading(turn).text}"
+    entry = turn.entry
+    if entry and entry.duration is not None:
+        line += f", {format_duration(entry.duration)}"
+    if entry:
+        commit = entry.commit and f"commit {entry.commit[:7]}"
+        branch = entry.branch and f"branch {entry.branch}"
+        settings = one_line(", ".join(filter(None, [row_of(entry).text, branch, commit])))
+        line += settings and f" ({settings})"
+    yield ""
+    yield line
+    totals = turn_totals(turn)
+    if totals:
+        yield f"  {', '.join(totals)}"
 
 
 def _entry_line(entry: Entry, recording: Recording) -> str:
@@ -65,10 +90,12 @@ def _entry_line(entry: Entry, recording: Recording) -> str:
     return " ".join(filter(None, [f"{row.tag}:", row.subject, text, row.note and f"({row.note})"]))
 
 
-def _cell_lines(number: int, cell: RecordedCell) -> Iterator[str]:
+def _cell_lines(number: int, cell: RecordedCell, commands: Sequence[ShellCommand]) -> Iterator[str]:
     entry = cell.entry
     duration = "" if entry.duration is None else f" in {format_duration(entry.duration)}"
-    yield f"Cell {number}: {entry.status}{duration}"
+    line = f"Cell {number}: {entry.status}{duration}"
+    heading = cell_heading(entry, commands)
+    yield line if heading.text == entry.status else f"{line}, {heading.text}"
     yield _block("  | ", cell.source)
     answered = bool(cell.answers)
     for child in cell.children:

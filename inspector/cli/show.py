@@ -8,14 +8,14 @@ from inspector.cli.common import (
     print_json,
     session_argument,
 )
-from inspector.cli.printing import print_timeline
+from inspector.cli.printing import print_recording
 
 
 @click.command("show")
 @session_argument
 @json_option
 def command(name: str, as_json: bool) -> None:
-    """Print a session's timeline.
+    """Print a session's timeline, turn by turn.
 
     SESSION is an id, a unique prefix of one, a Codex thread id, or `last`.
     """
@@ -23,4 +23,5 @@ def command(name: str, as_json: bool) -> None:
         if as_json:
             print_json(inspector.show(name))
         else:
-            print_timeline(inspector.reader, inspector.find(name).id)
+            session = inspector.find(name)
+            print_recording(session, inspector.recording(session))

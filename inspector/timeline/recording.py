@@ -101,6 +101,11 @@ class Recording:
         return [entry for entry in self.top_level if entry.is_gap]
 
     @property
+    def cell_numbers(self) -> dict[int, int]:
+        """Each cell's number in the timeline, by its id."""
+        return {cell.entry.id: number for number, cell in enumerate(self.cells, 1)}
+
+    @property
     def problems(self) -> list[Entry]:
         return [entry for entry in self.top_level if entry.is_problem]
 
