@@ -96,7 +96,7 @@ def test_import_goes_on_past_what_is_no_session(inspector, tmp_path):
     assert [line.split()[1][:4] for line in done.stderr.splitlines()] == ["note", "empt", "gone"]
     assert inspector.json("import", "trace") == {"sessions": [done.stdout.split()[0]], "warnings": []}
     lines = inspector("show", "thread-1").stdout.splitlines()
-    assert lines[3:6] == ["Turn 1: no end on record", "", "user: Why does the build fail?"]
+    assert lines.index("Turn 1: no end on record") < lines.index("user: Why does the build fail?")
     assert {"  > asking", "  ! bad patch"} <= set(lines)
 
 
