@@ -1,9 +1,9 @@
 """Applies a filter to a session's timeline."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import TypeAlias
 
-from inspector.database.bulk import chunks
 from inspector.database.reader import Reader, TopRow
 from inspector.timeline.filters import Filter, Texts
 from inspector.timeline.records import Entry, Kind
@@ -11,41 +11,77 @@ from inspector.timeline.records import Entry, Kind
 Matches: TypeAlias = dict[int, list[int]]
 """The top-level entries to show, each with the children to show under it."""
 
-_PAGE = 500
+_PAGE = 500  # rows
 
 
 def filter_timeline(
-    reader: Reader, session: str, outline: Sequence[TopRow], wanted: Filter, abandoned: Callable[[], bool]
+    reader: Reader,
+    session: str,
+    outline: Sequence[TopRow],
+    wanted: Filter,
+    abandoned: Callable[[], bool],
+    failures: Mapping[int, str] = MappingProxyType({}),
 ) -> Matches:
-    """It works a page at a time, so that memory stays flat and a newer filter need not wait for this one."""
+    """It works a page at a time, so that memory stays flat and a newer filter need not wait for this one.
+
+    `failures` says how calls failed whose own entries do not, such as one whose exit code came with a later poll.
+    """
     matches: Matches = {}
-    for rows in chunks(outline, _PAGE):
-        for top in reader.entries_by_id([row.id for row in rows]):
-            texts = _texts_of(reader, [top])
+    for tops, children in _pages(reader, session, outline):
+        if abandoned():
+            return {}
+        tops = _with_failures(tops, failures)
+        children = _with_failures(children, failures)
+        texts = _texts_of(reader, tops + children)
+        for top in tops:
             if wanted.matches(top, texts):
-                matches[top.id] = []
-            # What rules a cell out rules its text and store rows out too. A call answers for itself.
-            only_calls = wanted.excludes(top, texts)
-            for children in _pages_of_children(reader, session, top):
-                if abandoned():
-                    return {}
-                if only_calls:
-                    children = [child for child in children if child.kind == Kind.CALL]
-                texts = _texts_of(reader, children)
-                found = [child.id for child in children if wanted.matches(child, texts)]
-                if found:
-                    matches.setdefault(top.id, []).extend(found)
-    return matches
+                matches.setdefault(top.id, [])
+        # What rules a cell out rules its text and store rows out too. A call answers for itself.
+        ruled_out = {top.id for top in tops if wanted.excludes(top, texts)}
+        eligible = [child for child in children if child.kind == Kind.CALL or child.cell not in ruled_out]
+        found = [child for child in eligible if wanted.matches(child, texts)]
+        for child in _with_calls_for_decisions(found, children):
+            matches.setdefault(child.cell or 0, []).append(child.id)
+    return {row.id: matches[row.id] for row in outline if row.id in matches}
 
 
-def _pages_of_children(reader: Reader, session: str, cell: Entry) -> Iterator[list[Entry]]:
-    last = None
-    for _ in range(0, cell.child_count, _PAGE):
-        skipped = 1 if last else 0
-        children = reader.children(session, cell.id, skipped, _PAGE, last)
-        if children:
-            last = children[-1].order
-        yield children
+def _pages(reader: Reader, session: str, outline: Sequence[TopRow]) -> Iterator[tuple[list[Entry], list[Entry]]]:
+    """Top-level entries with their children. A long cell comes again with each page of its children."""
+    for rows in _batches(outline):
+        tops = reader.entries_by_id([row.id for row in rows])
+        if rows[0].child_count <= _PAGE:
+            yield tops, reader.children_of_all(session, [row.id for row in rows if row.child_count])
+            continue
+        children = reader.children(session, rows[0].id, 0, _PAGE)
+        while children:
+            yield tops, children
+            children = reader.children(session, rows[0].id, 1, _PAGE, children[-1].order)
+
+
+def _batches(outline: Sequence[TopRow]) -> Iterator[list[TopRow]]:
+    """Each fills about a page, or is one long cell."""
+    batch: list[TopRow] = []
+    size = 0
+    for row in outline:
+        if batch and size + row.child_count >= _PAGE:
+            yield batch
+            batch = []
+            size = 0
+        batch.append(row)
+        size += 1 + row.child_count
+    if batch:
+        yield batch
+
+
+def _with_failures(entries: list[Entry], failures: Mapping[int, str]) -> list[Entry]:
+    return [entry.with_details(failure=failures[entry.id]) if entry.id in failures else entry for entry in entries]
+
+
+def _with_calls_for_decisions(found: list[Entry], page: list[Entry]) -> list[Entry]:
+    """A decision is shown on its call's row."""
+    calls = {entry.key: entry for entry in page if entry.kind == Kind.CALL}
+    shown = (calls.get(entry.call_key or "", entry) if entry.kind == Kind.DECISION else entry for entry in found)
+    return sorted({entry.id: entry for entry in shown}.values(), key=lambda entry: entry.order)
 
 
 def _texts_of(reader: Reader, entries: list[Entry]) -> Texts:

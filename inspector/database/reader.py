@@ -26,6 +26,7 @@ from inspector.timeline.text import well_formed
 from inspector.timeline.values import Evidence, Outcome, Site, Status, TurnEnding
 
 _IN_ORDER = (entries.c.at, entries.c.id)
+_LISTED = entries.c.listed == True  # noqa: E712
 _ENTRY_COLUMNS = entries.c["id", "kind", "key", "cell", "at", "rank", "child_count", "fields", "owner"]
 _KINDS = {kind.value: kind for kind in Kind}
 _EVIDENCE: dict[int, Evidence] = {Rank.REBUILT: Evidence.REBUILT, Rank.INFERRED: Evidence.INFERRED}
@@ -48,6 +49,8 @@ class TopRow(NamedTuple):
     replay: str | None = None
     name: str | None = None
     unanswered: int | None = None
+    failure: str | None = None
+    failed_calls: int | None = None
 
 
 _TopFields = msgspec.defstruct("_TopFields", [(name, Any, None) for name in TopRow._fields[3:]])
@@ -137,18 +140,34 @@ class Reader:
             return without_opening_restarts([_top_row(*row) for page in rows.partitions(500) for row in page])
 
     def children(
-        self, session_id: str, cell: int, start: int, count: int, counted_from: tuple[int, int] | None = None
+        self,
+        session_id: str,
+        cell: int,
+        start: int,
+        count: int,
+        counted_from: tuple[int, int] | None = None,
+        without: Kind | None = None,
     ) -> list[Entry]:
         """One page of a cell's rows. Those before it are skipped one by one, from the first or from an `order`."""
-        ids = select(entries.c.id).where(self._under(session_id, cell))
+        ids = select(entries.c.id).where(self._under(session_id, cell, without))
         if counted_from:
             ids = ids.where(tuple_(*_IN_ORDER) >= counted_from)
         ids = ids.order_by(*_IN_ORDER).offset(start).limit(count).correlate(None)
         return self._entries(entries.c.id.in_(ids))
 
-    def place_in_cell(self, session_id: str, child: Entry) -> int:
+    def children_of_all(self, session_id: str, cells: Sequence[int]) -> list[Entry]:
+        """The rows of several cells, in one query."""
+        ids = select(entries.c.id).where(_in_session(session_id), entries.c.cell.in_(cells), _LISTED)
+        return self._entries(entries.c.id.in_(ids.correlate(None)))
+
+    def counts_by_cell(self, session_id: str, kind: Kind) -> dict[int, int]:
+        """How many entries of a kind each cell has, for the cells that have any."""
+        query = select(entries.c.cell, func.count()).where(_in_session(session_id), entries.c.kind == kind)
+        return {cell: number for cell, number in self._rows(query.group_by(entries.c.cell)) if cell}
+
+    def place_in_cell(self, session_id: str, child: Entry, without: Kind | None = None) -> int:
         earlier = tuple_(*_IN_ORDER) < child.order
-        return int(self._rows(select(func.count()).where(self._under(session_id, child.cell), earlier))[0][0])
+        return int(self._rows(select(func.count()).where(self._under(session_id, child.cell, without), earlier))[0][0])
 
     def entry(self, entry_id: int) -> Entry | None:
         return next(iter(self.entries_by_id([entry_id])), None)
@@ -196,8 +215,9 @@ class Reader:
             return load_texts(connection, filter(None, wanted))
 
     @staticmethod
-    def _under(session_id: str, cell: int | None) -> ColumnElement[bool]:
-        return _in_session(session_id) & (entries.c.cell == cell) & (entries.c.listed == True)  # noqa: E712
+    def _under(session_id: str, cell: int | None, without: Kind | None = None) -> ColumnElement[bool]:
+        listed = _in_session(session_id) & (entries.c.cell == cell) & _LISTED
+        return listed & (entries.c.kind != without) if without else listed
 
     def _rows(self, query: Select[*tuple[Any, ...]]) -> Sequence[Row[*tuple[Any, ...]]]:
         with self._database.reading() as connection:

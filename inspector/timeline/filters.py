@@ -32,12 +32,29 @@ class _Term:
     test: Callable[[Entry, Texts], bool]
     negated: bool
     reads_texts: bool = False
+    field: str = ""  # none for free text
+    value: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Filter:
     terms: tuple[_Term, ...]
     dashed_words: tuple[str, ...] = ()  # such as -n, which may have been meant as text
+
+    @property
+    def has_fields(self) -> bool:
+        """Whether any term is more than free text."""
+        return any(term.field for term in self.terms)
+
+    @property
+    def needed_texts(self) -> list[str]:
+        """The free texts that a match must hold, other than those that a status would satisfy."""
+        free = (term.value for term in self.terms if not term.field and not term.negated)
+        return [text for text in free if text and text not in _STATUSES]
+
+    @property
+    def asks_about_failure(self) -> bool:
+        return any(term.value == Status.FAILED for term in self.terms)
 
     def matches(self, entry: Entry, texts: Texts) -> bool:
         return all(term.test(entry, texts) != term.negated for term in self.terms)
@@ -54,13 +71,15 @@ def parse_filter(text: str) -> Filter:
         value = (found["word"] if found["quoted"] is None else found["quoted"]) or ""
         field, negated = (found["field"] or "").lower(), bool(found["negated"])
         if found["measure"]:
-            terms.append(_Term(_measure(found["measure"].lower(), found["amount"].lower()), negated))
+            measure = found["measure"].lower()
+            terms.append(_Term(_measure(measure, found["amount"].lower()), negated, field=measure))
         elif field:
-            terms.append(_Term({"tool": _tool, "status": _status, "store": _store}[field](value.casefold()), negated))
+            test = {"tool": _tool, "status": _status, "store": _store}[field](value.casefold())
+            terms.append(_Term(test, negated, field=field, value=value.casefold()))
         elif found["word"] and value.lower() in ("tool:", "status:", "store:"):
             raise InspectorError(f"Put a value right after {value} such as tool:exec_command, status:failed or store:*")
         else:
-            terms.append(_Term(_free_text(value.casefold()), negated, reads_texts=True))
+            terms.append(_Term(_free_text(value.casefold()), negated, reads_texts=True, value=value.casefold()))
             if negated and found["word"]:
                 dashed_words.append(found[0])
     return Filter(tuple(sorted(terms, key=lambda term: term.reads_texts)), tuple(dashed_words))
