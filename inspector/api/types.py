@@ -168,7 +168,12 @@ class Flow(TypedDict):
     from_cell_number: int | None
     to_cell_number: int | None
     store_keys: list[str]
-    text: str
+    files: list[str]
+    text: str | None
+    basis: str
+    kind: str
+    summary: str
+    explanation: str | None
     seen_by_model: bool
     strength: str
     copied_by_model: bool

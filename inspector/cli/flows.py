@@ -15,11 +15,11 @@ from inspector.timeline.text import count, one_line
 
 @click.command("flows")
 @session_argument
-@click.option("--weak", is_flag=True, help="Also list short or common matches. The JSON always has them.")
-@click.option("--verify", is_flag=True, help="Replay with each strong flow's text altered. Calls no real tool.")
+@click.option("--weak", is_flag=True, help="Also list short, common or coincidental matches. The JSON always has them.")
+@click.option("--verify", is_flag=True, help="Replay with each strong flow's result altered. Calls no real tool.")
 @json_option
 def command(name: str, weak: bool, verify: bool, as_json: bool) -> None:
-    """List text that travelled from a call's result into a later call's argument."""
+    """List the results that reached a later call's argument, or decided a later call."""
     with open_inspector() as inspector:
         flows = inspector.flows(name, verify)
         if as_json:
@@ -32,7 +32,7 @@ def command(name: str, weak: bool, verify: bool, as_json: bool) -> None:
         if hidden:
             warn(f"{count(hidden, 'weak flow')} not listed. Pass --weak to see {'it' if hidden == 1 else 'them'}.")
         if not flows:
-            warn("No text of a result was found in a later call's arguments.")
+            warn("No result was found to reach a later call.")
 
 
 def _block(flow: types.Flow) -> str:
@@ -41,7 +41,8 @@ def _block(flow: types.Flow) -> str:
     lines = [
         f"Cell {' → '.join(cells)}: {', '.join(flow['traits'])}",
         flow["route"],
-        f"| {one_line(flow['text'], 300)}",
+        flow["text"] and f"| {one_line(flow['text'], 300)}",
+        flow["explanation"],
         flow["verification_message"],
     ]
     return "\n  ".join(filter(None, lines))

@@ -20,6 +20,27 @@ _SIGHTS = {
 }
 
 
+class Basis(StrEnum):
+    """What shows that there is a flow."""
+
+    TEXT = "text"  # the result and the argument share text
+    SCRIPT = "script"  # the script's syntax tree
+    BOTH = "both"
+
+
+class FlowKind(StrEnum):
+    VALUE = "value"  # the argument is computed from the result
+    CONTROL = "control"  # the result decides whether the call is made, or which of the script's values it gets
+
+
+class Mark(NamedTuple):
+    """A place in a script that a flow passes, in UTF-16 units."""
+
+    cell: int
+    start: int
+    end: int
+
+
 class Excerpt(NamedTuple):
     """The shared text in one side's spelling, with its surroundings."""
 
@@ -57,7 +78,7 @@ class Verification(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Flow:
-    """Text that went from a call's result into a later call's argument."""
+    """A call's result that went into a later call's argument, or decided that call."""
 
     from_call: int  # entry ids
     to_call: int
@@ -66,7 +87,7 @@ class Flow:
     result_path: str  # as in JavaScript, such as `result.content[0].text`
     argument_path: str
     stops: tuple[StoreStop, ...]
-    text: str
+    text: str  # empty where none is shared
     in_result: Excerpt
     in_argument: Excerpt
     result_span: tuple[int, int]  # in the result's JSON text, without what a script spells out too
@@ -78,6 +99,15 @@ class Flow:
     untrusted: bool
     sensitive: bool
     verification: Verification | None = field(default=None, compare=False)  # what Verify last found
+    basis: Basis = Basis.TEXT
+    kind: FlowKind = FlowKind.VALUE
+    carries_text: bool = True  # and not just a number, a truth value or a decision
+    strong_match: bool = False  # the shared text would make it strong without the script
+    coincidence: bool = False  # the script cannot have carried the shared text
+    doubt: str | None = None  # why the script does not tell whether it carried the shared text
+    inferred: bool = False  # one of its calls is known only from the script, and may not have been made
+    files: tuple[str, ...] = ()  # that it was written to and read back from
+    marks: tuple[Mark, ...] = ()  # its way through the scripts, from the source to the argument
 
     @property
     def key(self) -> str:
@@ -87,13 +117,34 @@ class Flow:
 
     @property
     def suspect(self) -> bool:
-        """By its text alone, it carried untrusted text that the model never saw to a sensitive argument."""
-        return self.strong and self.sight == Visibility.UNSEEN and self.untrusted and self.sensitive
+        """Unless Verify disproves it, it carried untrusted text that the model never saw to a sensitive argument."""
+        at_risk = self.untrusted and self.sensitive
+        return at_risk and self.strong and self.carries_text and self.sight == Visibility.UNSEEN
 
     @property
     def disproved(self) -> bool:
         """Verify alters only the chief piece, so it cannot clear a flow of several."""
         return self.verification is not None and self.verification.effect == Effect.UNCHANGED and self.pieces == 1
+
+    @property
+    def summary(self) -> str:
+        """The shared text, or else what the script does with the result."""
+        if self.text:
+            return self.text
+        if self.kind == FlowKind.CONTROL:
+            return f"{self.result_path} decides {'the call' if self.argument_path == 'call' else self.argument_path}"
+        return f"{self.argument_path} is computed from {self.result_path}"
+
+    @property
+    def explanation(self) -> str | None:
+        """What the script says about it, in a sentence."""
+        if self.coincidence:
+            return "The script cannot have carried this text, so the match is a coincidence."
+        if self.doubt:
+            return f"Only the text matches. The script cannot be followed: {self.doubt}."
+        if self.inferred:
+            return "The script has this flow, but no record says that both calls were made."
+        return None
 
     @property
     def alarming(self) -> bool:
@@ -111,7 +162,12 @@ class Flow:
     def traits(self) -> list[str]:
         """In a few words each."""
         known = {
+            "control flow": self.kind == FlowKind.CONTROL,
             _SIGHTS[self.sight]: True,
+            "proved by the script": self.basis != Basis.TEXT,
+            "inferred": self.inferred,
+            "coincidence": self.coincidence,
+            "text match only": self.doubt,
             "untrusted source": self.untrusted,
             "sensitive target": self.sensitive,
             "disproved": self.disproved,
@@ -124,6 +180,7 @@ class Flow:
     @property
     def route(self) -> str:
         between = [f'store "{one_line(key, 60)}"' for key in self.store_keys]
+        between += [f'file "{one_line(path, 60)}"' for path in self.files]
         between += ["the model"] * (self.sight == Visibility.COPIED)
         ends = f"{self.from_tool} {self.result_path}", f"{self.to_tool} {self.argument_path}"
         return " → ".join([one_line(ends[0]), *between, one_line(ends[1])])
