@@ -60,6 +60,15 @@ verifications = Table(
     Column("message", Text, nullable=False),
 )
 
+rebuilt_cells = Table(
+    "rebuilt_cells",
+    metadata,
+    Column("session", Integer, primary_key=True),
+    Column("cell", Integer, primary_key=True),
+    Column("version", Integer, nullable=False),  # that the cell's entry had
+    Column("store_effect", Text, nullable=False),
+)
+
 sources = Table(
     "sources",
     metadata,
@@ -97,6 +106,7 @@ entries = Table(
     Column("owner", Text),  # set until it ends
     Column("child_count", Integer, nullable=False),
     Column("fields", Text, nullable=False),
+    Column("version", Integer, nullable=False, server_default=text("0")),  # of a cell: rises as its recording changes
     Index("entries_by_key", "session", "key", unique=True),
     Index("entries_in_order", "session", "cell", "listed", "at"),
     Index("entries_by_kind", "session", "kind", "cell"),

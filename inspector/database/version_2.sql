@@ -5,5 +5,13 @@ CREATE TABLE verifications (
     message TEXT NOT NULL,
     PRIMARY KEY (session, flow)
 );
+CREATE TABLE rebuilt_cells (
+    session INTEGER NOT NULL,
+    cell INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    store_effect TEXT NOT NULL,
+    PRIMARY KEY (session, cell)
+);
+ALTER TABLE entries ADD COLUMN version INTEGER DEFAULT 0 NOT NULL;
 -- Results are recovered and findings are made by other rules, so what format 1 derived is out of date.
 UPDATE sessions SET rebuilt_revision = NULL, reviewed_revision = NULL;

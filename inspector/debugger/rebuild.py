@@ -1,17 +1,19 @@
 """Rebuilds what no file records, by a replay: store values, call positions, and the output that was cut."""
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from inspector.debugger.answers import comparable, recorded_output
-from inspector.debugger.playback import Played, play
-from inspector.debugger.replay import Replayed
+from inspector.debugger.playback import play
+from inspector.debugger.replay import Replayed, cells_in_order, replay_cell
+from inspector.debugger.replayed_store import ReplayedStore
+from inspector.debugger.store_effect import effect_of, repeat_effect
 from inspector.runtime.pool import WorkerPool
 from inspector.timeline.events import (
     Answered,
-    CallEnded,
     CallStarted,
     CellEnded,
     Event,
@@ -22,60 +24,36 @@ from inspector.timeline.events import (
     StoreRead,
     StoreWritten,
 )
-from inspector.timeline.recording import RecordedCell
-from inspector.timeline.records import Entry, Kind
-from inspector.timeline.text import JsonText
-from inspector.timeline.values import Evidence, Status, Verdict
+from inspector.timeline.recording import RecordedCell, Recording
+from inspector.timeline.records import Kind
+from inspector.timeline.values import Status, Verdict
 
 
-class _CachedRun(NamedTuple):
-    loaded: dict[str, JsonText | None]
-    played: Played
+class RebuiltCell(NamedTuple):
+    """What the rebuild of one cell found."""
+
+    cell: int  # the id of its entry
+    place: int  # among the session's cells
+    events: list[Stamped]
+    store_effect: str
 
 
-class RunCache:
-    """A player that runs a cell only if its record, or a value that it loads, has changed since its last run.
+async def rebuild_cells(
+    pool: WorkerPool, recording: Recording, effects: Mapping[int, str]
+) -> AsyncIterator[RebuiltCell]:
+    """Runs the cells that are new, or that find other values in the store than they did.
 
-    It lets the rebuild of a growing session run just the new cells. Its runs have no tape and no results.
+    `effects` are those of earlier rebuilds, by the id of each cell whose recording has not changed since.
     """
-
-    def __init__(self, pool: WorkerPool) -> None:
-        self._pool = pool
-        self._records: dict[int, Hashable] = {}  # by the id of a cell, as are the runs
-        self._runs: dict[int, dict[bool, list[_CachedRun]]] = {}
-
-    async def play(self, cell: RecordedCell, store: Mapping[str, JsonText], exact: bool) -> Played:
-        record = _record_of(cell)
-        if self._records.get(cell.entry.id) != record:
-            self._records[cell.entry.id] = record
-            self._runs[cell.entry.id] = {False: [], True: []}
-        runs = self._runs[cell.entry.id][exact]
-        for run in runs:
-            if all(store.get(name) == value for name, value in run.loaded.items()):
-                return run.played
-        played = _slimmed(await play(self._pool, cell, store, exact))
-        loaded = {event.name: store.get(event.name) for event, _ in played.events if isinstance(event, StoreRead)}
-        runs[:] = [_CachedRun(loaded, played), *runs[:1]]  # a rollout's cell is tried on two stores
-        return played
-
-
-def _record_of(cell: RecordedCell) -> Hashable:
-    """What a run of a cell depends on, without anything that a rebuild adds or moves."""
-
-    def facts(entry: Entry) -> Hashable:
-        return entry.id, entry.status, entry.ended_at, entry.body, entry.result, entry.error, tuple(entry.partial)
-
-    children = frozenset(facts(child) for child in cell.children if child.evidence != Evidence.REBUILT)
-    return facts(cell.entry), cell.entry.at, cell.from_rollout, cell.ran_here, children
-
-
-def _slimmed(played: Played) -> Played:
-    events: list[tuple[Event, int]] = []
-    for event, at in played.events:
-        if isinstance(event, CallEnded):
-            event = CallEnded(event.call, event.outcome)
-        events.append((event, at))
-    return replace(played, tools=[], events=events, tape=None)
+    store = ReplayedStore({})
+    for place, cell in enumerate(cells_in_order(recording, store)):
+        effect = effects.get(cell.entry.id)
+        if effect and repeat_effect(effect, store):
+            continue
+        before = dict(store.held)
+        replayed = await replay_cell(partial(play, pool), cell, store)
+        store.expect(replayed.commit)
+        yield RebuiltCell(cell.entry.id, place, list(rebuilt_events(replayed)), effect_of(replayed, before, store))
 
 
 def rebuilt_events(replayed: Replayed) -> Iterator[Stamped]:

@@ -4,7 +4,7 @@ Cells meet only in the store, so they run one at a time, each on the commits tha
 """
 
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, TypeAlias
@@ -59,23 +59,29 @@ def replay_session(pool: WorkerPool, recording: Recording) -> AsyncIterator[Repl
 
 async def replay_with(player: Player, recording: Recording) -> AsyncIterator[Replayed]:
     """The same as `replay_session`, with another way to run a cell."""
-    cells = {cell.entry.id: cell for cell in recording.cells}
     store = ReplayedStore({})
+    for cell in cells_in_order(recording, store):
+        replayed = await replay_cell(player, cell, store)
+        store.expect(replayed.commit)
+        yield replayed
+
+
+def cells_in_order(recording: Recording, store: ReplayedStore) -> Iterator[RecordedCell]:
+    """The cells that can run. Before each, the store is brought up to its start."""
+    cells = {cell.entry.id: cell for cell in recording.cells}
     for entry in recording.top_level:
         store.advance(entry.at)
         if entry.kind != Kind.CELL:
             store.apply(entry, recording.texts)
         elif entry.dialect in RUNNABLE:
-            replayed = await _replay_cell(player, cells[entry.id], store)
-            store.expect(replayed.commit)
-            yield replayed
+            yield cells[entry.id]
 
 
 async def replay_alone(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, Stored]) -> Replayed:
-    return await _replay_cell(partial(play, pool), cell, ReplayedStore(store))
+    return await replay_cell(partial(play, pool), cell, ReplayedStore(store))
 
 
-async def _replay_cell(player: Player, cell: RecordedCell, store: ReplayedStore) -> Replayed:
+async def replay_cell(player: Player, cell: RecordedCell, store: ReplayedStore) -> Replayed:
     attempt = await _best_attempt(player, cell, store)
     played = attempt.played
     loaded = _loaded_from_others(played, store)

@@ -23,7 +23,6 @@ from inspector.workbench.control.files import RefreshSession
 from inspector.workbench.control.replays import Rebuild
 
 _BUSY_POLL_MS, _IDLE_POLL_MS = 100, 500
-_REBUILD_UNASKED = 100  # cells
 _LONG_OUTLINE = 2000  # rows
 
 
@@ -55,7 +54,7 @@ class WindowContext(QObject):
         self.selection.session_changed.connect(self._session_opened)
         self.digest = SessionDigest(self)
         self._idle_timer = QTimer(self, singleShot=True, interval=1500)  # a session that is still growing can wait
-        self._idle_timer.timeout.connect(self._rebuild_if_quick)
+        self._idle_timer.timeout.connect(self._rebuild_unasked)
         self._idle_timer.timeout.connect(self.idle)
         self.selection.session_revised.connect(self._idle_timer.start)
         self._poll = QTimer(self, interval=_IDLE_POLL_MS)
@@ -99,12 +98,12 @@ class WindowContext(QObject):
         return task
 
     def rebuild(self) -> bool:
-        """Have the open session's store rebuilt, once for each revision. Says whether that is under way."""
+        """Have the open session rebuilt, once for each revision. Says whether that is under way."""
         session = self.selection.session
         if not session or not session.imported or session.rebuilt:
             return False
         if not self._rebuilding or (self._rebuilding[0] != session and self._rebuilding[1].done()):
-            self._rebuilding = session, self.start(self.control.send(Rebuild(session.id)))
+            self._rebuilding = session, self.start(self.control.send(Rebuild(session.id, apart=True)))
         return not self._rebuilding[1].done()
 
     def await_idle(self) -> None:
@@ -142,11 +141,12 @@ class WindowContext(QObject):
         session = self.selection.session
         if session and session.thread_id:
             self.start(self.control.send(RefreshSession(session.id)))
-        self._rebuild_if_quick()
+        self._rebuild_unasked()
 
-    def _rebuild_if_quick(self) -> None:
-        """That puts store rows in the timeline and marks in the script. A longer session waits for the Store pane."""
-        if (session := self.selection.session) and 0 < session.cell_count <= _REBUILD_UNASKED:
+    def _rebuild_unasked(self) -> None:
+        """That puts recovered results and store rows in the timeline, and marks in the script."""
+        session = self.selection.session
+        if session and session.cell_count:
             self.rebuild()
 
     def _finished(self, task: asyncio.Task[Any]) -> None:

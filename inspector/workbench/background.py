@@ -81,9 +81,15 @@ class BackgroundProcess:
 
     async def run(self, work: Callable[["Database"], T], doing: str) -> T:
         """If this is cancelled, the work has stopped when it ends."""
+        return await self.run_reporting(partial(_without_report, work), None, doing)
+
+    async def run_reporting(
+        self, work: Callable[["Database", Report[P]], T], progress: Report[P] | None, doing: str
+    ) -> T:
+        """The same, for work that reports values, which are passed to `progress`."""
         child = self._take_idle() or await _Child.start()
         try:
-            result = await child.call(partial(_with_database, self._home, work), None, doing)
+            result = await child.call(partial(_with_database, self._home, work), progress, doing)
         except BaseException:
             await asyncio.shield(child.close())
             raise
@@ -236,9 +242,13 @@ class _LogToParent(QueueHandler):
         _send(_Kind.LOG, record)
 
 
-def _with_database(home: Path, work: Callable[["Database"], T], report: Report[Any]) -> T:
+def _without_report(work: Callable[["Database"], T], database: "Database", report: Report[Any]) -> T:
+    return work(database)
+
+
+def _with_database(home: Path, work: Callable[["Database", Report[Any]], T], report: Report[Any]) -> T:
     from inspector.database.connection import Database  # slow to load, and not every child needs it
 
     gc.disable()  # the work makes few cycles and millions of objects
     with closing(Database(home)) as database:
-        return work(database)
+        return work(database, report)

@@ -11,6 +11,7 @@ from inspector.database.writing.writer import Writer
 from inspector.errors import InspectorError
 from inspector.runtime.pool import WorkerPool
 from inspector.timeline.records import Session
+from inspector.workbench.background import BackgroundProcess
 from inspector.workbench.jobs import Jobs
 
 
@@ -23,6 +24,7 @@ class Services:
     writer: Writer
     pool: WorkerPool
     jobs: Jobs
+    background: BackgroundProcess
     changed: Callable[[], None]  # notifies listeners that the state may have changed
     problem: str | None = None  # why recording has stopped
 

@@ -3,16 +3,27 @@
 import dataclasses
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select, update
 
+from inspector.database.bulk import chunks
 from inspector.database.counters import count_up, counted
 from inspector.database.imported_files import mark_unread
 from inspector.database.owner_locks import OwnerLocks
 from inspector.database.payloads import index_leftovers, release_texts
-from inspector.database.schema import deleted_threads, entries, events, mocks, sessions, sources, verifications
+from inspector.database.rebuilt_cells import CellState, note_cell_states
+from inspector.database.schema import (
+    deleted_threads,
+    entries,
+    events,
+    mocks,
+    rebuilt_cells,
+    sessions,
+    sources,
+    verifications,
+)
 from inspector.database.writing.appending import compare_with_log, write_log
 from inspector.database.writing.preparation import Prepared, prepare
 from inspector.database.writing.projection import Projection
@@ -207,6 +218,7 @@ def unlist_session(connection: Connection, session_id: str, owners: OwnerLocks, 
     _refuse_if_owned(session, owners)
     connection.execute(delete(mocks).where(mocks.c.session == session_id))
     connection.execute(delete(verifications).where(verifications.c.session == session.number))
+    connection.execute(delete(rebuilt_cells).where(rebuilt_cells.c.session == session.number))
     connection.execute(delete(sessions).where(sessions.c.id == session_id))
     connection.execute(update(sessions).where(sessions.c.parent == session_id).values(parent=None))
     count_up(connection, "changes")
@@ -253,22 +265,35 @@ def append_events(
         projection.apply(fact, stamped.at, rank, owner)
     active_at = max(session.active_at, *[stamped.at for stamped in prepared.events])
     touched_at = now() if source.rank == Rank.HOSTED else session.touched_at
+    projection.save()
     _finish_projection(connection, session, projection, touched_at=touched_at, active_at=active_at)
     return True
 
 
 def replace_rebuilt(
-    connection: Connection, session_id: str, revision: int, batch: Sequence[Stamped], even_if_grown: bool = False
+    connection: Connection,
+    session_id: str,
+    revision: int | None,
+    batch: Sequence[Stamped],
+    even_if_grown: bool = False,
+    cells: Mapping[int, CellState] | None = None,
 ) -> None:
     """Add what a scratch replay found. It is derived, so it stays out of the log, and replaces the last such.
 
     A session that has grown since `revision` does not count as rebuilt, and takes the batch only `even_if_grown`.
+    There is no `revision` if more is to follow. With `cells`, the batch replaces only what those had.
     """
     session = _session(connection, session_id)
     has_grown = session.revision != revision
     if has_grown and not even_if_grown:
         return
-    _forget_rebuilt(connection, session.number)
+    if cells is None:
+        connection.execute(delete(rebuilt_cells).where(rebuilt_cells.c.session == session.number))
+        _forget_rebuilt(connection, entries.c.session == session.number)
+    else:
+        note_cell_states(connection, session.number, cells)
+        for ids in chunks(list(cells)):
+            _forget_rebuilt(connection, (entries.c.session == session.number) & entries.c.cell.in_(ids))
     prepared = prepare(batch)
     projection = _begin_projection(connection, session, prepared)
     for fact, stamped in zip(prepared.facts, batch, strict=True):
@@ -276,12 +301,13 @@ def replace_rebuilt(
         # A file dates these by when the model received them.
         if fact.kind in (Kind.OUTPUT, Kind.NOTIFICATION):
             projection.move(fact, stamped.at)
-    up_to_date = {} if has_grown else {"rebuilt_revision": revision + 1}
+    up_to_date = {} if has_grown else {"rebuilt_revision": session.revision + 1}
+    projection.save(is_derived=True)
     _finish_projection(connection, session, projection, **up_to_date)
 
 
-def _forget_rebuilt(connection: Connection, session: int) -> None:
-    rebuilt = (entries.c.session == session) & (entries.c.rank == Rank.REBUILT)
+def _forget_rebuilt(connection: Connection, which: ColumnElement[bool]) -> None:
+    rebuilt = which & (entries.c.rank == Rank.REBUILT)
     per_cell = select(entries.c.cell, func.count()).where(rebuilt, entries.c.listed).group_by(entries.c.cell)
     for cell, count in connection.execute(per_cell).all():
         fewer_children = entries.c.child_count - count
@@ -297,7 +323,6 @@ def _begin_projection(connection: Connection, session: Row[Any], prepared: Prepa
 
 
 def _finish_projection(connection: Connection, session: Row[Any], projection: Projection, **values: int) -> None:
-    projection.save()
     _update(
         connection,
         session.id,

@@ -53,6 +53,7 @@ class _EntryRow:
     rank: int  # of the best source that mentions it
     owner: str | None
     child_count: int
+    version: int
     fields: dict[str, Any]
 
     def weight(self, field: str) -> int:
@@ -146,7 +147,11 @@ class Projection:
         """Place an entry where a replay found it to belong."""
         self._rows[entry_key(fact.kind, fact.key)].at = at
 
-    def save(self) -> None:
+    def save(self, is_derived: bool = False) -> None:
+        """Unless the facts were derived by a rebuild, the cells that they touch must be rebuilt again."""
+        if not is_derived:
+            for row in self._rows.values():
+                row.version += row.kind == "cell"
         for ids in chunks(list(self._removed)):
             self._connection.execute(delete(entries).where(entries.c.id.in_(ids)))
         self._choose_leads()
@@ -301,7 +306,7 @@ class Projection:
         if entry_id is None or entry_id in self._removed:
             self._last_id += 1
             entry_id = self._last_id
-        row = _EntryRow(entry_id, self._session, key, str(kind), None, 1, at, rank, None, 0, {})
+        row = _EntryRow(entry_id, self._session, key, str(kind), None, 1, at, rank, None, 0, 0, {})
         self._rows[key] = self._by_id[row.id] = row
         if kind == _CELL:
             self.cell_count += 1

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Row, delete, func, select, update
 
 from inspector.database.counters import count_up
 from inspector.database.log import logged, sources_of
-from inspector.database.schema import entries, events, sessions, sources
+from inspector.database.schema import entries, events, rebuilt_cells, sessions, sources
 from inspector.database.writing.preparation import prepare
 from inspector.database.writing.projection import Projection
 from inspector.timeline.events import Answered, CallEnded, CellStarted, MessageSent, Rank
@@ -88,6 +88,7 @@ def _rebuild_entries(connection: Connection, session: Row[Any]) -> None:
     ids = dict(connection.execute(select(entries.c.key, entries.c.id).where(its_entries)).all())
     unended = connection.execute(select(entries.c.id, entries.c.owner).where(its_entries, entries.c.owner > "")).all()
     connection.execute(delete(entries).where(its_entries))
+    connection.execute(delete(rebuilt_cells).where(rebuilt_cells.c.session == session.number))
     cell_count = 0
     failed_count = 0
     # The runtime's own events come first, since they decide which of a file's events only repeat them.

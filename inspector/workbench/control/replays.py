@@ -18,6 +18,7 @@ class Rebuild(Command[None]):
     """Adds what only a scratch replay can tell about an imported session."""
 
     session: str
+    apart: bool = False  # in a background process, if it is long
 
 
 @dataclass(frozen=True)

@@ -1,67 +1,106 @@
-"""Rebuilds the store of an imported session, by a replay that is not listed."""
+"""Rebuilds an imported session, by a replay that is not listed. Only the cells that a change reaches run again."""
 
 import asyncio
-from collections import OrderedDict
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable
 from functools import partial
+from weakref import WeakValueDictionary
 
+from sqlalchemy import Connection
+
+from inspector.database.connection import Database
+from inspector.database.reader import Reader
+from inspector.database.rebuilt_cells import CellState, read_cell_states
 from inspector.database.writing.changes import replace_rebuilt
-from inspector.debugger.rebuild import RunCache, rebuilt_events
-from inspector.debugger.replay import replay_with
+from inspector.debugger.rebuild import rebuild_cells
+from inspector.runtime.pool import WorkerPool
 from inspector.timeline.events import Stamped
 from inspector.timeline.records import Session
 from inspector.workbench.jobs import Progress
 from inspector.workbench.services import Services
 
-_SESSIONS_KEPT = 4
 _PASSES = 2  # the second takes in what arrived during the first; a session may never stop growing
+_FEW_CELLS = 100  # up to these, a process would take longer to start than the work does
+_CELLS_A_WRITE = 500  # so that a long rebuild shows as it goes, and one that is stopped loses little
+_CELLS_A_REPORT = 20
 
-
-@dataclass(slots=True)
-class _SessionCache:
-    runs: RunCache
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+_Write = Callable[[Callable[[Connection], None]], Awaitable[None]]
 
 
 class Rebuilder:
-    """Keeps the runs of the latest sessions, so that one that has grown is extended by its new cells."""
+    """Rebuilds sessions, each once at a time."""
 
     def __init__(self, owner: Services) -> None:
         self._services = owner
-        self._kept: OrderedDict[str, _SessionCache] = OrderedDict()
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def rebuild(self, session_id: str, progress: Progress) -> None:
-        """Afterwards the store is known for all that the session held when this was called."""
-        if not self._outdated(session_id):
-            return
-        kept = self._keep(session_id)
-        async with kept.lock:
+    async def rebuild(self, session_id: str, progress: Progress, apart: bool = False) -> None:
+        """Afterwards all that the session held when this was called is rebuilt.
+
+        With `apart`, much work goes to a background process, so that a window does not stall.
+        """
+        async with self._locks.setdefault(session_id, asyncio.Lock()):
             for _ in range(_PASSES):
-                session = self._outdated(session_id)
-                if session:
-                    await self._extend(session, kept.runs, progress)
+                session = self._services.reader.session(session_id)
+                if session and session.imported and not session.rebuilt:
+                    await self._extend(session, progress, apart)
 
-    def _outdated(self, session_id: str) -> Session | None:
-        session = self._services.reader.session(session_id)
-        return session if session and session.imported and not session.rebuilt else None
+    async def _extend(self, session: Session, progress: Progress, apart: bool) -> None:
+        services = self._services
+        await services.writer.flush()
+        if apart and session.cell_count > _FEW_CELLS:
+            await services.background.run_reporting(partial(_extend_alone, session), progress, "rebuilds the session")
+        else:
+            await _extend(session, services.database, services.pool, services.writer.change, progress)
 
-    def _keep(self, session_id: str) -> _SessionCache:
-        kept = self._kept.pop(session_id, None) or _SessionCache(RunCache(self._services.pool))
-        self._kept[session_id] = kept
-        if len(self._kept) > _SESSIONS_KEPT:
-            self._kept.popitem(last=False)
-        return kept
 
-    async def _extend(self, session: Session, runs: RunCache, progress: Progress) -> None:
-        await self._services.writer.flush()
-        recording = await asyncio.to_thread(self._services.reader.recording, session.id)
-        found: list[Stamped] = []
-        done = 0
-        async for replayed in replay_with(runs.play, recording):
-            found += rebuilt_events(replayed)
-            done += 1
-            progress(done / len(recording.cells))
-            await asyncio.sleep(0)  # a cached run awaits nothing, and the window shares this loop
-        await self._services.writer.change(
-            partial(replace_rebuilt, session_id=session.id, revision=session.revision, batch=found, even_if_grown=True)
+def _extend_alone(session: Session, database: Database, progress: Callable[[float], None]) -> None:
+    """In a background process, which has no pool and no writer."""
+
+    async def write(change: Callable[[Connection], None]) -> None:
+        with database.writing() as connection:
+            change(connection)
+
+    async def extend() -> None:
+        pool = WorkerPool()
+        try:
+            await _extend(session, database, pool, write, progress)
+        finally:
+            await pool.close()
+
+    asyncio.run(extend())
+
+
+async def _extend(
+    session: Session, database: Database, pool: WorkerPool, write: _Write, progress: Callable[[float], None]
+) -> None:
+    states = await asyncio.to_thread(read_cell_states, database, session.id)
+    recording = await asyncio.to_thread(Reader(database).recording, session.id)
+    effects = {cell: state.store_effect for cell, state in states.items() if state.store_effect}
+    revision = session.revision
+    found: list[Stamped] = []
+    redone: dict[int, CellState] = {}
+
+    async def save(is_last: bool) -> None:
+        await write(
+            partial(
+                replace_rebuilt,
+                session_id=session.id,
+                revision=revision if is_last else None,
+                batch=found,
+                even_if_grown=True,
+                cells=redone,
+            )
         )
+
+    async for rebuilt in rebuild_cells(pool, recording, effects):
+        if len(redone) % _CELLS_A_REPORT == 0:
+            progress(rebuilt.place / len(recording.cells))
+        found += rebuilt.events
+        state = states.get(rebuilt.cell, CellState(0, None))  # a cell that has just arrived has a later version
+        redone[rebuilt.cell] = state._replace(store_effect=rebuilt.store_effect)
+        if len(redone) == _CELLS_A_WRITE:
+            await save(is_last=False)
+            revision += 1
+            found = []
+            redone = {}
+    await save(is_last=True)

@@ -49,7 +49,7 @@ class ReplayService:
 
     async def _on_rebuild(self, command: Rebuild) -> None:
         session = self._services.session(command.session)
-        await self._services.jobs.run("Rebuilding the store", session.id, partial(self.rebuild, session))
+        await self._services.jobs.run("Rebuilding", session.id, partial(self.rebuild, session, apart=command.apart))
 
     async def _on_fork(self, command: Fork) -> str:
         session = self._services.session(command.session)
@@ -120,8 +120,8 @@ class ReplayService:
 
         return await self._services.jobs.run("Replaying the cell", session.id, replay)
 
-    async def rebuild(self, session: Session, progress: Progress) -> None:
-        await self._rebuilder.rebuild(session.id, progress)
+    async def rebuild(self, session: Session, progress: Progress, apart: bool = False) -> None:
+        await self._rebuilder.rebuild(session.id, progress, apart)
 
     async def store_before(self, session: Session, cell: Entry, progress: Progress) -> dict[str, Entry]:
         """The write behind each key of the store, as a cell found it."""

@@ -18,7 +18,6 @@ from inspector.gate.gate import SessionContext, Stage
 from inspector.gate.guard import Guard
 from inspector.timeline.recording import Recording, payloads_of
 from inspector.timeline.records import FindingCounts, Session
-from inspector.workbench.background import BackgroundProcess
 from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.review import (
     MOST_ROWS_UNASKED,
@@ -49,7 +48,7 @@ class ReviewService:
         self._reader = owner.reader
         self._replays = replaying
         self._settings = tooling.settings
-        self.apart = BackgroundProcess(owner.database.path.parent)
+        self.apart = owner.background
         self.handlers = merge_handlers(
             ReviewSession.handled_by(self._on_review),
             DigestSession.handled_by(self._on_digest),
@@ -106,7 +105,7 @@ class ReviewService:
                 review = await asyncio.to_thread(order.carry_out, self._services.database)
             if review:
                 return review
-            await self._replays.rebuild(session, progress)
+            await self._replays.rebuild(session, progress, apart)
             rebuilt = self._services.session(session.id)
             # A session that has grown meanwhile keeps its older revision, so that it is reviewed again.
             order = order._replace(session=rebuilt if rebuilt.rebuilt else session, needs_store=False)
