@@ -68,7 +68,8 @@ def changes_of(recording: Recording) -> list[FileChange]:
     for call, cell in sorted(_applied_patches(recording), key=lambda pair: pair[0].order):
         if cell and cell.entry.cwd:
             cwd = cell.entry.cwd
-        arguments = parse_json(recording.texts[call.body.id]) if call.body else None
+        described = call.changes or call.body
+        arguments = parse_json(recording.texts[described.id]) if described else None
         for patch in file_patches(arguments):
             file = posixpath.normpath(posixpath.join(cwd, patch.path))  # one patch may name it in full, another not
             paths.setdefault(file, patch.path)

@@ -177,6 +177,7 @@ class CallEnded:
     partial: bool = False
     reshaped: bool = False  # the script got these values, but perhaps more fields around them
     terse: bool = False  # `text(result)` left out `content` that only repeated `structuredContent`
+    changes: JsonText | None = None  # what a patch did to each file, as Codex recorded it
 
 
 @dataclass(frozen=True, slots=True)

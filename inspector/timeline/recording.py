@@ -123,7 +123,7 @@ class Recording:
 
 def payloads_of(entries: Iterable[Entry]) -> Iterable[Payload | None]:
     for entry in entries:
-        yield from (entry.body, entry.result, entry.error, entry.catalog, entry.fragments)
+        yield from (entry.body, entry.result, entry.error, entry.catalog, entry.fragments, entry.changes)
 
 
 def assemble(entries: list[Entry], texts: Mapping[int, str]) -> Recording:

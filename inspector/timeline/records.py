@@ -289,6 +289,11 @@ class Entry:
         """A JSON object with the surviving text of each field of a call's result that is only partly known."""
         return self.payload("fragments")
 
+    @property
+    def changes(self) -> Payload | None:
+        """Codex's record of what a patch did, where the call's arguments are the patch's own text."""
+        return self.payload("changes")
+
     def payload(self, detail: str) -> Payload | None:
         reference = self.details.get(detail)
         return Payload(*reference) if reference else None

@@ -16,6 +16,7 @@ class ToolContext:
 
     place: CallEnvironment
     servers: McpServers
+    note_problem: Callable[[str], None] | None = None  # puts a text in the session's timeline
 
 
 @dataclass(frozen=True, slots=True)

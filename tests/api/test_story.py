@@ -85,10 +85,10 @@ def test_a_time_that_is_none_is_refused(inspector, when):
 def test_changes(inspector):
     changes = inspector.changes("last", diff=True)
     assert [(change["path"], change["status"], len(change["cells"])) for change in changes] == [
-        ("src/checksum.rs", "modified", 2),  # the refused patch does not count
-        ("src/archive.rs", "modified", 1),
-        (".github/workflows/ci.yml", "modified", 1),
-        ("docs/releases/2.4.1.md", "added", 1),
+        ("/work/parcel/src/checksum.rs", "modified", 2),  # the refused patch does not count
+        ("/work/parcel/src/archive.rs", "modified", 1),
+        ("/work/parcel/.github/workflows/ci.yml", "modified", 1),
+        ("/work/parcel/docs/releases/2.4.1.md", "added", 1),
     ]
     assert (changes[3]["added"], changes[3]["removed"]) == (len(release.NOTES.splitlines()), 0)
     first, second = changes[0]["diffs"]

@@ -14,7 +14,20 @@ from inspector.timeline.text import one_line
 from inspector.timeline.values import Decider, Notice, Outcome, Status, TurnEnding
 
 TEXT_FIELDS = frozenset(
-    {"source", "original", "catalog", "arguments", "result", "error", "value", "text", "items", "cut", "readings"}
+    {
+        "source",
+        "original",
+        "catalog",
+        "arguments",
+        "result",
+        "error",
+        "value",
+        "text",
+        "items",
+        "cut",
+        "readings",
+        "changes",
+    }
 )
 """The fields of events that are stored as payloads."""
 
@@ -110,6 +123,7 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
                 "failure": _call_failure(event),
                 "reshaped": event.reshaped or None,
                 "terse": event.terse or None,
+                "changes": ref(event.changes),
             }
             partial = ("result", "error", "status", "failure") if event.partial else ()
             return Fact(Kind.CALL, event.call, None, fields, partial, is_start=False, together=_CALL_END)

@@ -12,7 +12,7 @@ from inspector.timeline.values import Item
 
 _TEXTS_OF = {kind: [name for name in kind.__slots__ if name in TEXT_FIELDS] for kind in get_args(Event)}
 _VALUES_OF = {kind: attrgetter(*kind.__slots__, "__class__") for kind in get_args(Event)}  # always a tuple
-_NEVER_SEARCHED = ("catalog", "cut")
+_NEVER_SEARCHED = ("catalog", "changes", "cut")
 
 
 class Prepared(NamedTuple):

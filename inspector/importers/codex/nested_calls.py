@@ -113,7 +113,10 @@ class NestedCalls:
             if claim.first:
                 self._emit(CallsRuledOut(cell.key, (claim.number,)))
         self._emit(started, at)
-        self._emit(_ending(record, cell, claim), max(at, record.ended_at))
+        ended = _ending(record, cell, claim)
+        if record.tool == "apply_patch" and started.arguments is not arguments:
+            ended = replace(ended, changes=arguments)  # only the record has line numbers, and a deleted file's text
+        self._emit(ended, max(at, record.ended_at))
 
     def _owners(self, record: Record) -> list[_Cell]:
         """The cells that may have made a call: of those open when it began, the ones whose scripts fit it best."""

@@ -5,10 +5,11 @@ it, because the session would add defaults to a result, reorder its keys and ref
 """
 
 import asyncio
+import itertools
 import logging
 import math
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +24,15 @@ from pydantic import ValidationError
 
 from inspector.config.settings import ServerSettings
 from inspector.errors import InspectorError
+from inspector.tasks import TaskSet
 from inspector.tools.mcp.http import HttpFailure, check_sendable, http_link
 from inspector.tools.mcp.server_log import ServerLog
 from inspector.tools.mcp.stdio import stdio_link
 from inspector.tools.mcp.transport import Transport
 
 _CLIENT = types.Implementation(name="code-mode-inspector", version="1")
+_FIRST_REQUEST_ID = 1_000_000  # the SDK numbers the requests of the handshake from 1
+_LATEST_ANSWER_SECONDS = 3600
 
 # The SDK logs tracebacks, and URLs with their credentials, for failures that we report ourselves.
 for _name in ("mcp", "client"):
@@ -54,6 +58,8 @@ class Connection:
         self._lifetime = anyio.CancelScope()
         self._settled = asyncio.Event()  # no handshake is under way
         self._cause: str | None = None
+        self._request_ids = itertools.count(_FIRST_REQUEST_ID)
+        self._requests = TaskSet()
 
     async def run(self) -> str:
         """Serve until stopped or broken, and return the cause. anyio needs all of it to happen in one task."""
@@ -72,26 +78,51 @@ class Connection:
         self._cause = self._cause or "was stopped"
         self._lifetime.cancel()
 
-    async def request(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
-        """The result as it was sent. Any failure is an InspectorError."""
+    async def request(
+        self, method: str, params: dict[str, Any], on_late: Callable[[dict[str, Any]], None] | None = None
+    ) -> dict[str, Any]:
+        """The result as it was sent. Any failure is an InspectorError. `on_late` gets one that follows the timeout."""
         seconds = self._server.tool_timeout_sec
         if self._server.url:
             check_sendable(params)
+        request_id = next(self._request_ids)
+        answer = self._requests.start(self._answer_to(request_id, method, params))
         try:
-            with anyio.move_on_after(seconds):
-                try:
-                    return await self._send(method, params)
-                except SessionNotFoundError:
-                    return await self._send(method, params)  # the server did not run the first one
-        except (MCPError, ValueError) as error:
-            raise InspectorError(self._cause or self._explain(error)) from None
+            return await asyncio.wait_for(asyncio.shield(answer), seconds)
+        except asyncio.CancelledError:
+            answer.cancel()
+            raise
+        except TimeoutError:
+            if on_late and self._settled.is_set():  # during a handshake, it has yet to be sent
+                self._requests.start(self._await_late(request_id, answer, on_late))
+            else:
+                answer.cancel()
         raise InspectorError(f"timed out after {seconds:g} s without an answer (tool_timeout_sec)")
 
-    async def _send(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
+    async def _await_late(
+        self, request_id: int, answer: Awaitable[dict[str, Any]], on_late: Callable[[dict[str, Any]], None]
+    ) -> None:
+        """The server is asked to stop, but may carry out the request all the same."""
+        cancelled = {"requestId": request_id, "reason": "timed out"}
+        with suppress(MCPError):
+            await self._dispatcher.notify("notifications/cancelled", cancelled, self._options)
+        with suppress(InspectorError, TimeoutError):
+            on_late(await asyncio.wait_for(answer, _LATEST_ANSWER_SECONDS))
+
+    async def _answer_to(self, request_id: int, method: str, params: dict[str, Any]) -> dict[str, Any]:
+        try:
+            try:
+                return await self._send(request_id, method, params)
+            except SessionNotFoundError:
+                return await self._send(request_id, method, params)  # the server did not run the first one
+        except (MCPError, ValueError) as error:
+            raise InspectorError(self._cause or self._explain(error)) from None
+
+    async def _send(self, request_id: int, method: str, params: dict[str, Any]) -> dict[str, Any]:
         await self._settled.wait()
         link = self._link
         try:
-            return await self._dispatcher.send_raw_request(method, params, self._options)
+            return await self._dispatcher.send_raw_request(method, params, {**self._options, "request_id": request_id})
         except SessionNotFoundError:
             if not link.closed.is_set():
                 self._settled.clear()

@@ -7,6 +7,7 @@ import asyncio
 import importlib
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -61,13 +62,14 @@ class McpServers:
             self._listed, self._tools = offering, self._build_catalog()
         return list(self._tools)
 
-    async def call(self, request: Request) -> Reply:
+    async def call(self, request: Request, on_late: Callable[[JsonText], None] | None = None) -> Reply:
+        """`on_late` gets the result of a call that has timed out, if the server still sends one."""
         if request.tool.name not in self._routes or self._routes[request.tool.name][0].stopping:
             await self.list_tools()
         if request.tool.name not in self._routes:
             return Reply(mcp_error_result(f"No MCP server offers the tool {request.tool.name}"))
         server, tool = self._routes[request.tool.name]
-        return Reply(await server.call(tool, request.arguments))
+        return Reply(await server.call(tool, request.arguments, on_late))
 
     async def request(self, server: str, method: str, params: dict[str, Any]) -> dict[str, Any]:
         """Any failure is an InspectorError."""
@@ -168,9 +170,16 @@ class _Server:
         self._change(STOPPED)
         return self._owner
 
-    async def call(self, tool: str, arguments: JsonText) -> JsonText:
+    async def call(self, tool: str, arguments: JsonText, on_late: Callable[[JsonText], None] | None) -> JsonText:
+        def answered_late(result: dict[str, Any]) -> None:
+            self.log.note(f"{tool}: answered after its timeout")
+            if on_late:
+                with suppress(RecursionError):
+                    on_late(script_result(result))
+
         try:
-            return script_result(await self.request("tools/call", {"name": tool, "arguments": json.loads(arguments)}))
+            params = {"name": tool, "arguments": json.loads(arguments)}
+            return script_result(await self.request("tools/call", params, answered_late))
         except InspectorError as error:
             cause = str(error)
         except RecursionError:
@@ -178,11 +187,13 @@ class _Server:
         self.log.note(f"{tool}: {one_line(cause)}")
         return mcp_error_result(f"The call to {tool} failed. MCP server {self.settings.name}: {cause}")
 
-    async def request(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
+    async def request(
+        self, method: str, params: dict[str, Any], on_late: Callable[[dict[str, Any]], None] | None = None
+    ) -> dict[str, Any]:
         if not (self._connection and self._was_ready):
             raise InspectorError(self._cause or "has not started")
         try:
-            return await self._connection.request(method, params)
+            return await self._connection.request(method, params, on_late)
         except InspectorError as error:
             raise InspectorError(self._masker.mask(str(error))) from None
 

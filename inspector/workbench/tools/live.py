@@ -22,9 +22,10 @@ class LiveTools:
         self._session_context = seat
         self._router = ToolRouter.for_session(seat.session, changed)
         self.built_in = self._router.source(BuiltInSource).calls
-        self._context = ToolContext(toolbox.place(), toolbox.servers)
+        self._context = ToolContext(toolbox.place(), toolbox.servers, self._note_problem)
         self._noted: set[tuple[str, str | None]] = set()
         self._offline = False
+        self._is_closed = False
 
     @property
     def approval_scope(self) -> object:
@@ -34,7 +35,7 @@ class LiveTools:
     async def use(self, toolbox: ServerSet, offline: bool = False) -> None:
         """Called before each cell, with the configuration as it now stands."""
         self.toolbox = toolbox
-        self._context = ToolContext(toolbox.place(), toolbox.servers)
+        self._context = ToolContext(toolbox.place(), toolbox.servers, self._note_problem)
         self._offline = offline
         if offline:  # no call will reach a server
             return
@@ -62,6 +63,7 @@ class LiveTools:
         return await plan.run()
 
     async def close(self) -> None:
+        self._is_closed = True
         await self._router.close()
 
     def note(self, server: ServerStatus) -> None:
@@ -72,4 +74,8 @@ class LiveTools:
         text = f"MCP server {server.name} failed: {server.cause}"
         if server.stderr.strip():
             text += f"\n\nIts stderr:\n{server.stderr}"
-        self._session_context.emit(ProblemNoted(new_cell_key(), None, text))
+        self._note_problem(text)
+
+    def _note_problem(self, text: str) -> None:
+        if not self._is_closed:  # its servers may outlive it
+            self._session_context.emit(ProblemNoted(new_cell_key(), None, text))
