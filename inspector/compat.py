@@ -373,7 +373,7 @@ def _as_owner() -> Any:
 
     def as_owner(work: Any) -> Any:
         with closing(Database(inspector_home())) as database:
-            return with_workbench(database, lambda control: work(control, Reader(database)))
+            return with_workbench(lambda: database, lambda control: work(control, Reader(database)))
 
     return as_owner
 

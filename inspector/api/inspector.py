@@ -74,7 +74,7 @@ class Inspector:
         from inspector.api.running import Run
 
         run = Run(sources, title, self._config, dialect, timeout, steps, approve_all, ask, self._warn)
-        session = self.show(self._with_workbench(run.start))
+        session = self.show(self._with_workbench(run.start, runs_scripts=True))
         shapes.add_steps(session, run.traces)
         return session
 
@@ -299,7 +299,7 @@ class Inspector:
     def _id(self, session: str) -> str:
         return self.find(session).id
 
-    def _with_workbench(self, work: Callable[[Control], Awaitable[T]]) -> T:
+    def _with_workbench(self, work: Callable[[Control], Awaitable[T]], runs_scripts: bool = False) -> T:
         from inspector.api.running import with_workbench
 
         async def work_and_warn(control: Control) -> T:
@@ -309,4 +309,4 @@ class Inspector:
                 for warning in control.state().config_warnings:
                     self._warn(warning)
 
-        return with_workbench(self._database, work_and_warn)
+        return with_workbench(lambda: self._database, work_and_warn, runs_scripts)

@@ -5,16 +5,18 @@ import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-from inspector.database.connection import Database
 from inspector.errors import InspectorError
 from inspector.script.dialects.description import RUNNABLE
 from inspector.timeline.values import Approval, Decider, Dialect
 from inspector.workbench.control import Control, Decide, NewSession, PendingApproval, RunScript
 from inspector.workbench.control.debugging import Traced, TraceScript
 from inspector.workbench.control.tools import ServerState
-from inspector.workbench.workbench import Workbench
+from inspector.workbench.opening import open_workbench
+
+if TYPE_CHECKING:
+    from inspector.database.connection import Database
 
 _OUTAGE_TIMEOUT_SECONDS = 10
 
@@ -24,15 +26,14 @@ Ask: TypeAlias = Callable[[Control, PendingApproval], Awaitable[tuple[Approval, 
 """Puts a call to the user. Gives their decision, and the reason to record."""
 
 
-def with_workbench(database: Database, work: Callable[[Control], Awaitable[T]]) -> T:
+def with_workbench(
+    open_database: Callable[[], "Database"], work: Callable[[Control], Awaitable[T]], runs_scripts: bool = False
+) -> T:
     """Nothing that the work started is left running afterwards."""
 
     async def main() -> T:
-        workbench = Workbench(database)
-        try:
+        async with open_workbench(open_database, runs_scripts) as workbench:
             return await work(workbench)
-        finally:
-            await workbench.close()
 
     if not _has_running_loop():
         return asyncio.run(main())

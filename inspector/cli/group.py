@@ -1,5 +1,7 @@
 """Finds the command, and turns the user's trouble into one line and exit status 2."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -17,6 +19,14 @@ _COMMANDS = (
     *("open", "demo", "run", "import", "sessions", "show", "search", "replay", "delete", "prune"),
     *("tools", "commands", "changes", "flows", "findings", "export", "codex", "host", "mcp"),
 )
+_LASTING = (
+    "open",
+    "demo",
+    "codex",
+    "host",
+    "mcp",
+)  # these must not pause, and see to the collector themselves
+_COLLECT_AFTER = 200_000  # objects. Loading makes no garbage, and looking for some would add a fifth to the time
 
 
 class _Commands(click.Group):
@@ -66,6 +76,9 @@ def group() -> None:
 
 
 def main() -> None:
+    if len(sys.argv) > 1 and sys.argv[1] in _COMMANDS and sys.argv[1] not in _LASTING:
+        gc.set_threshold(_COLLECT_AFTER)
+    atexit.register(gc.freeze)  # or Python would spend a tenth of a short command on its last collections
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -13,7 +13,6 @@ from inspector.cli.common import (
     open_inspector,
     print_json,
 )
-from inspector.cli.printing import print_timeline
 from inspector.script.dialects.description import RUNNABLE
 from inspector.script.files import read_script
 from inspector.timeline.values import Dialect, Status
@@ -67,5 +66,7 @@ def command(
         if as_json:
             print_json(session)
         else:
+            from inspector.cli.printing import print_timeline  # at the top, it would delay the worker's start
+
             print_timeline(inspector.reader, session["id"], session["cells"] if steps else ())
     return int(any(cell["status"] != Status.COMPLETED for cell in session["cells"]))
