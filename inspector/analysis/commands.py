@@ -41,6 +41,7 @@ class ShellCommand:
     tokens: int | None  # its calls' shares of what their cells cost
     started_at: int | None = None
     output_is_exact: bool = False  # no part is missing or cut, or mixed with a script's own text
+    is_from_process_record: bool = False  # its exit code is, and its first call may have returned without it
 
     @property
     def has_failed(self) -> bool:
@@ -229,7 +230,8 @@ def _command(steps: list[_Step]) -> ShellCommand:
     answered = [step for step in steps if not (step.is_poll and step.result.failed)]
     codes = [step.result.exit_code for step in answered if step.result.exit_code is not None]
     exit_code = codes[-1] if codes else None
-    parts = [first] if _is_process_record(first) and first.result.exit_code is not None else answered
+    has_record = _is_process_record(first) and first.result.exit_code is not None
+    parts = [first] if has_record else answered
     output = "".join(step.result.output or "" for step in parts)
     costs = [step.tokens for step in steps if step.tokens is not None]
     return ShellCommand(
@@ -245,6 +247,7 @@ def _command(steps: list[_Step]) -> ShellCommand:
         tokens=sum(costs) if costs else None,
         started_at=None if first.call.undated else first.call.at,
         output_is_exact=all(step.result.exact for step in parts),
+        is_from_process_record=has_record,
     )
 
 

@@ -20,5 +20,8 @@ def snapshot(database, session):
 
 def without_ids(shape):
     if isinstance(shape, dict):
+        if "turns" in shape:  # a turn's cells are given by their places instead
+            places = {cell["id"]: place for place, cell in enumerate(shape["cells"])}
+            shape = shape | {"turns": [turn | {"cells": [places[i] for i in turn["cells"]]} for turn in shape["turns"]]}
         return {name: without_ids(value) for name, value in shape.items() if name not in ("id", "parent")}
     return list(map(without_ids, shape)) if isinstance(shape, list) else shape

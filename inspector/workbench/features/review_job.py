@@ -8,7 +8,9 @@ from inspector.database.connection import Database
 from inspector.database.reader import Reader
 from inspector.database.verifications import read_verifications
 from inspector.script.syntax import uses_store
+from inspector.timeline.recording import RecordedCell
 from inspector.timeline.records import Session
+from inspector.timeline.values import Status
 from inspector.workbench.features.lineage import ancestors
 
 
@@ -23,8 +25,13 @@ class ReviewJob(NamedTuple):
     def carry_out(self, database: Database) -> Review | None:
         reader = Reader(database)
         recording = reader.recording(self.session.id)
-        if self.needs_store and any(uses_store(cell.source) for cell in recording.cells):
+        if self.needs_store and any(map(_needs_rebuild, recording.cells)):
             return None
         past = ancestors(reader, self.session, recording)
         verified = read_verifications(database, self.session.id)
         return review_of(recording, self.guard, self.session.revision, self.drawn, verified=verified, past=past)
+
+
+def _needs_rebuild(cell: RecordedCell) -> bool:
+    """Only a replay tells what a cell stored, and where it failed."""
+    return uses_store(cell.source) or (cell.entry.status == Status.FAILED and not cell.entry.site)
