@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from inspector.analysis.store_history import STORE_KINDS, StoreHistory
 from inspector.database.connection import Database
@@ -24,9 +24,12 @@ class Services:
     writer: Writer
     pool: WorkerPool
     jobs: Jobs
-    background: BackgroundProcess
     changed: Callable[[], None]  # notifies listeners that the state may have changed
     problem: str | None = None  # why recording has stopped
+    background: BackgroundProcess = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.background = BackgroundProcess(self.database.path.parent)
 
     def session(self, session_id: str) -> Session:
         session = self.reader.session(session_id)

@@ -10,7 +10,6 @@ from inspector.gate.gate import SessionContext
 from inspector.gate.order import OptionalStages
 from inspector.runtime.cell import CellHooks
 from inspector.runtime.pool import WorkerPool
-from inspector.workbench.background import BackgroundProcess
 from inspector.workbench.control import CancelJob, State
 from inspector.workbench.control.command import Command, R, merge_handlers
 from inspector.workbench.features.authoring import AuthoringService
@@ -46,10 +45,7 @@ class Workbench:
             on_failure=lambda problem: loop.call_soon_threadsafe(self._set_recording_problem, problem),
             on_resume=lambda: loop.call_soon_threadsafe(self._set_recording_problem, None),
         )
-        background = BackgroundProcess(database.path.parent)
-        owner = Services(
-            database, Reader(database), writer, pool or self._own_pool, Jobs(self._changed), background, self._changed
-        )
+        owner = Services(database, Reader(database), writer, pool or self._own_pool, Jobs(self._changed), self._changed)
         self.owner = owner
         self._files = ImportService(database, owner.jobs, self._changed)
         self.questions = PendingApprovals(self._changed)
