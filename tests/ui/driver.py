@@ -73,6 +73,8 @@ class Driver:
             state = window.context.control.state()
             idle = not state.running and not state.jobs and window.context.state == state
             idle = idle and not window.review.reviews.busy
+            session = self.selection.session
+            idle = idle and (not session or not session.imported or window.context.digest.is_fresh)
             return (
                 idle and window.session.filter.settled and all(pane.settled or not pane.isVisible() for pane in panes)
             )
@@ -128,11 +130,20 @@ class Driver:
 
     def rows(self):
         model = self.window.timeline.rows
-        return [column_text(model.entry(row), EVENT) for row in range(model.rowCount())]
+        return [column_text(model.line(row), EVENT) for row in range(model.rowCount())]
 
     def row(self, text):
-        """The first row that starts so."""
-        self.until(lambda: any(row.startswith(text) for row in self.rows()))
+        """The first row that starts so. In a session with turns, whose cells start folded, it unfolds them if need be."""
+
+        def found():
+            return any(row.startswith(text) for row in self.rows())
+
+        def found_by_unfolding():
+            if self.window.timeline.rows.layout.grouping.turns and not text.startswith(("cell", "turn")):
+                self.window.timeline.set_all_open(True)
+            return found()
+
+        self.until(lambda: found() or found_by_unfolding())
         return next(number for number, row in enumerate(self.rows()) if row.startswith(text))
 
     def select(self, text, wait=True):

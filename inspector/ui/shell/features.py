@@ -10,8 +10,10 @@ from inspector.ui.debugger.replays import ReplayActions
 from inspector.ui.sessions.export import ExportFeature
 from inspector.ui.shell.help import Help
 from inspector.ui.shell.slots import WindowSlots
+from inspector.ui.timeline.feature import TimelineFeature
 
 FEATURES: list[Callable[[WindowContext, WindowSlots], object]] = [
+    TimelineFeature,
     ReplayActions,
     ExportFeature,
     Help,

@@ -2,28 +2,31 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 
-from inspector.analysis.polling import folded
-from inspector.database.reader import Reader
+from inspector.analysis.digest import Digest
 from inspector.timeline.records import Entry, Kind
-from inspector.timeline.rows import row_of
-from inspector.timeline.text import format_duration, format_size, format_tokens
-from inspector.timeline.values import Evidence, Status
-from inspector.ui.badges import Badge, Badges
-from inspector.ui.selection import Selection
+from inspector.timeline.rows import Row
+from inspector.timeline.text import count, format_duration, format_size, format_span, format_time, format_tokens
+from inspector.timeline.values import Status
+from inspector.ui.badges import Badge
+from inspector.ui.context import WindowContext
+from inspector.ui.timeline.grouping import Grouping
 from inspector.ui.timeline.layout import Layout
+from inspector.ui.timeline.line_source import LineSource
+from inspector.ui.timeline.lines import Line, Sign, Style
 from inspector.ui.widgets.basic import tooltip
 
-EVENT, DURATION, WATERFALL, RETURNED, RECEIVED, TOKENS = range(6)
+EVENT, WATERFALL, RETURNED, RECEIVED, DURATION, TOKENS = range(6)
 _HEADERS = (
     ("Event", ""),
-    ("Time", "How long it took, with any wait for your approval or at a breakpoint"),
     ("Waterfall", "The cells in view, on one scale, without the pauses between them"),
     ("From tools", "Bytes that tools returned to the script"),
     ("To model", "Bytes that the model received"),
+    ("Time", "How long it took, with any wait for your approval or at a breakpoint"),
     ("Tokens", "Input and output tokens of the model responses behind it"),
 )
 _PAGE, _KEPT_PAGES = 32, 256
@@ -37,15 +40,19 @@ _DISPLAY, _TOOLTIP, _ALIGNMENT = (
 _NOWHERE = QModelIndex()
 
 
-def column_text(entry: Entry, column: int) -> str:
-    size = None
+def column_text(line: Line, column: int) -> str:
     if column == EVENT:
-        evidence = entry.evidence if entry.evidence != Evidence.RECORDED else ""
-        return "  ".join(filter(None, [*row_of(entry)[:4], evidence, entry.verdict_reason]))
+        return line.text
+    if line.style == Style.HEADING:
+        return _turn_total(line, column)
+    entry = line.entry
+    if line.style != Style.ROW:
+        return ""
     if column == DURATION:
         return "" if entry.duration is None else format_duration(entry.duration)
     if column == TOKENS:
         return format_tokens(entry.tokens) if entry.tokens is not None else ""
+    size = None
     if column == RETURNED:
         size = entry.result.size if entry.result else entry.returned_bytes
         if entry.unanswered_calls and entry.status != Status.RUNNING:
@@ -57,20 +64,52 @@ def column_text(entry: Entry, column: int) -> str:
     return "" if size is None else format_size(size)
 
 
+def _turn_total(heading: Line, column: int) -> str:
+    turn = heading.turn
+    if turn and column == DURATION and turn.duration is not None:
+        return format_span(turn.duration)
+    if turn and column == TOKENS and turn.tokens:
+        return format_tokens(turn.tokens.input_tokens + turn.tokens.output_tokens)
+    return ""
+
+
+def _turn_tip(heading: Line) -> str:
+    """When a turn began, and what its time and tokens were spent on."""
+    turn = heading.turn
+    said = []
+    if turn and turn.time and turn.started_at is not None:
+        spent = f"{format_span(turn.time.model)} for the model, {format_span(turn.time.tools)} for tools"
+        said.append(f"Began {format_time(turn.started_at)}; {spent}")
+    if turn and turn.tokens:
+        used = turn.tokens
+        fresh = used.input_tokens - used.cached_tokens
+        said.append(f"{fresh:,} fresh and {used.cached_tokens:,} cached tokens in, {used.output_tokens:,} out")
+    return "\n".join(said)
+
+
 class TimelineModel(QAbstractTableModel):
-    def __init__(self, reader: Reader, selection: Selection, badges: Badges) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__()
-        self._reader, self._selection, self._badges = reader, selection, badges
+        self._context = context
+        self._reader = context.reader
+        self._selection = context.selection
         self._session = ""
         self.layout = Layout(True)
+        self._source = LineSource(context, self.layout)
         self._row_count = 0
-        self._pages: OrderedDict[tuple[int, int], list[Entry]] = OrderedDict()  # by top and page; 0 is the top level
+        self._pages: OrderedDict[tuple[int, int], list[Line | None]] = OrderedDict()  # by top and page; 0 is the tops
         self._landmarks: dict[int, list[tuple[int, int] | None]] = {}  # for a cell, the orders of some rows
 
     def reset(self) -> None:
+        """A long session starts with its turns folded, and any session with turns with its cells folded."""
         self.beginResetModel()
         self._session = self._selection.session.id if self._selection.session else ""
-        self.layout = Layout(len(self._selection.cell_numbers) <= _OPEN_UP_TO)
+        grouping = Grouping(self._selection.outline, self._digest)
+        is_long = len(self._selection.cell_numbers) > _OPEN_UP_TO
+        self.layout = Layout(cells_open=not is_long and not grouping.turns)
+        self.layout.arrange(grouping, self._decisions())
+        if is_long and len(grouping.turns) > 1:
+            self.layout.set_turns_open(False)
         self._arrange()
         self._row_count = self.layout.row_count
         self.endResetModel()
@@ -90,37 +129,57 @@ class TimelineModel(QAbstractTableModel):
         if has:
             self.dataChanged.emit(self.index(0, 0), self.index(has - 1, len(_HEADERS) - 1))
 
-    def entry(self, row: int) -> Entry | None:
-        if not (located := self.layout.locate(row)):
+    def line(self, row: int) -> Line | None:
+        located = self.layout.locate(row)
+        if not located:
             return None
         place, child = located
-        if child < 0:
-            return self._top(place)
-        cell, (page, within) = self.layout.tops[place], divmod(child, _PAGE)
-        rows = self._page(cell, page, lambda: self._children(cell, page * _PAGE))
-        return rows[within] if within < len(rows) else None
+        top = self.layout.tops[place]
+        if child < 0 or top in self.layout.grouping.turns or self.layout.shows_answer(top):
+            return self._line_of_top(place, child + 1)
+        page, within = divmod(child, _PAGE)
+        lines = self._page(top, page, lambda: list(map(self._source.child, self._children(top, page * _PAGE))))
+        return lines[within] if within < len(lines) else None
 
-    def top_entry(self, row: int) -> Entry | None:
-        """The row's own entry, or that of the cell that it is under."""
-        return self._top(located[0]) if (located := self.layout.locate(row)) else None
+    def entry(self, row: int) -> Entry | None:
+        line = self.line(row)
+        return line.entry if line else None
 
-    def badges(self, row: int) -> list[Badge]:
-        """A run of polls wears those of its cells."""
-        entry = self.entry(row)
-        return self._badges.of_all(self.layout.polls.get(entry.id, [entry.id])) if entry else []
+    def parent_rows(self, row: int) -> list[int]:
+        """The rows that a row is listed under, outermost first."""
+        line = self.line(row)
+        if not line or line.style == Style.HEADING:
+            return []
+        tops = self.layout.parents(line.top)
+        if line.entry.cell or line.style == Style.HINT:
+            tops.append(line.top)
+        return [parent for parent in map(self.layout.row_of, tops) if parent is not None]
+
+    def badges(self, line: Line) -> list[Badge]:
+        """A command wears those of its polls too, and a heading those of its turn's own entry."""
+        if line.part:
+            return []
+        wearers = [line.entry.id] if line.entry.cell else [line.top, line.entry.id, *self.layout.polls_of(line.top)]
+        return self._context.badges.of_all(wearers)
 
     def id_to_select(self, row: int) -> int | None:
         """A run of polls selects its last cell, which tells how the process ended."""
         entry = self.entry(row)
-        return self.layout.polls.get(entry.id, [entry.id])[-1] if entry else None
+        if entry and entry.id < 0:
+            return self.layout.polls_of(entry.id)[-1]
+        return entry.id if entry else None
 
     def row_of(self, entry: Entry) -> int | None:
-        if not entry.cell or not self.layout.is_open(entry.cell):
-            return self.layout.row_of(entry.cell or entry.id)
+        """A decision has its call's row."""
+        cell = entry.cell
+        if not cell or not self.layout.is_open(cell):
+            return self.layout.row_of(cell or entry.id)
+        if entry.kind == Kind.DECISION:
+            entry = self._reader.entry_by_key(self._session, Kind.CALL, entry.call_key or "") or entry
         if self.layout.matches is None:
-            return self.layout.row_of(entry.cell, self._reader.place_in_cell(self._session, entry))
-        shown = self.layout.matches.get(entry.cell, [])
-        return self.layout.row_of(entry.cell, shown.index(entry.id)) if entry.id in shown else None
+            return self.layout.row_of(cell, self._reader.place_in_cell(self._session, entry, self._hidden_in(cell)))
+        shown = self.layout.matches.get(cell, [])
+        return self.layout.row_of(cell, shown.index(entry.id)) if entry.id in shown else None
 
     def rowCount(self, parent: QModelIndex | QPersistentModelIndex = _NOWHERE) -> int:
         return 0 if parent.isValid() else self._row_count
@@ -129,15 +188,18 @@ class TimelineModel(QAbstractTableModel):
         return 0 if parent.isValid() else len(_HEADERS)
 
     def data(self, index: QModelIndex | QPersistentModelIndex, role: int = _DISPLAY) -> Any:
-        if role not in (_DISPLAY, _TOOLTIP) or not (entry := self.entry(index.row())):
+        line = self.line(index.row()) if role in (_DISPLAY, _TOOLTIP) else None
+        if not line:
             return None
-        text = column_text(entry, index.column())
+        text = column_text(line, index.column())
         if index.column() != EVENT:
-            return text if role == _DISPLAY else None
-        badges = self.badges(index.row())
+            return text if role == _DISPLAY else tooltip(_turn_tip(line)) or None
+        badges = self.badges(line)
         if role == _DISPLAY:
             return "  ".join([text, *(badge.label for badge in badges)])
-        return tooltip("\n\n".join([text, *(badge.text for badge in badges)]))
+        if line.style == Style.ANSWER:
+            return None
+        return tooltip("\n\n".join(filter(None, [text, _turn_tip(line), *(badge.text for badge in badges)])))
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
         if orientation != Qt.Orientation.Horizontal:
@@ -147,36 +209,54 @@ class TimelineModel(QAbstractTableModel):
             return side | Qt.AlignmentFlag.AlignVCenter
         return _HEADERS[section][role == _TOOLTIP] if role in (_DISPLAY, _TOOLTIP) else None
 
+    @property
+    def _digest(self) -> Digest | None:
+        return self._context.digest.current
+
+    def _decisions(self) -> dict[int, int]:
+        return self._reader.counts_by_cell(self._session, Kind.DECISION) if self._session else {}
+
     def _arrange(self) -> None:
-        self.layout.arrange(self._selection.outline)
+        grouping = self.layout.grouping
+        decisions = self.layout.decisions
+        if grouping.outline is not self._selection.outline or grouping.digest is not self._digest:
+            grouping = Grouping(self._selection.outline, self._digest)
+            decisions = self._decisions()
+        self.layout.arrange(grouping, decisions)
+        self._source = LineSource(self._context, self.layout)
         self._pages.clear()
         self._landmarks.clear()
+
+    def _hidden_in(self, cell: int) -> Kind | None:
+        """Leaving a kind out makes paging slower, so it is asked for only where there is one."""
+        return Kind.DECISION if cell in self.layout.decisions else None
 
     def _children(self, cell: int, start: int) -> list[Entry]:
         if self.layout.matches is not None:
             return self._reader.entries_by_id(self.layout.matches[cell][start : start + _PAGE])
         # Skipping a million rows takes several frames, so that is done once.
-        landmarks, (wanted, beyond) = self._landmarks.setdefault(cell, [None]), divmod(start, _LANDMARK_EVERY)
+        landmarks = self._landmarks.setdefault(cell, [None])
+        wanted, beyond = divmod(start, _LANDMARK_EVERY)
+        hidden = self._hidden_in(cell)
         while len(landmarks) <= wanted:
-            if not (further := self._reader.children(self._session, cell, _LANDMARK_EVERY, 1, landmarks[-1])):
+            further = self._reader.children(self._session, cell, _LANDMARK_EVERY, 1, landmarks[-1], hidden)
+            if not further:
                 return []
             landmarks.append(further[0].order)
-        return self._reader.children(self._session, cell, beyond, _PAGE, landmarks[wanted])
+        return self._reader.children(self._session, cell, beyond, _PAGE, landmarks[wanted], hidden)
 
-    def _top(self, place: int) -> Entry | None:
-        top, page = self.layout.tops[place], place // _PAGE
-        if top < 0:
-            found = self._page(top, 0, lambda: self._run_of_polls(top))
-        else:
-            ids = self.layout.tops[page * _PAGE : (page + 1) * _PAGE]
-            found = self._page(0, page, lambda: self._reader.entries_by_id(ids))
-        return next((entry for entry in found if entry.id == top), None)
+    def _line_of_top(self, place: int, part: int) -> Line | None:
+        page, within = divmod(place, _PAGE)
+        first = page * _PAGE
+        line = self._page(0, page, lambda: self._source.tops(self.layout.tops[first : first + _PAGE]))[within]
+        if line and self.layout.shows_answer(line.top):
+            return replace(line, style=Style.ANSWER, sign=Sign.ANSWER, part=part)
+        if line and part:
+            cells = f" of {count(len(line.turn.cells), 'cell')}" if line.turn else ""
+            return Line(line.entry, Row("", "", f"Show the whole turn{cells}"), line.top, style=Style.HINT, part=part)
+        return line
 
-    def _run_of_polls(self, run: int) -> list[Entry]:
-        rows = self._reader.entries_by_id(self.layout.polls[run])
-        return [folded(rows)] if any(row.kind == Kind.CELL for row in rows) else []
-
-    def _page(self, top: int, page: int, fetch: Callable[[], list[Entry]]) -> list[Entry]:
+    def _page(self, top: int, page: int, fetch: Callable[[], list[Line | None]]) -> list[Line | None]:
         if (top, page) not in self._pages:
             self._pages[top, page] = fetch()
             if len(self._pages) > _KEPT_PAGES:

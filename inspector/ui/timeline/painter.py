@@ -6,25 +6,21 @@ from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QApplication
 
-from inspector.timeline.records import Entry, Kind
-from inspector.timeline.rows import Tone, row_of
+from inspector.timeline.records import Kind
+from inspector.timeline.rows import Tone
 from inspector.timeline.text import one_line
-from inspector.timeline.values import Evidence, Outcome, Status, Verdict
+from inspector.timeline.values import Evidence, Outcome, Verdict
 from inspector.ui.badges import LOOKS, Badge
 from inspector.ui.context import WindowContext
+from inspector.ui.timeline.answers import Answers
 from inspector.ui.timeline.axis import Axis, span_of
-from inspector.ui.timeline.model import EVENT, WATERFALL, TimelineModel, column_text
+from inspector.ui.timeline.lines import Line, Sign, Style, turn_facts
+from inspector.ui.timeline.model import DURATION, EVENT, TOKENS, WATERFALL, TimelineModel, column_text
 
 EXPANDER_WIDTH = 24
+_STEP = 16  # of indentation
 _ICON, _SMALL_ICON, _GAP = 15, 12, 8
 _MAX_BADGES = 3
-_STATUS_ICONS: dict[str | None, tuple[str, str]] = {
-    Status.COMPLETED: ("pass", "good"),
-    Status.FAILED: ("error", "error"),
-    Status.REJECTED: ("circle-slash", "error"),
-    Status.RUNNING: ("play-circle", "accent"),
-    Status.TERMINATED: ("stop-circle", "warning"),
-}
 _KIND_COLORS = {
     Kind.CALL: "accent",
     Kind.OUTPUT: "good",
@@ -37,6 +33,7 @@ _KIND_COLORS = {
 }
 _TONES = {Tone.PLAIN: "muted", Tone.WARNING: "warning", Tone.ERROR: "error"}
 _VERDICTS = {Verdict.SAME: "good", Verdict.DIFFERENT: "error", Verdict.INCOMPLETE: "warning"}
+_NOTICE_SURFACES = {Sign.FAILED: "error_surface", Sign.STOPPED: "warning_surface", Sign.REVERTED: "warning_surface"}
 _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight | Qt.TextFlag.TextSingleLine
 
 
@@ -45,81 +42,138 @@ class RowPainter:
 
     def __init__(self, context: WindowContext, model: TimelineModel) -> None:
         self.axis = Axis()
+        self.answers = Answers(context)
         self._theme, self._selection, self._model = context.theme, context.selection, model
         self._plain = QApplication.font()
-        self._bold, self._italic = QFont(self._plain), QFont(self._plain)
+        self._bold, self._italic, self._struck = QFont(self._plain), QFont(self._plain), QFont(self._plain)
         self._bold.setWeight(QFont.Weight.DemiBold)
         self._italic.setItalic(True)
+        self._struck.setStrikeOut(True)
         metrics = self._metrics = QFontMetrics(self._plain)
-        self._digit, self._tag_width = metrics.horizontalAdvance("0"), metrics.horizontalAdvance("approval") + _GAP
+        self._digit, self._tag_width = metrics.horizontalAdvance("0"), metrics.horizontalAdvance("notify") + _GAP
+        self._files_width = metrics.horizontalAdvance("00 files changed") + 2 * _GAP
         self._rise = metrics.ascent() - metrics.descent()
 
-    def paint(
-        self, painter: QPainter, line: QRect, row: int, entry: Entry, columns: Mapping[int, QRect], selected: bool
-    ) -> None:
+    def indent(self, line: Line) -> int:
+        """Where the expander of its top begins."""
+        return _STEP * len(self._model.layout.parents(line.top))
+
+    def answer_width(self, answer: Line, row_width: int) -> int:
+        return row_width - self._text_left(answer) - 2 * _GAP
+
+    def paint(self, painter: QPainter, place: QRect, line: Line, columns: Mapping[int, QRect], selected: bool) -> None:
         """`columns` has the place of each that is shown, as in a row at the very top."""
-        color, top = self._theme.color, line.top()
-        if selected or entry.kind == Kind.CELL:
-            painter.fillRect(line, color("selection" if selected else "raised"))
-        if entry.cell is None and row:
-            painter.fillRect(line.left(), top, line.width(), 1, color("hover"))
+        color, top = self._theme.color, place.top()
+        painter.fillRect(place, color("selection" if selected else self._surface(line)))
+        if line.style == Style.HEADING:
+            painter.fillRect(place.left(), top, place.width(), 1, color("border"))
+        elif not line.entry.cell and not line.part and top:
+            left = self.indent(line)
+            painter.fillRect(left, top, place.width() - left, 1, color("hover"))
+        if line.style == Style.HINT:
+            box = place.adjusted(self._text_left(line) + _STEP, 0, 0, 0)
+            self._write(painter, box, line.row.text, "accent", self._plain)
+            return
+        if not line.entry.cell and not line.part:
+            self._margin(painter, place, line)
+        if line.style == Style.ANSWER:
+            box = QRect(self._text_left(line), top, self.answer_width(line, place.width()), place.height())
+            self.answers.paint(painter, line.entry, box, line.part)
+        elif line.style == Style.HEADING:
+            self._heading(painter, QRect(0, top, columns[DURATION].left(), place.height()), line)
+            self._figures(painter, top, line, {one: columns[one] for one in (DURATION, TOKENS) if one in columns})
+        else:
+            self._event(painter, columns[EVENT].translated(0, top), line)
+            self._figures(painter, top, line, columns)
+
+    def _surface(self, line: Line) -> str:
+        if line.style == Style.HEADING:
+            return "window"
+        if line.entry.kind == Kind.NOTICE and line.sign:
+            return _NOTICE_SURFACES.get(line.sign, "surface")
+        stands_out = line.entry.kind == Kind.CELL and not self._model.layout.grouping.turns
+        return "raised" if stands_out else "surface"
+
+    def _number_width(self, line: Line) -> int:
+        numbered = self._model.layout.grouping.turns if line.style == Style.HEADING else self._selection.cell_numbers
+        return self._digit * len(str(len(numbered))) + _GAP
+
+    def _text_left(self, line: Line) -> int:
+        return self.indent(line) + EXPANDER_WIDTH + self._number_width(line) + _ICON + _GAP
+
+    def _margin(self, painter: QPainter, place: QRect, line: Line) -> None:
+        """A top's expander, number and sign."""
+        layout = self._model.layout
+        left = self.indent(line)
+        top = place.center().y() - _ICON // 2 + 1
+        if layout.can_fold(line.top):
+            chevron = "chevron-down" if layout.is_open(line.top) else "chevron-right"
+            self._theme.icon(chevron, "muted").paint(painter, left + 5, top, _ICON, _ICON)
+        numbers = layout.grouping.turns if line.style == Style.HEADING else self._selection.cell_numbers
+        box = QRect(left + EXPANDER_WIDTH, place.top(), self._number_width(line), place.height())
+        if line.sign:
+            self._theme.icon(*line.sign.value).paint(painter, box.right() + 1, top, _ICON, _ICON)
+        self._write(painter, box, str(numbers.get(line.top, "")), "muted", self._plain)
+
+    def _figures(self, painter: QPainter, top: int, line: Line, columns: Mapping[int, QRect]) -> None:
+        is_heading = line.style == Style.HEADING
         for column, box in columns.items():
-            if column == EVENT:
-                self._event(painter, box.translated(0, top), entry, self._model.badges(row))
-            elif column == WATERFALL:
-                self._bar(painter, box.adjusted(_GAP, top, -_GAP, top), entry)
-            elif text := column_text(entry, column):
-                painter.setFont(self._plain)
-                painter.setPen(color("text" if entry.kind == Kind.CELL else "muted"))
+            if column == WATERFALL:
+                self._bar(painter, box.adjusted(_GAP, top, -_GAP, top), line)
+            elif column != EVENT and (text := column_text(line, column)):
+                painter.setFont(self._bold if is_heading else self._plain)
+                stands_out = is_heading or (line.entry.kind == Kind.CELL and not self._model.layout.grouping.turns)
+                painter.setPen(self._theme.color("text" if stands_out else "muted"))
                 painter.drawText(box.adjusted(0, top, -_GAP, top), _RIGHT, text)
 
-    def _event(self, painter: QPainter, box: QRect, entry: Entry, badges: list[Badge]) -> None:
-        row, is_cell = row_of(entry), entry.kind == Kind.CELL
-        number_width = self._digit * max(len(str(len(self._selection.cell_numbers))), 1) + _GAP
-        indent = EXPANDER_WIDTH + number_width + _ICON + _GAP
-        if self._model.layout.run_of(entry.cell or entry.id):
-            painter.fillRect(box.left(), box.top(), 3, box.height(), self._theme.color("faint"))
-        if is_cell:
-            self._cell_marks(painter, box, entry, number_width)
-        box.setLeft(box.left() + (indent if is_cell or entry.cell else EXPANDER_WIDTH))
-        if not is_cell:
+    def _heading(self, painter: QPainter, box: QRect, line: Line) -> None:
+        box.setLeft(self._text_left(line))
+        failed, files = turn_facts(line.turn) if line.turn else ("", "")
+        painter.setFont(self._plain)
+        painter.setPen(self._theme.color("muted"))
+        painter.drawText(box.adjusted(0, 0, -_GAP, 0), _RIGHT, files)
+        if files or failed:
+            box.setRight(box.right() - max(self._files_width, self._metrics.horizontalAdvance(files) + 2 * _GAP))
+        if failed:
+            self._badge(painter, box, failed, "error", "error")
+        self._badges(painter, box, self._model.badges(line))
+        font = self._struck if line.sign == Sign.REVERTED else self._bold
+        # A remark on the last failure gives way to the prompt. How the turn ended does not.
+        note_share = 0.3 if line.row.tone == Tone.PLAIN else 0.55
+        self._words(painter, box, line, "text", font, note_share)
+
+    def _event(self, painter: QPainter, box: QRect, line: Line) -> None:
+        entry, row = line.entry, line.row
+        box.setLeft(self._text_left(line))
+        if entry.kind != Kind.CELL:
             self._write(painter, QRect(box), row.tag, _KIND_COLORS.get(entry.kind, "muted"), self._plain)
             tag_width = self._metrics.horizontalAdvance(row.tag) + _GAP
-            box.setLeft(box.left() + max(tag_width, self._tag_width if entry.cell else indent - EXPANDER_WIDTH))
-        recorded = entry.evidence == Evidence.RECORDED
-        if not recorded:
-            self._badge(painter, box, entry.evidence, "muted")
-        if is_cell and (verdict := entry.verdict) and self._selection.session and not self._selection.session.imported:
-            self._badge(painter, box, verdict, _VERDICTS[verdict])
-        self._badges(painter, box, badges)
-        note_width = min(self._metrics.horizontalAdvance(row.note) + _GAP, box.width() // 2) if row.note else 0
-        box.setRight(box.right() - note_width)
-        heads_rows = is_cell and self._model.layout.has_rows(entry) and self._model.layout.is_open(entry.id)
-        font = self._bold if heads_rows else self._plain if recorded else self._italic
-        self._write(painter, box, row.subject, "text", font)
-        self._write(
-            painter,
-            box,
-            row.text,
-            "muted" if row.subject or entry.kind in (Kind.ANSWER, Kind.RESTART) else "text",
-            font,
-        )
-        box.setRight(box.right() + note_width)
-        self._write(painter, box, row.note, _TONES[row.tone], self._plain)
+            box.setLeft(box.left() + (max(tag_width, self._tag_width) if entry.cell else tag_width))
+        for mark in reversed(line.marks):
+            self._badge(painter, box, mark, "muted")
+        session = self._selection.session
+        if entry.kind == Kind.CELL and entry.verdict and session and not session.imported:
+            self._badge(painter, box, entry.verdict, _VERDICTS[entry.verdict])
+        self._badges(painter, box, self._model.badges(line))
+        layout = self._model.layout
+        font = self._plain
+        if entry.kind == Kind.CELL and layout.can_fold(entry.id) and layout.is_open(entry.id):
+            font = self._bold
+        elif entry.evidence != Evidence.RECORDED or line.sign == Sign.REASONING:
+            font = self._italic
+        is_aside = row.subject or entry.kind in (Kind.ANSWER, Kind.RESTART) or line.sign == Sign.REASONING
+        self._words(painter, box, line, "muted" if is_aside else "text", font, 0.6)
 
-    def _cell_marks(self, painter: QPainter, box: QRect, cell: Entry, number_width: int) -> None:
-        top = box.center().y() - _ICON // 2 + 1
-        if self._model.layout.has_rows(cell):
-            chevron = "chevron-down" if self._model.layout.is_open(cell.id) else "chevron-right"
-            self._theme.icon(chevron, "muted").paint(painter, box.left() + 5, top, _ICON, _ICON)
-        place = QRect(box.left() + EXPANDER_WIDTH, box.top(), number_width, box.height())
-        self._write(painter, place, str(self._selection.cell_numbers.get(cell.id, "")), "muted", self._plain)
-        icon = _STATUS_ICONS.get(cell.status, ("question", "warning"))
-        if cell.id < 0 and cell.failure is None:
-            icon = "sync", "muted"
-        elif cell.status == Status.COMPLETED and cell.failed_calls:
-            icon = "warning", "warning"
-        self._theme.icon(*icon).paint(painter, box.left() + EXPANDER_WIDTH + number_width, top, _ICON, _ICON)
+    def _words(self, painter: QPainter, box: QRect, line: Line, color: str, font: QFont, note_share: float) -> None:
+        """The note gets the room that it needs, up to its share, and whatever the text leaves."""
+        row = line.row
+        note_width = min(self._metrics.horizontalAdvance(row.note) + 3 * _GAP, int(box.width() * note_share))
+        note_width *= bool(row.note)
+        box.setRight(box.right() - note_width)
+        self._write(painter, box, row.subject, "text", font)
+        self._write(painter, box, row.text, color, font)
+        box.adjust(_GAP // 2, 0, note_width - _GAP // 2, 0)
+        self._write(painter, box, row.note, _TONES[row.tone], self._plain)
 
     def _write(self, painter: QPainter, box: QRect, text: str, color: str, font: QFont) -> None:
         """Draw as much as fits, and take that room off the left of the box."""
@@ -163,11 +217,12 @@ class RowPainter:
             self._theme.icon(icon, color).paint(painter, left, top, _SMALL_ICON, _SMALL_ICON)
         box.setRight(box.right() - width - _GAP)
 
-    def _bar(self, painter: QPainter, box: QRect, entry: Entry) -> None:
+    def _bar(self, painter: QPainter, box: QRect, line: Line) -> None:
+        entry = line.entry
         if entry.kind not in (Kind.CELL, Kind.CALL) or entry.evidence != Evidence.RECORDED or entry.undated:
             return
         start, end = (box.left() + self.axis.fraction(at) * (box.width() - 3) for at in span_of(entry))
-        failed = entry.failure is not None
+        failed = line.sign in (Sign.FAILED, Sign.REFUSED)
         color = self._theme.color("error" if failed else "faint" if entry.kind == Kind.CELL else "accent")
         if entry.status in (Outcome.PENDING, Outcome.CANCELLED, Outcome.UNKNOWN):
             color.setAlphaF(0.45)

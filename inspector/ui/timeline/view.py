@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPersistentModelIndex, QRect, Qt, QTimer
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPersistentModelIndex, QPoint, QRect, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
@@ -12,6 +12,7 @@ from inspector.timeline.records import Entry, Kind
 from inspector.timeline.values import Origin
 from inspector.ui.context import WindowContext
 from inspector.ui.timeline.axis import Axis, span_of
+from inspector.ui.timeline.lines import Style
 from inspector.ui.timeline.model import DURATION, EVENT, RECEIVED, RETURNED, TOKENS, WATERFALL, TimelineModel
 from inspector.ui.timeline.painter import EXPANDER_WIDTH, RowPainter
 
@@ -23,8 +24,8 @@ class TimelineView(QTableView):
     def __init__(self, context: WindowContext) -> None:
         super().__init__()
         self._context, self._selection = context, context.selection
-        self._syncing = self._picking = False
-        self.rows = TimelineModel(context.reader, context.selection, context.badges)
+        self._syncing = self._picking = self._filtering = False
+        self.rows = TimelineModel(context)
         self._painter = RowPainter(context, self.rows)
         self.setModel(self.rows)
         self.setAccessibleName("Timeline")
@@ -37,23 +38,83 @@ class TimelineView(QTableView):
         self._arrange_headers()
         self._ticker = QTimer(self, interval=100)  # running bars grow
         self._ticker.timeout.connect(self.viewport().update)
-        self.doubleClicked.connect(lambda index: self._toggle(index.row()))
+        self._fitting = QTimer(self, singleShot=True, interval=0)
+        self._fitting.timeout.connect(self._fit_answers)
         self._selection.session_changed.connect(self._open_session)
         self._selection.session_revised.connect(self._revise)
-        self._selection.entry_changed.connect(self._reveal)
+        self._selection.entry_changed.connect(self._follow_selection)
+        context.digest.changed.connect(self._take_digest)
         context.state_changed.connect(self.viewport().update)
         context.badges.changed.connect(self.viewport().update)
 
     def set_all_open(self, opened: bool) -> None:
+        """Turns and cells alike."""
         with self._keeping_place():
             self.rows.layout.set_all_open(opened)
         self.scrollTo(self.currentIndex())
 
+    def set_turns_open(self, opened: bool) -> None:
+        with self._keeping_place():
+            self.rows.layout.set_turns_open(opened)
+        self.scrollTo(self.currentIndex())
+
+    def await_matches(self) -> None:
+        """The rows are those of an earlier filter, so they are not shown."""
+        self._filtering = True
+        self.viewport().update()
+
     def show_matches(self, matches: Matches | None) -> None:
+        self._filtering = False
+        was_filtered = self.rows.layout.matches is not None
         with self._keeping_place():
             self.rows.layout.set_matches(matches)
+        if matches is None and was_filtered:
+            self.reveal()
+        elif matches is not None and not self.currentIndex().isValid():
+            self.scrollToTop()
         self.scrollTo(self.currentIndex())
         self.viewport().update()
+
+    def reveal(self) -> None:
+        """Unfold what hides the selected entry, and scroll to it.
+
+        Where a session has only just opened, its turn stays folded around it, so that the other turns stay in view.
+        """
+        entry = self._selection.entry
+        layout = self.rows.layout
+        with self._quietly():
+            if entry:
+                self._unfold_around(entry)
+            self.rows.revise()
+            row = self._mark_selection()
+            self.updateGeometries()
+        if not entry or row is None:
+            return
+        if entry.child_count and layout.is_open(entry.id):  # bring its rows into view too, as far as they fit
+            self.scrollTo(self.rows.index(min(row + entry.child_count, self.rows.rowCount() - 1), EVENT))
+        if entry.cell:
+            self.scrollTo(self.rows.index(self.rows.parent_rows(row)[-1], EVENT))
+        self.scrollTo(self.rows.index(row, EVENT))
+
+    def scrollTo(
+        self,
+        index: QModelIndex | QPersistentModelIndex,
+        hint: QTableView.ScrollHint = QTableView.ScrollHint.EnsureVisible,
+    ) -> None:
+        """Out from under the pinned rows, too."""
+        super().scrollTo(index, hint)
+        bar = self.verticalScrollBar()
+        while bar.value() and self._is_covered(index.row()):
+            bar.setValue(bar.value() - 1)
+
+    def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
+        """A block of several rows is one stop."""
+        target = super().moveCursor(action, modifiers).row()
+        start = self._block_start(target)
+        if start == self._block_start(self.currentIndex().row()) and target > start:
+            below = range(target, self.rows.rowCount())
+            start = next((row for row in below if self._block_start(row) == row), start)
+        return self.rows.index(start, EVENT)
 
     def currentChanged(
         self, current: QModelIndex | QPersistentModelIndex, previous: QModelIndex | QPersistentModelIndex
@@ -65,22 +126,38 @@ class TimelineView(QTableView):
                 self._selection.select(entry_id)
                 self._picking = False
 
+    def indexAt(self, point: QPoint) -> QModelIndex:
+        """A pinned row stands in for the one that it covers."""
+        index = super().indexAt(point)
+        row = self._pinned_rows().get(index.row())
+        return index if row is None else self.rows.index(row, index.column())
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.position().x() < EXPANDER_WIDTH and event.button() == Qt.MouseButton.LeftButton:
-            self._toggle(self.rowAt(int(event.position().y())))
+        row = self.indexAt(event.position().toPoint()).row()
+        line = self.rows.line(row)
+        if line and event.button() == Qt.MouseButton.LeftButton:
+            on_expander = not line.part and 0 <= event.position().x() - self._painter.indent(line) < EXPANDER_WIDTH
+            if line.style == Style.HINT or (on_expander and not line.entry.cell):
+                self._toggle(row)
+                return
         super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        row = self.indexAt(event.position().toPoint()).row()
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._toggle(row)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         row = self.currentIndex().row()
-        entry, key = self.rows.entry(row), event.key()
-        if entry and key == Qt.Key.Key_Left and entry.cell:
-            self._selection.select(entry.cell)
-        elif key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
-            self._toggle(row, key == Qt.Key.Key_Right)
+        key = event.key()
+        if key == Qt.Key.Key_Left:
+            self._fold_or_go_up(row)
+        elif key == Qt.Key.Key_Right:
+            self._toggle(row, True)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Space) and not event.modifiers():
             self._toggle(row)
         elif key in (Qt.Key.Key_Home, Qt.Key.Key_End):
-            self.setCurrentIndex(self.rows.index(0 if key == Qt.Key.Key_Home else self.rows.rowCount() - 1, EVENT))
+            self._go_to(0 if key == Qt.Key.Key_Home else self._block_start(self.rows.rowCount() - 1))
         else:
             super().keyPressEvent(event)
 
@@ -101,31 +178,75 @@ class TimelineView(QTableView):
         self.viewport().update()  # the waterfall's scale follows the rows in view
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self.rows.rowCount():
+        if self._filtering or not self.rows.rowCount():
             with QPainter(self.viewport()) as painter:
                 painter.setPen(self._context.theme.color("muted"))
                 painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self._why_empty())
             return
-        first, height = max(self.rowAt(0), 0), self.verticalHeader().defaultSectionSize()
-        in_view = range(first, first + self.viewport().height() // height + 1)
-        entries = {row: entry for row in in_view if (entry := self.rows.entry(row))}
-        timed = filter(None, [self.rows.top_entry(first), *entries.values()])
-        self._painter.axis = Axis({span_of(entry) for entry in timed if entry.kind in (Kind.CELL, Kind.CALL)})
+        height = self.verticalHeader().defaultSectionSize()
+        in_view = self._rows_in_view()
+        pinned = self._pinned_rows()
+        lines = {row: line for row in in_view if (line := self.rows.line(pinned.get(row, row)))}
+        timed = (line.entry for line in lines.values() if line.entry.kind in (Kind.CELL, Kind.CALL))
+        self._painter.axis = Axis(set(map(span_of, timed)))
         columns = {
             column: QRect(self.columnViewportPosition(column), 0, self.columnWidth(column), height)
             for column in range(self.rows.columnCount())
             if not self.isColumnHidden(column)
         }
-        line = QRect(0, self.rowViewportPosition(first), self.viewport().width(), height)
-        marked = self.currentIndex().row() if self.selectionModel().hasSelection() else None
+        first = QRect(0, self.rowViewportPosition(in_view.start), self.viewport().width(), height)
+        marked = self._block_start(self.currentIndex().row()) if self.selectionModel().hasSelection() else None
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for row, entry in entries.items():
-                place = line.translated(0, (row - first) * height)
-                self._painter.paint(painter, place, row, entry, columns, row == marked)
+            for row, line in lines.items():
+                place = first.translated(0, (row - in_view.start) * height)
+                start = pinned.get(row, row) - line.part * (line.style == Style.ANSWER)
+                self._painter.paint(painter, place, line, columns, start == marked)
+            if pinned:
+                painter.fillRect(0, len(pinned) * height, first.width(), 1, self._context.theme.color("border"))
+        if any(line.style == Style.ANSWER for line in lines.values()):
+            self._fitting.start()
+
+    def _rows_in_view(self) -> range:
+        first = max(self.rowAt(0), 0)
+        return range(first, first + self.viewport().height() // self.verticalHeader().defaultSectionSize() + 1)
+
+    def _pinned_rows(self) -> dict[int, int]:
+        """The turn and the cell that have scrolled off stay at the top: by the row that each covers."""
+        in_view = self._rows_in_view()
+        pinned: dict[int, int] = {}
+        for level, row in enumerate(in_view[: len(in_view) // 3]):
+            parents = self.rows.parent_rows(row)
+            if level >= len(parents):
+                break
+            pinned[row] = parents[level]
+        return pinned
+
+    def _is_covered(self, row: int) -> bool:
+        return self._pinned_rows().get(row, row) != row
+
+    def _block_start(self, row: int) -> int:
+        line = self.rows.line(row)
+        return row - line.part if line else row
+
+    def _fit_answers(self) -> None:
+        """An answer gets the rows that it needs once it is in view, since laying them all out would take long."""
+        layout = self.rows.layout
+        if not layout.grouping.answers:
+            return
+        height = self.verticalHeader().defaultSectionSize()
+        changed = False
+        for line in filter(None, map(self.rows.line, self._rows_in_view())):
+            if line.style == Style.ANSWER:
+                width = self._painter.answer_width(line, self.viewport().width())
+                changed |= layout.set_answer_lines(line.top, self._painter.answers.lines(line.entry, width, height))
+        if changed:
+            self._revise(follow_end=False)
 
     def _why_empty(self) -> str:
         session = self._selection.session
+        if self._filtering:
+            return "Filtering…"
         if self.rows.layout.matches is not None:
             return "Nothing in this session matches the filter."
         if session and session.id in self._context.state.running:
@@ -163,6 +284,7 @@ class TimelineView(QTableView):
         self.setColumnWidth(WATERFALL, max(width, 0))
 
     def _open_session(self) -> None:
+        self._filtering = False
         with self._quietly():
             self.rows.reset()
             session = self._selection.session
@@ -171,9 +293,13 @@ class TimelineView(QTableView):
             self.updateGeometries()
         self._tick_while_running()
 
-    def _revise(self) -> None:
+    def _take_digest(self) -> None:
+        if self._context.digest.current:  # else another session is about to open
+            self._revise()
+
+    def _revise(self, follow_end: bool = True) -> None:
         bar = self.verticalScrollBar()
-        at_end = bar.value() == bar.maximum() and self._selection.shows_the_end
+        at_end = follow_end and bar.value() == bar.maximum() and self._selection.shows_the_end
         was_in_view = self._selection_is_in_view()
         with self._keeping_place():
             pass
@@ -192,31 +318,46 @@ class TimelineView(QTableView):
         else:
             self._ticker.stop()
 
-    def _reveal(self) -> None:
-        entry = self._selection.entry
-        if self._picking:
-            return
+    def _follow_selection(self) -> None:
+        if not self._picking:
+            self.reveal()
+
+    def _unfold_around(self, entry: Entry) -> None:
         layout = self.rows.layout
-        with self._quietly():
-            for top in (entry.cell, layout.run_of(entry.cell or entry.id)) if entry else ():
-                if top:
-                    layout.set_open(top, True)
-            if entry and self._selection.follows:
-                layout.set_open(entry.id, True)
-            self.rows.revise()
-            row = self._mark_selection()
-            self.updateGeometries()
-        if entry and row is not None:
-            if entry.child_count and layout.is_open(entry.id):  # bring its rows into view too, as far as they fit
-                self.scrollTo(self.rows.index(min(row + entry.child_count, self.rows.rowCount() - 1), EVENT))
-            self.scrollTo(self.rows.index(row, EVENT))
+        top = entry.cell or entry.id
+        turn = layout.grouping.turn_of.get(top)
+        if layout.grouping.is_in_heading(top):
+            return
+        if turn and self._selection.untouched and not self._selection.follows:
+            layout.peek(top)
+        elif turn:
+            layout.set_open(turn, True)
+        for parent in filter(None, (entry.cell, layout.head_of(top))):
+            layout.set_open(parent, True)
+        if self._selection.follows:
+            layout.set_open(entry.id, True)
+
+    def _go_to(self, row: int) -> None:
+        self.setCurrentIndex(self.rows.index(row, EVENT))
+
+    def _fold_or_go_up(self, row: int) -> None:
+        line = self.rows.line(row)
+        layout = self.rows.layout
+        if line and not line.entry.cell and layout.can_fold(line.top) and layout.is_open(line.top):
+            self._toggle(row, False)
+        elif parents := self.rows.parent_rows(row):
+            self._go_to(parents[-1])
+        else:
+            self._toggle(row, False)
 
     def _toggle(self, row: int, opened: bool | None = None) -> None:
-        if (entry := self.rows.entry(row)) and entry.kind == Kind.CELL:
-            with self._keeping_place():
-                self.rows.layout.set_open(
-                    entry.id, not self.rows.layout.is_open(entry.id) if opened is None else opened
-                )
+        line = self.rows.line(row)
+        layout = self.rows.layout
+        if not line or line.entry.cell or not layout.can_fold(line.top):
+            return
+        with self._keeping_place():
+            layout.set_open(line.top, not layout.is_open(line.top) if opened is None else opened)
+        self.scrollTo(self.rows.index(layout.row_of(line.top) or 0, EVENT))
 
     def _mark_selection(self, run_of_polls: Entry | None = None) -> int | None:
         entry = run_of_polls or self._selection.entry
@@ -236,11 +377,17 @@ class TimelineView(QTableView):
     @contextmanager
     def _keeping_place(self) -> Iterator[None]:
         """Show a change to the layout or the session, with the same row on top and the same one marked."""
-        first, current = self.rows.entry(self.rowAt(0)), self.rows.entry(self.currentIndex().row())
+        first = self.rows.line(self.rowAt(0))
+        current = self.rows.entry(self.currentIndex().row())
         with self._quietly():
             yield
             self.rows.revise()
-            self._mark_selection(current if current and current.id < 0 else None)
+            is_run = current and current.id < 0 and self.rows.layout.polls_of(current.id)
+            self._mark_selection(current if is_run else None)
             self.updateGeometries()
-            if first and (row := self.rows.row_of(first)) is not None:
+            if first and first.part:
+                row = self.rows.layout.row_of(first.top, first.part - 1)
+            else:
+                row = self.rows.row_of(first.entry) if first else None
+            if row is not None:
                 self.verticalScrollBar().setValue(row)

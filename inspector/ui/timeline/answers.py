@@ -1,0 +1,88 @@
+"""The turns' answers, laid out as formatted text."""
+
+from collections import OrderedDict
+from math import ceil
+
+from PySide6.QtCore import QRect, QRectF
+from PySide6.QtGui import QAbstractTextDocumentLayout, QPainter, QPalette, QTextDocument, QTextOption
+from PySide6.QtWidgets import QApplication
+
+from inspector.timeline.markdown import to_html
+from inspector.timeline.records import Entry, Payload
+from inspector.ui.context import WindowContext
+from inspector.ui.theme import code_font
+
+_KEPT = 32  # documents
+_LONGEST = 6000  # characters
+_WIDEST = 110  # digits; a longer line is hard to read
+_MARGIN = 4
+_CUT = "… Details has the rest."
+_STYLE = """
+p, ul, ol, pre, table, blockquote, h1, h2, h3, h4, h5, h6 {{ margin-top: 0; margin-bottom: 6px; }}
+h1, h2, h3, h4, h5, h6 {{ font-size: medium; font-weight: 600; }}
+strong, th {{ font-weight: 600; }}
+code, pre {{ font-family: "{code}"; background-color: {shade}; }}
+pre {{ white-space: pre-wrap; }}
+blockquote {{ color: {muted}; margin-left: 12px; }}
+table {{ border-collapse: collapse; }}
+th, td {{ border: 1px solid {border}; padding: 2px 8px; }}
+th {{ text-align: left; }}
+"""
+
+
+class Answers:
+    """Keeps the documents that were shown last. Their HTML has no link or image, so nothing is fetched."""
+
+    def __init__(self, context: WindowContext) -> None:
+        self._reader = context.reader
+        self._theme = context.theme
+        self._documents: OrderedDict[Payload | None, QTextDocument] = OrderedDict()
+        self._widest = QApplication.fontMetrics().horizontalAdvance("0") * _WIDEST
+        context.theme.changed.connect(self._documents.clear)
+        context.selection.session_changed.connect(self._documents.clear)
+
+    def lines(self, answer: Entry, width: int, line_height: int) -> int:
+        """How many rows of the timeline it fills."""
+        height = self.document(answer, width).size().height()
+        return max(ceil((height + _MARGIN) / line_height), 1)
+
+    def paint(self, painter: QPainter, answer: Entry, box: QRect, part: int) -> None:
+        """Draw the slice of it that falls in one row."""
+        above = part * box.height() - _MARGIN
+        settings = QAbstractTextDocumentLayout.PaintContext()
+        palette = QPalette()
+        palette.setColor(QPalette.ColorRole.Text, self._theme.color("text"))
+        settings.palette = palette
+        settings.clip = QRectF(0, above, box.width(), box.height())
+        painter.save()
+        painter.setClipRect(box)
+        painter.translate(box.left(), box.top() - above)
+        self.document(answer, box.width()).documentLayout().draw(painter, settings)
+        painter.restore()
+
+    def document(self, answer: Entry, width: int) -> QTextDocument:
+        if answer.body not in self._documents:
+            self._documents[answer.body] = self._format(self._reader.text(answer.body) or "")
+            if len(self._documents) > _KEPT:
+                self._documents.popitem(last=False)
+        self._documents.move_to_end(answer.body)
+        document = self._documents[answer.body]
+        width = min(width, self._widest)
+        if document.textWidth() != width:
+            document.setTextWidth(width)
+        return document
+
+    def _format(self, text: str) -> QTextDocument:
+        shades = {"shade": "window", "muted": "muted", "border": "border"}
+        colors = {use: self._theme.color(name).name() for use, name in shades.items()}
+        document = QTextDocument()
+        document.setDefaultFont(QApplication.font())
+        document.setDocumentMargin(0)
+        document.setIndentWidth(20)
+        wrapping = QTextOption()
+        wrapping.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        document.setDefaultTextOption(wrapping)
+        document.setDefaultStyleSheet(_STYLE.format(code=code_font().family(), **colors))
+        rest = f"<p><i>{_CUT}</i></p>" if len(text) > _LONGEST else ""
+        document.setHtml(to_html(text[:_LONGEST]) + rest)
+        return document
