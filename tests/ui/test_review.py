@@ -202,7 +202,8 @@ def test_the_guard_asks_with_the_text_and_its_way(app, review, home):
     app.click(bar.decline)
     app.settle()
     assert real_calls() == ["echo"]
-    assert app.row("guard")
+    calls = app.window.timeline.rows.index(app.row("call  fx.sleep_write"), 0)
+    app.until(lambda: "guard: declined" in calls.data())
 
     show(app, "show_findings")
     app.until(lambda: "ended the cell" in review.reviews.current.findings[0].message)

@@ -53,7 +53,7 @@ def test_a_rejected_patch_is_a_diff_beside_its_error(app, tmp_path):
 def test_polls_fold_into_one_row_with_their_tokens(app, tmp_path):
     app.drop(build_session(tmp_path).write())
     assert not any(row.startswith("cell  poll") for row in app.rows())
-    assert column_text(app.window.timeline.rows.entry(app.row("cell  3 polls of process 7")), TOKENS) == "330"
+    assert column_text(app.window.timeline.rows.line(app.row("cell  3 polls of process 7")), TOKENS) == "330"
     app.select("cell  3 polls of process 7, with 1 message")
     assert app.window.details.first.content.text == "링크 오류"
     app.qtbot.keyClick(app.window.timeline, Qt.Key.Key_Right)
@@ -80,13 +80,13 @@ def test_the_filter_narrows_the_timeline_and_explains_a_mistake(app, tmp_path):
     everything, session = app.rows(), app.window.session
     session.filter.setText("tool:exec_command")
     app.settle()
-    assert [row.split("  ")[0] for row in app.rows()] == ["cell", "call"]
+    assert [row.split("  ")[0] for row in app.rows()] == ["turn", "cell", "call"]
     session.filter.setText("slower than")
     app.settle()
     assert "500ms" in session.filter_error.text()
     session.filter.setText("not link")
     app.settle()
-    assert (app.rows(), session.tally.text()) == (["model  It does not link."], "0 of 5 cells, 1 other row")
+    assert (app.rows()[1:], session.tally.text()) == (["model  It does not link."], "0 of 5 cells, 1 other row")
     session.filter.setText("make -all")
     app.settle()
     assert 'write "-all"' in session.filter_error.text()

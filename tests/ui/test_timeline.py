@@ -21,7 +21,7 @@ def test_an_earlier_cell_grows_without_moving_the_selection(app, home):
     app.click(app.window.approval.once)
     app.settle()
     timeline = app.window.timeline
-    assert timeline.currentIndex().row() == row_before + 41
+    assert timeline.currentIndex().row() == row_before + 40
     assert timeline.rows.entry(timeline.currentIndex().row()).id == app.selection.entry.id == selected
     assert timeline.viewport().rect().contains(timeline.visualRect(timeline.currentIndex()))
     assert app.rows()[-3:-1] == ["text  39", 'cell  text("second")']
@@ -51,7 +51,7 @@ def test_folding_by_keyboard(app):
 def test_bytes_from_tools_stand_beside_bytes_to_the_model(app, home):
     (home / "config.toml").write_text(fixture_config())
     app.run("text((await tools.mcp__fx__big({n: 48000})).content[0].text.length)")
-    cell = app.window.timeline.rows.entry(0)
+    cell = app.window.timeline.rows.line(0)
     assert (column_text(cell, RETURNED), column_text(cell, RECEIVED)) == ("48 kB", "5 B")
 
 

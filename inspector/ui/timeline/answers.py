@@ -4,7 +4,7 @@ from collections import OrderedDict
 from math import ceil
 
 from PySide6.QtCore import QRect, QRectF
-from PySide6.QtGui import QAbstractTextDocumentLayout, QPainter, QPalette, QTextDocument, QTextOption
+from PySide6.QtGui import QAbstractTextDocumentLayout, QFontMetrics, QPainter, QPalette, QTextDocument, QTextOption
 from PySide6.QtWidgets import QApplication
 
 from inspector.timeline.markdown import to_html
@@ -37,7 +37,7 @@ class Answers:
         self._reader = context.reader
         self._theme = context.theme
         self._documents: OrderedDict[Payload | None, QTextDocument] = OrderedDict()
-        self._widest = QApplication.fontMetrics().horizontalAdvance("0") * _WIDEST
+        self._widest = QFontMetrics(QApplication.font()).horizontalAdvance("0") * _WIDEST
         context.theme.changed.connect(self._documents.clear)
         context.selection.session_changed.connect(self._documents.clear)
 
@@ -84,5 +84,6 @@ class Answers:
         document.setDefaultTextOption(wrapping)
         document.setDefaultStyleSheet(_STYLE.format(code=code_font().family(), **colors))
         rest = f"<p><i>{_CUT}</i></p>" if len(text) > _LONGEST else ""
-        document.setHtml(to_html(text[:_LONGEST]) + rest)
+        html = to_html(text[:_LONGEST]).replace("\n</code></pre>", "</code></pre>")  # Qt would add an empty line
+        document.setHtml(html + rest)
         return document

@@ -54,7 +54,9 @@ class TimelineFeature:
             ActionSpec("previous_turn", "Previous turn", partial(turn, _PREVIOUS), "Ctrl+Up", when=has_turns),
             ActionSpec("next_failure", "Next failure", partial(failure, _NEXT), "F4", when=has_rows),
             ActionSpec("previous_failure", "Previous failure", partial(failure, _PREVIOUS), "Shift+F4", when=has_rows),
-            ActionSpec("unfold_turns", "Unfold all turns", partial(self._timeline.set_turns_open, True), when=has_turns),
+            ActionSpec(
+                "unfold_turns", "Unfold all turns", partial(self._timeline.set_turns_open, True), when=has_turns
+            ),
         )
 
     def _has_rows(self) -> bool:

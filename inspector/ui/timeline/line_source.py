@@ -48,7 +48,7 @@ class LineSource:
             return None
         if top in self._grouping.turns:
             prompt = entries.get(self._grouping.prompts.get(top, 0))
-            return heading_line(entry, prompt, self._digest.turn_of(entry), self._last_failed.get(top))
+            return heading_line(entry, prompt, self._digest.turn_of(entry), self._failed.get(top, []))
         commands = self._grouping.commands.get(top, [])
         if polls:
             entry = _with_totals(entry, polls, commands)
@@ -70,10 +70,13 @@ class LineSource:
         return {command.cells[-1]: command for command in self._commands if command.polls and command.cells}
 
     @cached_property
-    def _last_failed(self) -> dict[int | None, ShellCommand]:
+    def _failed(self) -> dict[int | None, list[ShellCommand]]:
         """By turn."""
-        turn_of = self._grouping.turn_of
-        return {turn_of.get(command.cell or command.call): command for command in self._commands if command.has_failed}
+        failed: dict[int | None, list[ShellCommand]] = {}
+        for command in self._commands:
+            if command.has_failed:
+                failed.setdefault(self._grouping.turn_of.get(command.cell or command.call), []).append(command)
+        return failed
 
     @cached_property
     def _patching_cells(self) -> set[int]:

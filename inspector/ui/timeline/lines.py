@@ -24,7 +24,7 @@ class Sign(Enum):
     LEFT_RUNNING = "ellipsis", "muted"
     STOPPED = "stop-circle", "warning"
     POLL = "sync", "muted"
-    PROMPT = "account", "accent"
+    PROMPT = "account", "muted"
     MESSAGE = "comment", "muted"
     ANSWER = "comment", "accent"
     REASONING = "lightbulb", "muted"
@@ -52,6 +52,7 @@ class Line:
     style: Style = Style.ROW
     marks: tuple[str, ...] = ()  # how it is known, if not from the record
     turn: Turn | None = None  # of a heading, once the digest has it
+    failures: tuple[str, Sign] | None = None  # of a heading: how many of its commands failed
     part: int = 0  # how many rows of its block lie above it
 
     @property
@@ -59,8 +60,13 @@ class Line:
         """All that its first column says, for a screen reader or a tooltip."""
         if self.part and self.style == Style.ANSWER:
             return ""
-        facts = turn_facts(self.turn) if self.turn else ()
-        return "  ".join(filter(None, [*self.row[:4], *facts, *self.marks, self.entry.verdict_reason]))
+        failures = self.failures[0] if self.failures else ""
+        return "  ".join(filter(None, [*self.row[:4], failures, self.files, *self.marks, self.entry.verdict_reason]))
+
+    @property
+    def files(self) -> str:
+        """Of a heading."""
+        return f"{count(self.turn.files_changed, 'file')} changed" if self.turn and self.turn.files_changed else ""
 
 
 _COMMANDS = {  # gravest first
@@ -95,14 +101,7 @@ _SHELL_TOOLS = frozenset({"exec_command", "write_stdin", "shell_command", "shell
 _SEPARATOR = " · "
 
 
-def turn_facts(turn: Turn) -> tuple[str, str]:
-    """Its failed commands and its files, each empty if there are none."""
-    failed = count(turn.failed_commands, "failed command") if turn.failed_commands else ""
-    files = f"{count(turn.files_changed, 'file')} changed" if turn.files_changed else ""
-    return failed, files
-
-
-def heading_line(first: Entry, prompt: Entry | None, turn: Turn | None, last_failed: ShellCommand | None) -> Line:
+def heading_line(first: Entry, prompt: Entry | None, turn: Turn | None, failed: Sequence[ShellCommand]) -> Line:
     """Its note tells how the turn ended if that was not as usual, and else which command failed last."""
     ending = first.status if first.kind == Kind.TURN else None
     note = ""
@@ -111,10 +110,23 @@ def heading_line(first: Entry, prompt: Entry | None, turn: Turn | None, last_fai
         said = row_of(first)
         note = f"{said.note}: {first.failure}" if first.failure else said.note
         tone = said.tone
-    elif last_failed:
-        note = f"last failure: $ {one_line(last_failed.cmd or '?', 48)}{_SEPARATOR}{last_failed.ending}"
+    elif failed:
+        note = f"last failure ({failed[-1].ending}): $ {one_line(failed[-1].cmd or '?')}"
     row = Row("turn", "", prompt.label if prompt else "(no prompt on record)", note, tone)
-    return Line(prompt or first, row, first.id, _TURN_SIGNS.get(ending, Sign.PROMPT), Style.HEADING, turn=turn)
+    sign = _TURN_SIGNS.get(ending, Sign.PROMPT)
+    return Line(prompt or first, row, first.id, sign, Style.HEADING, turn=turn, failures=_tally(failed))
+
+
+def _tally(failed: Sequence[ShellCommand]) -> tuple[str, Sign] | None:
+    """Commands that only look failed are counted apart."""
+    known = sum(command.outcome == CommandOutcome.FAILED for command in failed)
+    seeming = len(failed) - known
+    looks = "looks failed" if seeming == 1 else "look failed"
+    if known and seeming:
+        return f"{known:,} failed, {seeming:,} {looks}", Sign.FAILED
+    if seeming:
+        return f"{count(seeming, 'command')} {looks}", Sign.LOOKS_FAILED
+    return (f"{count(known, 'command')} failed", Sign.FAILED) if known else None
 
 
 def cell_line(cell: Entry, commands: Sequence[ShellCommand], patched: bool, recovered: Collection[int]) -> Line:

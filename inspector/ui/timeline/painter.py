@@ -14,7 +14,7 @@ from inspector.ui.badges import LOOKS, Badge
 from inspector.ui.context import WindowContext
 from inspector.ui.timeline.answers import Answers
 from inspector.ui.timeline.axis import Axis, span_of
-from inspector.ui.timeline.lines import Line, Sign, Style, turn_facts
+from inspector.ui.timeline.lines import Line, Sign, Style
 from inspector.ui.timeline.model import DURATION, EVENT, TOKENS, WATERFALL, TimelineModel, column_text
 
 EXPANDER_WIDTH = 24
@@ -33,7 +33,7 @@ _KIND_COLORS = {
 }
 _TONES = {Tone.PLAIN: "muted", Tone.WARNING: "warning", Tone.ERROR: "error"}
 _VERDICTS = {Verdict.SAME: "good", Verdict.DIFFERENT: "error", Verdict.INCOMPLETE: "warning"}
-_NOTICE_SURFACES = {Sign.FAILED: "error_surface", Sign.STOPPED: "warning_surface", Sign.REVERTED: "warning_surface"}
+_ALARM_SURFACES: dict[Sign | None, str] = {Sign.FAILED: "error_surface", Sign.STOPPED: "warning_surface"}
 _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight | Qt.TextFlag.TextSingleLine
 
 
@@ -88,9 +88,9 @@ class RowPainter:
 
     def _surface(self, line: Line) -> str:
         if line.style == Style.HEADING:
-            return "window"
-        if line.entry.kind == Kind.NOTICE and line.sign:
-            return _NOTICE_SURFACES.get(line.sign, "surface")
+            return _ALARM_SURFACES.get(line.sign, "window")
+        if line.entry.kind == Kind.NOTICE:
+            return _ALARM_SURFACES.get(line.sign, "surface")
         stands_out = line.entry.kind == Kind.CELL and not self._model.layout.grouping.turns
         return "raised" if stands_out else "surface"
 
@@ -128,14 +128,16 @@ class RowPainter:
 
     def _heading(self, painter: QPainter, box: QRect, line: Line) -> None:
         box.setLeft(self._text_left(line))
-        failed, files = turn_facts(line.turn) if line.turn else ("", "")
+        files = line.files
         painter.setFont(self._plain)
         painter.setPen(self._theme.color("muted"))
         painter.drawText(box.adjusted(0, 0, -_GAP, 0), _RIGHT, files)
-        if files or failed:
+        if files or line.failures:
             box.setRight(box.right() - max(self._files_width, self._metrics.horizontalAdvance(files) + 2 * _GAP))
-        if failed:
-            self._badge(painter, box, failed, "error", "error")
+        if line.failures:
+            tally, sign = line.failures
+            icon, color = sign.value
+            self._badge(painter, box, tally, color, icon)
         self._badges(painter, box, self._model.badges(line))
         font = self._struck if line.sign == Sign.REVERTED else self._bold
         # A remark on the last failure gives way to the prompt. How the turn ended does not.
@@ -172,7 +174,7 @@ class RowPainter:
         box.setRight(box.right() - note_width)
         self._write(painter, box, row.subject, "text", font)
         self._write(painter, box, row.text, color, font)
-        box.adjust(_GAP // 2, 0, note_width - _GAP // 2, 0)
+        box.adjust(_GAP // 2, 0, note_width - _GAP, 0)
         self._write(painter, box, row.note, _TONES[row.tone], self._plain)
 
     def _write(self, painter: QPainter, box: QRect, text: str, color: str, font: QFont) -> None:

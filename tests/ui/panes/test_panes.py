@@ -140,10 +140,12 @@ def test_approvals_for_the_session_and_declined(app, calls):
     app.click(bar.always)
     app.settle()
     assert calls() == [{"ms": 2}, {"ms": 3}]
-    assert [row.split("  ")[-1] for row in app.rows() if row.startswith("approval")] == [
-        "Declined by the user",
-        "Allowed for this session by the user",
-        "Allowed earlier for this session",
+    made = app.reader.entries(app.selection.session.id, ["call"])
+    app.until(lambda: app.window.context.badges.of(made[-1].id))
+    assert [badge[1:] for call in made for badge in app.window.context.badges.of(call.id)] == [
+        ("declined", "Declined by the user"),
+        ("approved", "Allowed for this session by the user"),
+        ("approved", "Allowed earlier for this session"),
     ]
     assert not bar.isVisible()
 

@@ -66,7 +66,7 @@ def test_a_call_tells_of_its_edit_and_its_wait_and_the_edit_shows_both_values(ap
     decision = e.CallDecided("c", "k", "send", Approval.ONCE, "Allowed", Decider.GUARD)
     show(app, *in_a_cell(CALL, edit, decision, ANSWER))
     details = app.window.details
-    assert [row.split("  ")[0] for row in app.rows()] == ["cell", "call", "edit", "guard"]
+    assert [row.split("  ")[0] for row in app.rows()] == ["cell", "call", "edit"]
     app.select("call")
     assert "arguments were edited" in details.note.text()
     assert "3.0 s, of which 2.0 s waiting for approval" in details.facts.text()
