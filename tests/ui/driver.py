@@ -133,7 +133,7 @@ class Driver:
         return [column_text(model.line(row), EVENT) for row in range(model.rowCount())]
 
     def row(self, text):
-        """The first row that starts so. In a session with turns, whose cells start folded, it unfolds them if need be."""
+        """The first row that starts so. In a session with turns, it unfolds the cells if need be."""
 
         def found():
             return any(row.startswith(text) for row in self.rows())
