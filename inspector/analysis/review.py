@@ -1,12 +1,16 @@
 """All that is said about a session's flows and findings, as plain data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from inspector.analysis.costs import Costs
+from inspector.analysis.digest import digest_of
 from inspector.analysis.findings.finding import Finding
+from inspector.analysis.findings.topics import Topic, topics_of
 from inspector.analysis.flows.flow import Effect, Flow, Flows, Verification, Visibility
 from inspector.analysis.flows.graph import Graph, build_graph
 from inspector.analysis.flows.layout import lay_out
+from inspector.analysis.overview.figures import Figures, figures_of
 from inspector.config.settings import GuardSettings
 from inspector.timeline.recording import Recording
 from inspector.timeline.records import Kind
@@ -21,6 +25,12 @@ class Review:
     findings: list[Finding]
     cell_numbers: dict[int, int]  # from 1, by the id of a cell or of one of its calls
     graphs: list[Graph]  # laid out; there are none unless they were asked for
+    topics: list[Topic] = field(default_factory=list)  # the findings, as they are listed for a reader
+    opening: int | None = None  # the entry that mattered most
+    figures: Figures | None = None
+
+    def place_of(self, finding: Finding) -> str:
+        return finding.place or f"Cell {self.cell_numbers[finding.cell or finding.entry]}"
 
     def graph(self, weak: bool = False, copied: bool = True) -> Graph:
         return self.graphs[2 * weak + copied]
@@ -35,7 +45,7 @@ def review_of(
     past: Sequence[tuple[Recording, int]] = (),
 ) -> Review:
     """`verified` has the effect and the message that Verify gave, by the key of the flow."""
-    from inspector.analysis.findings.rules import find_findings  # these load numpy, which the data above does not need
+    from inspector.analysis.findings.rules import apply_rules  # these load numpy, which the data above does not need
     from inspector.analysis.flows.recorded import find_flows
 
     flows = find_flows(recording, guard, receptions=drawn, past=past)
@@ -47,7 +57,12 @@ def review_of(
         for entry in (cell.entry, *cell.of(Kind.CALL))
     }
     graphs = _graphs(recording, flows) if drawn else []
-    return Review(revision, flows, find_findings(recording, flows), numbers, graphs)
+    digest = digest_of(recording)
+    costs = Costs(recording)
+    findings, opening = apply_rules(recording, flows, digest)
+    topics = topics_of(findings, costs, digest.commands)
+    figures = figures_of(recording, digest, costs, findings)
+    return Review(revision, flows, findings, numbers, graphs, topics, opening, figures)
 
 
 def _with_verification(flow: Flow, verified: Mapping[str, tuple[str, str]]) -> Flow:

@@ -13,7 +13,8 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 
-from inspector.analysis.findings.finding import Finding, Severity, grouped
+from inspector.analysis.findings.finding import Finding, Severity
+from inspector.analysis.findings.markup import spans
 from inspector.analysis.flows.graph import gravity
 from inspector.analysis.review import Review
 from inspector.config.locations import resource
@@ -36,19 +37,19 @@ def report_of(session: Session, recording: Recording, review: Review, secrets: i
     environment = Environment(autoescape=True, undefined=StrictUndefined, finalize=_harmless, trim_blocks=True)
     environment.filters |= {"duration": format_duration, "size": format_size, "tool": short_name, "utc": _utc}
     environment.filters |= {"clipped": _clipped, "readable": _readable, "coloured": _coloured, "count": count}
+    environment.filters["marked_up"] = _marked_up
     environment.tests["picture"] = _PICTURE.fullmatch
     graph = review.graph()
     flows = sorted((flow for flow in review.flows.found if flow.shown_by_default), key=gravity, reverse=True)
     grave: dict[int, list[Finding]] = {}
     for finding in review.findings:
-        if finding.severity != Severity.NOTE:
+        if finding.severity != Severity.NOTE and finding.cell and not finding.place:
             grave.setdefault(finding.cell, []).append(finding)
     return environment.from_string(resource("report.html").read_text("utf-8")).generate(
         session=session,
         recording=recording,
         cells={cell.entry.id: cell for cell in recording.cells},
         review=review,
-        groups=grouped(review.findings),
         grave=grave,
         flows=flows,
         graph=Markup(svg_of(graph, lambda name: f"var(--{name})")) if graph.nodes else None,
@@ -64,6 +65,12 @@ def _harmless(value: object) -> object:
     if isinstance(value, Markup):
         return value
     return visible(value.replace("\r\n", "\n")) if isinstance(value, str) else "" if value is None else value
+
+
+def _marked_up(text: str) -> Markup:
+    """A finding's text, with its code in code type."""
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(span.text) if span.is_code else span.text for span in spans(visible(text)))
 
 
 def _utc(at: int) -> str:

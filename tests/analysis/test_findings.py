@@ -121,6 +121,7 @@ async def test_real_sessions(bench, database, real):
     [session] = import_here(database, real / "polls.jsonl.zst").sessions
     review = await bench.send(ReviewSession(session, drawn=True))
     assert Counter(found.kind for found in review.findings if found.severity != "note") == {
+        "missing-command": 2,
         "output-truncated": 5,
         "polling": 2,
         "process-lost": 1,

@@ -1,18 +1,21 @@
 """What a script kept from the model about its commands, and the polling of them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
+from inspector.analysis.commands import ShellCommand
+from inspector.analysis.costs import LEAST_POLLS, only_polls
 from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.subject import ReviewedCell, named
 from inspector.analysis.shell import SHELL_TOOLS
+from inspector.timeline.json_text import parse_object
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import count
 from inspector.timeline.values import Outcome, Status
 
-LEAST_POLLS = 5
 _WHOLE_RESULT = re.compile("exit_code|chunk_id|wall_time_seconds")
 _WALL_TIME = re.compile(r"Wall time (\d+\.?\d*) seconds")
 _DEFAULT_YIELD_MS = 10_000
@@ -22,8 +25,15 @@ _SLACK_MS = 1500
 _AT_ONCE_SECONDS = 0.1
 
 
-def exit_code_dropped(subject: ReviewedCell) -> Iterator[Finding]:
-    unknown = [call for call in subject.calls if _exit_code_is_unknown(subject, call)]
+def exit_codes_dropped(subjects: list[ReviewedCell], commands: Sequence[ShellCommand]) -> Iterator[Finding]:
+    told_later = {call for command in commands if command.exit_code is not None for call in command.calls}
+    for subject in subjects:
+        yield from exit_code_dropped(subject, told_later)
+
+
+def exit_code_dropped(subject: ReviewedCell, told_later: Container[int] = ()) -> Iterator[Finding]:
+    """`told_later` has the calls whose command's exit code another call or record gives."""
+    unknown = [call for call in subject.calls if call.id not in told_later and _exit_code_is_unknown(subject, call)]
     if not unknown or subject.entry.status != Status.COMPLETED:
         return
     if "exit_code" in subject.source or _WHOLE_RESULT.search(subject.shown):
@@ -37,9 +47,17 @@ def exit_code_dropped(subject: ReviewedCell) -> Iterator[Finding]:
 
 
 def _exit_code_is_unknown(subject: ReviewedCell, call: Entry) -> bool:
-    if call.name not in SHELL_TOOLS or call.result or call.error or call.status == Outcome.CANCELLED:
+    if call.name not in SHELL_TOOLS or call.error or call.status == Outcome.CANCELLED:
+        return False
+    if call.result and not _is_only_recovered_output(subject, call):
         return False
     return "$?" not in (subject.cell.text(call.body) or "")
+
+
+def _is_only_recovered_output(subject: ReviewedCell, call: Entry) -> bool:
+    """To have worked out a command's output tells nothing of how it ended."""
+    known = parse_object(subject.cell.text(call.result))
+    return bool(call.recovered) and call.result_is_partial and not known.keys() & {"exit_code", "session_id"}
 
 
 def process_lost(subjects: list[ReviewedCell]) -> Iterator[Finding]:
@@ -121,13 +139,12 @@ class _Turn(NamedTuple):
 def polling(subjects: list[ReviewedCell]) -> Iterator[Finding]:
     turns = []
     for subject in subjects:
-        only_polls = bool(subject.calls) and all(call.poll is not None for call in subject.calls)
-        turns.append(_Turn(subject, subject.entry, only_polls))
+        turns.append(_Turn(subject, subject.entry, only_polls(subject.cell)))
         turns += [_Turn(subject, answer, True) for answer in subject.cell.answers if answer.name == "wait"]
     turns.sort(key=lambda turn: turn.entry.at)
-    for only_polls, group in groupby(turns, key=lambda turn: turn.only_polls):
+    for is_polling, group in groupby(turns, key=lambda turn: turn.only_polls):
         run = list(group)
-        if only_polls and len(run) >= LEAST_POLLS:
+        if is_polling and len(run) >= LEAST_POLLS:
             yield _polling_run(run)
 
 
@@ -140,7 +157,8 @@ def _polling_run(run: list[_Turn]) -> Finding:
     if tokens:
         message += f" Those cells cost {tokens:,.0f} tokens."
     advice = "Raise `yield_time_ms`, or poll in a loop inside one script and print only the end."
-    return run[0].subject.finding("polling", Severity.WARNING, run[0].entry, message, advice)
+    finding = run[0].subject.finding("polling", Severity.WARNING, run[0].entry, message, advice)
+    return replace(finding, times=len(run))
 
 
 def stray_wait(subject: ReviewedCell) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.refusals import refusal_of, refused_by_guard
 from inspector.analysis.findings.subject import ReviewedCell, named, sentence
+from inspector.analysis.findings.topics import PATCH_FAILED
 from inspector.analysis.flows.literals import Literals
 from inspector.timeline.labels import error_message
 from inspector.timeline.records import Entry
@@ -23,6 +24,8 @@ _TROUBLE = re.compile(
 _DENIED_BEFORE = re.compile(r"\b(?:0|no|zero|without)\W+(?:\w+ )?$")
 _DENIED_AFTER = re.compile(r"\w*\W{1,4}(?:0\b|false|null|none|undefined)|\w*\W{1,3}\[\]")
 _WORDS = re.compile(r"[^\W_]+")
+_PATCH_MISSED = "apply_patch verification failed"
+_PATCH_ADVICE = "Read the lines again just before patching them, and keep to the patch format."
 _MOST_MENTIONS = 200
 _ADVICE_BY_REFUSAL = {
     "runtime was replaced": "The script is not at fault. Run it again, after storing again what it loads.",
@@ -68,7 +71,10 @@ def _failure(subject: ReviewedCell) -> Finding | None:
     call = _cause(subject, error)
     if call and refused_by_guard(subject, call):
         return None
-    return subject.finding("cell-failed", Severity.ERROR, call, *_explain(subject, call, error))
+    finding = subject.finding("cell-failed", Severity.ERROR, call, *_explain(subject, call, error))
+    if error.startswith(_PATCH_MISSED):
+        return replace(finding, cause=PATCH_FAILED, advice=_PATCH_ADVICE)
+    return finding
 
 
 def _explain(subject: ReviewedCell, call: Entry | None, error: str) -> _Explanation:

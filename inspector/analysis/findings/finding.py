@@ -21,12 +21,19 @@ class Severity(StrEnum):
 class Finding:
     kind: str
     severity: Severity
-    cell: int  # entry ids
+    cell: int | None  # entry ids; None for a direct call, or a turn without cells
     call: int | None
     entry: int  # the event to look at
     message: str  # what happened
     advice: str  # what to change
     inferred: bool = False  # it rests on the script's text or on timing, not on a record
+    cause: str | None = None  # a narrower kind, under which it is listed
+    subject: str | None = None  # the program or command line that it is about
+    times: int = 1  # how many polls or runs it stands for
+    rows: tuple[int, ...] = ()  # the cells or direct calls that it spans, if that is more than `cell` says
+    lost_tokens: int = 0  # of output
+    resolved: bool = False  # the agent later did what it had tried here
+    place: str | None = None  # where it happened, in words, if not in its cell
 
     @property
     def title(self) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from inspector.analysis.findings.cuts import AnswerCuts, CallCut, answer_cuts, printed_cuts, result_cut, totals_in
 from inspector.analysis.findings.finding import Finding, Severity
@@ -80,7 +81,8 @@ def _cut_answer(subject: ReviewedCell, answer: Entry, outer: AnswerCuts, inner: 
     else:
         raising = "Or raise that limit."
     reducing = "Make the command print less, or read its output in parts." if inner else _PRINT_LESS
-    return subject.finding("output-truncated", Severity.WARNING, answer, message, f"{reducing} {raising}")
+    finding = subject.finding("output-truncated", Severity.WARNING, answer, message, f"{reducing} {raising}")
+    return replace(finding, lost_tokens=lost)
 
 
 def _cut_call(subject: ReviewedCell, of_call: CallCut) -> Finding:
@@ -89,7 +91,8 @@ def _cut_call(subject: ReviewedCell, of_call: CallCut) -> Finding:
         f" the call's `max_output_tokens` allows {of_call.cut.limit:,}."
     )
     advice = "Raise `max_output_tokens` in the call, or make the command print less."
-    return subject.finding("output-truncated", Severity.WARNING, of_call.call, message, advice)
+    finding = subject.finding("output-truncated", Severity.WARNING, of_call.call, message, advice)
+    return replace(finding, lost_tokens=of_call.cut.lost)
 
 
 def _command(cut: CallCut) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from inspector.analysis.findings.finding import Finding, Severity
+from inspector.analysis.findings.markup import as_code
 from inspector.timeline.json_text import parse_object
 from inspector.timeline.labels import short_name
 from inspector.timeline.recording import RecordedCell
@@ -79,7 +80,7 @@ class ReviewedCell:
 def named(call: Entry) -> str:
     """A call in a sentence."""
     if call.label.startswith("$ "):
-        return f"`{one_line(call.label[2:], 60)}`"
+        return as_code(one_line(call.label[2:], 60))
     return one_line(short_name(call.name), 80)
 
 

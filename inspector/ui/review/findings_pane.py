@@ -1,31 +1,43 @@
-"""The Findings page: groups, the gravest and rarest first, and beside them what to do about the selected one."""
+"""The Findings page: a line for each habit or kind of failure, and beside them what to do about the selected one."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QScrollArea, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QScrollArea, QTreeWidget, QTreeWidgetItem
 
-from inspector.analysis.findings.finding import Finding, Group, Severity, grouped
+from inspector.analysis.findings.finding import Finding
+from inspector.analysis.findings.markup import plain
+from inspector.analysis.findings.topics import Topic
 from inspector.analysis.review import Review
-from inspector.timeline.text import count, one_line
+from inspector.timeline.text import format_tokens, one_line
 from inspector.ui.badges import LOOKS
 from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
 from inspector.ui.review.reviews import Reviews
 from inspector.ui.widgets.basic import HORIZONTAL, Label, column, push_button, row, splitter, tooltip
 
-_OPEN_UP_TO, _AT_A_TIME = 12, 500
+_OPEN_UP_TO = 12
+_AT_A_TIME = 500
+_COLUMNS = ("Finding", "Cached tokens", "Fresh tokens")
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class _GroupRow(QTreeWidgetItem):
-    def __init__(self, group: Group) -> None:
-        super().__init__([f"{group.findings[0].title}  ·  {count(len(group.findings), group.severity)}"])
-        self.group = group
+    def __init__(self, topic: Topic) -> None:
+        super().__init__([f"{plain(topic.title)}  ·  {topic.tally}"])
+        self.topic = topic
+        self.setToolTip(0, tooltip(plain(topic.line)))
+        if topic.cost:
+            for place, tokens in enumerate((topic.cost.cached, topic.cost.fresh), 1):
+                self.setText(place, format_tokens(tokens))
+                self.setTextAlignment(place, _RIGHT)
 
 
 class _FindingRow(QTreeWidgetItem):
-    def __init__(self, finding: Finding, cell: int) -> None:
-        super().__init__([f"Cell {cell}   {one_line(finding.message, 300)}"])
-        self.finding, self.cell = finding, cell
-        self.setToolTip(0, tooltip(finding.message))
+    def __init__(self, finding: Finding, place: str) -> None:
+        message = plain(finding.message)
+        super().__init__([f"{place}   {one_line(message, 300)}"])
+        self.finding = finding
+        self.place = place
+        self.setToolTip(0, tooltip(message))
 
 
 class FindingsPane(Pane):
@@ -35,7 +47,14 @@ class FindingsPane(Pane):
     def __init__(self, context: WindowContext, reviews: Reviews) -> None:
         self.tree, self.caveat = QTreeWidget(), Label(role="aside", wrap=True)
         self.tree.setAccessibleName("Findings")
-        self.tree.setHeaderHidden(True)
+        self.tree.setHeaderLabels(_COLUMNS)
+        header = self.tree.header()
+        header.setStretchLastSection(False)
+        header.setSectionsMovable(False)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        for place in range(1, len(_COLUMNS)):
+            self.tree.headerItem().setTextAlignment(place, _RIGHT)
+            header.resizeSection(place, header.sectionSizeHint(place))
         self.tree.setUniformRowHeights(True)
         self.tree.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.title, self.message, self.advice = Label(role="strong", wrap=True), Label(wrap=True), Label(wrap=True)
@@ -47,7 +66,7 @@ class FindingsPane(Pane):
         parts = self.title, self.message, Label("What to change", "heading"), self.advice
         words.setWidget(column(*parts, None, role="surface", margin=10, spacing=5))
         side = column(words, row(self.to_event, self.to_flow, None, margins=(10, 4, 4, 8)))
-        both = splitter("findings", HORIZONTAL, (self.tree, 580), (side, 420))
+        both = splitter("findings", HORIZONTAL, (self.tree, 660), (side, 340))
         both.setSizePolicy(self.tree.sizePolicy())
         super().__init__(context, column(self.caveat, both))
         self._reviews = reviews
@@ -84,17 +103,24 @@ class FindingsPane(Pane):
         return [one for one in rows if isinstance(one, _GroupRow)]
 
     def _list(self, review: Review) -> None:
-        was_open = {one.group.findings[0]: one.isExpanded() for one in self._groups()}
+        was_open = {one.topic.findings[0]: one.isExpanded() for one in self._groups()}
         self.tree.clear()
         bold = self.tree.font()
         bold.setBold(True)
-        for group in grouped(review.findings):
-            self.tree.addTopLevelItem(heading := _GroupRow(group))
-            heading.setIcon(0, self.context.theme.icon(*LOOKS[group.severity]))
-            heading.setFont(0, bold)
+        has_costs = any(topic.cost for topic in review.topics)
+        self.tree.setHeaderHidden(not has_costs)
+        for place in range(1, len(_COLUMNS)):
+            self.tree.setColumnHidden(place, not has_costs)
+        for topic in review.topics:
+            heading = _GroupRow(topic)
+            self.tree.addTopLevelItem(heading)
+            icon, color = LOOKS[topic.severity]
+            heading.setIcon(0, self.context.theme.icon(icon, "muted" if topic.resolved else color))
+            if not topic.resolved:
+                heading.setFont(0, bold)
             heading.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
-            few = group.severity != Severity.NOTE and len(group.findings) <= _OPEN_UP_TO
-            heading.setExpanded(was_open.get(group.findings[0], few))
+            few = not topic.is_habit and len(topic.findings) <= _OPEN_UP_TO
+            heading.setExpanded(was_open.get(topic.findings[0], few))
 
     def _open(self, heading: QTreeWidgetItem) -> None:
         if not heading.childCount():
@@ -102,9 +128,12 @@ class FindingsPane(Pane):
 
     def _add_more(self, heading: QTreeWidgetItem) -> None:
         if isinstance(heading, _GroupRow) and (review := self._shown[0]):
-            more = heading.group.findings[heading.childCount() :][:_AT_A_TIME]
-            heading.addChildren([_FindingRow(finding, review.cell_numbers[finding.cell]) for finding in more])
-            if left := len(heading.group.findings) - heading.childCount():
+            more = heading.topic.findings[heading.childCount() :][:_AT_A_TIME]
+            rows = [_FindingRow(finding, review.place_of(finding)) for finding in more]
+            heading.addChildren(rows)
+            for added in rows:
+                added.setFirstColumnSpanned(True)
+            if left := len(heading.topic.findings) - heading.childCount():
                 heading.addChild(QTreeWidgetItem([f"Show more ({left:,} left)"]))
 
     def _mark(self) -> None:
@@ -120,12 +149,11 @@ class FindingsPane(Pane):
 
     def _current_changed(self, item: QTreeWidgetItem | None) -> None:
         if isinstance(item, _FindingRow):
-            self._explain(item.finding, item.cell)
+            self._explain(item.finding, item.place)
             if not self._syncing:
                 self.selection.select(item.finding.entry)
         elif isinstance(item, _GroupRow) and (review := self._shown[0]):
-            first = item.group.findings[0]
-            self._explain(first, review.cell_numbers[first.cell], len(item.group.findings))
+            self._explain_topic(item.topic, review)
         elif item and (heading := item.parent()):
             self.context.start(self._show_more(heading))
 
@@ -135,12 +163,25 @@ class FindingsPane(Pane):
             heading.takeChild(last)
             self._add_more(heading)
 
-    def _explain(self, finding: Finding, cell: int, of: int = 1) -> None:
+    def _explain_topic(self, topic: Topic, review: Review) -> None:
+        first = topic.findings[0]
+        place = review.place_of(first)
+        self._explain(first, place)
+        if len(topic.findings) == 1 and not topic.cost:
+            return
+        summary = f"{topic.tally}."
+        if topic.cost:
+            summary += f" Together the model's responses there cost {topic.cost.describe()}."
+        self.title.setText(plain(topic.title))
+        self.message.setText(f"{summary}\n\n{place}: {plain(first.message)}")
+        self.advice.setText(plain(topic.advice))
+
+    def _explain(self, finding: Finding, place: str) -> None:
         self._finding = finding
-        remarks = [f"the first of {of:,}"] * (of > 1) + ["inferred"] * finding.inferred
-        self.title.setText(", ".join([f"{finding.title} in cell {cell}", *remarks]))
-        self.message.setText(finding.message)
-        self.advice.setText(finding.advice)
+        remarks = ["put right later"] * finding.resolved + ["inferred"] * finding.inferred
+        self.title.setText(", ".join([f"{place}: {finding.title.lower()}", *remarks]))
+        self.message.setText(plain(finding.message))
+        self.advice.setText(plain(finding.advice))
         self.to_flow.setVisible(bool(self._reviews.of_entry(finding.entry, out_of=False)))
 
     def _follow(self, flow: bool) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from inspector.analysis.findings.finding import Finding, Severity
+from inspector.analysis.findings.markup import plain
 from inspector.analysis.flows.flow import Flow
 from inspector.analysis.flows.graph import gravity
 from inspector.analysis.review import Review
@@ -18,7 +19,15 @@ from inspector.workbench.control.review import MOST_ROWS_UNASKED, ReviewSession
 
 
 def badge_of(finding: Finding) -> Badge:
-    return Badge(finding.severity.value, finding.title.lower(), finding.message)
+    return Badge(finding.severity.value, finding.title.lower(), plain(finding.message))
+
+
+def _badged_entries(finding: Finding) -> set[int]:
+    """A note is on most cells of a real session, and would hide what matters. A failed row speaks for itself."""
+    if finding.severity == Severity.NOTE or finding.kind == "turn-failed":
+        return set()
+    cell = {finding.cell} if finding.cell else set()
+    return {finding.entry} - cell if finding.kind == "cell-failed" else {finding.entry} | cell
 
 
 class Reviews(QObject):
@@ -102,7 +111,7 @@ class Reviews(QObject):
         return sum(1 + row.child_count for row in self._selection.outline) <= MOST_ROWS_UNASKED
 
     def _ask_if_quick(self) -> None:
-        if (session := self._selection.session) and session.cell_count and self._is_quick():
+        if (session := self._selection.session) and (session.cell_count or session.imported) and self._is_quick():
             self.ask()
 
     def _session_opened(self) -> None:
@@ -123,7 +132,7 @@ class Reviews(QObject):
             is_first, self._asked_for = not self.current, review.revision
             self._take(review, None)
             if is_first:
-                self._open_on_first_error(review)
+                self._open_on_what_mattered(review)
             if self._selection.session.revision > review.revision:
                 self._context.await_idle()
 
@@ -132,10 +141,8 @@ class Reviews(QObject):
         self.chosen = self._place_of(before) if before else None
         badges = defaultdict(list)
         for finding in review.findings if review else ():
-            # On most cells of a real session, a note would only hide what matters.
-            for entry in {finding.entry} if finding.severity == Severity.NOTE else {finding.entry, finding.cell}:
-                if entry != finding.cell or finding.kind != "cell-failed":  # its row says so already
-                    badges[entry].append(badge_of(finding))
+            for entry in _badged_entries(finding):
+                badges[entry].append(badge_of(finding))
         self._context.badges.publish("findings", dict(badges))
         self.changed.emit()
         self._follow_selection()
@@ -148,12 +155,11 @@ class Reviews(QObject):
         was = earlier.from_call, earlier.to_call
         return ends.index(was) if was in ends else None
 
-    def _open_on_first_error(self, review: Review) -> None:
+    def _open_on_what_mattered(self, review: Review) -> None:
         selection = self._selection
-        errors = [finding for finding in review.findings if finding.severity == Severity.ERROR]
         is_replay = selection.session and selection.session.origin == Origin.REPLAY  # its first difference comes first
-        if errors and selection.untouched and not selection.follows and not is_replay:
-            selection.select(errors[0].cell if errors[0].kind == "cell-failed" else errors[0].entry)
+        if review.opening and selection.untouched and not selection.follows and not is_replay:
+            selection.select(review.opening)
 
     def _follow_selection(self) -> None:
         entry = self._selection.entry
