@@ -14,6 +14,7 @@ from inspector.runtime.dialects import as_seen_in
 from inspector.runtime.evaluation import (
     DebugReport,
     Evaluation,
+    FieldRead,
     Idle,
     Report,
     Script,
@@ -259,6 +260,8 @@ class Cell:
                 self._timers.set(report.timer, arrived, report.delay_ms)
             case TimerCleared():
                 self._timers.clear(report.timer)
+            case FieldRead():
+                pass  # a live reply has no unknown fields
             case CellEnded():
                 self._end(report)
             case Paused() | InspectResult() | Stepped() | Unhooked():

@@ -86,6 +86,14 @@ class TimerCleared:
     timer: int
 
 
+@dataclass(frozen=True, slots=True)
+class FieldRead:
+    """The script read one of a reply's `unknown` fields. "" stands for all of them."""
+
+    sequence: int
+    field: str
+
+
 class YieldAsked:
     """The script called `yield_control()`."""
 
@@ -96,7 +104,7 @@ class Idle:
 
 ScriptEvent: TypeAlias = CallStarted | OutputAdded | Notified | StoreRead | StoreWritten | ClockRead | ProblemNoted
 DebugReport: TypeAlias = Paused | InspectResult | Stepped | Unhooked
-Report: TypeAlias = ScriptEvent | CellEnded | TimerSet | TimerCleared | YieldAsked | Idle | DebugReport
+Report: TypeAlias = ScriptEvent | CellEnded | TimerSet | TimerCleared | FieldRead | YieldAsked | Idle | DebugReport
 
 _AT_REST = (b'["idle"', b'["ended"')
 _DEBUG_REPORTS: dict[str, Callable[[list[Any], str], DebugReport]] = {
@@ -139,7 +147,11 @@ class Evaluation:
     def complete(self, sequence: int, reply: Reply, at: int) -> None:
         if self.tape:
             self.tape.deliveries.append(Delivery(sequence, reply, at))
-        if reply.result is None:
+        if reply.unknown:
+            value = dump_json(reply.error) if reply.result is None else reply.result.replace("\n", " ")
+            body = f"[{dump_json(reply.result is None)},{dump_json(reply.unknown)},{value}]"
+            self._worker.send(["partial", sequence, at // 1000], body)
+        elif reply.result is None:
             self._worker.send(["reject", sequence, at // 1000], dump_json(reply.error))
         else:  # in JSON a raw line end can only be spacing
             kind = "terse" if reply.terse else "resolve"
@@ -227,6 +239,8 @@ class Evaluation:
                 return TimerSet(timer, delay)
             case ["clear", int(timer)] if 0 < timer <= self._counts["timer"]:
                 return TimerCleared(timer)
+            case ["read", int(sequence), str(name)]:
+                return FieldRead(sequence, name)
             case ["yield"]:
                 return YieldAsked()
             case ["ended"] if body == "null":

@@ -56,6 +56,8 @@ class Reply:
     result: JsonText | None = None
     error: str | None = None
     terse: bool = False  # `text(result)` leaves out `content` that only repeats `structuredContent`
+    # The fields whose true values are not known, or "" for all of the reply. Reading one gives a `FieldRead`.
+    unknown: tuple[str, ...] = ()
 
 
 class ToolSource(Protocol):

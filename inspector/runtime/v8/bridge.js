@@ -31,7 +31,8 @@
   let locatedCount = 0;
   const site = () => (++locatedCount <= LOCATED_EVENTS ? stacks.site() : "null");
 
-  const stepper = stepping({ channel, stacks, previews: previews(), stored, calls });
+  const shown = previews();
+  const stepper = stepping({ channel, stacks, previews: shown, stored, calls });
   const { atEvent } = stepper;
 
   function report(fields, body = "null") {
@@ -150,6 +151,36 @@
       calls[++callCount] = call;
       return promise;
     });
+  }
+
+  // Settles a call with a reply that is only partly known, and reports each unknown field that the script reads.
+  const { get: getField, has: hasField, ownKeys: listFields, getOwnPropertyDescriptor: describeField } = Reflect;
+  function settleInPart(id, call, rejects, unknown, value) {
+    const isUnknown = table(), reported = table();
+    for (let i = 0; i < unknown.length; i++) isUnknown[unknown[i]] = true;
+    function read(field) {
+      stepper.readsUnknown();
+      if (!reported[field]) report(`"read",${id},${quote(field)}`);
+      reported[field] = true;
+    }
+    if (typeof value !== "object" || value === null) {
+      read("");
+      return rejects ? call.reject(value) : call.resolve(value);
+    }
+    const watched = (trap) => (target, key) => {
+      const isField = typeof key === "string" && key !== "then" && key !== "toJSON";
+      if (isField && (isUnknown[key] || isUnknown[""])) read(key);
+      return trap(target, key);
+    };
+    const result = new Proxy(value, {
+      __proto__: null,
+      get: watched(getField),
+      has: watched(hasField),
+      getOwnPropertyDescriptor: watched(describeField),
+      ownKeys: (target) => (read(""), listFields(target)),
+    });
+    shown.markPartial(result, value, isUnknown);
+    call.resolve(result);
   }
 
   // A refusal takes a turn of its own, as any answer does. It goes before all others, so a replay has the same order.
@@ -366,7 +397,10 @@
       try {
         if (kind === "timer") target?.();
         else if (kind === "terse") target.resolve(natives.markTerse(parse(json)));
-        else target[kind](parse(json));
+        else if (kind === "partial") {
+          const reply = parse(json);
+          settleInPart(id, target, reply[0], reply[1], reply[2]);
+        } else target[kind](parse(json));
       } catch (thrown) {
         finish(describe(thrown));
       }

@@ -14,6 +14,11 @@
   const time = uncurry(Date.prototype.getTime), isoString = uncurry(Date.prototype.toISOString);
   const PAGE = 100, GLANCE = 5, SHORT_TEXT = 40, ROW_TEXT = 300, WHOLE_TEXT = 100_000;
 
+  // The results of which some fields are unknown, each with the object behind it and the names of those fields.
+  const partials = new WeakMap(), UNKNOWN = Symbol("unknown");
+  const partOf = WeakMap.prototype.get.bind(partials), setPart = WeakMap.prototype.set.bind(partials);
+  const markPartial = (result, fields, isUnknown) => setPart(result, { __proto__: null, fields, isUnknown });
+
   const isObject = (value) => typeof value === "function" || (typeof value === "object" && value !== null);
   function tried(read, value) {
     try {
@@ -53,8 +58,9 @@
 
   // How many members an object has, and a way to get those from `start` to `stop`.
   function shapeOf(object) {
-    const indexed = isArray(object) ? inherited(object, "length") : tried(typedLength, object);
     const shape = (size, members, list = false) => ({ __proto__: null, size, members, list });
+    if (partOf(object)) return partialShape(partOf(object), shape);
+    const indexed = isArray(object) ? inherited(object, "length") : tried(typedLength, object);
     if (indexed !== undefined) return shape(indexed, () => (index) => property(object, index), true);
     const inSet = (value, _, index) => ({ __proto__: null, name: `${index}`, value });
     const inMap = (value, key, index) =>
@@ -67,14 +73,26 @@
     return shape(keys.length, () => (index) => property(object, keys[index]));
   }
 
+  function partialShape({ fields, isUnknown }, shape) {
+    const members = { __proto__: null }, keys = ownKeys(fields);
+    let size = 0;
+    if (isUnknown[""]) return shape(0, () => null);
+    for (let i = 0; i < keys.length; i++) if (!isUnknown[keys[i]]) members[size++] = property(fields, keys[i]);
+    for (const name in isUnknown) members[size++] = { __proto__: null, name, value: UNKNOWN };
+    return shape(size, () => (index) => members[index]);
+  }
+
+  const isUnknownValue = (value) => value === UNKNOWN || partOf(value)?.isUnknown[""];
+
   function text(value, length) {
+    if (isUnknownValue(value)) return "unknown";
     if (typeof value === "string") return value.length > length ? `${quote(slice(value, 0, length))}…` : quote(value);
     if (!isObject(value)) return is(value, -0) ? "-0" : asString(value) + (typeof value === "bigint" ? "n" : "");
     if (typeof value === "function") return `function ${textAt(value, "name")}()`;
     if (isError(value)) return `${textAt(value, "name")}: ${slice(textAt(value, "message"), 0, length)}`;
     if (tried(time, value) !== undefined) return `Date ${tried(isoString, value) ?? "(invalid)"}`;
     if (tried(source, value) !== undefined) return `/${source(value)}/`;
-    const { size, members, list } = shapeOf(value), name = className(value);
+    const { size, members, list } = shapeOf(value), name = partOf(value) ? "Object" : className(value);
     const title = list || tried(mapSize, value) !== undefined ? `${name}(${size})` : name === "Object" ? "" : name;
     if (length <= SHORT_TEXT) return title || (size ? "{…}" : "{}");
     let inside = "";
@@ -92,6 +110,7 @@
   function describe(member, length = ROW_TEXT) {
     const { name, value, read } = member;
     if (read) return row(name, "getter", "(getter)", -1);
+    if (isUnknownValue(value)) return row(name, "unknown", "unknown", 0);
     try {
       const kind = value === null ? "null" : typeof value;
       return row(name, kind, text(value, length), isObject(value) ? shapeOf(value).size : 0);
@@ -113,7 +132,10 @@
     return rows;
   }
 
-  const failure = (name, thrown) => row(name, "error", tried(() => text(thrown, ROW_TEXT)) ?? "It threw.", 0);
+  function failure(name, thrown) {
+    if (thrown === UNKNOWN) return describe({ __proto__: null, name, value: UNKNOWN });
+    return row(name, "error", tried(() => text(thrown, ROW_TEXT)) ?? "It threw.", 0);
+  }
 
-  return { describe, open, failure };
+  return { describe, open, failure, markPartial, UNKNOWN };
 }

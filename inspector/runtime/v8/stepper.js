@@ -337,6 +337,11 @@
       if (mode === EVALUATING && forbidden) throw new Error(`An expression in the debugger cannot ${forbidden}.`);
       return mode === RUNNING;
     },
+    // What stands in for an unknown field is never shown, so stepping through a recording ends before it is used.
+    readsUnknown() {
+      if (mode !== RUNNING) throw previews.UNKNOWN;
+      if (trustedEvents !== NEVER) pause("doubt", "null");
+    },
     guessed() {
       if (mode === RUNNING && goal?.distrust) pause("doubt", "null");
     },
