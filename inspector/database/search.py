@@ -8,6 +8,7 @@ import sqlite3
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -69,21 +70,36 @@ def search_file(home: Path, text: str, limit: int) -> list[Hit] | None:
         return None
 
 
+def holds_text(connection: sqlite3.Connection, session_id: str, text: str) -> bool:
+    """Whether any text of a session has it, in any letter case."""
+    numbers = connection.execute("SELECT number FROM sessions WHERE id = ?", (session_id,)).fetchall()
+    return any(True for (number,) in numbers for _ in _payloads_with(connection, number, text))
+
+
+def _payloads_with(connection: sqlite3.Connection, session: int, text: str) -> Iterator[int]:
+    query_bits, needles = _spellings(text)
+    signatures = connection.execute("SELECT id, signature FROM blocks WHERE session = ?", (session,))
+    candidates = [block for block, signature in signatures for bits in query_bits if has_bits(signature, bits)]
+    with closing(connection.execute(_TEXTS, (session, json.dumps([UNINDEXED, *candidates])))) as texts:
+        for payload, codec, data in texts:
+            folded = unpack_as(codec, data, folded_beyond_ascii).lower()
+            if any(needle in folded for needle in needles):
+                yield payload
+
+
+@lru_cache(maxsize=8)
+def _spellings(text: str) -> tuple[list[set[int]], list[bytes]]:
+    """The index bits and the bytes of each way in which a text may be stored."""
+    spellings = {text.casefold(), dump_json(text)[1:-1].casefold()}  # arguments and results are JSON text
+    return [bits_of(spelling) for spelling in spellings], [to_bytes(spelling) for spelling in spellings]
+
+
 def _hits(connection: sqlite3.Connection, text: str, abandoned: Callable[[], bool]) -> Iterator[Hit]:
     wanted = text.casefold()
-    spellings = {wanted, dump_json(text)[1:-1].casefold()}  # arguments and results are JSON text
-    query_bits = [bits_of(spelling) for spelling in spellings]
-    needles = [to_bytes(spelling) for spelling in spellings]
     for number, session, title in connection.execute(_SESSIONS).fetchall():
         if abandoned():
             return
-        signatures = connection.execute("SELECT id, signature FROM blocks WHERE session = ?", (number,))
-        candidates = [block for block, signature in signatures for bits in query_bits if has_bits(signature, bits)]
-        found = set()
-        for payload, codec, data in connection.execute(_TEXTS, (number, json.dumps([UNINDEXED, *candidates]))):
-            folded = unpack_as(codec, data, folded_beyond_ascii).lower()
-            if any(needle in folded for needle in needles):
-                found.add(payload)
+        found = set(_payloads_with(connection, number, text))
         if found:
             yield from _hits_in(connection, number, session, title or UNTITLED, found, wanted)
 

@@ -65,6 +65,18 @@ def _large_values(database):
         write(database, title, cell("cell", 1, **value))
 
 
+def _long_run(database):
+    """As much text as a real run of 400 cells has: 6 MB, and not all of it ASCII."""
+
+    def log(number):
+        return "".join(
+            f"✓ test_{number}_{line} passed in {line * 7 % 90} ms, at src/module.rs\n" for line in range(140)
+        )
+
+    cells = (cell(f"cell{n}", 1, json.dumps({"output": log(n)}, ensure_ascii=False), log(n)) for n in range(400))
+    write(database, "Long run", (event for events in cells for event in events))
+
+
 def _many_sessions(database):
     for number in range(10_000):
         write(database, f"Session {number}", cell("cell", 0), _START + number * 10**9)
@@ -73,6 +85,7 @@ def _many_sessions(database):
 _BUILDERS = {
     "many cells": _many_cells,
     "one cell": _one_cell,
+    "long run": _long_run,
     "large values": _large_values,
     "many sessions": _many_sessions,
 }

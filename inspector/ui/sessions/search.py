@@ -1,7 +1,8 @@
-"""Search across all sessions. While there is a query, its hits take the place of the session list."""
+"""Search across all sessions, for a text or by a filter. Its hits take the place of the session list."""
 
 import asyncio
 import re
+from itertools import islice
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSignalBlocker, Qt, QTimer
@@ -9,14 +10,30 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QStackedWidget, QStyleOptionViewItem, QWidget
 
 from inspector.database.search import Hit
+from inspector.errors import InspectorError
+from inspector.timeline.filters import Filter, parse_filter
 from inspector.timeline.records import Kind
 from inspector.timeline.text import count, format_day, format_time, one_line
 from inspector.ui.context import WindowContext
+from inspector.ui.sessions.filtered_search import FilteredSearch
 from inspector.ui.sessions.sidebar_rows import TwoLinePainter
 from inspector.ui.widgets.basic import Label, bind_key, column, row, stack_in, tooltip
+from inspector.workbench.control.files import CountUnimported
 
 LIMIT, SCREENFUL = 200, 25
 _LEAD = 12  # characters before the match, so that it is in view in a narrow list
+_HELP = """\
+Any text, or a filter as in the timeline:
+status:failed tool:exec cargo"""
+
+
+def _as_filter(query: str) -> tuple[Filter | None, str]:
+    """None for plain text, which is searched for as one phrase; with advice, if it may be a mistyped filter."""
+    try:
+        wanted = parse_filter(query)
+    except InspectorError as error:
+        return None, str(error)
+    return (wanted if wanted.has_fields else None), ""
 
 
 class _Found(NamedTuple):
@@ -67,7 +84,12 @@ class SearchBox(QWidget):
         self._listed: tuple[str, list[_Found]] = "", []
         self.query = QLineEdit(placeholderText="Search all sessions", clearButtonEnabled=True)
         self.query.setAccessibleName("Search all sessions")
+        self.query.setToolTip(tooltip(_HELP))
+        self._filtered = FilteredSearch(context.reader)
         self.tally, self.hits = Label(role="muted"), QListWidget()
+        self.remark = Label(role="muted", wrap=True)
+        self.remark.setContentsMargins(12, 0, 4, 4)
+        self.remark.hide()
         self.hits.setAccessibleName("Search results")
         self.hits.setProperty("role", "sidebar")
         self.hits.setItemDelegate(_HitPainter(context, self.hits))
@@ -75,7 +97,7 @@ class SearchBox(QWidget):
         self.hits.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._pages = QStackedWidget()
         self._pages.addWidget(sessions)
-        self._pages.addWidget(column(row(self.tally, margins=(12, 2, 4, 4)), self.hits))
+        self._pages.addWidget(column(row(self.tally, margins=(12, 2, 4, 4)), self.remark, self.hits))
         stack_in(self, row(self.query, margins=(8, 8, 8, 6)), self._pages)
         self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(self._start)
@@ -94,6 +116,7 @@ class SearchBox(QWidget):
         self._work = None
         self._pages.setCurrentIndex(int(bool(text)))
         self.tally.setText("Searching…")
+        self.remark.hide()
         self._pause.start(150 if text else 0)
 
     def _search_again(self) -> None:
@@ -112,8 +135,14 @@ class SearchBox(QWidget):
         def abandoned() -> bool:
             return self._work is not me or bool(me and me.done())
 
+        wanted, advice = _as_filter(query)
+        coming = self._filtered.hits(wanted, abandoned) if wanted else None
+        so_far: list[Hit] = []
+
         def find(limit: int) -> list[_Found]:
-            hits = reader.search(query, limit, abandoned)
+            if coming:
+                so_far.extend(islice(coming, limit - len(so_far)))
+            hits = so_far if coming else reader.search(query, limit, abandoned)
             entries = {entry.id: entry for entry in reader.entries_by_id([hit.entry for hit in hits])}
             return [_Found(hit, entry.kind, entry.key) for hit in hits if (entry := entries.get(hit.entry))]
 
@@ -126,6 +155,14 @@ class SearchBox(QWidget):
             if len(found) < limit:
                 break
         self.tally.setText(f"The first {LIMIT} results" if len(found) == LIMIT else count(len(found), "result"))
+        remarks = ["" if found else advice, await self._unimported() if query else ""]
+        if not abandoned():
+            self.remark.show_text("\n".join(filter(None, remarks)))
+
+    async def _unimported(self) -> str:
+        waiting = await self._context.control.send(CountUnimported())
+        verb = "is" if waiting == 1 else "are"
+        return f"{count(waiting, 'Codex session')} {verb} not imported yet, and so not searched." if waiting else ""
 
     def _list(self, query: str, found: list[_Found]) -> None:
         if (query, found) == self._listed:

@@ -42,6 +42,11 @@ class CountCodexSessions(Command[int]):
 
 
 @dataclass(frozen=True)
+class CountUnimported(Command[int]):
+    """How many of those files have not been read yet. One whose session was deleted does not count."""
+
+
+@dataclass(frozen=True)
 class Follow(Command[None]):
     """From now on, import what is appended to imported files, and if asked the new ones in Codex's own folder."""
 

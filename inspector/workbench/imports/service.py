@@ -9,7 +9,7 @@ from pathlib import Path
 from inspector.config.locations import codex_home
 from inspector.config.log import log_unexpected
 from inspector.database.connection import Database
-from inspector.database.imported_files import known_files
+from inspector.database.imported_files import UNREAD, known_files
 from inspector.errors import InspectorError
 from inspector.importers.discovery import codex_sources
 from inspector.tasks import TaskSet
@@ -18,6 +18,7 @@ from inspector.workbench.background import BackgroundError
 from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.files import (
     CountCodexSessions,
+    CountUnimported,
     Follow,
     Import,
     Imported,
@@ -46,11 +47,21 @@ class ImportService:
             ImportSession.handled_by(self.bring_in_session),
             RefreshSession.handled_by(self.refresh_session),
             CountCodexSessions.handled_by(self.count_codex_sessions),
+            CountUnimported.handled_by(self.count_unimported),
             Follow.handled_by(self.follow),
         )
 
     async def count_codex_sessions(self, command: CountCodexSessions) -> int:
         return len(await asyncio.to_thread(codex_sources, codex_home()))
+
+    async def count_unimported(self, command: CountUnimported) -> int:
+        return await asyncio.to_thread(self._count_unimported)
+
+    def _count_unimported(self) -> int:
+        with self._database.reading() as connection:
+            known = known_files(connection)
+        files = (known.get(source.absolute()) for source in codex_sources(codex_home()))
+        return sum(not file or (file.state.reader == UNREAD and any(file.threads.values())) for file in files)
 
     async def bring_in(self, command: Import) -> Imported:
         imported = await self._jobs.run("Importing", None, partial(self._import, command.paths))
