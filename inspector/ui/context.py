@@ -88,6 +88,11 @@ class WindowContext(QObject):
         self.refresh()
         self.selection.open(session_id)
 
+    def go_to(self, entry_id: int) -> None:
+        """Select an entry of the open session, and show it in the timeline."""
+        self.selection.select(entry_id)
+        self.hit_opened.emit()
+
     def start(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[Any]:
         """Run something in the background. If it fails, the user is told."""
         task = asyncio.create_task(work)

@@ -15,6 +15,7 @@ from PySide6.QtCore import Qt, QTimer
 from inspector.config.locations import inspector_home
 from inspector.timeline.records import Kind
 from inspector.ui.launch import launch
+from inspector.ui.panes.pane import Pane
 from inspector.ui.shell import window as window_module
 from inspector.workbench.control import NewSession, RunScript
 
@@ -52,10 +53,9 @@ def cpu_seconds():
 
 
 async def settled(window):
-    panes = (window.details, window.received, window.store, window.scripts.script, window.session.summary)
     while True:
         await asyncio.sleep(0.002)
-        if all(pane.settled or not pane.isVisible() for pane in panes):
+        if all(pane.settled or not pane.isVisible() for pane in window.findChildren(Pane)):
             window.repaint()
             return
 
@@ -142,8 +142,8 @@ async def values(window):
                     for button in filter(lambda button: button.isVisible(), view.modes.values()):
                         button.click()
                         await settled(window)
-            for pane in (window.received, window.details):
-                window.tabs.setCurrentWidget(pane)
+            for action in ("show_received", "show_details"):
+                window.commands[action].trigger()
                 await settled(window)
             context.selection.open(None)
             await asyncio.sleep(0.5)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
 from inspector.database.connection import Database
 from inspector.ui.application import Application
+from inspector.ui.panes.pane import Pane
 from inspector.ui.timeline.model import EVENT, column_text
 from tests.support import FIXTURE_SERVER
 
@@ -19,6 +20,10 @@ LEFT, NO_KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 def fixture_config(*arguments):
     args = json.dumps([str(FIXTURE_SERVER), *map(str, arguments)])
     return f"[mcp_servers.fx]\ncommand = {json.dumps(sys.executable)}\nargs = {args}\n"
+
+
+def panes_settled(window):
+    return all(pane.settled or not pane.isVisible() for pane in window.findChildren(Pane))
 
 
 class Driver:
@@ -66,8 +71,6 @@ class Driver:
     def settle(self):
         """Wait until nothing runs, and the panes in view have caught up."""
         window = self.window
-        panes = (window.details, window.received, window.store, window.scripts.script, window.session.summary)
-        panes += (window.review.findings, window.review.data_flow, window.review.returned, window.review.flow)
 
         def quiet():
             state = window.context.control.state()
@@ -75,9 +78,7 @@ class Driver:
             idle = idle and not window.review.reviews.busy
             session = self.selection.session
             idle = idle and (not session or not session.imported or window.context.digest.is_fresh)
-            return (
-                idle and window.session.filter.settled and all(pane.settled or not pane.isVisible() for pane in panes)
-            )
+            return idle and window.session.filter.settled and panes_settled(window)
 
         for _ in range(2):  # the end of one piece of work may start another
             self.turn()
@@ -168,7 +169,7 @@ class Driver:
         """Open the Store pane, and read its keys."""
         self.choose("show_store")
         self.settle()
-        keys = self.window.store.keys
+        keys = self.window.panes.store.pane.keys
         rows = map(keys.topLevelItem, range(keys.topLevelItemCount()))
         return {row.text(0): (row.text(1), row.text(3)) for row in rows}
 

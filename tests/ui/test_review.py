@@ -144,13 +144,15 @@ def test_zoom_pan_fit_save_and_returned_beside_received(app, review, hidden_flow
     show(app, "show_returned")
     for _ in range(2):
         show(app, "previous_cell")
-    page = review.returned
-    assert page.tally.text() == "Cell 1: tools returned 443 B, the model received 37 B"
-    assert page.received.content.text == "saved one search result and one issue"
-    assert "marker-from-issue-7" in page.returned.content.exact
-    app.qtbot.keyClick(page.calls, Qt.Key.Key_Up)
+    details = app.window.details
+    received = app.window.panes.received.pane
+    assert received.summary.text() == "37 B of 443 B returned"
+    assert received.text.toPlainText().endswith("saved one search result and one issue")
+    assert received.isVisible()
+    assert "marker-from-issue-7" in details.first.content.exact
+    app.qtbot.keyClick(details.values.calls, Qt.Key.Key_Up)
     app.settle()
-    assert PLANTED in page.returned.content.exact
+    assert PLANTED in details.first.content.exact
 
 
 @pytest.mark.slow

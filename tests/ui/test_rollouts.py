@@ -67,7 +67,7 @@ def test_the_summary_adds_up_and_explains_what_cannot_be_replayed(app, tmp_path)
     app.drop(rollout.write())
     app.choose("show_summary")
     app.settle()
-    said = "\n".join(label.text() for label in app.window.session.summary.area.widget().findChildren(QLabel))
+    said = "\n".join(label.text() for label in app.window.panes.summary.pane.area.widget().findChildren(QLabel))
     for expected in ("6\nCells\n1 failed", "880\nTokens", "5 calls in 6 model turns", "1 from_the_future"):
         assert expected in said
     assert "of 6 cells can be replayed. The file lacks the whole results of these calls: 3 write_stdin" in said
@@ -144,7 +144,7 @@ def test_a_rebuilt_row_stays_selected_and_the_store_in_view_as_the_file_grows(ap
     app.select("store  k")
     assert list(app.store()) == ["k"]
     flashes = []
-    app.window.store._pages.currentChanged.connect(flashes.append)
+    app.window.panes.store.pane._pages.currentChanged.connect(flashes.append)
     rollout.exec('store("later", 2); text("b")').complete("b")
     rollout.write()
     app.row("store  later")

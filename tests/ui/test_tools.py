@@ -64,10 +64,10 @@ def test_the_catalog_has_room_until_a_run_needs_the_timeline(app):
     app.settle()
     before = app.window.session.height()
     app.choose("show_catalog")
-    app.until(lambda: app.window.session.height() > before)
+    app.until(lambda: app.window.session.height() < before)
     app.choose("enlarge_editor")
     app.choose("enlarge_editor")
-    app.until(lambda: app.window.session.height() > before)
+    app.until(lambda: app.window.session.height() < before)
     app.run("text(1)")
     assert (app.window.timeline.isVisible(), app.window.tabs.isVisible(), app.window.session.height()) == (
         True,

@@ -63,6 +63,7 @@ class BreakpointsView(QFrame):
             box.clicked.connect(
                 lambda: breakpoint_store.switch(self.on_debugger.isChecked(), self.on_error.isChecked())
             )
+        self.next_cell.setChecked(pause_next.isChecked())
         self.next_cell.clicked.connect(pause_next.trigger)
         pause_next.toggled.connect(self.next_cell.setChecked)
         self.trigger.currentIndexChanged.connect(self._hint)

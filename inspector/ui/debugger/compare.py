@@ -55,6 +55,7 @@ class ComparePane(Pane):
         self._offered_for: str | None = None
         self._compared: object = None
         self._first: ComparedLine | None = None
+        self.setFocusProxy(self.other)
         self.other.activated.connect(self.invalidate)
         self.rows.itemExpanded.connect(self._fill)
         self.rows.currentItemChanged.connect(self._show_values)

@@ -18,7 +18,7 @@ _BUSY = "Running…"
 _RUNNING = "The script is running, or waits for a tool. F6 pauses it."
 _HELD = "Answer in the bar at the top. F10 goes on, and pauses at the next statement."
 _GO_BACK = "F7 steps back, and Shift+F7 goes back to a breakpoint."
-_RERUN = "Re-run… tries the cell with another script, or with results that you type."
+_RERUN = "Edit and run tries the cell with another script, or with other results."
 
 
 def _step_text(state: DebuggerState) -> str:
@@ -81,7 +81,9 @@ class DebugPane(QFrame):
             self.notes.show_text("")
             self.step.setText("")
             self._pages.setCurrentWidget(self.breakpoints)
+            self.setFocusProxy(self.breakpoints.target)
             return
+        self.setFocusProxy(self.show_breakpoints)
         held = (state.session, state.cell) in [(one.session, one.cell) for one in self._context.state.held]
         headline = state.headline or _BUSY
         self.headline.setText("A call is held" if held and headline == _BUSY else headline)

@@ -8,6 +8,7 @@ from inspector.errors import InspectorError
 from inspector.script.dialects.description import can_run
 from inspector.timeline.debugging import Held, Hold, Motion, Phase
 from inspector.timeline.records import Kind
+from inspector.timeline.values import Origin
 from inspector.ui.context import WindowContext
 from inspector.ui.debugger.breakpoint_store import BreakpointStore
 from inspector.ui.debugger.compare import ComparePane
@@ -21,10 +22,11 @@ from inspector.ui.editor.feature import EditorFeature
 from inspector.ui.editor.script_tabs import ScriptTabs
 from inspector.ui.scripts.shown_script import ShownScript
 from inspector.ui.shell.actions import DEBUG, VIEW, ActionSpec
-from inspector.ui.shell.slots import WindowSlots, bring_up
+from inspector.ui.shell.slots import WindowSlots
 from inspector.workbench.control.debugging import DebugRecorded, DebugScript, Pause, PauseAtNextCell
 
 STEPS = ["continue", "pause", "step_over", "step_into", "step_out", "to_call", "step_back", "reverse"]
+_REPEATS = Origin.REPLAY, Origin.MANUAL
 _MOTIONS = (
     (Motion.OVER, "step_over", "Step &over", "F10", "debug-step-over"),
     (Motion.INTO, "step_into", "Step &into", "F11", "debug-step-into"),
@@ -50,19 +52,19 @@ class DebugFeature:
         self._paused_script = PausedScript(context, self.focus, scripts.script)
         self._margin = Margin(context, self.breakpoint_store, scripts.script.view, lambda: scripts.script.shown)
         self.held = HeldBar(context)
-        self.compare = ComparePane(context)
+        self.compare_tab = slots.session.tabs.add("Compare", partial(ComparePane, context), self._is_a_repeat)
+        self.compare_tab.stands_alone = True
+        self.tab = slots.tabs.add("Debug", self._make_pane, lambda: self.focus.state)
         self._wanted: tuple[str, Kind, str] | None = None  # a row to select, once it is in the database
         self._add_actions()
-        self.pane = DebugPane(context, self.focus, self.breakpoint_store, slots.actions["pause_next"])
-        slots.tabs.addTab(self.pane, "Debug")
         slots.bars.addWidget(self.held)
-        slots.session.add_page(self.compare, "Compare")
         scripts.editor_actions.append(slots.actions["debug_script"])
         scripts.editor_opened.connect(self._give_margin)
         scripts.script.loaded.connect(self._margin.redraw)
         scripts.script.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         scripts.script.view.customContextMenuRequested.connect(self._offer_menu)
         self.focus.changed.connect(slots.actions.enable)
+        self.focus.changed.connect(slots.tabs.refresh)
         self.focus.arrived.connect(self._arrived)
         self.held.came.connect(self._on_held)
         self.held.came.connect(slots.actions.enable)
@@ -70,9 +72,25 @@ class DebugFeature:
         context.selection.session_changed.connect(self._leave_ended)
         slots.actions["stop"].triggered.connect(self._stopped)
 
+    @property
+    def pane(self) -> DebugPane:
+        return self.tab.pane
+
+    @property
+    def is_stepping(self) -> bool:
+        """A script is under the debugger, or a call is held."""
+        return bool(self.focus.state or self._context.state.held)
+
+    def _make_pane(self) -> DebugPane:
+        return DebugPane(self._context, self.focus, self.breakpoint_store, self._slots.actions["pause_next"])
+
+    def _is_a_repeat(self) -> bool:
+        """The session is a replay, a re-run or a fork, which has an origin to be compared with."""
+        session = self._selection.session
+        return bool(session and session.parent and session.cell_count and session.origin in _REPEATS)
+
     def _add_actions(self) -> None:
-        slots = self._slots
-        actions = slots.actions
+        actions = self._slots.actions
         focus = self.focus
         selection = self._selection
         actions.add(
@@ -157,8 +175,8 @@ class DebugFeature:
         )
         actions.add(
             VIEW,
-            ActionSpec("show_debug", "De&bug", lambda: bring_up(slots.tabs, self.pane), "Ctrl+Shift+D"),
-            ActionSpec("show_compare", "Com&pare", partial(slots.session.bring_up, self.compare), "Ctrl+Shift+C"),
+            ActionSpec("show_debug", "De&bug", self.tab.bring_up, "Ctrl+Shift+D"),
+            ActionSpec("show_compare", "Com&pare", self.compare_tab.bring_up, "Ctrl+Shift+C"),
         )
 
     def _give_margin(self, editor: Editor) -> None:
@@ -245,7 +263,7 @@ class DebugFeature:
             await self.focus.interrupt()
         else:
             await self._send(Pause(self._selection.need_session().id))
-        self._slots.tabs.setCurrentWidget(self.pane)
+        self.tab.select()
 
     async def _to_cursor(self) -> None:
         margin = self._margin_in_front()
@@ -258,7 +276,7 @@ class DebugFeature:
         await self._send(PauseAtNextCell(self._slots.actions["pause_next"].isChecked()))
 
     def _show_breakpoints(self) -> None:
-        self._slots.tabs.setCurrentWidget(self.pane)
+        self.tab.select()
         if self.focus.state and not self.pane.show_breakpoints.isChecked():
             self.pane.show_breakpoints.click()
         self.pane.breakpoints.target.setFocus()
@@ -279,7 +297,7 @@ class DebugFeature:
             return
         self._reveal(state.session, Kind.CELL, state.cell)
         if first:
-            self._slots.tabs.setCurrentWidget(self.pane)
+            self.tab.select()
             if self.pane.show_breakpoints.isChecked():
                 self.pane.show_breakpoints.click()
 

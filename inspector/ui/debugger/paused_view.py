@@ -64,6 +64,8 @@ class PausedView(QFrame):
         for signal in (focus.arrived, focus.frame_changed, breakpoint_store.watches_changed, context.theme.changed):
             signal.connect(self._reload)
         self._label_watch()
+        self._show_stack()  # it may be made during a pause
+        self._reload()
 
     @property
     def settled(self) -> bool:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtWidgets import QMenu
 
 from inspector.errors import InspectorError
@@ -29,6 +29,8 @@ _OUTPUT = {
 
 
 class EditorFeature(QObject):
+    run_began = Signal()
+
     def __init__(self, context: WindowContext, slots: WindowSlots, scripts: ScriptTabs) -> None:
         super().__init__(scripts)
         self._context, self._slots, self._scripts, self._selection = context, slots, scripts, context.selection
@@ -88,9 +90,7 @@ class EditorFeature(QObject):
             RUN,
             ActionSpec("run", "&Run script", self._run, "Ctrl+Return", "play", "Run", run_tip, editing, "good"),
             ActionSpec("choose_dialect", "Choose the &dialect…", self._choose_dialect, when=editing),
-            ActionSpec(
-                "edit_cell", "&Edit cell on mocks", self._edit_cell, "Ctrl+E", "edit", "Edit", edit_tip, has_cell
-            ),
+            ActionSpec("edit_cell", "&Edit and run", self._edit_cell, "Ctrl+E", "edit", tip=edit_tip, when=has_cell),
             ActionSpec("copy_cell", "C&opy cell to the editor", self._copy_cell, "Ctrl+Shift+E", when=has_cell),
         )
 
@@ -114,6 +114,7 @@ class EditorFeature(QObject):
         session = await self._own_session()
         self._selection.follow_new_cells()
         self._slots.session.show_timeline()
+        self.run_began.emit()
         if editor in self._scripts.editors:
             RunWatcher(self._context, editor, session, source, place)
         return session, source, editor.dialect
@@ -166,7 +167,6 @@ class EditorFeature(QObject):
     def _enlarge(self, large: bool) -> None:
         """Until the next run, whose results need the other panes."""
         self._slots.session.setHidden(large)
-        self._slots.tabs.setHidden(large)
         if large:
             self._scripts.bring_up()
 
@@ -197,7 +197,7 @@ class EditorFeature(QObject):
         fork = await self._context.control.send(ForkOnMocks(session.id, cell.key))
         self._context.show(fork)
         self._scripts.new(source, name, fork, cell.dialect)
-        self._slots.tabs.setCurrentWidget(self.mocking.pane)
+        self.mocking.tab.select()
 
     def _copy_cell(self) -> None:
         self._scripts.new(*self._cell_script(), dialect=self._selection.need_cell().dialect)

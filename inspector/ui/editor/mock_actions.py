@@ -16,7 +16,7 @@ from inspector.ui.editor.mock_dialog import MockDialog
 from inspector.ui.editor.mocks_pane import MocksPane
 from inspector.ui.editor.target import RunTarget
 from inspector.ui.shell.actions import TOOLS, VIEW, ActionSpec
-from inspector.ui.shell.slots import WindowSlots, bring_up
+from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.widgets.basic import answer_of
 from inspector.workbench.control.tools import ListTools
 
@@ -32,15 +32,25 @@ class MockActions:
         self._all, self._selection = target.session_mocks, context.selection
         self._mocks, self._stale = Mocks(), False
         self._loading: asyncio.Task[Any] | None = None
-        self.pane = MocksPane(context.theme)
-        slots.tabs.addTab(self.pane, "Mocks")
+        self.tab = slots.tabs.add("Mocks", self._make_pane, lambda: self._mocks.mocks or self._mocks.offline)
+        self.tab.pane_made.connect(self._show)
         self._add_actions()
-        self.pane.offer(*slots.actions.some("offline", "add_mock", "edit_mock", "remove_mock"))
-        self.pane.rows.itemActivated.connect(slots.actions["edit_mock"].trigger)
         for signal in (self._selection.session_changed, self._selection.session_revised, self._all.changed):
             signal.connect(self._refresh)
         context.theme.changed.connect(self._refresh)
         self._show()
+
+    @property
+    def pane(self) -> MocksPane:
+        return self.tab.pane
+
+    def _make_pane(self) -> MocksPane:
+        actions = self._slots.actions
+        pane = MocksPane(self._context.theme)
+        pane.offer(*actions.some("offline", "add_mock", "edit_mock", "remove_mock"))
+        pane.rows.itemActivated.connect(actions["edit_mock"].trigger)
+        pane.setFocusProxy(pane.rows)
+        return pane
 
     def _add_actions(self) -> None:
         selection, actions = self._selection, self._slots.actions
@@ -70,18 +80,15 @@ class MockActions:
                 checkable=True,
             ),
         )
-        actions.add(VIEW, ActionSpec("show_mocks", "Moc&ks", self._bring_up))
+        actions.add(VIEW, ActionSpec("show_mocks", "Moc&ks", self.tab.bring_up))
         actions.fill(self._slots.timeline_menu, ["mock_call"])
-
-    def _bring_up(self) -> None:
-        bring_up(self._slots.tabs, self.pane)
 
     async def _add(self, like: Mock | None = None) -> None:
         if mock := await self._ask(like or Mock(""), "Add a mock"):
             session = await self._own_session()
             mocks = await self._all.of(session)
             await self._all.set(session, replace(mocks, mocks=(*mocks.mocks, mock)))
-            self._slots.tabs.setCurrentWidget(self.pane)
+            self.tab.select()
 
     async def _mock_call(self) -> None:
         if call := self._selection.entry:
@@ -141,8 +148,9 @@ class MockActions:
         return badges
 
     def _show(self) -> None:
-        session, tabs, number = self._selection.session, self._slots.tabs, len(self._mocks.mocks)
-        self.pane.show_mocks(self._mocks, bool(session and not session.takes_scripts))
-        tabs.setTabText(tabs.indexOf(self.pane), f"Mocks {number}" if number else "Mocks")
+        session = self._selection.session
+        if self.tab.made:
+            self.tab.made.show_mocks(self._mocks, bool(session and not session.takes_scripts))
+        self.tab.set_count(len(self._mocks.mocks))
         self._slots.actions["offline"].setChecked(self._mocks.offline)
         self._slots.actions.enable()

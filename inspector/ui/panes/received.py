@@ -1,4 +1,4 @@
-"""The Model received pane: each answer exactly as the model got it, and apart from it what was cut."""
+"""The part of Details that shows each answer exactly as the model got it, and apart from it what was cut."""
 
 import asyncio
 from itertools import islice
@@ -46,8 +46,11 @@ class ReceivedPane(Pane):
         self._shown: object = None
         self._room = self._lines = 0  # how much more may be shown
         self._pictures: dict[str, QImage] = {}
-        received = column(strip(self.summary, None, self.copy_button), self.text)
+        received = column(
+            strip(ElidedLabel("The model received", "strong"), self.summary, None, self.copy_button), self.text
+        )
         super().__init__(context, splitter("received", VERTICAL, (received, 200), (self.cut, 140)))
+        self.setFocusProxy(self.text)
 
     async def load(self) -> str | None:
         session = self.selection.session
@@ -65,8 +68,8 @@ class ReceivedPane(Pane):
             )
         size = cell.received_bytes or 0
         returned = format_size(cell.returned_bytes or 0)
-        known = "" if cell.unanswered_calls else f"; tools returned {returned}"
-        self.summary.setText(f"The model received {format_size(size)}{known}")
+        known = "" if cell.unanswered_calls or size >= (cell.returned_bytes or 0) else f" of {returned} returned"
+        self.summary.setText(format_size(size) + known)
         shown = (session.id, [(entry.id, entry.body) for entry in told], self.context.theme.color("text"))
         if shown != self._shown:
             answers, self._plain, self._pictures = await asyncio.to_thread(self._read, told)

@@ -55,6 +55,7 @@ class StorePane(Pane):
         self._session: str | None = None  # whose keys are listed
         top = strip(self.summary, None, PaneButtons(context.offers, PaneSlot.STORE))
         super().__init__(context, splitter("store", VERTICAL, (self.keys, 160), (self.value, 140)), top)
+        self.setFocusProxy(self.keys)
         self.keys.itemExpanded.connect(self._expand)
         self.keys.itemCollapsed.connect(lambda row: self._open_keys.discard(row.name))
         self.keys.currentItemChanged.connect(self._picked)

@@ -26,6 +26,7 @@ class SummaryPane(Pane):
         self.area.setAccessibleName("Summary")
         self._shown: Session | None = None
         super().__init__(context, self.area)
+        self.setFocusProxy(self.area)
 
     async def load(self) -> str | None:
         session = self.selection.session

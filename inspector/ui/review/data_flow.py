@@ -19,7 +19,7 @@ from inspector.ui.review.flow_list import FlowList
 from inspector.ui.review.graph_view import ZOOM_STEP, GraphView
 from inspector.ui.review.painting import png_of
 from inspector.ui.review.reviews import Reviews
-from inspector.ui.shell.actions import REVIEW, Actions, ActionSpec
+from inspector.ui.shell.actions import Actions
 from inspector.ui.widgets.basic import HORIZONTAL, ElidedLabel, Label, action_button, bind_key, column, splitter, strip
 from inspector.ui.widgets.dialogs import choose_save_path, save_file
 
@@ -52,7 +52,6 @@ class DataFlowPane(Pane):
         self._body.setSizePolicy(self.view.sizePolicy())
         self._body.addWidget(self.nothing)
         self._body.addWidget(splitter("flows", HORIZONTAL, (self.view, 680), (self.list, 320)))
-        self._add_actions()
         toggles = [action_button(action) for action in actions.some("focus_flow", "copied_flows", "weak_flows")]
         tools = [action_button(one, labelled=False) for one in actions.some("zoom_out", "zoom_in", "fit", "save_graph")]
         super().__init__(context, column(strip(self.tally, None, *toggles, *tools), self.caveat, self._body))
@@ -61,55 +60,17 @@ class DataFlowPane(Pane):
         self.view.picked.connect(self._pick)
         self.view.opened.connect(lambda node: self.focus_on(GraphFocus(node.id)))
         self.list.picked.connect(self._pick_flow)
-        self.list.activated.connect(self._toggle_focus)
+        self.list.activated.connect(self.toggle_focus)
         bind_key(self, Qt.Key.Key_Escape, partial(self.focus_on, None))
         bind_key(self, QKeySequence.StandardKey.ZoomIn, partial(self.view.zoom_by, ZOOM_STEP))
         reviews.changed.connect(self.invalidate)
         reviews.flow_chosen.connect(self.invalidate)
         context.selection.session_changed.connect(partial(self.focus_on, None))
 
-    def _add_actions(self) -> None:
-        def drawn() -> bool:
-            return self.isVisible() and self.view.isVisible()
-
-        def can_focus() -> bool:
-            entry = self.selection.entry
-            return drawn() and bool(self._focus or (entry and _node_of(self.view.graph, entry.id)))
-
-        actions, view = self._actions, self.view
-        actions.add(
-            REVIEW,
-            ActionSpec(
-                "focus_flow",
-                "Fo&cus on the selected node",
-                self._toggle_focus,
-                short="Focus",
-                tip="Show only the selected node, with its ancestors and descendants",
-                when=can_focus,
-                checkable=True,
-            ),
-            ActionSpec(
-                "copied_flows",
-                "Show what the &model copied",
-                self.invalidate,
-                short="Copied",
-                tip="Show text that the model received and wrote into a script itself",
-                checkable=True,
-            ),
-            ActionSpec(
-                "weak_flows",
-                "Show wea&k flows",
-                self.invalidate,
-                short="Weak",
-                tip="Show short or common matches, which may be coincidences",
-                checkable=True,
-            ),
-            ActionSpec("zoom_in", "Zoom &in", partial(view.zoom_by, ZOOM_STEP), "Ctrl+=", "zoom-in", when=drawn),
-            ActionSpec("zoom_out", "Zoom &out", partial(view.zoom_by, 1 / ZOOM_STEP), "Ctrl+-", "zoom-out", when=drawn),
-            ActionSpec("fit", "Fit the &graph", view.fit, "Ctrl+Alt+0", "screen-full", when=drawn),
-            ActionSpec("save_graph", "&Save the graph as SVG or PNG…", self._save, icon="save", when=drawn),
-        )
-        actions["copied_flows"].setChecked(True)
+    @property
+    def can_focus(self) -> bool:
+        entry = self.selection.entry
+        return bool(self._focus or (entry and _node_of(self.view.graph, entry.id)))
 
     def offer(self, menu: QMenu) -> None:
         """For the graph and the list."""
@@ -175,7 +136,7 @@ class DataFlowPane(Pane):
         self.view.mark(entry.id if entry else None, chosen)
         self._actions.enable()
 
-    def _toggle_focus(self) -> None:
+    def toggle_focus(self) -> None:
         entry = self.selection.entry
         self.focus_on(GraphFocus(entry.id) if entry and not self._focus else None)
 
@@ -195,7 +156,7 @@ class DataFlowPane(Pane):
         self.selection.select(self._reviews.flows[place].to_call)
         self.flow_picked.emit()
 
-    async def _save(self) -> None:
+    async def save(self) -> None:
         graph, theme = self.view.graph, self.context.theme
         if path := await choose_save_path(self, "data-flow.svg", {"svg": "SVG image", "png": "PNG image"}):
             if path.suffix.lower() == ".png":

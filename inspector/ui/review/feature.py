@@ -10,46 +10,130 @@ from inspector.ui.context import WindowContext
 from inspector.ui.review.data_flow import DataFlowPane, GraphFocus
 from inspector.ui.review.findings_pane import FindingsPane
 from inspector.ui.review.flow_pane import FlowPane
-from inspector.ui.review.returned import ReturnedPane
+from inspector.ui.review.graph_view import ZOOM_STEP
 from inspector.ui.review.review_queue import ReviewQueue
 from inspector.ui.review.reviews import Reviews
 from inspector.ui.shell.actions import REVIEW, ActionSpec
 from inspector.ui.shell.pane_actions import PaneSlot
 from inspector.ui.shell.slots import WindowSlots
+from inspector.workbench.control.review import MOST_ROWS_UNASKED
 
 
 class ReviewFeature:
     def __init__(self, context: WindowContext, slots: WindowSlots) -> None:
-        self._context, self._slots, self.reviews = context, slots, Reviews(context)
-        self.backlog, actions, session = ReviewQueue(context), slots.actions, slots.session
+        self._context = context
+        self._slots = slots
+        self.reviews = Reviews(context)
+        self.backlog = ReviewQueue(context)
+        actions = slots.actions
+        self.findings_tab = slots.session.tabs.add("Findings", self._make_findings, self._may_have_findings)
+        self.data_flow_tab = slots.session.tabs.add("Data flow", self._make_data_flow, self._has_flows)
+        self.flow_part = slots.parts.add("Flow", self._make_flow, lambda: self.reviews.flow)
         actions.add(
             REVIEW,
-            ActionSpec("show_findings", "&Findings", lambda: session.bring_up(self.findings), "Ctrl+8"),
-            ActionSpec("show_data_flow", "&Data flow", lambda: session.bring_up(self.data_flow), "Ctrl+9"),
-            ActionSpec("show_returned", "&Returned beside received", lambda: session.bring_up(self.returned)),
+            ActionSpec("show_findings", "&Findings", self.findings_tab.bring_up, "Ctrl+8"),
+            ActionSpec("show_data_flow", "&Data flow", self.data_flow_tab.bring_up, "Ctrl+9"),
             ActionSpec("show_flow", "The selected f&low", self._show_flow),
         )
         self._add_questions()
-        self.findings, self.flow = (
-            FindingsPane(context, self.reviews),
-            FlowPane(context, self.reviews, actions["verify"]),
-        )
-        self.data_flow, self.returned = DataFlowPane(context, actions, self.reviews), ReturnedPane(context, actions)
-        for page, title in ((self.findings, "Findings"), (self.data_flow, "Data flow"), (self.returned, "Returned")):
-            session.add_page(page, title)
-        slots.tabs.addTab(self.flow, "Flow")
+        self._add_graph_actions()
         context.offers.add(PaneSlot.ARGUMENTS, actions["where_from"])
         context.offers.add(PaneSlot.RESULT, actions["where_to"])
-        actions.fill(slots.timeline_menu, [None, "where_from", "where_to", "show_returned"])
-        menu = QMenu(self.data_flow)
-        actions.fill(menu, ["focus_flow", "where_from", "where_to", "verify", "show_event", None, "fit", "save_graph"])
-        self.data_flow.offer(menu)
-        self.data_flow.flow_picked.connect(self._show_flow)
-        self.findings.event_wanted.connect(self._show_event)
-        self.findings.flow_wanted.connect(lambda: context.start(self._trace(upward=True)))
+        actions.fill(slots.timeline_menu, [None, "where_from", "where_to"])
         self.reviews.changed.connect(self._count)
         for signal in (self.reviews.changed, self.reviews.flow_chosen):
             signal.connect(actions.enable)
+            signal.connect(slots.parts.refresh)
+
+    @property
+    def findings(self) -> FindingsPane:
+        return self.findings_tab.pane
+
+    @property
+    def data_flow(self) -> DataFlowPane:
+        return self.data_flow_tab.pane
+
+    @property
+    def flow(self) -> FlowPane:
+        return self.flow_part.pane
+
+    def _make_findings(self) -> FindingsPane:
+        pane = FindingsPane(self._context, self.reviews)
+        pane.event_wanted.connect(self._show_event)
+        pane.flow_wanted.connect(lambda: self._context.start(self._trace(upward=True)))
+        return pane
+
+    def _make_data_flow(self) -> DataFlowPane:
+        actions = self._slots.actions
+        pane = DataFlowPane(self._context, actions, self.reviews)
+        menu = QMenu(pane)
+        actions.fill(menu, ["focus_flow", "where_from", "where_to", "verify", "show_event", None, "fit", "save_graph"])
+        pane.offer(menu)
+        pane.flow_picked.connect(self._show_flow)
+        return pane
+
+    def _make_flow(self) -> FlowPane:
+        return FlowPane(self._context, self.reviews, self._slots.actions["verify"])
+
+    def _may_have_findings(self) -> bool:
+        """A very long session is reviewed only once its tab is opened."""
+        if self.reviews.current:
+            return bool(self.reviews.current.findings)
+        rows = sum(1 + row.child_count for row in self._context.selection.outline)
+        return bool(self.reviews.failure) or rows > MOST_ROWS_UNASKED
+
+    def _has_flows(self) -> bool:
+        return any(flow.shown_by_default for flow in self.reviews.flows)
+
+    def _add_graph_actions(self) -> None:
+        tab = self.data_flow_tab
+
+        def drawn() -> bool:
+            return bool(tab.made and tab.made.view.isVisible())
+
+        def redraw() -> None:
+            if tab.made:
+                tab.made.invalidate()
+
+        def zoom(factor: float) -> None:
+            tab.pane.view.zoom_by(factor)
+
+        actions = self._slots.actions
+        actions.add(
+            REVIEW,
+            ActionSpec(
+                "focus_flow",
+                "Fo&cus on the selected node",
+                lambda: tab.pane.toggle_focus(),
+                short="Focus",
+                tip="Show only the selected node, with its ancestors and descendants",
+                when=lambda: drawn() and tab.pane.can_focus,
+                checkable=True,
+            ),
+            ActionSpec(
+                "copied_flows",
+                "Show what the &model copied",
+                redraw,
+                short="Copied",
+                tip="Show text that the model received and wrote into a script itself",
+                checkable=True,
+            ),
+            ActionSpec(
+                "weak_flows",
+                "Show wea&k flows",
+                redraw,
+                short="Weak",
+                tip="Show short or common matches, which may be coincidences",
+                checkable=True,
+            ),
+            ActionSpec("zoom_in", "Zoom &in", partial(zoom, ZOOM_STEP), "Ctrl+=", "zoom-in", when=drawn),
+            ActionSpec("zoom_out", "Zoom &out", partial(zoom, 1 / ZOOM_STEP), "Ctrl+-", "zoom-out", when=drawn),
+            ActionSpec("fit", "Fit the &graph", lambda: tab.pane.view.fit(), "Ctrl+Alt+0", "screen-full", when=drawn),
+            ActionSpec(
+                "save_graph", "&Save the graph as SVG or PNG…", lambda: tab.pane.save(), icon="save", when=drawn
+            ),
+        )
+        actions["copied_flows"].setChecked(True)
 
     def _add_questions(self) -> None:
         selection = self._context.selection
@@ -92,10 +176,10 @@ class ReviewFeature:
     def _count(self) -> None:
         found = self.reviews.current.findings if self.reviews.current else []
         number = sum(finding.severity != Severity.NOTE for finding in found)
-        self._slots.session.retitle(self.findings, f"Findings {number:,}" if number else "Findings")
+        self.findings_tab.set_count(number)
 
     def _show_flow(self) -> None:
-        self._slots.tabs.setCurrentWidget(self.flow)
+        self._slots.parts.open(self.flow_part)
 
     def _show_event(self) -> None:
         self._context.hit_opened.emit()
@@ -115,7 +199,7 @@ class ReviewFeature:
             self.flow.answer(None)
             self.data_flow.include(slots[0])
             self.data_flow.focus_on(GraphFocus(entry.id, upward, not upward))
-            self._slots.session.bring_up(self.data_flow)
+            self.data_flow_tab.bring_up()
         elif review.flows.caveat:
             self.flow.answer(f"Where this {'came from' if upward else 'went'} cannot be known. {review.flows.caveat}")
         elif upward:

@@ -1,4 +1,4 @@
-"""The Flow pane: the chosen flow's text, marked in the result and in the argument, and what Verify made of it."""
+"""A part of Details: the chosen flow's text, marked in the result and in the argument, and what Verify made of it."""
 
 from dataclasses import replace
 from html import escape

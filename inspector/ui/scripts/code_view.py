@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, QRect, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent, QTextCharFormat, QTextCursor, QTextOption
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QTextCharFormat, QTextCursor, QTextOption
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from inspector.ui.scripts.highlighter import Highlighter
@@ -39,6 +39,7 @@ class CodeView(QPlainTextEdit):
         self.highlighter = Highlighter(self.document(), language, theme)
         self._place_gutter()
         self.blockCountChanged.connect(self._place_gutter)
+        self.cursorPositionChanged.connect(self._gutter.update)
         self.updateRequest.connect(lambda *_: self._gutter.update())
 
     def set_code(self, code: str) -> None:
@@ -62,6 +63,15 @@ class CodeView(QPlainTextEdit):
         self.setReadOnly(True)
         flags = Qt.TextInteractionFlag
         self.setTextInteractionFlags(flags.TextSelectableByMouse | flags.TextSelectableByKeyboard)
+        self.cursorPositionChanged.connect(self.viewport().update)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Qt leaves out the caret of a read-only text, though F9 and Run to cursor act where it is."""
+        super().paintEvent(event)
+        if self.isReadOnly() and self.hasFocus():
+            caret = self.cursorRect()
+            with QPainter(self.viewport()) as painter:
+                painter.fillRect(caret.left(), caret.top(), 2, caret.height(), self._theme.color("text"))
 
     def cursor_over(self, start: int, end: int) -> QTextCursor:
         cursor, last = QTextCursor(self.document()), self.document().characterCount() - 1
@@ -113,7 +123,6 @@ class CodeView(QPlainTextEdit):
     def _paint_gutter(self) -> None:
         with QPainter(self._gutter) as painter:
             painter.fillRect(self._gutter.rect(), self._theme.color("surface"))
-            painter.setPen(self._theme.color("faint"))
             painter.setFont(self.font())
             block = self.firstVisibleBlock()
             while block.isValid():
@@ -123,6 +132,7 @@ class CodeView(QPlainTextEdit):
                 first_line = block.layout().lineAt(0)
                 drop = round(first_line.ascent()) - self.fontMetrics().ascent() if first_line.isValid() else 0
                 place = QRect(0, top + drop, self._gutter.width() - 6, self.fontMetrics().height())
+                painter.setPen(self._theme.color("text" if block == self.textCursor().block() else "faint"))
                 painter.drawText(place, Qt.AlignmentFlag.AlignRight, str(block.blockNumber() + 1))
                 block = block.next()
             for cursor, icon, color in (sign for signs in self._signs.values() for sign in signs):

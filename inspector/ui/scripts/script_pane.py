@@ -3,9 +3,9 @@
 import asyncio
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QResizeEvent, QTextCharFormat
-from PySide6.QtWidgets import QToolButton
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction, QTextCharFormat
+from PySide6.QtWidgets import QSizePolicy
 
 from inspector.script.assist.formatting import is_cramped
 from inspector.script.dialects.description import describe
@@ -16,10 +16,8 @@ from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
 from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.scripts.shown_script import MAX_SHOWN, ShownScript
+from inspector.ui.values.text_finder import TextFinder
 from inspector.ui.widgets.basic import ElidedLabel, Label, action_button, column, row, strip
-
-_ROOMY = 75  # characters
-_STYLE = Qt.ToolButtonStyle
 
 
 class ScriptPane(Pane):
@@ -33,6 +31,9 @@ class ScriptPane(Pane):
         self.view = CodeView(context.theme, "The selected cell's script")
         self.view.make_read_only()
         self.heading = ElidedLabel(role="strong")
+        self.heading.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self.form = ElidedLabel(role="muted")
+        self.form.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._show_original = show_original
         self.error = Label(role="failure", wrap=True)
         self._note = Label(role="note", wrap=True)
@@ -41,26 +42,20 @@ class ScriptPane(Pane):
         self.cell = ("", "")  # its session and key
         self._source: object = None
         self._focused: object = None
-        self._labelled: list[QToolButton] = []
+        self.finder = TextFinder(context.theme)
         self.buttons = row(margins=(0, 0, 0, 0))
-        top = strip(self.heading, self._original_button, None, self.buttons)
-        super().__init__(context, column(top, self.view, self._note, self.error))
+        top = strip(self.heading, self.form, self._original_button, self.buttons)
+        self.buttons.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        super().__init__(context, column(top, self.finder, self.view, self._note, self.error))
+        self.finder.serve(self)
+        self.setFocusProxy(self.view)
         show_original.toggled.connect(self.invalidate)
 
-    def offer(self, actions: list[QAction], labelled: bool = True) -> None:
+    def offer(self, actions: list[QAction]) -> None:
         layout = self.buttons.layout()
         assert layout
         for action in actions:
-            button = action_button(action, labelled=labelled)
-            layout.addWidget(button)
-            if labelled:
-                self._labelled.append(button)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        """The heading matters more than the buttons' words."""
-        roomy = self.width() > _ROOMY * self.fontMetrics().averageCharWidth()
-        for button in self._labelled:
-            button.setToolButtonStyle(_STYLE.ToolButtonTextBesideIcon if roomy else _STYLE.ToolButtonIconOnly)
+            layout.addWidget(action_button(action))
 
     async def load(self) -> str | None:
         session = self.selection.session
@@ -76,8 +71,7 @@ class ScriptPane(Pane):
         heading = f"Cell {self.selection.cell_numbers.get(cell.id, '')}"
         if cell.dialect != Dialect.CODEX:
             heading += f", {describe(cell.dialect).title}"
-        if formatted:
-            heading += ", formatted"
+        self.form.setText("formatted" if formatted else "")
         self.heading.setText(heading)
         failure = cell.failure or ""
         place = ""

@@ -33,7 +33,7 @@ class ExportDialog(QDialog):
         choices = [part for kind, button in self.formats.items() for part in (button, _remark(_FORMATS[kind][1]))]
         heading = Label(f"Export “{title}”", "title", wrap=True)
         parts = column(*choices, spacing=2), column(self.masking, _remark(_MASKING), spacing=2)
-        stack_in(self, heading, *parts, dialog_buttons(self, "Export…"), margin=18, spacing=12)
+        stack_in(self, heading, *parts, dialog_buttons(self, "Export…", harmless=True), margin=18, spacing=12)
         self.setFixedSize(560, self.heightForWidth(560))
 
     @property

@@ -1,16 +1,18 @@
-"""The title above the timeline, with the facts about the session."""
+"""The title above the timeline, with the facts about the session and the strip of its context."""
 
 from collections import Counter
 
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QSizePolicy
 
+from inspector.analysis.digest import Digest
 from inspector.analysis.summary import can_replay
 from inspector.database.reader import TopRow
 from inspector.timeline.records import Kind, Session
-from inspector.timeline.text import count, format_time
+from inspector.timeline.text import count, format_span, format_time, format_tokens, one_line
 from inspector.timeline.values import Copy, Origin, Verdict
 from inspector.ui.context import WindowContext
-from inspector.ui.widgets.basic import ElidedLabel, column, row, stack_in
+from inspector.ui.sessions.context_strip import ContextStrip
+from inspector.ui.widgets.basic import ElidedLabel, Label, row, stack_in, tooltip
 from inspector.workbench.control import DEMO_CONFIG
 
 _ORIGINS: dict[str, str] = {
@@ -25,24 +27,70 @@ _ORIGINS: dict[str, str] = {
 }
 _ELSEWHERE: dict[str, str] = {Origin.MANUAL: "Run in the editor", Origin.CODEX_HOST: "Codex, hosted"}
 _COPIES: dict[str | None, str] = {Copy.WHOLE: "From an export", Copy.MASKED: "Secrets masked, so a replay may differ"}
+_SEPARATOR = "  ·  "
 
 
 class SessionHeader(QFrame):
+    """Says what the session is at the left, and what it cost at the right."""
+
     def __init__(self, context: WindowContext) -> None:
         super().__init__()
         self.setProperty("role", "surface")
         self._context = context
-        self.title, self.facts = ElidedLabel(role="title"), ElidedLabel(role="muted")
-        stack_in(self, row(column(self.title, self.facts, spacing=3), None, margins=(12, 9, 8, 4)))
-        context.selection.session_changed.connect(self._update)
-        context.selection.session_revised.connect(self._update)
+        self.title = ElidedLabel(role="title")
+        self.facts = ElidedLabel(role="muted")
+        self.cost = Label(role="strong")
+        self.time_split = Label(role="muted")
+        self.strip = ContextStrip(context)
+        for label in (self.title, self.facts):
+            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        for figure in (self.cost, self.time_split):
+            figure.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+            figure.setContentsMargins(16, 0, 0, 0)
+        first_line = row(self.title, self.cost, margins=(12, 8, 12, 1))
+        second_line = row(self.facts, self.time_split, margins=(12, 1, 12, 3))
+        stack_in(self, first_line, second_line, self.strip)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        for signal in (context.selection.session_changed, context.selection.session_revised, context.digest.changed):
+            signal.connect(self._update)
         self._update()
 
     def _update(self) -> None:
         session = self._context.selection.session
         self.title.setText(session.title if session else "New session")
         facts = [_COPIES.get(session.copy), *self._facts(session)] if session else ["It begins when you run a script."]
-        self.facts.setText("  ·  ".join(filter(None, facts)))
+        self.facts.setText(_SEPARATOR.join(filter(None, facts)))
+        self._show_cost(self._context.digest.current)
+
+    def _show_cost(self, digest: Digest | None) -> None:
+        time = digest.time if digest else None
+        used = [turn.tokens for turn in digest.turns if turn.tokens] if digest else []
+        sent = sum(tokens.input_tokens for tokens in used)
+        cached = sum(tokens.cached_tokens for tokens in used)
+        written = sum(tokens.output_tokens for tokens in used)
+        totals = []
+        parts = []
+        if time and time.total:
+            totals.append(format_span(time.total))
+            shares = {"model": time.model, "tools": time.tools, "waiting for you": time.waiting}
+            parts = [f"{name} {format_span(share)}" for name, share in shares.items() if share]
+        if used:
+            totals.append(f"{format_tokens(sent + written)} tokens")
+        self.cost.show_text(_SEPARATOR.join(totals))
+        spent = f"{sent - cached:,} fresh input tokens\n{cached:,} cached input tokens\n{written:,} output tokens"
+        self.cost.setToolTip(tooltip(spent if used else ""))
+        self.time_split.show_text(_SEPARATOR.join(parts))
+
+    def _settings(self) -> list[str]:
+        """Each model and effort that a turn had, and the commit at which the session began."""
+        digest = self._context.digest.current
+        turns = [turn.entry for turn in digest.turns if turn.entry] if digest else []
+        models = dict.fromkeys(turn.model for turn in turns if turn.model)
+        efforts = dict.fromkeys(turn.effort for turn in turns if turn.effort)
+        settings = [" / ".join(models), f"{' / '.join(efforts)} effort" if efforts else ""]
+        first = next((turn for turn in turns if turn.commit), None)
+        commit = f"{first.branch or 'commit'} {(first.commit or '')[:7]}" if first else ""
+        return [one_line(", ".join(filter(None, settings)), 80), one_line(commit, 40)]
 
     def _facts(self, session: Session) -> list[str | None]:
         if session.origin == Origin.REPLAY:
@@ -52,11 +100,12 @@ class SessionHeader(QFrame):
         demo = session.config == DEMO_CONFIG
         origin = (_ORIGINS | _ELSEWHERE if session.copy else _ORIGINS).get(session.origin, session.origin)
         return [
+            *self._settings(),
             "Sample data from the demo's own servers" if demo else origin,
             count(session.cell_count, "cell"),
-            self._replayable(session),
             format_time(session.started_at),
             None if demo else session.cwd,
+            self._replayable(session),
         ]
 
     def _replayable(self, session: Session) -> str | None:

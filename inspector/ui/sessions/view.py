@@ -1,32 +1,33 @@
-"""The upper half of the window: a session's title, and its timeline or its summary."""
+"""The upper half of the window: a session's title, and its timeline or another view of it."""
 
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QFrame
 
 from inspector.database.filtering import Matches
 from inspector.timeline.text import count
 from inspector.ui.context import WindowContext
-from inspector.ui.panes.summary import SummaryPane
 from inspector.ui.sessions.header import SessionHeader
 from inspector.ui.shell.actions import VIEW, Actions, ActionSpec
+from inspector.ui.shell.tabs import PaneTabs
 from inspector.ui.timeline.filter_box import FilterBox
 from inspector.ui.timeline.view import TimelineView
-from inspector.ui.widgets.basic import Label, action_button, bind_key, row, stack_in
+from inspector.ui.widgets.basic import Label, action_button, bind_key, column, row, stack_in
+
+_ORDER = "Timeline", "Findings", "Files", "Data flow", "Compare", "Summary"
 
 
 class SessionView(QFrame):
     def __init__(self, context: WindowContext, actions: Actions) -> None:
         super().__init__()
         self.setProperty("role", "surface")
-        self.header, self.timeline, self.summary = SessionHeader(context), TimelineView(context), SummaryPane(context)
-        self.filter, self.filter_error = FilterBox(context), Label(role="note", wrap=True)
-        self._selection, self.tally = context.selection, Label(role="muted")
-        self._tabs, self._pages = QTabBar(), QStackedWidget()
-        self._tabs.setAccessibleName("Views of the session")
-        self.add_page(self.timeline, "Timeline")
-        self.add_page(self.summary, "Summary")
+        self._selection = context.selection
+        self.header = SessionHeader(context)
+        self.timeline = TimelineView(context)
+        self.filter = FilterBox(context)
+        self.filter_error = Label(role="note", wrap=True)
+        self.tally = Label(role="muted")
         opening = actions.add(
             VIEW,
             ActionSpec(
@@ -45,15 +46,18 @@ class SessionView(QFrame):
             ),
         )
         buttons = [action_button(action, labelled=False) for action in opening]
-        tools = row(self.filter, *buttons, margins=(0, 0, 0, 4))
-        bar = row(self._tabs, None, tools, role="ruled", margins=(0, 0, 6, 0))
-        self._pages.setSizePolicy(self.timeline.sizePolicy())
-        self.tally.setAlignment(Qt.AlignmentFlag.AlignBottom)
-        self.tally.setContentsMargins(0, 0, 0, 4)
-        stack_in(self, row(self.header, None, self.tally, margins=(0, 0, 12, 0)), bar, self.filter_error, self._pages)
+        tools = row(self.tally, self.filter, *buttons, margins=(0, 2, 0, 3))
+        self.tabs = PaneTabs(context, "Views of the session", _ORDER, tools)
+        page = column(self.filter_error, self.timeline)
+        page.setFocusProxy(self.timeline)
+        self.timeline_tab = self.tabs.add("Timeline", lambda: page)
+        self.timeline_tab.pane.show()  # it is in the first frame, and other parts of the window use it
+        stack_in(self, self.header, self.tabs)
         self.filter_error.hide()
-        self._tabs.currentChanged.connect(self._pages.setCurrentIndex)
-        self._tabs.currentChanged.connect(lambda index: tools.setEnabled(not index))
+        keeps_its_room = tools.sizePolicy()
+        keeps_its_room.setRetainSizeWhenHidden(True)
+        tools.setSizePolicy(keeps_its_room)
+        self.tabs.current_changed.connect(lambda: tools.setVisible(self.tabs.current is self.timeline_tab))
         self.filter.matched.connect(self.timeline.show_matches)
         self.filter.matched.connect(self._count_matches)
         context.hit_opened.connect(self._show_whole_timeline)
@@ -61,28 +65,20 @@ class SessionView(QFrame):
         bind_key(self.timeline, Qt.Key.Key_Escape, self.filter.clear)
         self.filter.returnPressed.connect(self.timeline.setFocus)
 
-    def add_page(self, page: QWidget, title: str) -> None:
-        self._pages.addWidget(page)
-        self._tabs.addTab(title)
-
-    def retitle(self, page: QWidget, title: str) -> None:
-        self._tabs.setTabText(self._pages.indexOf(page), title)
-
-    def bring_up(self, page: QWidget) -> None:
-        self._tabs.setCurrentIndex(self._pages.indexOf(page))
-        page.setFocus()
-
     def show_timeline(self) -> None:
         """Leaves the focus where it is."""
-        self._tabs.setCurrentIndex(0)
+        self.tabs.select_first()
 
     def begin_filter(self) -> None:
-        self.bring_up(self.timeline)
+        self.show_timeline()
         self.filter.begin()
 
     def _show_whole_timeline(self) -> None:
+        had_focus = self.tabs.current.isAncestorOf(self.window().focusWidget())
         self.show_timeline()
         self.filter.clear()
+        if had_focus:
+            self.timeline.setFocus()
 
     def _count_matches(self, matches: Matches | None) -> None:
         every = self._selection.cell_numbers

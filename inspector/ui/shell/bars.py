@@ -37,8 +37,27 @@ def readable_arguments(tool: str, arguments: str) -> tuple[str, bool]:
             # The options come first, where a long command cannot push them out of view.
             options = ", ".join(f"{dump_json(name)[1:-1]}: {dump_json(option)}" for name, option in others.items())
             return "\n".join(filter(None, [options, f"$ {command}"])), False
+        case _, dict() if any(map(_is_passage, value.values())):
+            return _with_passages(value), False
+        case _, str() if _is_passage(value):
+            return value, False
     spread = value is not None and 100 < len(arguments) < PAGE
     return json.dumps(value, indent=2, ensure_ascii=False) if spread else arguments, False
+
+
+def _is_passage(value: object) -> bool:
+    return isinstance(value, str) and "\n" in value
+
+
+def _with_passages(arguments: dict[str, object]) -> str:
+    """The short arguments, and then each text of several lines. Its margin keeps it from posing as an argument."""
+    lines = [f"{dump_json(name)[1:-1]}: {dump_json(one)}" for name, one in arguments.items() if not _is_passage(one)]
+    for name, one in arguments.items():
+        if _is_passage(one):
+            passage = str(one).removesuffix("\n").split("\n")
+            lines.append(f"{dump_json(name)[1:-1]} ({count(len(passage), 'line')}):")
+            lines += [f"│ {line}" for line in passage]
+    return "\n".join(lines)
 
 
 class ApprovalBar(QFrame):

@@ -3,19 +3,20 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QPoint, QSettings, QSize, Qt, Signal
+from PySide6.QtCore import QByteArray, QPoint, QSettings, Qt, Signal
 from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QAbstractItemView, QMainWindow, QMenu, QSplitter, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QAbstractItemView, QMainWindow, QMenu, QSplitter, QStackedWidget, QWidget
 
 from inspector.config.locations import resource
 from inspector.database.reader import Reader
 from inspector.ui.context import WindowContext
-from inspector.ui.debugger.feature import STEPS, DebugFeature
+from inspector.ui.debugger.feature import DebugFeature
+from inspector.ui.editor.editor import Editor
 from inspector.ui.editor.feature import EditorFeature
 from inspector.ui.editor.script_tabs import ScriptTabs
 from inspector.ui.panes.details import DetailsPane
-from inspector.ui.panes.received import ReceivedPane
-from inspector.ui.panes.store import StorePane
+from inspector.ui.panes.feature import SessionPanes
+from inspector.ui.panes.side_parts import SideParts
 from inspector.ui.review.feature import ReviewFeature
 from inspector.ui.scripts.script_pane import ScriptPane
 from inspector.ui.sessions.actions import SessionActions
@@ -27,14 +28,18 @@ from inspector.ui.shell.actions import FILE, SESSION, VIEW, Actions, ActionSpec
 from inspector.ui.shell.agents import Agents
 from inspector.ui.shell.bars import ApprovalBar, MessageBar, StatusBar
 from inspector.ui.shell.features import FEATURES
-from inspector.ui.shell.slots import WindowSlots, bring_up
+from inspector.ui.shell.slots import WindowSlots
+from inspector.ui.shell.tabs import PaneTabs
+from inspector.ui.shell.toolbar import MainToolbar
 from inspector.ui.shell.welcome import Welcome
 from inspector.ui.theme import DARK, LIGHT, SYSTEM, Theme
 from inspector.ui.tools.feature import ToolsFeature
-from inspector.ui.widgets.basic import HORIZONTAL, VERTICAL, action_button, column, frame, splitter, stack_in
+from inspector.ui.widgets.basic import HORIZONTAL, VERTICAL, column, frame, splitter, stack_in
 from inspector.workbench.control import Control
 
-_TOOLBAR = ["new_script", "open_file", "open_folder", None, "run", "debug_script", "stop", None, "replay", None]
+_LOWER_TABS = "Details", "Store", "Debug", "Mocks", "Tools"
+_NEED_NO_ROOM = {"Details", "Tools"}  # while nothing is selected
+_RELEASED_TABS = {"2": "Store", "3": "Mocks"}  # that version saved a tab's index
 TITLE = "Code Mode Inspector"
 
 
@@ -52,9 +57,6 @@ class Window(QMainWindow):
         self.session = SessionView(context, actions)
         self.timeline = self.session.timeline
         self.search = SearchBox(context, self.sessions)
-        self.details = DetailsPane(context)
-        self.received = ReceivedPane(context)
-        self.store = StorePane(context)
         original = ActionSpec(
             "show_original",
             "Scripts as &written",
@@ -71,6 +73,7 @@ class Window(QMainWindow):
         self.approval = ApprovalBar(context)
         slots = self._lay_out(home)
 
+        self.panes = SessionPanes(context, slots)
         self.tooling = ToolsFeature(context, slots)
         self.authoring = EditorFeature(context, slots, self.scripts)
         self.operations = SessionActions(context, slots, self.scripts.open_file)
@@ -91,6 +94,10 @@ class Window(QMainWindow):
         context.start(self.codex.greet(self.welcome))
         self.agents.greet(self.welcome)
 
+    @property
+    def details(self) -> DetailsPane:
+        return self.panes.details.pane
+
     def _lay_out(self, home: Path) -> WindowSlots:
         self.setWindowIcon(QIcon(str(resource("icon.svg"))))
         self.setAcceptDrops(True)
@@ -98,13 +105,11 @@ class Window(QMainWindow):
         self.resize(1360, 860)
         self.setStatusBar(StatusBar(self.context))
 
-        self.tabs = QTabWidget()
-        self.tabs.tabBar().setAccessibleName("About the selection")
-        for pane, title in ((self.details, "Details"), (self.received, "Model received"), (self.store, "Store")):
-            self.tabs.addTab(pane, title)
-        below = splitter("below", HORIZONTAL, (self.scripts, 1040), (self.tabs, 960))
+        self.tabs = PaneTabs(self.context, "About the selection", _LOWER_TABS)
+        self.parts = SideParts()
+        self.below = splitter("below", HORIZONTAL, (self.scripts, 860), (self.tabs, 1140))
         self._pages = QStackedWidget()
-        self._pages.addWidget(splitter("session", VERTICAL, (self.session, 1100), (below, 900)))
+        self._pages.addWidget(splitter("session", VERTICAL, (self.session, 1160), (self.below, 840)))
         self._pages.setSizePolicy(self.timeline.sizePolicy())
         self._pages.setMinimumHeight(240)  # so that a bar above takes its room from them, and never grows the window
 
@@ -115,9 +120,8 @@ class Window(QMainWindow):
         whole.setStretchFactor(1, 1)
         self.setCentralWidget(whole)
         menus = _menu_of(self.timeline), _menu_of(self.sessions)
-        return WindowSlots(
-            self, home, self._settings, self.commands, self.session, self.scripts, self.tabs, sidebar, bars, *menus
-        )
+        panes = self.session, self.scripts, self.tabs, self.parts
+        return WindowSlots(self, home, self._settings, self.commands, *panes, sidebar, bars, *menus)
 
     def _add_actions(self, slots: WindowSlots) -> None:
         actions = self.commands
@@ -139,13 +143,10 @@ class Window(QMainWindow):
         actions.add(
             VIEW,
             ActionSpec("show_sessions", "&Sessions", self.sessions.setFocus, "Ctrl+1"),
-            ActionSpec("show_timeline", "&Timeline", partial(session.bring_up, self.timeline), "Ctrl+2"),
-            ActionSpec("show_script", "S&cript", partial(bring_up, self.scripts, self.scripts.script), "Ctrl+3"),
-            ActionSpec("show_details", "&Details", partial(bring_up, self.tabs, self.details), "Ctrl+4"),
-            ActionSpec("show_received", "&Model received", partial(bring_up, self.tabs, self.received), "Ctrl+5"),
-            ActionSpec("show_store", "St&ore", partial(bring_up, self.tabs, self.store), "Ctrl+6"),
-            ActionSpec("show_summary", "S&ummary", partial(session.bring_up, session.summary), "Ctrl+7"),
+            ActionSpec("show_timeline", "&Timeline", session.timeline_tab.bring_up, "Ctrl+2"),
+            ActionSpec("show_script", "S&cript", self._bring_up_script, "Ctrl+3"),
         )
+        self.panes.add_actions()
         themes = QActionGroup(self)
         choices = [
             ActionSpec(f"theme_{one}", f"{one.title()} theme", partial(theme.choose, one), checkable=True)
@@ -155,31 +156,12 @@ class Window(QMainWindow):
             themes.addAction(action)
         actions.get(f"theme_{theme.choice}", actions["theme_system"]).setChecked(True)
 
-        toolbar = self.addToolBar("Main")
-        toolbar.setMovable(False)
-        toolbar.setIconSize(QSize(16, 16))
-        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        actions.fill(toolbar, _TOOLBAR)
-        for action in actions.some(*STEPS):
-            toolbar.addWidget(action_button(action, labelled=False))
+        self.toolbar = MainToolbar(self.context, actions, self.scripts, self.debugging)
+        self.addToolBar(self.toolbar)
         actions.fill(slots.sessions_menu, [None, "replay", None, "rename", "delete"])
-        actions.fill(
-            slots.timeline_menu,
-            [
-                None,
-                "debug_here",
-                "replay_cell",
-                "rerun_cell",
-                "rerun_live",
-                "edit_cell",
-                "stop_cell",
-                None,
-                "expand_all",
-                "collapse_all",
-            ],
-        )
-        self.scripts.script.offer(actions.some("debug_here", "rerun_cell"))
-        self.scripts.script.offer(actions.some("replay_cell", "rerun_live", "edit_cell"), labelled=False)
+        actions.fill(slots.timeline_menu, [None, "debug_here", "edit_cell", "stop_cell"])
+        actions.fill(slots.timeline_menu, [None, "expand_all", "collapse_all"])
+        self.scripts.script.offer(actions.some("debug_here", "edit_cell"))
 
     def _connect(self) -> None:
         context = self.context
@@ -194,6 +176,41 @@ class Window(QMainWindow):
         ):
             signal.connect(self._update)
         self.timeline.clicked.connect(self._show_clicked_script)
+        for signal in (
+            self.session.tabs.current_changed,
+            self.tabs.current_changed,
+            self.tabs.tabs_changed,
+            self.commands["enlarge_editor"].toggled,
+        ):
+            signal.connect(self._fold)
+        self.tabs.wanted.connect(self._unfold)
+        self.authoring.run_began.connect(self.tooling.leave_catalog)
+        for host in (self.session.tabs, self.tabs, self.parts):
+            host.pane_made.connect(self._restore_splitters)
+
+    def _bring_up_script(self) -> None:
+        self._show_script()
+        self._unfold()
+        self.scripts.script.setFocus()
+
+    def _fold(self) -> None:
+        """Leaves out the lower panes under a page that does not use them, and each that has nothing to show."""
+        scripts = self.scripts
+        selection = self.context.selection
+        has_cell = bool(selection.cell)
+        is_writing = isinstance(scripts.currentWidget(), Editor)
+        has_script = has_cell or bool(scripts.editors)
+        has_details = bool(selection.entry or self.tabs.bar.currentIndex() or set(self.tabs.titles) - _NEED_NO_ROOM)
+        stands_alone = self.session.tabs.current.stands_alone and not is_writing
+        scripts.setHidden(not has_script)
+        self.tabs.setHidden(not has_details or self.commands["enlarge_editor"].isChecked())
+        self.below.setHidden(stands_alone or not (has_script or has_details))
+        if scripts.isTabVisible(0) != (has_cell or not is_writing):
+            scripts.setTabVisible(0, has_cell or not is_writing)
+
+    def _unfold(self) -> None:
+        if self.below.isHidden():
+            self.session.show_timeline()
 
     def _show_script(self) -> None:
         self.scripts.setCurrentIndex(0)
@@ -208,24 +225,28 @@ class Window(QMainWindow):
         session = self.context.selection.session
         self.setWindowTitle(f"{session.title} – {TITLE}" if session else TITLE)
         self._pages.setCurrentIndex(int(bool(session or self.scripts.editors)))
+        self._fold()
         self.commands.enable()
 
-    def _splitters(self) -> dict[str, QSplitter]:
-        return {f"splitters/{one.objectName()}": one for one in self.findChildren(QSplitter) if one.objectName()}
+    def _restore_splitters(self, root: QWidget) -> None:
+        for key, one in _splitters(root).items():
+            saved = self._settings.value(key)
+            if isinstance(saved, QByteArray):
+                one.restoreState(saved)
 
     def _restore(self, slots: WindowSlots) -> None:
         slots.sidebar.setSizes([1300, 700])
-        restorers = {key: one.restoreState for key, one in self._splitters().items()}
-        for key, restore in (restorers | {"geometry": self.restoreGeometry}).items():
-            saved = self._settings.value(key)
-            if isinstance(saved, QByteArray):
-                restore(saved)
+        self._restore_splitters(self)
+        geometry = self._settings.value("geometry")
+        if isinstance(geometry, QByteArray):
+            self.restoreGeometry(geometry)
         self.scripts.restore_drafts()
         self.context.selection.open(str(self._settings.value("session", "")) or None)
-        for key, tabs in (("tab", self.tabs), ("script", self.scripts)):
-            index = str(self._settings.value(key, ""))
-            if index.isdecimal():
-                tabs.setCurrentIndex(int(index))
+        script = str(self._settings.value("script", ""))
+        if script.isdecimal():
+            self.scripts.setCurrentIndex(int(script))
+        tab = str(self._settings.value("tab", ""))
+        self.tabs.restore(_RELEASED_TABS.get(tab, tab))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if event.spontaneous() and self.operations.running_scripts():  # a signal to end is not asked about
@@ -237,10 +258,10 @@ class Window(QMainWindow):
             "geometry": self.saveGeometry(),
             "theme": self.context.theme.choice,
             "session": session.id if session else "",
-            "tab": self.tabs.currentIndex(),
+            "tab": self.tabs.current.title,
             "script": self.scripts.currentIndex(),
             # One that was never shown has no sizes worth keeping.
-            **{key: one.saveState() for key, one in self._splitters().items() if one.isVisible()},
+            **{key: one.saveState() for key, one in _splitters(self).items() if one.isVisible()},
         }
         for key, value in saved.items():
             self._settings.setValue(key, value)
@@ -256,6 +277,11 @@ class Window(QMainWindow):
         paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
         self.errors.hide()
         self.context.start(self.operations.open_paths(paths))
+
+
+def _splitters(root: QWidget) -> dict[str, QSplitter]:
+    """By their keys in the settings."""
+    return {f"splitters/{one.objectName()}": one for one in root.findChildren(QSplitter) if one.objectName()}
 
 
 def _menu_of(view: QAbstractItemView) -> QMenu:

@@ -64,6 +64,7 @@ class CatalogPage(Pane):
         self.tree.itemActivated.connect(lambda: insert.trigger() if self.tool else None)
         context.selection.session_changed.connect(self._session_opened)
         context.state_changed.connect(self.invalidate)
+        self._session_opened()
 
     @property
     def tool(self) -> ToolState | None:

@@ -9,6 +9,7 @@ from inspector.config.editing import server_tables
 from inspector.config.settings import parse_table
 from inspector.timeline.records import Kind
 from inspector.ui.context import WindowContext
+from inspector.ui.editor.editor import Editor
 from inspector.ui.shell.actions import TOOLS, ActionSpec
 from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.tools.argument_marks import ArgumentMarks
@@ -31,20 +32,48 @@ class ToolsFeature:
         self._file = ConfigurationFile(slots.home / "config.toml")
         self._setting_up = False
         self.pane, self.running, self._marks = ToolsPane(context), RunningList(context), ArgumentMarks(context)
+        self.tab = slots.tabs.add("Tools", self._make_catalog, self._is_writing)
         self._add_actions()
-        self.catalog = CatalogPage(context, slots.actions["insert_call"])
-        slots.session.add_page(self.catalog, "Tools")
-        if isinstance(halves := slots.session.parentWidget(), QSplitter):
-            SplitterExpander(self.catalog, halves, slots.tabs)
+        halves = slots.session.parentWidget()
+        assert isinstance(halves, QSplitter)
+        SplitterExpander(self.tab, halves)
         slots.actions.fill(slots.timeline_menu, [None, "show_tool"])
         buttons = [action_button(action, labelled=False) for action in slots.actions.some(*_IN_SIDEBAR)]
         heading = row(Label("Tools", "heading"), None, *buttons, margins=(12, 4, 4, 2))
-        slots.sidebar.addWidget(column(self.running, heading, self.pane))
+        self.box = column(heading, self.pane)
+        self._sidebar_part = column(self.running, self.box)
+        slots.sidebar.addWidget(self._sidebar_part)
+        for signal in (context.selection.session_changed, slots.scripts.currentChanged, self.running.changed):
+            signal.connect(self._fit_sidebar)
+        slots.scripts.currentChanged.connect(slots.tabs.refresh)
         self.pane.group_chosen.connect(self._show_group)
         self.pane.set_up_wanted.connect(slots.actions["set_up"].trigger)
         context.failed.connect(self.pane.reload)  # the configuration may be the cause
         self.pane.server_wanted.connect(slots.actions["add_server"].trigger)
-        self.catalog.tool_changed.connect(slots.actions.enable)
+
+    @property
+    def catalog(self) -> CatalogPage:
+        return self.tab.pane
+
+    def leave_catalog(self) -> None:
+        """For a run, whose results need the room."""
+        if self._slots.tabs.current is self.tab:
+            self._slots.tabs.select_first()
+
+    def _make_catalog(self) -> CatalogPage:
+        catalog = CatalogPage(self._context, self._slots.actions["insert_call"])
+        catalog.tool_changed.connect(self._slots.actions.enable)
+        return catalog
+
+    def _is_writing(self) -> bool:
+        return isinstance(self._slots.scripts.currentWidget(), Editor)
+
+    def _fit_sidebar(self) -> None:
+        """The tools of the next run mean nothing beside a recording."""
+        session = self._context.selection.session
+        wanted = not session or session.takes_scripts or self._is_writing()
+        self.box.setVisible(wanted)
+        self._sidebar_part.setVisible(wanted or not self.running.isHidden())
 
     def _add_actions(self) -> None:
         actions, context = self._slots.actions, self._context
@@ -53,7 +82,11 @@ class ToolsFeature:
             ActionSpec("show_catalog", "&Catalog", self._show_catalog, "Ctrl+T", "book", tip="Catalog of tools"),
             ActionSpec("show_tool", "Show this call's &tool", self._show_called_tool, when=self._called_tool),
             ActionSpec(
-                "insert_call", "&Insert a call", self._insert_call, icon="insert", when=lambda: self.catalog.tool
+                "insert_call",
+                "&Insert a call",
+                self._insert_call,
+                icon="insert",
+                when=lambda: self.tab.made and self.tab.made.tool,
             ),
         )
         actions.add(
@@ -68,9 +101,10 @@ class ToolsFeature:
         )
 
     def _show_catalog(self) -> None:
-        if not self._slots.session.isVisible():  # the welcome page has no room for it
+        if not (self._context.selection.session or self._slots.scripts.count() > 1):  # the welcome page has no room
             self._slots.actions["new_script"].trigger()
-        self._slots.session.bring_up(self.catalog)
+        self._slots.actions["enlarge_editor"].setChecked(False)
+        self.tab.bring_up()
 
     def _show_group(self, server: str | None) -> None:
         self.catalog.go_to_group(server)
@@ -120,4 +154,5 @@ class ToolsFeature:
 
     def _reload(self) -> None:
         self.pane.reload()
-        self.catalog.reload()
+        if self.tab.made:
+            self.tab.made.reload()

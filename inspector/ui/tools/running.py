@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidgetItem
 
 from inspector.timeline.records import Kind, Session
@@ -27,6 +27,8 @@ class Running(NamedTuple):
 
 class RunningList(QFrame):
     """Takes no room while it is empty. Work that is over in a moment never appears."""
+
+    changed = Signal()
 
     def __init__(self, context: WindowContext) -> None:
         super().__init__()
@@ -108,6 +110,7 @@ class RunningList(QFrame):
             self.tree.setItemWidget(line, 1, button)
         self.tree.setFixedHeight(self.tree.sizeHintForRow(0) * min(len(self.items), _MOST_IN_VIEW) + 6)
         self.setVisible(bool(self.items))
+        self.changed.emit()
 
     def _stop_selected(self) -> None:
         if (index := self.tree.currentIndex()).isValid():

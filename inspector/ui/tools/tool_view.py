@@ -8,7 +8,7 @@ from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.theme import Theme
 from inspector.ui.values.text_view import TextView, displayable
 from inspector.ui.widgets.basic import (
-    HORIZONTAL,
+    VERTICAL,
     ElidedLabel,
     Label,
     action_button,
@@ -46,7 +46,7 @@ class ToolView(QFrame):
         self._schemas.addWidget(self.no_schema)
         seen = column(strip(ElidedLabel("As the model sees it", "muted"), None), self.declaration)
         sent = column(strip(ElidedLabel("Original", "muted"), None, self._arguments, self.result), self._schemas)
-        self._pages.addWidget(splitter("tool", HORIZONTAL, (seen, 1100), (sent, 900)))
+        self._pages.addWidget(splitter("tool-parts", VERTICAL, (seen, 1100), (sent, 900)))
         self._pages.addWidget(self.report)
         self.nothing = Label(role="empty", wrap=True)
         self._pages.addWidget(self.nothing)

@@ -9,10 +9,13 @@ from typing import Any
 
 from PySide6.QtGui import QImage
 
+from inspector.analysis.commands import ShellCommand
 from inspector.analysis.patches import diff_of
 from inspector.analysis.shell import ShellRun, printed_run, shell_run
 from inspector.analysis.terminal import Style, StyledText, on_screen
+from inspector.timeline.markdown import LONGEST_FORMATTED, to_html
 from inspector.timeline.records import Payload
+from inspector.timeline.text import byte_size, count, format_duration
 from inspector.timeline.values import items_size, load_items
 from inspector.ui.values.json_tree import parse_for_display
 
@@ -37,10 +40,16 @@ class Content:
     shell: ShellRun | None = None
     screen: list[StyledText] = field(default_factory=list)  # the shell's prompt and output
     size: int | None = None  # where that is not the size of what is stored
+    html: str | None = None  # a message, formatted
+    command: ShellCommand | None = None  # whose whole output `shell` has
 
 
 def text_content(text: str) -> Content:
     return Content(text, text=text)
+
+
+def message_content(text: str) -> Content:
+    return Content(text, text=text, html=to_html(text) if len(text) <= LONGEST_FORMATTED else None)
 
 
 def output_content(text: str) -> Content:
@@ -103,6 +112,37 @@ class AsTerminal:
     def size(self) -> int:
         """What it reads besides the value."""
         return sum(payload.size for payload in (self.arguments, self.result) if payload)
+
+
+@dataclass(frozen=True, slots=True)
+class AsCommand:
+    """Reads a shell call's result, which may be missing, as its command's output across all its polls."""
+
+    command: ShellCommand
+
+    def __call__(self, exact: str) -> Content:
+        command = self.command
+        content = json_content(exact) if exact else text_content(command.output)
+        run = ShellRun(f"$ {command.cmd}" if command.cmd else "[command unknown]", command.output, command.exit_code)
+        size = byte_size(command.output) if command.polls or not exact else None
+        return replace(_with_shell(content, run), command=command, size=size)
+
+    @property
+    def size(self) -> int:
+        """What it reads besides the value."""
+        return len(self.command.output)
+
+
+def ending_of(command: ShellCommand) -> str:
+    """The line under a command's output."""
+    parts = [command.ending]
+    if command.polls:
+        parts.append(count(command.polls, "poll"))
+    if command.polls and command.duration is not None:
+        parts.append(format_duration(command.duration))
+    if not command.output_is_exact:
+        parts.append("as the script printed it")
+    return "  ·  ".join(parts)
 
 
 def _with_shell(content: Content, run: ShellRun | None) -> Content:

@@ -37,6 +37,7 @@ class TextView(QWidget):
         self._pager = strip(self._position, None, self._earlier, self._later)
         stack_in(self, self._pager, self.editor)
         self._pager.hide()
+        self.setFocusProxy(self.editor)
 
     def show_text(self, text: str, role: str = "", style: Callable[[QTextDocument, int], None] | None = None) -> None:
         """`style` colours each page, given its number. For a terminal it writes the page too."""
@@ -47,6 +48,22 @@ class TextView(QWidget):
         if text != self._text or style or self._style:
             self._text, self._style = text, style
             self._turn(0)
+
+    @property
+    def whole_text(self) -> str:
+        return self._text
+
+    def turn_to(self, wanted: str, backward: bool, from_the_edge: bool) -> bool:
+        """Shows the next page that has a text, counted from this page or from the edge. Says if there is one."""
+        pages = list(range(len(self._text) // PAGE + 1))
+        if backward:
+            pages.reverse()
+        for page in pages if from_the_edge else pages[pages.index(self._page) + 1 :]:
+            if wanted.lower() in self._text[page * PAGE : (page + 1) * PAGE].lower():
+                if page != self._page:
+                    self._turn(page)
+                return True
+        return False
 
     def _turn(self, page: int) -> None:
         self._page, start, total = page, page * PAGE, len(self._text)

@@ -4,21 +4,23 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QPixmap, QTextDocument
 from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QStackedWidget, QWidget
 
-from inspector.analysis.shell import ShellRun
 from inspector.timeline.records import Payload
 from inspector.timeline.text import format_size, to_bytes, well_formed
 from inspector.ui.context import WindowContext
-from inspector.ui.values.content import AsTerminal, Content
+from inspector.ui.values.content import AsCommand, AsTerminal, Content, ending_of
+from inspector.ui.values.document_view import DocumentView
 from inspector.ui.values.json_tree import JsonTree, as_json
 from inspector.ui.values.line_styles import style_diff, style_screen
 from inspector.ui.values.text_view import PAGE, TextView
 from inspector.ui.widgets.basic import ElidedLabel, Label, bind_key, column, restyle, stack_in, strip, tool_button
 from inspector.ui.widgets.dialogs import choose_save_path, save_file
 
-IMAGE, TERMINAL, DIFF, TEXT, TREE, JSON = _MODES = ("Image", "Terminal", "Diff", "Text", "Tree", "JSON")
+_MODES = "Image", "Terminal", "Diff", "Formatted", "Text", "Tree", "JSON"
+IMAGE, TERMINAL, DIFF, FORMATTED, TEXT, TREE, JSON = _MODES
 _IN_BACKGROUND_FROM = 100_000
 _MAX_PICTURES = 20
 
@@ -43,11 +45,13 @@ class ValueView(QWidget):
         context.theme.keep_icon(self.save_button.setIcon, "save", "muted")
         self.tree, self.text, self._images = JsonTree(context.theme), TextView(), QScrollArea(widgetResizable=True)
         self._images.setAccessibleName("Value as an image")
+        self.formatted = DocumentView("Value as formatted text")
         self.placeholder = Label(role="empty", wrap=True)
+        self.placeholder.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._pages = QStackedWidget()
-        for page in (self.placeholder, self.tree, self.text, self._images):
+        for page in (self.placeholder, self.tree, self.text, self.formatted, self._images):
             self._pages.addWidget(page)
-        self.ending = Label(role="ending")
+        self.ending = Label(role="ending", wrap=True)
         buttons = (*self.modes.values(), self.copy_button, self.save_button)
         stack_in(self, strip(self.title, self._size, *extras, None, *buttons), self._pages, self.ending)
         self.ending.hide()
@@ -58,10 +62,10 @@ class ValueView(QWidget):
     def show_nothing(self, title: str, why: str) -> None:
         self._set(title, None, 0)
         self.placeholder.setText(why)
-        self._pages.setCurrentWidget(self.placeholder)
+        self._turn_to(self.placeholder)
 
-    async def show_payload(self, title: str, payload: Payload, read: Callable[[str], Content]) -> None:
-        """Equal `read` functions must give equal content."""
+    async def show_payload(self, title: str, payload: Payload | None, read: Callable[[str], Content]) -> None:
+        """Equal `read` functions must give equal content. Without a payload, `read` is given an empty text."""
         session = self._context.selection.session
         identity = (session and session.id, payload, read)
         self.title.setText(title)
@@ -71,12 +75,14 @@ class ValueView(QWidget):
         def load() -> Content:
             return read(self._context.reader.text(payload) or "")
 
-        if payload.size + (read.size if isinstance(read, AsTerminal) else 0) < _IN_BACKGROUND_FROM:
+        size = payload.size if payload else 0
+        whole_size = size + (read.size if isinstance(read, AsTerminal | AsCommand) else 0)
+        if whole_size < _IN_BACKGROUND_FROM:
             content = load()
         else:
-            self.show_nothing(title, f"Loading {format_size(payload.size)}…")
+            self.show_nothing(title, f"Loading {format_size(size or whole_size)}…")
             content = await asyncio.to_thread(load)
-        self._set(title, content, payload.size if content.size is None else content.size)
+        self._set(title, content, size if content.size is None else content.size)
         self._shown = identity
         self.set_mode(_best_mode(content))
 
@@ -91,6 +97,8 @@ class ValueView(QWidget):
         elif mode == IMAGE:
             labels = [QLabel(pixmap=QPixmap(picture.image)) for picture in content.pictures[:_MAX_PICTURES]]
             self._images.setWidget(column(*labels, None, role="surface", margin=10, spacing=10))
+        elif mode == FORMATTED:
+            self.formatted.show_message(content.html or "", self._context.theme)
         elif mode == DIFF:
             self.text.show_text(self._whole_text(), "diff", lambda page, _: style_diff(page, self._context.theme))
         elif mode == TERMINAL:
@@ -99,13 +107,27 @@ class ValueView(QWidget):
             self.text.show_text(as_json(content.value) if len(content.exact) < 4 * PAGE else content.exact)
         else:
             self.text.show_text(self._prose)
-        self._show_ending(content.shell if mode == TERMINAL else None)
-        self._pages.setCurrentWidget({TREE: self.tree, IMAGE: self._images}.get(mode, self.text))
+        self._show_ending(content)
+        self._turn_to({TREE: self.tree, IMAGE: self._images, FORMATTED: self.formatted}.get(mode, self.text))
 
-    def _show_ending(self, run: ShellRun | None) -> None:
-        code = run.exit_code if run else None
-        restyle(self.ending, "ending" if code is None else "ending-badly" if code else "ending-well")
-        self.ending.show_text(run.ending if run else "")
+    def show_as_text(self) -> None:
+        """All of the value, for searching."""
+        self.set_mode(JSON)
+
+    def _turn_to(self, page: QWidget) -> None:
+        self._pages.setCurrentWidget(page)
+        self.setFocusProxy(page)
+
+    def _show_ending(self, content: Content) -> None:
+        run = content.shell
+        if not run or self.mode != TERMINAL:
+            self.ending.hide()
+            return
+        role = "ending-well" if run.exit_code == 0 else "ending"
+        if run.exit_code or (content.command and content.command.has_failed):
+            role = "ending-badly"
+        restyle(self.ending, role)
+        self.ending.show_text(ending_of(content.command) if content.command else run.ending)
 
     def _set(self, title: str, content: Content | None, size: int) -> None:
         self.content, self._shown = content, None
@@ -160,6 +182,7 @@ def _modes(content: Content) -> list[str]:
         IMAGE: content.pictures,
         TERMINAL: content.shell,
         DIFF: content.diff,
+        FORMATTED: content.html,
         TEXT: content.text is not None and not (content.shell and content.is_json),
         TREE: isinstance(content.value, dict | list),
         JSON: content.is_json,

@@ -1,20 +1,20 @@
 """In a low window, lends a page the larger part of its splitter while it is in front."""
 
 from PySide6.QtCore import QEvent, QObject, QTimer
-from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QSplitter, QWidget
 
 _ENOUGH, _MOST = 500, 0.7  # pixels, and a share
 
 
 class SplitterExpander(QObject):
-    def __init__(self, page: QWidget, splitter: QSplitter, spare: QTabWidget) -> None:
-        """The page is in the first of two parts. `spare` is in the second, and is hidden so that this can shrink."""
+    def __init__(self, page: QWidget, splitter: QSplitter) -> None:
+        """The page is in the second of two parts."""
         super().__init__(page)
-        self._page, self._splitter, self._spare = page, splitter, spare
+        self._page = page
+        self._splitter = splitter
         self._lent = False
         self._before: list[int] = []
         splitter.splitterMoved.connect(lambda: self._before.clear())  # the user's own choice stays
-        spare.currentChanged.connect(self._take_back)  # something there wants to be seen
         page.installEventFilter(self)
         splitter.window().installEventFilter(self)
 
@@ -29,16 +29,12 @@ class SplitterExpander(QObject):
 
     def _lend(self) -> None:
         sizes = self._splitter.sizes()
-        if not self._lent and self._page.isVisible() and (wanted := min(_ENOUGH, round(sum(sizes) * _MOST))) > sizes[0]:
+        if not self._lent and self._page.isVisible() and (wanted := min(_ENOUGH, round(sum(sizes) * _MOST))) > sizes[1]:
             self._lent, self._before = True, sizes
-            self._spare.hide()
-            for splitter in (*self._splitter.findChildren(QSplitter), self._splitter):
-                splitter.refresh()
-            self._splitter.setSizes([wanted, sum(sizes) - wanted])
+            self._splitter.setSizes([sum(sizes) - wanted, wanted])
 
     def _take_back(self) -> None:
         if self._lent:
             self._lent = False
-            self._spare.show()
             if self._before:
                 self._splitter.setSizes(self._before)

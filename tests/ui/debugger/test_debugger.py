@@ -109,7 +109,7 @@ def debugged(calls, app):
 def test_a_live_one_line_script_steps_both_ways_in_the_formatted_view(debugged, app, calls):
     debugged.write(ONE_LINE)
     assert debugged.press("F5").startswith("const seen = new Map")
-    assert debugged.script.heading.text() == "Cell 1, formatted"
+    assert (debugged.script.heading.text(), debugged.script.form.text()) == ("Cell 1", "formatted")
     assert debugged.press("F10").startswith("const twice")
     assert debugged.press("F10").startswith("const r = await")
     assert debugged.press("F11") == "const m = n * 2;"
@@ -316,7 +316,7 @@ def test_a_rerun_with_another_result_is_compared_with_its_origin(debugged, app, 
     assert app.rows()[-1] == "text  41"
     assert len(calls()) == 1
 
-    compare = app.window.debugging.compare
+    compare = app.window.debugging.compare_tab.pane
     app.choose("show_compare")
     app.until(lambda: compare.settled and compare.rows.currentItem())
     assert compare.verdict.text() == "2 of 2 cells differ"
@@ -348,6 +348,7 @@ def test_a_rerun_asks_at_each_call_that_has_no_recorded_answer(debugged, app, ca
 
 def test_a_click_in_the_gutter_sets_and_clears_a_breakpoint(debugged, app):
     view = debugged.write("text(1);\ntext(2);")
+    app.settle()
     put_cursor(view, "text(2)")
     place = view.cursorRect().center()
     for expected in (["text(2);"], []):

@@ -211,7 +211,7 @@ def test_the_store_is_edited_between_runs(app, writer):
     dialog.value.setPlainText('"two"')
     app.qtbot.keyClick(dialog, Key.Key_Return)
     app.until(lambda: app.store()["n"][0] == '"two"')
-    keys = app.window.store.keys
+    keys = app.window.panes.store.pane.keys
     keys.setCurrentItem(keys.topLevelItem(1))
     app.until(lambda: app.selection.key.name == "old")
     app.choose("remove_from_store")

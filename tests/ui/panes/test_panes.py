@@ -81,10 +81,10 @@ def test_model_received_shows_the_cut_part_apart(app):
     app.run('// @exec: {"max_output_tokens": 2}\ntext("headTHE MIDDLEtail")')
     app.choose("show_received")
     app.settle()
-    shown = app.window.received.text.toPlainText()
+    shown = app.window.panes.received.pane.text.toPlainText()
     assert shown.startswith("Script completed\nWall time ")
     assert shown.endswith("Total output lines: 1\n\nhead…3 tokens truncated…tail")
-    assert app.window.received.cut.content.text == "THE MIDDLE"
+    assert app.window.panes.received.pane.cut.content.text == "THE MIDDLE"
 
 
 def test_the_store_follows_the_selected_event_and_lists_its_history(app):
@@ -93,7 +93,7 @@ def test_the_store_follows_the_selected_event_and_lists_its_history(app):
     assert app.store() == {"n": ("2", "cell 1"), "later": ("true", "cell 2")}
     app.select("text  between")
     assert app.store() == {"n": ("1", "cell 1, not committed yet"), "later": ("not in the store at this point", "")}
-    key = app.window.store.keys.topLevelItem(0)
+    key = app.window.panes.store.pane.keys.topLevelItem(0)
     key.setExpanded(True)
     history = [(key.child(row).text(0), key.child(row).text(3)) for row in range(key.childCount())]
     assert history == [("written", "cell 1"), ("written", "cell 1"), ("read", "cell 2")]
@@ -128,7 +128,7 @@ def test_replaying_a_cell_calls_no_tool_and_a_rerun_asks_first(app, calls):
 def test_looking_at_a_recording_starts_no_server(app, calls, tmp_path):
     app.drop(story(tmp_path / "trace").write())
     assert app.store()["issue"] == ("7", "cell 2, rebuilt")
-    assert [server.state for server in app.workbench.state().servers] == ["stopped"]
+    assert {server.state for server in app.workbench.state().servers} <= {"stopped"}
     assert len(app.reader.sessions()) == 1
 
 

@@ -1,0 +1,234 @@
+"""The strip above the timeline: the context's size at each response of the model, with what happened on the way."""
+
+from bisect import bisect_left, bisect_right
+from enum import Enum
+from typing import NamedTuple
+
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from inspector.analysis.digest import Digest
+from inspector.analysis.turns import ContextPoint
+from inspector.timeline.records import Entry, Kind
+from inspector.timeline.text import count, format_time, format_tokens, one_line
+from inspector.timeline.values import Notice, Status
+from inspector.ui.context import WindowContext
+from inspector.ui.widgets.basic import tooltip
+
+_ICON = 16
+_REACH = 8  # pixels from a mark within which the pointer means it
+_MARGIN = 12
+_MAX_TOLD = 6  # marks in one tooltip
+_Align = Qt.AlignmentFlag
+
+
+class MarkKind(Enum):
+    """Each has an icon and a colour. Where marks crowd, the earlier kind is drawn."""
+
+    ERROR = "error", "error"
+    COMPACTION = "fold", "store"
+    INTERRUPT = "debug-stop", "warning"
+    FAILURE = "close", "error"
+    LOOKS_FAILED = "warning", "warning"
+    TURN = "", "faint"
+
+
+class Mark(NamedTuple):
+    response: int  # the place of the response at which it is drawn
+    kind: MarkKind
+    entry: int
+    text: str
+
+
+_NOTICES: dict[str | None, MarkKind] = {
+    Notice.ERROR: MarkKind.ERROR,
+    Notice.COMPACTION: MarkKind.COMPACTION,
+    Notice.INTERRUPT: MarkKind.INTERRUPT,
+}
+_FAILED = Status.FAILED, Status.REJECTED
+
+
+class ContextStrip(QWidget):
+    """Responses are evenly spaced, so that hours of waiting for the user take no room."""
+
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__()
+        self._context = context
+        self.points: list[ContextPoint] = []
+        self.marks: list[Mark] = []  # in the timeline's order
+        self._times: list[int] = []
+        self._places: dict[int, int] = {}  # of the top-level entries
+        self._window_size: int | None = None
+        self.setAccessibleName("The context's size over the run")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFixedHeight(_ICON + 2 * self.fontMetrics().height() + 6)
+        self.hide()
+        context.digest.changed.connect(self._take_digest)
+        context.selection.entry_changed.connect(self.update)
+        context.theme.changed.connect(self.update)
+
+    def x_of(self, response: int) -> float:
+        plot = self._plot()
+        return plot.left() + plot.width() * response / (len(self.points) - 1)
+
+    def _take_digest(self) -> None:
+        digest = self._context.digest.current
+        self.points = digest.context if digest and len(digest.context) > 1 else []
+        self._times = [point.at for point in self.points]
+        self._places = {row.id: place for place, row in enumerate(self._context.selection.outline)}
+        self.marks = self._marks_of(digest) if digest and self.points else []
+        turns = digest.turns if digest else []
+        self._window_size = max((turn.entry.context_window or 0 for turn in turns if turn.entry), default=0) or None
+        self.setVisible(bool(self.points))
+        self.setAccessibleDescription("Left and Right go to the previous and the next turn, compaction or failure.")
+        self.update()
+
+    def _marks_of(self, digest: Digest) -> list[Mark]:
+        selection = self._context.selection
+        marks = []
+        for turn in digest.turns:
+            prompt = f": {one_line(turn.prompt.label, 80)}" if turn.prompt else ""
+            place = self._response_after(turn.started_at or 0)
+            marks.append(Mark(place, MarkKind.TURN, turn.members[0], f"Turn {turn.number}{prompt}"))
+        failed = [command for command in digest.commands if command.has_failed]
+        for command in failed:
+            kind = MarkKind.LOOKS_FAILED if command.ending == "looks failed" else MarkKind.FAILURE
+            text = f"{command.ending.capitalize()}: {one_line(command.cmd or 'a command', 80)}"
+            marks.append(Mark(self._response_after(command.started_at or 0), kind, command.cell or command.call, text))
+        told = {command.cell for command in failed}
+        cells = [row.id for row in selection.outline if row.kind == Kind.CELL and row.status in _FAILED]
+        notices = [row.id for row in selection.outline if row.kind == Kind.NOTICE and row.name in _NOTICES]
+        for entry in self._context.reader.entries_by_id([*notices, *(cell for cell in cells if cell not in told)]):
+            marks.append(self._mark_of(entry))
+        return sorted(marks, key=lambda mark: self._places.get(mark.entry, 0))
+
+    def _mark_of(self, entry: Entry) -> Mark:
+        place = self._response_after(entry.at)
+        if entry.kind == Kind.NOTICE:
+            return Mark(place, _NOTICES[entry.name], entry.id, f"{entry.name.capitalize()}: {entry.label}")
+        number = self._context.selection.cell_numbers.get(entry.id)
+        return Mark(place, MarkKind.FAILURE, entry.id, f"Cell {number} failed: {one_line(entry.failure or '', 80)}")
+
+    def _response_after(self, at: int) -> int:
+        return min(bisect_left(self._times, at), len(self._times) - 1)
+
+    def _plot(self) -> QRectF:
+        left = _MARGIN + self.fontMetrics().horizontalAdvance("peak 9,999") + 10
+        return QRectF(left, _ICON, max(self.width() - left - _MARGIN - _ICON / 2, 1), self.height() - _ICON - 8)
+
+    def _response_at(self, x: float) -> int:
+        plot = self._plot()
+        share = min(max((x - plot.left()) / plot.width(), 0), 1)
+        return round(share * (len(self.points) - 1))
+
+    def _marks_at(self, x: float) -> list[Mark]:
+        """The nearest first, and of those the gravest."""
+        near = [mark for mark in self.marks if abs(self.x_of(mark.response) - x) <= _REACH]
+        kinds = list(MarkKind)
+        near.sort(key=lambda mark: (abs(self.x_of(mark.response) - x) // (_REACH / 2), kinds.index(mark.kind)))
+        return sorted(near, key=lambda mark: mark.kind == MarkKind.TURN)
+
+    def describe(self, x: float) -> str:
+        point = self.points[self._response_at(x)]
+        size = f"{point.tokens:,} tokens in context"
+        if self._window_size:
+            size += f", {point.tokens / self._window_size:.0%} of the window"
+        marks = self._marks_at(x)
+        lines = [f"{format_time(point.at, '%d %b %H:%M')}  ·  {size}", *(mark.text for mark in marks[:_MAX_TOLD])]
+        if len(marks) > _MAX_TOLD:
+            lines.append(f"…and {count(len(marks) - _MAX_TOLD, 'other')}")
+        return "\n".join(lines)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and self.points:
+            near = QRect(event.x() - 1, 0, 3, self.height())
+            QToolTip.showText(event.globalPos(), tooltip(self.describe(event.x())), self, near)
+            return True
+        return super().event(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        x = event.position().x()
+        marks = self._marks_at(x)
+        self._context.go_to(marks[0].entry if marks else self.points[self._response_at(x)].entry)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        entry = self._context.selection.entry
+        here = self._places.get(entry.cell or entry.id, 0) if entry else -1
+        places = [self._places.get(mark.entry, 0) for mark in self.marks]
+        wanted = {
+            Qt.Key.Key_Left: bisect_left(places, here) - 1,
+            Qt.Key.Key_Right: bisect_right(places, here),
+            Qt.Key.Key_Home: 0,
+            Qt.Key.Key_End: len(places) - 1,
+        }.get(Qt.Key(event.key()))
+        if wanted is None:
+            super().keyPressEvent(event)
+        elif 0 <= wanted < len(places):
+            self._context.go_to(self.marks[wanted].entry)
+            self.setFocus()
+            self.setAccessibleDescription(self.marks[wanted].text)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.points:
+            return
+        theme = self._context.theme
+        plot = self._plot()
+        peak = max(point.tokens for point in self.points)
+        with QPainter(self) as painter:
+            painter.setPen(theme.color("muted"))
+            caption = QRectF(_MARGIN, 0, plot.left() - _MARGIN, plot.bottom() + 2)
+            painter.drawText(caption, _Align.AlignBottom, f"Context\npeak {format_tokens(peak)}")
+            self._paint_turns(painter, plot)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_sizes(painter, plot, max(peak, 1))
+            self._paint_marks(painter)
+            self._paint_selection(painter, plot)
+            if self.hasFocus():
+                painter.setPen(theme.color("accent"))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRoundedRect(QRectF(self.rect()).adjusted(5.5, 0.5, -5.5, -0.5), 5, 5)
+
+    def _paint_turns(self, painter: QPainter, plot: QRectF) -> None:
+        painter.setPen(self._context.theme.color("border"))
+        painter.drawLine(plot.bottomLeft(), plot.bottomRight())
+        for mark in self.marks:
+            if mark.kind == MarkKind.TURN:
+                x = self.x_of(mark.response)
+                painter.drawLine(QPointF(x, plot.top()), QPointF(x, plot.bottom() + 3))
+
+    def _paint_sizes(self, painter: QPainter, plot: QRectF, peak: int) -> None:
+        step = plot.width() / (len(self.points) - 1)
+        line = [
+            QPointF(plot.left() + place * step, plot.bottom() - (plot.height() - 2) * point.tokens / peak)
+            for place, point in enumerate(self.points)
+        ]
+        color = self._context.theme.color("accent")
+        outline = QPen(color, 1.4)
+        color.setAlphaF(0.14)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(color)
+        painter.drawPolygon(QPolygonF([plot.bottomLeft(), *line, plot.bottomRight()]))
+        painter.setPen(outline)
+        painter.drawPolyline(QPolygonF(line))
+
+    def _paint_marks(self, painter: QPainter) -> None:
+        taken: list[int] = []
+        for kind in MarkKind:
+            icon, color = kind.value
+            for mark in self.marks if icon else ():
+                if mark.kind != kind:
+                    continue
+                x = round(self.x_of(mark.response))
+                if all(abs(x - other) >= _ICON * 0.7 for other in taken):
+                    taken.append(x)
+                    self._context.theme.icon(icon, color).paint(painter, QRect(x - _ICON // 2, 0, _ICON, _ICON))
+
+    def _paint_selection(self, painter: QPainter, plot: QRectF) -> None:
+        selection = self._context.selection
+        entry = selection.cell or selection.entry
+        if entry:
+            x = self.x_of(self._response_after(entry.at))
+            painter.setPen(QPen(self._context.theme.color("text"), 1.5))
+            painter.drawLine(QPointF(x, plot.top()), QPointF(x, plot.bottom() + 3))
