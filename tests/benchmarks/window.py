@@ -40,6 +40,7 @@ main()"""
 SCENES = {
     "cells": ("1,000,000 events in 55,556 cells", "million", "many cells"),
     "cell": ("1,000,000 events in one cell", "million", "one cell"),
+    "filter": ("A text filter on 400 cells", "filtering", "long run"),
     "flood": ("A live cell", "flood", None),
     "values": ("Large values, each in every view", "values", "large values"),
     "sessions": ("10,000 sessions", "sessions", "many sessions"),

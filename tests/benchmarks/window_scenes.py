@@ -96,6 +96,25 @@ async def million(window):
     print(f"  peak memory: {own:.0f} MB (target 300), and {sum(helpers):.0f} MB in helper processes")
 
 
+async def filtering(window):
+    window.context.selection.open(session_titled(window, "Long run"))
+    await asyncio.sleep(5)  # for its review
+    box = window.session.filter
+    for text in ("passed", "test_399_7", "nowhere", '"in 14 ms" -test_1'):
+        taken = []
+        for _ in range(5):
+            box.clear()
+            await settled(window)
+            began = time.perf_counter()
+            box.setText(text)
+            while not box.settled:
+                await asyncio.sleep(0.002)
+            window.timeline.viewport().repaint()
+            taken.append((time.perf_counter() - began) * 1000)
+        rows = window.timeline.rows.rowCount()
+        print(f"  {text}: {statistics.median(taken):.0f} ms from the last key to its {rows:,} rows (target 200)")
+
+
 async def flood(window):
     paced = """const began = Date.now();
     for (let sent = 0; sent < 25000; await new Promise(done => setTimeout(done, 5)))

@@ -24,7 +24,7 @@ strong, th {{ font-weight: 600; }}
 code, pre {{ font-family: "{code}"; background-color: {shade}; }}
 pre {{ white-space: pre-wrap; }}
 blockquote {{ color: {muted}; margin-left: 12px; }}
-table {{ border-collapse: collapse; }}
+table {{ border-collapse: collapse; margin-top: 6px; }}
 th, td {{ border: 1px solid {border}; padding: 2px 8px; }}
 th {{ text-align: left; }}
 """

@@ -39,13 +39,13 @@ class Layout:
         grouping = self.grouping
         if self.matches is not None or top in grouping.turns or top in grouping.answers:
             return True
-        return self._cells_open and top > 0 and top not in grouping.head_of
+        return self._cells_open and top not in grouping.polls and top not in grouping.head_of
 
     def can_fold(self, top: int) -> bool:
         """Whether unfolding it shows anything."""
         if top in self.grouping.turns or self._counts.get(top):
             return True
-        return self.matches is None and (top in self.grouping.polls or top in self.grouping.answers)
+        return bool(self.polls_of(top))
 
     def shows_answer(self, top: int) -> bool:
         """Whether it is an answer that is shown in full, as formatted text."""
@@ -61,6 +61,7 @@ class Layout:
         self._chosen = {}
         if self.matches is None:
             self._cells_open = opened
+            self._chosen = {head: opened for head in self.grouping.polls if head > 0}
         elif not opened:
             self._chosen = dict.fromkeys(self.matches, False)
         self.set_turns_open(opened)

@@ -8,20 +8,19 @@ from inspector.analysis.commands import ShellCommand
 from inspector.analysis.polling import folded
 from inspector.timeline.records import Entry, Kind, total_details
 from inspector.ui.context import WindowContext
-from inspector.ui.timeline.layout import Layout
+from inspector.ui.timeline.grouping import Grouping
 from inspector.ui.timeline.lines import Line, call_line, cell_line, heading_line, plain_line, poll_line
 
 _TOTALS = ("tokens", "returned", "received", "unanswered")
 
 
 class LineSource:
-    """It is good for one arrangement of the layout."""
+    """It is good for one outline and one digest."""
 
-    def __init__(self, context: WindowContext, layout: Layout) -> None:
+    def __init__(self, context: WindowContext, grouping: Grouping) -> None:
         self._reader = context.reader
         self._digest = context.digest
-        self._layout = layout
-        self._grouping = layout.grouping
+        self._grouping = grouping
 
     def child(self, entry: Entry) -> Line:
         if entry.kind == Kind.CALL:
@@ -32,14 +31,14 @@ class LineSource:
         """With one query. An entry that has been deleted meanwhile gives None."""
         wanted = set(tops)
         for top in tops:
-            wanted.update(self._layout.polls_of(top))
+            wanted.update(self._grouping.polls.get(top, ()))
             wanted.update(call for command in self._grouping.commands.get(top, ()) for call in command.calls[-1:])
             wanted.add(self._grouping.prompts.get(top, top))
         entries = {entry.id: entry for entry in self._reader.entries_by_id(list(wanted))}
         return [self._top(top, entries) for top in tops]
 
     def _top(self, top: int, entries: Mapping[int, Entry]) -> Line | None:
-        polls = [entries[poll] for poll in self._layout.polls_of(top) if poll in entries]
+        polls = [entries[poll] for poll in self._grouping.polls.get(top, ()) if poll in entries]
         if top < 0:
             has_cells = any(poll.kind == Kind.CELL for poll in polls)
             return poll_line(folded(polls), self._ended_by.get(polls[-1].id)) if has_cells else None
@@ -54,7 +53,7 @@ class LineSource:
             entry = _with_totals(entry, polls, commands)
         if entry.kind != Kind.CELL:
             return self.child(entry)
-        if entry.poll and not commands:
+        if not commands and (entry.poll or top in self._grouping.head_of):
             return poll_line(entry, self._ended_by.get(top))
         last_calls = (entries.get(command.calls[-1]) for command in commands)
         recovered = {call.id for call in last_calls if call and {"", "exit_code"} & set(call.recovered)}

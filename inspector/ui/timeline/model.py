@@ -95,7 +95,7 @@ class TimelineModel(QAbstractTableModel):
         self._selection = context.selection
         self._session = ""
         self.layout = Layout(True)
-        self._source = LineSource(context, self.layout)
+        self._source = LineSource(context, self.layout.grouping)
         self._row_count = 0
         self._pages: OrderedDict[tuple[int, int], list[Line | None]] = OrderedDict()  # by top and page; 0 is the tops
         self._landmarks: dict[int, list[tuple[int, int] | None]] = {}  # for a cell, the orders of some rows
@@ -223,7 +223,7 @@ class TimelineModel(QAbstractTableModel):
             grouping = Grouping(self._selection.outline, self._digest)
             decisions = self._decisions()
         self.layout.arrange(grouping, decisions)
-        self._source = LineSource(self._context, self.layout)
+        self._source = LineSource(self._context, grouping)
         self._pages.clear()
         self._landmarks.clear()
 

@@ -129,8 +129,9 @@ class TimelineView(QTableView):
     def indexAt(self, point: QPoint) -> QModelIndex:
         """A pinned row stands in for the one that it covers."""
         index = super().indexAt(point)
-        row = self._pinned_rows().get(index.row())
-        return index if row is None else self.rows.index(row, index.column())
+        pinned = self._pinned_rows()
+        level = point.y() // self._row_height
+        return self.rows.index(pinned[level], index.column()) if 0 <= level < len(pinned) else index
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         row = self.indexAt(event.position().toPoint()).row()
@@ -183,47 +184,55 @@ class TimelineView(QTableView):
                 painter.setPen(self._context.theme.color("muted"))
                 painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self._why_empty())
             return
-        height = self.verticalHeader().defaultSectionSize()
+        height = self._row_height
         in_view = self._rows_in_view()
+        offset = self.rowViewportPosition(in_view.start)
         pinned = self._pinned_rows()
-        lines = {row: line for row in in_view if (line := self.rows.line(pinned.get(row, row)))}
-        timed = (line.entry for line in lines.values() if line.entry.kind in (Kind.CELL, Kind.CALL))
+        places = [(row, offset + (row - in_view.start) * height) for row in in_view]
+        places += [(row, level * height) for level, row in enumerate(pinned)]
+        lines = [(row, top, line) for row, top in places if (line := self.rows.line(row))]
+        timed = (line.entry for _, _, line in lines if line.entry.kind in (Kind.CELL, Kind.CALL))
         self._painter.axis = Axis(set(map(span_of, timed)))
         columns = {
             column: QRect(self.columnViewportPosition(column), 0, self.columnWidth(column), height)
             for column in range(self.rows.columnCount())
             if not self.isColumnHidden(column)
         }
-        first = QRect(0, self.rowViewportPosition(in_view.start), self.viewport().width(), height)
+        width = self.viewport().width()
         marked = self._block_start(self.currentIndex().row()) if self.selectionModel().hasSelection() else None
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for row, line in lines.items():
-                place = first.translated(0, (row - in_view.start) * height)
-                start = pinned.get(row, row) - line.part * (line.style == Style.ANSWER)
-                self._painter.paint(painter, place, line, columns, start == marked)
+            for row, top, line in lines:
+                start = row - line.part if line.style == Style.ANSWER else row
+                self._painter.paint(painter, QRect(0, top, width, height), line, columns, start == marked)
             if pinned:
-                painter.fillRect(0, len(pinned) * height, first.width(), 1, self._context.theme.color("border"))
-        if any(line.style == Style.ANSWER for line in lines.values()):
+                painter.fillRect(0, len(pinned) * height, width, 1, self._context.theme.color("border"))
+        if any(line.style == Style.ANSWER for _, _, line in lines):
             self._fitting.start()
+
+    @property
+    def _row_height(self) -> int:
+        return self.verticalHeader().defaultSectionSize()
 
     def _rows_in_view(self) -> range:
         first = max(self.rowAt(0), 0)
-        return range(first, first + self.viewport().height() // self.verticalHeader().defaultSectionSize() + 1)
+        return range(first, first + self.viewport().height() // self._row_height + 1)
 
-    def _pinned_rows(self) -> dict[int, int]:
-        """The turn and the cell that have scrolled off stay at the top: by the row that each covers."""
+    def _pinned_rows(self) -> list[int]:
+        """The turn and the cell that have scrolled off stay at the top."""
         in_view = self._rows_in_view()
-        pinned: dict[int, int] = {}
+        pinned = []
         for level, row in enumerate(in_view[: len(in_view) // 3]):
             parents = self.rows.parent_rows(row)
             if level >= len(parents):
                 break
-            pinned[row] = parents[level]
+            pinned.append(parents[level])
         return pinned
 
     def _is_covered(self, row: int) -> bool:
-        return self._pinned_rows().get(row, row) != row
+        pinned = self._pinned_rows()
+        in_view = row in self._rows_in_view()
+        return in_view and row not in pinned and self.rowViewportPosition(row) < len(pinned) * self._row_height
 
     def _block_start(self, row: int) -> int:
         line = self.rows.line(row)
@@ -234,7 +243,7 @@ class TimelineView(QTableView):
         layout = self.rows.layout
         if not layout.grouping.answers:
             return
-        height = self.verticalHeader().defaultSectionSize()
+        height = self._row_height
         changed = False
         for line in filter(None, map(self.rows.line, self._rows_in_view())):
             if line.style == Style.ANSWER:
@@ -294,8 +303,17 @@ class TimelineView(QTableView):
         self._tick_while_running()
 
     def _take_digest(self) -> None:
-        if self._context.digest.current:  # else another session is about to open
-            self._revise()
+        """It may fold the entry that the user chose into a command, which is then unfolded."""
+        if not self._context.digest.current:  # another session is about to open
+            return
+        had_own_row = self._selection_has_own_row()
+        self._revise()
+        if had_own_row and not self._selection_has_own_row() and not self._selection.untouched:
+            self.reveal()
+
+    def _selection_has_own_row(self) -> bool:
+        marked = self.rows.entry(self.currentIndex().row())
+        return bool(marked and self._selection.entry and marked.id == self._selection.entry.id)
 
     def _revise(self, follow_end: bool = True) -> None:
         bar = self.verticalScrollBar()
