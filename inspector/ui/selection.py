@@ -34,6 +34,7 @@ class Selection(QObject):
         self.cell_numbers: dict[int, int] = {}
         self.follows = False  # each new cell
         self.untouched = True  # it is still where the session opened
+        self.chosen_by_user = False  # else the window chose it, as the place to open on
         self._chosen: Entry | None = None  # as it was when it was selected
 
     @property
@@ -63,14 +64,16 @@ class Selection(QObject):
         session = self._reader.session(session_id) if session_id else None
         self._load(session, self._reader.outline(session.id) if session else [])
         self.follows, self.untouched = False, True
+        self.chosen_by_user = False
         self._set_entry(self._opening_entry())
         self.select_key(None)
         self.session_changed.emit()
         self.entry_changed.emit()
 
-    def select(self, entry_id: int | None) -> None:
+    def select(self, entry_id: int | None, by_user: bool = True) -> None:
         if entry_id != (self.entry.id if self.entry else None):
             self.follows = self.untouched = False
+            self.chosen_by_user = by_user
             self._set_entry(entry_id)
             self.entry_changed.emit()
         else:

@@ -159,7 +159,7 @@ class Reviews(QObject):
         selection = self._selection
         is_replay = selection.session and selection.session.origin == Origin.REPLAY  # its first difference comes first
         if review.opening and selection.untouched and not selection.follows and not is_replay:
-            selection.select(review.opening)
+            selection.select(review.opening, by_user=False)
 
     def _follow_selection(self) -> None:
         entry = self._selection.entry

@@ -90,6 +90,8 @@ class TimelineView(QTableView):
             self.updateGeometries()
         if not entry or row is None:
             return
+        if not self._selection.chosen_by_user and layout.grouping.turns:
+            self.scrollToTop()
         if entry.child_count and layout.is_open(entry.id):  # bring its rows into view too, as far as they fit
             self.scrollTo(self.rows.index(min(row + entry.child_count, self.rows.rowCount() - 1), EVENT))
         if entry.cell:
@@ -308,7 +310,7 @@ class TimelineView(QTableView):
             return
         had_own_row = self._selection_has_own_row()
         self._revise()
-        if had_own_row and not self._selection_has_own_row() and not self._selection.untouched:
+        if had_own_row and not self._selection_has_own_row() and self._selection.chosen_by_user:
             self.reveal()
 
     def _selection_has_own_row(self) -> bool:
@@ -346,7 +348,7 @@ class TimelineView(QTableView):
         turn = layout.grouping.turn_of.get(top)
         if layout.grouping.is_in_heading(top):
             return
-        if turn and self._selection.untouched and not self._selection.follows:
+        if turn and not (self._selection.chosen_by_user or self._selection.follows):
             layout.peek(top)
         elif turn:
             layout.set_open(turn, True)
