@@ -14,6 +14,7 @@ from inspector.errors import InspectorError
 from inspector.timeline.text import count
 
 if TYPE_CHECKING:
+    from inspector.analysis.overview.totals import Overview
     from inspector.analysis.review import Review
     from inspector.api import types
     from inspector.api.running import Ask
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 StrPath: TypeAlias = str | os.PathLike[str]
+Progress: TypeAlias = Callable[[int, int], None]
 
 log = logging.getLogger(__name__)
 
@@ -185,6 +187,18 @@ class Inspector:
 
         return [shapes.finding(finding) for finding in self.review(session).findings]
 
+    def overview(
+        self, since: str | None = None, project: StrPath | None = None, progress: Progress | None = None
+    ) -> types.Overview:
+        """All sessions added up, and the problems that recur. Those that are not reviewed yet are reviewed first.
+
+        `since` is a date, or a number of days such as "7d". `project` is a folder, or a folder's name.
+        `progress` is told how many of how many reviews are done.
+        """
+        from inspector.api.overview import overview_shape
+
+        return overview_shape(self.summed_up(since, project, progress))
+
     def flows(self, session: str, verify: bool = False) -> list[types.Flow]:
         """Text that went from a result into a later argument. `verify` replays with each strong flow's text altered."""
         from inspector.api import shapes
@@ -232,7 +246,7 @@ class Inspector:
         pruned = self.send(Prune(older_than_days, dry_run))
         return {"session_count": pruned.sessions, "dry_run": dry_run}
 
-    # The next five give internal records, for the commands' text output.
+    # The rest give internal records, for the commands' text output.
 
     @cached_property
     def reader(self) -> Reader:
@@ -264,6 +278,12 @@ class Inspector:
     def review(self, session: str) -> Review:
         session_id = self._id(session)
         return self._with_workbench(lambda control: self._review(control, session_id))
+
+    def summed_up(self, since: str | None, project: StrPath | None, progress: Progress | None) -> Overview:
+        from inspector.api.overview import review_and_sum_up, row_filter
+
+        chosen = row_filter(since, None if project is None else os.fspath(project))
+        return review_and_sum_up(self._database, chosen, progress, self._warn)
 
     def send(self, command: Command[T]) -> T:
         return self._with_workbench(lambda control: control.send(command))

@@ -32,7 +32,7 @@ def session_summary(session: Session) -> types.SessionSummary:
         "parent": session.parent,
         "cwd": session.cwd,
         "masked": session.copy == Copy.MASKED,
-        "started_at": _time(session.started_at),
+        "started_at": iso_time(session.started_at),
         "cell_count": session.cell_count,
     }
 
@@ -53,7 +53,7 @@ def whole_session(session: Session, recording: Recording) -> types.Session:
             {"role": message.name, "text": _text(texts, message.body), "at": _time_of(message)}
             for message in recording.of(Kind.MESSAGE)
         ],
-        "tokens": _tokens(recording.tokens),
+        "tokens": tokens_shape(recording.tokens),
         "unknown_records": recording.unknown_records,
     }
 
@@ -72,11 +72,12 @@ def finding(found: "Finding") -> types.Finding:
     return {
         "kind": found.kind,
         "severity": found.severity,
-        "cell": str(found.cell),
+        "cell": str(found.cell) if found.cell else None,
         "call": str(found.call) if found.call else None,
         "message": found.message,
         "advice": found.advice,
         "evidence": "inferred" if found.inferred else "recorded",
+        "resolved": found.resolved,
     }
 
 
@@ -139,7 +140,7 @@ def command(session: str, found: "ShellCommand", cell_numbers: Mapping[int, int]
         "exit_code": found.exit_code,
         "output": found.output,
         "duration_ms": _milliseconds(found.duration),
-        "started_at": None if found.started_at is None else _time(found.started_at),
+        "started_at": None if found.started_at is None else iso_time(found.started_at),
         "cell_number": cell_numbers[found.cell] if found.cell else None,
         "polls": found.polls,
         "output_is_exact": found.output_is_exact,
@@ -182,8 +183,8 @@ def _turn(texts: Mapping[int, str], turn: "Turn") -> types.Turn:
         "error": error or turn.error,
         "cells": [str(cell) for cell in turn.cells],
         "compactions": turn.compactions,
-        "tokens": _tokens(turn.tokens),
-        "started_at": None if turn.started_at is None else _time(turn.started_at),
+        "tokens": tokens_shape(turn.tokens),
+        "started_at": None if turn.started_at is None else iso_time(turn.started_at),
         "duration_ms": _milliseconds(turn.duration),
         "failed_commands": turn.failed_commands,
         "files_changed": turn.files_changed,
@@ -193,7 +194,7 @@ def _turn(texts: Mapping[int, str], turn: "Turn") -> types.Turn:
     }
 
 
-def _tokens(tokens: Tokens | None) -> types.Tokens | None:
+def tokens_shape(tokens: Tokens | None) -> types.Tokens | None:
     if not tokens:
         return None
     return {
@@ -284,10 +285,10 @@ def _milliseconds(microseconds: int | None) -> float | None:
 
 
 def _time_of(entry: Entry) -> str | None:
-    return None if entry.undated else _time(entry.at)
+    return None if entry.undated else iso_time(entry.at)
 
 
-def _time(at: int) -> str:
+def iso_time(at: int) -> str:
     return datetime.fromtimestamp(at / 1e6, UTC).isoformat(timespec="milliseconds")
 
 

@@ -155,11 +155,81 @@ class Change(TypedDict):
 class Finding(TypedDict):
     kind: str
     severity: str
-    cell: str
+    cell: str | None
     call: str | None
     message: str
     advice: str
     evidence: str
+    resolved: bool
+
+
+class Cost(TypedDict):
+    cached: int
+    fresh: int
+    output: int
+
+
+class TimeSpent(TypedDict):
+    model_ms: float
+    tools_ms: float
+    user_ms: float
+
+
+class Row(TypedDict):
+    id: str
+    title: str
+    project: str | None
+    parent: str | None
+    started_at: str
+    reviewed: bool
+    turns: int | None
+    cells: int
+    duration_ms: float | None
+    time: TimeSpent | None
+    tokens: Tokens | None
+    polling_tokens: int | None
+    failed_commands: int | None
+    errors: int | None
+    warnings: int | None
+
+
+class Example(TypedDict):
+    session: str
+    cell: str | None
+
+
+class Period(TypedDict):
+    start: str
+    sessions: int
+    affected: int
+
+
+class Trend(TypedDict):
+    direction: str
+    last_seen: str
+    sessions_since: int
+    periods: list[Period]
+
+
+class Problem(TypedDict):
+    kind: str
+    title: str
+    sessions: list[str]
+    count: int
+    tokens: int | None
+    cost: Cost | None
+    examples: list[Example]
+    suggestion: str
+    trend: Trend
+
+
+class Overview(TypedDict):
+    sessions: list[Row]
+    problems: list[Problem]
+    tokens: Tokens | None
+    tokens_by_day: dict[str, Cost]
+    tokens_by_use: dict[str, int]
+    time: TimeSpent | None
 
 
 class Flow(TypedDict):

@@ -17,7 +17,7 @@ from inspector.timeline.text import one_line
 # Each is imported only when it is asked for.
 _COMMANDS = (
     *("open", "demo", "run", "import", "sessions", "show", "search", "replay", "delete", "prune"),
-    *("tools", "commands", "changes", "flows", "findings", "export", "codex", "host", "mcp"),
+    *("tools", "commands", "changes", "flows", "findings", "overview", "export", "codex", "host", "mcp"),
 )
 _LASTING = (
     "open",

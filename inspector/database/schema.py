@@ -30,6 +30,7 @@ sessions = Table(
     Column("finding_errors", Integer),
     Column("finding_warnings", Integer),
     Column("reviewed_revision", Integer),
+    Column("reviewed_rules", Text),  # the `RULES_VERSION` of its review
 )
 
 deleted_threads = Table(
@@ -67,6 +68,13 @@ rebuilt_cells = Table(
     Column("cell", Integer, primary_key=True),
     Column("version", Integer, nullable=False),  # that the cell's entry had
     Column("store_effect", Text, nullable=False),
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("session", Integer, primary_key=True),
+    Column("figures", LargeBinary, nullable=False),  # what the overview needs of it, as JSON
 )
 
 sources = Table(

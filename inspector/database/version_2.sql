@@ -13,5 +13,11 @@ CREATE TABLE rebuilt_cells (
     PRIMARY KEY (session, cell)
 );
 ALTER TABLE entries ADD COLUMN version INTEGER DEFAULT 0 NOT NULL;
+CREATE TABLE reviews (
+    session INTEGER NOT NULL,
+    figures BLOB NOT NULL,
+    PRIMARY KEY (session)
+);
+ALTER TABLE sessions ADD COLUMN reviewed_rules TEXT;
 -- Results are recovered and findings are made by other rules, so what format 1 derived is out of date.
 UPDATE sessions SET rebuilt_revision = NULL, reviewed_revision = NULL;

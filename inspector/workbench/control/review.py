@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from inspector.analysis.digest import Digest
 from inspector.analysis.flows.flow import Flow, Verification
+from inspector.analysis.overview.rows import Row
 from inspector.analysis.review import Review
 from inspector.workbench.control.command import Command
 
@@ -28,9 +29,26 @@ class DigestSession(Command[Digest]):
 
 @dataclass(frozen=True)
 class CountFindings(Command[None]):
-    """Brings a session's counts of findings up to date, without showing as a job. A huge session is passed over."""
+    """Brings a session's kept review up to date, without showing as a job. A huge session is passed over."""
 
     session: str
+
+
+@dataclass(frozen=True)
+class KeepReview(Command[None]):
+    """Reviews a session of any size in this process, and keeps the result. It is for an owner with no window."""
+
+    session: str
+
+
+@dataclass(frozen=True)
+class ListUnreviewed(Command[list[tuple[str, int]]]):
+    """The id and revision of each imported session whose kept review is missing or outdated, newest first."""
+
+
+@dataclass(frozen=True)
+class ListOverviewRows(Command[list[Row]]):
+    """The sessions as they are reviewed now, newest first. `analysis.overview.totals.overview_of` adds them up."""
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,16 @@
 """Reviews sessions for flows and findings, verifies flows, and gives the guard its history."""
 
 import asyncio
-from collections import Counter
 from dataclasses import replace
 from functools import partial
 
 from inspector.analysis.digest import Digest
-from inspector.analysis.findings.finding import Severity
 from inspector.analysis.flows.flow import Flow, Verification
+from inspector.analysis.overview.rows import Row
 from inspector.analysis.review import Review
 from inspector.config.settings import GuardSettings
+from inspector.database.reviews import unreviewed_sessions
 from inspector.database.verifications import note_verification
-from inspector.database.writing.changes import note_findings
 from inspector.debugger.altered_replay import verify_flow
 from inspector.errors import InspectorError
 from inspector.gate.gate import SessionContext, Stage
@@ -23,11 +22,15 @@ from inspector.workbench.control.review import (
     MOST_ROWS_UNASKED,
     CountFindings,
     DigestSession,
+    KeepReview,
+    ListOverviewRows,
+    ListUnreviewed,
     ReviewSession,
     VerifyFlow,
 )
 from inspector.workbench.features.digest_job import read_digest
 from inspector.workbench.features.lineage import ancestors
+from inspector.workbench.features.overview import keep_review, read_rows
 from inspector.workbench.features.replay import ReplayService
 from inspector.workbench.features.review_job import ReviewJob
 from inspector.workbench.jobs import Progress
@@ -53,6 +56,9 @@ class ReviewService:
             ReviewSession.handled_by(self._on_review),
             DigestSession.handled_by(self._on_digest),
             CountFindings.handled_by(self._on_count),
+            KeepReview.handled_by(self._on_keep),
+            ListUnreviewed.handled_by(self._on_list_unreviewed),
+            ListOverviewRows.handled_by(self._on_list_rows),
             VerifyFlow.handled_by(self._on_verify),
         )
 
@@ -90,11 +96,22 @@ class ReviewService:
             apart = not await asyncio.to_thread(self._is_small, session)
             await self._note(session, await self._review(session, False, apart, _ignore_progress))
 
-    async def _note(self, session: Session, review: Review) -> None:
-        severities = Counter(finding.severity for finding in review.findings)
-        counts = FindingCounts(severities[Severity.ERROR], severities[Severity.WARNING], review.revision)
-        if counts != session.findings:
-            await self._services.writer.change(partial(note_findings, session_id=session.id, counts=counts))
+    async def _on_keep(self, command: KeepReview) -> None:
+        session = self._services.session(command.session)
+        await self._note(session, await self._review(session, False, False, _ignore_progress), even_if_known=True)
+
+    async def _on_list_unreviewed(self, command: ListUnreviewed) -> list[tuple[str, int]]:
+        return await asyncio.to_thread(unreviewed_sessions, self._services.database)
+
+    async def _on_list_rows(self, command: ListOverviewRows) -> list[Row]:
+        return await asyncio.to_thread(read_rows, self._services.database)
+
+    async def _note(self, session: Session, review: Review, even_if_known: bool = False) -> None:
+        figures = review.figures
+        assert figures
+        if even_if_known or FindingCounts(figures.errors, figures.warnings, review.revision) != session.findings:
+            keep = partial(keep_review, session_id=session.id, revision=review.revision, figures=figures)
+            await self._services.writer.change(keep)
 
     async def _review(self, session: Session, drawn: bool, apart: bool, progress: Progress) -> Review:
         order = ReviewJob(session, self.guard_settings(session), drawn, session.imported and not session.rebuilt)
