@@ -32,14 +32,14 @@ class SessionView(QFrame):
             VIEW,
             ActionSpec(
                 "expand_all",
-                "&Expand all cells",
+                "&Expand all",
                 partial(self.timeline.set_all_open, True),
                 "Ctrl+Shift+Right",
                 "expand-all",
             ),
             ActionSpec(
                 "collapse_all",
-                "Co&llapse all cells",
+                "Co&llapse all",
                 partial(self.timeline.set_all_open, False),
                 "Ctrl+Shift+Left",
                 "collapse-all",
