@@ -24,6 +24,7 @@ def command(paths: tuple[str, ...], as_json: bool) -> int:
     from inspector.cli.sessions import session_line
 
     gc.freeze()
+    gc.set_threshold(100_000)  # an import makes many objects and few cycles
     gc.enable()
     with open_inspector(warn_at_once=True) as api:
         imported = api.import_(*paths, parallel=True)

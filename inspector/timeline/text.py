@@ -60,7 +60,11 @@ def _stand_in(match: re.Match[str]) -> str:
 def one_line(text: str, limit: int = 200) -> str:
     """The start of a text as a single harmless line."""
     head = text[: limit * 4]
-    line = " ".join((_DECORATION.sub("", head) if "\x1b" in head else head).split())
+    if "\x1b" in head:
+        head = _DECORATION.sub("", head)
+    line = " ".join(head[: limit * 3 // 2].split())  # mostly enough, and an import makes many of these
+    if len(line) <= limit and len(head) > limit * 3 // 2:
+        line = " ".join(head.split())
     cut = len(line) > limit or len(text) > limit * 4
     return visible(line[:limit]) + ("…" if cut else "")
 

@@ -2,6 +2,7 @@
 
 import gc
 import multiprocessing
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterable
@@ -180,6 +181,9 @@ def _read_in_parallel(
 ) -> list[ReadResult]:
     context = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
     done = context.Value("q", 0)
+    if sys.platform == "linux":
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # no thread may run at a fork
+        import numpy  # noqa: F401  # once, instead of in each process
     database.disconnect()  # an SQLite connection must not cross a fork
     pool = ProcessPoolExecutor(_PROCESSES, context, _PoolProcess.start, (database.path.parent, done, context.Lock()))
     try:
