@@ -72,7 +72,10 @@ class DetailsPane(Pane):
         turn = self._turn_headed_by(entry)
         facts = _turn_facts(turn) if turn else _facts(entry, self._waited(entry))
         self.heading.setText(f"Turn {turn.number}" if turn else self._heading(entry))
-        self.facts.setText("  ·  ".join(filter(None, [*facts, self._polled(entry)])))
+        within = self.context.digest.turn_of(entry)
+        if within and not turn:
+            facts.append(f"turn {within.number}")
+        self.facts.setText("  ·  ".join(filter(None, [self._polled(entry), *facts])))
         imported = self.selection.session is not None and self.selection.session.imported
         self.note.show_text(" ".join(filter(None, [_note(entry, imported), *self._interventions(entry)])))
         self._show_remarks(entry)
@@ -181,6 +184,7 @@ def _facts(entry: Entry, waited: int) -> list[str]:
     if entry.duration is not None and waited > _NOTICEABLE:
         facts[-1] += f", of which {format_duration(waited)} waiting for approval"
     if entry.kind == Kind.CELL:
+        facts[0] = f"script {entry.status}" if entry.status else ""  # its command may have failed all the same
         facts.append(count(sum(entry.calls_by_tool.values()), "call"))
         facts.append(count(entry.waits, "wait") if entry.waits else "")
     elif entry.site:

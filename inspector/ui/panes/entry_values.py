@@ -276,7 +276,7 @@ def _first_sizes(entry: Entry) -> list[int]:
 
 def _title(entry: Entry) -> str:
     if entry.kind == Kind.NOTICE:
-        return "Summary" if entry.body and entry.name in (Notice.COMPACTION, Notice.REASONING) else "Notice"
+        return "Summary" if entry.body and entry.name in (Notice.COMPACTION, Notice.REASONING) else "Message"
     return _TITLES.get(entry.kind, "")
 
 

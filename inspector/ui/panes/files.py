@@ -1,5 +1,7 @@
 """The Files page: each file that the session's patches changed, with its diffs in order."""
 
+import posixpath
+
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTextEdit, QTreeWidget, QTreeWidgetItem
@@ -43,6 +45,7 @@ class FilesPane(Pane):
         self.files.setHeaderHidden(True)
         self.files.setUniformRowHeights(True)
         self.files.setIndentation(16)
+        self.files.setStyleSheet("QTreeView::item { padding-right: 6px }")
         self.files.setAccessibleName("Changed files and their edits")
         self.files.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.files.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -64,6 +67,7 @@ class FilesPane(Pane):
         self.setFocusProxy(self.files)
         self._listed: object = None
         self._session: str | None = None
+        self._names: dict[str, str] = {}  # of the files, by path
         self._turn_numbers: dict[int, int] = {}  # by the id of each top-level entry
         self.turns.activated.connect(self.invalidate)
         self.files.currentItemChanged.connect(self._show_diffs)
@@ -86,6 +90,7 @@ class FilesPane(Pane):
         listed = session.id, digest.changes, turn, self.context.theme.color("text")
         if listed != self._listed or not self.turns.count():
             self._listed = listed
+            self._names = short_paths([change.path for change in digest.changes], session.cwd)
             self._offer_turns(digest, turn)
             members = next((one.members for one in digest.turns if one.number == turn), None)
             self._list(digest.changes if members is None else within(digest.changes, members))
@@ -115,22 +120,17 @@ class FilesPane(Pane):
 
     def _file_row(self, change: FileChange) -> _FileRow:
         theme = self.context.theme
-        made = _FileRow(self._short_path(change.path), change.path, change.edits)
+        made = _FileRow(one_line(self._names[change.path], 400), change.path, change.edits)
         made.setIcon(0, theme.icon(_ICONS[change.status], "muted"))
         made.setToolTip(0, tooltip(f"{change.path}\n{change.status.capitalize()}, {count(len(change.edits), 'edit')}"))
         edits = [_FileRow(self._place(edit), change.path, [edit]) for edit in change.edits]
         made.addChildren(edits)
         for one in (made, *edits):
             for place, color in ((1, "good"), (2, "error")):
-                is_zero = one.text(place)[1:].strip() == "0"
+                is_zero = one.text(place)[1:] == "0"
                 one.setForeground(place, theme.color("muted" if is_zero else color))
                 one.setTextAlignment(place, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         return made
-
-    def _short_path(self, path: str) -> str:
-        session = self.selection.session
-        folder = session.cwd if session else None
-        return one_line(path.removeprefix(folder.rstrip("/") + "/") if folder else path, 400)
 
     def _place(self, edit: FileEdit) -> str:
         cell = self.selection.cell_numbers.get(edit.cell or 0)
@@ -142,7 +142,7 @@ class FilesPane(Pane):
         self.diffs.clear()
         if not isinstance(current, _FileRow):
             return
-        self.path.setText(self._short_path(current.path))
+        self.path.setText(one_line(current.path, 400))
         lines: list[str] = []
         headings: dict[int, FileEdit] = {}
         room = 4 * PAGE
@@ -191,9 +191,22 @@ class FilesPane(Pane):
         self.context.go_to(int(url.fragment()))
 
 
+def short_paths(paths: list[str], cwd: str | None) -> dict[str, str]:
+    """Each from the working directory. Those outside it are given from the folder that they share."""
+    inside = f"{cwd.rstrip('/')}/" if cwd else ""
+    names = {path: path.removeprefix(inside) for path in paths}
+    outside = [path for path, name in names.items() if name.startswith("/")]
+    if outside:
+        shared = posixpath.commonpath([posixpath.dirname(path) for path in outside])
+        above = posixpath.dirname(shared)
+        if above != "/":
+            names.update({path: "…" + path.removeprefix(above) for path in outside})
+    return names
+
+
 def _line_counts(edits: list[FileEdit]) -> tuple[str, str]:
     added = sum(edit.added for edit in edits)
     removed = sum(edit.removed for edit in edits)
     if all(edit.removed_is_known for edit in edits):
-        return f"+{added:,}", f"−{removed:,} "
-    return f"+{added:,}", f"−{removed:,} or more " if removed else "−? "
+        return f"+{added:,}", f"−{removed:,}"
+    return f"+{added:,}", f"−{removed:,} or more" if removed else "−?"

@@ -2,12 +2,14 @@
 
 from bisect import bisect_left, bisect_right
 from enum import Enum
+from itertools import pairwise
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from inspector.analysis.commands import CommandOutcome
 from inspector.analysis.digest import Digest
 from inspector.analysis.turns import ContextPoint
 from inspector.timeline.records import Entry, Kind
@@ -16,7 +18,7 @@ from inspector.timeline.values import Notice, Status
 from inspector.ui.context import WindowContext
 from inspector.ui.widgets.basic import tooltip
 
-_ICON = 16
+_ICON = 15
 _REACH = 8  # pixels from a mark within which the pointer means it
 _MARGIN = 12
 _MAX_TOLD = 6  # marks in one tooltip
@@ -26,10 +28,10 @@ _Align = Qt.AlignmentFlag
 class MarkKind(Enum):
     """Each has an icon and a colour. Where marks crowd, the earlier kind is drawn."""
 
-    ERROR = "error", "error"
+    ERROR = "circle-slash", "error"
     COMPACTION = "fold", "store"
-    INTERRUPT = "debug-stop", "warning"
-    FAILURE = "close", "error"
+    INTERRUPT = "stop-circle", "warning"
+    FAILURE = "error", "error"
     LOOKS_FAILED = "warning", "warning"
     TURN = "", "faint"
 
@@ -39,6 +41,7 @@ class Mark(NamedTuple):
     kind: MarkKind
     entry: int
     text: str
+    turn: int | None = None  # the number of the one that it begins
 
 
 _NOTICES: dict[str | None, MarkKind] = {
@@ -63,7 +66,7 @@ class ContextStrip(QWidget):
         self.setAccessibleName("The context's size over the run")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setFixedHeight(_ICON + 2 * self.fontMetrics().height() + 6)
+        self.setFixedHeight(_ICON + 2 * self.fontMetrics().height() + 8)
         self.hide()
         context.digest.changed.connect(self._take_digest)
         context.selection.entry_changed.connect(self.update)
@@ -91,10 +94,10 @@ class ContextStrip(QWidget):
         for turn in digest.turns:
             prompt = f": {one_line(turn.prompt.label, 80)}" if turn.prompt else ""
             place = self._response_after(turn.started_at or 0)
-            marks.append(Mark(place, MarkKind.TURN, turn.members[0], f"Turn {turn.number}{prompt}"))
+            marks.append(Mark(place, MarkKind.TURN, turn.members[0], f"Turn {turn.number}{prompt}", turn.number))
         failed = [command for command in digest.commands if command.has_failed]
         for command in failed:
-            kind = MarkKind.LOOKS_FAILED if command.ending == "looks failed" else MarkKind.FAILURE
+            kind = MarkKind.LOOKS_FAILED if command.outcome == CommandOutcome.LOOKS_FAILED else MarkKind.FAILURE
             text = f"{command.ending.capitalize()}: {one_line(command.cmd or 'a command', 80)}"
             marks.append(Mark(self._response_after(command.started_at or 0), kind, command.cell or command.call, text))
         told = {command.cell for command in failed}
@@ -107,7 +110,9 @@ class ContextStrip(QWidget):
     def _mark_of(self, entry: Entry) -> Mark:
         place = self._response_after(entry.at)
         if entry.kind == Kind.NOTICE:
-            return Mark(place, _NOTICES[entry.name], entry.id, f"{entry.name.capitalize()}: {entry.label}")
+            return Mark(
+                place, _NOTICES[entry.name], entry.id, f"{entry.name.capitalize()}: {one_line(entry.label, 120)}"
+            )
         number = self._context.selection.cell_numbers.get(entry.id)
         return Mark(place, MarkKind.FAILURE, entry.id, f"Cell {number} failed: {one_line(entry.failure or '', 80)}")
 
@@ -116,7 +121,7 @@ class ContextStrip(QWidget):
 
     def _plot(self) -> QRectF:
         left = _MARGIN + self.fontMetrics().horizontalAdvance("peak 9,999") + 10
-        return QRectF(left, _ICON, max(self.width() - left - _MARGIN - _ICON / 2, 1), self.height() - _ICON - 8)
+        return QRectF(left, _ICON, max(self.width() - left - _MARGIN - _ICON / 2, 1), self.height() - _ICON - 13)
 
     def _response_at(self, x: float) -> int:
         plot = self._plot()
@@ -178,7 +183,7 @@ class ContextStrip(QWidget):
         peak = max(point.tokens for point in self.points)
         with QPainter(self) as painter:
             painter.setPen(theme.color("muted"))
-            caption = QRectF(_MARGIN, 0, plot.left() - _MARGIN, plot.bottom() + 2)
+            caption = QRectF(_MARGIN, 0, plot.left() - _MARGIN, plot.bottom())
             painter.drawText(caption, _Align.AlignBottom, f"Context\npeak {format_tokens(peak)}")
             self._paint_turns(painter, plot)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -191,12 +196,19 @@ class ContextStrip(QWidget):
                 painter.drawRoundedRect(QRectF(self.rect()).adjusted(5.5, 0.5, -5.5, -0.5), 5, 5)
 
     def _paint_turns(self, painter: QPainter, plot: QRectF) -> None:
-        painter.setPen(self._context.theme.color("border"))
+        theme = self._context.theme
+        painter.setPen(theme.color("border"))
         painter.drawLine(plot.bottomLeft(), plot.bottomRight())
-        for mark in self.marks:
-            if mark.kind == MarkKind.TURN:
-                x = self.x_of(mark.response)
-                painter.drawLine(QPointF(x, plot.top()), QPointF(x, plot.bottom() + 3))
+        small = painter.font()
+        small.setPointSizeF(small.pointSizeF() * 0.8)
+        painter.setFont(small)
+        starts = [(self.x_of(mark.response), str(mark.turn)) for mark in self.marks if mark.turn]
+        for (x, number), (next_x, _) in pairwise([*starts, (self.width(), "")]):
+            painter.setPen(theme.color("faint"))
+            painter.drawLine(QPointF(x, plot.top()), QPointF(x, self.height() - 2))
+            if next_x - x > painter.fontMetrics().horizontalAdvance(number) + 5:
+                painter.setPen(theme.color("muted"))
+                painter.drawText(QPointF(x + 3, self.height() - 2), number)
 
     def _paint_sizes(self, painter: QPainter, plot: QRectF, peak: int) -> None:
         step = plot.width() / (len(self.points) - 1)
@@ -221,7 +233,7 @@ class ContextStrip(QWidget):
                 if mark.kind != kind:
                     continue
                 x = round(self.x_of(mark.response))
-                if all(abs(x - other) >= _ICON * 0.7 for other in taken):
+                if all(abs(x - other) >= _ICON - 2 for other in taken):
                     taken.append(x)
                     self._context.theme.icon(icon, color).paint(painter, QRect(x - _ICON // 2, 0, _ICON, _ICON))
 
@@ -231,4 +243,4 @@ class ContextStrip(QWidget):
         if entry:
             x = self.x_of(self._response_after(entry.at))
             painter.setPen(QPen(self._context.theme.color("text"), 1.5))
-            painter.drawLine(QPointF(x, plot.top()), QPointF(x, plot.bottom() + 3))
+            painter.drawLine(QPointF(x, plot.top()), QPointF(x, plot.bottom()))

@@ -48,7 +48,7 @@ class SessionHeader(QFrame):
             figure.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
             figure.setContentsMargins(16, 0, 0, 0)
         first_line = row(self.title, self.cost, margins=(12, 8, 12, 1))
-        second_line = row(self.facts, self.time_split, margins=(12, 1, 12, 3))
+        second_line = row(self.facts, self.time_split, margins=(12, 1, 12, 6))
         stack_in(self, first_line, second_line, self.strip)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         for signal in (context.selection.session_changed, context.selection.session_revised, context.digest.changed):

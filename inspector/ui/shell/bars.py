@@ -24,6 +24,7 @@ _REASONS = {
 }
 _MAX_LINES = 5
 _MAX_ARGUMENT_LINES = 8
+_LONGEST_PATH = 80
 _WORTH_SHOWING = 10  # seconds of waiting
 
 
@@ -37,8 +38,8 @@ def readable_arguments(tool: str, arguments: str) -> tuple[str, bool]:
             # The options come first, where a long command cannot push them out of view.
             options = ", ".join(f"{dump_json(name)[1:-1]}: {dump_json(option)}" for name, option in others.items())
             return "\n".join(filter(None, [options, f"$ {command}"])), False
-        case _, dict() if any(map(_is_passage, value.values())):
-            return _with_passages(value), False
+        case _, dict() if any(_is_passage(leaf) for _, leaf in _leaves(value)):
+            return _with_passages(_leaves(value)), False
         case _, str() if _is_passage(value):
             return value, False
     spread = value is not None and 100 < len(arguments) < PAGE
@@ -49,13 +50,33 @@ def _is_passage(value: object) -> bool:
     return isinstance(value, str) and "\n" in value
 
 
-def _with_passages(arguments: dict[str, object]) -> str:
+def _leaves(arguments: dict[str, object]) -> list[tuple[str, object]]:
+    """Each value that holds no other, with its path."""
+    leaves: list[tuple[str, object]] = []
+    pending: list[tuple[str, object]] = [("", arguments)]
+    while pending:
+        path, value = pending.pop()
+        if len(path) > _LONGEST_PATH:  # or the paths would outgrow the arguments
+            steps = []
+        elif isinstance(value, dict):
+            steps = [(f".{key}" if key.isidentifier() else f"[{dump_json(key)}]", one) for key, one in value.items()]
+        elif isinstance(value, list):
+            steps = [(f"[{index}]", one) for index, one in enumerate(value)]
+        else:
+            steps = []
+        if not steps:
+            leaves.append((path.removeprefix("."), value))
+        pending += [(path + step, one) for step, one in reversed(steps)]
+    return leaves
+
+
+def _with_passages(leaves: list[tuple[str, object]]) -> str:
     """The short arguments, and then each text of several lines. Its margin keeps it from posing as an argument."""
-    lines = [f"{dump_json(name)[1:-1]}: {dump_json(one)}" for name, one in arguments.items() if not _is_passage(one)]
-    for name, one in arguments.items():
-        if _is_passage(one):
-            passage = str(one).removesuffix("\n").split("\n")
-            lines.append(f"{dump_json(name)[1:-1]} ({count(len(passage), 'line')}):")
+    lines = [f"{path}: {dump_json(value)}" for path, value in leaves if not _is_passage(value)]
+    for path, value in leaves:
+        if _is_passage(value):
+            passage = str(value).removesuffix("\n").split("\n")
+            lines.append(f"{path} ({count(len(passage), 'line')}):")
             lines += [f"│ {line}" for line in passage]
     return "\n".join(lines)
 

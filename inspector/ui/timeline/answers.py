@@ -10,24 +10,13 @@ from PySide6.QtWidgets import QApplication
 from inspector.timeline.markdown import to_html
 from inspector.timeline.records import Entry, Payload
 from inspector.ui.context import WindowContext
-from inspector.ui.theme import code_font
+from inspector.ui.values.document_view import set_message
 
 _KEPT = 32  # documents
 _LONGEST = 6000  # characters
 _WIDEST = 110  # digits; a longer line is hard to read
 _MARGIN = 4
 _CUT = "… Details has the rest."
-_STYLE = """
-p, ul, ol, pre, table, blockquote, h1, h2, h3, h4, h5, h6 {{ margin-top: 0; margin-bottom: 6px; }}
-h1, h2, h3, h4, h5, h6 {{ font-size: medium; font-weight: 600; }}
-strong, th {{ font-weight: 600; }}
-code, pre {{ font-family: "{code}"; background-color: {shade}; }}
-pre {{ white-space: pre-wrap; }}
-blockquote {{ color: {muted}; margin-left: 12px; }}
-table {{ border-collapse: collapse; margin-top: 6px; }}
-th, td {{ border: 1px solid {border}; padding: 2px 8px; }}
-th {{ text-align: left; }}
-"""
 
 
 class Answers:
@@ -73,17 +62,12 @@ class Answers:
         return document
 
     def _format(self, text: str) -> QTextDocument:
-        shades = {"shade": "window", "muted": "muted", "border": "border"}
-        colors = {use: self._theme.color(name).name() for use, name in shades.items()}
         document = QTextDocument()
         document.setDefaultFont(QApplication.font())
         document.setDocumentMargin(0)
-        document.setIndentWidth(20)
         wrapping = QTextOption()
         wrapping.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         document.setDefaultTextOption(wrapping)
-        document.setDefaultStyleSheet(_STYLE.format(code=code_font().family(), **colors))
         rest = f"<p><i>{_CUT}</i></p>" if len(text) > _LONGEST else ""
-        html = to_html(text[:_LONGEST]).replace("\n</code></pre>", "</code></pre>")  # Qt would add an empty line
-        document.setHtml(html + rest)
+        set_message(document, to_html(text[:_LONGEST]) + rest, self._theme)
         return document

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
@@ -52,6 +53,13 @@ class TextView(QWidget):
     @property
     def whole_text(self) -> str:
         return self._text
+
+    def go_to_end(self) -> None:
+        last = max(len(self._text) - 1, 0) // PAGE
+        if last != self._page:
+            self._turn(last)
+        self.editor.moveCursor(QTextCursor.MoveOperation.End)
+        QTimer.singleShot(0, self, self.editor.ensureCursorVisible)  # once it has its size
 
     def turn_to(self, wanted: str, backward: bool, from_the_edge: bool) -> bool:
         """Shows the next page that has a text, counted from this page or from the edge. Says if there is one."""

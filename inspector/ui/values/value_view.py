@@ -85,6 +85,8 @@ class ValueView(QWidget):
         self._set(title, content, size if content.size is None else content.size)
         self._shown = identity
         self.set_mode(_best_mode(content))
+        if self.mode == TERMINAL and content.command and content.command.has_failed:
+            self.text.go_to_end()  # where a failure is told
 
     def set_mode(self, mode: str) -> None:
         assert self.content

@@ -120,6 +120,16 @@ def test_a_warning_stands_out_and_the_next_question_cannot_be_answered_at_once(a
         ("exec_command", '{"cmd":"a\\nb","workdir":"/x"}', ('workdir: "/x"\n$ a\nb', False)),
         ("apply_patch", '"*** Begin Patch\\n+a"', ("*** Begin Patch\n+a", True)),
         ("mcp__x__run", '{"cmd":"a"}', ('{"cmd":"a"}', False)),
+        (
+            "mcp__x__write",
+            '{"content":"a \\"b\\"\\npath: x\\n","path":"/f"}',
+            ('path: "/f"\ncontent (2 lines):\n│ a "b"\n│ path: x', False),
+        ),
+        (
+            "mcp__x__edit",
+            '{"edits":[{"new text":"a\\nb","all":true}],"tags":[]}',
+            ('edits[0].all: true\ntags: []\nedits[0]["new text"] (2 lines):\n│ a\n│ b', False),
+        ),
         ("exec_command", "[" * 200, ("[" * 200, False)),
     ],
 )

@@ -1,3 +1,5 @@
+from PySide6.QtCore import Qt
+
 from inspector.ui.sessions.export import ExportFeature
 
 TOKEN = "ghp_" + "a1B2c3" * 6
@@ -7,7 +9,7 @@ def test_export_and_open_the_copy(app, tmp_path):
     app.run(f'text("{TOKEN}")')
     original = app.selection.session
     app.choose("export")
-    app.answer("Export…")
+    app.qtbot.keyClick(app.dialog(), Qt.Key.Key_Return)
     app.until(lambda: app.dialog().windowTitle() == "Save as")
     app.pick_file(tmp_path / "shared")
     app.until(app.window.features[ExportFeature].done.isVisible)
