@@ -53,7 +53,7 @@ def _timeline_lines(recording: Recording, digest: Digest, traced: Sequence[types
     for entry in without_opening_restarts(recording.top_level):
         if entry.id in turns:
             yield from _turn_lines(turns[entry.id])
-        if entry.kind in (Kind.USAGE, Kind.OTHER, Kind.TURN):
+        if entry.kind in (Kind.USAGE, Kind.OTHER, Kind.TURN, Kind.CONNECTION):
             continue
         yield ""
         if entry.kind == Kind.CELL:

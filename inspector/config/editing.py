@@ -22,16 +22,30 @@ def edited(text: str, origin: Path, edit: Edit) -> str:
     meant = parse_table(text, origin).values
     parse_settings(text, origin)
     edit(meant)
+    result = with_values(text, origin, meant)
+    parse_settings(result, origin)
+    return result
+
+
+def with_values(text: str, origin: Path, meant: Values) -> str:
+    """The text, changed only where its values differ from these."""
     # A new [table] among dotted keys would swallow the keys after it, so there it has to be inline.
     for inline in (False, True):
         with suppress(TOMLKitError, ValueError, TypeError, RecursionError):
             document = tomlkit.parse(text)
             _follow(document, meant, inline)
             result = tomlkit.dumps(document)
-            if repr(_sorted(tomllib.loads(result))) == repr(_sorted(meant)):
-                parse_settings(result, origin)
+            if says(result, meant):
                 return result
     raise InspectorError(f"{origin}: this change does not fit the file's layout; make it in the file itself")
+
+
+def says(text: str, meant: Values) -> bool:
+    """Whether a text is TOML with just these values, in any order."""
+    try:
+        return repr(_sorted(tomllib.loads(text))) == repr(_sorted(meant))
+    except ValueError:
+        return False
 
 
 def put(values: Values, *path: str, value: object) -> None:

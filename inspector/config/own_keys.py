@@ -8,6 +8,8 @@ KNOWN_KEYS = (
     "inspector.guard.unseen_flow",
     "inspector.guard.untrusted",
     "inspector.guard.sensitive",
+    "inspector.record.exclude",
+    "inspector.record.keep_days",
 )
 _KNOWN_TABLES = {key.rpartition(".")[0] for key in KNOWN_KEYS}
 _MOST_WARNINGS = 20

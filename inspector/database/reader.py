@@ -29,6 +29,7 @@ _IN_ORDER = (entries.c.at, entries.c.id)
 _LISTED = entries.c.listed == True  # noqa: E712
 _ENTRY_COLUMNS = entries.c["id", "kind", "key", "cell", "at", "rank", "child_count", "fields", "owner"]
 _KINDS = {kind.value: kind for kind in Kind}
+_CALLS_MAY_BE_MISSING = frozenset({Rank.OUTLINE, Rank.ROLLOUT, Rank.TELEMETRY})
 _EVIDENCE: dict[int, Evidence] = {Rank.REBUILT: Evidence.REBUILT, Rank.INFERRED: Evidence.INFERRED}
 # The status of an entry with no end, while its owner lives and afterwards.
 _IN_PROGRESS: dict[str, str] = {Kind.CELL: Status.RUNNING, Kind.CALL: Outcome.PENDING, Kind.TURN: TurnEnding.UNKNOWN}
@@ -297,7 +298,7 @@ def _entry(row: Row[*tuple[Any, ...]], living: set[str]) -> Entry:
     fields["partial"] = _partial_payloads(kind, fields) if "weights" in fields else []
     weights = fields.pop("weights", {})
     if kind == Kind.CELL:
-        if "seed" not in fields and Rank.ROLLOUT in (rank, weights.get("status")):
+        if "seed" not in fields and (rank in _CALLS_MAY_BE_MISSING or weights.get("status") in _CALLS_MAY_BE_MISSING):
             fields["from_rollout"] = True
         for bookkeeping in ("ruled_out", "polls"):
             fields.pop(bookkeeping, None)

@@ -181,6 +181,17 @@ class CallEnded:
 
 
 @dataclass(frozen=True, slots=True)
+class ConnectionDecided:
+    """A proxy allowed or refused a connection. Only its time says which call made it."""
+
+    key: str
+    host: str
+    port: int | None
+    allowed: bool
+    reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class TimerFired:
     cell: str
     timer: int
@@ -308,6 +319,7 @@ Event: TypeAlias = (
     | CallDecided
     | Edited
     | CallEnded
+    | ConnectionDecided
     | TimerFired
     | ClockRead
     | OutputAdded
@@ -328,7 +340,9 @@ class Rank(IntEnum):
 
     REBUILT = 0
     INFERRED = 10
+    OUTLINE = 15  # what telemetry says of cells and direct calls, which a rollout has more exactly
     ROLLOUT = 20
+    TELEMETRY = 25
     BUNDLE = 30
     HOSTED = 40
 

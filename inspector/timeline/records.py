@@ -27,6 +27,7 @@ class Kind(StrEnum):
     NOTICE = "notice"
     PROBLEM = "problem"
     RESTART = "restart"
+    CONNECTION = "connection"
     TIMER = "timer"
     CLOCK = "clock"
     USAGE = "usage"
@@ -220,6 +221,10 @@ class Entry:
 
     # Of a revert
     reverted_turns = _Detail[Sequence[str]]((), key="turns")  # their keys, if the source names them
+
+    # Of a connection, whose name is its host
+    port = _Detail[int | None](None)
+    allowed = _Detail(False)
 
     # Of a timer
     timer = _Detail(0)

@@ -15,6 +15,8 @@ BYTES_PER_TOKEN = 4
 AUDIO_TOKENS_PER_SECOND = 10
 
 MARKER = re.compile(r"…\d+ tokens truncated…|\[omitted \d+ (?:text|audio) items \.\.\.\]")
+_OMISSION = re.compile(r"\n\.\.\. \d+ bytes omitted \.\.\.\n")
+_SHORTEST_WITH_OMISSION = 1 << 17  # in a shorter output, such a line is the command's own
 
 # Codex finds media unusable only after a call's budget is spent, so to that budget these notices are still media.
 UNUSABLE_IMAGE = Item("text", "[image omitted: it is no base64 PNG, JPEG, GIF or WebP]")
@@ -90,6 +92,18 @@ def fit_each(items: list[Item], budget: int, free: tuple[Item, ...] = ()) -> Fit
             omitted[item.kind] += 1
     fitted.items += [Item("text", f"[omitted {count} {kind} items ...]") for kind, count in omitted.items() if count]
     return fitted
+
+
+def fit_command_output(text: str, original_tokens: int, budget: int) -> str:
+    """Apply a command's `max_output_tokens` to its output, which may already lack its middle."""
+    if byte_size(text) <= budget * BYTES_PER_TOKEN:
+        return text
+    omission = _OMISSION.search(text) if len(text) > _SHORTEST_WITH_OMISSION else None
+    if not omission:
+        return fit_output([Item("text", text)], budget).items[0].value
+    kept = fit_each([Item("text", text)], budget).items[0].value if budget else ""
+    note = "" if omission[0] in kept else omission[0].rstrip("\n")
+    return f"Warning: truncated output (original token count: {original_tokens}){note}\n\n{kept}"
 
 
 def _cut_middle(text: str, budget: int) -> tuple[str, str]:

@@ -179,6 +179,9 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
             # The one plain answer of a cell that never yielded would only repeat the cell's own row.
             plain = event.tool == "exec" and event.status not in (Status.RUNNING, Status.ABORTED)
             return Fact(Kind.ANSWER, event.key, event.cell, fields, listed=event.truncated or not plain)
+        case e.ConnectionDecided():
+            fields = {"name": event.host, "port": event.port, "allowed": event.allowed, "label": event.reason}
+            return Fact(Kind.CONNECTION, event.key, None, fields, listed=False)
         case e.TimerFired():
             return Fact(Kind.TIMER, f"{event.cell}/{event.timer}", event.cell, {"timer": event.timer}, listed=False)
         case e.ClockRead():

@@ -15,8 +15,13 @@ from inspector.timeline.records import GAP_KEY_PREFIX, Kind
 from inspector.timeline.text import count
 from inspector.timeline.values import Outcome
 
+_RECEIVER_SUFFIX = ".receiver-gap"
 _IN_A_CELL = "Some events of this cell are missing, because the database could not be written."
 _AT_THE_END = "The recording has a gap: its process ended while the database could not be written."
+_RECEIVER_STOPPED = (
+    "The recording has a gap: the receiver stopped while Codex was at work.\n"
+    "Until Codex's next prompt, calls have only what its rollout keeps."
+)
 _STORED_IN_A_GAP = "It was stored during a gap in the recording."
 
 
@@ -101,29 +106,32 @@ class Outage(NamedTuple):
     """A stream that cannot write, noted in the name of an empty file, for which even a full disk has room.
 
     The stream removes the file once it has caught up. If its process ends first, a later one marks the gap.
+    The receiver of telemetry keeps such a file for each thread at work, since Codex sends nothing twice.
     """
 
     owner: str
     since: int
     session_id: str
+    of_receiver: bool = False
 
     def path(self, owners: OwnerLocks) -> Path:
-        return owners.folder / f"{self.owner}.{self.since}.{quote(self.session_id, safe='')}.gap"
+        suffix = _RECEIVER_SUFFIX if self.of_receiver else ".gap"
+        return owners.folder / f"{self.owner}.{self.since}.{quote(self.session_id, safe='')}{suffix}"
 
     def mark(self, connection: Connection) -> None:
         if connection.scalar(select(sessions.c.id).where(sessions.c.id == self.session_id)):
             cells = _unended_cells(connection, self.session_id, self.owner)
-            marks = _marks(_AT_THE_END, cells, self.since, self.since)
+            marks = _marks(_RECEIVER_STOPPED if self.of_receiver else _AT_THE_END, cells, self.since, self.since)
             _append_marks(connection, self.session_id, self.owner, marks)
 
 
 def abandoned_outages(owners: OwnerLocks) -> list[Outage]:
     """The outages of processes that have ended."""
     outages = []
-    for path in owners.folder.glob("*.*.*.gap"):
+    for path in owners.folder.glob("*.*.*.*gap"):
         owner, since, session_id = path.stem.split(".", 2)
         if since.isdecimal() and not owners.alive(owner):
-            outages.append(Outage(owner, int(since), unquote(session_id)))
+            outages.append(Outage(owner, int(since), unquote(session_id), path.suffix == _RECEIVER_SUFFIX))
     return outages
 
 

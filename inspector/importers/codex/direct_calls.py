@@ -63,7 +63,7 @@ class DirectCalls:
         elif _REFUSAL.match(text):
             self._emit(CallEnded(call_id, Outcome.REJECTED, error=text))
         else:
-            self._emit(CallEnded(call_id, Outcome.RESOLVED, dump_json(_shell_result(text) or text)))
+            self._emit(CallEnded(call_id, Outcome.RESOLVED, dump_json(shell_result(text) or text)))
 
 
 def _arguments(item: dict[str, Any]) -> JsonText | None:
@@ -76,7 +76,7 @@ def _arguments(item: dict[str, Any]) -> JsonText | None:
     return None if given is None else json_text(given)
 
 
-def _shell_result(text: str) -> dict[str, Any] | None:
+def shell_result(text: str) -> dict[str, Any] | None:
     """The prose that the model gets from a command, in the shape that a script gets."""
     header = _SHELL_HEADER.match(text)
     if not header or not (header["exit_code"] or header["session_id"]):

@@ -8,8 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from inspector.errors import InspectorError
-from inspector.timeline.truncation import BYTES_PER_TOKEN, fit_each, fit_output, tokens
-from inspector.timeline.values import Item
+from inspector.timeline.truncation import fit_command_output, tokens
 from inspector.tools.builtin.arguments import ExecCommand, WriteStdin
 from inspector.tools.builtin.process import Launch, Output, Process
 from inspector.tools.credentials import CredentialMasker
@@ -104,11 +103,4 @@ class Shell:
 def _shown(output: Output, size: int, budget: int | None, masker: CredentialMasker) -> str:
     gap = f"\n... {output.omitted} bytes omitted ...\n" if output.omitted else ""
     text = masker.mask((output.head + gap.encode() + output.tail).decode(errors="replace"))
-    if budget is None or len(text.encode()) <= budget * BYTES_PER_TOKEN:
-        return text
-    if not gap:
-        return fit_output([Item("text", text)], budget).items[0].value
-    kept = fit_each([Item("text", text)], budget).items[0].value if budget else ""
-    return (
-        f"Warning: truncated output (original token count: {tokens(size)}){'' if gap in kept else gap[:-1]}\n\n{kept}"
-    )
+    return text if budget is None else fit_command_output(text, tokens(size), budget)
