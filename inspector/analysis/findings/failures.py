@@ -33,6 +33,7 @@ _ADVICE_BY_REFUSAL = {
     "over the limit": "Shorten it.",
     "@exec": "Correct its first line.",
     "pragma": "Correct its first line.",
+    "code-mode host": "The script is not at fault. Check that Codex's code-mode host is installed and can start.",
 }
 
 
@@ -148,16 +149,28 @@ def hidden_failure(subject: ReviewedCell) -> Iterator[Finding]:
         code = subject.result(call).get("exit_code")
         if isinstance(code, int) and code:
             if not _shows_code(subject, shown, code):
-                message = f"{named(call)} exited with {code}, and nothing that the model received shows it."
-                advice = "Print `exit_code` with the output, or throw when it is not 0."
-                yield subject.finding("hidden-failure", Severity.WARNING, call, message, advice)
+                yield exit_code_hidden(subject, call, code)
         elif not _shows_message(subject, words, call.failure or ""):
             yield subject.finding("hidden-failure", Severity.ERROR, call, *_explain_hidden(subject, call))
 
 
+def exit_code_hidden(subject: ReviewedCell, call: Entry, code: int) -> Finding:
+    message = f"{named(call)} exited with {code}, and nothing that the model received shows it."
+    advice = "Print `exit_code` with the output, or throw when it is not 0."
+    return subject.finding("hidden-failure", Severity.WARNING, call, message, advice)
+
+
+def shows_failure(subject: ReviewedCell, code: int, output: str) -> bool:
+    """Whether the model received a command's exit code, or its words of trouble."""
+    shown = subject.shown.lower()
+    return _shows_code(subject, shown, code) or bool(_trouble_in(shown) & _trouble_in(output.lower()))
+
+
 def _failed_on_record(call: Entry) -> bool:
     """A failure that is not recorded was read from the output, so it is not hidden."""
-    return call.failure is not None and not call.result_is_partial and call.evidence == Evidence.RECORDED
+    if call.failure is None or call.evidence != Evidence.RECORDED:
+        return False
+    return not call.result_is_partial or call.status == Outcome.REJECTED
 
 
 def _explain_hidden(subject: ReviewedCell, call: Entry) -> _Explanation:

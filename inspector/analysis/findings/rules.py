@@ -5,7 +5,16 @@ from typing import NamedTuple, TypeAlias
 
 from inspector.analysis.commands import ShellCommand
 from inspector.analysis.digest import Digest, digest_of
-from inspector.analysis.findings import commands, failures, gaps, losses, shell_failures, turn_errors, unseen
+from inspector.analysis.findings import (
+    commands,
+    failures,
+    gaps,
+    late_failures,
+    losses,
+    shell_failures,
+    turn_errors,
+    unseen,
+)
 from inspector.analysis.findings.finding import Finding
 from inspector.analysis.findings.resolution import Resolution
 from inspector.analysis.findings.subject import ReviewedCell
@@ -38,6 +47,7 @@ def all_cells(rule: Callable[[list[ReviewedCell]], Iterable[Finding]]) -> Rule:
 RULES: list[Rule] = [
     lambda session: unseen.unseen_flow(session.subjects, session.flows),
     each_cell(failures.hidden_failure),
+    lambda session: late_failures.hidden_late_failure(session.commands, session.subjects),
     each_cell(failures.unawaited_call),
     lambda session: commands.exit_codes_dropped(session.subjects, session.commands),
     each_cell(commands.stray_wait),
