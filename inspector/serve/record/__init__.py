@@ -1,0 +1,1 @@
+"""Records every Codex run: the set-up in Codex's files, the hook, and the receiver of its telemetry."""
