@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar
 
-from inspector.config.locations import inspector_home
+from inspector.config.locations import codex_home, inspector_home
 from inspector.errors import InspectorError
 from inspector.timeline.text import count
 
@@ -245,6 +245,39 @@ class Inspector:
             raise InspectorError("The number of days must be at least 1.")
         pruned = self.send(Prune(older_than_days, dry_run))
         return {"session_count": pruned.sessions, "dry_run": dry_run}
+
+    def record_on(self, codex: str | None = None, confirm: Callable[[str], bool] | None = None) -> types.RecordStatus:
+        """Have Codex record every run. `confirm` is shown what will change in Codex's files, and may decline."""
+        from inspector.serve.codex.planning import find_codex
+        from inspector.serve.record.setup import plan_recording, switch_on
+
+        plan = plan_recording(self.home, codex_home(), find_codex(codex))
+        if not confirm or confirm("\n\n".join([plan.preview(), *plan.notes])):
+            switch_on(plan)
+        return self.record_status()
+
+    def record_off(self) -> types.RecordStatus:
+        """Take out of Codex's files what `record_on` added, and stop the receiver. The recordings stay."""
+        from inspector.serve.record.setup import switch_off
+
+        switch_off(self.home, codex_home())
+        return self.record_status()
+
+    def record_status(self) -> types.RecordStatus:
+        """Whether recording is on and working."""
+        from inspector.api import shapes
+        from inspector.serve.record.status import record_status
+
+        status = record_status(self.home, codex_home())
+        return {
+            "on": status.is_on,
+            "receiving": status.is_receiving,
+            "problems": status.problems,
+            "summary": status.summary(),
+            "last_call_at": shapes.iso_time(status.last_call_at) if status.last_call_at else None,
+            "exclude": list(status.settings.exclude),
+            "keep_days": status.settings.keep_days,
+        }
 
     # The rest give internal records, for the commands' text output.
 
