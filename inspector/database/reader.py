@@ -15,7 +15,7 @@ from inspector.database.counters import counted
 from inspector.database.format import UNTITLED
 from inspector.database.payloads import load_texts
 from inspector.database.schema import entries, payload_uses, sessions
-from inspector.database.search import Hit, search
+from inspector.database.search import Hit, holds_text, search
 from inspector.database.writing.projection import is_partial
 from inspector.errors import InspectorError
 from inspector.timeline.events import Rank
@@ -52,6 +52,7 @@ class TopRow(NamedTuple):
     unanswered: int | None = None
     failure: str | None = None
     failed_calls: int | None = None
+    lead_tool: str | None = None
 
 
 _TopFields = msgspec.defstruct("_TopFields", [(name, Any, None) for name in TopRow._fields[3:]])
@@ -133,6 +134,10 @@ class Reader:
         with self._database.reading() as connection:
             driver = cast(sqlite3.Connection, connection.connection.driver_connection)
             return search(driver, text, limit, abandoned)
+
+    def holds_text(self, session_id: str, text: str) -> bool:
+        with self._database.reading() as connection:
+            return holds_text(cast(sqlite3.Connection, connection.connection.driver_connection), session_id, text)
 
     def outline(self, session_id: str) -> list[TopRow]:
         query = select(*entries.c["id", "kind", "child_count", "fields"]).where(self._under(session_id, None))

@@ -35,7 +35,8 @@ class FilteredSearch:
         for session in sorted(self._reader.sessions(), key=lambda one: one.origin == Origin.REPLAY):
             if abandoned():
                 return
-            yield from self._hits_in(session, wanted, abandoned)
+            if all(self._reader.holds_text(session.id, text) for text in wanted.needed_texts):
+                yield from self._hits_in(session, wanted, abandoned)
 
     def _hits_in(self, session: Session, wanted: Filter, abandoned: Callable[[], bool]) -> Iterator[Hit]:
         outline = self._reader.outline(session.id)

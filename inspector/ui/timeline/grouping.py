@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from inspector.analysis.commands import ShellCommand
 from inspector.analysis.digest import Digest
 from inspector.analysis.polling import poll_runs
+from inspector.analysis.shell_calls import POLLING_TOOL
 from inspector.database.reader import TopRow
 from inspector.timeline.records import Kind
 from inspector.timeline.values import Notice
@@ -54,13 +55,15 @@ class Grouping:
                 self.prompts.setdefault(first, known.prompt.id)
 
     def _join_polls_to_commands(self) -> None:
-        """A poll stays where it is if its cell does more than poll, or if it comes in a later turn."""
+        """A poll stays where it is if its cell also starts a command or patches a file, or if it comes in a later turn."""
+        changes = self.digest.changes if self.digest else []
+        busy = self.commands.keys() | {cell for change in changes for cell in change.cells}
         heads = {
             poll: head
             for head, commands in self.commands.items()
             for command in commands
             for poll in command.cells + command.calls[1:]
-            if poll not in self.commands
+            if poll not in busy
         }
         if not heads:
             return
@@ -73,7 +76,7 @@ class Grouping:
                 continue
             seen.add(row.id)
             head = heads.get(row.id, 0)
-            only_polls = row.poll or row.kind == Kind.CALL
+            only_polls = row.poll or row.lead_tool == POLLING_TOOL or row.kind == Kind.CALL
             if head in seen and only_polls and self.turn_of.get(head) == self.turn_of.get(row.id):
                 self._join(head, [*remarks, row.id] if latest == head else [row.id])
                 latest = head

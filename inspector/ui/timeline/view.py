@@ -232,9 +232,8 @@ class TimelineView(QTableView):
         return pinned
 
     def _is_covered(self, row: int) -> bool:
-        pinned = self._pinned_rows()
-        in_view = row in self._rows_in_view()
-        return in_view and row not in pinned and self.rowViewportPosition(row) < len(pinned) * self._row_height
+        covered = len(self._pinned_rows()) * self._row_height
+        return row in self._rows_in_view() and self.rowViewportPosition(row) < covered
 
     def _block_start(self, row: int) -> int:
         line = self.rows.line(row)
