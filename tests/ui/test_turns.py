@@ -1,7 +1,7 @@
 import os
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 
 from inspector.ui.timeline.lines import Sign, Style, call_line
 from inspector.ui.timeline.model import DURATION, TOKENS, column_text
@@ -110,7 +110,7 @@ def test_a_long_run_opens_folded_and_is_searched_by_a_filter(app, tmp_path):
     assert search.remark.text().startswith("1 Codex session is not imported yet")
     app.qtbot.keyClick(search.query, Qt.Key.Key_Return)
     assert current(app).row.text == "the needle"
-    second_row = timeline.visualRect(timeline.rows.index(timeline.rowAt(0) + 1, 0)).center()
+    second_row = QPoint(300, timeline.rowHeight(0) * 3 // 2)
     app.qtbot.mouseClick(timeline.viewport(), LEFT, pos=second_row)
     assert app.selection.entry.kind == "cell"  # it was pinned there, under its turn
 

@@ -55,7 +55,7 @@ class Grouping:
                 self.prompts.setdefault(first, known.prompt.id)
 
     def _join_polls_to_commands(self) -> None:
-        """A poll stays where it is if its cell also starts a command or patches a file, or if it comes in a later turn."""
+        """A poll stays in place if it comes in a later turn, or its cell also starts a command or patches a file."""
         changes = self.digest.changes if self.digest else []
         busy = self.commands.keys() | {cell for change in changes for cell in change.cells}
         heads = {

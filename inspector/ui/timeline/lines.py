@@ -137,7 +137,12 @@ def cell_line(cell: Entry, commands: Sequence[ShellCommand], patched: bool, reco
         said, tone = _commands_note(commands, recovered)
         failed = sum(command.has_failed for command in commands)
         others = cell.failed_calls - failed
-        notes = [said, f"{count(others, 'call')} failed" if others > 0 else "", "output cut" * bool(cell.truncations)]
+        notes = [
+            said,
+            count(cell.waits, "wait") if cell.waits else "",
+            f"{count(others, 'call')} failed" if others > 0 else "",
+            "output cut" if cell.truncations else "",
+        ]
         row = row._replace(note=_SEPARATOR.join(filter(None, notes)), tone=tone)
     elif sign == Sign.UNKNOWN and not row.note:
         row = row._replace(note="result unknown", tone=Tone.PLAIN)

@@ -18,6 +18,7 @@ from inspector.ui.timeline.painter import EXPANDER_WIDTH, RowPainter
 
 _SELECT_ROW = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
 _TEXT_DIGITS = 64
+_AGENT_TEXT_DIGITS = 96  # an agent's commands are long, and each is followed by its outcome
 
 
 class TimelineView(QTableView):
@@ -289,7 +290,8 @@ class TimelineView(QTableView):
         """The text comes first. The waterfall gets some of the room that is left, or none if that is too little."""
         digit = self.fontMetrics().horizontalAdvance("0")
         room = self.width() - sum(map(self.columnWidth, (DURATION, RETURNED, RECEIVED, TOKENS)))
-        width = min(room - _TEXT_DIGITS * digit, room // 6)
+        text = digit * (_AGENT_TEXT_DIGITS if self.rows.layout.grouping.turns else _TEXT_DIGITS)
+        width = min(room - text, room // 6)
         self.setColumnHidden(WATERFALL, width < self.fontMetrics().horizontalAdvance("Waterfall") + 16)
         self.setColumnWidth(WATERFALL, max(width, 0))
 
