@@ -1,4 +1,7 @@
-"""The commands that import other programs' files, and follow those that grow."""
+"""The commands that import other programs' files, and follow those that grow.
+
+The importers load when they are first needed, since most owners never import.
+"""
 
 import asyncio
 from collections.abc import Callable
@@ -11,7 +14,6 @@ from inspector.config.log import log_unexpected
 from inspector.database.connection import Database
 from inspector.database.imported_files import UNREAD, known_files
 from inspector.errors import InspectorError
-from inspector.importers.discovery import codex_sources
 from inspector.tasks import TaskSet
 from inspector.workbench import background
 from inspector.workbench.background import BackgroundError
@@ -25,9 +27,6 @@ from inspector.workbench.control.files import (
     ImportSession,
     RefreshSession,
 )
-from inspector.workbench.imports.follower import follow_in_process
-from inspector.workbench.imports.refreshing import files_to_reread, moved_files, refresh_session
-from inspector.workbench.imports.run import ImportProgress, import_in_process
 from inspector.workbench.jobs import Jobs, Progress
 
 
@@ -52,12 +51,16 @@ class ImportService:
         )
 
     async def count_codex_sessions(self, command: CountCodexSessions) -> int:
+        from inspector.importers.discovery import codex_sources
+
         return len(await asyncio.to_thread(codex_sources, codex_home()))
 
     async def count_unimported(self, command: CountUnimported) -> int:
         return await asyncio.to_thread(self._count_unimported)
 
     def _count_unimported(self) -> int:
+        from inspector.importers.discovery import codex_sources
+
         with self._database.reading() as connection:
             known = known_files(connection)
         files = (known.get(source.absolute()) for source in codex_sources(codex_home()))
@@ -73,6 +76,8 @@ class ImportService:
         return await self.bring_in(Import(await asyncio.to_thread(self._files_of, command.session)))
 
     async def refresh_session(self, command: RefreshSession) -> None:
+        from inspector.workbench.imports.refreshing import files_to_reread
+
         if await asyncio.to_thread(files_to_reread, self._database, command.session):
             await background.run(partial(_refresh_in_child, self._home, command.session), doing="imports files")
 
@@ -86,6 +91,8 @@ class ImportService:
         await self._followers.close()
 
     async def _import(self, paths: list[str], progress: Progress) -> Imported:
+        from inspector.workbench.imports.run import ImportProgress, import_in_process
+
         def report(step: ImportProgress) -> None:
             detail = f"{step.files_read + 1:,} of {step.files:,}" if step.files > 1 else ""
             progress(step.done, detail)
@@ -93,6 +100,8 @@ class ImportService:
         return await import_in_process(self._home, paths, report)
 
     def _files_of(self, session: str) -> list[str]:
+        from inspector.workbench.imports.refreshing import moved_files
+
         with self._database.reading() as connection:
             known = known_files(connection)
         paths = [path for path, file in known.items() if session in file.threads.values()]
@@ -104,6 +113,8 @@ class ImportService:
         return list(map(str, found))
 
     async def _follow(self, with_codex_home: bool) -> None:
+        from inspector.workbench.imports.follower import follow_in_process
+
         try:
             if with_codex_home or await asyncio.to_thread(self._has_files):
                 await follow_in_process(self._home, with_codex_home, self._warn)
@@ -122,5 +133,7 @@ class ImportService:
 
 
 def _refresh_in_child(home: Path, session: str, report: Callable[[None], None]) -> None:
+    from inspector.workbench.imports.refreshing import refresh_session
+
     with closing(Database(home)) as database:
         refresh_session(database, session)
