@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from inspector.analysis.commands import CommandOutcome, ShellCommand
+from inspector.analysis.shell_calls import POLLING_TOOL
 from inspector.analysis.time_split import TimeSplit
 from inspector.analysis.turns import Turn
 from inspector.timeline.records import Entry
@@ -71,7 +72,10 @@ def cell_heading(cell: Entry, commands: Sequence[ShellCommand]) -> Heading:
         return command_heading(worst)
     if cell.failed_calls:
         return Heading(f"{count(cell.failed_calls, 'call')} failed", Grade.WARNING)
-    return command_heading(worst) if worst else Heading("completed", Grade.GOOD)
+    if worst:
+        return command_heading(worst)
+    polls_unknown_command = POLLING_TOOL in cell.calls_by_tool
+    return Heading("completed", Grade.UNKNOWN if polls_unknown_command else Grade.GOOD)
 
 
 def turn_heading(turn: Turn) -> Heading:

@@ -13,22 +13,30 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 
+from inspector.analysis import outcomes
+from inspector.analysis.changes import NOT_COVERED
+from inspector.analysis.digest import digest_of
 from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.markup import spans
 from inspector.analysis.flows.graph import gravity
 from inspector.analysis.review import Review
+from inspector.analysis.terminal import on_screen
 from inspector.config.locations import resource
+from inspector.exporters.sections import sections_of
 from inspector.exporters.svg import svg_of
 from inspector.script.dialects.description import describe
 from inspector.timeline.json_text import parse_json
 from inspector.timeline.labels import short_name
+from inspector.timeline.markdown import to_html
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Session
 from inspector.timeline.rows import row_of
-from inspector.timeline.text import JsonText, count, format_duration, format_size, visible
+from inspector.timeline.text import JsonText, count, format_duration, format_size, format_span, format_tokens, visible
+from inspector.timeline.titles import title_of
 from inspector.timeline.values import Copy, Dialect
 
 LONGEST_VALUE, MOST_ROWS, _LONGEST_COLOURED = 50_000, 300, 20_000
+_DIFF_CLASSES = {"+": "added", "-": "removed", "@": "muted", "*": "muted"}
 _PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]{1,4000000}")
 
 
@@ -38,6 +46,8 @@ def report_of(session: Session, recording: Recording, review: Review, secrets: i
     environment.filters |= {"duration": format_duration, "size": format_size, "tool": short_name, "utc": _utc}
     environment.filters |= {"clipped": _clipped, "readable": _readable, "coloured": _coloured, "count": count}
     environment.filters["marked_up"] = _marked_up
+    environment.filters |= {"span": format_span, "tokens": format_tokens, "title_of": title_of}
+    environment.filters |= {"formatted": _formatted, "diff": _coloured_diff, "on_screen": _as_on_screen}
     environment.tests["picture"] = _PICTURE.fullmatch
     graph = review.graph()
     flows = sorted((flow for flow in review.flows.found if flow.shown_by_default), key=gravity, reverse=True)
@@ -45,11 +55,17 @@ def report_of(session: Session, recording: Recording, review: Review, secrets: i
     for finding in review.findings:
         if finding.severity != Severity.NOTE and finding.cell and not finding.place:
             grave.setdefault(finding.cell, []).append(finding)
+    digest = digest_of(recording)
     return environment.from_string(resource("report.html").read_text("utf-8")).generate(
         session=session,
         recording=recording,
         cells={cell.entry.id: cell for cell in recording.cells},
         review=review,
+        digest=digest,
+        sections=sections_of(recording, digest, grave),
+        commands=outcomes.commands_by_cell(digest.commands),
+        outcomes=outcomes,
+        not_covered=NOT_COVERED,
         grave=grave,
         flows=flows,
         graph=Markup(svg_of(graph, lambda name: f"var(--{name})")) if graph.nodes else None,
@@ -71,6 +87,20 @@ def _marked_up(text: str) -> Markup:
     """A finding's text, with its code in code type."""
     code = Markup("<code>{}</code>")
     return Markup().join(code.format(span.text) if span.is_code else span.text for span in spans(visible(text)))
+
+
+def _formatted(text: str) -> Markup:
+    return Markup(to_html(_clipped(text)))
+
+
+def _coloured_diff(diff: str) -> Markup:
+    lines = visible(_clipped(diff).replace("\r\n", "\n")).split("\n")
+    marked = Markup('<span class="{}">{}</span>')
+    return Markup("\n").join(marked.format(_DIFF_CLASSES.get(line[:1], ""), line) for line in lines)
+
+
+def _as_on_screen(output: str) -> str:
+    return "".join(run.text for run in on_screen(output))
 
 
 def _utc(at: int) -> str:

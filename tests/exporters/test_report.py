@@ -1,9 +1,13 @@
+import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 from inspector.exporters.svg import svg_of
 from inspector.workbench.control.files import Rename
+from tests import release_session as release
 from tests.reviewing import Sitting
+from tests.rollouts import Rollout
+from tests.support import import_here
 
 MARKUP = '</pre></title></svg><script>alert(1)</script><img src="pixel.png" onerror=x>{{ 7 * 7 }}'
 TOKEN = "ghp_" + "a1B2c3" * 6
@@ -56,6 +60,43 @@ async def test_it_has_everything_as_text_and_fetches_nothing(bench, export):
     page = Page(await export(session, "report.html", mask=False))
     assert TOKEN in page.text
     assert "Secrets are not masked" in page.text
+
+
+async def test_it_tells_the_story_by_turns(bench, export, tmp_path):
+    [session] = import_here(bench.database, release.release_session(tmp_path).write()).sessions
+    path = await export(session, "report.html")
+    html = path.read_text("utf-8")
+    turns = html.split('<section class="turn"')[1:]
+    assert len(turns) == 5
+    assert "Why did the release build fail last night?" in turns[0]
+    assert "<strong><code>verify_checksum</code> exists only in debug builds</strong>" in turns[0]
+    assert "<td>42 passed</td>" in turns[1]
+    assert "The user interrupted the turn" in turns[2]
+    assert release.USAGE_LIMIT in turns[4]
+    headings = re.findall(r'<b>Cell (\d+)</b> <span class="pill (\w+)-text">([^<]+)', html)
+    assert [int(number) for number, _, _ in headings] == list(range(1, 19))
+    assert [heading[1:] for heading in headings[:4]] == [("unknown", "exit code unknown"), *[("error", "exit 101")] * 3]
+    assert {("warning", "looks failed"), ("good", "exit 0"), ("unknown", "still running")} < {h[1:] for h in headings}
+    assert '<span class="removed">-#[cfg(debug_assertions)]</span>' in html
+    assert "Edits made by shell commands are not covered." in html
+    page = Page(path)
+    anchors = {f"#{value}" for name, value in page.attributes if name == "id"}
+    assert {value for name, value in page.attributes if name == "href"} - anchors == {"data:,"}
+
+
+async def test_messages_and_diffs_stay_text_and_are_masked(bench, export, tmp_path):
+    rollout = Rollout(tmp_path)
+    rollout.user(f"{MARKUP} [a link](page.html) ![a picture](pixel.png)")
+    cell = rollout.exec('await tools.apply_patch("*** Begin Patch\\n*** Delete File: a\\n*** End Patch");')
+    rollout.patch({"/project/a": {"type": "delete", "content": f"{MARKUP}\nkey = {TOKEN}\n"}})
+    cell.complete()
+    rollout.say(f"**{TOKEN}** {MARKUP}")
+    [session] = import_here(bench.database, rollout.write()).sessions
+    page = Page(await export(session, "report.html"))
+    assert f"-{MARKUP}\n-key = MASKED_1" in page.text
+    assert TOKEN[:10] not in page.text
+    assert not page.tags & {"script", "img"}
+    assert not [value for name, value in page.attributes if name in ("src", "href") and value[0] not in "#d"]
 
 
 async def test_the_graph_is_well_formed_svg(bench):
