@@ -9,7 +9,7 @@ from inspector.api import types
 from inspector.timeline.json_text import parse_json
 from inspector.timeline.recording import RecordedCell, Recording, Tokens
 from inspector.timeline.records import Entry, Kind, Payload, Session
-from inspector.timeline.values import Copy, Decider, Origin, Site
+from inspector.timeline.values import Basis, Copy, Decider, Origin, Site
 
 if TYPE_CHECKING:
     from inspector.analysis.changes import FileChange, FileEdit
@@ -231,6 +231,7 @@ def _cell(cell: RecordedCell, replayed: bool) -> types.Cell:
     }
     if replayed:
         shape["replay"] = entry.verdict
+        shape["replay_basis"] = entry.replay_basis or (entry.verdict and Basis.RECORDED)
         shape["replay_reason"] = entry.verdict_reason or None
     return shape
 
@@ -258,6 +259,8 @@ def _call(texts: Mapping[int, str], call: Entry, about: Sequence[Entry] = ()) ->
         "error": _text(texts, call.error),
         "evidence": call.evidence,
         "partial": [_PARTS[field] for field in call.partial],
+        "recovered": list(call.recovered),
+        "fragments": _value(_text(texts, call.fragments)) or {},
         "conditional": call.conditional,
         "approval": approval.status if approval else None,
         "decisions": [{"by": by, "decision": one.status, "reason": one.label} for by, one in decisions.items()],

@@ -39,6 +39,8 @@ class Call(TypedDict):
     error: str | None
     evidence: str
     partial: list[str]
+    recovered: list[str]
+    fragments: dict[str, str]
     conditional: bool
     approval: str | None
     decisions: list[Decision]
@@ -66,6 +68,7 @@ class Cell(TypedDict):
     started_at: str | None
     duration_ms: float | None
     replay: NotRequired[str | None]
+    replay_basis: NotRequired[str | None]
     replay_reason: NotRequired[str | None]
     steps: NotRequired[list[Position]]
     steps_note: NotRequired[str | None]

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, cast
 
 from inspector.analysis.flows.flow import Effect, Flow, Verification, Visibility
-from inspector.debugger.replay import Replayed, replay_session
+from inspector.debugger.playback import play
+from inspector.debugger.replay import Replayed, replay_with
 from inspector.runtime.pool import WorkerPool
 from inspector.script.syntax import uses_store
 from inspector.timeline.events import CallEnded, CallStarted, CellEnded
@@ -132,7 +134,8 @@ def _lenient(recording: Recording, cells: list[RecordedCell], source: Entry | No
 
 async def _run(pool: WorkerPool, recording: Recording, cell: RecordedCell) -> _Run:
     stopped = False
-    async with aclosing(cast(AsyncGenerator[Replayed], replay_session(pool, recording))) as replay:
+    player = partial(play, pool)  # on the results as they are given: recovering them again would undo the alteration
+    async with aclosing(cast(AsyncGenerator[Replayed], replay_with(player, recording))) as replay:
         async for replayed in replay:
             events = [event for event, _ in replayed.events]
             stopped = stopped or any(map(_lacks_answer, events))

@@ -9,17 +9,18 @@ import json
 import re
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
 from inspector.debugger.cutoff import Cutoff
-from inspector.debugger.recorded_calls import RecordedCalls, recorded_reply
+from inspector.debugger.recorded_calls import RecordedCalls, recorded_reply, recovery_of
 from inspector.debugger.schedule import Schedule
 from inspector.runtime.evaluation import (
     DebugReport,
     Evaluation,
+    FieldRead,
     Idle,
     Report,
     Script,
@@ -32,10 +33,10 @@ from inspector.runtime.evaluation import (
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.stepping import Paused
 from inspector.runtime.tool_source import Reply, Tool, load_catalog
-from inspector.timeline.events import CallEnded, CallStarted, CellEnded, ClockRead, Event, TimerFired
+from inspector.timeline.events import CallEnded, CallRecovered, CallStarted, CellEnded, ClockRead, Event, TimerFired
 from inspector.timeline.recording import RecordedCell
 from inspector.timeline.records import Entry, Kind
-from inspector.timeline.text import JsonText
+from inspector.timeline.text import JsonText, one_line
 from inspector.timeline.values import COMMITTING, Dialect, Outcome
 
 _BASE_SECONDS = 10.0
@@ -65,6 +66,12 @@ class Played:
     tape: Tape | None = None
     stuck: bool = False  # it was left waiting, with nothing more to deliver
     yields: int = 0  # how often it called `yield_control()`
+    unknown_read: str | None = None  # names the first unknown field of a result that it read
+
+    @property
+    def is_recovered(self) -> bool:
+        """Whether it ran on any result that was worked out from the cell's output."""
+        return any(isinstance(event, CallRecovered) for event, _ in self.events)
 
 
 class OpenCall(NamedTuple):
@@ -84,6 +91,18 @@ class Policy:
     async def answer(self, call: OpenCall) -> Reply | None:
         """Called when a call is due. Without a reply the script stops."""
         return call.reply
+
+    def guesses(self, call: OpenCall) -> bool:
+        """Whether `answer` makes up the reply to this call, in the search for what it was."""
+        return False
+
+    def next_guess(self, waiting: Sequence[int], has_others: bool) -> int | None:
+        """Which of the guessed calls ends next. None for what the recording has next, if it `has_others`."""
+        return waiting[0]
+
+    def allows(self, read: FieldRead, what: str) -> bool:
+        """Called when the script reads an unknown field, which `what` names. Unless that is allowed, it stops."""
+        return False
 
     def record(self, event: Event, at: int) -> int:
         """Called with each event as it happens. Returns the time to give it, which may be later."""
@@ -169,6 +188,8 @@ class Playback:
         self._recorded_keys = {call.key for call in cell.calls}
         self._schedule = Schedule()
         self._open: dict[int, OpenCall] = {}
+        self._tools: dict[int, str] = {}  # of every call so far
+        self._guessed: list[int] = []  # open calls whose time the policy chooses
         self._abandoned: deque[int] = deque()  # open calls that the recorded run did not wait for
         self._cutoff = Cutoff(cell) if was_cut_short(cell) else None
         self._deadline: float | None = None
@@ -230,6 +251,8 @@ class Playback:
             self._set_timer(report)
         elif isinstance(report, TimerCleared):
             self._schedule.clear_timer(report.timer)
+        elif isinstance(report, FieldRead):
+            return self._take_read(report)
         elif isinstance(report, YieldAsked):
             self.played.yields += 1
         elif isinstance(report, DebugReport):
@@ -237,6 +260,13 @@ class Playback:
         elif isinstance(report, ScriptEvent) and not isinstance(report, ClockRead):
             return self._take_event(report)
         return True
+
+    def _take_read(self, read: FieldRead) -> bool:
+        what = f"the result of {self._tools.get(read.sequence)}"
+        if read.field:
+            what = f"{one_line(read.field, 40)} in {what}"
+        self.played.unknown_read = self.played.unknown_read or what
+        return self._policy.allows(read, what)
 
     def _take_event(self, event: ScriptEvent) -> bool:
         if self._cutoff and self._cutoff.excludes(event):
@@ -267,19 +297,27 @@ class Playback:
         sequence = call.sequence
         assert sequence is not None
         recorded = self._unused.take(call.tool, call.arguments or "{}", sequence)
+        self._tools[sequence] = call.tool
         if not recorded:
             call = replace(call, call=self._unused_key(call.call))
-            self.played.unrecorded.append(call)
             self._open[sequence] = OpenCall(call, None, None)
             self._add_row(call, self._now)
-            self._schedule.add_call(sequence, 0)  # before anything else
+            if self._policy.guesses(self._open[sequence]):
+                self._guessed.append(sequence)
+            else:
+                self.played.unrecorded.append(call)
+                self._schedule.add_call(sequence, 0)  # before anything else
             return False
-        started = replace(call, call=recorded.key)
+        started = replace(call, call=recorded.key, untimed=recorded.is_recovered)
         reply = None if self._exact and recorded.reshaped else recorded_reply(self._cell, recorded)
         self._open[sequence] = OpenCall(started, recorded, reply)
         self._add_row(started, recorded.at)
         was_cancelled = recorded.status == Outcome.CANCELLED
-        if recorded.ended_at and recorded.ended_at <= self._horizon and not was_cancelled:
+        if not reply and self._policy.guesses(self._open[sequence]):
+            self._guessed.append(sequence)
+        elif recorded.delivered_at and not self._cell.ran_here:
+            self._schedule.add_call(sequence, recorded.delivered_at)
+        elif recorded.ended_at and recorded.ended_at <= self._horizon and not was_cancelled:
             self._schedule.add_call(sequence, recorded.ended_at)
         elif self._policy.interactive and not (self._cutoff and was_cancelled):
             self._abandoned.append(sequence)
@@ -291,6 +329,11 @@ class Playback:
         return key
 
     async def _deliver_next(self, evaluation: Evaluation) -> bool:
+        guess = self._policy.next_guess(self._guessed, bool(self._schedule)) if self._guessed else None
+        if guess is not None:
+            self._guessed.remove(guess)
+            self._now = max(self._now, self._last_row) + 1
+            return await self._answer(evaluation, guess)
         while due := self._schedule.pop():
             if due.is_timer and self._cutoff and due.at > self._horizon:
                 continue
@@ -316,7 +359,8 @@ class Playback:
                 self.played.reshaped.append(reply.result or "")
             ended_at = self._end_as_recorded(call.recorded, reply)
         else:
-            self._diverge()
+            if not self._policy.guesses(call):
+                self._diverge()
             outcome = Outcome.RESOLVED if reply.error is None else Outcome.REJECTED
             ended = CallEnded(call.started.call, outcome, reply.result, reply.error, terse=reply.terse)
             ended_at = self._record(ended, self._now)
@@ -326,6 +370,12 @@ class Playback:
 
     def _end_as_recorded(self, call: Entry, reply: Reply) -> int:
         outcome = Outcome(call.status or Outcome.UNKNOWN)
+        if call.is_recovered:
+            recovered = recovery_of(self._cell, call)
+            ended = CallEnded(call.key, outcome, recovered.result, recovered.error, partial=bool(recovered.unknown))
+            at = self._record(ended, self._now)
+            self._record(recovered, at)
+            return at
         ended = CallEnded(call.key, outcome, reply.result, reply.error, reshaped=call.reshaped, terse=reply.terse)
         return self._record(ended, call.ended_at or self._now)
 

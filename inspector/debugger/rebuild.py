@@ -7,13 +7,14 @@ from functools import partial
 from typing import NamedTuple
 
 from inspector.debugger.answers import comparable, recorded_output
-from inspector.debugger.playback import play
+from inspector.debugger.recovery.player import play_recovering
 from inspector.debugger.replay import Replayed, cells_in_order, replay_cell
 from inspector.debugger.replayed_store import ReplayedStore
 from inspector.debugger.store_effect import effect_of, repeat_effect
 from inspector.runtime.pool import WorkerPool
 from inspector.timeline.events import (
     Answered,
+    CallRecovered,
     CallStarted,
     CellEnded,
     Event,
@@ -26,7 +27,7 @@ from inspector.timeline.events import (
 )
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Kind
-from inspector.timeline.values import Status, Verdict
+from inspector.timeline.values import Evidence, Status, Verdict
 
 
 class RebuiltCell(NamedTuple):
@@ -51,7 +52,7 @@ async def rebuild_cells(
         if effect and repeat_effect(effect, store):
             continue
         before = dict(store.held)
-        replayed = await replay_cell(partial(play, pool), cell, store)
+        replayed = await replay_cell(partial(play_recovering, pool), cell, store)
         store.expect(replayed.commit)
         yield RebuiltCell(cell.entry.id, place, list(rebuilt_events(replayed)), effect_of(replayed, before, store))
 
@@ -66,12 +67,15 @@ def rebuilt_events(replayed: Replayed) -> Iterator[Stamped]:
 def _additions(replayed: Replayed) -> Iterator[tuple[Event, int]]:
     cell = replayed.cell
     same = replayed.judged.verdict == Verdict.SAME
-    calls = {call.key for call in cell.calls}
+    calls = {call.key for call in cell.calls if call.evidence == Evidence.RECORDED}
+    started_at = {event.call: at for event, at in replayed.events if isinstance(event, CallStarted)}
     indexes = _indexes_by_text(cell)
     for event, at in replayed.events:
         match event:
             case CallStarted() if event.call in calls:
                 yield replace(event, arguments=None), at
+            case CallRecovered():
+                yield event, started_at[event.call]
             case OutputAdded() | Notified():
                 recorded = indexes[_kind_and_text(event)]
                 if recorded:

@@ -10,8 +10,9 @@ from inspector.errors import InspectorError
 from inspector.runtime.stepping import StopCondition
 from inspector.script.hooks import add_hooks
 from inspector.script.statements import Program
-from inspector.timeline.events import CallStarted, Notified, OutputAdded, StoreRead, StoreWritten
+from inspector.timeline.events import CallRecovered, CallStarted, Notified, OutputAdded, StoreRead, StoreWritten
 from inspector.timeline.records import Entry, Kind
+from inspector.timeline.text import one_line
 from inspector.timeline.values import Evidence, Verdict
 
 _Moment = CallStarted | OutputAdded | Notified | StoreRead | StoreWritten
@@ -51,7 +52,20 @@ def subject_of(session: str, replayed: Replayed) -> DebugTarget:
             subject.ending = f"The script failed: {error_line(cell.error)}"
         else:
             subject.ending = "The script completed"
+    if played.is_recovered:
+        subject.notes = [_recovery_note(replayed), *subject.notes]
+    if played.unknown_read:
+        subject.ending = f"Here the script reads {played.unknown_read}, which is unknown"
     return subject
+
+
+def _recovery_note(replayed: Replayed) -> str:
+    calls = [event for event, _ in replayed.played.events if isinstance(event, CallRecovered)]
+    names = dict.fromkeys(name for call in calls for name in call.recovered if name)
+    note = "Results were recovered from what the script printed"
+    if names:
+        note += f": {one_line(', '.join(names), 120)}"
+    return f"{note}. What that does not settle reads as unknown." if any(call.unknown for call in calls) else f"{note}."
 
 
 def _first_doubtful(replayed: Replayed) -> int:
@@ -109,7 +123,7 @@ def _moment_of(replayed: Replayed, entry: Entry) -> StopCondition | None:
 
 def _call_moment(replayed: Replayed, entry: Entry) -> StopCondition | None:
     calls = [event for event in _moments(replayed) if isinstance(event, CallStarted)]
-    if entry.evidence == Evidence.INFERRED:
+    if entry.evidence == Evidence.INFERRED and not entry.is_recovered:
         found = [call for call in calls if call.tool == entry.name and call.site == entry.site]
     else:
         found = [call for call in calls if call.call == entry.key]

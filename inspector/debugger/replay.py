@@ -11,7 +11,8 @@ from typing import NamedTuple, TypeAlias
 
 from inspector.debugger.answers import repeat_answers
 from inspector.debugger.inherited_events import clock_events, end_time, interventions, recorded_ending, start_event
-from inspector.debugger.playback import Played, play, was_cut_short
+from inspector.debugger.playback import Played, was_cut_short
+from inspector.debugger.recovery.player import play_recovering
 from inspector.debugger.replayed_store import Commit, ReplayedStore, Stored, known_values
 from inspector.debugger.verdicts import judge, unrepeatable
 from inspector.runtime.pool import WorkerPool
@@ -22,7 +23,7 @@ from inspector.timeline.events import Answered, CellEnded, Event, OutputAdded, R
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import JsonText, dump_json
-from inspector.timeline.values import COMMITTING, Status, Verdict
+from inspector.timeline.values import COMMITTING, Basis, Status, Verdict
 
 _RESHAPED = "It used a result of which the rollout keeps only some fields."
 _EARLIER_TURN = "It was stored in an earlier turn, and a rollout does not always show that Codex was restarted."
@@ -54,7 +55,7 @@ class _Attempt(NamedTuple):
 
 
 def replay_session(pool: WorkerPool, recording: Recording) -> AsyncIterator[Replayed]:
-    return replay_with(partial(play, pool), recording)
+    return replay_with(partial(play_recovering, pool), recording)
 
 
 async def replay_with(player: Player, recording: Recording) -> AsyncIterator[Replayed]:
@@ -78,7 +79,7 @@ def cells_in_order(recording: Recording, store: ReplayedStore) -> Iterator[Recor
 
 
 async def replay_alone(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, Stored]) -> Replayed:
-    return await replay_cell(partial(play, pool), cell, ReplayedStore(store))
+    return await replay_cell(partial(play_recovering, pool), cell, ReplayedStore(store))
 
 
 async def replay_cell(player: Player, cell: RecordedCell, store: ReplayedStore) -> Replayed:
@@ -90,6 +91,9 @@ async def replay_cell(player: Player, cell: RecordedCell, store: ReplayedStore) 
     inherited = _inherited_doubt(loaded)
 
     if missing:
+        if played.is_recovered:  # it ran on a store that is not the true one
+            attempt = await _attempt(player, cell, store.held, exact=True)
+            played = attempt.played
         reason = f"It loads {dump_json(missing[0])}, which an incomplete cell may have stored."
         attempt = attempt._replace(verdict=Verdict.INCOMPLETE, reason=reason)
     elif attempt.verdict == Verdict.DIFFERENT and inherited:
@@ -102,7 +106,8 @@ async def replay_cell(player: Player, cell: RecordedCell, store: ReplayedStore) 
         writes = {name: replace(held, unsure=True) for name, held in commit.writes.items()}
         commit = replace(commit, writes=writes)
     events = _events(cell, attempt, doubt, commit.at)
-    judged = ReplayJudged(cell.entry.key, attempt.verdict, attempt.reason)
+    basis = Basis.RECOVERED if played.is_recovered else Basis.RECORDED
+    judged = ReplayJudged(cell.entry.key, attempt.verdict, attempt.reason, basis)
     return Replayed(cell, events, judged, commit, played, frozenset(missing), doubt)
 
 
@@ -180,14 +185,14 @@ def _commit(cell: RecordedCell, attempt: _Attempt, doubt: str | None, store: Rep
         return Commit(at, {})
     has_ended = attempt.ending.status in COMMITTING
     missing = attempt.verdict == Verdict.INCOMPLETE or not has_ended
-    keys = storable_keys(cell.source) if missing else set()
+    keys = storable_keys(cell.source) if missing or attempt.played.unknown_read else set()
     writes = {}
     for name in store.held if keys is None else keys:
         writes[name] = replace(store.held.get(name, store.absent), missing=True, doubt=doubt)
     if has_ended:
         for event, _ in attempt.played.events:
             if isinstance(event, StoreWritten):
-                writes[event.name] = Stored(event.value, missing, doubt)
+                writes[event.name] = Stored(event.value, missing or event.value is None, doubt)
     return Commit(at, writes, any_key=keys is None, unseen=unseen)
 
 

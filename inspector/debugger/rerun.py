@@ -22,7 +22,7 @@ from inspector.debugger.inherited_events import (
 from inspector.debugger.playback import OpenCall, Playback, Played, Policy, script_of, was_cut_short
 from inspector.debugger.replayed_store import Commit, ReplayedStore, Stored, known_values
 from inspector.runtime.cell import CellHooks, Recorder
-from inspector.runtime.evaluation import DebugReport, Evaluation, Tape, within_limit
+from inspector.runtime.evaluation import DebugReport, Evaluation, FieldRead, Tape, within_limit
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.stepping import DebugCommand
 from inspector.runtime.tool_source import Reply, Request, Tool
@@ -176,6 +176,11 @@ class _RerunCell(Policy):
             text = f"The recording does not tell what {dump_json(event.name)} held, so load() gave undefined."
             context.record(e.ProblemNoted(f"{self.key}/unknown/{event.index}", self.key, text, event.site))
         return recorded_at
+
+    def allows(self, read: FieldRead, what: str) -> bool:
+        text = f"The recording does not settle {what}, so the script got only what is known of it."
+        self._context.record(e.ProblemNoted(f"{self.key}/unknown/{read.sequence}/{read.field}", self.key, text))
+        return True
 
     def take(self, report: DebugReport) -> None:
         self._context.overseer.take(self, report)

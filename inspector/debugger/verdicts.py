@@ -54,6 +54,8 @@ def _gap(cell: RecordedCell, played: Played) -> str | None:
         return "The recording has a gap in this cell: some of its events could not be written."
     if played.ending:
         return None
+    if played.unknown_read:
+        return f"The script reads {played.unknown_read}, which the recording does not settle."
     if played.unanswered:
         call = played.unanswered[0]
         if is_malformed(cell, call):

@@ -20,7 +20,7 @@ from inspector.timeline.values import Dialect
 FORMAT = "code-mode-inspector"
 VERSION = 2
 SUFFIX = ".inspector"
-ADDED_IN_VERSION_2 = (e.TurnStarted, e.TurnEnded, e.NoticeGiven, e.TurnsReverted)
+ADDED_IN_VERSION_2 = (e.TurnStarted, e.TurnEnded, e.NoticeGiven, e.TurnsReverted, e.CallRecovered)
 
 _BEGINNING = re.compile(rb'[{,]\s*"format"\s*:\s*"%s"' % FORMAT.encode())
 _BATCH, _BATCH_BYTES = 2000, 8 << 20
@@ -86,6 +86,7 @@ _JSON_FIELDS: dict[type, tuple[str, Any]] = {
     e.CallStarted: ("arguments", Any),
     e.CallInferred: ("arguments", Any),
     e.CallEnded: ("result", Any),
+    e.CallRecovered: ("result", Any),
     e.StoreWritten: ("value", Any),
     e.ClockRead: ("readings", list[tuple[int, float]]),
     e.Answered: ("items", _Items),
@@ -167,6 +168,10 @@ class ExportReader:
         _require_whole(*getattr(event, "turns", ()))
         if isinstance(event, e.CellStarted) and event.dialect not in list(Dialect):
             self._too_new(f"it has a script in the unknown dialect {one_line(event.dialect, 40)}")
+        if isinstance(event, e.CallRecovered):
+            _require_whole(*event.recovered, *event.unknown)
+            _require_json(event.arguments or "null", Any)
+            _require_json(event.fragments or "{}", dict[str, str])
         if type(event) in _JSON_FIELDS:
             name, shape = _JSON_FIELDS[type(event)]
             if (text := getattr(event, name)) is not None:

@@ -11,7 +11,7 @@ from enum import IntEnum
 from typing import Literal, NamedTuple, TypeAlias
 
 from inspector.timeline.text import JsonText
-from inspector.timeline.values import Approval, Decider, Item, Notice, Outcome, Site, Status, TurnEnding, Verdict
+from inspector.timeline.values import Approval, Basis, Decider, Item, Notice, Outcome, Site, Status, TurnEnding, Verdict
 
 EditedPart: TypeAlias = Literal["script", "arguments", "result"]
 
@@ -192,6 +192,28 @@ class ConnectionDecided:
 
 
 @dataclass(frozen=True, slots=True)
+class CallRecovered:
+    """What a cell's script and output settle about one of its calls. It gives way to anything that a source says later.
+
+    In `recovered`, `unknown` and `fragments`, "" stands for a result that is no object, or for an error.
+    """
+
+    cell: str
+    call: str
+    sequence: int | None
+    tool: str
+    arguments: JsonText | None  # none if they are on record, or not settled
+    site: Site | None
+    outcome: Outcome
+    result: JsonText | None = None  # its recorded and its recovered fields
+    error: str | None = None
+    recovered: tuple[str, ...] = ()
+    unknown: tuple[str, ...] = ()
+    fragments: JsonText | None = None  # the surviving text of some unknown fields, by field
+    delivered_at: int | None = None  # only gives its place among the cell's results and timers
+
+
+@dataclass(frozen=True, slots=True)
 class TimerFired:
     cell: str
     timer: int
@@ -301,6 +323,7 @@ class ReplayJudged:
     cell: str
     verdict: Verdict
     reason: str | None = None
+    basis: Basis | None = None
 
 
 Event: TypeAlias = (
@@ -320,6 +343,7 @@ Event: TypeAlias = (
     | Edited
     | CallEnded
     | ConnectionDecided
+    | CallRecovered
     | TimerFired
     | ClockRead
     | OutputAdded

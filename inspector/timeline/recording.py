@@ -24,6 +24,11 @@ class RecordedCell:
         """Its recorded entries of one kind. Those that a replay rebuilt are no evidence."""
         return [child for child in self.children if child.kind == kind and child.evidence != Evidence.REBUILT]
 
+    def as_recorded(self) -> "RecordedCell":
+        """The cell without what recovery added to its calls."""
+        children = (child.as_recorded() for child in self.children)
+        return RecordedCell(self.entry, [child for child in children if child], self.texts)
+
     @property
     def source(self) -> str:
         return self.text(self.entry.body) or ""
@@ -124,6 +129,9 @@ class Recording:
 def payloads_of(entries: Iterable[Entry]) -> Iterable[Payload | None]:
     for entry in entries:
         yield from (entry.body, entry.result, entry.error, entry.catalog, entry.fragments, entry.changes)
+        recorded = entry.as_recorded()
+        if recorded and recorded is not entry:
+            yield from (recorded.body, recorded.result, recorded.error)
 
 
 def assemble(entries: list[Entry], texts: Mapping[int, str]) -> Recording:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from types import MappingProxyType
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from inspector.timeline.values import RECORDED_LIVE, Dialect, Evidence, Notice, Origin, Site, Verdict
+from inspector.timeline.values import RECORDED_LIVE, Dialect, Evidence, Notice, Origin, Outcome, Site, Verdict
 
 T = TypeVar("T")
 
@@ -192,6 +192,8 @@ class Entry:
     reshaped = _Detail(False)  # the script saw more fields than the result has
     terse = _Detail(False)
     recovered = _Detail[Sequence[str]](())  # the fields of its result that its cell's output settles; "" for all of it
+    unknown_fields = _Detail[Sequence[str]]((), key="unknown")  # those that recovery left open; "" for all of it
+    delivered_at = _Detail[int | None](None)  # of a recovered result: its place among the cell's results and timers
 
     # Of a decision or an edit
     call_key = _Detail[str | None](None, key="call")
@@ -288,6 +290,24 @@ class Entry:
     def cut(self) -> Payload | None:
         """The text that truncation removed from an answer."""
         return self.payload("cut")
+
+    @property
+    def is_recovered(self) -> bool:
+        """Something about this call was worked out from its cell's output."""
+        return "unrecovered" in self.details
+
+    def as_recorded(self) -> "Entry | None":
+        """This entry without what recovery added. None for a call that only recovery knows of."""
+        if not self.is_recovered:
+            return self
+        before = dict(self.details["unrecovered"])
+        if not before:
+            return None
+        payloads = {name: before.pop(name, None) for name in ("body", "result", "error")}
+        body, result, error = (Payload(*reference) if reference else None for reference in payloads.values())
+        status = before.pop("status", Outcome.UNKNOWN)
+        label = before.pop("label", "")
+        return replace(self, status=status, label=label, body=body, result=result, error=error, details=before)
 
     @property
     def fragments(self) -> Payload | None:

@@ -94,6 +94,13 @@ class Verdict(StrEnum):
     INCOMPLETE = "incomplete"
 
 
+class Basis(StrEnum):
+    """What the results of a replayed cell rest on."""
+
+    RECORDED = "recorded"
+    RECOVERED = "recovered"  # some were worked out from the cell's output
+
+
 class Approval(StrEnum):
     ONCE = "once"
     SESSION = "session"

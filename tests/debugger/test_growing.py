@@ -26,7 +26,7 @@ class Runs(list):
 @pytest.fixture
 def runs(monkeypatch):
     runs = Runs()
-    real_play = rebuild.play
+    real_play = rebuild.play_recovering
 
     async def play(pool, cell, store, exact):
         played = await real_play(pool, cell, store, exact)
@@ -34,7 +34,7 @@ def runs(monkeypatch):
         runs.after_each()
         return played
 
-    monkeypatch.setattr(rebuild, "play", play)
+    monkeypatch.setattr(rebuild, "play_recovering", play)
     return runs
 
 

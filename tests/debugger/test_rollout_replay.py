@@ -32,9 +32,11 @@ async def rebuilt_writes(bench, rollout):
     return {write.name: (bench.reader.text(write.body), "doubt" in write.details) for write in writes}
 
 
-@pytest.mark.parametrize(("paginated", "shell"), [(False, "incomplete"), (True, "same")])
+@pytest.mark.parametrize(("paginated", "shell"), [(False, "recovered"), (True, "recorded")])
 async def test_story(paginated, shell, bench, tmp_path):
-    assert await verdicts(bench, story(tmp_path, paginated)) == [shell, "same", *["incomplete"] * 4, "same"]
+    cells = await bench.replayed(load(bench, story(tmp_path, paginated)))
+    assert {cell["replay"] for cell in cells} == {"same"}
+    assert [cell["replay_basis"] for cell in cells] == [shell, "recorded", *["recovered"] * 4, "recorded"]
 
 
 @pytest.mark.parametrize(
@@ -64,8 +66,8 @@ async def test_a_rebuild_leaves_unknown_what_is_unknown(bench, rollout):
     rollout.exec('store("plan", await tools.update_plan({plan: []}))').complete()
     rollout.exec('store("copy", load("plan") ?? "absent")').complete()
     writes = await rebuilt_writes(bench, rollout)
-    assert writes.pop("field") == ('"a"', True)
-    assert {name: value for name, (value, _) in writes.items()} == dict.fromkeys(["whole", "plan", "copy"])
+    values = {name: value for name, (value, _) in writes.items()}
+    assert values == {"field": '"a"', "whole": None, "plan": "{}", "copy": "{}"}
 
 
 async def test_an_inferred_call_that_is_not_reached_is_no_difference(bench, rollout):

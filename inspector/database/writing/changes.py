@@ -296,6 +296,8 @@ def replace_rebuilt(
             _forget_rebuilt(connection, (entries.c.session == session.number) & entries.c.cell.in_(ids))
     prepared = prepare(batch)
     projection = _begin_projection(connection, session, prepared)
+    judged = {fact.key for fact in prepared.facts if "replay" in fact.fields}
+    projection.forget_recovered(judged, kept={fact.key for fact in prepared.facts if fact.recovered})
     for fact, stamped in zip(prepared.facts, batch, strict=True):
         projection.apply(fact, stamped.at, Rank.REBUILT, None)
         # A file dates these by when the model received them.

@@ -27,6 +27,7 @@ TEXT_FIELDS = frozenset(
         "cut",
         "readings",
         "changes",
+        "fragments",
     }
 )
 """The fields of events that are stored as payloads."""
@@ -46,6 +47,7 @@ class Fact:
     is_end: bool = True
     together: tuple[str, ...] = ()  # fields that all come from the one source that is best on the first of them
     inferred: bool = False
+    recovered: bool = False  # its fields lie over the entry's own, and None takes one away
 
 
 _TURN_SETTINGS = ("model", "effort", "commit", "branch", "context_window", "ordinal")
@@ -92,7 +94,7 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
             }
             return Fact(Kind.CELL, event.cell, None, fields, is_start=False)
         case e.ReplayJudged():
-            fields = {"replay": event.verdict, "replay_reason": event.reason}
+            fields = {"replay": event.verdict, "replay_reason": event.reason, "replay_basis": event.basis}
             return Fact(Kind.CELL, event.cell, None, fields, is_start=False, is_end=False)
         case e.CallStarted():
             fields = _call_fields(event, ref(event.arguments)) | {
@@ -127,6 +129,8 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
             }
             partial = ("result", "error", "status", "failure") if event.partial else ()
             return Fact(Kind.CALL, event.call, None, fields, partial, is_start=False, together=_CALL_END)
+        case e.CallRecovered():
+            return _recovered_call(event, texts)
         case e.CallDecided():
             fields = {"name": event.tool, "status": event.approval, "label": one_line(event.reason), "call": event.call}
             key = event.call if event.by == Decider.APPROVAL else f"{event.call}/{event.by}"
@@ -223,6 +227,28 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
         case e.UnknownRecord():
             return Fact(Kind.OTHER, event.key, None, {"name": event.name, "body": ref(event.text)}, listed=False)
     assert_never(event)
+
+
+def _recovered_call(call: e.CallRecovered, texts: Mapping[Any, Reference]) -> Fact:
+    start = _call_fields(e.CallStarted(call.cell, call.call, call.sequence, call.tool, call.arguments, call.site), None)
+    start["body"] = texts.get(call.arguments)
+    fields = {name: value for name, value in start.items() if value is not None}
+    fields |= {
+        "status": call.outcome,
+        "result": texts.get(call.result),
+        "error": texts.get(call.error),
+        "recovered": call.recovered,
+        "unknown": call.unknown,
+        "fragments": texts.get(call.fragments),
+        "delivered_at": call.delivered_at,
+        "conditional": None,
+        "reshaped": None,
+    }
+    failure = _call_failure(e.CallEnded(call.call, call.outcome, call.result, call.error))
+    if failure or "exit_code" in call.recovered:  # else an importer may have seen a failure in the output
+        fields["failure"] = failure
+    partial = ("result", "error") if call.unknown else ()
+    return Fact(Kind.CALL, call.call, call.cell, fields, partial, recovered=True)
 
 
 def _call_fields(call: e.CallStarted | e.CallInferred, body: Reference | None) -> dict[str, Any]:

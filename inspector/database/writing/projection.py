@@ -5,6 +5,7 @@ For each field the best evidence wins, and among equals the latest.
 A cell's totals are adjusted by each change to its children, so a batch costs the same however large the cell is.
 """
 
+import copy
 import dataclasses
 import json
 from collections.abc import Mapping, Sequence
@@ -133,7 +134,9 @@ class Projection:
             rank = _INFERRED
         key = entry_key(fact.kind, fact.key)
         row = self._rows.get(key)
-        if row:
+        if fact.recovered:
+            row = self._recover(row, key, fact, cell, at)
+        elif row:
             self._update(row, fact, cell, at, rank)
         else:
             row = self._create(key, fact, cell, at, rank)
@@ -142,6 +145,23 @@ class Projection:
         elif fact.is_start and "status" not in row.fields:
             row.owner = owner or row.owner
         self._count(row, +1)
+
+    def forget_recovered(self, cells: set[str], kept: set[str]) -> None:
+        """Takes back what recovery added to the calls of these cells, apart from the `kept` calls."""
+        is_recovered = func.json_type(entries.c.fields, "$.unrecovered").is_not(None)
+        ids = {self._rows[entry_key(_CELL, cell)].id for cell in cells}
+        for chunk in chunks(list(ids)):
+            in_cells = entries.c.session == self._session, entries.c.cell.in_(chunk)
+            self._fetch(select(entries).where(*in_cells, is_recovered))
+        for row in list(self._rows.values()):
+            if row.cell not in ids or "unrecovered" not in row.fields or row.key.partition("/")[2] in kept:
+                continue
+            if row.fields["unrecovered"]:
+                self._count(row, -1)
+                _unrecover(row)
+                self._count(row, +1)
+            else:
+                self._remove(row)
 
     def move(self, fact: Fact, at: int) -> None:
         """Place an entry where a replay found it to belong."""
@@ -177,6 +197,8 @@ class Projection:
         if fact.fields.get("seed") is not None:
             self._drop_imported_children(row)
         self._count(row, -1)
+        if rank > _REBUILT:
+            _unrecover(row)
         self._merge(row, fact, rank)
         if fact.is_start and rank >= row.weight("at"):
             if rank == row.weight("at") and not fact.inferred:
@@ -188,6 +210,28 @@ class Projection:
         if cell and (row.cell is None or rank >= row.weight("cell")):
             row.cell = cell.id
             row.set_weight("cell", rank)
+
+    def _recover(self, row: _EntryRow | None, key: str, fact: Fact, cell: _EntryRow | None, at: int) -> _EntryRow:
+        """Lays a fact over a call's own fields, which are kept under "unrecovered"."""
+        if row:
+            self._count(row, -1)
+            _unrecover(row)
+        else:
+            row = self._new_row(fact.kind, key, at, _INFERRED)
+            row.cell = cell.id if cell else None
+        before = copy.deepcopy(row.fields)
+        if before:
+            before["partial"] = partial_payloads(row.kind, before)
+        for field, value in fact.fields.items():
+            if value is None:
+                row.fields.pop(field, None)
+            else:
+                row.fields[field] = value
+            row.set_weight(field, _weight(fact, field, row.rank))
+        row.fields["unrecovered"] = before
+        if row.rank == _INFERRED:
+            row.at = at
+        return row
 
     @cached_property
     def _ran_here(self) -> bool:
@@ -358,6 +402,12 @@ def _cells_named(fact: Fact) -> Sequence[str]:
     return fact.fields.get("candidates") or ()
 
 
+def _unrecover(row: _EntryRow) -> None:
+    if "unrecovered" in row.fields:
+        row.fields = row.fields["unrecovered"]
+        row.fields.pop("partial", None)
+
+
 def _weight(fact: Fact, field: str, rank: int) -> int:
     return rank - _PARTIAL_PENALTY if field in fact.partial else rank
 
@@ -386,6 +436,14 @@ def _tally(counts: dict[str, int], name: str, sign: int) -> None:
 
 def _says_little(call: dict[str, Any]) -> bool:
     return not call.get("label") or call.get("name") == "update_plan"
+
+
+def partial_payloads(kind: str, fields: dict[str, Any]) -> list[str]:
+    """Which of "body" and "result" are on record only in part."""
+    partial = [field for field in ("body", "result") if is_partial(fields, field)]
+    if "error" in fields and kind == Kind.CALL and is_partial(fields, "error") and "result" not in partial:
+        partial.append("result")
+    return partial
 
 
 def is_partial(fields: dict[str, Any], field: str) -> bool:
