@@ -99,7 +99,7 @@ async def same_as_bundle(rig):
     with Inspector(rig.inspector_home) as inspector, Inspector(rig.inspector_home.with_name("other")) as other:
         other.import_(rig.traces)
         recorded = by_title(inspector)
-        traced = by_title(other)
+        traced = {title: one for title, one in by_title(other).items() if one["cells"]}  # not the thread for a title
         assert len(inspector.sessions()) == len(traced)
         assert {title: essence(one) for title, one in recorded.items()} == {t: essence(s) for t, s in traced.items()}
         assert [one["problems"] for one in recorded.values()] == [[]] * len(traced)
