@@ -304,3 +304,13 @@ class Deleted(TypedDict):
 class Pruned(TypedDict):
     session_count: int
     dry_run: bool
+
+
+class RecordStatus(TypedDict):
+    on: bool
+    receiving: bool
+    problems: list[str]
+    summary: str
+    last_call_at: str | None
+    exclude: list[str]
+    keep_days: int | None
