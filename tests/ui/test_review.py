@@ -161,21 +161,24 @@ def test_notes_do_not_bury_an_error_and_unknown_flows_are_not_called_none(app, r
     for _ in range(520):
         rollout.exec('text((await tools.exec_command({cmd: "ls"})).output)').complete("a b")
     rollout.exec("null.x").fail("TypeError: <b>no</b>")
-    rollout.exec('await tools.exec_command({cmd: "pwd"})').complete()
     app.drop(rollout.write())
     assert app.selection.cell_numbers[app.selection.entry.id] == 521
     show(app, "show_findings")
     errors, notes = map(review.findings.tree.topLevelItem, range(2))
     assert (errors.text(0), errors.isExpanded()) == ("Cell failed  ·  1 error", True)
-    assert (notes.text(0), notes.isExpanded()) == ("Exit code dropped  ·  521 notes", False)
+    assert (notes.text(0), notes.isExpanded()) == ("Exit code dropped  ·  520 cells", False)
+    assert (notes.text(1), notes.text(2)) == ("21k", "31k")  # 40 cached and 60 fresh tokens for each
+    assert "`" not in review.findings.message.text()
     notes.setExpanded(True)
     review.findings.tree.setCurrentItem(notes.child(500))
-    app.until(lambda: notes.childCount() == 521)
+    app.until(lambda: notes.childCount() == 520)
     review.findings.tree.setCurrentItem(notes.child(2))
     app.click(review.findings.to_event)
     app.settle()
     assert app.window.timeline.isVisible()
     assert app.selection.cell_numbers[app.selection.entry.cell] == 3
+    assert not app.window.context.badges.of(app.selection.entry.id)
+    assert review.findings.advice.text() == "Print the whole result, or exit_code beside “output”."
 
     show(app, "where_from")
     assert "cannot be known" in review.flow.placeholder.text()
