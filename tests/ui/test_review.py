@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QLabel
 
 from inspector.ui.review.graph_view import box_of
 from inspector.ui.review.painting import path_through
-from tests.rollouts import Rollout
-from tests.support import configure_fixture_server
+from tests.rollouts import THREAD, Rollout
+from tests.support import configure_fixture_server, import_here
 from tests.ui.driver import LEFT
 
 PLANTED = "echo marker-from-search > workaround.log"
@@ -186,10 +186,20 @@ def test_notes_do_not_bury_an_error_and_unknown_flows_are_not_called_none(app, r
     assert "cannot be known" in review.data_flow.nothing.text()
 
 
-def test_sessions_get_badges_before_they_are_opened(app, review, samples):
-    review.backlog.quiet.setInterval(50)
-    app.drop(samples / "hidden-flow" / "0.177.3", samples / "tour" / "0.177.3")
-    app.until(lambda: [one.findings and one.findings.errors for one in app.window.sessions.sessions] == [2, 3])
+def test_every_session_is_reviewed_before_it_is_opened_and_says_so_until_then(app, review, tmp_path):
+    def described():
+        rows = app.window.sessions.model()
+        return [rows.index(row).data(Qt.ItemDataRole.AccessibleDescriptionRole) for row in range(rows.rowCount())]
+
+    review.backlog.quiet.setInterval(60_000)
+    for number in range(33):
+        rollout = Rollout(tmp_path / "runs", thread=f"{THREAD[:-2]}{number:02}")
+        rollout.shell("jq .", "bash: jq: command not found")
+        rollout.write()
+    import_here(app.database, tmp_path / "runs")
+    app.until(lambda: sum("not reviewed" in text for text in described()) == 33)
+    review.backlog.quiet.start(0)
+    app.until(lambda: all("1 warning" in text and "not reviewed" not in text for text in described()))
 
 
 @pytest.mark.slow

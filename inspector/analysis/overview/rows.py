@@ -51,9 +51,15 @@ class RowFilter:
 
 def days_of(figures: Figures, started_at: int) -> dict[date, Cost]:
     """Tokens that have no time count on the day on which the session began."""
+    if not figures.slots:
+        return {}
+    slots = [started_at // SLOT if slot is None else slot for slot, _ in figures.slots]
+    first_day = _day_of_slot(min(slots))
+    if first_day == _day_of_slot(max(slots)):  # as in most sessions; finding each slot's day is slow
+        return {first_day: add_costs(cost for _, cost in figures.slots)}
     days: dict[date, list[Cost]] = {}
-    for slot, cost in figures.slots:
-        days.setdefault(_day_of_slot(started_at // SLOT if slot is None else slot), []).append(cost)
+    for slot, (_, cost) in zip(slots, figures.slots, strict=True):
+        days.setdefault(_day_of_slot(slot), []).append(cost)
     return {day: add_costs(costs) for day, costs in days.items()}
 
 

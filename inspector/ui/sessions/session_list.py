@@ -89,7 +89,15 @@ def _tallies(session: Session) -> list[tuple[str, str]]:
     if session.awaits_import and not session.cell_count:
         return [("not imported yet", "muted")]
     failed = [(f"{session.failed_count:,} failed", "error")] * bool(session.failed_count)
-    return [(f"{'≥ ' * session.awaits_import}{count(session.cell_count, 'cell')}", "muted"), *failed]
+    cells = (f"{'≥ ' * session.awaits_import}{count(session.cell_count, 'cell')}", "muted")
+    if _awaits_review(session) and not _findings(session):
+        return [("not reviewed", "muted"), *failed, cells]  # first, since what does not fit is left out
+    return [cells, *failed]
+
+
+def _awaits_review(session: Session) -> bool:
+    is_reviewed = session.findings and session.findings.revision == session.revision
+    return not is_reviewed and (session.cell_count > 0 or session.imported)
 
 
 def _findings(session: Session) -> list[tuple[str, int]]:
