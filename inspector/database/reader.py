@@ -14,6 +14,7 @@ from inspector.database.connection import Database
 from inspector.database.counters import counted
 from inspector.database.format import UNTITLED
 from inspector.database.payloads import load_texts
+from inspector.database.reviews import is_by_current_rules
 from inspector.database.schema import entries, payload_uses, sessions
 from inspector.database.search import Hit, holds_text, search
 from inspector.database.writing.projection import is_partial
@@ -268,7 +269,7 @@ class Reader:
 
 def _session(row: Row[*tuple[Any, ...]], running: bool) -> Session:
     findings = None
-    if row.reviewed_revision is not None:
+    if row.reviewed_revision is not None and is_by_current_rules(row.reviewed_rules):
         findings = FindingCounts(row.finding_errors, row.finding_warnings, row.reviewed_revision)
     return Session(
         id=row.id,

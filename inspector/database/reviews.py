@@ -13,6 +13,11 @@ RULES_VERSION = f"{__version__}/1"
 """Names the rules that made a review. Raise the last part when findings or figures change between two releases."""
 
 
+def is_by_current_rules(rules: str | None) -> bool:
+    """Counts of findings that were noted without a review name no rules."""
+    return rules in (RULES_VERSION, None)
+
+
 def _is_unreviewed() -> ColumnElement[bool]:
     """The condition for a session that has no review, or an outdated one."""
     has_changed = sessions.c.reviewed_revision.is_distinct_from(sessions.c.revision)

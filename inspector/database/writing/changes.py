@@ -20,6 +20,7 @@ from inspector.database.schema import (
     events,
     mocks,
     rebuilt_cells,
+    reviews,
     sessions,
     sources,
     verifications,
@@ -217,6 +218,7 @@ def unlist_session(connection: Connection, session_id: str, owners: OwnerLocks, 
     session = _session(connection, session_id)
     _refuse_if_owned(session, owners)
     connection.execute(delete(mocks).where(mocks.c.session == session_id))
+    connection.execute(delete(reviews).where(reviews.c.session == session.number))
     connection.execute(delete(verifications).where(verifications.c.session == session.number))
     connection.execute(delete(rebuilt_cells).where(rebuilt_cells.c.session == session.number))
     connection.execute(delete(sessions).where(sessions.c.id == session_id))

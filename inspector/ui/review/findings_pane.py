@@ -167,14 +167,14 @@ class FindingsPane(Pane):
         first = topic.findings[0]
         place = review.place_of(first)
         self._explain(first, place)
-        if len(topic.findings) == 1 and not topic.cost:
+        if len(topic.findings) == 1 and topic.kind != "polling":  # whose line also counts the scattered polls
             return
-        summary = f"{topic.tally}."
-        if topic.cost:
-            summary += f" Together the model's responses there cost {topic.cost.describe()}."
-        self.title.setText(plain(topic.title))
-        self.message.setText(f"{summary}\n\n{place}: {plain(first.message)}")
+        self.title.setText(f"{plain(topic.title)}: {topic.tally}")
         self.advice.setText(plain(topic.advice))
+        if topic.cost:
+            self.message.setText(f"The model's responses there cost {topic.cost.describe()}.")
+        else:
+            self.message.setText(f"{place}: {plain(first.message)}")
 
     def _explain(self, finding: Finding, place: str) -> None:
         self._finding = finding
