@@ -29,7 +29,7 @@ PROBLEMS = [
 
 
 def fill_with_reviewed_sessions(database, count=3000, days=180):
-    """They are spread over the last `days`. `python` is missing only in the older half. Returns the ids, oldest first."""
+    """They span the last `days`, and `python` is missing only in the older half. Returns the ids, oldest first."""
     seeded = random.Random(1)
     first = now() - days * DAY
     ids = []

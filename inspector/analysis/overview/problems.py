@@ -11,6 +11,7 @@ from inspector.analysis.findings.topics import PATCH_FAILED
 from inspector.analysis.overview.figures import Occurrence
 from inspector.analysis.overview.rows import Row
 from inspector.analysis.overview.trend import Trend, Trends
+from inspector.timeline.values import Origin
 
 _MOST_EXAMPLES = 5
 _USUAL_STAND_INS = {"python": "python3", "pip": "python3 -m pip", "rg": "grep -r", "fd": "find"}
@@ -97,7 +98,7 @@ class Problem:
 
 def problems_of(rows: Sequence[Row]) -> list[Problem]:
     """The costliest first, and then those of unknown cost, the commonest first."""
-    reviewed = sorted((row for row in rows if row.figures), key=lambda row: row.started_at)
+    reviewed = sorted(filter(_could_show_problems, rows), key=lambda row: row.started_at)
     found: defaultdict[tuple[str, str | None], list[tuple[int, Occurrence]]] = defaultdict(list)
     for place, row in enumerate(reviewed):
         for occurrence in row.figures.problems if row.figures else ():
@@ -109,6 +110,13 @@ def problems_of(rows: Sequence[Row]) -> list[Problem]:
     recurring = [group for group in found.values() if len(group) > 1 or group[0][1].count > 1]
     problems = [_problem(group, reviewed, trends) for group in recurring]
     return sorted(problems, key=lambda problem: (-(problem.cost or Cost()).total, -problem.count, problem.title))
+
+
+def _could_show_problems(row: Row) -> bool:
+    """A chat without tools, or a sitting at the editor, is no sign that an agent's problem has gone."""
+    if not row.figures:
+        return False
+    return bool(row.figures.problems) or (row.cells > 0 and row.origin != Origin.MANUAL)
 
 
 def _problem(group: list[tuple[int, Occurrence]], rows: Sequence[Row], trends: Trends) -> Problem:

@@ -11,6 +11,7 @@ from inspector.timeline.text import count
 
 _MOST_PERIODS = 12
 _LEAST_SESSIONS = 6
+_LEAST_AFFECTED = 3
 _MISSES_TO_BE_GONE = 3  # were it as common as before, so many would be missed about once in twenty times
 _NOTABLE_RATIO = 1.5
 
@@ -64,12 +65,11 @@ class Trends:
 
     def _direction(self, places: Sequence[int], since: int) -> Direction:
         total = len(self._rows)
-        if len(places) > 1:
-            rate = (len(places) - 1) / (places[-1] - places[0])
-            if rate * since >= _MISSES_TO_BE_GONE:
-                return Direction.GONE
-        if total < _LEAST_SESSIONS or len(places) < 3:
+        if total < _LEAST_SESSIONS or len(places) < _LEAST_AFFECTED:
             return Direction.UNKNOWN
+        rate = (len(places) - 1) / (places[-1] - places[0])
+        if rate * since >= _MISSES_TO_BE_GONE:
+            return Direction.GONE
         half = total // 2
         older = sum(place < half for place in places)
         newer = sum(place >= total - half for place in places)
