@@ -72,7 +72,8 @@ class Recorder:
     def add_spans(self, body: bytes) -> None:
         self._heard_at = self._clock()
         with suppress(ValueError):  # calls then get their cells by time
-            self._spans.add(body)
+            for cancelled in self._spans.add(body):
+                self._add(cancelled)
 
     def tick(self, is_final: bool = False) -> None:
         at = self._clock()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import msgspec
 
 from inspector.importers.codex.rollout_head import microseconds
+from inspector.importers.codex.shapes import remember
 from inspector.timeline.tool_names import property_name
 
 _REMEMBERED_SPANS = 200_000
@@ -14,6 +15,7 @@ _LONGEST_CHAIN = 12  # from a call's log record up to the span of its `exec`
 _LONGEST_CALL_MS = 10**10
 _REQUEST_SPAN = "code_mode.broker.invoke_tool"
 _CELL_SPAN = "code_mode.handler.execute"
+_NONE = msgspec.Raw(b"[]")
 
 
 class _Attribute(msgspec.Struct):
@@ -29,7 +31,9 @@ class _Record(msgspec.Struct, rename="camel"):
     parent_span_id: str = ""
     observed_time_unix_nano: str | int = 0
     start_time_unix_nano: str | int = 0
-    attributes: msgspec.Raw = msgspec.Raw(b"[]")
+    end_time_unix_nano: str | int = 0
+    attributes: msgspec.Raw = _NONE
+    events: msgspec.Raw = _NONE
 
     def fields(self) -> dict[str, str]:
         """Codex sends some numbers and flags as strings and others not, so all become strings."""
@@ -61,7 +65,7 @@ class ToolResult(NamedTuple):
     thread: str
     call: str
     tool: str
-    arguments: str
+    arguments: str | None  # None if its cell's end cancelled it: then only its spans tell of it
     output: str
     succeeded: bool
     truncated: bool
@@ -173,19 +177,23 @@ class SpanIndex:
         self._parents: dict[str, str] = {}
         self._requests: dict[str, Placement] = {}  # by span, each with the runtime's id of its cell
         self._cells: dict[str, tuple[str, str]] = {}  # by the span of an `exec`: the runtime's id, and the call id
+        self._cancelled: dict[str, None] = {}  # call ids, until the span of the script's request follows
 
-    def add(self, body: bytes) -> None:
-        """Raises ValueError for a body that is not OTLP."""
+    def add(self, body: bytes) -> list[ToolResult]:
+        """Returns the cancelled calls that it tells of. Raises ValueError for a body that is not OTLP."""
+        cancelled: list[ToolResult] = []
         for resource in _export(body).resource_spans:
             for scope in resource.scope_spans:
                 for span in scope.spans:
                     with suppress(KeyError, msgspec.DecodeError):
                         self._add(span)
+                        cancelled += self._cancelled_call(span)
         if len(self._parents) > _REMEMBERED_SPANS:
             for old in list(self._parents)[: _REMEMBERED_SPANS // 2]:
                 del self._parents[old]
                 self._requests.pop(old, None)
                 self._cells.pop(old, None)
+        return cancelled
 
     def placement(self, span: str) -> Placement | None:
         """None until every span between the call and its `exec` has arrived."""
@@ -210,3 +218,28 @@ class SpanIndex:
         elif span.name == _CELL_SPAN:
             fields = span.fields()
             self._cells[span.span_id] = (fields["cell.id"], fields["call_id"])
+        elif b'"aborted"' in bytes(span.attributes):
+            fields = span.fields()
+            if fields["aborted"] == "true" and fields["tool_source"] == "code_mode":
+                remember(self._cancelled, fields["call_id"], None)
+
+    def _cancelled_call(self, span: _Record) -> Iterator[ToolResult]:
+        if span.name != _REQUEST_SPAN or not self._cancelled:
+            return
+        for event in msgspec.json.decode(span.events, type=list[_Record]):
+            fields = event.fields()
+            if fields.get("call_id") in self._cancelled:
+                del self._cancelled[fields["call_id"]]
+                yield ToolResult(
+                    thread=fields["conversation.id"],
+                    call=fields["call_id"],
+                    tool=property_name(fields.get("tool_namespace"), fields["tool_name"]),
+                    arguments=None,
+                    output="",
+                    succeeded=False,
+                    truncated=False,
+                    started_at=_from_nanoseconds(span.start_time_unix_nano),
+                    ended_at=_from_nanoseconds(span.end_time_unix_nano),
+                    number=None,
+                    span=span.span_id,
+                )

@@ -27,7 +27,7 @@ _ROUNDING = 0.0001
 
 def arguments_of(call: ToolResult) -> Any:
     """A tool that takes free text, as `apply_patch` does, has that text."""
-    if call.tool != "apply_patch":
+    if call.arguments is not None and call.tool != "apply_patch":
         with suppress(ValueError):
             arguments = parse_json(call.arguments)
             json_text(arguments)  # refuses what is nested too deeply
@@ -48,7 +48,7 @@ def printed_times(answer: str) -> dict[str, float]:
 
 def ending(call: ToolResult, printed_time: float | None = None) -> CallEnded:
     """Its result is partial unless the script is known to have got just that."""
-    if _ABORTED.match(call.output):
+    if call.arguments is None or _ABORTED.match(call.output):
         return CallEnded(call.call, Outcome.CANCELLED)
     command = shell_result(call.output) if call.tool in _COMMANDS else None
     if command:

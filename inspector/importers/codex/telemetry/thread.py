@@ -28,6 +28,8 @@ _ROUNDING = 2000  # durations are whole milliseconds
 _REMEMBERED_CELLS = 300
 _MOST_CALLS = 5000
 _MOST_CHARACTERS = 32 << 20
+_MOST_ROUNDED = 300
+_MOST_ROUNDED_CHARACTERS = 4 << 20
 
 
 class EmitRanked(Protocol):
@@ -55,7 +57,6 @@ class _Call:
     record: ToolResult
     started: e.CallStarted | None = None  # as it was emitted
     awaits_spans: bool = True
-    rounded_chunk: str | None = None  # the chunk id of a result whose exact time may yet be printed
 
 
 class TelemetryThread:
@@ -70,7 +71,9 @@ class TelemetryThread:
         self._by_runtime_id: dict[str, _Cell] = {}
         self._cells_known_until = 0  # every cell that began before this is known
         self._calls: list[_Call] = []
-        self._printed_times: dict[str, float] = {}
+        self._known_calls: dict[str, None] = {}
+        self._printed_times: dict[str, float] = {}  # by chunk id, of results that are still to be emitted
+        self._rounded: dict[str, ToolResult] = {}  # by chunk id: emitted, and a script may yet print the exact time
         self._decisions = 0
 
     @property
@@ -79,8 +82,10 @@ class TelemetryThread:
         return min((call.record.started_at for call in self._calls if not call.started), default=None)
 
     def add_result(self, record: ToolResult) -> None:
-        if record.call.startswith(_NESTED_PREFIX):
-            self._calls.append(_Call(record, awaits_spans=self._spans is not None))
+        if record.arguments is None or record.call.startswith(_NESTED_PREFIX):
+            if record.arguments is not None or record.call not in self._known_calls:  # an interrupted one is in both
+                remember(self._known_calls, record.call, None)
+                self._calls.append(_Call(record, awaits_spans=self._spans is not None))
             return
         self._cells_known_until = max(self._cells_known_until, record.ended_at)
         if record.tool == "exec":
@@ -122,7 +127,7 @@ class TelemetryThread:
         self._calls.sort(key=lambda call: call.record.started_at)
         for call in self._calls:
             self._settle_call(call, now, is_final or is_full)
-        self._calls = [] if is_full else [call for call in self._calls if self._is_unsettled(call)]
+        self._calls = [] if is_full else [call for call in self._calls if not call.started or call.awaits_spans]
         if not may_lack_calls:
             self._rule_out_sites()
 
@@ -136,6 +141,8 @@ class TelemetryThread:
     def _answered(self, cell: _Cell | None, record: ToolResult) -> None:
         for chunk, seconds in results.printed_times(record.output).items():
             remember(self._printed_times, chunk, seconds)
+            if chunk in self._rounded:
+                self._emit_ending(self._rounded.pop(chunk))
         header = _HEADER.match(record.output)
         status = status_of(header[0]) if header else None
         if not cell or not header or not status:
@@ -155,7 +162,7 @@ class TelemetryThread:
     def _settle_call(self, call: _Call, now: int, at_once: bool) -> None:
         record = call.record
         placement = self._spans.placement(record.span) if self._spans and call.awaits_spans else None
-        if placement:
+        if placement and (placement.cell in self._cells or at_once):  # spans can outrun the record of their `exec`
             call.awaits_spans = False
             self._emit_call(call, [placement.cell], placement)
         elif (at_once or record.started_at <= self._cells_known_until) and not call.started:
@@ -163,8 +170,6 @@ class TelemetryThread:
             is_late = now - record.ended_at > _SPAN_WAIT
             if len(owners) == 1 or at_once or is_late or not call.awaits_spans:
                 self._emit_call(call, owners, None)
-        if call.rounded_chunk in self._printed_times:
-            self._emit_ending(call)
         if call.started and now - record.ended_at > _LONGEST_SPAN_WAIT:
             call.awaits_spans = False
 
@@ -190,11 +195,12 @@ class TelemetryThread:
         call.started = started
         self._emit(started, at, Rank.TELEMETRY)
         if not is_same_cell:
-            self._emit_ending(call)
+            self._emit_ending(call.record)
 
     def _start_of(self, record: ToolResult, owners: list[str]) -> e.CallStarted:
         arguments = results.arguments_of(record)
-        started = e.CallStarted(None, record.call, None, record.tool, json_text(arguments))
+        text = None if record.arguments is None else json_text(arguments)
+        started = e.CallStarted(None, record.call, None, record.tool, text)
         if len(owners) != 1:
             return replace(started, candidates=tuple(owners))
         started = replace(started, cell=owners[0])
@@ -207,21 +213,20 @@ class TelemetryThread:
         started = replace(started, tool=claim.site.tool)
         if not claim.sure:
             return started
+        if text is None and claim.site.whole and claim.site.arguments is not None:
+            started = replace(started, arguments=json_text(claim.site.arguments))
         in_order = not cell.sites.others and not any(site.conditional for site in cell.sites.sites)
         return replace(started, site=claim.site.site, sequence=claim.number if in_order else None)
 
-    def _emit_ending(self, call: _Call) -> None:
-        chunk = results.chunk_id(call.record)
-        printed_time = self._printed_times.pop(chunk or "", None)
-        ended = results.ending(call.record, printed_time)
-        call.rounded_chunk = chunk if ended.reshaped and printed_time is None else None
-        self._emit(ended, call.record.ended_at, Rank.TELEMETRY)
-
-    def _is_unsettled(self, call: _Call) -> bool:
-        if not call.started or call.awaits_spans:
-            return True
-        cell = self._cells.get(call.started.cell or "")
-        return bool(call.rounded_chunk and cell and not cell.ended_at)
+    def _emit_ending(self, record: ToolResult) -> None:
+        chunk = results.chunk_id(record) or ""
+        printed_time = self._printed_times.pop(chunk, None)
+        self._emit(results.ending(record, printed_time), record.ended_at, Rank.TELEMETRY)
+        if chunk and printed_time is None:
+            self._rounded[chunk] = record
+        size = sum(len(rounded.output) for rounded in self._rounded.values())
+        while len(self._rounded) > _MOST_ROUNDED or size > _MOST_ROUNDED_CHARACTERS:
+            size -= len(self._rounded.pop(next(iter(self._rounded))).output)
 
     def _rule_out_sites(self) -> None:
         waiting_since = self.waiting_since
