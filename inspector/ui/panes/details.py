@@ -33,7 +33,8 @@ _EDITS = {
     "arguments": "The arguments were edited: the tool got those in the edit row, not these.",
     "result": "The result was edited: this is what the script got, and the edit row has the original.",
 }
-_ROOM_FOR_TWO = {Kind.CELL: 70, Kind.CALL: 125}  # characters, from which the model's answer appears by itself
+# From these widths, in characters, there is room for a part beside the values.
+_ROOM_FOR_TWO = {Kind.CELL: 70, Kind.CALL: 125}
 
 
 class DetailsPane(Pane):
@@ -63,7 +64,7 @@ class DetailsPane(Pane):
         self.setFocusProxy(self.first)
         for signal in (context.badges.changed, context.digest.changed, self.values.call_chosen):
             signal.connect(self.invalidate)
-        parts.changed.connect(self._avoid_repeating)
+        parts.changed.connect(self._make_room)
 
     async def load(self) -> str | None:
         entry = self.selection.entry
@@ -106,14 +107,22 @@ class DetailsPane(Pane):
         return ""
 
     def _suggest_a_part(self, entry: Entry) -> None:
-        room = self.width() // self.fontMetrics().averageCharWidth()
-        fits = self.values.is_the_answer or room >= _ROOM_FOR_TWO.get(entry.kind, 0)
+        fits = self.values.is_the_answer or self._has_room_for_two(entry)
         self.parts.suggest(self._received if self.values.answer_differs and fits else None)
-        self._avoid_repeating()
+        self._make_room()
 
-    def _avoid_repeating(self) -> None:
-        self.values.setHidden(self.values.is_the_answer and self.parts.shown is self._received)
-        self.setFocusProxy(self._received if self.values.isHidden() else self.first)
+    def _has_room_for_two(self, entry: Entry | None) -> bool:
+        needed = _ROOM_FOR_TWO.get(entry.kind, 0) if entry else 0
+        return self.width() >= needed * self.fontMetrics().averageCharWidth()
+
+    def _make_room(self) -> None:
+        """The values give way to a part that repeats them, and to a flow, which quotes them, in a narrow pane."""
+        part = self.parts.shown
+        if part is self._received:
+            self.values.setHidden(self.values.is_the_answer)
+        else:
+            self.values.setHidden(bool(part) and not self._has_room_for_two(self.selection.entry))
+        self.setFocusProxy(part if part and self.values.isHidden() else self.first)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.selection.entry:

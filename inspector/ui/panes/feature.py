@@ -22,7 +22,8 @@ class SessionPanes:
         selection = self._selection = context.selection
         self._session_with_store: str | None = None
         self.received = slots.parts.add("Model received", partial(ReceivedPane, context), lambda: selection.cell)
-        self.details = slots.tabs.add("Details", partial(DetailsPane, context, slots.parts, self.received))
+        make_details = partial(DetailsPane, context, slots.parts, self.received)
+        self.details = slots.tabs.add("Details", make_details, lambda: selection.entry)
         self.store = slots.tabs.add("Store", partial(StorePane, context), self._has_store)
         pages = slots.session.tabs
         self.files = pages.add("Files", partial(FilesPane, context), self._changed_files)
@@ -42,7 +43,7 @@ class SessionPanes:
         self._context.digest.changed.connect(actions.enable)
         actions.add(
             VIEW,
-            ActionSpec("show_details", "&Details", self.details.bring_up, "Ctrl+4"),
+            ActionSpec("show_details", "&Details", self._show_details, "Ctrl+4"),
             ActionSpec("show_received", "&Model received", self._show_received, "Ctrl+5"),
             ActionSpec("show_store", "St&ore", self.store.bring_up, "Ctrl+6"),
             ActionSpec("show_summary", "S&ummary", self.summary.bring_up, "Ctrl+7"),
@@ -55,6 +56,10 @@ class SessionPanes:
             self._step("previous_cell", "&Previous cell", "Alt+PgUp", -1),
             self._step("next_cell", "&Next cell", "Alt+PgDown", 1),
         )
+
+    def _show_details(self) -> None:
+        self._slots.parts.forget_choice()
+        self.details.bring_up()
 
     def _show_received(self) -> None:
         self._slots.parts.open(self.received)

@@ -47,7 +47,7 @@ class ReceivedPane(Pane):
         self._room = self._lines = 0  # how much more may be shown
         self._pictures: dict[str, QImage] = {}
         received = column(
-            strip(ElidedLabel("The model received", "strong"), self.summary, None, self.copy_button), self.text
+            strip(ElidedLabel("Model received", "strong"), self.summary, None, self.copy_button), self.text
         )
         super().__init__(context, splitter("received", VERTICAL, (received, 200), (self.cut, 140)))
         self.setFocusProxy(self.text)
@@ -68,7 +68,8 @@ class ReceivedPane(Pane):
             )
         size = cell.received_bytes or 0
         returned = format_size(cell.returned_bytes or 0)
-        known = "" if cell.unanswered_calls or size >= (cell.returned_bytes or 0) else f" of {returned} returned"
+        known = "" if cell.unanswered_calls or size >= (cell.returned_bytes or 0) else f" of {returned}"
+        self.summary.setToolTip(f"Tools returned {returned}" if known else "")
         self.summary.setText(format_size(size) + known)
         shown = (session.id, [(entry.id, entry.body) for entry in told], self.context.theme.color("text"))
         if shown != self._shown:

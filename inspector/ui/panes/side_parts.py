@@ -60,6 +60,11 @@ class SideParts(QStackedWidget):
         self._suggested = part
         self.refresh()
 
+    def forget_choice(self) -> None:
+        self._chosen = None
+        self._asked_for = None
+        self.refresh()
+
     def entry_changed(self) -> None:
         self._asked_for = None
         self._closed = False

@@ -21,6 +21,7 @@ from inspector.ui.widgets.basic import tooltip
 _ICON = 15
 _REACH = 8  # pixels from a mark within which the pointer means it
 _MARGIN = 12
+_FEWEST = 10  # responses; a shorter run is seen at a glance in the timeline
 _MAX_TOLD = 6  # marks in one tooltip
 _Align = Qt.AlignmentFlag
 
@@ -78,7 +79,7 @@ class ContextStrip(QWidget):
 
     def _take_digest(self) -> None:
         digest = self._context.digest.current
-        self.points = digest.context if digest and len(digest.context) > 1 else []
+        self.points = digest.context if digest and len(digest.context) >= _FEWEST else []
         self._times = [point.at for point in self.points]
         self._places = {row.id: place for place, row in enumerate(self._context.selection.outline)}
         self.marks = self._marks_of(digest) if digest and self.points else []

@@ -101,7 +101,7 @@ class PaneTabs(QFrame):
     def add(self, title: str, make: Callable[[], P], when: Callable[[], object] = lambda: True) -> Tab[P]:
         """`when` is asked again as the selection or the owner's state changes, and on `refresh`.
 
-        The first tab is added first, and is always there.
+        The first tab is added first. It is the one that comes to the front when another goes.
         """
         tab = Tab(self, title, make, when)
         tab.pane_made.connect(self.pane_made)
@@ -123,6 +123,7 @@ class PaneTabs(QFrame):
         self.wanted.emit()
 
     def select_first(self) -> None:
+        self.bar.setTabVisible(0, True)
         self.bar.setCurrentIndex(0)
 
     def restore(self, title: str) -> None:
@@ -133,7 +134,7 @@ class PaneTabs(QFrame):
     def refresh(self) -> None:
         before = self.titles
         for index, tab in enumerate(self._tabs):
-            has_content = not index or bool(tab.when())
+            has_content = bool(tab.when()) or (not index and tab is self.current)
             if has_content and tab is self._asked_for:
                 self._asked_for = None  # from now on it goes when its content does
             shown = has_content or tab is self._asked_for
@@ -154,9 +155,9 @@ class PaneTabs(QFrame):
     def _turned(self, index: int) -> None:
         self._awaited = None
         self._pages.setCurrentIndex(index)
-        if self._asked_for and self._asked_for is not self.current:
+        if self._asked_for is not self.current:
             self._asked_for = None
-            self.refresh()
+        self.refresh()
         self.current_changed.emit()
 
     def _session_opened(self) -> None:

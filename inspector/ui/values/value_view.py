@@ -5,8 +5,17 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QPixmap, QTextDocument
-from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtGui import QKeySequence, QPixmap, QResizeEvent, QTextDocument
+from PySide6.QtWidgets import (
+    QApplication,
+    QLabel,
+    QMenu,
+    QScrollArea,
+    QSizePolicy,
+    QStackedWidget,
+    QToolButton,
+    QWidget,
+)
 
 from inspector.timeline.records import Payload
 from inspector.timeline.text import format_size, to_bytes, well_formed
@@ -23,6 +32,8 @@ _MODES = "Image", "Terminal", "Diff", "Formatted", "Text", "Tree", "JSON"
 IMAGE, TERMINAL, DIFF, FORMATTED, TEXT, TREE, JSON = _MODES
 _IN_BACKGROUND_FROM = 100_000
 _MAX_PICTURES = 20
+_LEAST_WIDTH = 36  # characters
+_GAP = 8  # pixels beside each part of the strip
 
 
 class ValueView(QWidget):
@@ -38,7 +49,12 @@ class ValueView(QWidget):
         self.modes = {mode: tool_button(mode, partial(self.set_mode, mode)) for mode in _MODES}
         for button in self.modes.values():
             button.setCheckable(True)
-            button.hide()  # all of them at once would set the pane's least width
+            button.hide()
+        self._offered: list[str] = []
+        self.mode_menu = tool_button("View as", lambda: None)  # in place of those buttons, where they do not fit
+        self.mode_menu.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.mode_menu.setMenu(QMenu(self.mode_menu))
+        self.mode_menu.hide()
         self.copy_button = tool_button("Copy", self._copy)
         self.save_button = tool_button("Save as…", lambda: context.start(self._save()))
         context.theme.keep_icon(self.copy_button.setIcon, "copy", "muted")
@@ -52,8 +68,12 @@ class ValueView(QWidget):
         for page in (self.placeholder, self.tree, self.text, self.formatted, self._images):
             self._pages.addWidget(page)
         self.ending = Label(role="ending", wrap=True)
-        buttons = (*self.modes.values(), self.copy_button, self.save_button)
-        stack_in(self, strip(self.title, self._size, *extras, None, *buttons), self._pages, self.ending)
+        self._beside_modes = [self.title, self._size, *extras, self.copy_button, self.save_button]
+        buttons = (*self.modes.values(), self.mode_menu, self.copy_button, self.save_button)
+        top = strip(self.title, self._size, *extras, None, *buttons)
+        top.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setMinimumWidth(_LEAST_WIDTH * self.fontMetrics().averageCharWidth())
+        stack_in(self, top, self._pages, self.ending)
         self.ending.hide()
         self.tree.string_opened.connect(self._open_string)
         bind_key(self.tree, QKeySequence.StandardKey.Copy, self._copy_node)
@@ -93,6 +113,7 @@ class ValueView(QWidget):
         content, self.mode = self.content, mode
         for name, button in self.modes.items():
             button.setChecked(name == mode)
+        self.mode_menu.setText(f"{mode} ▾")
         if mode == TREE:
             if not self.tree.topLevelItemCount():
                 self.tree.show_value(content.value)
@@ -138,18 +159,35 @@ class ValueView(QWidget):
         self.ending.hide()
         self.title.setText(title)
         self._size.setText(format_size(size) if content else "")
-        offered = _modes(content) if content else []
-        for mode, button in self.modes.items():
-            button.setVisible(mode in offered and len(offered) > 1)
         self.copy_button.setVisible(bool(content))
         self.save_button.setVisible(bool(content))
+        self._offer(_modes(content) if content else [])
+
+    def _offer(self, modes: list[str]) -> None:
+        self._offered = modes if len(modes) > 1 else []
+        menu = self.mode_menu.menu()
+        menu.clear()
+        for mode in self._offered:
+            menu.addAction(mode, partial(self.set_mode, mode))
+        self._fit_modes()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_modes()
+
+    def _fit_modes(self) -> None:
+        """The title matters more than a button for each mode."""
+        parts = [one for one in self._beside_modes if not one.isHidden()] + [self.modes[one] for one in self._offered]
+        fits = sum(part.sizeHint().width() + _GAP for part in parts) <= self.width()
+        for mode, button in self.modes.items():
+            button.setVisible(fits and mode in self._offered)
+        self.mode_menu.setVisible(not fits and bool(self._offered))
 
     def _forget(self) -> None:
         self._shown = None
 
     def _open_string(self, text: str) -> None:
         self._prose = text
-        self.modes[TEXT].show()
+        self._offer([mode for mode in _MODES if mode in (TEXT, self.mode, *self._offered)])
         self.set_mode(TEXT)
 
     def _whole_text(self) -> str:
