@@ -146,7 +146,7 @@ def test_zoom_pan_fit_save_and_returned_beside_received(app, review, hidden_flow
         show(app, "previous_cell")
     details = app.window.details
     received = app.window.panes.received.pane
-    assert received.summary.text() == "37 B of 443 B returned"
+    assert received.summary.text() == "37 B of 443 B"
     assert received.text.toPlainText().endswith("saved one search result and one issue")
     assert received.isVisible()
     assert "marker-from-issue-7" in details.first.content.exact

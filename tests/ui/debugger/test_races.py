@@ -144,7 +144,7 @@ def test_a_pane_covers_another_cells_content_until_its_own_has_loaded(app, monke
         app.run(f"text({number})")
     app.choose(f"show_{name}")
     app.settle()
-    pane = getattr(app.window, name)
+    pane = getattr(app.window.panes, name).pane
     cells = [row.id for row in app.selection.outline]
     load = pane.load
     allowed = asyncio.Semaphore(0)

@@ -24,6 +24,7 @@ def test_choose_a_dialect_write_run_and_come_back(app, home):
     assert writer.suggested()[0] == "add"
     writer.type("\n1\t2")
     app.choose("run")
+    app.row("text")
     app.settle()
     assert app.rows()[1:] == ["call  fx.add  a: 1, b: 2", 'text  {"sum":3}']
     assert real_calls() == ["add"]

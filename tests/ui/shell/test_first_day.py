@@ -26,6 +26,7 @@ def test_open_replay_write_quit_and_come_back(app, samples, tmp_path):
         app.selection.select(cell)
         app.settle()
         assert app.window.scripts.script.view.code() == recorded["source"]
+    app.choose("expand_all")
     assert sum(row.startswith("call") for row in app.rows()) == 10
     assert sum(row.startswith("text") for row in app.rows()) == 7
 
@@ -60,7 +61,6 @@ def test_open_replay_write_quit_and_come_back(app, samples, tmp_path):
     rows = app.rows()
     assert rows[1:] == [
         'call  fx.sleep_write  ms: 1, tag: "mine"',
-        "approval  fx.sleep_write  Allowed once by the user",
         'store  r  "mine"',
         "text  1",
     ]
