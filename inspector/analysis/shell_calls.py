@@ -1,4 +1,4 @@
-"""What one shell call tells of its process: from its result, or failing that, from what its script printed."""
+"""What one shell call tells of its process: from its result, recorded or recovered, or from what was printed."""
 
 import re
 from collections.abc import Mapping
@@ -20,9 +20,7 @@ _PROSE_RESULT = re.compile(
     r"Exit code: (-?\d{1,10})\nWall time: (\d{1,9}(?:\.\d+)?) seconds\n"
     r"(?:Total output lines: \d+\n)?Output:\n?"
 )
-_CUT_NOTICE = re.compile(r"(?:Warning: truncated output [^\n]*\n)?Total output lines: \d+\n\n")
-_RESULT_HEAD = re.compile(r'(\{\s*"chunk_id":[^{}]{0,300}?)"output": ?"')
-_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt])')
+_WHOLE_RESULT = re.compile(r'\{\s*"chunk_id":')
 _READS_OUTPUT = re.compile(r"\.output\b|[{,]\s*output\s*[,}]")
 _EXIT_LABEL = re.compile(r"exit (-?\d{1,10})")
 
@@ -52,15 +50,15 @@ def command_line(arguments: Mapping[str, Any]) -> str | None:
 
 
 def shell_result(call: Entry, texts: Mapping[int, str], cell: RecordedCell | None) -> ShellResult:
-    """`cell` is given only if it made no other call, so that what it printed can stand in."""
+    """`cell` is given only if it made no other call, so that what it printed can stand in for an unknown result."""
     if call.error:
         error = texts[call.error.id]
         return _from_prose(error) or ShellResult(error, failed=True)
     result = _from_value(parse_json(texts[call.result.id])) if call.result else ShellResult()
     if result.output is None:
         result = replace(result, output=_output_fragment(call, texts))
-    if cell and result.output is None:
-        result = _filled_in(result, _from_printed(cell))
+    if cell and not call.result and result.output is None:
+        result = _from_printed(cell)
     if result.exit_code == _KILLED and call.result_is_partial:
         return replace(result, exit_code=None)
     if result.exit_code is None and result.process is None:
@@ -79,16 +77,10 @@ def _with_failure(result: ShellResult, call: Entry) -> ShellResult:
 
 
 def _output_fragment(call: Entry, texts: Mapping[int, str]) -> str | None:
-    payload = call.payload("fragments")
+    payload = call.fragments
     fragments = parse_object(texts.get(payload.id) if payload else None)
     fragment = fragments.get("output", fragments.get(""))
     return fragment if isinstance(fragment, str) else None
-
-
-def _filled_in(known: ShellResult, printed: ShellResult) -> ShellResult:
-    if known.exit_code is None and known.process is None:
-        return printed
-    return replace(known, output=printed.output)
 
 
 def _from_value(value: Any) -> ShellResult:
@@ -126,27 +118,13 @@ def _from_prose(text: str) -> ShellResult | None:
 
 
 def _from_printed(cell: RecordedCell) -> ShellResult:
-    texts = [item.value for item in cell.received if item.kind == "text"]
+    """For a cell that is still running, or whose result has a shape that recovery does not know."""
+    texts = [item.value for item in cell.received if item.kind == "text" and item.value]
     if _READS_OUTPUT.search(cell.source):  # then whatever resembles a result is the command's own text
-        return ShellResult("\n".join(texts) if cell.answers else None)
+        lines = (text if text.endswith("\n") else f"{text}\n" for text in texts)
+        return ShellResult("".join(lines) if cell.answers else None)
     for text in texts:
-        result = _printed_result(text)
+        result = _from_value(parse_object(text)) if _WHOLE_RESULT.match(text) else _from_prose(text)
         if result:
             return result
     return _from_prose(cell.error or "") or ShellResult()
-
-
-def _printed_result(text: str) -> ShellResult | None:
-    """A whole result as `text(result)` prints it. Truncation leaves its start, but breaks its JSON."""
-    notice = _CUT_NOTICE.match(text)
-    if notice:
-        text = text[notice.end() :]
-    head = _RESULT_HEAD.match(text)
-    if not head:
-        return _from_prose(text)
-    whole = parse_object(text)
-    if whole:
-        return _from_value(whole)
-    escaped = text[head.end() :].removesuffix("}").rstrip().removesuffix('"')
-    output = _ESCAPE.sub(lambda escape: str(parse_json(f'"{escape[0]}"')), escaped)
-    return replace(_from_value(parse_json(head[1] + '"output":null}')), output=output)

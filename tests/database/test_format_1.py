@@ -10,9 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from inspector.api import Inspector
 from inspector.database import log
 from inspector.database.connection import Database
 from inspector.database.format import FILE_NAME, zstd
+from inspector.timeline.records import Kind
 from inspector.workbench.control.files import Delete
 from tests.cli.faults import assert_sound
 from tests.rollouts import story
@@ -65,6 +67,34 @@ def test_its_events_and_its_search_index_can_be_read(database, reader):
     for query in ("LINKER_ERR", "오류"):
         (hit,) = reader.search(query, 10)
         assert (hit.session, hit.cell_number) == (reader.find_session("legacy").id, 8)
+
+
+def test_a_session_whose_file_is_gone_gains_turns_commands_and_files(database, home):
+    with Inspector(home) as inspector:
+        session = inspector.show("paginated")
+        [turn] = session["turns"]
+        assert (turn["prompt"], turn["answer"]) == ("Why does the build fail?", "Issue 7 describes it.")
+        assert (turn["ending"], len(turn["cells"])) == ("unknown", 7)
+        assert [(one["cmd"], one["exit_code"]) for one in inspector.commands("paginated")] == [("make", 0)] * 2
+        assert [(one["path"], one["added"]) for one in inspector.changes("paginated")] == [("Makefile", 1)]
+
+
+@pytest.mark.parametrize("lines_lost", [0, 12])
+def test_a_file_that_is_still_there_is_read_again_and_nothing_is_lost(
+    database, home, tmp_path, monkeypatch, lines_lost
+):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    rollout = story(tmp_path / "archived_sessions", True, thread="paginated", parent_thread_id="legacy")
+    del rollout.lines[len(rollout.lines) - lines_lost :]
+    rollout.write()
+    [then] = [one for one in json.loads(kept("shown.json")) if one["thread_id"] == "paginated"]
+    with Inspector(home) as inspector:
+        recording = inspector.reader.recording(inspector.find("paginated").id)
+        assert len(recording.of(Kind.TURN)) == 1  # format 1 had none
+        assert cut_down(json.loads(json.dumps(shown(database, then["id"]))), then) == then
+        assert [one["path"] for one in inspector.changes("paginated")] == [
+            "Makefile" if lines_lost else "/project/Makefile"
+        ]
 
 
 async def test_work_goes_on_in_it(bench, reader, home, tmp_path, monkeypatch):

@@ -42,6 +42,7 @@ def failures(database, reader, tmp_path):
         (f"const r = {RUN}; text({{exit_code: r.exit_code}})", ['{"exit_code":7}'], ["exit 7"]),
         (f"const r = {RUN}; text(`exit=${{r.exit_code}}\\n${{r.output}}`)", ["exit=128\nfatal"], ["exit 128"]),
         (f"const r = {RUN}; text(r.output)", ['{"exit_code":7}', "exit=1"], [None]),
+        (f"const r = {RUN}; text(r.output)", [result(7)], [None]),
         (f"for (const n of [1, 2, 3]) text({RUN})", [result(1), result(0), result(1)], ["exit 1 in 2 of 3 runs"]),
         (f"({BOTH}).forEach(text)", [result(0), result(4)], [None, "exit 4"]),
         (f"const [a, b] = {BOTH}; text(b); text(a)", [result(0), result(4)], [None, None]),

@@ -27,6 +27,7 @@ class ShownFailures:
         self._sites = sites
         self._shells = [number for number, site in enumerate(sites, 1) if site.tool in _SHELL_TOOLS]
         self._codes: list[int] = []
+        self._prints_results = ".output" not in source
         names_code = "exit_code" in source
         self._labels = _LABELLED_CODE.findall(source) if names_code else []
         self._builds_objects = names_code and bool(_OWN_FIELD.search(source))
@@ -64,7 +65,7 @@ class ShownFailures:
 
     def _exit_code(self, text: str) -> int | None:
         """A command's own output can say anything, so other forms count only if the script spells them out."""
-        if result := _RESULT.match(text):
+        if self._prints_results and (result := _RESULT.match(text)):
             return int(result[1] or 0)
         for label in self._labels:
             if found := re.match(rf"{re.escape(label)}(-?\d{{1,10}})\b", text):
