@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from inspector.analysis.failure_signs import looks_failed
@@ -215,6 +215,11 @@ def _step(call: Entry, texts: Mapping[int, str], cell: RecordedCell | None, cell
     arguments = parse_object(texts[call.body.id] if call.body else None)
     is_alone = cell_calls == 1 and not call.conditional
     result = shell_result(call, texts, cell if is_alone else None)
+    record = call.as_recorded()
+    if record and record is not call and record.result_is_partial and record.result:
+        # The record is of the whole process, and tells more than what the call returned.
+        call = record
+        result = replace(shell_result(record, texts, None), process=result.process)
     polled = arguments.get("session_id", result.process) if call.name == POLLING_TOOL else None
     return _Step(call, cell, cell_calls, command_line(arguments), None if polled is None else str(polled), result)
 

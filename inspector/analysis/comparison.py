@@ -9,7 +9,7 @@ from operator import eq
 from typing import NamedTuple, TypeVar
 
 from inspector.script.syntax import utf16
-from inspector.timeline.json_text import indented
+from inspector.timeline.json_text import indented, parse_object
 from inspector.timeline.labels import short_name
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind
@@ -126,16 +126,34 @@ def _call_lines(*calls: tuple[RecordedCell, Entry | None]) -> Iterator[ComparedL
         known = call.body and not call.body_is_partial
         arguments = f"{call.name}\n{_laid_out(cell.text(call.body))}" if known else None
         made.append(Side(f"{short_name(call.name)}  {call.label}", arguments))
-        result, error = cell.text(call.result), cell.text(call.error)
-        whole = _laid_out(result) if result else f"{call.status}: {error or ''}"
-        lacking = call.result_is_partial or call.status in ("unknown", "pending")
-        results.append(Side("unknown", None) if lacking else Side(one_line(result or whole or ""), whole))
+        results.append(_result(cell, call))
     line = _line("call", *made)
     if line.likeness == Likeness.DIFFERENT and any(call and call.evidence == Evidence.INFERRED for _, call in calls):
         line = ComparedLine("call", line.likeness if all(made) else Likeness.UNKNOWN, *made)  # it may never have run
     yield line
     if all(made):
-        yield _line("result", *results)
+        line = _line("result", *results)
+        if line.likeness == Likeness.DIFFERENT and _differ_only_in_unknown_fields(calls):
+            line = ComparedLine("result", Likeness.UNKNOWN, *results)
+        yield line
+
+
+def _result(cell: RecordedCell, call: Entry) -> Side:
+    result = cell.text(call.result)
+    error = cell.text(call.error)
+    whole = _laid_out(result) if result else f"{call.status}: {error or ''}"
+    label = one_line(result or whole or "")
+    if call.is_recovered and (result or error):
+        return Side(f"recovered: {label}", whole)
+    lacking = call.result_is_partial or call.is_recovered or call.status in ("unknown", "pending")
+    return Side("unknown", None) if lacking else Side(label, whole)
+
+
+def _differ_only_in_unknown_fields(calls: Sequence[tuple[RecordedCell, Entry | None]]) -> bool:
+    unknown = {name for _, call in calls if call for name in call.unknown_fields}
+    results = [parse_object(cell.text(call.result)) for cell, call in calls if call]
+    left, right = ({name: value for name, value in result.items() if name not in unknown} for result in results)
+    return bool(unknown) and all(results) and left == right
 
 
 def _writes(cell: RecordedCell) -> dict[str, Side]:

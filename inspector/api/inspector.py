@@ -298,14 +298,10 @@ class Inspector:
 
     def recording(self, session: Session) -> Recording:
         """All of a session, after the rebuild that recovers what its files do not hold."""
-        from inspector.database.format import DatabaseError
         from inspector.workbench.control.replays import Rebuild
 
         if session.imported and not session.rebuilt and session.cell_count:
-            try:
-                self.send(Rebuild(session.id))
-            except DatabaseError as error:
-                self._warn(f"Results were not recovered. {error}")
+            self.send(Rebuild(session.id))
         return self.reader.recording(session.id)
 
     def review(self, session: str) -> Review:

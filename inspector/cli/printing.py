@@ -14,9 +14,9 @@ from inspector.database.reader import Reader
 from inspector.script.positions import Positions
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind, Session
-from inspector.timeline.rows import row_of, without_opening_restarts
+from inspector.timeline.rows import recovery_mark, row_of, without_opening_restarts
 from inspector.timeline.text import count, format_duration, format_size, one_line, visible
-from inspector.timeline.values import Evidence, Site
+from inspector.timeline.values import Basis, Evidence, Site
 
 
 def print_timeline(reader: Reader, name: str, traced: Sequence[types.Cell] = ()) -> None:
@@ -105,13 +105,15 @@ def _cell_lines(number: int, cell: RecordedCell, commands: Sequence[ShellCommand
         row = row_of(child)
         size = f"-> {format_size(child.result.size)}" if child.result else ""
         evidence = "" if child.evidence == Evidence.RECORDED else f"({child.evidence})"
-        yield "  ".join(filter(None, [f"  {row.tag:7}", row.subject, row.text, size, row.note, evidence]))
+        marks = [row.note, evidence, recovery_mark(child)]
+        yield "  ".join(filter(None, [f"  {row.tag:7}", row.subject, row.text, size, *marks]))
     for item in cell.received:
         yield _block("  > ", item.value if item.kind == "text" else f"[{item.kind}]")
     if cell.error is not None:
         yield _block("  ! ", cell.error)
     if verdict := entry.verdict:
-        yield f"  Replay: {verdict}. {entry.verdict_reason or ''}".rstrip()
+        basis = ", on recovered results" if entry.replay_basis == Basis.RECOVERED else ""
+        yield f"  Replay: {verdict}{basis}. {entry.verdict_reason or ''}".rstrip()
 
 
 def _step_lines(cell: types.Cell) -> Iterator[str]:

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 from sqlalchemy import Connection, create_engine
@@ -20,6 +21,9 @@ from inspector.database.format import APPLICATION_ID, FILE_NAME, DatabaseError
 from inspector.database.owner_locks import OwnerLocks
 from inspector.database.writing.gaps import abandoned_outages
 from inspector.database.writing.purging import Purge, unlisted_sessions
+
+if TYPE_CHECKING:
+    from inspector.timeline.events import Stamped
 
 BUSY_SECONDS = 15.0
 _BRIEF_TIMEOUT_SECONDS = 0.5
@@ -53,6 +57,7 @@ class Database:
         """The helpers of one import share a `turn` to write, and trust the check that their parent made."""
         self.path = home / FILE_NAME
         self.warning = network_warning(home)
+        self.unsaved: dict[str, list[Stamped]] = {}  # by session: what a rebuild found and could not write
         self._turn = turn
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
         with self._explained():

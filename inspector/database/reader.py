@@ -17,7 +17,8 @@ from inspector.database.payloads import load_texts
 from inspector.database.reviews import is_by_current_rules
 from inspector.database.schema import entries, payload_uses, sessions
 from inspector.database.search import Hit, holds_text, search
-from inspector.database.writing.projection import is_partial
+from inspector.database.unsaved import with_unsaved
+from inspector.database.writing.projection import partial_payloads
 from inspector.errors import InspectorError
 from inspector.timeline.events import Rank
 from inspector.timeline.recording import Recording, assemble, payloads_of
@@ -212,7 +213,8 @@ class Reader:
         texts = self.texts(wanted)
         if len(texts) < len(wanted):
             raise InspectorError(f"Session {session_id} was deleted while it was being read.")
-        return assemble(everything, texts)
+        unsaved = self._database.unsaved.get(session_id)
+        return assemble(with_unsaved(everything, texts, unsaved) if unsaved else everything, texts)
 
     def text(self, payload: Payload | None) -> str | None:
         return self.texts([payload]).get(payload.id) if payload else None
@@ -291,17 +293,10 @@ def _session(row: Row[*tuple[Any, ...]], running: bool) -> Session:
     )
 
 
-def _partial_payloads(kind: str, fields: dict[str, Any]) -> list[str]:
-    partial = [field for field in ("body", "result") if is_partial(fields, field)]
-    if "error" in fields and kind == Kind.CALL and is_partial(fields, "error"):
-        partial.append("result")
-    return partial
-
-
 def _entry(row: Row[*tuple[Any, ...]], living: set[str]) -> Entry:
     entry_id, kind, key, cell, at, rank, child_count, stored, owner = row  # several times quicker than by name
     fields = decode_fields(stored)
-    fields["partial"] = _partial_payloads(kind, fields) if "weights" in fields else []
+    fields["partial"] = partial_payloads(kind, fields) if "weights" in fields else []
     weights = fields.pop("weights", {})
     if kind == Kind.CELL:
         if "seed" not in fields and (rank in _CALLS_MAY_BE_MISSING or weights.get("status") in _CALLS_MAY_BE_MISSING):

@@ -119,6 +119,18 @@ def _unattributed_note(call: Entry) -> tuple[str, Tone]:
     return f"{note}; {owner}" if note else owner, Tone.ERROR if tone == Tone.ERROR else Tone.WARNING
 
 
+def recovery_mark(call: Entry) -> str:
+    """Says which parts of a call's result were worked out from its cell's output, if any."""
+    if not call.is_recovered:
+        return ""
+    names = [one_line(name, 40) for name in call.recovered[:6] if name]
+    if names:
+        return f"(recovered: {', '.join(names)}{', …' * (len(call.recovered) > 6)})"
+    if call.fragments:
+        return "(recovered in part)"
+    return "" if call.unknown_fields else "(recovered)"
+
+
 def _call_note(call: Entry) -> tuple[str, Tone]:
     if failure := call.failure:
         return failure, Tone.ERROR

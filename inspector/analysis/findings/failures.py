@@ -170,7 +170,8 @@ def _failed_on_record(call: Entry) -> bool:
     """A failure that is not recorded was read from the output, so it is not hidden."""
     if call.failure is None or call.evidence != Evidence.RECORDED:
         return False
-    return not call.result_is_partial or call.status == Outcome.REJECTED
+    record = call.as_recorded() or call
+    return not record.result_is_partial or record.status == Outcome.REJECTED
 
 
 def _explain_hidden(subject: ReviewedCell, call: Entry) -> _Explanation:

@@ -46,7 +46,7 @@ def _recorded_cuts(subject: ReviewedCell, commands: list[Entry]) -> list[CallCut
 
 def _unrecorded_cuts(subject: ReviewedCell, commands: list[Entry], text: str, outer: AnswerCuts) -> list[CallCut]:
     """Those of commands whose result is known only from what the script printed."""
-    unrecorded = [call for call in commands if not subject.result(call)]
+    unrecorded = [call for call in commands if "output" not in subject.result(call)]
     limits = defaultdict(list)
     for call in unrecorded:
         limit = subject.number_argument(call, "max_output_tokens")

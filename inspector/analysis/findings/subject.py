@@ -67,8 +67,11 @@ class ReviewedCell:
         return by_call
 
     def result(self, call: Entry) -> dict[str, Any]:
-        """Empty unless all of it is on record."""
-        return {} if call.result_is_partial else parse_object(self.cell.text(call.result))
+        """The fields that the script is known to have got."""
+        if call.result_is_partial and not call.is_recovered:
+            return {}
+        fields = parse_object(self.cell.text(call.result))
+        return {name: value for name, value in fields.items() if name not in call.unknown_fields}
 
     def finding(
         self, kind: str, severity: Severity, about: Entry | None, message: str, advice: str, inferred: bool = False

@@ -245,7 +245,7 @@ def _recovered_call(call: e.CallRecovered, texts: Mapping[Any, Reference]) -> Fa
         "reshaped": None,
     }
     failure = _call_failure(e.CallEnded(call.call, call.outcome, call.result, call.error))
-    if failure or "exit_code" in call.recovered:  # else an importer may have seen a failure in the output
+    if failure or call.recovered or not call.unknown:  # else an importer may have seen one in the output
         fields["failure"] = failure
     partial = ("result", "error") if call.unknown else ()
     return Fact(Kind.CALL, call.call, call.cell, fields, partial, recovered=True)

@@ -28,7 +28,8 @@ class RerunDialog(QDialog):
             selection.cell_numbers[self._cell.id],
             context.reader.entries(self._session, [Kind.CALL], self._cell.id),
         )
-        self._calls = [call for call in calls if call.evidence != Evidence.INFERRED][:_MOST_LISTED]
+        self._calls = [call for call in calls if call.evidence != Evidence.INFERRED or call.is_recovered]
+        del self._calls[_MOST_LISTED:]
         self._edits: dict[str, str] = {}
         self._editing: Entry | None = None
         self.setWindowTitle("Re-run")
@@ -106,7 +107,10 @@ class RerunDialog(QDialog):
         return super().accept()
 
     def _title(self, call: Entry) -> str:
-        return one_line(f"{'(edited) ' * (call.key in self._edits)}{short_name(call.name)}  {call.label}", 70)
+        mark = "(recovered) " * call.is_recovered
+        if call.key in self._edits:
+            mark = "(edited) "
+        return one_line(f"{mark}{short_name(call.name)}  {call.label}", 70)
 
     def _keep_edit(self) -> None:
         if self._editing and (edited := self.value.edited()) is not None:

@@ -56,8 +56,8 @@ class ExportService:
 
     async def _write(self, command: Export, session: Session, draft: Path, progress: Progress) -> int:
         await self._services.writer.flush()
-        if command.format == ExportFormat.HTML:  # flows need the store
-            await self._replays.rebuild(session, lambda done, detail="": progress(done / 2), command.apart)
+        if command.format == ExportFormat.HTML:  # a session file holds what was recorded, and is rebuilt when read
+            await self._replays.rebuild_to_read(session, lambda done, detail="": progress(done / 2), command.apart)
         order = ExportJob(command, session, self._reviews.guard_settings(session), draft)
         if command.apart:
             return await self._reviews.apart.run(order.carry_out, "writes the export")

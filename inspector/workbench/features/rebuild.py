@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 from sqlalchemy import Connection
 
 from inspector.database.connection import Database
+from inspector.database.format import DatabaseError
 from inspector.database.reader import Reader
 from inspector.database.rebuilt_cells import CellState, read_cell_states
 from inspector.database.writing.changes import replace_rebuilt
@@ -22,6 +23,7 @@ _PASSES = 2  # the second takes in what arrived during the first; a session may 
 _FEW_CELLS = 100  # up to these, a process would take longer to start than the work does
 _CELLS_A_WRITE = 500  # so that a long rebuild shows as it goes, and one that is stopped loses little
 _CELLS_A_REPORT = 20
+_LOCK_SECONDS = 2.0
 
 _Write = Callable[[Callable[[Connection], None]], Awaitable[None]]
 
@@ -44,6 +46,21 @@ class Rebuilder:
                 if session and session.imported and not session.rebuilt:
                     await self._extend(session, progress, apart)
 
+    async def rebuild_to_read(self, session_id: str, progress: Progress, apart: bool = False) -> None:
+        """For a command that only reads. If the database cannot be written, what is found stays in memory."""
+        services = self._services
+        services.database.unsaved.pop(session_id, None)
+        session = services.reader.session(session_id)
+        if apart or not session or not session.imported or session.rebuilt:
+            return await self.rebuild(session_id, progress, apart)
+        try:
+            await services.writer.run(partial(_try_writing, services.database))
+            await self.rebuild(session_id, progress)
+        except DatabaseError:
+            recording = await asyncio.to_thread(services.reader.recording, session_id)
+            found = [event async for cell in rebuild_cells(services.pool, recording, {}) for event in cell.events]
+            services.database.unsaved[session_id] = found
+
     async def _extend(self, session: Session, progress: Progress, apart: bool) -> None:
         services = self._services
         await services.writer.flush()
@@ -51,6 +68,12 @@ class Rebuilder:
             await services.background.run_reporting(partial(_extend_alone, session), progress, "rebuilds the session")
         else:
             await _extend(session, services.database, services.pool, services.writer.change, progress)
+
+
+def _try_writing(database: Database) -> None:
+    """Whoever only wants to look must not wait long for another program's lock."""
+    with database.writing(_LOCK_SECONDS):
+        pass
 
 
 def _extend_alone(session: Session, database: Database, progress: Callable[[float], None]) -> None:

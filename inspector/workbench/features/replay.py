@@ -49,7 +49,8 @@ class ReplayService:
 
     async def _on_rebuild(self, command: Rebuild) -> None:
         session = self._services.session(command.session)
-        await self._services.jobs.run("Rebuilding", session.id, partial(self.rebuild, session, apart=command.apart))
+        work = partial(self.rebuild_to_read, session, apart=command.apart)
+        await self._services.jobs.run("Rebuilding", session.id, work)
 
     async def _on_fork(self, command: Fork) -> str:
         session = self._services.session(command.session)
@@ -122,6 +123,9 @@ class ReplayService:
 
     async def rebuild(self, session: Session, progress: Progress, apart: bool = False) -> None:
         await self._rebuilder.rebuild(session.id, progress, apart)
+
+    async def rebuild_to_read(self, session: Session, progress: Progress, apart: bool = False) -> None:
+        await self._rebuilder.rebuild_to_read(session.id, progress, apart)
 
     async def store_before(self, session: Session, cell: Entry, progress: Progress) -> dict[str, Entry]:
         """The write behind each key of the store, as a cell found it."""

@@ -75,7 +75,8 @@ class RerunService:
     async def _run(
         self, command: Rerun, origin: Session, stream: Stream, results: dict[str, Reply], progress: Progress
     ) -> None:
-        await self._replays.rebuild(origin, progress)  # it recovers the results that a rollout lacks
+        if command.onward or self._replays.cell(origin, command.cell).from_rollout:
+            await self._replays.rebuild(origin, progress, apart=True)  # it recovers the results that a rollout lacks
         recording = await self._replays.load(origin)
         cells = {cell.entry.id: cell for cell in recording.cells}
         first = self._replays.cell(origin, command.cell)

@@ -109,6 +109,8 @@ class ReviewService:
     async def _note(self, session: Session, review: Review, even_if_known: bool = False) -> None:
         figures = review.figures
         assert figures
+        if session.id in self._services.database.unsaved:
+            return
         if even_if_known or FindingCounts(figures.errors, figures.warnings, review.revision) != session.findings:
             keep = partial(keep_review, session_id=session.id, revision=review.revision, figures=figures)
             await self._services.writer.change(keep)
@@ -122,7 +124,7 @@ class ReviewService:
                 review = await asyncio.to_thread(order.carry_out, self._services.database)
             if review:
                 return review
-            await self._replays.rebuild(session, progress, apart)
+            await self._replays.rebuild_to_read(session, progress, apart)
             rebuilt = self._services.session(session.id)
             # A session that has grown meanwhile keeps its older revision, so that it is reviewed again.
             order = order._replace(session=rebuilt if rebuilt.rebuilt else session, needs_store=False)

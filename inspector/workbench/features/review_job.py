@@ -33,5 +33,7 @@ class ReviewJob(NamedTuple):
 
 
 def _needs_rebuild(cell: RecordedCell) -> bool:
-    """Only a replay tells what a cell stored, and where it failed."""
+    """Only a replay tells what a cell stored, where it failed, and the results that its output settles."""
+    if cell.from_rollout and (cell.entry.unanswered_calls or any(call.reshaped for call in cell.calls)):
+        return True
     return uses_store(cell.source) or (cell.entry.status == Status.FAILED and not cell.entry.site)
