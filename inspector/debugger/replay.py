@@ -14,6 +14,7 @@ from inspector.debugger.inherited_events import clock_events, end_time, interven
 from inspector.debugger.playback import Played, was_cut_short
 from inspector.debugger.recovery.player import play_recovering
 from inspector.debugger.replayed_store import Commit, ReplayedStore, Stored, known_values
+from inspector.debugger.rounded_times import MAY_EXPLAIN, ROUNDED, got_rounded_time, may_store_rounded_time
 from inspector.debugger.verdicts import judge, unrepeatable
 from inspector.runtime.pool import WorkerPool
 from inspector.script.dialects.description import RUNNABLE
@@ -99,10 +100,13 @@ async def replay_cell(player: Player, cell: RecordedCell, store: ReplayedStore) 
     elif attempt.verdict == Verdict.DIFFERENT and inherited:
         verdict = Verdict.INCOMPLETE if unsure else Verdict.DIFFERENT
         attempt = attempt._replace(verdict=verdict, reason=f"{attempt.reason} {inherited}")
+    if attempt.verdict == Verdict.DIFFERENT and got_rounded_time(cell, played):
+        attempt = attempt._replace(verdict=Verdict.INCOMPLETE, reason=f"{attempt.reason} {MAY_EXPLAIN}")
 
-    doubt = _doubt(cell, attempt, inherited)
+    rounded = ROUNDED if may_store_rounded_time(cell, played) else None
+    doubt = _doubt(cell, attempt, inherited or rounded)
     commit = _commit(cell, attempt, doubt, store)
-    if played.reshaped or (cell.from_rollout and unsure):
+    if played.reshaped or rounded or (cell.from_rollout and unsure):
         writes = {name: replace(held, unsure=True) for name, held in commit.writes.items()}
         commit = replace(commit, writes=writes)
     events = _events(cell, attempt, doubt, commit.at)

@@ -6,7 +6,10 @@ from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.subject import ReviewedCell
 from inspector.timeline.recording import Recording
 
-_ADVICE = "Other findings may be missing or wrong here. Keep the database's disk from filling up, and its lock free."
+_ADVICE = (
+    "Other findings may be missing or wrong here. Keep the database's disk from filling up, and its lock free. "
+    "For a run that `inspector record` received, see `inspector record status`."
+)
 
 
 def recording_gap(recording: Recording, subjects: list[ReviewedCell]) -> Iterator[Finding]:

@@ -47,7 +47,7 @@ def printed_times(answer: str) -> dict[str, float]:
 
 
 def ending(call: ToolResult, printed_time: float | None = None) -> CallEnded:
-    """Its result is partial unless the script is known to have got just that."""
+    """Its result is partial unless the script is known to have got just that, but for the rounding of a wall time."""
     if call.arguments is None or _ABORTED.match(call.output):
         return CallEnded(call.call, Outcome.CANCELLED)
     command = shell_result(call.output) if call.tool in _COMMANDS else None
@@ -76,10 +76,9 @@ def _command_ending(call: ToolResult, result: dict[str, Any], printed_time: floa
     budget = arguments.get("max_output_tokens") if isinstance(arguments, dict) else None
     if type(budget) is int and budget >= 0 and not call.truncated:  # telemetry has the text from before this cut
         result["output"] = fit_command_output(result["output"], result.get("original_token_count", 0), budget)
-    is_exact = printed_time is not None and abs(printed_time - result["wall_time_seconds"]) <= _ROUNDING
-    if is_exact:
+    if printed_time is not None and abs(printed_time - result["wall_time_seconds"]) <= _ROUNDING:
         result["wall_time_seconds"] = printed_time
-    return CallEnded(call.call, Outcome.RESOLVED, json_text(result), partial=call.truncated, reshaped=not is_exact)
+    return CallEnded(call.call, Outcome.RESOLVED, json_text(result), partial=call.truncated)
 
 
 def _mcp_ending(call: ToolResult, text: str) -> CallEnded:
