@@ -13,7 +13,7 @@ from inspector.timeline.values import Evidence
 
 _FIRST_ID = 1 << 52  # past any in the database
 _PAYLOADS = ("body", "result", "error")
-_ATTRIBUTES = ("name", "status", "label", "site", *_PAYLOADS)
+_ATTRIBUTES = ("name", "status", "label", "site", "ended_at", *_PAYLOADS)
 
 
 def with_unsaved(entries: list[Entry], texts: dict[int, str], events: Sequence[Stamped]) -> list[Entry]:

@@ -30,7 +30,7 @@ from inspector.timeline.labels import short_name
 from inspector.timeline.markdown import to_html
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Session
-from inspector.timeline.rows import row_of
+from inspector.timeline.rows import recovery_mark, row_of
 from inspector.timeline.text import JsonText, count, format_duration, format_size, format_span, format_tokens, visible
 from inspector.timeline.titles import title_of
 from inspector.timeline.values import Copy, Dialect
@@ -73,6 +73,7 @@ def report_of(session: Session, recording: Recording, review: Review, secrets: i
         masked_before=session.copy == Copy.MASKED,
         themes={name: json.loads(resource("themes", f"{name}.json").read_bytes()) for name in ("light", "dark")},
         row_of=row_of,
+        recovery_mark=recovery_mark,
         most_rows=MOST_ROWS,
     )
 

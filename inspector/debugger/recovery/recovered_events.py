@@ -148,7 +148,7 @@ class _Calls:
             names,
             unknown,
             dump_json(fragments) if fragments else None,
-            delivered_at=None if guess.on_record else at,
+            delivered_at=None if guess.recorded else at,
         )
 
 
