@@ -47,7 +47,7 @@ class Constants:
             return UNKNOWN
         match node.type:
             case "string":
-                return self._charged(_cooked(text_of(node)[1:-1]))
+                return self._charged(cooked(text_of(node)[1:-1]))
             case "number":
                 return _number(text_of(node))
             case "object":
@@ -87,7 +87,7 @@ class Constants:
         fields: dict[Any, Any] = {}
         for part in parts_of(node):
             if part.type == "pair" and (key := part.child(0)) and (kind := key.type) in _PLAIN_KEYS:
-                name = _cooked(text_of(key)[1:-1]) if kind == "string" else text_of(key)
+                name = cooked(text_of(key)[1:-1]) if kind == "string" else text_of(key)
                 fields[name] = self._value(part.child_by_field_name("value"))
             elif part.type == "shorthand_property_identifier":
                 fields[text_of(part)] = self._value(part)
@@ -116,7 +116,7 @@ class Constants:
 
         def literal(end: int) -> str:
             text = data[start:end].decode("utf-16-le", "surrogatepass").replace("\r\n", "\n").replace("\r", "\n")
-            return text if raw else _cooked(text)
+            return text if raw else cooked(text)
 
         for part in node.named_children:
             if part.type == "template_substitution":
@@ -206,7 +206,7 @@ def _number(text: str) -> Any:
     return int(number) if number.is_integer() and number < 2**53 else number
 
 
-def _cooked(text: str) -> str:
+def cooked(text: str) -> str:
     """A literal's text with its escapes resolved."""
     if "\\" not in text:
         return text

@@ -1,4 +1,4 @@
-"""The flows into one call: which strands count, how strongly, and whether the model had seen them."""
+"""The text that one call shares with results: which strands count, how strongly, and whether the model had seen them."""
 
 import re
 from collections import defaultdict
@@ -13,6 +13,7 @@ from inspector.analysis.flows.index import best_cover
 from inspector.analysis.flows.json_paths import path_of, property_step
 from inspector.analysis.flows.literals import ReachableLiterals
 from inspector.analysis.flows.passages import Letters, Passage, letters_of, weight
+from inspector.analysis.flows.scripts.cells import MadeCall
 from inspector.analysis.flows.tracer import CellScope, Origin, PassedText, Result, TracedSpan, Tracer
 from inspector.analysis.flows.trust import WEB_TOOL, is_sensitive, is_untrusted
 from inspector.config.settings import GuardSettings
@@ -40,6 +41,7 @@ class FlowTarget:
     scope: CellScope | None  # none if the model made it directly
     at: int
     read_only: bool = False
+    made: MadeCall | None = None  # as its script is followed
 
 
 class _Field(NamedTuple):
@@ -61,6 +63,14 @@ class _Piece(NamedTuple):
 
 
 def flows_into(tracer: Tracer, target: FlowTarget, guard: GuardSettings, copies: bool = True) -> list[Flow]:
+    """By text alone. `sources.sources_of` adds what the script says."""
+    return [flow for _, flow in text_matches(tracer, target, guard, copies)]
+
+
+def text_matches(
+    tracer: Tracer, target: FlowTarget, guard: GuardSettings, copies: bool
+) -> list[tuple[str | None, Flow]]:
+    """Each with the name of its argument."""
     scope = target.scope
     if not (copies and tracer.received.held) and not (scope and scope.has_sources):
         return []
@@ -69,7 +79,7 @@ def flows_into(tracer: Tracer, target: FlowTarget, guard: GuardSettings, copies:
         ways: defaultdict[object, list[_Piece]] = defaultdict(list)
         for piece in _FieldSearch(tracer, target, field, guard).pieces(copies):
             ways[piece.strand.result, piece.strand.stops, piece.sight == Visibility.COPIED].append(piece)
-        flows += [_flow(target, field, pieces, guard) for pieces in ways.values()]
+        flows += [(field.key, _flow(target, field, pieces, guard)) for pieces in ways.values()]
     return flows
 
 
@@ -102,6 +112,19 @@ def _is_sensitive(target: FlowTarget, field: _Field, result: Result, guard: Guar
     if field.is_url and not (result.searched and dump_json(field.passage.text)[1:-1] in result.passage.text):
         return True
     return is_sensitive(guard, target.tool, target.read_only)
+
+
+def is_sensitive_argument(target: FlowTarget, name: str | None, source: MadeCall, guard: GuardSettings) -> bool:
+    """Without a name, whether any argument is."""
+    if target.tool != WEB_TOOL or name not in (None, "open"):
+        return is_sensitive(guard, target.tool, target.read_only)
+    result = result_of(source.id, source.tool, source.arguments or "", source.result, source.error, "")
+    return any(_is_sensitive(target, field, result, guard) for field in _fields(target))
+
+
+def result_of(call: int, tool: str, arguments: str, result: JsonText | None, error: str | None, script: str) -> Result:
+    searched = tool == WEB_TOOL and '"search_query"' in arguments
+    return Result(call, tool, Passage(result or error or ""), result is not None, searched, script)
 
 
 class _FieldSearch:
@@ -223,6 +246,7 @@ def _flow(target: FlowTarget, field: _Field, pieces: list[_Piece], guard: GuardS
         sight=chief.sight,
         seen_in=chief.seen_in,
         strong=chief.strong,
+        strong_match=chief.strong,
         encoding=blob.encoding if blob else "url" if url_encoded else None,
         pieces=sum(piece.strong == chief.strong for piece in pieces),
         untrusted=is_untrusted(guard, result.tool),

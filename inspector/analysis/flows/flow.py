@@ -108,6 +108,7 @@ class Flow:
     inferred: bool = False  # one of its calls is known only from the script, and may not have been made
     files: tuple[str, ...] = ()  # that it was written to and read back from
     marks: tuple[Mark, ...] = ()  # its way through the scripts, from the source to the argument
+    result_steps: tuple[str, ...] = ()  # to the part of the result that the script reads, as in `dataflow.labels`
 
     @property
     def key(self) -> str:

@@ -154,6 +154,8 @@ def _node(recording: Recording, entry: Entry, cell: int | None) -> Node:
         detail = "(inferred) " * (entry.evidence == Evidence.INFERRED) + detail
     elif entry.kind == Kind.STORE_WRITE:
         role, title = Role.STORE, entry.name
+    elif entry.kind == Kind.CELL:  # only its script tells of the write
+        role, title = Role.STORE, "store"
     elif entry.kind == Kind.ANSWER:
         items = load_items(recording.texts[entry.body.id]) if entry.body else []
         title, detail = (

@@ -4,29 +4,38 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from inspector.analysis.flows.arguments import STRONG, FlowTarget, flows_into
+from inspector.analysis.flows.arguments import STRONG, FlowTarget, result_of
 from inspector.analysis.flows.flow import Flow, Flows, Reception
 from inspector.analysis.flows.literals import Literals
-from inspector.analysis.flows.passages import Passage, weight
-from inspector.analysis.flows.tracer import CellScope, PassedText, Result, Tracer
-from inspector.analysis.flows.trust import WEB_TOOL, is_untrusted, read_only_tools
+from inspector.analysis.flows.passages import weight
+from inspector.analysis.flows.scripts.cells import MadeCall, ScriptCell
+from inspector.analysis.flows.sources import sources_of
+from inspector.analysis.flows.tracer import CellScope, PassedText, Tracer
+from inspector.analysis.flows.trust import is_untrusted, read_only_tools
 from inspector.config.settings import GuardSettings
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind, Payload
 from inspector.timeline.text import JsonText
-from inspector.timeline.values import COMMITTING, Outcome, Verdict, load_items
+from inspector.timeline.values import COMMITTING, Evidence, Outcome, Verdict, load_items
 
 _LOAD = re.compile(r"""\bload\b(?:\(["']([^"'\\]+)["']\))?""")
 
 
 def find_flows(
-    recording: Recording, guard: GuardSettings, receptions: bool = False, past: Sequence[tuple[Recording, int]] = ()
+    recording: Recording,
+    guard: GuardSettings,
+    receptions: bool = False,
+    past: Sequence[tuple[Recording, int]] = (),
+    scripts: bool = True,
 ) -> Flows:
-    """Only a graph needs the receptions. `past` has the sessions that it was forked from, each up to a time."""
+    """Only a graph needs the receptions. `past` has the sessions that it was forked from, each up to a time.
+
+    Without `scripts`, only text is matched.
+    """
     tracer = Tracer()
     _recall(tracer, past, guard)
-    walk = RecordedFlows(tracer, recording, guard)
-    found = [flow for target in walk.targets for flow in flows_into(tracer, target, guard)]
+    walk = RecordedFlows(tracer, recording, guard, scripts=scripts)
+    found = [flow for target in walk.targets for flow in sources_of(tracer, target, guard)]
     calls = [call for cell in recording.cells for call in cell.calls]
     calls += [call for call in recording.of(Kind.CALL) if not call.direct]
     writes = [child for cell in recording.cells for child in cell.children if child.kind == Kind.STORE_WRITE]
@@ -44,10 +53,21 @@ def _recall(tracer: Tracer, past: Sequence[tuple[Recording, int]], guard: GuardS
     """What the model read before a fork counts as seen. It has no entry here, and no flow starts from it."""
     earlier = Tracer()
     for recording, until in past:
-        RecordedFlows(earlier, recording, guard, until)
+        RecordedFlows(earlier, recording, guard, until, scripts=False)
     nowhere = CellScope(Literals(""), 0, {})
     for held in earlier.received.held:
         tracer.receive(PassedText(0, None, held.origin.passage, nowhere, 0))
+
+
+def _is_replayed(cell: RecordedCell) -> bool:
+    """Then what it loaded and stored is on record."""
+    return cell.ran_here or cell.entry.verdict == Verdict.SAME
+
+
+def _order_made(target: FlowTarget) -> tuple[int, int]:
+    if target.scope and target.made:
+        return target.scope.started, target.made.order
+    return target.at, 0
 
 
 def _is_known(call: Entry) -> bool:
@@ -70,11 +90,6 @@ def _receptions(
         )
 
 
-def result_of(call: int, tool: str, arguments: str, result: JsonText | None, error: str | None, script: str) -> Result:
-    searched = tool == WEB_TOOL and '"search_query"' in arguments
-    return Result(call, tool, Passage(result or error or ""), result is not None, searched, script)
-
-
 def received_text(items: JsonText) -> str:
     return "\n".join(item.value for item in load_items(items) if item.kind == "text")
 
@@ -82,13 +97,18 @@ def received_text(items: JsonText) -> str:
 class RecordedFlows:
     """Tells a tracer what happened in a recording before some time, in order."""
 
-    def __init__(self, tracer: Tracer, recording: Recording, guard: GuardSettings, until: int | None = None) -> None:
+    def __init__(
+        self, tracer: Tracer, recording: Recording, guard: GuardSettings, until: int | None = None, scripts: bool = True
+    ) -> None:
         self._tracer, self._recording, self._guard = tracer, recording, guard
+        self._scripts = scripts
         self.targets: list[FlowTarget] = []
         self.outputs: list[tuple[int, PassedText]] = []  # with the id of their cell
         for at, happen in sorted(self._happenings(), key=lambda happening: happening[0]):
             if until is None or at < until:
                 happen()
+        for target in sorted(self.targets, key=_order_made):
+            tracer.note_files(target)
 
     def _text(self, payload: Payload | None) -> str | None:
         return self._recording.texts[payload.id] if payload else None
@@ -130,7 +150,7 @@ class RecordedFlows:
                 committed_at = child.committed_at or committed_at
                 last = at
         if cell.entry.status in COMMITTING:
-            yield max(committed_at or last, last), lambda: self._tracer.commit(self._scope(cell))
+            yield max(committed_at or last, last), lambda: self._tracer.commit(self._scope(cell), _is_replayed(cell))
 
     def _scope(self, cell: RecordedCell) -> CellScope:
         return self._tracer.cells[cell.entry.key]
@@ -138,17 +158,41 @@ class RecordedFlows:
     def _started(self, cell: RecordedCell) -> None:
         self._tracer.tell(cell.source)
         scope = self._tracer.start(cell.entry.key, cell.source)
-        if not cell.ran_here and cell.entry.verdict != Verdict.SAME and "load" in cell.source:
+        if self._scripts:
+            scope.script = self._script(cell)
+        if not _is_replayed(cell) and "load" in cell.source:
             # No replay could tell what it loaded, so its script must.
             keys = _LOAD.findall(cell.source)
             for key in keys if all(keys) else scope.store:
                 self._tracer.load(scope, key)
 
+    def _script(self, cell: RecordedCell) -> ScriptCell:
+        script = self._tracer.scripts.start(cell.entry.id, cell.source, cell.entry.dialect)
+        for order, call in enumerate(cell.calls):
+            made = MadeCall(
+                call.id,
+                call.name,
+                self._text(call.body),
+                call.site,
+                # An import's times are partly made up, so there each call is taken to end before the next.
+                made_at=call.at if cell.ran_here else order,
+                ended_at=call.ended_at if cell.ran_here else order,
+                result=self._text(call.result),
+                error=self._text(call.error),
+                whole_arguments=not call.body_is_partial,
+                whole_result=not (call.result_is_partial or call.reshaped or call.terse),
+                inferred=call.evidence == Evidence.INFERRED,
+            )
+            self._tracer.scripts.called(script, made)
+        return script
+
     def _called(self, cell: RecordedCell | None, call: Entry) -> None:
-        if arguments := self._text(call.body):
+        arguments = self._text(call.body) or ""
+        made = self._tracer.scripts.calls.get(call.id)
+        if arguments or made:
             read_only = cell is not None and call.name in read_only_tools(cell.text(cell.entry.catalog))
             scope, at = self._scope(cell) if cell else None, self._tracer.now + 1
-            self.targets.append(FlowTarget(call.id, call.name, arguments, call.site, scope, at, read_only))
+            self.targets.append(FlowTarget(call.id, call.name, arguments, call.site, scope, at, read_only, made))
 
     def _returned(self, cells: Sequence[str], call: Entry) -> None:
         if not (call.result or call.error):

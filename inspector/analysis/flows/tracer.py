@@ -6,13 +6,19 @@ loaded value is then looked for in what the cell that stored it had, and so on b
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from inspector.analysis.flows.flow import StoreStop
+from inspector.analysis.flows.files import FileWrites
+from inspector.analysis.flows.flow import Flow, StoreStop
 from inspector.analysis.flows.index import Index, IndexedText, Match, best_cover
 from inspector.analysis.flows.literals import Literals, ReachableLiterals
 from inspector.analysis.flows.passages import Letters, Passage
+from inspector.analysis.flows.scripts.cells import ScriptCell
+from inspector.analysis.flows.scripts.session import SessionScripts
 from inspector.timeline.text import JsonText
+
+if TYPE_CHECKING:
+    from inspector.analysis.flows.arguments import FlowTarget
 
 _LARGE_VALUE = 20_000  # characters; such a value has an index of its own, which all cells that load it share
 
@@ -58,6 +64,8 @@ class CellScope:
     index: Index[Origin] = field(default_factory=Index)
     loaded: dict[PassedText, int] = field(default_factory=dict)
     large: list[PassedText] = field(default_factory=list)
+    script: ScriptCell | None = None  # unless only text is matched
+    write_entries: dict[str, tuple[int, JsonText | None]] = field(default_factory=dict)
 
     @property
     def has_sources(self) -> bool:
@@ -92,6 +100,9 @@ class Tracer:
         self.cells: dict[str, CellScope] = {}
         self.received: Index[Origin] = Index()
         self.told: Index[None] = Index()  # what the model and its user wrote
+        self.scripts = SessionScripts()
+        self.files: FileWrites[FlowTarget] = FileWrites()
+        self.written: dict[tuple[int, int], list[Flow]] = {}  # the flows into calls that wrote files, once searched
         self._store: dict[str, PassedText] = {}
         self._answers: dict[_Question, list[TracedSpan]] = {}
 
@@ -114,8 +125,12 @@ class Tracer:
 
     def write(self, scope: CellScope, entry: int, key: str, value: JsonText | None) -> None:
         scope.writes[key] = None if value is None else PassedText(entry, key, Passage(value), scope, self._tick())
+        scope.write_entries[key] = entry, value
 
-    def commit(self, scope: CellScope) -> None:
+    def commit(self, scope: CellScope, on_record: bool = True) -> None:
+        """`on_record` says that it has been told of all the cell's writes."""
+        if scope.script:
+            self.scripts.commit(scope.script, scope.write_entries, on_record)
         if scope.writes:
             self._store = {key: value for key, value in (self._store | scope.writes).items() if value}
 
@@ -125,8 +140,16 @@ class Tracer:
         self.load(scope, key)
         self.write(scope, entry, key, value)
         self.commit(scope)
+        self.scripts.put(entry, key, value)
+
+    def note_files(self, target: "FlowTarget") -> None:
+        """Called for each call, in their order."""
+        call = target.made
+        has_sources = call and call.cell and call.cell.may_reach(call)
+        self.files.note(target.call, target.tool, target.arguments, target if has_sources else None)
 
     def restart(self) -> None:
+        self.scripts.restart()
         self._store = {}
 
     def receive(self, origin: Origin) -> None:

@@ -1,0 +1,1 @@
+"""Flows that scripts prove: the summaries of `script.dataflow`, applied to the calls that were made."""

@@ -1,0 +1,1 @@
+"""Follows values through a script's syntax tree, from results to arguments. `summary.summarise` is the way in."""

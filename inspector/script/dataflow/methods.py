@@ -1,0 +1,228 @@
+"""What the methods of strings, arrays, maps and promises do with labels."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from inspector.script.dataflow.heap import Heap
+from inspector.script.dataflow.labels import Form, Labels, reformed, rejections
+from inspector.script.dataflow.values import MISSING, PLAIN, Closure, Container, Global, Resolver, Slot, Value, join
+
+_KEEP_LETTERS = {"trim", "trimStart", "trimEnd", "toLowerCase", "toUpperCase", "toString", "valueOf"}
+_TESTS = {"includes", "startsWith", "endsWith", "test", "search", "localeCompare", "hasOwnProperty"}
+_TAKE_POSITIONS = {"substring", "substr", "charAt", "repeat", "split", "match", "matchAll", "toFixed", "toString"}
+_SELECTIONS = {"filter", "find", "findLast", "findIndex", "findLastIndex", "some", "every"}
+_REORDERINGS = {"sort", "toSorted", "reverse", "toReversed"}
+
+
+def nth(arguments: Sequence[Value], place: int) -> Value:
+    return arguments[place] if place < len(arguments) else MISSING
+
+
+def is_callable(value: Value) -> bool:
+    return any(isinstance(ref, Closure | Global | Resolver) for ref in value.refs)
+
+
+class Methods(Heap, ABC):
+    """Calls a built-in method. The receiver's type is often unknown, so the method's name decides."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.errors: list[Labels] = []  # of each call that has been made, in order
+
+    @abstractmethod
+    def invoke(self, function: Value, arguments: Sequence[Value], this: Value = MISSING) -> Value:
+        """Calls whatever a value may be."""
+
+    def method(self, owner: Value, name: str, arguments: Sequence[Value]) -> Value:
+        first = nth(arguments, 0)
+        if name in ("then", "catch", "finally"):
+            return self._promise_method(owner, name, arguments)
+        if name in ("map", "flatMap", "forEach"):
+            mapped = self.map(owner, first)
+            return self._flat(mapped) if name == "flatMap" else mapped
+        if name in _SELECTIONS:
+            return self._select(owner, name, first)
+        if name in ("reduce", "reduceRight"):
+            return self._reduce(owner, arguments)
+        if name in _REORDERINGS:
+            return self._reorder(owner, name, first)
+        changed = self._mutation(owner, name, arguments)
+        if changed is not None:
+            return changed
+        read = self._reading(owner, name, arguments)
+        return self._text_method(owner, name, arguments) if read is None else read
+
+    def map(self, owner: Value, function: Value) -> Value:
+        results: list[Value] = []
+        if self.each(owner, lambda element, index: results.append(self.invoke(function, [element, index, owner]))):
+            return self.array(results)
+        return self.collection(join(results), self.size(owner))
+
+    def _promise_method(self, promise: Value, name: str, arguments: Sequence[Value]) -> Value:
+        if name == "finally":
+            self.invoke(nth(arguments, 0), [])
+            return promise
+        on_error = nth(arguments, 1 if name == "then" else 0)
+        result = promise
+        if name == "then" and is_callable(nth(arguments, 0)):
+            result = self.invoke(arguments[0], [promise])
+        if is_callable(on_error):
+            errors = rejections(self.flatten(promise))
+            handled = self.branch(errors, [lambda: self.invoke(on_error, [Value(errors)]), lambda: None])
+            result = join([result, handled])
+        return result
+
+    def _select(self, owner: Value, name: str, test: Value) -> Value:
+        verdicts = self.mix([self.get(self.map(owner, test), None)], Form.MEASURE).labels
+        if name == "filter":
+            return self.collection(self.element(owner), self.size(owner) | verdicts)
+        if name in ("find", "findLast"):
+            found = self.element(owner).picked_by(self.new_pick())
+            return found._replace(labels=found.labels | reformed(verdicts, Form.CHOICE))
+        return Value(self.size(owner) | verdicts)
+
+    def _reduce(self, owner: Value, arguments: Sequence[Value]) -> Value:
+        total = Slot(arguments[1] if len(arguments) > 1 else self.element(owner))
+
+        def step(element: Value, index: Value) -> None:
+            value = self.invoke(nth(arguments, 0), [total.value, element, index, owner])
+            self.learn("reduce", self.flatten(value))
+            self.write(total, value._replace(constant=None, prefix="", pick=0))
+
+        self.each(owner, step)
+        return total.value.with_labels(self.size(owner))
+
+    def _reorder(self, owner: Value, name: str, compare: Value) -> Value:
+        element = self.element(owner)
+        order: Labels = {}
+        if is_callable(compare):
+            order = self.mix([self.invoke(compare, [element, element])], Form.CHOICE).labels
+        if not name.startswith("to"):
+            self.disorder(owner)
+            if self.only_container(owner):
+                return owner.with_labels(order)
+        return self.collection(element, self.size(owner)).with_labels(order)
+
+    def _flat(self, owner: Value) -> Value:
+        element = self.element(owner)
+        kept = [ref for ref in element.refs if not (isinstance(ref, Container) and ref.kind == "array")]
+        arrays = Value(element.labels, tuple(ref for ref in element.refs if ref not in kept))
+        return self.collection(
+            join([Value(element.labels, tuple(kept)), self.element(arrays)]), self.size(owner) | self.size(arrays)
+        )
+
+    def _mutation(self, owner: Value, name: str, arguments: Sequence[Value]) -> Value | None:
+        if name in ("push", "add", "unshift", "fill"):
+            for argument in arguments:
+                self.append(owner, argument, in_order=name == "push")
+            return owner if name in ("add", "fill") else Value(self.size(owner))
+        if name in ("set", "append"):
+            self.put(owner, nth(arguments, 0), nth(arguments, 1))
+            return owner
+        if name in ("pop", "shift", "splice"):
+            element = self.element(owner)
+            self.disorder(owner)
+            for argument in arguments[2:]:
+                self.append(owner, argument, in_order=False)
+            return self.collection(element, self.size(owner)) if name == "splice" else element.picked_by(self.new_pick())
+        return None
+
+    def index(self, owner: Value, key: Value) -> Value:
+        """`owner[key]`"""
+        value = self.get(owner, key.key)
+        if key.key is None:
+            value = value._replace(constant=None, prefix="").picked_by(key.pick or self.new_pick())
+        labels = self.flatten(key)
+        if isinstance(owner.constant, str):  # an alphabet
+            return value.with_labels(reformed(labels, Form.CODE))
+        codes = {label: trail for label, trail in labels.items() if label.form == Form.CODE}
+        return value.with_labels(reformed(labels, Form.MEASURE) | codes)
+
+    def _reading(self, owner: Value, name: str, arguments: Sequence[Value]) -> Value | None:
+        first = nth(arguments, 0)
+        if name == "get":
+            return self.index(owner, first)
+        if name == "at":
+            from_end = not isinstance(first.constant, int) or first.constant < 0
+            return self.index(owner, Value(first.labels) if from_end else first)
+        if name == "has":
+            is_map = any(container.kind == "map" for container in self.containers(owner))
+            return self.mix([self.keys(owner) if is_map else owner, first], Form.MEASURE)
+        if name in ("keys", "values", "entries"):
+            return self.view(owner, name)
+        if name == "next":
+            return self.record(value=self.element(owner), done=Value(self.size(owner)))
+        if name == "flat":
+            return self._flat(self._flat(owner) if arguments else owner)
+        if name == "slice":
+            return self._slice(owner, arguments)
+        if name == "concat" and owner.refs:
+            return self._flat(self.array([owner, *arguments]))
+        return None
+
+    def view(self, owner: Value, name: str) -> Value:
+        """Its keys, values or entries."""
+        only = self.only_container(owner)
+        if only and only.rest.value is MISSING and only.spread is MISSING and (only.kind != "array" or only.length):
+            keys = [Value(constant=int(key) if only.kind == "array" and key.isdecimal() else key) for key in only.fields]
+            values = [slot.value.with_labels(owner.labels) for slot in only.fields.values()]
+            if name == "entries":
+                return self.array([self.array(pair) for pair in zip(keys, values, strict=True)])
+            return self.array(keys if name == "keys" else values)
+        key = self.keys(owner)
+        value = self.get(owner, None)
+        if name == "entries":
+            return self.collection(self.array([key, value]), self.size(owner))
+        is_set = any(container.kind == "array" for container in self.containers(owner))
+        return self.collection(key if name == "keys" and not is_set else value, self.size(owner))
+
+    def _slice(self, owner: Value, arguments: Sequence[Value]) -> Value:
+        elements = self.exact_elements(owner)
+        bounds = [argument.constant for argument in arguments[:2]]
+        if elements is not None and all(isinstance(bound, int) for bound in bounds):
+            return self.array(elements[slice(*[*bounds, None, None][:2])])
+        positions = self.mix(arguments, Form.MEASURE).labels
+        if self.containers(owner):
+            return self.collection(self.element(owner), self.size(owner) | positions)
+        return Value(reformed(owner.labels, Form.PART) | positions, pick=owner.pick)
+
+    def _text_method(self, owner: Value, name: str, arguments: Sequence[Value]) -> Value:
+        if name in _KEEP_LETTERS and not arguments:
+            return self.mix([owner], Form.WITHIN)
+        if name in _TESTS:
+            return self.mix([owner, *arguments], Form.MEASURE)
+        if name in ("indexOf", "lastIndexOf"):
+            form = Form.CODE if isinstance(owner.constant, str) else Form.MEASURE  # a place in an alphabet
+            return join([self.mix([owner], Form.MEASURE), self.mix(arguments, form)])
+        if name in ("charCodeAt", "codePointAt", "encode", "decode"):
+            return self.mix([owner, *arguments], Form.CODE)
+        if name == "join":
+            return self.mix([owner, *arguments], Form.WITHIN)
+        if name in _TAKE_POSITIONS:
+            form = Form.CODE if name == "split" and nth(arguments, 0).constant == "" else Form.TEXT
+            text = join([self.mix([owner], form), self.mix(arguments, Form.MEASURE)])
+            return self.collection(text, text.labels) if name == "split" else text
+        if name in ("replace", "replaceAll"):
+            return self._replace(owner, nth(arguments, 0), nth(arguments, 1))
+        return self.unknown_call([owner, *arguments], receiver=owner)
+
+    def _replace(self, owner: Value, pattern: Value, replacement: Value) -> Value:
+        text = self.mix([owner], Form.TEXT)
+        if is_callable(replacement):
+            replacement = self._repeated(replacement, text)
+        return join([text, self.mix([pattern], Form.MEASURE), self.mix([replacement], Form.TEXT)])
+
+    def _repeated(self, function: Value, given: Value) -> Value:
+        """What a callback returns, which is called any number of times."""
+        results: list[Value] = []
+        self.repeat(lambda: results.append(self.invoke(function, [given] * 6)))
+        return join(results)
+
+    def unknown_call(self, values: Sequence[Value], receiver: Value = PLAIN) -> Value:
+        """Anything may come out that went in, and an opaque receiver keeps it."""
+        mixed = self.mix(values, Form.TEXT)
+        results = [self._repeated(value, mixed) for value in values if value is not receiver and is_callable(value)]
+        for container in self.containers(receiver):
+            if container.kind == "opaque":
+                self.add(container.rest, mixed)
+        return self.mix([mixed, *results], Form.TEXT)
