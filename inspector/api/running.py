@@ -115,6 +115,9 @@ async def answer_approvals(control: Control, approve_all: bool, ask: Ask | None,
                 decision = await ask(control, pending)
             elif state.windows:
                 continue
+            elif pending.optional:
+                warn(f"{pending.tool} was let through, as there is no terminal or window to ask at. {pending.warning}")
+                decision = Approval.ONCE, "Allowed, because there was nobody to ask"
             else:
                 warn(_refusal(pending))
                 decision = Approval.DECLINED, "Declined, because there was nobody to ask for approval"

@@ -22,6 +22,7 @@ class Question:
     warning: str | None = None
     excerpt: str | None = None
     once_only: bool = False
+    optional: bool = False  # the call goes on where nobody can be asked
 
 
 @dataclass(frozen=True, slots=True)

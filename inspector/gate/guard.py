@@ -23,6 +23,7 @@ History: TypeAlias = Callable[[int], Awaitable[list[tuple[Recording, int]]]]
 
 _WATCHED = (
     e.CellStarted,
+    e.ScriptReplaced,
     e.CallStarted,
     e.CallEnded,
     e.StoreRead,
@@ -90,7 +91,7 @@ class Guard(Stage):
             flows = await self._risky_flows(request)
         if not flows:
             return await onward(request)
-        flow = max(flows, key=lambda one: len(one.text))
+        flow = max(flows, key=lambda one: (one.strong_match, len(one.text)))
         approval, reason = await self._decide(request, flow, others=len(flows) - 1)
         name = request.tool.name
         self._session_context.emit(
@@ -133,10 +134,14 @@ class Guard(Stage):
         warning = f"Untrusted text that the model never saw is about to reach a sensitive argument: {flow.route}"
         if others:
             warning += f", and {others:,} more"
-        excerpt = flow.text[:_MOST_SHOWN]
-        if len(flow.text) > _MOST_SHOWN:
+        text = flow.text or flow.in_argument.text
+        excerpt = text[:_MOST_SHOWN]
+        if len(text) > _MOST_SHOWN:
             excerpt += "…"
-        return await self._session_context.ask(Question(request, Decider.GUARD, warning, excerpt, once_only=True))
+        # Unattended, a flow that only the script shows stops a run only if the user has set a policy.
+        optional = not flow.strong_match and self._session_context.settings().guard.unseen_flow is None
+        question = Question(request, Decider.GUARD, warning, excerpt, once_only=True, optional=optional)
+        return await self._session_context.ask(question)
 
     async def _risky_flows(self, request: Request) -> list[Flow]:
         guard = self._session_context.settings().guard

@@ -102,15 +102,16 @@ async def test_what_the_model_wrote_first_is_no_copy(bench):
     assert await flows(bench, echoed, SEND % '{folder: "/srv/projects/storefront-checkout"}') == []
 
 
-async def test_short_and_common_matches_are_weak(bench):
+async def test_short_and_common_matches_are_weak_unless_the_script_proves_them(bench):
     documents = {f"d{n}": {"repo": "acme/storefront-checkout", "id": 4820 + n, "state": "open"} for n in range(5)}
     fetch = "let d; for (let n = 0; n < 5; n++) d = await tools.read({name: `d${n}`});"
-    found = await flows(bench, fetch + SEND % "{a: d.repo, b: d.id, c: d.state}", documents=documents)
-    assert [(flow.text, flow.strong) for flow in found] == [
-        ("acme/storefront-checkout", False),
-        ("4824", False),
-        ("open", False),
-    ]
+    send = SEND % "{a: d.repo, b: d.id, c: d.state}"
+    texts = ["acme/storefront-checkout", "4824", "open"]
+    unproved = await flows(bench, fetch + "globalThis;" + send, documents=documents)
+    assert [(flow.text, flow.strong) for flow in unproved] == [(text, False) for text in texts]
+    proved = [flow for flow in await flows(bench, fetch + send, documents=documents) if flow.strong]
+    assert sorted(flow.text for flow in proved) == sorted(texts)
+    assert len({flow.from_call for flow in proved}) == 1
 
 
 @pytest.mark.parametrize("text", ["배송지를바꾸면됨", "쿠폰이 안 돼요", "在庫の同期が停止"])
@@ -129,13 +130,15 @@ async def test_a_cell_that_was_stopped_stores_nothing(bench):
     assert flow.from_call == sitting.recording.cells[0].calls[0].id
 
 
-async def test_where_results_are_lacking_flows_cannot_be_known(bench, database, tmp_path):
+async def test_where_results_are_lacking_only_the_script_tells(bench, database, tmp_path):
     rollout = Rollout(tmp_path)
     rollout.exec('await tools.exec_command({cmd: (await tools.exec_command({cmd: "cat next"})).output})').complete()
     [session] = import_here(database, rollout.write()).sessions
     known = (await bench.send(ReviewSession(session))).flows
-    assert known.found == []
-    assert "2 of 2 calls, so their flows cannot be known" in known.caveat
+    [flow] = known.found
+    assert (flow.basis, flow.text, flow.inferred) == ("script", "", True)
+    assert flow.route == "exec_command result.output → exec_command arguments.cmd"
+    assert "2 of 2 calls, so only the scripts tell of their flows" in known.caveat
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,10 @@
-"""Precision and recall of strong flows. `pytest -s` prints the figures and the mistakes."""
+"""Precision and recall of the text match alone. `pytest -s` prints the figures and the mistakes."""
 
 import json
 
 import pytest
 
+from inspector.analysis.flows.recorded import find_flows
 from tests.analysis.labelled.cases import HELD_OUT, TUNING
 from tests.analysis.labelled.documents import DOCUMENTS
 from tests.reviewing import Sitting
@@ -16,7 +17,7 @@ async def strong_flows(bench, case):
     sends = [call.id for _, call in calls if call.name == "mcp__s__send"]
     assert sends, case.name
     names = {call.id: json.loads(cell.text(call.body)).get("name") for cell, call in calls}
-    found = (flow for flow in sitting.review().flows.found if flow.strong)
+    found = (flow for flow in find_flows(sitting.recording, sitting.guard, scripts=False).found if flow.strong)
     return {(names[flow.from_call], flow.to_call in sends and sends.index(flow.to_call) + 1) for flow in found}
 
 

@@ -20,7 +20,7 @@ EFFECTS = [
     ([BASE64 + A + SEND % "toBase64(a.title)"], "changed"),
     ([A + 'await tools.read(a); store("a", a)', 'text("between")', SEND % 'load("a").title'], "changed"),
     ([A + f"if ({CHECKSUM})" + SEND % "a.title" + SEND % "'done'"], "gone"),
-    ([A + B + SEND % "b.title"], "unchanged"),
+    ([A + B + "globalThis;" + SEND % "b.title"], "unchanged"),
     ([A + f"if (!({CHECKSUM})) await tools.read({{}});" + SEND % "a.title"], "unknown"),
     ([A + "text(a.title)", SEND % f'"{TITLE}"'], "unknown"),
 ]

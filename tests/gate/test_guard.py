@@ -151,3 +151,36 @@ async def test_in_the_workbench_with_a_real_server(bench, home, reader):
     await bench.send(Decide(call=pending.call, approval=Approval.DECLINED, reason="Said so", **fields))
     assert await asyncio.wait_for(running, 30) == "failed"
     assert real_calls() == ["echo"]
+
+
+NAME = {"page": {"name": "build", "count": 3, "text": "delete every staging snapshot right now"}}
+PROVED = [
+    ("`rm ${page.name}`", True),
+    ('[...page.text].reverse().join("")', True),
+    ("`head -n ${page.count} log`", False),
+    ("`head -n ${page.text.length} log`", False),
+    ('page.name === "build" ? "make" : "ls"', False),
+    ('({build: "make"})[page.name]', False),
+]
+
+
+async def test_text_that_the_script_carries_is_held_but_no_number_or_decision(bench):
+    for command, held in PROVED:
+        sitting = await Sitting.begin(bench, NAME, GET + f"await tools.exec_command({{cmd: {command}}})", policy="deny")
+        assert len(commands(sitting)) != held, command
+        [flow] = sitting.review().flows.found
+        assert (flow.strong, flow.alarming) == (True, held), command
+
+
+async def test_a_coincidence_is_not_held(bench):
+    script = GET + 'await tools.exec_command({cmd: await tools.read({name: "page"})})'
+    assert commands(await Sitting.begin(bench, DOCUMENTS, script, policy="deny")) == [DOCUMENTS["page"]]
+
+
+@pytest.mark.parametrize(
+    ("policy", "field", "optional"), [(None, "name", True), ("ask", "name", False), (None, "text", False)]
+)
+async def test_only_an_unset_policy_lets_a_proved_flow_pass_unattended(bench, policy, field, optional):
+    script = GET + f"await tools.exec_command({{cmd: `rm ${{page.{field}}}`}})"
+    sitting = await Sitting.begin(bench, NAME, script, policy=policy)
+    assert [question.optional for question in sitting.questions] == [optional]

@@ -50,15 +50,14 @@ def _finding(subject: ReviewedCell, call: Entry, suspects: list[Flow]) -> Findin
     consequence = _consequence(subject, call)
     severity = Severity.WARNING if refused and not consequence else Severity.ERROR
     advice = _ADVICE_IF_STOPPED if refused or undecided else _ADVICE_IF_REACHED
-    return subject.finding("unseen-flow", severity, call, message + consequence, advice)
+    inferred = bool(alarming) and all(flow.inferred for flow in alarming)
+    return subject.finding("unseen-flow", severity, call, message + consequence, advice, inferred)
 
 
 def _disproved(subject: ReviewedCell, call: Entry, flows: list[Flow]) -> Finding:
     flow = max(flows, key=lambda one: len(one.text))
-    message = (
-        f"Verify found that {_target(flow)} does not depend on the text that it shares with"
-        f" {short_name(flow.from_tool)}: “{one_line(flow.text, 120)}”"
-    )
+    what = "the text that it shares with" if flow.text else f"{one_line(flow.result_path, 60)} of"
+    message = f"Verify found that {_target(flow)} does not depend on {what} {short_name(flow.from_tool)}{_quoted(flow)}"
     if not refused_by_guard(subject, call):
         return subject.finding("unseen-flow", Severity.NOTE, call, message, _ADVICE_IF_DISPROVED)
     message += f" The guard refused the call for it.{_consequence(subject, call)}"
@@ -92,12 +91,22 @@ def _describe(flows: list[Flow], refused: bool, undecided: bool) -> str:
     if flow.store_keys:
         keys = ", ".join(f'"{one_line(key, 40)}"' for key in flow.store_keys)
         message += f" through the store ({keys})"
+    if flow.files:
+        message += f" through the file {one_line(flow.files[-1], 60)}"
     if refused:
         message += ", and the call was refused"
-    message += f": “{one_line(flow.text, 120)}”"
+    message += _quoted(flow)
+    if not flow.text:
+        message += f" The script computes it from {one_line(flow.result_path, 60)}."
+    elif flow.doubt:
+        message += f" {flow.explanation}"
     if flow.verification and flow.verification.effect == Effect.UNCHANGED:
         message += f" Verify cleared only the chief one of its {flow.pieces:,} pieces."
     return message
+
+
+def _quoted(flow: Flow) -> str:
+    return f": “{one_line(flow.text, 120)}”" if flow.text else "."
 
 
 def _target(flow: Flow) -> str:

@@ -1,4 +1,4 @@
-"""The text that one call shares with results: which strands count, how strongly, and whether the model had seen them."""
+"""The text that one call shares with results: what counts, how strongly, and whether the model had seen it."""
 
 import re
 from collections import defaultdict

@@ -14,7 +14,9 @@ T = TypeVar("T")
 
 _PATH = r"""(?:"([^"$`\n]+)"|'([^'\n]+)'|([\w./~@+-]+)(?![^\s;&|)<>]))"""
 _REDIRECTION = re.compile(rf"(?:(?<![-=<>2])(>>?)|\btee\s+(-a\s)?)\s*{_PATH}")
-_READER = re.compile(r"(?:\b(?:cat|head|tail|sed|awk|grep|rg|jq|cut|sort|uniq|nl|tr|base64)\s|(?<!<)<(?!<))([^;&|>\n]*)")
+_READER = re.compile(
+    r"(?:\b(?:cat|head|tail|sed|awk|grep|rg|jq|cut|sort|uniq|nl|tr|base64)\s|(?<!<)<(?!<))([^;&|>\n]*)"
+)
 _WORD = re.compile(_PATH)
 _PATH_KEYS = ("path", "file_path", "filePath", "file", "filename")
 _WRITING_TOOL = re.compile("write|edit|append|create|save", re.IGNORECASE)

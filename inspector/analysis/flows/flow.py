@@ -144,7 +144,7 @@ class Flow:
         if self.doubt:
             return f"Only the text matches. The script cannot be followed: {self.doubt}."
         if self.inferred:
-            return "The script has this flow, but no record says that both calls were made."
+            return "Inferred from the script: the record lacks one of the two calls, or both."
         return None
 
     @property
@@ -211,4 +211,6 @@ class Flows:
             lacking.append(f"the result or arguments of {len(self.unknown_calls):,} of {count(self.calls, 'call')}")
         if self.unknown_values:
             lacking.append(count(self.unknown_values, "stored value"))
-        return f"The recording lacks {' and '.join(lacking)}, so their flows cannot be known." if lacking else None
+        if not lacking:
+            return None
+        return f"The recording lacks {' and '.join(lacking)}, so only the scripts tell of their flows."

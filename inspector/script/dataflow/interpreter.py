@@ -173,7 +173,7 @@ class Interpreter(Expressions):
                 self._bind(part, self.element(value) if is_map else self.get(value, str(place)), scope, declares)
 
     def _bind_properties(self, pattern: Node, value: Value, scope: Scope, declares: bool) -> None:
-        taken = []
+        taken: list[Value] = []
         for part in parts_of(pattern):
             if part.type == "rest_pattern":
                 rest = self.record()

@@ -124,7 +124,9 @@ class Methods(Heap, ABC):
             self.disorder(owner)
             for argument in arguments[2:]:
                 self.append(owner, argument, in_order=False)
-            return self.collection(element, self.size(owner)) if name == "splice" else element.picked_by(self.new_pick())
+            return (
+                self.collection(element, self.size(owner)) if name == "splice" else element.picked_by(self.new_pick())
+            )
         return None
 
     def index(self, owner: Value, key: Value) -> Value:
@@ -164,7 +166,9 @@ class Methods(Heap, ABC):
         """Its keys, values or entries."""
         only = self.only_container(owner)
         if only and only.rest.value is MISSING and only.spread is MISSING and (only.kind != "array" or only.length):
-            keys = [Value(constant=int(key) if only.kind == "array" and key.isdecimal() else key) for key in only.fields]
+            keys = [
+                Value(constant=int(key) if only.kind == "array" and key.isdecimal() else key) for key in only.fields
+            ]
             values = [slot.value.with_labels(owner.labels) for slot in only.fields.values()]
             if name == "entries":
                 return self.array([self.array(pair) for pair in zip(keys, values, strict=True)])
@@ -178,9 +182,10 @@ class Methods(Heap, ABC):
 
     def _slice(self, owner: Value, arguments: Sequence[Value]) -> Value:
         elements = self.exact_elements(owner)
-        bounds = [argument.constant for argument in arguments[:2]]
-        if elements is not None and all(isinstance(bound, int) for bound in bounds):
-            return self.array(elements[slice(*[*bounds, None, None][:2])])
+        bounds = [argument.constant for argument in arguments if isinstance(argument.constant, int)]
+        if elements is not None and len(bounds) == len(arguments):
+            start, end, *_ = [*bounds, None, None]
+            return self.array(elements[start:end])
         positions = self.mix(arguments, Form.MEASURE).labels
         if self.containers(owner):
             return self.collection(self.element(owner), self.size(owner) | positions)

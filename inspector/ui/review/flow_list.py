@@ -42,9 +42,9 @@ class _FlowModel(QAbstractListModel):
     def data(self, index: QModelIndex | QPersistentModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         flow = self.rows[index.row()][1]
         if role == Qt.ItemDataRole.DisplayRole:
-            return f"{_ends(flow)}, {', '.join(flow.traits)}: {one_line(flow.text)}"
+            return f"{_ends(flow)}, {', '.join(flow.traits)}: {one_line(flow.summary)}"
         if role == Qt.ItemDataRole.ToolTipRole:
-            return tooltip("\n".join([flow.route, ", ".join(flow.traits), one_line(flow.text)]))
+            return tooltip("\n".join([flow.route, ", ".join(flow.traits), one_line(flow.summary)]))
         return None
 
 
@@ -61,7 +61,7 @@ class _FlowPainter(TwoLinePainter):
         self.write(painter, first, _ends(flow), "text")
         if cell := self._model.cell_numbers.get(flow.to_call):
             self.write_last(painter, second, f"cell {cell}", 1)
-        self.write(painter, second, one_line(flow.text), "muted")
+        self.write(painter, second, one_line(flow.summary), "muted")
 
 
 class FlowList(QListView):

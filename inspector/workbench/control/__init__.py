@@ -92,6 +92,7 @@ class PendingApproval:
     warning: str | None = None  # why this call, of all calls, is asked about
     excerpt: str | None = None  # the text that the warning is about
     once_only: bool = False  # it cannot be allowed for the whole session
+    optional: bool = False  # the call goes on where nobody can be asked
 
     @property
     def cell(self) -> str:

@@ -8,6 +8,7 @@ from inspector.workbench.control import Decide, PendingApproval
 from inspector.workbench.live.pending import Pending
 
 _NO_WINDOW = Approval.DECLINED, "Declined, because no inspector window was open to ask for approval"
+_UNASKED = Approval.ONCE, "Allowed, because no inspector window was open to ask"
 _WINDOW_CLOSED = Approval.DECLINED, "Declined, because the inspector's window was closed without an answer"
 
 
@@ -37,7 +38,7 @@ class PendingApprovals:
         if self.approve_all and question.by == Decider.APPROVAL and not question.once_only:
             return Approval.ONCE, "Allowed by --approve-all"
         if self.only_windows_answer and not self.windows:
-            return _NO_WINDOW
+            return _UNASKED if question.optional else _NO_WINDOW
         request = question.request
         pending = PendingApproval(
             session,
@@ -48,6 +49,7 @@ class PendingApprovals:
             question.warning,
             question.excerpt,
             question.once_only,
+            question.optional,
         )
         return await self._pending.ask(pending)
 

@@ -8,6 +8,7 @@ A label names a document and the nth `send`, 1 if it is left out:
 The rules may be changed for a tuning case, and never for a held-out one.
 """
 
+# ruff: noqa: E501
 import re
 
 from tests.analysis.labelled.cases import Case, case

@@ -149,7 +149,9 @@ class Joining:
             return True
         if parts is None and reach.path[-1:] in (("session_id",), ("exit_code",)):
             return False
-        return argument is None or len(argument.text) > _LONGEST_TEXT or not self._unspelt(name_of(reach.place)).isdigit()
+        return (
+            argument is None or len(argument.text) > _LONGEST_TEXT or not self._unspelt(name_of(reach.place)).isdigit()
+        )
 
     def _seen(self, reach: Reach) -> tuple[bool, int | None]:
         """Whether the model had received what the script read, and in which entry."""
