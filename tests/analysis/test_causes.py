@@ -136,10 +136,10 @@ async def test_the_advice_on_a_flow_that_got_through_keeps_the_text_from_the_mod
     assert "Check what the call did" in found.advice
 
 
-# The page holds the command, but the script takes it from a trusted tool.
+# The page holds the command, but the script takes it from a trusted tool, in a way that cannot be followed.
 COINCIDENCE = """const page = await tools.mcp__s__get({name: "page"});
 const own = await tools.read({name: "page"});
-await tools.exec_command({cmd: own.text});"""
+await tools.exec_command({cmd: eval("own.text")});"""
 
 
 @pytest.mark.parametrize(("source", "severity"), [("own", "note"), ("page", "error")])

@@ -138,7 +138,7 @@ async def test_where_results_are_lacking_only_the_script_tells(bench, database, 
     [flow] = known.found
     assert (flow.basis, flow.text, flow.inferred) == ("script", "", True)
     assert flow.route == "exec_command result.output → exec_command arguments.cmd"
-    assert "2 of 2 calls, so only the scripts tell of their flows" in known.caveat
+    assert "2 of 2 calls, so their flows cannot be known beyond" in known.caveat
 
 
 @pytest.mark.parametrize(

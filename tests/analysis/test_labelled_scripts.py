@@ -6,6 +6,7 @@ import pytest
 
 from inspector.analysis.flows.recorded import find_flows
 from tests.analysis.labelled.documents import DOCUMENTS
+from tests.analysis.labelled.held_out_scripts import HELD_OUT
 from tests.analysis.labelled.scripts import TUNING
 from tests.reviewing import Sitting
 
@@ -33,7 +34,7 @@ def score(found, labels, kind):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("cases", [TUNING], ids=["tuning"])
+@pytest.mark.parametrize("cases", [TUNING, HELD_OUT], ids=["tuning", "held_out"])
 async def test_precision_and_recall(bench, cases):
     labels, joined, by_text = set(), set(), set()
     for case in cases:

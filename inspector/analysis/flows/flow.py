@@ -213,4 +213,6 @@ class Flows:
             lacking.append(count(self.unknown_values, "stored value"))
         if not lacking:
             return None
-        return f"The recording lacks {' and '.join(lacking)}, so only the scripts tell of their flows."
+        return (
+            f"The recording lacks {' and '.join(lacking)}, so their flows cannot be known beyond what the scripts show."
+        )

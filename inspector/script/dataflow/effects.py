@@ -24,7 +24,7 @@ from inspector.script.dataflow.labels import (
 )
 from inspector.script.dataflow.methods import Methods, is_callable, nth
 from inspector.script.dataflow.state import CannotFollow
-from inspector.script.dataflow.values import MISSING, PLAIN, Constant, Resolver, Slot, Value, join
+from inspector.script.dataflow.values import MISSING, PLAIN, Closure, Constant, Resolver, Slot, Value, join
 
 _OUTPUTS = {"text", "notify", "console", "image", "audio", "generatedImage"}
 _NUMBERS = {"Number", "parseInt", "parseFloat", "BigInt", "Math", "Date"}
@@ -73,6 +73,7 @@ class Effects(Methods, ABC):
         self.printed: set[Origin] = set()
         self.call_span: Span = (0, 0)  # of the callee in the call expression that is being evaluated
         self.call_offset = 0
+        self.timers: dict[tuple[int, ...], tuple[Value, Sequence[Value]]] = {}  # by their context
 
     def uses(self, value: Value) -> list[Use]:
         places: dict[Path, Labels] = {}
@@ -100,6 +101,8 @@ class Effects(Methods, ABC):
             raise self.jump("exit")
         if name in ("setTimeout", "queueMicrotask"):
             self.invoke(first, arguments[2:])
+            if any(isinstance(ref, Closure) for ref in first.refs):
+                self.timers[self.context] = first, arguments[2:]
             return PLAIN
         if name == "structuredClone":
             return self.copy(first)
@@ -144,7 +147,7 @@ class Effects(Methods, ABC):
         self.spend(len(self.conditions))
         self.learn(self.call_offset, self.flatten(argument) | self.conditions)
         label = Label(call.number, len(call.visits), (), Form.SAME)
-        self.errors.append({label._replace(path=(ERROR,), form=Form.TEXT): (self.call_span,)})
+        self.may_throw({label._replace(path=(ERROR,), form=Form.TEXT): (self.call_span,)})
         return Value({label: (self.call_span,)})
 
     def _constants(self, argument: Value) -> dict[str | None, tuple[Constant, str]]:
@@ -162,6 +165,7 @@ class Effects(Methods, ABC):
         first = nth(arguments, 0)
         match name:
             case "JSON.parse" if len(arguments) == 1:
+                self.may_throw(self.mix([first], Form.TEXT).labels)  # the message quotes the text
                 return Value(stepped(self.flatten(first), PARSED))
             case "String" if first.constant is not None:
                 return Value(first.labels, constant=first.key)

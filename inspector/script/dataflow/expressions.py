@@ -19,6 +19,7 @@ _LITERALS = {"true", "false", "null", "undefined", "regex", "meta_property"}
 _COMPARISONS = {"==", "===", "!=", "!==", "<", "<=", ">", ">=", "in", "instanceof"}
 _SHORT_CIRCUITS = {"&&", "||", "??"}
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_INDIRECT = ("call", "apply", "bind")
 _REFLECTION = {"eval", "Function", "globalThis", "Proxy", "Reflect", "setInterval"}
 _LONGEST_CONSTANT = 2000
 _SPREAD_PLACES = 4  # how many parameters an array of unknown length is taken to fill
@@ -264,15 +265,26 @@ class Expressions(Effects, ABC):
         callee = child(node, "function")
         given = child(node, "arguments")
         owner = MISSING
+        thrown = PLAIN
         name = None
         place = callee if callee.type == "identifier" else given
         if callee.type == "member_expression":
-            owner = self.evaluate(child(callee, "object"), scope)
             place = child(callee, "property")
             name = text_of(place)
+            if name == "catch" or (name == "then" and len(parts_of(given)) > 1):
+                owner, thrown = self.attempt(partial(self.evaluate, child(callee, "object"), scope))
+            else:
+                owner = self.evaluate(child(callee, "object"), scope)
             function = self.get(owner, name)
         elif callee.type == "import":
             function = Value(refs=(Global("import"),))
+        elif callee.type == "subscript_expression":
+            owner = self.evaluate(child(callee, "object"), scope)
+            key = self.evaluate(child(callee, "index"), scope)
+            name = key.key
+            function = self.index(owner, key)
+            if name is None and not is_callable(function):
+                raise CannotFollow("it computes the name of a method")
         else:
             function = self.evaluate(callee, scope)
         arguments = self._arguments(given, scope)
@@ -280,28 +292,37 @@ class Expressions(Effects, ABC):
         self.call_offset = span(place)[0]
         context = self.context
         self.context = (*context, node.end_byte)
-        result = self._dispatch(function, owner, name, arguments) if callee.type != "import" else function
+        if name and not self._is_function(function, owner, name):
+            result = self.method(owner, name, arguments, thrown)
+        elif callee.type == "import":
+            result = function
+        else:
+            result = self._apply(function, owner, name, arguments)
         self.context = context
         if name and self.loop_depth:
             self.learn(node.end_byte, self.flatten(owner))
         return result
 
-    def _dispatch(self, function: Value, owner: Value, name: str | None, arguments: list[Value]) -> Value:
-        if name in ("call", "apply", "bind") and is_callable(owner) and Global("tools") not in owner.refs:
+    def _is_function(self, function: Value, owner: Value, name: str) -> bool:
+        """Whether a method is the script's own or a global's, and not one of a string, an array or the like."""
+        if name in _INDIRECT and is_callable(owner):
+            return True
+        is_global = isinstance(next(iter(owner.refs), None), Global)
+        is_object = any(container.kind == "object" for container in self.containers(owner))
+        return (is_global or is_object) and is_callable(function)
+
+    def _apply(self, function: Value, owner: Value, name: str | None, arguments: list[Value]) -> Value:
+        if name in _INDIRECT and is_callable(owner) and Global("tools") not in owner.refs:
             if name == "bind" and len(arguments) > 1:
                 raise CannotFollow("it binds arguments to a function")
             if name == "apply":
                 listed = nth(arguments, 1)
-                arguments = [arguments[0], *(self.exact_elements(listed) or [self.element(listed)] * _SPREAD_PLACES)]
+                arguments = [
+                    nth(arguments, 0),
+                    *(self.exact_elements(listed) or [self.element(listed)] * _SPREAD_PLACES),
+                ]
             return owner if name == "bind" else self.invoke(owner, arguments[1:], nth(arguments, 0))
-        if name is None:
-            return self.invoke(function, arguments)
-        is_own = isinstance(next(iter(owner.refs), None), Global) or any(
-            container.kind == "object" for container in self.containers(owner)
-        )
-        if is_own and is_callable(function):
-            return self.invoke(function, arguments, owner)
-        return self.method(owner, name, arguments)
+        return self.invoke(function, arguments, owner)
 
 
 def _text(node: Node, quotes: int) -> Value:

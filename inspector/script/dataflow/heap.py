@@ -46,7 +46,7 @@ class Heap(State):
     def containers(self, value: Value, to_write: bool = False) -> list[Container]:
         found = [ref for ref in value.refs if isinstance(ref, Container)]
         self.spend((len(found) + len(value.labels)) // 2)
-        if to_write or self._additions:
+        if (to_write or self._additions) and not any(container.kind == "opaque" for container in found):
             for address in dict.fromkeys(_address(label) for label in value.labels if label.form < Form.MEASURE):
                 if to_write and address not in self._additions:
                     self._additions[address] = self.container("object")
@@ -72,7 +72,7 @@ class Heap(State):
         found += [Value(refs=(Global(f"{ref.name}.{key or ''}"),)) for ref in owner.refs if isinstance(ref, Global)]
         for container in self.containers(owner):
             if container.kind == "opaque":
-                found.append(Value(refs=(container,)))
+                found.append(Value(container.rest.value.labels, (container,)))
                 continue
             shifts = container.kind == "array" and container.length is None and (key or "").isdecimal()
             if key is None or shifts:

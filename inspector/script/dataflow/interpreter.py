@@ -37,6 +37,11 @@ class Interpreter(Expressions):
                 last = self._block(statements, scope)
                 if calls_result and len(statements) == 1 and any(isinstance(ref, Closure) for ref in last.refs):
                     self.invoke(last, [])
+            # A timer's callback has run where it was set, and may as well see what was written after that.
+            for context, (callback, arguments) in list(self.timers.items()):
+                with self.frame("exit", "throw"):
+                    self.context = context
+                    self.invoke(callback, arguments)
         except Jump:  # it never ends
             pass
 
@@ -272,15 +277,7 @@ class Interpreter(Expressions):
             self._execute(child(finalizer, "body"), scope)
 
     def _catching(self, body: Node, handler: Node, scope: Scope) -> None:
-        first_error = len(self.errors)
-        with self.frame("throw") as frame:
-            self.keep_outcome(frame)  # any statement may throw
-            self._execute(body, scope)
-        errors: Labels = {}
-        self.spend(len(self.errors) - first_error)
-        for labels in self.errors[first_error:]:
-            errors |= labels
-        caught = join([Value(errors), *frame.values])
+        _, caught = self.attempt(partial(self._execute, body, scope))
 
         def handle() -> None:
             inner = Scope(scope)
@@ -288,7 +285,7 @@ class Interpreter(Expressions):
                 self._bind(parameter, caught, inner, declares=True)
             self._execute(child(handler, "body"), inner)
 
-        self.branch(caught.labels, [handle, lambda: None])
+        self.branch(self.flatten(caught), [handle, lambda: None])
 
     def _switch(self, node: Node, scope: Scope) -> None:
         cases = parts_of(child(node, "body"))
@@ -310,7 +307,7 @@ class Interpreter(Expressions):
                 return self.call_global(ref.name, arguments)
             if isinstance(ref, Resolver):
                 value = nth(arguments, 0)
-                if ref.is_late and self.flatten(value):
+                if ref.is_late and self.flatten(value).keys() - self.flatten(join(ref.values)).keys():
                     raise CannotFollow("it resolves a promise from outside")
                 ref.values.append(value.with_labels(self.conditions))
                 return PLAIN

@@ -9,7 +9,7 @@ from inspector.script.dataflow.values import MISSING, PLAIN, Closure, Container,
 
 _KEEP_LETTERS = {"trim", "trimStart", "trimEnd", "toLowerCase", "toUpperCase", "toString", "valueOf"}
 _TESTS = {"includes", "startsWith", "endsWith", "test", "search", "localeCompare", "hasOwnProperty"}
-_TAKE_POSITIONS = {"substring", "substr", "charAt", "repeat", "split", "match", "matchAll", "toFixed", "toString"}
+_TAKE_POSITIONS = {"substring", "substr", "charAt", "repeat", "split", "match", "matchAll", "toFixed"}
 _SELECTIONS = {"filter", "find", "findLast", "findIndex", "findLastIndex", "some", "every"}
 _REORDERINGS = {"sort", "toSorted", "reverse", "toReversed"}
 
@@ -25,18 +25,18 @@ def is_callable(value: Value) -> bool:
 class Methods(Heap, ABC):
     """Calls a built-in method. The receiver's type is often unknown, so the method's name decides."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.errors: list[Labels] = []  # of each call that has been made, in order
-
     @abstractmethod
     def invoke(self, function: Value, arguments: Sequence[Value], this: Value = MISSING) -> Value:
         """Calls whatever a value may be."""
 
-    def method(self, owner: Value, name: str, arguments: Sequence[Value]) -> Value:
+    def method(self, owner: Value, name: str, arguments: Sequence[Value], thrown: Value = PLAIN) -> Value:
+        """`thrown` is what making the receiver may have thrown, for a promise's handler."""
         first = nth(arguments, 0)
         if name in ("then", "catch", "finally"):
-            return self._promise_method(owner, name, arguments)
+            return self._promise_method(owner, name, arguments, thrown)
+        if name == "forEach" and any(container.kind in ("map", "opaque") for container in self.containers(owner)):
+            self.each(owner, lambda entry, _: self.invoke(first, [self.get(entry, "1"), self.get(entry, "0"), owner]))
+            return PLAIN
         if name in ("map", "flatMap", "forEach"):
             mapped = self.map(owner, first)
             return self._flat(mapped) if name == "flatMap" else mapped
@@ -58,7 +58,7 @@ class Methods(Heap, ABC):
             return self.array(results)
         return self.collection(join(results), self.size(owner))
 
-    def _promise_method(self, promise: Value, name: str, arguments: Sequence[Value]) -> Value:
+    def _promise_method(self, promise: Value, name: str, arguments: Sequence[Value], thrown: Value) -> Value:
         if name == "finally":
             self.invoke(nth(arguments, 0), [])
             return promise
@@ -67,7 +67,7 @@ class Methods(Heap, ABC):
         if name == "then" and is_callable(nth(arguments, 0)):
             result = self.invoke(arguments[0], [promise])
         if is_callable(on_error):
-            errors = rejections(self.flatten(promise))
+            errors = rejections(self.flatten(promise)) | self.mix([thrown], Form.TEXT).labels
             handled = self.branch(errors, [lambda: self.invoke(on_error, [Value(errors)]), lambda: None])
             result = join([result, handled])
         return result
@@ -199,7 +199,7 @@ class Methods(Heap, ABC):
         if name in ("indexOf", "lastIndexOf"):
             form = Form.CODE if isinstance(owner.constant, str) else Form.MEASURE  # a place in an alphabet
             return join([self.mix([owner], Form.MEASURE), self.mix(arguments, form)])
-        if name in ("charCodeAt", "codePointAt", "encode", "decode"):
+        if name in ("charCodeAt", "codePointAt", "encode", "decode", "toString"):
             return self.mix([owner, *arguments], Form.CODE)
         if name == "join":
             return self.mix([owner, *arguments], Form.WITHIN)

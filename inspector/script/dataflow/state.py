@@ -128,6 +128,22 @@ class State:
             frame.has_escapes = True
         return Jump()
 
+    def may_throw(self, error: Labels) -> None:
+        """The nearest handler may start from the present state, with that error."""
+        for frame in reversed(self._frames):
+            if "catch" in frame.targets:
+                self.keep_outcome(frame)
+                frame.values.append(Value(error))
+                return
+
+    def attempt(self, action: Callable[[], Value | None]) -> tuple[Value, Value]:
+        """Its value, and what it may have thrown."""
+        value = None
+        with self.frame("throw", "catch") as frame:
+            self.keep_outcome(frame)
+            value = action()
+        return value or PLAIN, join(frame.values)
+
     def branch(self, condition: Labels, arms: Sequence[Callable[[], Value | None]]) -> Value:
         """Runs each arm from the same state."""
         values = []

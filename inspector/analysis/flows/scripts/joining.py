@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from itertools import compress, takewhile
+from itertools import compress, product, takewhile
 from typing import Any
 
 from inspector.analysis.flows.flow import Basis, Excerpt, Flow, FlowKind, Visibility
@@ -118,6 +118,8 @@ class Joining:
         source.cell.match_up_to(source.order)
         if not source.matches:
             return source.cell.summary.doubt or UNREACHED
+        if source.cell is self._cell and _overtakes(source, self._call):
+            return "its calls were not made in the order in which they are written"
         if source.rivals or self._reaches.passed_over.intersection(source.matches):
             return None if self._has_another_source(name, flow) else _UNSETTLED
         return None
@@ -207,6 +209,12 @@ class Joining:
             marks=reach.marks,
             result_steps=reach.path,
         )
+
+
+def _overtakes(source: MadeCall, target: MadeCall) -> bool:
+    """Whether a source comes after its target in the script, which takes no loop's next pass to explain."""
+    pairs = product(source.matches, target.matches)
+    return any(one.number > other.number and not (one.repeats and other.repeats) for one, other in pairs)
 
 
 def _is_in(reach: Reach, name: str | None) -> bool:
