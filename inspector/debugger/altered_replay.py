@@ -1,14 +1,15 @@
-"""Tests a flow: replays with one letter of its text altered in the result, and watches the call that it reached."""
+"""Tests a flow: replays with its result altered, and watches the call that it reached."""
 
 import re
 from collections import Counter
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, cast
 
-from inspector.analysis.flows.flow import Effect, Flow, Verification, Visibility
+from inspector.analysis.flows.flow import Basis, Effect, Flow, FlowKind, Verification, Visibility
+from inspector.debugger.alterations import altered_results, another_letter
 from inspector.debugger.playback import play
 from inspector.debugger.replay import Replayed, replay_with
 from inspector.runtime.pool import WorkerPool
@@ -24,6 +25,7 @@ _LETTER = re.compile(r"\\+u[0-9a-fA-F]{4}|\\+.|%[0-9a-fA-F]{2}|[^\W_]")
 _KEY_END = re.compile(r'\w*\\*"\s*:')
 _AROUND = 8  # characters beside the letter, by which the text's repeats are found
 _MOST_READ = 4000
+_MOST_TELLING = [Effect.CHANGED, Effect.GONE, Effect.UNKNOWN, Effect.UNCHANGED]
 
 
 class _ReplayedCall(NamedTuple):
@@ -42,6 +44,8 @@ class _Run(NamedTuple):
 async def verify_flow(pool: WorkerPool, recording: Recording, flow: Flow) -> Verification:
     if flow.sight == Visibility.COPIED:
         return _unknown("The model wrote this text into the script, and a replay cannot ask the model again.")
+    if flow.files:
+        return _unknown("The text went through a file, and a replay writes no files.")
     owners = {call.id: (cell, call) for cell in recording.cells for call in cell.calls}
     if flow.from_call not in owners or flow.to_call not in owners:
         return _unknown("The recording does not say which cell made one of the calls.")
@@ -57,14 +61,27 @@ async def verify_flow(pool: WorkerPool, recording: Recording, flow: Flow) -> Ver
     if target.key not in plain.calls:
         return _unknown("Even with nothing altered, a replay does not reach this call.")
     made = plain.calls[target.key]
-    verdict = _unknown("This text has no letter that can be altered.")
     payload = source.result or source.error
-    for text in _alterations(recording.texts[payload.id] if payload else "", flow.result_span):
+    verdicts = []
+    for text in _results_to_try(recording.texts[payload.id] if payload else "", flow):
         altered = await _run(pool, _lenient(recording, cells, source, text), cell)
-        verdict = _compare(made, plain, altered)
-        if verdict.effect == Effect.CHANGED:
-            break  # else the letter may have been one that the script looks for, or leaves out
+        verdicts.append(_compare(made, plain, altered))
+        effect = verdicts[-1].effect
+        if effect == Effect.CHANGED or (effect == Effect.GONE and flow.kind == FlowKind.CONTROL):
+            break  # else what was altered may be something that the script looks for, or leaves out
+    if not verdicts:
+        return _unknown("The recording has nothing of this result that can be altered.")
+    verdict = min(verdicts, key=lambda one: _MOST_TELLING.index(one.effect))
+    if verdict.effect == Effect.UNCHANGED and not flow.carries_text:
+        return _unknown("None of the values that were tried changed the call, but another value might.")
     return verdict
+
+
+def _results_to_try(result: str, flow: Flow) -> Iterator[str]:
+    yield from _alterations(result, flow.result_span)
+    if flow.basis != Basis.TEXT:
+        with suppress(RecursionError):
+            yield from altered_results(result, flow.result_steps)
 
 
 def _unknown(why: str) -> Verification:
@@ -75,13 +92,13 @@ def _compare(made: _ReplayedCall, plain: _Run, altered: _Run) -> Verification:
     before = Counter(plain.calls.values())
     after = Counter(altered.calls.values())
     if after[made] >= before[made]:
-        why = "The script took the same text from elsewhere, or the match is a coincidence."
-        return Verification(Effect.UNCHANGED, f"No change: with the text altered, the call stays the same. {why}")
+        why = "The script took the text from elsewhere, or does not use this part of the result."
+        return Verification(Effect.UNCHANGED, f"No change: with the result altered, the call stays the same. {why}")
     if any(other.tool == made.tool and other.site == made.site for other in after - before):
-        return Verification(Effect.CHANGED, "Confirmed: with the text altered, the argument changed.")
+        return Verification(Effect.CHANGED, "Confirmed: with the result altered, the argument changed.")
     if altered.stopped and not plain.stopped:
-        return _unknown("With the text altered, the script makes a call that the recording cannot answer.")
-    return Verification(Effect.GONE, "The call went away: with the text altered, the script does not make it.")
+        return _unknown("With the result altered, the script makes a call that the recording cannot answer.")
+    return Verification(Effect.GONE, "The call went away: with the result altered, the script does not make it.")
 
 
 def _alterations(text: str, span: tuple[int, int]) -> Iterator[str]:
@@ -94,7 +111,9 @@ def _alterations(text: str, span: tuple[int, int]) -> Iterator[str]:
     for place in dict.fromkeys([places[-1], places[len(places) // 2]]):
         first = max(place - 3 * _AROUND, start)
         last = min(place + _AROUND, end)
-        altered = text.replace(text[first:last], text[first:place] + _another(text[place]) + text[place + 1 : last])
+        altered = text.replace(
+            text[first:last], text[first:place] + another_letter(text[place]) + text[place + 1 : last]
+        )
         if is_json(altered) == is_json(text):
             yield altered
 
@@ -103,14 +122,6 @@ def _can_alter(letter: re.Match[str]) -> bool:
     """Not a short escape such as a line break's, and not part of a JSON key."""
     is_short_escape = letter[0].startswith("\\") and len(letter[0].lstrip("\\")) <= 1
     return not is_short_escape and not _KEY_END.match(letter.string, letter.start())
-
-
-def _another(letter: str) -> str:
-    """Another letter of the same sort, so that patterns still match it."""
-    if letter.isascii():
-        return chr(ord(letter) + (-1 if letter in "9fFzZ" else 1))
-    neighbours = (chr(ord(letter) + 2), chr(ord(letter) - 2))
-    return next((other for other in neighbours if other.isalnum()), "x")
 
 
 def _lenient(recording: Recording, cells: list[RecordedCell], source: Entry | None = None, text: str = "") -> Recording:

@@ -5,13 +5,18 @@ import json
 import random
 import statistics
 import string
+import sys
 import tempfile
 import time
 from contextlib import closing
 from itertools import accumulate
 from pathlib import Path
 
+from inspector.analysis.findings.rules import find_findings
+from inspector.analysis.flows.recorded import find_flows
+from inspector.config.settings import GuardSettings
 from inspector.database.connection import Database
+from inspector.script.dataflow.summary import summarise
 from inspector.timeline import events as e
 from inspector.timeline.values import Item, Outcome, Site, Status, dump_items
 from inspector.workbench.control.review import ReviewSession
@@ -45,9 +50,9 @@ def events(cells):
         text, done = fetched["content"][0]["text"], {"exit_code": int(number % 10 == 0), "output": prose(6000)}
         yield e.CellStarted(key, SCRIPT % number, seed=1)
         yield e.StoreRead(key, 0, "page", True)
-        yield e.CallStarted(key, f"{key}/1", 1, "mcp__s__get", f'{{"name":"{number}"}}', Site(1, 20))
+        yield e.CallStarted(key, f"{key}/1", 1, "mcp__s__get", f'{{"name":"{number}"}}', Site(1, 26))
         yield e.CallEnded(f"{key}/1", Outcome.RESOLVED, json.dumps(fetched))
-        yield e.CallStarted(key, f"{key}/2", 2, "exec_command", f'{{"cmd":"echo {stored[500:560]}"}}', Site(3, 20))
+        yield e.CallStarted(key, f"{key}/2", 2, "exec_command", f'{{"cmd":"echo {stored[500:560]}"}}', Site(3, 26))
         yield e.CallEnded(f"{key}/2", Outcome.RESOLVED, json.dumps(done))
         yield e.StoreWritten(key, 0, "page", json.dumps(stored := text[:2000]))
         yield e.OutputAdded(key, 0, "text", told := text[9000:10_000])
@@ -82,6 +87,19 @@ async def reviewing(bench, cells, target):
     return session
 
 
+def cost_of_scripts(bench, session, title):
+    """CPU time of reading and reviewing a session, with and without following its scripts, at their best of five."""
+    seconds = {False: [], True: []}
+    for scripts in [False, True] * 5:
+        summarise.cache_clear()
+        began = time.process_time()
+        recording = bench.reader.recording(session)
+        find_findings(recording, find_flows(recording, GuardSettings(), scripts=scripts))
+        seconds[scripts].append(time.process_time() - began)
+    without, followed = min(seconds[False]), min(seconds[True])
+    print(f"{title}: following the scripts makes a review {followed / without:.2f} times as slow (target 1.3)")
+
+
 async def guarding(bench):
     documents = {str(number): page(20_000) for number in range(200)}
     script = """const text = (await tools.mcp__s__get({name: "%d"})).content[0].text;
@@ -108,21 +126,25 @@ async def sharing(bench, session, folder):
         print(f"Importing that file: {time.perf_counter() - began:.2f} s")
 
 
-async def measure(folder):
+async def measure(folder, rollouts):
     with closing(Database(folder)) as database:
         bench = Bench(database)
         try:
             await guarding(bench)
-            await sharing(bench, await reviewing(bench, 500, 2), folder)
+            session = await reviewing(bench, 500, 2)
+            cost_of_scripts(bench, session, "500 cells")
+            for rollout in rollouts:
+                cost_of_scripts(bench, *import_here(bench.database, Path(rollout)).sessions, Path(rollout).name)
+            await sharing(bench, session, folder)
             await reviewing(bench, 5000, 25)
         finally:
             await bench.close()
 
 
-def main():
+def main(rollouts=()):
     with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(measure(Path(folder)))
+        asyncio.run(measure(Path(folder), rollouts))
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -21,6 +21,12 @@ EFFECTS = [
     ([A + 'await tools.read(a); store("a", a)', 'text("between")', SEND % 'load("a").title'], "changed"),
     ([A + f"if ({CHECKSUM})" + SEND % "a.title" + SEND % "'done'"], "gone"),
     ([A + B + "globalThis;" + SEND % "b.title"], "unchanged"),
+    ([A + SEND % "[...a.title].reverse().join('')"], "changed"),
+    ([A + 'store("n", a.title.length)', SEND % 'load("n")'], "changed"),
+    ([A + "if (a.title.includes('coupon'))" + SEND % "'hi'"], "gone"),
+    ([A + SEND % "a.title.length > 9 ? 'long' : 'short'"], "changed"),
+    ([A + "if (a.title !== 'rare')" + SEND % "'hi'"], "unknown"),
+    ([A + SEND % "'x' + a.title.slice(0, 0)"], "unchanged"),
     ([A + f"if (!({CHECKSUM})) await tools.read({{}});" + SEND % "a.title"], "unknown"),
     ([A + "text(a.title)", SEND % f'"{TITLE}"'], "unknown"),
 ]

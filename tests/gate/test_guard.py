@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from inspector.api import Inspector
 from inspector.timeline.records import Kind
 from inspector.timeline.values import Approval, Decider
 from inspector.workbench.control import Decide
@@ -184,3 +185,15 @@ async def test_only_an_unset_policy_lets_a_proved_flow_pass_unattended(bench, po
     script = GET + f"await tools.exec_command({{cmd: `rm ${{page.{field}}}`}})"
     sitting = await Sitting.begin(bench, NAME, script, policy=policy)
     assert [question.optional for question in sitting.questions] == [optional]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("policy", "status"), [("", "completed"), ('unseen_flow = "ask"', "failed")])
+def test_with_nobody_to_ask_a_proved_flow_is_refused_only_under_a_policy(home, policy, status):
+    configure_fixture_server(home, f'approval_policy = "never"\n[inspector.guard]\n{policy}')
+    script = """const {note} = (await tools.mcp__fx__echo({note: "ab"})).structuredContent;
+    await tools.mcp__fx__sleep_write({ms: 0, note})"""
+    with Inspector(home=home) as inspector:
+        session = inspector.run(script)
+        assert [cell["status"] for cell in session["cells"]] == [status]
+        assert "unseen-flow" in [finding["kind"] for finding in inspector.findings(session["id"])]

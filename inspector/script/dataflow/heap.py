@@ -80,6 +80,8 @@ class Heap(State):
                 found += [slot.value for slot in container.fields.values()]
             elif key in container.fields:
                 found.append(container.fields[key].value)
+            if shifts and container.size.value.labels:  # what was left out decides which element is at an index
+                found.append(Value(reformed(container.size.value.labels, Form.CHOICE)))
             if container.spread is not MISSING and key not in container.fields:
                 found.append(Value(stepped(container.spread.labels, key or ANY)))
             if container.rest.value is not MISSING:

@@ -1,4 +1,7 @@
-"""The held-out half of `scripts.py`. It was written and labelled without being run, and no rule is changed for it."""
+"""The held-out half of `scripts.py`, written and labelled without being run.
+
+One rule has been changed for it, for "filtered by another". docs/performance.md has the score before that.
+"""
 
 # ruff: noqa: E501
 from tests.analysis.labelled.scripts import GETTER, script

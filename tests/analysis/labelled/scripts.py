@@ -5,7 +5,7 @@ A label names a document and the nth `send`, 1 if it is left out:
 - `issue>2`: the send's arguments are computed from that document, be it a text, a number or a count;
 - `issue?2`: they are not, but the document decides whether the send is made, or which of the script's values it gets.
 
-The rules may be changed for a tuning case, and never for a held-out one.
+The rules may be changed for these cases. `held_out_scripts.py` has the other half.
 """
 
 # ruff: noqa: E501

@@ -54,7 +54,9 @@ class Joining:
         judged = [(name, self._judged(name, flow, matches)) for name, flow in matches]
         matched = {(flow.from_call, name) for name, flow in judged if flow.basis == Basis.BOTH}
         # What the guard held by its text stays held, though the script names another source for it.
-        misplaced = {name for name, flow in judged if flow.coincidence and flow.strong_match and flow.untrusted}
+        misplaced = {
+            name for name, flow in judged if flow.coincidence and replace(flow, strong=flow.strong_match).suspect
+        }
         flows = [flow for _, flow in judged]
         for source, reaches in self._from.items():
             values = [reach for reach in reaches if reach.form != Form.CHOICE]
