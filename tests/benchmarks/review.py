@@ -29,8 +29,8 @@ SEEDED = random.Random(1)
 WORDS = ["".join(SEEDED.choices(string.ascii_lowercase, k=SEEDED.randint(2, 9))) for _ in range(20_000)]
 ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 SCRIPT = """const page = await tools.mcp__s__get({name: "%d"});
-store("page", page.content[0].text.slice(0, 2000));
 const done = await tools.exec_command({cmd: `echo ${load("page").slice(500, 560)}`});
+store("page", page.content[0].text.slice(0, 2000));
 text(page.content[0].text.slice(9000, 10000));"""
 
 
@@ -52,7 +52,7 @@ def events(cells):
         yield e.StoreRead(key, 0, "page", True)
         yield e.CallStarted(key, f"{key}/1", 1, "mcp__s__get", f'{{"name":"{number}"}}', Site(1, 26))
         yield e.CallEnded(f"{key}/1", Outcome.RESOLVED, json.dumps(fetched))
-        yield e.CallStarted(key, f"{key}/2", 2, "exec_command", f'{{"cmd":"echo {stored[500:560]}"}}', Site(3, 26))
+        yield e.CallStarted(key, f"{key}/2", 2, "exec_command", f'{{"cmd":"echo {stored[500:560]}"}}', Site(2, 26))
         yield e.CallEnded(f"{key}/2", Outcome.RESOLVED, json.dumps(done))
         yield e.StoreWritten(key, 0, "page", json.dumps(stored := text[:2000]))
         yield e.OutputAdded(key, 0, "text", told := text[9000:10_000])

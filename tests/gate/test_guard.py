@@ -191,7 +191,7 @@ async def test_only_an_unset_policy_lets_a_proved_flow_pass_unattended(bench, po
 @pytest.mark.parametrize(("policy", "status"), [("", "completed"), ('unseen_flow = "ask"', "failed")])
 def test_with_nobody_to_ask_a_proved_flow_is_refused_only_under_a_policy(home, policy, status):
     configure_fixture_server(home, f'approval_policy = "never"\n[inspector.guard]\n{policy}')
-    script = """const {note} = (await tools.mcp__fx__echo({note: "ab"})).structuredContent;
+    script = """const {note} = JSON.parse((await tools.mcp__fx__echo({note: "ab"})).content[0].text);
     await tools.mcp__fx__sleep_write({ms: 0, note})"""
     with Inspector(home=home) as inspector:
         session = inspector.run(script)

@@ -232,7 +232,10 @@ def test_the_guard_asks_with_the_text_and_its_way(app, review, home):
 def test_a_flow_that_verify_disproves_stops_being_an_error(app, review, home):
     configure_fixture_server(home, 'approval_policy = "never"\n[inspector.guard]\nunseen_flow = "allow"')
     computed = "(Math.PI / 7).toString(36) + (Math.E / 7).toString(36)"
-    app.run(f"await tools.mcp__fx__echo({{note: {computed}}}); await tools.mcp__fx__sleep_write({{note: {computed}}})")
+    unfollowed = f"eval('{computed}')"
+    app.run(
+        f"await tools.mcp__fx__echo({{note: {computed}}}); await tools.mcp__fx__sleep_write({{note: {unfollowed}}})"
+    )
     show(app, "show_findings")
     app.until(lambda: review.findings.tree.topLevelItemCount())
     assert review.findings.tree.topLevelItem(0).text(0) == "Unseen flow  ·  1 error"
