@@ -1,4 +1,7 @@
-"""Each folder here gives the result that its README expects. A test is named after its folder."""
+"""Each folder here gives the result that its README expects. A test is named after its folder.
+
+Those that show or review a session are slow, since each starts V8 for the rebuild.
+"""
 
 import shutil
 import sys
@@ -84,6 +87,7 @@ def test_compaction_unmarked(imported):
     assert row_after(rows, "compaction").startswith("Cell 2")
 
 
+@pytest.mark.slow
 def test_dynamic_tool_record(imported):
     call = only_call(imported.session)
     assert (call["evidence"], call["outcome"], call["error"]) == ("recorded", "rejected", "there is no such ticket")
@@ -96,18 +100,21 @@ def test_goal_session(imported):
     assert imported.rows[0] == "goal: Tidy the price list"
 
 
+@pytest.mark.slow
 def test_host_failure_advice(imported):
     [advice] = [finding["advice"] for finding in imported.findings if finding["kind"] == "cell-failed"]
     assert "host" in advice
     assert "first line" not in advice
 
 
+@pytest.mark.slow
 def test_image_generation_record(imported):
     call = only_call(imported.session)
     assert (call["evidence"], call["outcome"]) == ("recorded", "resolved")
     assert call["result"]["saved_path"] == "/home/dev/kite.png"
 
 
+@pytest.mark.slow
 def test_imported_syntax_position(imported):
     [finding] = imported.findings
     assert "It does not parse at line 1, column 53" in finding["message"]
@@ -131,6 +138,7 @@ def test_late_mcp_reply(folder, tmp_path, monkeypatch):
     assert "order 17 was placed" in problem
 
 
+@pytest.mark.slow
 def test_long_command_failure(imported):
     [finding] = imported.findings
     assert finding["kind"] == "hidden-failure"
@@ -139,6 +147,7 @@ def test_long_command_failure(imported):
     assert (command["outcome"], command["exit_code"], len(command["cells"])) == ("failed", 3, 2)
 
 
+@pytest.mark.slow
 def test_nul_padding(imported):
     assert [cell["output"] for cell in imported.session["cells"]] == [[{"text": text}] for text in "123"]
 
@@ -151,15 +160,18 @@ def check_second_turn_is_reverted(imported):
     assert any(row.startswith("Turn 2: reverted") for row in imported.rows)
 
 
+@pytest.mark.slow
 def test_reverted_turn(imported):
     check_second_turn_is_reverted(imported)
 
 
+@pytest.mark.slow
 def test_rolled_back_turn(imported):
     check_second_turn_is_reverted(imported)
     assert "revert: The user rolled back 1 turn" in imported.rows
 
 
+@pytest.mark.slow
 def test_search_results_dropped(imported):
     search, command = imported.session["cells"][0]["calls"]
     assert search["result"][0]["url"] == "https://help.example/page"
@@ -167,28 +179,33 @@ def test_search_results_dropped(imported):
     assert [(finding["kind"], finding["call"]) for finding in imported.findings] == [("unseen-flow", command["id"])]
 
 
+@pytest.mark.slow
 def test_shell_command_tool(imported):
     call = only_call(imported.session)
     assert (call["tool"], call["evidence"]) == ("shell_command", "recorded")
     assert [command["cmd"] for command in imported.inspector.commands()] == ["Get-ChildItem src"]
 
 
+@pytest.mark.slow
 def test_subagent_copied_history(imported):
     session = imported.session
     assert (session["title"], session["cell_count"], session["tokens"]["input_tokens"]) == ("Measure the sofa", 1, 500)
 
 
+@pytest.mark.slow
 def test_turn_error(imported):
     session = imported.session
     assert session["problems"] == ["The weekly allowance is used up."]
     assert [(turn["ending"], turn["error"]) for turn in session["turns"]] == [("failed", session["problems"][0])]
 
 
+@pytest.mark.slow
 def test_usage_record_order(imported):
     tokens = imported.session["tokens"]
     assert (tokens["responses"], tokens["input_tokens"]) == (3, 6000)
 
 
+@pytest.mark.slow
 def test_user_shell_blamed_on_cell(imported):
     session = imported.session
     assert only_call(session)["arguments"]["cmd"] == "sleep 2; echo one"
