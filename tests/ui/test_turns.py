@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from inspector.ui.timeline.lines import Sign, Style, call_line
@@ -92,16 +93,26 @@ def test_a_run_reads_as_turns_and_commands_and_works_by_keyboard(app, tmp_path):
     assert found == [f"$ {BUILD}", "$ cargo test --locked"]
 
 
+@pytest.mark.slow
 def test_a_long_run_opens_folded_and_is_searched_by_a_filter(app, tmp_path):
     rollout = Rollout(tmp_path)
     rollout.user("Look around")
     for number in range(41):
         rollout.shell(f"cat {number}.txt")
+    rollout.user("Delete it all")
+    rollout.event("thread_rolled_back", num_turns=1)
     rollout.user("Now print")
+    rollout.event("thread_goal_updated", goal={"objective": "Print every line", "status": "active"})
+    for _ in range(4):
+        rollout.say("Soon.")
     rollout.exec("for (const line of lines) text(line)").complete(*map(str, range(60)), "the needle")
     app.drop(rollout.write())
     timeline = app.window.timeline
-    assert [line.style for line in lines(app)] == [Style.HEADING, Style.HEADING, Style.HINT, Style.ROW]
+    assert [line.style for line in lines(app)] == [*[Style.HEADING] * 3, Style.HINT, Style.ROW]
+    assert (lines(app)[1].sign, lines(app)[1].row.note) == (Sign.REVERTED, "reverted")
+    app.choose("unfold_turns")
+    assert [line.sign for line in lines(app) if line.entry.kind == "notice"] == [Sign.REVERTED, Sign.GOAL]
+    app.choose("collapse_all")
 
     release_session(Path(os.environ["CODEX_HOME"], "sessions"), thread="019f0000-0000-4000-8000-000000000002").write()
     search = app.window.search

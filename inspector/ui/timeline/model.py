@@ -252,7 +252,7 @@ class TimelineModel(QAbstractTableModel):
         if line and self.layout.shows_answer(line.top):
             return replace(line, style=Style.ANSWER, sign=Sign.ANSWER, part=part)
         if line and part:
-            cells = f" ({count(len(line.turn.cells), 'cell')})" if line.turn else ""
+            cells = f" ({count(len(line.turn.cells), 'cell')})" if line.turn and line.turn.cells else ""
             return Line(line.entry, Row("", "", f"Show the whole turn{cells}"), line.top, style=Style.HINT, part=part)
         return line
 

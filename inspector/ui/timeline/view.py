@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import countOf
 
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPersistentModelIndex, QPoint, QRect, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
@@ -17,6 +18,7 @@ from inspector.ui.timeline.model import DURATION, EVENT, RECEIVED, RETURNED, TOK
 from inspector.ui.timeline.painter import EXPANDER_WIDTH, RowPainter
 
 _SELECT_ROW = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
+_SHORT_TURN = 5  # entries; hiding so few is not worth a row that says so
 _TEXT_DIGITS = 64
 _AGENT_TEXT_DIGITS = 96  # an agent's commands are long, and each is followed by its outcome
 
@@ -349,7 +351,8 @@ class TimelineView(QTableView):
         turn = layout.grouping.turn_of.get(top)
         if layout.grouping.is_in_heading(top):
             return
-        if turn and not (self._selection.chosen_by_user or self._selection.follows):
+        is_opening = not (self._selection.chosen_by_user or self._selection.follows)
+        if turn and is_opening and countOf(layout.grouping.turn_of.values(), turn) > _SHORT_TURN:
             layout.peek(top)
         elif turn:
             layout.set_open(turn, True)
@@ -376,9 +379,13 @@ class TimelineView(QTableView):
         layout = self.rows.layout
         if not line or line.entry.cell or not layout.can_fold(line.top):
             return
+        rows_before = layout.row_count
         with self._keeping_place():
             layout.set_open(line.top, not layout.is_open(line.top) if opened is None else opened)
-        self.scrollTo(self.rows.index(layout.row_of(line.top) or 0, EVENT))
+        row = layout.row_of(line.top) or 0
+        unfolded = max(layout.row_count - rows_before, 0)
+        self.scrollTo(self.rows.index(row + unfolded, EVENT))  # as far as they fit
+        self.scrollTo(self.rows.index(row, EVENT))
 
     def _mark_selection(self, run_of_polls: Entry | None = None) -> int | None:
         entry = run_of_polls or self._selection.entry
