@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import AoT
 
 from inspector.config.settings import parse_settings, parse_table
 from inspector.config.table import Table
@@ -75,11 +76,33 @@ def _follow(table: Any, meant: Mapping[str, Any], inline: bool) -> None:
     for key, value in meant.items():
         if isinstance(value, dict) and isinstance(table.get(key), Mapping):
             _follow(table[key], value, inline)
-        elif key not in table or table[key] != value:
+        elif key not in table:
             table[key] = _inline(value) if inline else value
+        elif _holds_tables(value) and _holds_tables(table[key]):
+            _follow_tables(table[key], value)
+        elif table[key] != value:
+            table[key] = _inline(value)  # on the old value's line, beside its comment
+
+
+def _holds_tables(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, Mapping) for item in value)
+
+
+def _follow_tables(tables: Any, meant: list[Any]) -> None:
+    """The tables that stay keep their comments."""
+    place = 0
+    while place < len(tables):
+        if place < len(meant) and tables[place].unwrap() == meant[place]:
+            place += 1
+        else:
+            del tables[place]
+    for added in meant[place:]:
+        tables.append(added if isinstance(tables, AoT) else _inline(added))
 
 
 def _inline(value: object) -> object:
+    if isinstance(value, list):
+        return [_inline(item) for item in value]
     if not isinstance(value, dict):
         return value
     table = tomlkit.inline_table()

@@ -7,9 +7,9 @@ import psutil
 
 from inspector.serve.record.recorder import Recorder
 from inspector.serve.record.state import Announcement, Installation, ProcessId, StateFolder
-from inspector.timeline.events import now
+from tests.bundles import START_MS
+from tests.rollouts import THREAD
 
-THREAD = "0199aaaa-0000-7000-8000-000000000001"
 ALIVE = ProcessId.of(psutil.Process(os.getpid()))
 GONE = ALIVE._replace(started=ALIVE.started - 1000)
 DONE = "Script completed\nWall time 0.1 seconds\nOutput:\n"
@@ -37,7 +37,7 @@ class Receiving:
 
     def __init__(self, home, codex_home, has_spans=True):
         self.home = home
-        self.began = now() - 3600 * 10**6
+        self.began = START_MS * 1000
         self.time = 0
         self.number = 0
         self.state = StateFolder.of(home, codex_home)

@@ -97,7 +97,7 @@ def without_recording(text: str, path: Path, undo: Undo) -> str:
     stripped = undo.stripped(text)
     if not says(stripped.removeprefix(_BOM), meant):
         # The user has changed our lines, or added to our tables, or the record of them is lost.
-        stripped = text if values == meant else _with_values(text, path, meant)
+        stripped = _with_values(stripped if _is_toml(stripped) else text, path, meant)
     return _OUR_LINE.sub("", stripped)
 
 
@@ -188,6 +188,14 @@ def _remove_hook(values: Values, path: Path, event: str, place: int) -> None:
         elif int(group) > place:
             state[f"{prefix}{int(group) - 1}:{handler}"] = entry
     put(values, "hooks", "state", value=state or None)
+
+
+def _is_toml(text: str) -> bool:
+    try:
+        tomllib.loads(text.removeprefix(_BOM))
+    except ValueError:
+        return False
+    return True
 
 
 def _with_values(text: str, path: Path, meant: Values) -> str:

@@ -12,8 +12,7 @@ from inspector.database.writing.gaps import Outage
 from inspector.importers.codex.telemetry.otlp import SpanIndex
 from inspector.importers.codex.telemetry.thread import TelemetryThread
 from inspector.timeline.events import CallEnded, CallsRuledOut, CallStarted, Event, Rank, Source, Stamped
-from inspector.timeline.records import SessionInfo, new_session_id
-from inspector.timeline.values import Origin
+from inspector.timeline.records import SessionInfo
 from inspector.workbench.imports.follower import Follower
 
 _LARGEST_BACKLOG = 64 << 20
@@ -29,12 +28,11 @@ class RecordedThread:
     """Its events wait in memory until `update()` can write them."""
 
     def __init__(
-        self, thread: str, cwd: str | None, rollout: Path | None, started_at: int, spans: SpanIndex | None, at: int
+        self, info: SessionInfo, rollout: Path | None, spans: SpanIndex | None, listening_since: int, at: int
     ) -> None:
-        """Its telemetry has been received from `started_at`, and `at` is now."""
-        self.telemetry = TelemetryThread(self._emit, spans, listening_since=started_at)
+        self.telemetry = TelemetryThread(self._emit, spans, listening_since)
         self.heard_at = at
-        self._info = SessionInfo(new_session_id(), Origin.CODEX_ROLLOUT, started_at, thread_id=thread, cwd=cwd)
+        self._info = info
         self._rollout = rollout
         self._follower: Follower | None = None
         self._source_name = SOURCE_PREFIX + secrets.token_hex(6)
@@ -45,7 +43,7 @@ class RecordedThread:
         self._is_new = True  # even without a call, its session is to count as recorded here
         self._has_failed = False
         self._is_in_turn = True
-        self._received_until = started_at
+        self._received_until = max(info.started_at, listening_since)
         self._mark: Path | None = None
 
     def announced(self, at: int, rollout: Path | None) -> None:

@@ -16,6 +16,8 @@ from inspector.serve.record.recorded_thread import RecordedThread
 from inspector.serve.record.retention import prune_recordings
 from inspector.serve.record.state import THREAD_ID, Announcement, Installation, ProcessId, StateFolder
 from inspector.timeline.events import now
+from inspector.timeline.records import SessionInfo, new_session_id
+from inspector.timeline.values import Origin
 
 _SECOND = 1_000_000
 _CHECK_EVERY = _SECOND
@@ -155,9 +157,8 @@ class Recorder:
             return None
         if name not in self._threads:
             spans = self._spans if self._installation.has_spans else None
-            self._threads[name] = RecordedThread(
-                name, cwd, rollout, max(at, self._listening_since), spans, self._clock()
-            )
+            info = SessionInfo(new_session_id(), Origin.CODEX_ROLLOUT, at, thread_id=name, cwd=cwd)
+            self._threads[name] = RecordedThread(info, rollout, spans, self._listening_since, self._clock())
         return self._threads[name]
 
     def _find_place(self, name: str) -> tuple[str | None, Path | None]:
