@@ -4,6 +4,7 @@ Each run starts from the beginning with some choices fixed. The other options of
 was printed before it fits, so calls whose results are printed one by one cost a few runs each.
 """
 
+from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple, TypeAlias
 
@@ -47,8 +48,8 @@ async def find_solutions(runner: Runner, setting: Setting, recorded: RecordedOut
 
 async def _search(runner: Runner, setting: Setting, recorded: RecordedOutput, run: Run) -> list[Solution]:
     solutions: list[Solution] = []
-    pending: list[Choices] = []
-    for _ in range(_RUNS + _RUNS_FOR_EACH_CALL * len(run.probes.calls)):
+    pending: deque[Choices] = deque()  # breadth first, so that a search that is too large shows it early
+    for runs_left in reversed(range(_RUNS + _RUNS_FOR_EACH_CALL * len(run.probes.calls))):
         if run.probes.is_useless or run.played.timed_out or (run.played.ending and run.played.ending.fault):
             raise Undecidable
         found = recorded.match(run.played, setting.markers)
@@ -56,7 +57,9 @@ async def _search(runner: Runner, setting: Setting, recorded: RecordedOutput, ru
         pending += _alternatives(run.probes, found.outputs)
         if not pending:
             return solutions
-        run = await _run(runner, setting, pending.pop())
+        if len(pending) > runs_left:
+            break
+        run = await _run(runner, setting, pending.popleft())
     raise Undecidable
 
 

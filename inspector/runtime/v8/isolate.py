@@ -149,9 +149,9 @@ class Isolate:
         self._engine.close()
 
     async def _evaluate(self, script: str) -> None:
-        self._watch(_QUICK_POLL)
         try:
-            while await self._engine.eval_cancelable(script) is True and not self.out_of_memory:
+            while await self._engine.eval_cancelable(script, self._begin_watch) is True and not self.out_of_memory:
+                self._begin_watch()
                 await asyncio.sleep(0)  # the bridge spent that turn on a refused call, and there may be no end of them
         finally:
             if self._poll:
@@ -169,10 +169,14 @@ class Isolate:
         self._counters[_ORDERS_WRITTEN] = (written + len(fitting)) % 2**32
         self._unsent = self._unsent[len(fitting) :]
 
+    def _begin_watch(self) -> None:
+        if not self._poll:
+            self._watch(0)
+
     def _watch(self, delay: float) -> None:
         def look() -> None:
             if self._unsent:
                 self._pass_orders()
-            self._watch(_QUICK_POLL if self.forward() else min(delay * 1.2, _SLOW_POLL))
+            self._watch(_QUICK_POLL if self.forward() else min(max(delay * 1.2, _QUICK_POLL), _SLOW_POLL))
 
         self._poll = asyncio.get_running_loop().call_later(delay, look)
