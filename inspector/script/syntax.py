@@ -2,7 +2,7 @@
 
 from codecs import utf_16_le_decode, utf_16_le_encode
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
@@ -26,6 +26,10 @@ def utf16(text: str) -> bytes:
 
 def parse(source: str) -> Node:
     return Parser(_LANGUAGE).parse(utf16(source), encoding="utf16le").root_node
+
+
+shared_tree = lru_cache(maxsize=2)(parse)
+"""For analyses that read the same script one after the other."""
 
 
 def text_of(node: Node | None) -> str:

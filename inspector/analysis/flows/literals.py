@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from inspector.analysis.flows.passages import Letters, letters_of
 from inspector.script.positions import Positions
-from inspector.script.syntax import find, parse, span, text_of
+from inspector.script.syntax import find, shared_tree, span, text_of
 from inspector.timeline.values import Site
 
 _LITERALS = "[(string) (template_string) (number) (shorthand_property_identifier)]"
@@ -109,7 +109,7 @@ class Literals:
 
     @cached_property
     def _sorted(self) -> tuple[_Texts, dict[str, dict[Site, _ByField]]]:
-        root, positions = parse(self.source), Positions(self.source)
+        root, positions = shared_tree(self.source), Positions(self.source)
         free = set(_KEYWORDS)
         by_call: defaultdict[str, dict[Site, _ByField]] = defaultdict(dict)
         regions: list[tuple[Node, set[str]]] = []

@@ -143,9 +143,10 @@ class Effects(Methods, ABC):
         call = self.calls[identity]
         call.constants = {key: known for key, known in call.constants.items() if constants.get(key) == known}
         uses = [*self.uses(argument), *_uses(None, self.conditions)]
-        call.visits.append([use._replace(trail=(*use.trail, self.call_span)) for use in uses])
+        call.visits.append([Use(*use[:5], (*use.trail, self.call_span)) for use in uses])
         self.spend(len(self.conditions))
-        self.learn(self.call_offset, self.flatten(argument) | self.conditions)
+        if self.loop_depth:
+            self.learn(self.call_offset, self.flatten(argument) | self.conditions)
         label = Label(call.number, len(call.visits), (), Form.SAME)
         self.may_throw({label._replace(path=(ERROR,), form=Form.TEXT): (self.call_span,)})
         return Value({label: (self.call_span,)})
@@ -261,6 +262,8 @@ class Effects(Methods, ABC):
 
 
 def _uses(place: Path | None, labels: Labels) -> list[Use]:
+    if not labels:
+        return []
     if place is None:
         labels = reformed(labels, Form.CHOICE)
     found = {

@@ -19,6 +19,7 @@ _LITERALS = {"true", "false", "null", "undefined", "regex", "meta_property"}
 _COMPARISONS = {"==", "===", "!=", "!==", "<", "<=", ">", ">=", "in", "instanceof"}
 _SHORT_CIRCUITS = {"&&", "||", "??"}
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_REGEXP = Global("RegExp")  # its properties hold the last match
 _INDIRECT = ("call", "apply", "bind")
 _REFLECTION = {"eval", "Function", "globalThis", "Proxy", "Reflect", "setInterval"}
 _LONGEST_CONSTANT = 2000
@@ -104,8 +105,10 @@ class Expressions(Effects, ABC):
         return value._replace(labels=passing(value.labels, span(node))) if value.labels else value
 
     def _property(self, owner: Value, name: str) -> Value:
-        if name in ("prototype", "__proto__", "constructor") or Global("RegExp") in owner.refs:
+        if name in ("prototype", "__proto__", "constructor") or _REGEXP in owner.refs:
             raise CannotFollow(f"it uses .{name}")
+        if name not in ("length", "size"):
+            return self.get(owner, name)
         only = self.only_container(owner)
         if name == "length" and only and only.length is not None and not self.loop_depth:
             return Value(self.size(owner), constant=only.length)

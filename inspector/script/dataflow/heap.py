@@ -44,6 +44,8 @@ class Heap(State):
         return Value(refs=(made,))
 
     def containers(self, value: Value, to_write: bool = False) -> list[Container]:
+        if not (value.refs or to_write or self._additions):
+            return []
         found = [ref for ref in value.refs if isinstance(ref, Container)]
         self.spend((len(found) + len(value.labels)) // 2)
         if (to_write or self._additions) and not any(container.kind == "opaque" for container in found):
@@ -68,6 +70,9 @@ class Heap(State):
 
     def get(self, owner: Value, key: str | None) -> Value:
         """A property. Without a key, any of them."""
+        if not owner.refs and not self._additions:  # the commonest case: a part of a result
+            self.spend(len(owner.labels) // 2)
+            return Value(stepped(owner.labels, key or ANY)).picked_by(owner.pick) if owner.labels else MISSING
         found = [Value(stepped(owner.labels, ANY if key is None else key))] if owner.labels else []
         found += [Value(refs=(Global(f"{ref.name}.{key or ''}"),)) for ref in owner.refs if isinstance(ref, Global)]
         for container in self.containers(owner):
@@ -188,6 +193,8 @@ class Heap(State):
             place, part = waiting.pop()
             if part.labels:
                 yield place, part.labels
+            if not (part.refs or self._additions):
+                continue
             inside = [(place, container) for container in part.refs if isinstance(container, Container)]
             for where, container in [*inside, *self._added_to(place, part.labels)]:
                 if (container, where[:1]) in seen:
@@ -212,15 +219,20 @@ class Heap(State):
         shifts = container.kind == "array" and container.length is None
         for name, slot in container.fields.items():
             yield (*place, ANY if shifts else name)[:_DEEPEST], slot.value
-        yield (*place, ANY)[:_DEEPEST], container.rest.value
-        yield place, Value(reformed(container.keys.value.labels, Form.TEXT))
-        yield place, Value(reformed(container.size.value.labels, Form.CHOICE))
-        yield place, container.spread
+        if container.rest.value is not MISSING:
+            yield (*place, ANY)[:_DEEPEST], container.rest.value
+            yield place, Value(reformed(container.keys.value.labels, Form.TEXT))
+        if container.size.value.labels:
+            yield place, Value(reformed(container.size.value.labels, Form.CHOICE))
+        if container.spread is not MISSING:
+            yield place, container.spread
 
     def copy(self, value: Value, depth: int = 0) -> Value:
         """A deep copy, as the store and `structuredClone` make."""
         if depth > _DEEPEST:
             return self.mix([value], Form.TEXT)
+        if not value.refs:
+            return value
         copies = []
         for original in (ref for ref in value.refs if isinstance(ref, Container)):
             self.spend(1 + len(original.fields))

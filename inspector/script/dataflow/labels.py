@@ -35,7 +35,9 @@ class Form(IntEnum):
         return self <= Form.TEXT or self == Form.CODE
 
     def then(self, other: "Form") -> "Form":
-        return Form.TEXT if (self, other) == (Form.PART, Form.WITHIN) else max(self, other)
+        if self is Form.PART and other is Form.WITHIN:
+            return Form.TEXT
+        return max(self, other)
 
 
 class Count(StrEnum):

@@ -9,7 +9,7 @@ from inspector.script.dataflow.labels import Origin
 from inspector.script.dataflow.state import CannotFollow
 from inspector.script.dialects.preparing import plain_javascript
 from inspector.script.positions import Positions
-from inspector.script.syntax import parse
+from inspector.script.syntax import shared_tree
 from inspector.timeline.values import Dialect, Site
 
 MOST_CHARACTERS = 300_000
@@ -37,7 +37,7 @@ def summarise(source: str, dialect: Dialect = Dialect.CODEX) -> Summary:
         return _unfollowed("it is too long")
     run = Interpreter()
     try:
-        root = parse(plain_javascript(source, dialect))
+        root = shared_tree(plain_javascript(source, dialect))
         if root.has_error:
             return _unfollowed("it does not parse")
         run.run(root, calls_result=dialect == Dialect.CLOUDFLARE)

@@ -66,7 +66,7 @@ class MadeCall:
             self._parts[path] = parts_at(self._value, path)
         return self._parts[path] if self._parts[path] or self.whole_result else None
 
-    def weigh(self, path: Path, form: Form, argument: Part | None) -> Evidence:
+    def weigh(self, path: Path, form: Form, argument: Part | None, compares: bool = False) -> Evidence:
         parts = self.parts(path)
         if parts is None:
             return NO_EVIDENCE
@@ -75,7 +75,7 @@ class MadeCall:
             return REFUTED
         if argument is None:
             return Evidence(0, parts[0] if len(parts) == 1 else None)
-        return weigh(parts, form, argument)
+        return weigh(parts, form, argument, compares)
 
 
 class Reach(NamedTuple):
@@ -252,7 +252,8 @@ class ScriptCell:
         if not uses:
             return 0
         found = self._follow(uses, call, arguments).found
-        return max((reach.evidence.score for reach in found), default=-1)
+        weighed = (reach.source.weigh(reach.path, reach.form, arguments.at(reach.place), True) for reach in found)
+        return max((evidence.score for evidence in weighed), default=-1)
 
     def _follow(self, uses: Iterable[Use], target: MadeCall | None, arguments: _Arguments) -> Reaches:
         reaches = Reaches()
@@ -306,7 +307,7 @@ def _choose(
             likeliest = likeliest[:1]
     best: list[tuple[MadeCall, Evidence]] = []
     for call in likeliest[:_MOST_SOURCES]:
-        evidence = call.weigh(use.path, use.form, argument)
+        evidence = call.weigh(use.path, use.form, argument, compares=len(likeliest) > 1)
         # A short value turns up by chance, so it does not outweigh the order.
         telling = use.form == Form.SAME or (evidence.part is not None and len(evidence.part.symbols) >= 8)
         if evidence.score >= 0 and (not best or (telling and evidence.score > best[0][1].score)):

@@ -91,8 +91,11 @@ NO_EVIDENCE = Evidence(0)
 REFUTED = Evidence(-1)
 
 
-def weigh(parts: list[Part], form: Form, argument: Part) -> Evidence:
-    """`parts` are all that a script can have read, and `form` is what it makes of them."""
+def weigh(parts: list[Part], form: Form, argument: Part, compares: bool) -> Evidence:
+    """`parts` are all that a script can have read, and `form` is what it makes of them.
+
+    A partial match costs more and refutes nothing, so it is looked for only where one `compares` several sources.
+    """
     if form > Form.TEXT:
         return Evidence(0, parts[0] if len(parts) == 1 else None)
     if not parts:
@@ -103,6 +106,8 @@ def weigh(parts: list[Part], form: Form, argument: Part) -> Evidence:
             return Evidence(1, max(whole, key=lambda part: len(part.text)))
         if len(parts) < MOST_PARTS and all(_would_show(part, form, argument) for part in parts):
             return REFUTED
+    if not compares:
+        return Evidence(0, parts[0] if len(parts) == 1 else None)
     scored = [(share(argument.symbols, part.symbols), part) for part in parts[:100]]
     score, best = max(scored, key=lambda pair: pair[0])
     return Evidence(0.9 * score * (len(argument.symbols) >= 4), best if score or len(parts) == 1 else None)

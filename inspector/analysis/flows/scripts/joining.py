@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from itertools import compress, product, takewhile
+from itertools import compress, islice, product, takewhile
 from typing import Any
 
 from inspector.analysis.flows.flow import Basis, Excerpt, Flow, FlowKind, Visibility
@@ -81,6 +81,8 @@ class Joining:
         return None if self._arguments is ... else Part((), self._arguments)
 
     def _chief(self, reaches: list[Reach]) -> Reach:
+        if len(reaches) == 1:
+            return reaches[0]
         return max(reaches, key=lambda reach: (self._carries_text(reach), reach.evidence.score, -reach.form))
 
     def _judged(self, name: str | None, flow: Flow, matches: list[tuple[str | None, Flow]]) -> Flow:
@@ -98,9 +100,10 @@ class Joining:
         return replace(flow, doubt=doubt) if doubt else replace(flow, strong=False, coincidence=True)
 
     def _proved(self, name: str | None, flow: Flow, reach: Reach, matches: list[tuple[str | None, Flow]]) -> Flow:
-        carries_text = self._carries_text(reach)
-        flow = replace(flow, basis=Basis.BOTH, strong=True, carries_text=carries_text, marks=reach.marks)
-        flow = replace(flow, result_steps=reach.path)
+        carries_text = (flow.strong_match and not _NUMBER.fullmatch(flow.text)) or self._carries_text(reach)
+        flow = replace(
+            flow, basis=Basis.BOTH, strong=True, carries_text=carries_text, marks=reach.marks, result_steps=reach.path
+        )
         beside = [other for key, other in matches if key == name and other.sight != Visibility.COPIED]
         if flow.sight == Visibility.SEEN and reach.form > Form.WITHIN and all(one.pieces == 1 for one in beside):
             # Text that the model saw may stand beside changed text that it did not.
@@ -128,8 +131,9 @@ class Joining:
 
     def _has_another_source(self, name: str | None, flow: Flow) -> bool:
         symbols = letters_of(flow.in_result.text).symbols
-        parts = (reach.evidence.part for reach in self._reaches.found if _is_in(reach, name) and reach.form.is_text)
-        return any(part and share(symbols, part.symbols) >= 0.8 for part in parts)
+        carriers = (reach for reach in self._reaches.found if _is_in(reach, name) and reach.form.is_text)
+        parts = (part for reach in carriers for part in reach.source.parts(reach.path) or ())
+        return any(share(symbols, part.symbols) >= 0.8 for part in islice(parts, 200))
 
     def _unspelt(self, name: str | None) -> bytes:
         """The letters of an argument that the script's literals do not explain."""
