@@ -249,10 +249,10 @@ class Inspector:
     def record_on(self, codex: str | None = None, confirm: Callable[[str], bool] | None = None) -> types.RecordStatus:
         """Have Codex record every run. `confirm` is shown what will change in Codex's files, and may decline."""
         from inspector.serve.codex.planning import find_codex
-        from inspector.serve.record.setup import plan_recording, switch_on
+        from inspector.serve.record.setup import WHAT_IT_DOES, plan_recording, switch_on
 
         plan = plan_recording(self.home, codex_home(), find_codex(codex))
-        if not confirm or confirm("\n\n".join([plan.preview(), *plan.notes])):
+        if not confirm or confirm("\n\n".join([plan.preview(), WHAT_IT_DOES, *plan.notes])):
             switch_on(plan)
         return self.record_status()
 

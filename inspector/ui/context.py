@@ -34,6 +34,7 @@ class WindowContext(QObject):
     closing = Signal()
     began = Signal()  # the user asked for something new, so old messages can go
     call_wanted = Signal(object)  # the name of a tool, for the editor to insert a call to
+    record_asked = Signal()  # the user took up the offer to record every Codex run
     failed = Signal(object)  # a message for the user
     recovered = Signal(object)  # a message of `failed` that has stopped being true
     warned = Signal(object)
@@ -46,6 +47,7 @@ class WindowContext(QObject):
         self._catching_up = Coalesced(self.start, self.selection.refresh_in_background)
         self.badges, self.offers = Badges(self), PaneActions(self)
         self.state = control.state()
+        self.is_recording = False  # `inspector record` is on
         self._fingerprint = reader.fingerprint()
         self._tasks = TaskSet()
         self._closed = False

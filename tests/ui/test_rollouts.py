@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QLabel, QPushButton
 
 from inspector.timeline.events import now
 from inspector.ui.timeline.model import TOKENS, column_text
@@ -71,7 +71,7 @@ def test_the_summary_adds_up_and_explains_what_cannot_be_replayed(app, tmp_path)
     for expected in ("6\nCells\n1 failed", "880\nTokens", "5 calls in 6 model turns", "1 from_the_future"):
         assert expected in said
     assert "of 6 cells can be replayed. The file lacks the whole results of these calls: 3 write_stdin" in said
-    assert "CODEX_ROLLOUT_TRACE_ROOT" in said
+    assert app.window.panes.summary.pane.area.widget().findChild(QPushButton).text() == "Record every Codex run…"
 
 
 @pytest.mark.slow

@@ -111,7 +111,7 @@ def plan_recording(home: Path, codex_home: Path, codex: str) -> Plan:
     new_env = codex_files.with_no_proxy(env.after or "")
     installation.undo[CONFIG] = Undo.between(config.after, new_config)
     installation.undo[ENV] = Undo.between(env.after, new_env)
-    notes = [WHAT_IT_DOES]
+    notes = []
     if not has_spans:
         notes.append("Your otel.trace_exporter stays. Where cells overlap, a call may then not be told to its cell.")
     if "max_bytes" in own_otel.table("tool_result").values:

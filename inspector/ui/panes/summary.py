@@ -14,9 +14,8 @@ from inspector.timeline.truncation import tokens
 from inspector.timeline.values import Dialect, Origin, Status
 from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
-from inspector.ui.widgets.basic import Label, column, frame, row
+from inspector.ui.widgets.basic import Label, column, frame, push_button, row
 
-HOW_TO_RECORD = "To record everything next time, set CODEX_ROLLOUT_TRACE_ROOT to a folder, and open that folder here."
 _MAX_TOOLS = 40
 
 
@@ -35,17 +34,26 @@ class SummaryPane(Pane):
         if session != self._shown:
             summary = await asyncio.to_thread(lambda: summarise(self.reader.entries(session.id, SUMMARY_KINDS)))
             scrolled, self._shown = self.area.verticalScrollBar().value(), session
-            self.area.setWidget(_page(summary, session))
+            self.area.setWidget(_page(summary, session, self.context))
             self.area.verticalScrollBar().setValue(scrolled)
         return None
 
 
-def _page(summary: Summary, session: Session) -> QWidget:
+def _page(summary: Summary, session: Session, context: WindowContext) -> QWidget:
     cards = row(*(_card(*figure) for figure in _figures(summary)), margins=(0, 0, 0, 0))
     notes = [Label(text, wrap=True) for text in (_replay_note(summary, session), _other_records(summary)) if text]
     for note in notes:
         note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    return column(cards, *notes, _tool_table(summary), None, role="surface", margin=12, spacing=14)
+    is_lacking = session.origin == Origin.CODEX_ROLLOUT and summary.replayable < summary.cells.total()
+    offer = [_offer_to_record(context)] if is_lacking and not context.is_recording else []
+    return column(cards, *notes, *offer, _tool_table(summary), None, role="surface", margin=12, spacing=14)
+
+
+def _offer_to_record(context: WindowContext) -> QWidget:
+    button = push_button("Record every Codex run…", context.record_asked.emit)
+    return row(
+        button, Label("Later sessions then have every call and its result.", "muted"), None, margins=(0, 0, 0, 0)
+    )
 
 
 def _card(figure: str, caption: str, detail: str) -> QWidget:
@@ -108,7 +116,7 @@ def _replay_note(summary: Summary, session: Session) -> str:
     tools[_MAX_TOOLS:] = [f"and those of {count(len(tools) - _MAX_TOOLS, 'more tool')}"] * (len(tools) > _MAX_TOOLS)
     why = f"The file lacks the whole results of these calls: {', '.join(tools)}." if tools else ""
     able = f"{'Up to ' * bool(summary.unproven)}{summary.replayable:,} of {count(cells, 'cell')} can be replayed."
-    return " ".join(filter(None, [able, why, HOW_TO_RECORD * (session.origin != Origin.CLOUDFLARE)]))
+    return " ".join(filter(None, [able, why]))
 
 
 def _other_records(summary: Summary) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from inspector.ui.context import WindowContext
 from inspector.ui.debugger.replays import ReplayActions
+from inspector.ui.record.feature import RecordFeature
 from inspector.ui.sessions.export import ExportFeature
 from inspector.ui.shell.help import Help
 from inspector.ui.shell.slots import WindowSlots
@@ -16,5 +17,6 @@ FEATURES: list[Callable[[WindowContext, WindowSlots], object]] = [
     TimelineFeature,
     ReplayActions,
     ExportFeature,
+    RecordFeature,
     Help,
 ]

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QToolBar
+from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
 
 from inspector.ui.context import WindowContext
 from inspector.ui.debugger.feature import STEPS, DebugFeature
@@ -25,6 +25,10 @@ class MainToolbar(QToolBar):
         self._places = {name: self._add_button(name, labelled=True) for name in ("run", "debug_script", "stop")}
         self._stepping_line = self.addSeparator()
         self._places |= {name: self._add_button(name, labelled=False) for name in STEPS}
+        spacer = QWidget()
+        spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.addWidget(spacer)
+        actions.fill(self, ["record"])
         for signal in (context.state_changed, scripts.editors_changed, debugging.focus.changed):
             signal.connect(self._update)
         for action in actions.some("stop", "pause"):

@@ -1,0 +1,1 @@
+"""Recording every Codex run, in the window."""
