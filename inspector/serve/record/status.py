@@ -12,7 +12,7 @@ from inspector.serve.record.setup import CONFIG, ENV, is_free, read_text
 from inspector.serve.record.state import LOOPBACK, TOKEN_HEADER, Installation, StateFolder
 from inspector.timeline.text import format_time
 
-_REPAIR = "`inspector record on` repairs that."
+REPAIR = "`inspector record on` repairs that."
 
 
 class RecordStatus(NamedTuple):
@@ -65,23 +65,23 @@ def _file_problems(config: Table, installation: Installation | None, is_on: bool
     path = config.origin
     if not is_on:
         if installation:
-            yield f"The exporter is gone from {path}. {_REPAIR} `inspector record off` takes out the rest."
+            yield f"The exporter is gone from {path}. {REPAIR} `inspector record off` takes out the rest."
         return
     exporter = config.table("otel").table("exporter").table("otlp-http")
     token = exporter.table("headers").text(TOKEN_HEADER)
     if not installation:
-        yield f"{path} was set up for another INSPECTOR_HOME, or one that is gone. {_REPAIR}"
+        yield f"{path} was set up for another INSPECTOR_HOME, or one that is gone. {REPAIR}"
         return
     if (exporter.text("endpoint"), token) != (codex_files.endpoint(installation.port), installation.token):
-        yield f"The exporter in {path} no longer names this receiver. {_REPAIR}"
+        yield f"The exporter in {path} no longer names this receiver. {REPAIR}"
     if not all(_is_trusted(config, event, installation) for event in codex_files.HOOK_EVENTS):
-        yield f"The hook that starts the receiver is missing, changed, disabled or untrusted in {path}. {_REPAIR}"
+        yield f"The hook that starts the receiver is missing, changed, disabled or untrusted in {path}. {REPAIR}"
     if not config.table("features").switch("hooks", default=True):
         yield f"Hooks are switched off, so nothing starts the receiver. Remove features.hooks from {path}."
     if not Path(installation.hook_command[0]).exists():
-        yield f"The hook runs {installation.hook_command[0]}, which is gone. {_REPAIR}"
+        yield f"The hook runs {installation.hook_command[0]}, which is gone. {REPAIR}"
     if not codex_files.exempts_loopback(read_text(path.with_name(ENV)) or ""):
-        yield f"{path.with_name(ENV)} no longer exempts {LOOPBACK}, so a proxy would get tool output. {_REPAIR}"
+        yield f"{path.with_name(ENV)} no longer exempts {LOOPBACK}, so a proxy would get tool output. {REPAIR}"
 
 
 def _is_trusted(config: Table, event: str, installation: Installation) -> bool:
@@ -105,6 +105,6 @@ def _running_problems(state: StateFolder, installation: Installation, is_receivi
     if is_receiving:
         return
     if not is_free(installation.port):
-        yield f"Another program holds port {installation.port}, and would get tool output. {_REPAIR} Restart Codex."
+        yield f"Another program holds port {installation.port}, and would get tool output. {REPAIR} Restart Codex."
     elif any(announcement.codex.is_alive() for announcement in state.announcements()):
         yield "The receiver has stopped while Codex is running. Codex's next prompt starts it again."

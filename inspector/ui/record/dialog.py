@@ -1,7 +1,8 @@
 """Switches recording on and off, shows its state, and edits what is left out and how long it is kept."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from inspector.config.record import RecordSettings
 from inspector.errors import InspectorError
 from inspector.serve.codex.planning import find_codex
 from inspector.serve.record.setup import WHAT_IT_DOES, Plan, plan_recording, switch_off, switch_on
-from inspector.serve.record.status import RecordStatus, record_status
+from inspector.serve.record.status import REPAIR, RecordStatus, record_status
 from inspector.timeline.text import count, visible
 from inspector.ui.context import WindowContext
 from inspector.ui.tools.configuration import ConfigurationFile
@@ -42,9 +43,11 @@ class RecordDialog(QDialog):
         self._status: RecordStatus | None = None
         self._plan: Plan | None = None
         self._busy = asyncio.Lock()
+        self._changed = asyncio.Event()
 
         self.state = Label("", "strong", wrap=True)
         self.problems = Label(role="notice", wrap=True)
+        self.problems.setMargin(8)
         self.error = Label(role="failure", wrap=True)
         self.caption = Label(wrap=True)
         self.preview = TextView("The changes to Codex's files")
@@ -58,11 +61,10 @@ class RecordDialog(QDialog):
         self.exclude = push_button("&Leave out a project…", lambda: context.start(self._exclude()))
         self.include = push_button("&Remove", lambda: context.start(self._include()))
         self.excluded.currentRowChanged.connect(lambda place: self.include.setEnabled(place >= 0))
-        self.off = push_button(
-            "Turn o&ff", lambda: context.start(self._change(partial(switch_off, home, codex_home())))
-        )
+        self.off = push_button("Turn o&ff", lambda: context.start(self._switch_off()))
         self.on = push_button("Turn &on", lambda: context.start(self._switch_on()), "primary")
         close = push_button("Close", self.reject)
+        answer_enter_with(self, close)
         keep_label = Label("&Keep recordings")
         keep_label.setBuddy(self.keep)
         self._stretch = column(None)
@@ -82,7 +84,6 @@ class RecordDialog(QDialog):
             margin=18,
             spacing=8,
         )
-        answer_enter_with(self, close)
         for later in (self.problems, self.error, self.caption, self.preview, self.excluded, self.include):
             later.hide()
         self.on.setEnabled(False)
@@ -90,17 +91,23 @@ class RecordDialog(QDialog):
         close.setFocus()
 
     async def watch(self) -> None:
+        """Only this task updates the widgets after a wait, since it is cancelled before they are deleted."""
         while True:
             async with self._busy:
-                await self._refresh()
-            await asyncio.sleep(_REFRESH_SECONDS)
+                has_changed = self._changed.is_set()
+                self._changed.clear()
+                await self._refresh(replans=has_changed)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), _REFRESH_SECONDS)
 
-    async def _refresh(self, replans: bool = False) -> None:
+    async def _refresh(self, replans: bool) -> None:
         before = self._status
         status = await asyncio.to_thread(record_status, self._home, codex_home())
         self._status = status
         self.state.setText(status.summary())
-        self.problems.show_text("\n".join(status.problems).replace("`inspector record on`", "Repair").replace("`", ""))
+        problems = "\n".join(status.problems).replace(REPAIR, "The changes below repair that.")
+        self.problems.show_text(problems.replace("`", ""))
+        self.off.setEnabled(True)
         self.off.setVisible(status.is_on or bool(status.problems))
         if not before or before.settings != status.settings:
             self._show_settings(status.settings)
@@ -150,25 +157,25 @@ class RecordDialog(QDialog):
 
     async def _switch_on(self) -> None:
         if self._plan:
-            await self._change(partial(switch_on, self._plan))
+            await self._change(partial(asyncio.to_thread, switch_on, self._plan))
 
-    async def _change(self, work: Callable[[], None]) -> None:
+    async def _switch_off(self) -> None:
+        await self._change(partial(asyncio.to_thread, switch_off, self._home, codex_home()))
+
+    async def _change(self, work: Callable[[], Awaitable[None]]) -> None:
+        """It goes on if the dialog is closed meanwhile, and the window then shows its error."""
         self.on.setEnabled(False)
         self.off.setEnabled(False)
         self.error.hide()
         async with self._busy:
             try:
-                await asyncio.to_thread(work)
+                await work()
             except InspectorError as error:
-                if not self._is_open():
+                if not isValid(self) or self.isHidden():
                     raise
                 self.error.show_text(str(error))
-            if self._is_open():
-                self.off.setEnabled(True)
-                await self._refresh(replans=True)
-
-    def _is_open(self) -> bool:
-        return isValid(self) and self.isVisible()
+            finally:
+                self._changed.set()
 
     async def _choose_days(self) -> None:
         assert self._status
@@ -194,10 +201,6 @@ class RecordDialog(QDialog):
         await self._set("exclude", folders or None)
 
     async def _set(self, key: str, value: object) -> None:
-        async with self._busy:
-            try:
-                await self._file.change(lambda values: put(values, "inspector", "record", key, value=value))
-            except InspectorError as error:
-                self.error.show_text(str(error))
-            if self._is_open():
-                await self._refresh()
+        await self._change(
+            lambda: self._file.change(lambda values: put(values, "inspector", "record", key, value=value))
+        )
