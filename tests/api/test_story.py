@@ -103,6 +103,8 @@ def test_the_text_tells_the_story(inspector):
     for part in ("5 turns in ", "Turn 3: interrupted", ", exit 101\n", ", looks failed\n", "3 files changed"):
         assert part in shown
     assert "I have not changed anything yet." in shown
+    assert "5 cells, 1 failed command\n" in shown
+    assert "7 cells, 1 command looking failed, " in shown
     failed = printed(inspector, "commands", "--failed")
     assert f"$ {release.BUILD}  (2 polls)" in failed
     assert "> error: could not compile `parcel`" in failed
