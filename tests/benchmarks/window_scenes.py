@@ -53,9 +53,10 @@ def cpu_seconds():
 
 
 async def settled(window):
+    panes = window.findChildren(Pane)
     while True:
         await asyncio.sleep(0.002)
-        if all(pane.settled or not pane.isVisible() for pane in window.findChildren(Pane)):
+        if all(pane.settled or not pane.isVisible() for pane in panes):
             window.repaint()
             return
 

@@ -211,8 +211,12 @@ class EntryValues(QWidget):
 
     async def _show_outcome(self, view: ValueView, title: str, call: Entry) -> None:
         command = self._command_started_by(call)
-        if command and command.polls:
+        result = call.result
+        if command and command.polls and view is self.first:
             title = "Whole output"
+            result = None  # it is only the first of several, and its call's row has it
+        elif command and command.polls:
+            title = "Result, and the output of its polls"
         elif not call.result:
             title = "Output"
         if call.recovered:
@@ -222,7 +226,7 @@ class EntryValues(QWidget):
         if call.error:
             await view.show_payload("Rejected with", call.error, text_content)
         elif command:
-            await view.show_payload(title, call.result, AsCommand(command))
+            await view.show_payload(title, result, AsCommand(command))
         else:
             await view.show_payload(title, call.result, self._as_terminal(call, json_content))
 

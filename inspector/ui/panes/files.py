@@ -1,6 +1,6 @@
 """The Files page: each file that the session's patches changed, with its diffs in order."""
 
-import posixpath
+from collections import Counter
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QTextBlockFormat, QTextCharFormat, QTextCursor
@@ -192,16 +192,13 @@ class FilesPane(Pane):
 
 
 def short_paths(paths: list[str], cwd: str | None) -> dict[str, str]:
-    """Each from the working directory. Those outside it are given from the folder that they share."""
+    """Each from the working directory. One outside it keeps its last three parts, unless another ends so too."""
     inside = f"{cwd.rstrip('/')}/" if cwd else ""
     names = {path: path.removeprefix(inside) for path in paths}
-    outside = [path for path, name in names.items() if name.startswith("/")]
-    if outside:
-        shared = posixpath.commonpath([posixpath.dirname(path) for path in outside])
-        above = posixpath.dirname(shared)
-        if above != "/":
-            names.update({path: "…" + path.removeprefix(above) for path in outside})
-    return names
+    outside = [path for path, name in names.items() if name.startswith("/") and name.count("/") > 3]
+    endings = {path: "/".join(["…", *path.split("/")[-3:]]) for path in outside}
+    uses = Counter(endings.values())
+    return names | {path: ending for path, ending in endings.items() if uses[ending] == 1}
 
 
 def _line_counts(edits: list[FileEdit]) -> tuple[str, str]:

@@ -19,7 +19,7 @@ from inspector.ui.theme import code_font
 from inspector.ui.values.content import pictures_in, text_content
 from inspector.ui.values.text_view import PAGE, displayable
 from inspector.ui.values.value_view import ValueView
-from inspector.ui.widgets.basic import VERTICAL, ElidedLabel, column, splitter, strip, tool_button
+from inspector.ui.widgets.basic import VERTICAL, ElidedLabel, Label, column, splitter, strip, tool_button
 
 _MAX_ANSWERS = 100
 _MAX_ITEMS = 2000
@@ -40,15 +40,15 @@ class ReceivedPane(Pane):
         self.text.document().setDocumentMargin(8)
         self.summary = ElidedLabel(role="muted")
         self.cut = ValueView(context)
+        self.cut_unknown = Label("The text that was cut is unknown: the file does not hold it.", "aside", wrap=True)
         self.copy_button = tool_button("Copy", lambda: QApplication.clipboard().setText(well_formed(self._plain)))
         context.theme.keep_icon(self.copy_button.setIcon, "copy", "muted")
         self._plain = ""
         self._shown: object = None
         self._room = self._lines = 0  # how much more may be shown
         self._pictures: dict[str, QImage] = {}
-        received = column(
-            strip(ElidedLabel("Model received", "strong"), self.summary, None, self.copy_button), self.text
-        )
+        top = strip(ElidedLabel("Model received", "strong"), self.summary, None, self.copy_button)
+        received = column(top, self.text, self.cut_unknown)
         super().__init__(context, splitter("received", VERTICAL, (received, 200), (self.cut, 140)))
         self.setFocusProxy(self.text)
 
@@ -80,17 +80,16 @@ class ReceivedPane(Pane):
         return None
 
     async def _show_cut(self, truncated: list[Entry], selected: Entry) -> None:
-        self.cut.setVisible(bool(truncated))
-        if not truncated:
+        first = next(iter(truncated), None)
+        answer = next((entry for entry in truncated if entry.id == selected.id), first)
+        cut = answer.cut if answer else None
+        self.cut.setVisible(bool(cut))
+        self.cut_unknown.setVisible(bool(answer and not cut))
+        if not (answer and cut):
             return
-        answer = next((entry for entry in truncated if entry.id == selected.id), truncated[0])
         which = ""
         if len(truncated) > 1:
             which = f" (answer {truncated.index(answer) + 1} of {len(truncated)} cut)"
-        cut = answer.cut
-        if not cut:
-            self.cut.show_nothing(f"Cut{which}", "Unknown: the file does not hold it, and no replay has rebuilt it.")
-            return
         session = self.selection.session
         rebuilt = ", rebuilt" if session and session.imported else ""
         await self.cut.show_payload(
@@ -126,6 +125,7 @@ class ReceivedPane(Pane):
         if not whole or min(self._room, self._lines) < 0:
             self._paragraph(cursor, "The model received more than is shown here. Copy gives all of it.", "warning", 12)
         cursor.endEditBlock()
+        self.text.moveCursor(QTextCursor.MoveOperation.Start)
 
     def _item(self, cursor: QTextCursor, item: Item, truncated: bool) -> None:
         if item.kind == "text":

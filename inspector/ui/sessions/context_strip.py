@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from inspector.analysis.commands import CommandOutcome
@@ -23,7 +23,6 @@ _REACH = 8  # pixels from a mark within which the pointer means it
 _MARGIN = 12
 _FEWEST = 10  # responses; a shorter run is seen at a glance in the timeline
 _MAX_TOLD = 6  # marks in one tooltip
-_Align = Qt.AlignmentFlag
 
 
 class MarkKind(Enum):
@@ -64,6 +63,7 @@ class ContextStrip(QWidget):
         self._times: list[int] = []
         self._places: dict[int, int] = {}  # of the top-level entries
         self._window_size: int | None = None
+        self._picture: QPixmap | None = None
         self.setAccessibleName("The context's size over the run")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -71,7 +71,7 @@ class ContextStrip(QWidget):
         self.hide()
         context.digest.changed.connect(self._take_digest)
         context.selection.entry_changed.connect(self.update)
-        context.theme.changed.connect(self.update)
+        context.theme.changed.connect(self._redraw)
 
     def x_of(self, response: int) -> float:
         plot = self._plot()
@@ -87,7 +87,7 @@ class ContextStrip(QWidget):
         self._window_size = max((turn.entry.context_window or 0 for turn in turns if turn.entry), default=0) or None
         self.setVisible(bool(self.points))
         self.setAccessibleDescription("Left and Right go to the previous and the next turn, compaction or failure.")
-        self.update()
+        self._redraw()
 
     def _marks_of(self, digest: Digest) -> list[Mark]:
         selection = self._context.selection
@@ -179,22 +179,39 @@ class ContextStrip(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.points:
             return
+        ratio = self.devicePixelRatioF()
+        if not self._picture or self._picture.size() != self.size() * ratio:
+            self._picture = self._draw(ratio)
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._picture)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_selection(painter, self._plot())
+            if self.hasFocus():
+                painter.setPen(self._context.theme.color("accent"))
+                painter.drawRoundedRect(QRectF(self.rect()).adjusted(5.5, 0.5, -5.5, -0.5), 5, 5)
+
+    def _redraw(self) -> None:
+        self._picture = None
+        self.update()
+
+    def _draw(self, ratio: float) -> QPixmap:
+        """All that does not move with the selection."""
         theme = self._context.theme
         plot = self._plot()
         peak = max(point.tokens for point in self.points)
-        with QPainter(self) as painter:
+        picture = QPixmap(self.size() * ratio)
+        picture.setDevicePixelRatio(ratio)
+        picture.fill(theme.color("surface"))
+        with QPainter(picture) as painter:
+            painter.setFont(self.font())
             painter.setPen(theme.color("muted"))
             caption = QRectF(_MARGIN, 0, plot.left() - _MARGIN, plot.bottom())
-            painter.drawText(caption, _Align.AlignBottom, f"Context\npeak {format_tokens(peak)}")
+            painter.drawText(caption, Qt.AlignmentFlag.AlignBottom, f"Context\npeak {format_tokens(peak)}")
             self._paint_turns(painter, plot)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_sizes(painter, plot, max(peak, 1))
             self._paint_marks(painter)
-            self._paint_selection(painter, plot)
-            if self.hasFocus():
-                painter.setPen(theme.color("accent"))
-                painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawRoundedRect(QRectF(self.rect()).adjusted(5.5, 0.5, -5.5, -0.5), 5, 5)
+        return picture
 
     def _paint_turns(self, painter: QPainter, plot: QRectF) -> None:
         theme = self._context.theme

@@ -155,6 +155,7 @@ def test_ctrl_f_in_details_finds_text_on_any_page(app, tmp_path):
 
 
 def test_paths_are_shortened_without_becoming_alike():
-    paths = ["/w/app/a.py", "a/b.py", "/home/me/lib/src/a.py", "/home/me/lib/a.py"]
-    assert list(short_paths(paths, "/w/app").values()) == ["a.py", "a/b.py", "…/lib/src/a.py", "…/lib/a.py"]
-    assert list(short_paths(["/etc/a", "/opt/a"], None).values()) == ["/etc/a", "/opt/a"]
+    paths = ["/w/app/a.py", "a/b.py", "/home/me/lib/src/a.py", "/etc/a"]
+    assert list(short_paths(paths, "/w/app").values()) == ["a.py", "a/b.py", "…/lib/src/a.py", "/etc/a"]
+    alike = ["/one/lib/src/a.py", "/two/lib/src/a.py"]
+    assert list(short_paths(alike, None).values()) == alike
