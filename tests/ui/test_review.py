@@ -112,7 +112,7 @@ def test_the_graph_shares_its_selection_with_the_timeline(app, review, hidden_fl
     show(app, "where_to")
     assert titles(review) == ["exec_command", "issue", "tracker.get_issue"]
     show(app, "where_from")
-    assert review.flow.placeholder.text() == "No text of this was found in an earlier result."
+    assert review.flow.placeholder.text() == "No earlier result was found to reach this."
 
 
 @pytest.mark.slow
@@ -245,3 +245,23 @@ def test_a_flow_that_verify_disproves_stops_being_an_error(app, review, home):
     app.settle()
     assert review.flow.verdict.text().startswith("No change")
     assert app.window.sessions.sessions[0].findings[:2] == (0, 0)
+
+
+@pytest.mark.slow
+def test_the_script_shows_the_way_of_a_flow_that_shares_no_text(app, review, home):
+    configure_fixture_server(home, 'approval_policy = "never"\n[inspector.guard]\nunseen_flow = "allow"')
+    app.run(
+        'const reply = await tools.mcp__fx__echo({note: "😀 drawer"});\n'
+        "const {note} = JSON.parse(reply.content[0].text);\n"
+        'const backwards = [...note].reverse().join("");\n'
+        "await tools.mcp__fx__sleep_write({ms: 0, tag: backwards});"
+    )
+    app.window.scripts.setCurrentIndex(0)
+    app.select("call  fx.sleep_write")
+    show(app, "where_from")
+    way = ["tools.mcp__fx__echo", "reply", "reply", "note", "note", "backwards", "backwards"]
+    assert [mark for mark in app.marks() if "(" not in mark] == [*way, "tools.mcp__fx__sleep_write"]
+    assert "proved by the script" in review.flow.traits.text()
+    assert marked(review) == []
+    show(app, "verify")
+    assert review.flow.verdict.text().startswith("Confirmed")

@@ -122,7 +122,7 @@ class DataFlowPane(Pane):
         self.tally.setText("  ·  ".join(said) if flows.found else "")
         self.caveat.show_text((places and flows.caveat) or "")
         none = f"{count(hidden, 'flow')} hidden: turn on Weak or Copied above." if hidden else ""
-        unknown = flows.caveat or ("" if hidden else "No text of a result was found in a later call's arguments.")
+        unknown = flows.caveat or ("" if hidden else "No result was found to reach a later call.")
         self.nothing.setText(f"{unknown}\n{none}".strip())
         self._body.setCurrentIndex(bool(places))
 

@@ -203,7 +203,7 @@ class ReviewFeature:
         elif review.flows.caveat:
             self.flow.answer(f"Where this {'came from' if upward else 'went'} cannot be known. {review.flows.caveat}")
         elif upward:
-            self.flow.answer("No text of this was found in an earlier result.")
+            self.flow.answer("No earlier result was found to reach this.")
         else:
-            self.flow.answer("No text of this was found in a later call's arguments.")
+            self.flow.answer("This was not found to reach a later call.")
         self._show_flow()

@@ -7,7 +7,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QTextBrowser
 
-from inspector.analysis.flows.flow import Effect, Excerpt, Flow, Verification, Visibility
+from inspector.analysis.flows.flow import Effect, Excerpt, Flow, FlowKind, Verification, Visibility
 from inspector.analysis.review import Review
 from inspector.timeline.labels import short_name
 from inspector.timeline.records import Entry, Kind
@@ -71,12 +71,12 @@ class FlowPane(Pane):
 
     def _why_none(self, review: Review, entry: Entry | None) -> str:
         if not entry or entry.kind != Kind.CALL:
-            return "Select a call, or an edge in Data flow, to see the text that it shares with another call."
+            return "Select a call, or an edge in Data flow, to see what reaches it and where its result goes."
         if self._reviews.of_entry(entry.id):
             return "This call has only weak matches with others. Turn on Weak in Data flow to see them."
         if review.flows.caveat:
             return f"No flow of this call was found, but there may be some. {review.flows.caveat}"
-        return "No text of this call was found in another call."
+        return "No flow of this call was found."
 
     def _describe(self, flow: Flow, review: Review) -> str:
         """Recorded text enters only through `_plain`."""
@@ -87,8 +87,12 @@ class FlowPane(Pane):
             link = f'<a href="#{entry}" style="text-decoration: none">{_plain(one_line(name, 80))}</a>'
             return f'<p style="margin: 0 0 4px; color: {muted}">{lead} {link}{cell}{rest}</p>'
 
+        def note(words: str) -> str:
+            return f'<p style="margin: 0 0 4px; color: {muted}">{_plain(words)}</p>'
+
         def end(lead: str, call: int, tool: str, path: str, excerpt: Excerpt) -> str:
-            return step(lead, call, short_name(tool), f", {_plain(one_line(path))}") + self._marked(excerpt)
+            where = "" if path == "call" else f", {_plain(one_line(path))}"
+            return step(lead, call, short_name(tool), where) + self._marked(excerpt, shared=bool(flow.text))
 
         parts = [
             end(
@@ -96,15 +100,25 @@ class FlowPane(Pane):
             )
         ]
         parts += [step("Through store key", stop.write, stop.key) for stop in flow.stops]
+        parts += [note(f"Through the file {one_line(path, 120)}") for path in flow.files]
         if flow.seen_in:
             lead = "Copied from" if flow.sight == Visibility.COPIED else "Also in"
             parts.append(step(lead, flow.seen_in, "what the model received"))
-        lead = "Into" + " sensitive" * flow.sensitive
-        return "".join([*parts, end(lead, flow.to_call, flow.to_tool, flow.argument_path, flow.in_argument)])
+        lead = "Decides" if flow.kind == FlowKind.CONTROL else "Into"
+        lead += " sensitive" * flow.sensitive
+        parts.append(end(lead, flow.to_call, flow.to_tool, flow.argument_path, flow.in_argument))
+        if flow.explanation:
+            parts.append(note(flow.explanation))
+        return "".join(parts)
 
-    def _marked(self, excerpt: Excerpt) -> str:
-        before, text, after = map(_plain, excerpt.shortened(around=45))
-        mark = f'<span style="background: {self.context.theme.color("mark").name()}; font-weight: 600">{text}</span>'
+    def _marked(self, excerpt: Excerpt, shared: bool) -> str:
+        if not excerpt.text:
+            return ""
+        before, text, after = map(_plain, excerpt.shortened(around=45, most=1200 if shared else 200))
+        mark = text
+        if shared:
+            color = self.context.theme.color("mark").name()
+            mark = f'<span style="background: {color}; font-weight: 600">{text}</span>'
         style = f"margin: 0 0 8px 12px; white-space: pre-wrap; font-family: '{code_font().family()}'"
         return f'<p style="{style}">{before}{mark}{after}</p>'
 

@@ -18,6 +18,7 @@ from inspector.ui.panes.details import DetailsPane
 from inspector.ui.panes.feature import SessionPanes
 from inspector.ui.panes.side_parts import SideParts
 from inspector.ui.review.feature import ReviewFeature
+from inspector.ui.review.flow_marks import FlowMarks
 from inspector.ui.scripts.script_pane import ScriptPane
 from inspector.ui.sessions.actions import SessionActions
 from inspector.ui.sessions.codex_sessions import CodexSessions
@@ -79,6 +80,7 @@ class Window(QMainWindow):
         self.operations = SessionActions(context, slots, self.scripts.open_file)
         self.codex = CodexSessions(context, slots)
         self.review = ReviewFeature(context, slots)
+        self._flow_marks = FlowMarks(context, self.review.reviews, self.scripts.script)
         self.debugging = DebugFeature(context, slots, self.scripts, self.authoring)
         self.features = {feature: feature(context, slots) for feature in FEATURES}
         self.agents = Agents(context, slots)

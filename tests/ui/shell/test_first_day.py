@@ -34,7 +34,7 @@ def test_open_replay_write_quit_and_come_back(app, samples, tmp_path):
     call = expected["cells"][1]["nested_calls"][1]
     assert json.loads(app.window.details.first.content.exact) == call["input"]
     assert json.loads(app.window.details.second.content.exact) == call["result"]
-    assert app.marks() == ["tools.mcp__tracker__get_issue({number, delay_ms: 600 - number * 200})"]
+    assert app.marks()[0] == "tools.mcp__tracker__get_issue({number, delay_ms: 600 - number * 200})"
 
     app.select("cell  text({beforeCrash")
     assert app.store()["beforeCrash"] == ('{"kept":true}', "cell 5, rebuilt")
