@@ -134,7 +134,7 @@ def cell_line(cell: Entry, commands: Sequence[ShellCommand], patched: bool, reco
     row = row_of(cell)
     sign = _cell_sign(cell, commands, patched)
     if commands and cell.status == Status.COMPLETED:
-        said, tone = _commands_note(commands, recovered)
+        said, tone = _commands_note(commands, recovered, cell.duration)
         failed = sum(command.has_failed for command in commands)
         others = cell.failed_calls - failed
         notes = [
@@ -188,8 +188,13 @@ def _gravest(commands: Sequence[ShellCommand]) -> ShellCommand:
     return min(commands, key=lambda command: list(_COMMANDS).index(command.outcome))
 
 
-def _commands_note(commands: Sequence[ShellCommand], recovered: Collection[int]) -> tuple[str, Tone]:
-    """Such as `exit 101 · 14 polls · 3 min`. Of several commands it tells the gravest outcome."""
+def _commands_note(
+    commands: Sequence[ShellCommand], recovered: Collection[int], row_time: int | None = None
+) -> tuple[str, Tone]:
+    """Such as `exit 101 · 14 polls · 3 min`. Of several commands it tells the gravest outcome.
+
+    `row_time` stands in where the commands have no duration of their own.
+    """
     gravest = _gravest(commands)
     ending = gravest.ending
     if gravest.exit_code is not None and any(call in recovered for call in gravest.calls):
@@ -201,7 +206,7 @@ def _commands_note(commands: Sequence[ShellCommand], recovered: Collection[int])
     polls = sum(command.polls for command in commands)
     if polls:
         parts.append(count(polls, "poll"))
-        longest = max(command.duration or 0 for command in commands)
+        longest = max(command.duration or 0 for command in commands) or row_time
         parts += [format_span(longest)] if longest else []
     return _SEPARATOR.join(parts), _COMMANDS[gravest.outcome][1]
 

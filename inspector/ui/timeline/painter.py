@@ -21,6 +21,7 @@ EXPANDER_WIDTH = 24
 _STEP = 16  # of indentation
 _ICON, _SMALL_ICON, _GAP = 15, 12, 8
 _MAX_BADGES = 3
+_SHORTEST_NOTE = 36  # digits
 _KIND_COLORS = {
     Kind.CALL: "accent",
     Kind.OUTPUT: "good",
@@ -140,8 +141,9 @@ class RowPainter:
             self._badge(painter, box, tally, color, icon)
         self._badges(painter, box, self._model.badges(line))
         font = self._struck if line.sign == Sign.REVERTED else self._bold
-        # A remark on the last failure gives way to the prompt. How the turn ended does not.
-        note_share = 0.3 if line.row.tone == Tone.PLAIN else 0.55
+        note_share = 0.55
+        if line.row.tone == Tone.PLAIN:  # the last failure, which an open turn shows anyway
+            note_share = 0 if self._model.layout.is_open(line.top) else 0.45
         self._words(painter, box, line, "text", font, note_share)
 
     def _event(self, painter: QPainter, box: QRect, line: Line) -> None:
@@ -175,7 +177,8 @@ class RowPainter:
         self._write(painter, box, row.subject, "text", font)
         self._write(painter, box, row.text, color, font)
         box.adjust(_GAP // 2, 0, note_width - _GAP, 0)
-        self._write(painter, box, row.note, _TONES[row.tone], self._plain)
+        if note_share or box.width() > _SHORTEST_NOTE * self._digit:
+            self._write(painter, box, row.note, _TONES[row.tone], self._plain)
 
     def _write(self, painter: QPainter, box: QRect, text: str, color: str, font: QFont) -> None:
         """Draw as much as fits, and take that room off the left of the box."""

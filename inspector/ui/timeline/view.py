@@ -349,9 +349,11 @@ class TimelineView(QTableView):
         layout = self.rows.layout
         top = entry.cell or entry.id
         turn = layout.grouping.turn_of.get(top)
+        is_opening = not (self._selection.chosen_by_user or self._selection.follows)
+        if is_opening:
+            layout.peek(None)
         if layout.grouping.is_in_heading(top):
             return
-        is_opening = not (self._selection.chosen_by_user or self._selection.follows)
         if turn and is_opening and countOf(layout.grouping.turn_of.values(), turn) > _SHORT_TURN:
             layout.peek(top)
         elif turn:
