@@ -315,8 +315,8 @@ class Playback:
         was_cancelled = recorded.status == Outcome.CANCELLED
         if not reply and self._policy.guesses(self._open[sequence]):
             self._guessed.append(sequence)
-        elif recorded.delivered_at and not self._cell.ran_here:
-            self._schedule.add_call(sequence, recorded.delivered_at)
+        elif recorded.is_recovered:  # a record of its process may end after the cell
+            self._schedule.add_call(sequence, min(recorded.ended_at or recorded.at, self._horizon))
         elif recorded.ended_at and recorded.ended_at <= self._horizon and not was_cancelled:
             self._schedule.add_call(sequence, recorded.ended_at)
         elif self._policy.interactive and not (self._cutoff and was_cancelled):

@@ -210,7 +210,7 @@ class CallRecovered:
     recovered: tuple[str, ...] = ()
     unknown: tuple[str, ...] = ()
     fragments: JsonText | None = None  # the surviving text of some unknown fields, by field
-    delivered_at: int | None = None  # only gives its place among the cell's results and timers
+    ended_at: int | None = None  # of a call that has no record: it only gives its place in the order
 
 
 @dataclass(frozen=True, slots=True)

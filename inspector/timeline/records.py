@@ -193,7 +193,6 @@ class Entry:
     terse = _Detail(False)
     recovered = _Detail[Sequence[str]](())  # the fields of its result that its cell's output settles; "" for all of it
     unknown_fields = _Detail[Sequence[str]]((), key="unknown")  # those that recovery left open; "" for all of it
-    delivered_at = _Detail[int | None](None)  # of a recovered result: its place among the cell's results and timers
 
     # Of a decision or an edit
     call_key = _Detail[str | None](None, key="call")
@@ -307,7 +306,8 @@ class Entry:
         body, result, error = (Payload(*reference) if reference else None for reference in payloads.values())
         status = before.pop("status", Outcome.UNKNOWN)
         label = before.pop("label", "")
-        return replace(self, status=status, label=label, body=body, result=result, error=error, details=before)
+        recorded = replace(self, status=status, label=label, ended_at=before.pop("ended_at", None), details=before)
+        return replace(recorded, body=body, result=result, error=error)
 
     @property
     def fragments(self) -> Payload | None:

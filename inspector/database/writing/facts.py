@@ -240,12 +240,11 @@ def _recovered_call(call: e.CallRecovered, texts: Mapping[Any, Reference]) -> Fa
         "recovered": call.recovered,
         "unknown": call.unknown,
         "fragments": texts.get(call.fragments),
-        "delivered_at": call.delivered_at,
         "conditional": None,
         "reshaped": None,
     }
-    if call.delivered_at:
-        fields |= {"ended_at": call.delivered_at, "untimed": True}
+    if call.ended_at:
+        fields |= {"ended_at": call.ended_at, "untimed": True}
     failure = _call_failure(e.CallEnded(call.call, call.outcome, call.result, call.error))
     if failure or call.recovered or not call.unknown:  # else an importer may have seen one in the output
         fields["failure"] = failure

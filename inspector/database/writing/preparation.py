@@ -7,12 +7,13 @@ from typing import Any, NamedTuple, get_args
 from inspector.database.bulk import encode_fields
 from inspector.database.payloads import Texts
 from inspector.database.writing.facts import TEXT_FIELDS, Fact, fact_of
-from inspector.timeline.events import Answered, ClockRead, Event, OutputAdded, Stamped, UnknownRecord
+from inspector.timeline.events import Answered, CallRecovered, ClockRead, Event, OutputAdded, Stamped, UnknownRecord
 from inspector.timeline.values import Item
 
 _TEXTS_OF = {kind: [name for name in kind.__slots__ if name in TEXT_FIELDS] for kind in get_args(Event)}
 _VALUES_OF = {kind: attrgetter(*kind.__slots__, "__class__") for kind in get_args(Event)}  # always a tuple
 _NEVER_SEARCHED = ("catalog", "changes", "cut")
+_REPEATS_OUTPUT = ("result", "error", "fragments")  # of a recovered call
 
 
 class Prepared(NamedTuple):
@@ -61,9 +62,10 @@ def prepare(batch: Sequence[Stamped]) -> Prepared:
             searched = event.truncated  # or it only repeats that output
             if not searched:
                 texts.add_answer(event.items, output)
+        unsearched = _REPEATS_OUTPUT if kind is CallRecovered else _NEVER_SEARCHED
         for name in _TEXTS_OF[kind]:
             if name in fields:
-                fields[name] = texts.add(fields[name], searched and name not in _NEVER_SEARCHED)
+                fields[name] = texts.add(fields[name], searched and name not in unsearched)
         prepared.fields.append(fields)
         prepared.facts.append(fact_of(event, at, texts.references))
     return prepared

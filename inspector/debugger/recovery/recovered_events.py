@@ -148,7 +148,7 @@ class _Calls:
             names,
             unknown,
             dump_json(fragments) if fragments else None,
-            delivered_at=None if guess.recorded else at,
+            ended_at=None if guess.recorded else at,
         )
 
 

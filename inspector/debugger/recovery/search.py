@@ -15,6 +15,7 @@ from inspector.debugger.recovery.template import Filling
 
 _RUNS = 260
 _RUNS_FOR_EACH_CALL = 8
+_SILENT_CALLS = 16
 
 
 class Run(NamedTuple):
@@ -49,8 +50,11 @@ async def find_solutions(runner: Runner, setting: Setting, recorded: RecordedOut
 async def _search(runner: Runner, setting: Setting, recorded: RecordedOutput, run: Run) -> list[Solution]:
     solutions: list[Solution] = []
     pending: deque[Choices] = deque()  # breadth first, so that a search that is too large shows it early
+    # A loop that polls and prints nothing can have gone round any number of times.
+    most_calls = len(run.probes.calls) + len(recorded.texts) + _SILENT_CALLS
     for runs_left in reversed(range(_RUNS + _RUNS_FOR_EACH_CALL * len(run.probes.calls))):
-        if run.probes.is_useless or run.played.timed_out or (run.played.ending and run.played.ending.fault):
+        was_stopped = run.played.timed_out or (run.played.ending and run.played.ending.fault)
+        if was_stopped or run.probes.is_useless or len(run.probes.calls) > most_calls:
             raise Undecidable
         found = recorded.match(run.played, setting.markers)
         solutions += [Solution(run, reading) for reading in found.readings]

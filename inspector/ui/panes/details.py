@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSizePolicy
 
 from inspector.analysis.turns import Turn
 from inspector.timeline.records import Entry, Kind
-from inspector.timeline.rows import row_of
+from inspector.timeline.rows import recovery_mark, row_of
 from inspector.timeline.text import count, format_duration, format_span, format_time, format_tokens, one_line
 from inspector.timeline.values import Decider, Evidence, TurnEnding, Verdict
 from inspector.ui.context import WindowContext
@@ -204,20 +204,32 @@ def _facts(entry: Entry, waited: int) -> list[str]:
     return [*facts, format_time(entry.at, "%H:%M:%S") if entry.evidence == Evidence.RECORDED else entry.evidence]
 
 
+def _recovery_note(call: Entry) -> str:
+    recovered = one_line(", ".join(filter(None, call.recovered)), 120)
+    unknown = one_line(", ".join(filter(None, call.unknown_fields)), 120)
+    if recovered:
+        note = f"Recovered from what the script printed: {recovered}."
+    else:
+        note = f"The result is recovered{' in part' * bool(call.fragments)} from what the script printed."
+    return f"{note} Unknown: {unknown}." if unknown else note
+
+
 def _note(entry: Entry, imported: bool) -> str:
     verdict = entry.verdict
     reason = entry.verdict_reason or ""
-    # That a rollout's cell cannot be replayed is the rule, and the summary explains it once.
+    # The summary explains once why some of a rollout's cells cannot be replayed.
     if verdict == Verdict.DIFFERENT or (verdict and reason and not imported):
         return f"{_VERDICTS[verdict]} {reason}"
     if entry.evidence == Evidence.REBUILT:
         return f"Rebuilt by replaying the script; the file does not record it. {entry.doubt or ''}"
+    if recovery_mark(entry):
+        return _recovery_note(entry)
     if entry.evidence == Evidence.INFERRED:
         notes = {
             "Read from the script; the file has no record of it.": True,
             "It is in a loop, branch or function, so it may have run any number of times.": entry.conditional,
             f"That it failed is inferred from the cell's output: {entry.failure}.": entry.failure is not None,
-            "Some of its arguments are unknown.": entry.partial,
+            "Some of its arguments are unknown.": entry.body_is_partial,
         }
         return " ".join(note for note, applies in notes.items() if applies)
     if entry.candidates is not None:

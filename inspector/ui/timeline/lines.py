@@ -7,7 +7,7 @@ from enum import Enum, auto
 from inspector.analysis.commands import CommandOutcome, ShellCommand
 from inspector.analysis.turns import Turn
 from inspector.timeline.records import Entry, Kind
-from inspector.timeline.rows import Row, Tone, row_of
+from inspector.timeline.rows import Row, Tone, recovery_mark, row_of
 from inspector.timeline.text import count, format_span, one_line
 from inspector.timeline.values import Evidence, Notice, Outcome, Status, TurnEnding
 
@@ -181,7 +181,7 @@ def plain_line(entry: Entry) -> Line:
 
 def _marks(entry: Entry) -> tuple[str, ...]:
     evidence = "" if entry.evidence == Evidence.RECORDED else str(entry.evidence)
-    return tuple(filter(None, [evidence, "recovered" if entry.recovered else ""]))
+    return tuple(filter(None, [evidence, "recovered" if recovery_mark(entry) else ""]))
 
 
 def _gravest(commands: Sequence[ShellCommand]) -> ShellCommand:
