@@ -11,6 +11,9 @@ from inspector.analysis.review import review_of
 from inspector.config.settings import GuardSettings
 from inspector.timeline.recording import assemble
 from inspector.timeline.records import Kind, Payload
+from inspector.timeline.truncation import fit_output
+from inspector.timeline.values import Item
+from inspector.workbench.control.review import ReviewSession
 from tests.release_session import USAGE_LIMIT, release_session
 from tests.rollouts import PATCH, Rollout
 from tests.support import import_here
@@ -88,6 +91,7 @@ def test_a_session_opens_on_what_was_never_put_right(reviewed, tmp_path):
     run(rollout, "python3 x.py")
     run(rollout, "rg nothing", 1)
     run(rollout, "npm run watch", 130)
+    rollout.shell("cargo frobnicate || true", "error: no such command: `frobnicate`\n")
     review = reviewed(rollout)
     assert [finding.resolved for finding in of_kind(review, "cell-failed")] == [True, True]
     assert review.opening is None
@@ -95,7 +99,7 @@ def test_a_session_opens_on_what_was_never_put_right(reviewed, tmp_path):
     patch(rollout, PATCH.replace("Makefile", "README")).fail(MISSED)
     patch(rollout).complete("{}")
     review = reviewed(rollout)
-    assert review.cell_numbers[review.opening] == 8
+    assert review.cell_numbers[review.opening] == 9
     assert review.topics[0].line.startswith("Patch did not apply  ·  1 cell  ·  costing 40 cached, 60 fresh")
 
 
@@ -136,6 +140,17 @@ def test_a_recovered_output_does_not_tell_the_exit_code(database, reader, tmp_pa
     entries[place] = replace(call, result=Payload(-1, 1))
     recording = assemble(entries, {**reader.recording(session).texts, -1: json.dumps(result)})
     assert len(of_kind(review_of(recording, GuardSettings()), "exit-code-dropped")) == dropped
+
+
+async def test_recovery_counts_no_cut_twice_and_tells_no_exit_code(bench, database, tmp_path):
+    rollout = Rollout(tmp_path)
+    rollout.shell("cat big.log", fit_output([Item("text", "line\n" * 10_000)], 10_000).items[0].value)
+    rollout.shell("ls", "a")
+    [session] = import_here(database, rollout.write()).sessions
+    review = await bench.send(ReviewSession(session))
+    assert bench.reader.recording(session).cells[1].calls[0].recovered == ["output"]
+    assert [finding.lost_tokens for finding in of_kind(review, "output-truncated")] == [2500]
+    assert len(of_kind(review, "exit-code-dropped")) == 2
 
 
 def test_what_a_command_line_does():

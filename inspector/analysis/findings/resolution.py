@@ -118,9 +118,10 @@ class Resolution:
 
 
 def _is_real_failure(command: ShellCommand) -> bool:
-    """It neither only looked around, nor was stopped on purpose."""
+    """It did more than look around, and was neither stopped on purpose nor expected to fail."""
     was_stopped = command.exit_code == _INTERRUPTED or command.output.rstrip().endswith("^C")
-    return command.has_failed and not was_stopped and bool(actions_of(command.cmd or ""))
+    was_expected = command.outcome == CommandOutcome.LOOKS_FAILED and "|| true" in (command.cmd or "")
+    return command.has_failed and not was_stopped and not was_expected and bool(actions_of(command.cmd or ""))
 
 
 def _goals_of_command(command: ShellCommand) -> set[str]:
