@@ -16,6 +16,7 @@ from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import count, format_time, format_tokens, one_line
 from inspector.timeline.values import Notice, Status
 from inspector.ui.context import WindowContext
+from inspector.ui.timeline.lines import Sign
 from inspector.ui.widgets.basic import tooltip
 
 _ICON = 15
@@ -29,10 +30,10 @@ class MarkKind(Enum):
     """Each has an icon and a colour. Where marks crowd, the earlier kind is drawn."""
 
     ERROR = "circle-slash", "error"
-    COMPACTION = "fold", "store"
-    INTERRUPT = "stop-circle", "warning"
-    FAILURE = "error", "error"
-    LOOKS_FAILED = "warning", "warning"
+    COMPACTION = Sign.COMPACTION.value
+    INTERRUPT = Sign.STOPPED.value
+    FAILURE = Sign.FAILED.value
+    LOOKS_FAILED = Sign.LOOKS_FAILED.value
     TURN = "", "faint"
 
 

@@ -76,6 +76,7 @@ def test_the_header_the_strip_and_details_tell_the_run(app, window):
     assert "href" not in shown.toHtml()
 
 
+@pytest.mark.slow
 def test_files_lists_the_patches_and_leads_to_their_cells(app, window):
     assert [title.split()[0] for title in window.session.tabs.titles] == ["Timeline", "Findings", "Files", "Summary"]
     assert window.tabs.titles == ["Details"]
@@ -133,6 +134,7 @@ def test_a_pause_brings_its_buttons_and_f9_acts_at_the_caret(app, window):
     app.until(lambda: window.tabs.titles == ["Details"] and not window.toolbar.offered)
 
 
+@pytest.mark.slow
 def test_ctrl_f_in_details_finds_text_on_any_page(app, tmp_path):
     rollout = Rollout(tmp_path)
     rollout.exec("text(load('x'))").complete("a needle\n" + "hay\n" * (PAGE // 3) + "the last Needle")
