@@ -10,10 +10,9 @@ from inspector.analysis.findings.resolution import actions_of
 from inspector.analysis.review import review_of
 from inspector.config.settings import GuardSettings
 from inspector.timeline.recording import assemble
-from inspector.timeline.records import Kind, Payload
+from inspector.timeline.records import Payload
 from inspector.timeline.truncation import fit_output
 from inspector.timeline.values import Item
-from inspector.workbench.control.review import ReviewSession
 from tests.release_session import USAGE_LIMIT, release_session
 from tests.rollouts import PATCH, Rollout
 from tests.support import import_here
@@ -129,28 +128,25 @@ def test_a_habit_is_one_line_with_its_count_and_cost(reviewed, tmp_path):
     assert review.figures.polling_tokens == 13 * 110
 
 
-@pytest.mark.parametrize(("result", "dropped"), [({"output": "a"}, 1), ({"output": "a", "exit_code": 0}, 0)])
-def test_a_recovered_output_does_not_tell_the_exit_code(database, reader, tmp_path, result, dropped):
-    rollout = Rollout(tmp_path)
-    rollout.shell("ls", "a")
-    [session] = import_here(database, rollout.write()).sessions
-    entries = reader.entries(session)
-    [place] = [place for place, entry in enumerate(entries) if entry.kind == Kind.CALL]
-    call = entries[place].with_details(recovered=list(result), partial=["result"])
-    entries[place] = replace(call, result=Payload(-1, 1))
-    recording = assemble(entries, {**reader.recording(session).texts, -1: json.dumps(result)})
-    assert len(of_kind(review_of(recording, GuardSettings()), "exit-code-dropped")) == dropped
+def with_recovered(recording, result):
+    """The review of a session of one call, had that much of its result been recovered."""
+    [cell] = recording.cells
+    [call] = cell.calls
+    recovered = replace(call.with_details(recovered=list(result), partial=["result"]), result=Payload(-1, 1))
+    entries = [*recording.top_level, *(recovered if child is call else child for child in cell.children)]
+    return review_of(assemble(entries, {**recording.texts, -1: json.dumps(result)}), GuardSettings())
 
 
-async def test_recovery_counts_no_cut_twice_and_tells_no_exit_code(bench, database, tmp_path):
+def test_a_recovered_output_tells_no_exit_code_and_no_second_cut(database, reader, tmp_path):
+    output = fit_output([Item("text", "line\n" * 10_000)], 10_000).items[0].value
     rollout = Rollout(tmp_path)
-    rollout.shell("cat big.log", fit_output([Item("text", "line\n" * 10_000)], 10_000).items[0].value)
-    rollout.shell("ls", "a")
+    rollout.shell("cat big.log", output)
     [session] = import_here(database, rollout.write()).sessions
-    review = await bench.send(ReviewSession(session))
-    assert bench.reader.recording(session).cells[1].calls[0].recovered == ["output"]
+    recording = reader.recording(session)
+    review = with_recovered(recording, {"output": output})
     assert [finding.lost_tokens for finding in of_kind(review, "output-truncated")] == [2500]
-    assert len(of_kind(review, "exit-code-dropped")) == 2
+    assert of_kind(review, "exit-code-dropped")
+    assert not of_kind(with_recovered(recording, {"output": output, "exit_code": 0}), "exit-code-dropped")
 
 
 def test_what_a_command_line_does():

@@ -38,15 +38,21 @@ def output_truncated(subject: ReviewedCell) -> Iterator[Finding]:
     yield from (_cut_call(subject, cut) for cut in recorded)
 
 
+def _output_is_recorded(subject: ReviewedCell, call: Entry) -> bool:
+    """A recovered output holds the answer's own marker, which is no evidence of a second cut."""
+    return "output" not in call.recovered and "output" in subject.result(call)
+
+
 def _recorded_cuts(subject: ReviewedCell, commands: list[Entry]) -> list[CallCut]:
-    marked = [call for call in commands if "truncated…" in (subject.cell.text(call.result) or "")]
+    recorded = [call for call in commands if _output_is_recorded(subject, call)]
+    marked = [call for call in recorded if "truncated…" in (subject.cell.text(call.result) or "")]
     cuts = [result_cut(call, str(subject.result(call).get("output"))) for call in marked]
     return [cut for cut in cuts if cut]
 
 
 def _unrecorded_cuts(subject: ReviewedCell, commands: list[Entry], text: str, outer: AnswerCuts) -> list[CallCut]:
     """Those of commands whose result is known only from what the script printed."""
-    unrecorded = [call for call in commands if "output" not in subject.result(call)]
+    unrecorded = [call for call in commands if not _output_is_recorded(subject, call)]
     limits = defaultdict(list)
     for call in unrecorded:
         limit = subject.number_argument(call, "max_output_tokens")
