@@ -11,6 +11,7 @@ from inspector.analysis.review import review_of
 from inspector.config.settings import GuardSettings
 from inspector.timeline.recording import assemble
 from inspector.timeline.records import Payload
+from inspector.timeline.text import dump_json
 from inspector.timeline.truncation import fit_output
 from inspector.timeline.values import Item
 from tests.release_session import USAGE_LIMIT, release_session
@@ -132,9 +133,10 @@ def with_recovered(recording, result):
     """The review of a session of one call, had that much of its result been recovered."""
     [cell] = recording.cells
     [call] = cell.calls
-    recovered = replace(call.with_details(recovered=list(result), partial=["result"]), result=Payload(-1, 1))
+    marked = call.with_details(recovered=list(result), partial=["result"], unrecovered={})
+    recovered = replace(marked, result=Payload(-1, 1))
     entries = [*recording.top_level, *(recovered if child is call else child for child in cell.children)]
-    return review_of(assemble(entries, {**recording.texts, -1: json.dumps(result)}), GuardSettings())
+    return review_of(assemble(entries, {**recording.texts, -1: dump_json(result)}), GuardSettings())
 
 
 def test_a_recovered_output_tells_no_exit_code_and_no_second_cut(database, reader, tmp_path):
