@@ -87,11 +87,14 @@ def turn_totals(turn: Turn) -> list[str]:
     totals = []
     if turn.tokens:
         totals.append(f"{format_tokens(turn.tokens.input_tokens + turn.tokens.output_tokens)} tokens")
-    numbers = {"cell": len(turn.cells), "failed command": turn.failed_commands, "compaction": turn.compactions}
-    totals += [count(number, noun) for noun, number in numbers.items() if number]
-    if turn.files_changed:
-        totals.append(f"{count(turn.files_changed, 'file')} changed")
-    return totals
+    numbers = [
+        (len(turn.cells), "cell", ""),
+        (turn.failed_commands - turn.looks_failed, "failed command", ""),
+        (turn.looks_failed, "command", " looking failed"),
+        (turn.compactions, "compaction", ""),
+        (turn.files_changed, "file", " changed"),
+    ]
+    return totals + [count(number, noun) + state for number, noun, state in numbers if number]
 
 
 def time_in_words(time: TimeSplit) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from inspector.analysis.changes import FileChange
-from inspector.analysis.commands import ShellCommand
+from inspector.analysis.commands import CommandOutcome, ShellCommand
 from inspector.analysis.time_split import TimeSplit, split_time
 from inspector.timeline.recording import Tokens
 from inspector.timeline.records import Entry, Kind
@@ -44,6 +44,7 @@ class Turn:
     files_changed: int
     time: TimeSplit | None  # adds up to `duration`
     members: list[int] = field(default_factory=list)  # the ids of all its top-level entries
+    looks_failed: int = 0  # those of `failed_commands` that only look so
 
 
 def turns_of(
@@ -186,10 +187,20 @@ def _tokens(rows: list[Entry]) -> Tokens | None:
 def _with_counts(turns: list[Turn], commands: Sequence[ShellCommand], changes: Sequence[FileChange]) -> list[Turn]:
     numbers = {member: turn.number for turn in turns for member in turn.members}
     failed = Counter(numbers.get(command.cell or command.call) for command in commands if command.has_failed)
+    guessed = [command for command in commands if command.outcome == CommandOutcome.LOOKS_FAILED]
+    looks_failed = Counter(numbers.get(command.cell or command.call) for command in guessed)
     files: Counter[int | None] = Counter()
     for change in changes:
         files.update({numbers.get(edit.cell or edit.call) for edit in change.edits})
-    return [replace(turn, failed_commands=failed[turn.number], files_changed=files[turn.number]) for turn in turns]
+    return [
+        replace(
+            turn,
+            failed_commands=failed[turn.number],
+            files_changed=files[turn.number],
+            looks_failed=looks_failed[turn.number],
+        )
+        for turn in turns
+    ]
 
 
 def _is_message(entry: Entry, role: str) -> bool:

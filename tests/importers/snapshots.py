@@ -14,8 +14,14 @@ def snapshot(database, session):
         (entry.kind, entry.key): dataclasses.asdict(entry)
         | {"id": None, "cell": keys.get(entry.cell)}
         | {name: recording.texts[text.id] for name in ("body", "result", "error") if (text := getattr(entry, name))}
+        | {"details": _details(entry, recording)}
         for entry in entries
     }
+
+
+def _details(entry, recording):
+    texts = {name: recording.texts[text.id] for name in ("changes", "fragments") if (text := entry.payload(name))}
+    return {**entry.details, **texts}
 
 
 def without_ids(shape):
