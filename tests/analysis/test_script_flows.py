@@ -1,6 +1,7 @@
 """Flows that a script proves, joined with the text match."""
 
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,32 @@ async def test_where_the_script_cannot_be_followed_the_match_stays_and_says_so(b
     assert (flow.basis, flow.strong, flow.alarming) == ("text", True, True)
     assert doubt in flow.explanation
     assert doubt in reviewed.findings[0].message
+
+
+ROUNDABOUT = [
+    ["let x; const p = (async () => { await 0; RUN(x) })(); x = page; await p"],
+    ["const o = {}; const p = tools.read({}).then(async () => { RUN(o.x) }); o.x = page; await p"],
+    ["let x; function* g() { yield x } const it = g(); x = page; RUN(it.next().value)"],
+    ["let x; try { x = page; null.a; x = 'b' } catch {} RUN(x)"],
+    ["const {promise, resolve} = Promise.withResolvers(); resolve(page); RUN(await promise)"],
+    ["const f = (...a) => a[6]; RUN(f(...'a'.split('@').concat(1, 2, 3, 4, 5, page)))"],
+    ["const a = []; a.push.apply(a, [page]); RUN(a[0])"],
+    ["let n = 0, x = '', y = '', z = ''; while (n++ < 3) { z = y; y = x; x = page } RUN(z)"],
+    ["store('o', ['a', page])", "const o = load('o'); o.shift(); RUN(o[0])"],
+]
+
+
+async def test_text_that_takes_a_roundabout_way_is_no_coincidence(bench):
+    for first, *others in ROUNDABOUT:
+        scripts = [re.sub(r"RUN\((.*?)\)( \}|$)", RUN % r"\1" + r"\2", one) for one in (PAGE + first, *others)]
+        assert any(flow.alarming for flow in (await review(bench, *scripts)).flows.found), first
+
+
+async def test_a_stored_list_does_not_depend_on_what_is_in_it(bench):
+    get = '(await tools.mcp__s__get({name: "%s"})).content[0].text'
+    adds = [f'store("all", [...(load("all") ?? []), {get % name}])' for name in ("guide", "table")]
+    found = (await review(bench, *adds, 'for (const cmd of load("all"))' + RUN % "cmd")).flows.found
+    assert [(flow.kind, flow.text[:4]) for flow in found] == [("value", "# In"), ("value", "name")]
 
 
 async def test_the_marks_lead_from_the_source_to_the_argument(bench):

@@ -35,7 +35,13 @@ _BUILT_IN = {
     *("Uint8Array", "TextEncoder", "TextDecoder", "atob", "btoa", "escape", "unescape", "ALL_TOOLS", "yield_control"),
     *("encodeURI", "encodeURIComponent", "decodeURI", "decodeURIComponent", "clearTimeout", "clearInterval"),
 }
-_UNFOLLOWED = {"Object.defineProperty", "Object.defineProperties", "Object.setPrototypeOf", "Object.create"}
+_UNFOLLOWED = {
+    "Promise.withResolvers",
+    "Object.defineProperty",
+    "Object.defineProperties",
+    "Object.setPrototypeOf",
+    "Object.create",
+}
 
 
 class Use(NamedTuple):

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from inspector.script.constants import cooked
 from inspector.script.dataflow.effects import Effects
-from inspector.script.dataflow.labels import Form, passing, reformed
+from inspector.script.dataflow.labels import Form, passing, reformed, shape_of
 from inspector.script.dataflow.methods import is_callable, nth
 from inspector.script.dataflow.state import CannotFollow
 from inspector.script.dataflow.values import MISSING, PLAIN, Closure, Global, Scope, Slot, Value
@@ -23,7 +23,7 @@ _REGEXP = Global("RegExp")  # its properties hold the last match
 _INDIRECT = ("call", "apply", "bind")
 _REFLECTION = {"eval", "Function", "globalThis", "Proxy", "Reflect", "setInterval"}
 _LONGEST_CONSTANT = 2000
-_SPREAD_PLACES = 4  # how many parameters an array of unknown length is taken to fill
+SPREAD_PLACES = 4  # how many parameters an array of unknown length is taken to fill
 
 
 def child(node: Node, name: str) -> Node:
@@ -56,7 +56,9 @@ class Expressions(Effects, ABC):
                 return self._property(self.evaluate(child(node, "object"), scope), text_of(child(node, "property")))
             case "call_expression":
                 return self._call(node, scope)
-            case "await_expression" | "parenthesized_expression" | "sequence_expression" | "computed_property_name":
+            case "await_expression":
+                return self.awaited(parts_of(node)[0], scope)
+            case "parenthesized_expression" | "sequence_expression" | "computed_property_name":
                 return [self.evaluate(part, scope) for part in parts_of(node)][-1]
             case "number":
                 digits = text_of(node)
@@ -93,6 +95,14 @@ class Expressions(Effects, ABC):
             return MISSING if kind == "undefined" else PLAIN
         raise CannotFollow(f"it uses {kind.replace('_', ' ')}")
 
+    def awaited(self, node: Node, scope: Scope) -> Value:
+        was_awaited = self.is_awaited
+        self.is_awaited = True
+        try:
+            return self.evaluate(node, scope)
+        finally:
+            self.is_awaited = was_awaited
+
     def _variable(self, node: Node, scope: Scope) -> Value:
         name = text_of(node)
         slot = scope.find(name)
@@ -100,6 +110,8 @@ class Expressions(Effects, ABC):
             if name in _REFLECTION or name == "this":
                 raise CannotFollow(f"it uses {name}")
             return PLAIN if name in ("NaN", "Infinity") else Value(refs=(Global(name),))
+        if self.is_deferred:
+            self.note_read(slot)
         value = slot.value
         self.spend(len(value.labels) // 4)
         return value._replace(labels=passing(value.labels, span(node))) if value.labels else value
@@ -207,7 +219,7 @@ class Expressions(Effects, ABC):
         if sign in ("void", "delete"):
             return PLAIN
         if sign in ("!", "typeof"):
-            return Value(reformed(value.labels, Form.MEASURE))
+            return Value(shape_of(value.labels, Form.MEASURE))
         number = self.mix([value], Form.NUMBER)
         return number._replace(constant=-value.constant) if sign == "-" and isinstance(value.constant, int) else number
 
@@ -259,7 +271,7 @@ class Expressions(Effects, ABC):
             spread = self.evaluate(parts_of(part)[0], scope)
             elements = self.exact_elements(spread)
             if elements is None:
-                elements = [self.element(spread).with_labels(reformed(self.size(spread), Form.CHOICE))] * _SPREAD_PLACES
+                elements = [self.element(spread).with_labels(reformed(self.size(spread), Form.CHOICE))] * SPREAD_PLACES
                 self.region = object()  # so that pushing them leaves the array's length unknown
             values += elements
         return values
@@ -322,7 +334,7 @@ class Expressions(Effects, ABC):
                 listed = nth(arguments, 1)
                 arguments = [
                     nth(arguments, 0),
-                    *(self.exact_elements(listed) or [self.element(listed)] * _SPREAD_PLACES),
+                    *(self.exact_elements(listed) or [self.element(listed)] * SPREAD_PLACES),
                 ]
             return owner if name == "bind" else self.invoke(owner, arguments[1:], nth(arguments, 0))
         return self.invoke(function, arguments, owner)

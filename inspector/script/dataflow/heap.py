@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
-from inspector.script.dataflow.labels import ANY, Form, Label, Labels, Origin, Path, picked, reformed, stepped
+from inspector.script.dataflow.labels import ANY, Form, Label, Labels, Origin, Path, picked, reformed, shape_of, stepped
 from inspector.script.dataflow.state import State
 from inspector.script.dataflow.values import MISSING, PLAIN, Container, Global, Slot, Value, join
 
@@ -93,6 +93,13 @@ class Heap(State):
                 found.append(container.rest.value)
         return join(found).picked_by(owner.pick) if found else MISSING
 
+    def note_read(self, slot: Slot) -> None:
+        """Keeps what a deferred function can see through a variable."""
+        self.read_deferred.add(slot)
+        for container in self.containers(slot.value):
+            self.spend(len(container.fields) // 4)
+            self.read_deferred |= {container.rest, *container.fields.values()}
+
     def put(self, owner: Value, key: Value, value: Value) -> None:
         only = self.only_container(owner)
         name = key.key
@@ -106,12 +113,15 @@ class Heap(State):
             if container.kind == "array" and name not in container.fields:
                 container.length = None
             slot = container.fields.setdefault(name, Slot())
+            if container.rest in self.read_deferred:
+                self.read_deferred.add(slot)
             self.write(slot, written if container is only else join([slot.value, written]))
 
     def append(self, owner: Value, value: Value, in_order: bool = True) -> None:
         only = self.only_container(owner)
         for container in self.containers(owner, to_write=True):
-            if in_order and container is only and container.length is not None and container.region is self.region:
+            is_settled = container.region is self.region and container.rest not in self.read_deferred
+            if in_order and container is only and container.length is not None and is_settled:
                 container.fields[str(container.length)] = Slot(value)
                 container.length += 1
             else:
@@ -123,12 +133,14 @@ class Heap(State):
         self.add(container.size, Value(self.conditions_since(container.conditions)))
 
     def disorder(self, owner: Value) -> None:
+        if any(isinstance(label.origin, str) and label.form == Form.SAME for label in owner.labels):
+            self.doubt = "it moves the elements of a stored array"
         for container in self.containers(owner):
             container.length = None
 
     def size(self, value: Value) -> Labels:
         """What decides how many elements it has."""
-        labels = dict(value.labels)
+        labels = shape_of(value.labels, Form.MEASURE)
         for container in self.containers(value):
             decided = container.size.value.labels | container.spread.labels
             labels |= {label._replace(form=Form.MEASURE): trail for label, trail in decided.items()}

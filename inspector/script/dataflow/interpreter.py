@@ -6,7 +6,7 @@ from functools import partial
 
 from tree_sitter import Node
 
-from inspector.script.dataflow.expressions import Expressions, child
+from inspector.script.dataflow.expressions import SPREAD_PLACES, Expressions, child
 from inspector.script.dataflow.heap import MOST_UNROLLED
 from inspector.script.dataflow.labels import Form, Labels, passing
 from inspector.script.dataflow.methods import nth
@@ -73,7 +73,7 @@ class Interpreter(Expressions):
             case "for_statement" | "while_statement" | "do_statement":
                 self._loop(node, Scope(scope))
             case "return_statement" | "throw_statement":
-                values = [self.evaluate(part, scope) for part in parts_of(node)]
+                values = [self.awaited(part, scope) for part in parts_of(node)]
                 raise self.jump(node.type.removesuffix("_statement"), values[0] if values else PLAIN)
             case "break_statement" | "continue_statement":
                 raise self.jump(node.type.removesuffix("_statement") + text_of(node.child_by_field_name("label")))
@@ -331,6 +331,10 @@ class Interpreter(Expressions):
         if is_generator:
             scope.names["yield"] = Slot(self.array([]))
         place = self.call_span, self.call_offset
+        timing = self.is_awaited, self.is_deferred
+        is_async = node.children[0].type == "async"
+        self.is_deferred = self.is_deferred or is_generator or (is_async and not self.is_awaited)
+        self.is_awaited = False
         self._running.append((node.id, self.context))
         self.loop_depth += bool(outer_runs)  # recursion is a loop, whose calls are those of its first level
         try:
@@ -343,9 +347,10 @@ class Interpreter(Expressions):
                     self._block(parts_of(body), scope)
                     frame.values.append(MISSING)
                 else:
-                    frame.values.append(self.evaluate(body, scope))
+                    frame.values.append(self.awaited(body, scope))
         finally:
             self._running.pop()
+            self.is_awaited, self.is_deferred = timing
             self.loop_depth -= bool(outer_runs)
         self.call_span, self.call_offset = place
         return scope.names["yield"].value if is_generator else join(frame.values)
@@ -353,7 +358,11 @@ class Interpreter(Expressions):
     def _bind_parameters(self, function: Node, arguments: Sequence[Value], scope: Scope) -> None:
         single = function.child_by_field_name("parameter")
         for place, parameter in enumerate([single] if single else parts_of(child(function, "parameters"))):
-            value = self.array(arguments[place:]) if parameter.type == "rest_pattern" else nth(arguments, place)
+            value = nth(arguments, place)
+            if parameter.type == "rest_pattern":
+                value = self.array(arguments[place:])
+                if len(set(map(id, arguments))) + SPREAD_PLACES - 1 <= len(arguments):  # an array was spread into them
+                    self.disorder(value)
             self._bind(parameter, value, scope, declares=True)
 
     def instantiate(self, kind: Value, arguments: Sequence[Value]) -> Value:

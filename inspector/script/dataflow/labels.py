@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 ANY = "\0*"  # some element or property
 PARSED = "\0parsed"  # JSON.parse
 ERROR = "\0error"  # the call's rejection
+SHAPE = "\0shape"  # whether a stored value is there and how long it is, whatever is in it
 
 _LONGEST_PATH = 12
 _LONGEST_TRAIL = 24
@@ -61,6 +62,15 @@ Labels: TypeAlias = dict[Label, tuple[Span, ...]]
 
 def reformed(labels: Labels, form: Form) -> Labels:
     return {Label(*label[:3], label.form.then(form)): trail for label, trail in labels.items()}
+
+
+def shape_of(labels: Labels, form: Form) -> Labels:
+    """The labels of a value's length or truth."""
+    found = {}
+    for (origin, visit, path, before), trail in labels.items():
+        is_stored = before == Form.SAME and isinstance(origin, str)
+        found[Label(origin, visit, (*path, SHAPE) if is_stored else path, before.then(form))] = trail
+    return found
 
 
 def stepped(labels: Labels, step: str) -> Labels:

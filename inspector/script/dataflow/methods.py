@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from inspector.script.dataflow.heap import Heap
 from inspector.script.dataflow.labels import Form, Labels, reformed, rejections
+from inspector.script.dataflow.state import CannotFollow
 from inspector.script.dataflow.values import MISSING, PLAIN, Closure, Container, Global, Resolver, Slot, Value, join
 
 _KEEP_LETTERS = {"trim", "trimStart", "trimEnd", "toLowerCase", "toUpperCase", "toString", "valueOf"}
@@ -32,8 +33,15 @@ class Methods(Heap, ABC):
     def method(self, owner: Value, name: str, arguments: Sequence[Value], thrown: Value = PLAIN) -> Value:
         """`thrown` is what making the receiver may have thrown, for a promise's handler."""
         first = nth(arguments, 0)
+        if name in ("call", "apply", "bind"):
+            raise CannotFollow(f"it uses .{name} on a built-in method")
         if name in ("then", "catch", "finally"):
-            return self._promise_method(owner, name, arguments, thrown)
+            was_deferred = self.is_deferred
+            self.is_deferred = was_deferred or not self.is_awaited
+            try:
+                return self._promise_method(owner, name, arguments, thrown)
+            finally:
+                self.is_deferred = was_deferred
         if name == "forEach" and any(container.kind in ("map", "opaque") for container in self.containers(owner)):
             self.each(owner, lambda entry, _: self.invoke(first, [self.get(entry, "1"), self.get(entry, "0"), owner]))
             return PLAIN

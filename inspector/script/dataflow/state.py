@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 
-from inspector.script.dataflow.labels import Form, Labels, reformed
+from inspector.script.dataflow.labels import Form, Labels, shape_of
 from inspector.script.dataflow.values import PLAIN, Slot, Value, join
 
 MOST_STEPS = 60_000
@@ -41,6 +41,10 @@ class State:
         self.region = object()
         self.context: tuple[int, ...] = ()  # the function calls and unrolled iterations that led here
         self.loop_depth = 0
+        self.doubt: str | None = None  # why there may be flows besides those that are found
+        self.is_awaited = False  # the expression that is being evaluated
+        self.is_deferred = False  # the function that is being run may really go on after its caller has
+        self.read_deferred: set[Slot] = set()
         self._frames: list[Frame] = []
         self._steps = 0
         self._picks = count(1)
@@ -60,6 +64,10 @@ class State:
 
     def write(self, slot: Slot, value: Value) -> None:
         self.spend(1 + (len(self._frames) + len(value.labels) + len(value.refs)) // 4)
+        if slot in self.read_deferred and not self.is_deferred and (value.labels or value.refs):
+            self.doubt = "it changes a value that a function may read later"
+        if slot.value.labels or slot.value.refs:
+            self.may_throw({})  # before this statement, and then the old value stays
         for frame in self._frames:
             frame.before.setdefault(slot, slot.value)
         slot.value = value
@@ -81,7 +89,7 @@ class State:
                 for label, trail in self.conditions.items()
                 if label.origin not in origins or (label.origin, label.visit) in visits
             }
-            self.conditions = reformed(labels, Form.CHOICE) | kept
+            self.conditions = shape_of(labels, Form.CHOICE) | kept
 
     def keep_outcome(self, frame: Frame) -> None:
         self.spend(len(frame.before) // 8)
@@ -157,7 +165,7 @@ class State:
                 except Jump:
                     continue
                 self.keep_outcome(frame)
-        return join(values).with_labels(reformed(condition, Form.CHOICE))
+        return join(values).with_labels(shape_of(condition, Form.CHOICE))
 
     def repeat(self, one_pass: Callable[[], object], targets: Sequence[str] = (), ends: bool = True) -> None:
         """Runs a loop until a pass shows nothing new. `ends` says that it can end without a jump."""

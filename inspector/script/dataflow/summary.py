@@ -22,7 +22,7 @@ class Summary(NamedTuple):
     writes: dict[str, list[Use]]  # what each key holds when the script has ended
     printed: set[Origin]
     stores_computed_key: bool = False
-    doubt: str | None = None  # why the script could not be followed; then nothing else is known
+    doubt: str | None = None  # why there may be other flows; a script that could not be followed has no calls
 
 
 def _unfollowed(why: str) -> Summary:
@@ -52,4 +52,4 @@ def summarise(source: str, dialect: Dialect = Dialect.CODEX) -> Summary:
     by_site: dict[Site, list[ScriptCall]] = {}
     for call in run.calls.values():
         by_site.setdefault(positions.site_of_offset(call.offset), []).append(call)
-    return Summary(list(run.calls.values()), by_site, writes, run.printed, run.stores_computed_key)
+    return Summary(list(run.calls.values()), by_site, writes, run.printed, run.stores_computed_key, run.doubt)

@@ -3,17 +3,19 @@
 A script's summary says what may reach a call. The record then says which pass of a loop, or which branch, it was.
 """
 
+import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from inspector.analysis.flows.flow import Mark, StoreStop
 from inspector.analysis.flows.scripts.evidence import NO_EVIDENCE, REFUTED, Evidence, Part, parts_at, weigh
 from inspector.script.dataflow.effects import ScriptCall, Use
-from inspector.script.dataflow.labels import ANY, ERROR, Count, Form, Label, Path, stepped
+from inspector.script.dataflow.labels import ANY, ERROR, SHAPE, Count, Form, Label, Path, stepped
 from inspector.script.dataflow.summary import COMPUTED_KEY, Summary, summarise
 from inspector.timeline.json_text import parse_json
 from inspector.timeline.text import JsonText
@@ -186,6 +188,8 @@ class ScriptCell:
             return Reaches(doubts={None: self.summary.doubt or UNREACHED})
         arguments = _Arguments(call.arguments if call.whole_arguments else None)
         reaches = self._follow(_uses_of(call.matches, call.rank), call, arguments)
+        if self.summary.doubt:
+            reaches.doubts[None] = self.summary.doubt
         for use in _uses_of(call.rivals, 0):
             if isinstance(use.origin, int):
                 reaches.passed_over.add(self.summary.calls[use.origin])
@@ -204,8 +208,8 @@ class ScriptCell:
             return Reaches(doubts={None: summary.doubt or why})
         self.match_up_to(len(self.calls) - 1)
         reaches = self._follow(summary.writes[stored.key], None, _Arguments(stored.value))
-        if summary.stores_computed_key:
-            reaches.doubts[None] = COMPUTED_KEY
+        if summary.doubt or summary.stores_computed_key:
+            reaches.doubts[None] = summary.doubt or COMPUTED_KEY
         if len(reaches.found) > _MOST_STORED or len(reaches.passed_over) > _MOST_STORED:
             return Reaches(reaches.found[-_MOST_STORED:], doubts={None: "a stored value has too many sources"})
         return reaches
@@ -277,8 +281,9 @@ class ScriptCell:
         """The calls made by one in the script that had ended by then."""
         made = self._made[number]
         end = bisect_left(made, target.order, key=lambda call: call.order) if target else len(made)
-        ended = (call for call in made[max(end - _MOST_CANDIDATES, 0) : end] if call.ended_at is not None)
-        return [call for call in ended if not target or (call.ended_at or 0) <= target.made_at]
+        until = target.made_at if target else math.inf
+        latest = made[max(end - _MOST_CANDIDATES, 0) : end]
+        return [call for call in latest if call.ended_at is not None and call.ended_at <= until]
 
 
 def _uses_of(calls: list[ScriptCall], rank: int) -> Iterator[Use]:
@@ -302,7 +307,7 @@ def _choose(
         start = (rank or 0) % max(len(candidates), 1)
         likeliest = candidates[start:] + candidates[:start]
     else:
-        likeliest = sorted(candidates, key=lambda call: (call.ended_at, call.order), reverse=True)
+        likeliest = sorted(candidates, key=attrgetter("ended_at"))[::-1]
         if use.form > Form.TEXT:
             likeliest = likeliest[:1]
     best: list[tuple[MadeCall, Evidence]] = []
@@ -323,14 +328,18 @@ def _through_store(stored: Stored, use: Use, marks: tuple[Mark, ...], arguments:
     for name, doubt in earlier.doubts.items():
         if use.form != Form.CHOICE and (name is None or name_of(use.path) in (None, name)):
             into.doubts[name_of(use.place)] = doubt
+    is_shape = use.path[-1:] == (SHAPE,)
+    path = use.path[:-1] if is_shape else use.path
     for reach in earlier.found:
         held_at = reach.place or ()
-        if not all(one == other or ANY in (one, other) for one, other in zip(held_at, use.path, strict=False)):
+        if is_shape and len(held_at) > len(path):
+            continue
+        if not all(one == other or ANY in (one, other) for one, other in zip(held_at, path, strict=False)):
             continue
         label = Label(None, 0, reach.path, reach.form)
-        for step in use.path[len(held_at) :]:
+        for step in path[len(held_at) :]:
             [label] = stepped({label: ()}, step)
-        form = label.form.then(use.form)
+        form = use.form if is_shape and len(held_at) == len(path) else label.form.then(use.form)
         place = use.place
         if place is not None and use.form == Form.SAME:
             place = (*place, *held_at[len(use.path) :])[:8]

@@ -101,7 +101,8 @@ def weigh(parts: list[Part], form: Form, argument: Part, compares: bool) -> Evid
     if not parts:
         return REFUTED
     if form <= Form.WITHIN:
-        whole = [part for part in parts if part.is_exact and _is_in(part, argument)]
+        symbols = argument.symbols
+        whole = [part for part in parts if part.is_exact and part.symbols in symbols and _is_in(part, argument)]
         if whole:
             return Evidence(1, max(whole, key=lambda part: len(part.text)))
         if len(parts) < MOST_PARTS and all(_would_show(part, form, argument) for part in parts):
@@ -114,10 +115,9 @@ def weigh(parts: list[Part], form: Form, argument: Part, compares: bool) -> Evid
 
 
 def _is_in(part: Part, argument: Part) -> bool:
+    """Given that its letters are."""
     if not part.symbols:
         return bool(part.text.strip()) and part.text.strip() in argument.text
-    if part.symbols not in argument.symbols:
-        return False
     return not isinstance(part.value, int) or bool(re.search(rf"(?<!\d){part.text}(?!\d)", argument.text))
 
 
