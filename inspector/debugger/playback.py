@@ -33,7 +33,17 @@ from inspector.runtime.evaluation import (
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.stepping import Paused
 from inspector.runtime.tool_source import Reply, Tool, load_catalog
-from inspector.timeline.events import CallEnded, CallRecovered, CallStarted, CellEnded, ClockRead, Event, TimerFired
+from inspector.timeline.events import (
+    CallEnded,
+    CallRecovered,
+    CallStarted,
+    CellEnded,
+    ClockRead,
+    Event,
+    StoreRead,
+    StoreWritten,
+    TimerFired,
+)
 from inspector.timeline.recording import RecordedCell
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import JsonText, one_line
@@ -43,6 +53,7 @@ _BASE_SECONDS = 10.0
 _MOST_SECONDS = 300.0
 _GRACE_SECONDS = 0.3  # for a cell that was cut short, once it has repeated all that is on record
 _NOT_A_TOOL = re.compile(r"TypeError: tools\.(\w+) is not a function")
+_NAMES_THE_STORE = re.compile(r"\b(?:load|store)\b")
 # Errors that may come from a shared isolate: from its frozen built-ins, or from an earlier script's garbage.
 _DUE_TO_SHARING = re.compile(r"read only|not extensible|Cannot (?:redefine|delete)|out of memory|allocation failed")
 
@@ -127,15 +138,25 @@ async def play(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, JsonTex
 
 
 async def play_with(pool: WorkerPool, cell: RecordedCell, script: Script, begin: Callable[[], "Playback"]) -> Played:
-    """Runs a playback in a shared isolate. If that may have made the script fail, it begins again in a fresh one."""
-    for may_share in (True, False):
+    """Runs a playback in a shared isolate, and without the store if the script does not name it.
+
+    If either may have changed the run, it begins again in a fresh isolate.
+    """
+
+    async def attempt(given: Script, may_share: bool) -> Played:
         worker = await pool.acquire(cell.entry.time_zone)
         try:
-            played = await begin().run(Evaluation(worker, script, taped=True, may_share=may_share))
+            return await begin().run(Evaluation(worker, given, taped=True, may_share=may_share))
         finally:
             pool.release(worker)
-        if not played.ending or not _DUE_TO_SHARING.search(played.ending.error or ""):
-            break
+
+    omits_store = bool(script.store) and not _NAMES_THE_STORE.search(script.source)
+    played = await attempt(replace(script, store={}) if omits_store else script, may_share=True)
+    missed_store = omits_store and any(isinstance(event, StoreRead | StoreWritten) for event, _ in played.events)
+    if missed_store or (played.ending and _DUE_TO_SHARING.search(played.ending.error or "")):
+        return await attempt(script, may_share=False)
+    if played.tape:
+        played.tape.script = script  # the debugger shows the store
     return played
 
 

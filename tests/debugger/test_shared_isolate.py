@@ -102,6 +102,12 @@ async def test_a_script_that_writes_to_built_ins_or_shadows_them_runs_as_it_woul
         assert outputs(await play(pool, cell, {})) == [expected[cell.source]]
 
 
+async def test_a_script_finds_the_store_even_by_a_name_that_its_text_hides(pool, cells_of):
+    hiding, plain = cells_of("text(globalThis['lo' + 'ad']('k'))", "text(1)")
+    assert outputs(await play(pool, hiding, {"k": "7"})) == ["7"]
+    assert (await play(pool, plain, {"k": "7"})).tape.script.store == {"k": "7"}
+
+
 def test_words_in_strings_and_a_script_s_own_variables_do_not_cost_an_isolate():
     command = json.dumps("python -c 'a.b = eval(prototype)'")
     assert not may_touch_built_ins(f"let n = 0; for (const x of [1]) n += -x; await tools.run({{cmd: {command}}}); n++")
