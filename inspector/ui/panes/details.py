@@ -206,12 +206,11 @@ def _facts(entry: Entry, waited: int) -> list[str]:
 
 def _recovery_note(call: Entry) -> str:
     recovered = one_line(", ".join(filter(None, call.recovered)), 120)
-    unknown = one_line(", ".join(filter(None, call.unknown_fields)), 120)
     if recovered:
         note = f"Recovered from what the script printed: {recovered}."
     else:
         note = f"The result is recovered{' in part' * bool(call.fragments)} from what the script printed."
-    return f"{note} Unknown: {unknown}." if unknown else note
+    return f"{note} The rest is unknown." if call.unknown_fields else note
 
 
 def _note(entry: Entry, imported: bool) -> str:
