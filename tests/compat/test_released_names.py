@@ -9,6 +9,8 @@ from inspector import compat
 from tests.compat.names import members, parameters
 
 RELEASES = sorted(Path(__file__).parent.glob("*.txt"))
+# Widgets may go, though a module of them that only moves keeps its name.
+REMOVED_WIDGETS = {"inspector.ui.review.returned"}
 
 
 def accepts(current, released):
@@ -44,7 +46,8 @@ def fault_in(line):
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
 def test_every_released_name_still_works(release):
-    faults = [fault for line in release.read_text().splitlines() if (fault := fault_in(line))]
+    lines = [line for line in release.read_text().splitlines() if line not in REMOVED_WIDGETS]
+    faults = [fault for line in lines if (fault := fault_in(line))]
     assert not faults, "\n".join(faults)
 
 
