@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from inspector.cli.common import json_option, open_inspector, print_json
+from inspector.cli.common import json_option, open_inspector, print_json, warn
 from inspector.errors import InspectorError
 from inspector.timeline.text import count, visible
 
@@ -45,7 +45,10 @@ def on(yes: bool, program: str | None, as_json: bool) -> None:
 def off(as_json: bool) -> None:
     """Take out what `record on` added, and stop the receiver. The recordings stay."""
     with open_inspector() as inspector:
+        was_receiving = inspector.record_status()["receiving"]
         _print(inspector.record_off(), as_json)
+    if was_receiving:
+        warn("Restart the Codex that is running. Until then it goes on sending to the receiver's port.")
 
 
 @command.command("status")

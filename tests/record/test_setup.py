@@ -136,6 +136,15 @@ def test_a_refusal_changes_nothing(content, cause, inspector, config):
     assert files() == {"config.toml": content}
 
 
+def test_an_open_quote_that_would_swallow_the_line_against_proxies_is_refused(inspector):
+    env = codex_home() / ".env"
+    env.write_text("# it's mine\nNAME=it's\n")
+    with pytest.raises(InspectorError, match="quote that is never closed"):
+        inspector.record_on(sys.executable)
+    env.write_text("# it's mine\nNAME=\"it's\" # isn't\n")
+    switch_on(inspector)
+
+
 def test_nothing_is_written_before_the_user_has_seen_every_line_and_agreed(inspector, config):
     previews = []
     assert not inspector.record_on(sys.executable, previews.append)["on"]

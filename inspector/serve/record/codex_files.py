@@ -30,6 +30,7 @@ _COMMENT = "# Added by Code Mode Inspector. `inspector record off` takes it out.
 _NO_PROXY = f'NO_PROXY="${{NO_PROXY}},${{no_proxy}},{LOOPBACK}"'
 _ENV_LINES = f"{_COMMENT}\n{_NO_PROXY}\n"
 _OUR_LINE = re.compile(rf"^(?:{re.escape(_COMMENT)}|{re.escape(_NO_PROXY)})(?:\r?\n|\Z)", re.MULTILINE)
+_QUOTES_CLOSED = re.compile(r"""(?:(?<!\S)#[^\n]*|\\.|'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|[^'"\\])*+""", re.DOTALL)
 _SETS_NO_PROXY = re.compile(r"^\s*(?:export\s+)?NO_PROXY\s*=.*", re.MULTILINE)
 
 
@@ -101,8 +102,10 @@ def without_recording(text: str, path: Path, undo: Undo) -> str:
     return _OUR_LINE.sub("", stripped)
 
 
-def with_no_proxy(text: str) -> str:
+def with_no_proxy(text: str, path: Path) -> str:
     """The text of .env with loopback exempt from any proxy, now or later. Codex would send tool output through one."""
+    if not _QUOTES_CLOSED.fullmatch(text.removeprefix(_BOM) + "\n"):
+        raise InspectorError(f"{path} has a quote that is never closed, so Codex would not read a line after it.")
     return appended(text, _ENV_LINES)
 
 

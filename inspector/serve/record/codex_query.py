@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE
@@ -26,7 +27,8 @@ class CodexView(NamedTuple):
 def ask_codex(codex: str, codex_home: Path, overrides: list[str]) -> CodexView:
     """`overrides` are values for `-c`. Raises InspectorError with Codex's own complaint, if it has one."""
     try:
-        return asyncio.run(asyncio.wait_for(_ask(codex, codex_home, overrides), _SECONDS))
+        with ThreadPoolExecutor(1) as thread:  # the caller may have an event loop of its own
+            return thread.submit(asyncio.run, asyncio.wait_for(_ask(codex, codex_home, overrides), _SECONDS)).result()
     except TimeoutError:
         raise InspectorError(f"{codex} did not answer within {_SECONDS} seconds.") from None
     except OSError as error:

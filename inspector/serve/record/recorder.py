@@ -62,7 +62,7 @@ class Recorder:
         last_call_at = None
         try:
             for record in read_logs(body):
-                self._add(record)
+                self._attempt(self._add, record)
                 if isinstance(record, ToolResult):
                     last_call_at = self._heard_at
         except ValueError as error:

@@ -108,7 +108,7 @@ def plan_recording(home: Path, codex_home: Path, codex: str) -> Plan:
     installation = Installation(str(codex_home), port, token, has_spans, command, _hashes(view), {})
 
     new_config = codex_files.with_recording(config.after or "", config.path, installation)
-    new_env = codex_files.with_no_proxy(env.after or "")
+    new_env = codex_files.with_no_proxy(env.after or "", env.path)
     installation.undo[CONFIG] = Undo.between(config.after, new_config)
     installation.undo[ENV] = Undo.between(env.after, new_env)
     notes = []
