@@ -78,6 +78,17 @@ async def test_a_stored_list_does_not_depend_on_what_is_in_it(bench):
     assert [(flow.kind, flow.text[:4]) for flow in found] == [("value", "# In"), ("value", "name")]
 
 
+async def test_a_result_that_is_filtered_out_only_decides(bench):
+    documents = {str(number): {"number": number, "open": number != 2} for number in (1, 2, 3)}
+    fetch = 'const all = await Promise.all(["1", "2", "3"].map((name) => tools.mcp__s__get({name})));'
+    scripts = (
+        fetch + 'store("open", all.filter((one) => one.open))',
+        RUN % 'load("open").map((i) => `#${i.number}`).join()',
+    )
+    found = (await review(bench, *scripts, documents=documents)).flows.found
+    assert [flow.kind for flow in sorted(found, key=lambda flow: flow.from_call)] == ["value", "control", "value"]
+
+
 async def test_the_marks_lead_from_the_source_to_the_argument(bench):
     scripts = [PAGE + "const size = page.length; store('n', size);", "const n = load('n');" + RUN % "`head -${n}`"]
     sitting = await Sitting.begin(bench, DOCUMENTS, *scripts)

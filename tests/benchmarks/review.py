@@ -105,14 +105,18 @@ async def guarding(bench):
     script = """const text = (await tools.mcp__s__get({name: "%d"})).content[0].text;
 await tools.exec_command({cmd: `grep -rn "needle number ${text.length}" src tests | sort | head -n 40`});"""
     sittings = [await Sitting.begin(bench, documents, policy=policy) for policy in ("allow", "deny")]
+    cpu = [[], []]
     for number in range(200):
-        for sitting in sittings:
+        for sitting, seconds in zip(sittings, cpu, strict=True):
+            began = time.process_time()
             await sitting.run(script % number)
+            seconds.append(time.process_time() - began)
     calls = ([cell.calls[1].duration / 1000 for cell in sitting.recording.cells] for sitting in sittings)
     (off, off_slow), (on, on_slow) = ((statistics.median(ms), statistics.quantiles(ms, n=20)[-1]) for ms in calls)
     print(
         f"The guard adds {on - off:.2f} ms to a command after a new 20 kB untrusted result (target 5 ms);"
-        f" {on_slow - off_slow:.2f} ms at the 95th percentile"
+        f" {on_slow - off_slow:.2f} ms at the 95th percentile;"
+        f" {(statistics.median(cpu[1]) - statistics.median(cpu[0])) * 1000:.2f} ms of CPU time"
     )
 
 

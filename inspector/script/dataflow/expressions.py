@@ -206,7 +206,11 @@ class Expressions(Effects, ABC):
             return self.branch(left.labels, [lambda: self.evaluate(right_node, scope), lambda: kept])
         right = self.evaluate(right_node, scope)
         if sign == "+":
-            return self._sum(left, right)
+            total = self._sum(left, right)
+            # Two numbers are added up, and then neither is in the sum.
+            return (
+                total if _is_text(left) or _is_text(right) else total._replace(labels=reformed(total.labels, Form.TEXT))
+            )
         if sign in _COMPARISONS:
             return Value(reformed(left.labels | right.labels | self.keys(right).labels, Form.MEASURE))
         number = self.mix([left, right], Form.NUMBER)
@@ -338,6 +342,11 @@ class Expressions(Effects, ABC):
                 ]
             return owner if name == "bind" else self.invoke(owner, arguments[1:], nth(arguments, 0))
         return self.invoke(function, arguments, owner)
+
+
+def _is_text(value: Value) -> bool:
+    is_joined = any(label.form == Form.WITHIN for label in value.labels)
+    return isinstance(value.constant, str) or bool(value.prefix) or is_joined
 
 
 def _text(node: Node, quotes: int) -> Value:

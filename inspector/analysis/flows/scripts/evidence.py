@@ -132,5 +132,5 @@ def _would_show(part: Part, form: Form, argument: Part) -> bool:
         longest = max((symbols[5:] for symbols in plain), key=len)  # an escape may swallow the first few
         return len(longest) >= 4 and longest not in argument.symbols
     if isinstance(part.value, int):
-        return form == Form.SAME and abs(part.value) < 2**53  # a sum looks like a concatenation
+        return abs(part.value) < 2**53 and (form == Form.SAME or part.symbols not in argument.symbols)
     return part.value is None
