@@ -313,13 +313,16 @@ def _choose(
     best: list[tuple[MadeCall, Evidence]] = []
     for call in likeliest[:_MOST_SOURCES]:
         evidence = call.weigh(use.path, use.form, argument, compares=len(likeliest) > 1)
-        # A short value turns up by chance, so it does not outweigh the order.
-        telling = use.form == Form.SAME or (evidence.part is not None and len(evidence.part.symbols) >= 8)
-        if evidence.score >= 0 and (not best or (telling and evidence.score > best[0][1].score)):
+        if evidence.score >= 0 and (not best or (evidence.score > best[0][1].score and _is_telling(evidence, use))):
             best = [(call, evidence)]
         if best and (best[0][1].score >= 0.9 or use.form > Form.TEXT or argument is None):
             break
     return best
+
+
+def _is_telling(evidence: Evidence, use: Use) -> bool:
+    """A short value turns up in a text by chance, so it does not outweigh the order of the calls."""
+    return use.form == Form.SAME or (evidence.part is not None and len(evidence.part.symbols) >= 8)
 
 
 def _through_store(stored: Stored, use: Use, marks: tuple[Mark, ...], arguments: _Arguments, into: Reaches) -> None:
