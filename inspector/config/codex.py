@@ -1,4 +1,4 @@
-"""Codex's own config.toml, which is read but never changed."""
+"""Codex's own config.toml, which only `inspector record` changes."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -33,6 +33,8 @@ await tools.apply_patch("*** Begin Patch\\n*** Add File: a.txt\\n+x\\n*** End Pa
 if (all.length > 5) await tools.view_image({path: "never.png"});
 text(all.map(one => one.exit_code)); store("first", all[0].output);
 """
+PIPED = """const {output} = await tools.exec_command({cmd: "printf piped-value-%04d-and-more-text 451"});
+await tools.exec_command({cmd: "echo " + output});"""
 COUNTING = """for (let n = 0; n < 3; n++) await tools.exec_command({cmd: "sleep 0.1; echo " + n + NAME});"""
 
 
@@ -114,6 +116,7 @@ async def test_an_app_server_with_overlapping_cells_a_sub_agent_and_mcp(rig):
     turn = await server.turn(await server.thread(), "Task one")
     await turn.exec(EVERY_KIND)
     await turn.exec('text((await tools.mcp__ci__list_runs({})).content.length + load("first"))')
+    await turn.exec(PIPED)
     background = await turn.exec('const NAME = "a"; await yield_control();' + COUNTING)
     await turn.exec('const NAME = "b";' + COUNTING)
     await turn.wait({"cell_id": background.cell_id})
@@ -134,6 +137,7 @@ async def test_an_app_server_with_overlapping_cells_a_sub_agent_and_mcp(rig):
     assert sessions["Task two"]["parent"] == sessions["Task one"]["id"]
     with Inspector(rig.inspector_home) as inspector:
         assert {cell["replay"] for cell in inspector.replay(sessions["Task one"]["id"])["cells"]} == {"same"}
+        assert any("piped-value-0451" in str(flow) for flow in inspector.flows(sessions["Task one"]["id"]))
     assert not (await record(rig, "off"))["on"]
     assert (rig.home / "config.toml").read_bytes() == before
     assert not (rig.home / ".env").exists()
@@ -170,7 +174,7 @@ async def test_the_terminal_interface_and_a_thousand_calls(rig):
 
 
 async def test_a_killed_receiver_leaves_a_gap_and_the_next_prompt_starts_another(rig):
-    def errors():
+    def evidence():
         with Inspector(rig.inspector_home) as inspector:
             cells = [cell for session in by_title(inspector).values() for cell in session["cells"]]
         return [call["evidence"] for cell in cells for call in cell["calls"]]
@@ -181,7 +185,7 @@ async def test_a_killed_receiver_leaves_a_gap_and_the_next_prompt_starts_another
     thread = await server.thread()
     turn = await server.turn(thread, "Task one")
     await turn.exec(refused)
-    await until(lambda: errors() == ["recorded"])
+    await until(lambda: evidence() == ["recorded"])
     (receiver,) = receivers(rig)
     os.kill(receiver.pid, signal.SIGKILL)
     assert (await turn.exec(refused)).status == "completed"
@@ -197,7 +201,7 @@ async def test_a_killed_receiver_leaves_a_gap_and_the_next_prompt_starts_another
     await server.ended(turn)
     await server.close()
     await until(lambda: not receivers(rig))
-    assert errors() == ["recorded", "inferred", "recorded"]
+    assert evidence() == ["recorded", "inferred", "recorded"]
     with Inspector(rig.inspector_home) as inspector:
         (problem,) = inspector.show("last")["problems"]
     assert "the receiver stopped" in str(problem)

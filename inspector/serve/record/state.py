@@ -96,7 +96,8 @@ class StateFolder:
         for path in self.path.glob("thread-*.json"):
             fields = _read(path)
             with suppress(TypeError, KeyError):
-                found.append(Announcement(**fields | {"codex": ProcessId(*fields["codex"])}))
+                fields["codex"] = ProcessId(*fields["codex"])
+                found.append(Announcement(**fields))
         return found
 
     def withdraw(self, announcement: Announcement) -> None:
