@@ -83,6 +83,11 @@ class Reader:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    @property
+    def database(self) -> Database:
+        """For the queries that live beside their feature."""
+        return self._database
+
     def fingerprint(self) -> object:
         """A value that differs from the last one whenever anything that can be shown has changed."""
         with self._database.reading() as connection:

@@ -14,7 +14,7 @@ from inspector.ui.shell.window import Window
 if TYPE_CHECKING:
     from inspector.workbench.workbench import Workbench
 
-guard_overrides()  # once, now that the window's classes are all defined
+guard_overrides()
 
 
 class Application:

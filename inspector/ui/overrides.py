@@ -12,13 +12,24 @@ from shiboken6 import Shiboken
 
 
 def guard_overrides() -> None:
-    """Call it once our classes are defined, and before any is used."""
+    """Call it once, before any of our classes is used. It also covers those that are defined later."""
+
+    def on_subclass(kind: type[Any], **options: Any) -> None:
+        super(Shiboken.Object, kind).__init_subclass__(**options)  # `Generic` has one too
+        _guard_class(kind)
+
     for kind in set(_descendants(Shiboken.Object)):
-        if kind.__module__.startswith("inspector."):
-            of_qt = next(base for base in kind.__mro__ if base.__module__.startswith("PySide6."))
-            for name, member in list(vars(kind).items()):
-                if inspect.isfunction(member) and not name.startswith("_") and hasattr(of_qt, name):
-                    setattr(kind, name, _guarded(member))
+        _guard_class(kind)
+    Shiboken.Object.__init_subclass__ = classmethod(on_subclass)  # type: ignore[assignment]
+
+
+def _guard_class(kind: type[object]) -> None:
+    if not kind.__module__.startswith("inspector."):
+        return
+    of_qt = next(base for base in kind.__mro__ if base.__module__.startswith("PySide6."))
+    for name, member in list(vars(kind).items()):
+        if inspect.isfunction(member) and not name.startswith("_") and hasattr(of_qt, name):
+            setattr(kind, name, _guarded(member))
 
 
 def _descendants(kind: type[object]) -> Iterator[type[object]]:

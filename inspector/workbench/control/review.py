@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from inspector.analysis.digest import Digest
 from inspector.analysis.flows.flow import Flow, Verification
-from inspector.analysis.overview.rows import Row
 from inspector.analysis.review import Review
 from inspector.workbench.control.command import Command
 
@@ -44,11 +43,6 @@ class KeepReview(Command[None]):
 @dataclass(frozen=True)
 class ListUnreviewed(Command[list[tuple[str, int]]]):
     """The id and revision of each imported session whose kept review is missing or outdated, newest first."""
-
-
-@dataclass(frozen=True)
-class ListOverviewRows(Command[list[Row]]):
-    """The sessions as they are reviewed now, newest first. `analysis.overview.totals.overview_of` adds them up."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from functools import partial
 
 from inspector.analysis.digest import Digest
 from inspector.analysis.flows.flow import Flow, Verification
-from inspector.analysis.overview.rows import Row
 from inspector.analysis.review import Review
 from inspector.config.settings import GuardSettings
 from inspector.database.reviews import unreviewed_sessions
@@ -23,14 +22,13 @@ from inspector.workbench.control.review import (
     CountFindings,
     DigestSession,
     KeepReview,
-    ListOverviewRows,
     ListUnreviewed,
     ReviewSession,
     VerifyFlow,
 )
 from inspector.workbench.features.digest_job import read_digest
 from inspector.workbench.features.lineage import ancestors
-from inspector.workbench.features.overview import keep_review, read_rows
+from inspector.workbench.features.overview import keep_review
 from inspector.workbench.features.replay import ReplayService
 from inspector.workbench.features.review_job import ReviewJob
 from inspector.workbench.jobs import Progress
@@ -58,7 +56,6 @@ class ReviewService:
             CountFindings.handled_by(self._on_count),
             KeepReview.handled_by(self._on_keep),
             ListUnreviewed.handled_by(self._on_list_unreviewed),
-            ListOverviewRows.handled_by(self._on_list_rows),
             VerifyFlow.handled_by(self._on_verify),
         )
 
@@ -102,9 +99,6 @@ class ReviewService:
 
     async def _on_list_unreviewed(self, command: ListUnreviewed) -> list[tuple[str, int]]:
         return await asyncio.to_thread(unreviewed_sessions, self._services.database)
-
-    async def _on_list_rows(self, command: ListOverviewRows) -> list[Row]:
-        return await asyncio.to_thread(read_rows, self._services.database)
 
     async def _note(self, session: Session, review: Review, even_if_known: bool = False) -> None:
         figures = review.figures
