@@ -121,14 +121,17 @@ class Effects(Methods, ABC):
         return self._call_tool(name.removeprefix("tools.") if root == "tools" else "", first)
 
     def _slot(self, key: str) -> Slot:
-        return self.store.setdefault(key, Slot(Value({Label(key, 0, (), Form.SAME): ()})))
+        if key not in self.store:
+            self.store[key] = Slot(Value({Label(key, 0, (), Form.SAME): ()}))
+        return self.store[key]
 
     def _store(self, key: Value, value: Value) -> Value:
         if key.key is None:
             self.stores_computed_key = True
             return PLAIN
         stored = self.copy(value).with_labels(self.conditions)
-        self.learn(("store", key.key), self.flatten(stored))
+        if self.loop_depth:
+            self.learn(("store", key.key), self.flatten(stored))
         self.stored_keys.add(key.key)
         self.write(self._slot(key.key), stored._replace(labels=passing(stored.labels, self.call_span), constant=None))
         return PLAIN
@@ -138,7 +141,7 @@ class Effects(Methods, ABC):
         if key.key is None:
             return Value(unknown | self.mix([key], Form.MEASURE).labels)
         value = self.copy(self._slot(key.key).value)
-        value = value._replace(labels=passing(value.labels, self.call_span))
+        value = value.relabelled(passing(value.labels, self.call_span))
         return value.with_labels(unknown) if self.stores_computed_key else value
 
     def _call_tool(self, tool: str, argument: Value) -> Value:

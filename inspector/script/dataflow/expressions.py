@@ -114,7 +114,7 @@ class Expressions(Effects, ABC):
             self.note_read(slot)
         value = slot.value
         self.spend(len(value.labels) // 4)
-        return value._replace(labels=passing(value.labels, span(node))) if value.labels else value
+        return value.relabelled(passing(value.labels, span(node))) if value.labels else value
 
     def _property(self, owner: Value, name: str) -> Value:
         if name in ("prototype", "__proto__", "constructor") or _REGEXP in owner.refs:
@@ -189,7 +189,7 @@ class Expressions(Effects, ABC):
         return text
 
     def _sum(self, left: Value, right: Value) -> Value:
-        labels = self.mix([left, right], Form.WITHIN).labels
+        labels = self.mix((left, right), Form.WITHIN).labels
         if isinstance(left.constant, int) and isinstance(right.constant, int):
             return Value(labels, constant=left.constant + right.constant)
         if left.key is not None and right.key is not None and len(left.key) < _LONGEST_CONSTANT:
@@ -324,6 +324,8 @@ class Expressions(Effects, ABC):
 
     def _is_function(self, function: Value, owner: Value, name: str) -> bool:
         """Whether a method is the script's own or a global's, and not one of a string, an array or the like."""
+        if not (function.refs or owner.refs):
+            return False
         if name in _INDIRECT and is_callable(owner):
             return True
         is_global = isinstance(next(iter(owner.refs), None), Global)

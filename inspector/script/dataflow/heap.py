@@ -63,7 +63,7 @@ class Heap(State):
 
     def exact_elements(self, value: Value) -> list[Value] | None:
         """The elements of a short array that the script's text settles."""
-        array = self.only_container(value)
+        array = self.only_container(value) if value.refs else None
         if not array or array.length is None or array.length > MOST_UNROLLED or array.rest.value is not MISSING:
             return None
         return [array.fields[str(place)].value.with_labels(value.labels) for place in range(array.length)]
@@ -73,6 +73,8 @@ class Heap(State):
         if not owner.refs and not self._additions:  # the commonest case: a part of a result
             self.spend(len(owner.labels) // 2)
             return Value(stepped(owner.labels, key or ANY)).picked_by(owner.pick) if owner.labels else MISSING
+        if len(owner.refs) == 1 and isinstance(owner.refs[0], Global) and not owner.labels:
+            return Value(refs=(Global(f"{owner.refs[0].name}.{key or ''}"),))
         found = [Value(stepped(owner.labels, ANY if key is None else key))] if owner.labels else []
         found += [Value(refs=(Global(f"{ref.name}.{key or ''}"),)) for ref in owner.refs if isinstance(ref, Global)]
         for container in self.containers(owner):
@@ -194,8 +196,10 @@ class Heap(State):
         labels: Labels = {}
         for value in values:
             labels |= self.flatten(value)
+        if not labels:
+            return PLAIN
         self.spend(len(labels) // 2)
-        return Value(reformed(labels, form)) if labels else PLAIN
+        return Value(reformed(labels, form))
 
     def located(self, value: Value) -> Iterator[tuple[Path, Labels]]:
         """The labels in a value, by where they are in it."""

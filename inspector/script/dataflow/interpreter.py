@@ -158,7 +158,7 @@ class Interpreter(Expressions):
 
     def _bind_name(self, name: Node, value: Value, scope: Scope, declares: bool) -> None:
         if value.labels:
-            value = value._replace(labels=passing(value.labels, span(name)))
+            value = value.relabelled(passing(value.labels, span(name)))
         if declares:
             scope.names[text_of(name)] = Slot(value, self.conditions)
         elif slot := scope.find(text_of(name)):

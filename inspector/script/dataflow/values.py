@@ -19,7 +19,10 @@ class Value(NamedTuple):
     pick: int = 0  # the pass of a loop that took it from a collection
 
     def with_labels(self, labels: Labels) -> "Value":
-        return self._replace(labels=labels | self.labels) if labels else self
+        return self.relabelled(labels | self.labels) if labels else self
+
+    def relabelled(self, labels: Labels) -> "Value":
+        return Value(labels, *self[1:])
 
     def picked_by(self, pick: int) -> "Value":
         return self._replace(labels=picked(self.labels, pick), pick=pick) if pick else self
