@@ -117,4 +117,6 @@ def format_span(microseconds: int) -> str:
 def format_tokens(tokens: int) -> str:
     if tokens < 10_000:
         return f"{tokens:,}"
-    return f"{tokens / 1e3:.0f}k" if tokens < 999_500 else f"{tokens / 1e6:.1f}M"
+    if tokens < 999_500:
+        return f"{tokens / 1e3:.0f}k"
+    return f"{tokens / 1e6:.1f}M" if tokens < 999_950_000 else f"{tokens / 1e9:,.1f}B"

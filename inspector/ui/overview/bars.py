@@ -1,6 +1,5 @@
 """What the Overview's charts show, and the sessions that each bar stands for."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable
 from datetime import date, timedelta
@@ -16,7 +15,7 @@ _MOST_BARS = 100
 _LEAST_BARS = 7
 _TIME_PARTS = {"model": "The model", "tools": "Tools", "waiting": "Waiting for you"}
 
-TOKEN_SERIES = {"Fresh": "chart_strong", "Output": "chart_contrast", "Cached": "chart_soft"}
+TOKEN_SERIES = {"Fresh and output": "chart_strong", "Cached": "chart_soft"}
 """The parts of a day's bar from the bottom up, with their colours."""
 
 
@@ -69,7 +68,7 @@ def _period_bar(start: date, length: int, cost: Cost) -> Bar:
     name = f"{start:%a %d %b %Y}" if length == 1 else f"{start:%d %b} to {end:%d %b %Y}"
     subset = Subset(name, name, lambda row: any(start <= day <= end for day in row.days))
     tip = f"{name}\n{cost.describe() if cost.total else 'No tokens'}"
-    return Bar(f"{start:%d %b}", (cost.fresh, cost.output, cost.cached), tip, subset)
+    return Bar(f"{start:%d %b}", (cost.fresh + cost.output, cost.cached), tip, subset)
 
 
 def tokens_by_use(overview: Overview) -> Bars:
@@ -95,10 +94,14 @@ def time_by_use(overview: Overview) -> Bars:
 
 def _share_bar(label: str, share: float, amount: str, whole: str, share_in: Callable[[Row], float]) -> Bar:
     """Nearly every session has some of each, so a bar stands for those with at least the overall share."""
-    percent = math.floor(share * 100 + 1e-9)
-    least = max(percent / 100 - 1e-9, 1e-12)
+    percent = round(share * 100)
+
+    def admits(row: Row) -> bool:
+        own = share_in(row)
+        return own > 0 and round(own * 100) >= percent  # rounded as the table shows it
+
     how_much = f"{percent}% or more" if percent else "some"
-    subset = Subset(label, f"{label}: {how_much} of its {whole}", lambda row: share_in(row) >= least)
+    subset = Subset(label, f"{label}: {how_much} of its {whole}", admits)
     return Bar(label, (share * 100,), f"{label}: {amount}\nClick for the sessions in which it is {how_much}.", subset)
 
 

@@ -5,7 +5,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QStackedWidget, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QSizePolicy, QStackedWidget, QWidget
 
 from inspector.analysis.overview.totals import Overview
 from inspector.ui.overview.bars import TOKEN_SERIES, Bars, time_by_use, tokens_by_day, tokens_by_use
@@ -19,23 +19,24 @@ if TYPE_CHECKING:
 class Chart(QFrame):
     """A title above a plot, or above the reason why there is nothing to plot."""
 
-    def __init__(self, nothing: str, *legend: QWidget) -> None:
+    def __init__(self, *legend: QWidget) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self.plot: BarPlot | None = None
         self.title = ElidedLabel(role="strong")
         self._total = Label(role="muted")
-        self._nothing = nothing
         self._remark = Label(role="empty", wrap=True)
         self._pages = QStackedWidget()
         self._pages.addWidget(self._remark)
         self._bars = Bars("", "", [])
+        self._nothing = ""
         self._chosen: str | None = None
         heading = row(self.title, None, *legend, self._total, margins=(4, 0, 4, 0))
         stack_in(self, heading, self._pages, spacing=2).setContentsMargins(8, 8, 8, 2)
 
-    def show_bars(self, bars: Bars, chosen: str | None) -> None:
+    def show_bars(self, bars: Bars, chosen: str | None, nothing: str) -> None:
         self._bars = bars
+        self._nothing = nothing
         self._chosen = chosen
         self.title.setText(bars.title)
         self._total.show_text(bars.total)
@@ -48,7 +49,7 @@ class Chart(QFrame):
     def take(self, plot: "BarPlot") -> None:
         self.plot = plot
         self._pages.addWidget(plot)
-        self.show_bars(self._bars, self._chosen)
+        self.show_bars(self._bars, self._chosen, self._nothing)
 
 
 class Charts(QWidget):
@@ -61,23 +62,24 @@ class Charts(QWidget):
         legend = [
             part for name, color in TOKEN_SERIES.items() for part in (self._swatches[color], Label(name, "muted"))
         ]
-        self.days = Chart("No tokens are on record", *legend)
-        self.tokens = Chart("No tokens are on record")
-        self.time = Chart("No turns are on record")
+        self.days = Chart(*legend)
+        self.tokens = Chart()
+        self.time = Chart()
         self._all = self.days, self.tokens, self.time
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(10)
         for chart, stretch in zip(self._all, (9, 5, 5), strict=True):
-            chart.setSizePolicy(chart.sizePolicy().Policy.Ignored, chart.sizePolicy().Policy.Ignored)
+            chart.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             layout.addWidget(chart, stretch)
         self._color_legend()
         theme.changed.connect(self._color_legend)
 
     def show_overview(self, overview: Overview, chosen: str | None) -> None:
-        self.days.show_bars(tokens_by_day(overview), chosen)
-        self.tokens.show_bars(tokens_by_use(overview), chosen)
-        self.time.show_bars(time_by_use(overview), chosen)
+        nothing = "Not reviewed yet" if overview.unreviewed or overview.unimported else "None on record"
+        self.days.show_bars(tokens_by_day(overview), chosen, nothing)
+        self.tokens.show_bars(tokens_by_use(overview), chosen, nothing)
+        self.time.show_bars(time_by_use(overview), chosen, nothing)
 
     async def load_plots(self, before: QWidget) -> None:
         """`before` is the control that they follow under the Tab key."""

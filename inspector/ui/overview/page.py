@@ -69,7 +69,9 @@ class OverviewPage(QFrame):
         title.setContentsMargins(0, 0, 6, 0)
         filters = self.period, self.project, self.words
         heading = row(title, self.tally, self.subset_button, None, *filters, margins=(8, 0, 0, 2))
-        lists = splitter("overview", VERTICAL, (self.table, 1100), (self.problems, 1000))
+        line = self.fontMetrics().height()
+        lists = splitter("overview", VERTICAL, (self.table, 200), (self.problems, 15 * line))
+        lists.setStretchFactor(0, 1)
         layout = stack_in(self, heading, self.charts, lists, spacing=6)
         layout.setContentsMargins(12, 8, 12, 4)
         layout.setStretchFactor(lists, 1)

@@ -168,7 +168,7 @@ class SharePlot(BarPlot):
         self._plot.getAxis("bottom").setTicks([[(share, f"{share}%") for share in range(0, 101, step)], []])
         self._plot.getAxis("bottom").setStyle(hideOverlappingLabels=False)
         self._plot.invertY()
-        self._plot.setRange(xRange=(0, max(shares) * 1.36), yRange=(-0.5, max(len(places), 4) - 0.5), padding=0)
+        self._plot.setRange(xRange=(0, max(shares) * 1.36), yRange=(-0.5, max(len(places), 3) - 0.5), padding=0)
 
     def _point(self, place: int) -> Any:
         return pyqtgraph.Point(self._bars[place].parts[0] / 2, place)

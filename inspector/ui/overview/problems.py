@@ -39,7 +39,8 @@ def _identity(problem: Problem) -> str:
 
 def _trend(problem: Problem) -> list[Text]:
     shares = [period.affected / period.sessions if period.sessions else None for period in problem.trend.periods]
-    return [_TRENDS[problem.trend.direction]._replace(sparkline=shares)]
+    highest = max(filter(None, shares))
+    return [_TRENDS[problem.trend.direction]._replace(sparkline=[share and share / highest for share in shares])]
 
 
 def _explain_trend(problem: Problem) -> str:
@@ -86,11 +87,11 @@ class ProblemsPane(QFrame):
             spacing=4,
         )
         layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 6, 0, 0)
+        layout.setContentsMargins(0, 8, 0, 0)
         layout.setSpacing(16)
         title = row(Label("Keeps happening", "title"), None, margins=(8, 0, 0, 0))
-        layout.addWidget(column(title, self.table), 3)
-        layout.addWidget(self._details, 2)
+        layout.addWidget(column(title, self.table), 8)
+        layout.addWidget(self._details, 5)
         self._details.hide()
         self._copied.timeout.connect(lambda: self.copy_button.setText("Copy"))
         self.table.current_changed.connect(self._show_current)
@@ -103,7 +104,9 @@ class ProblemsPane(QFrame):
         self._rows = {one.id: one for one in overview.rows}
         self._tokens = add_costs(overview.days.values()).total
         is_complete = not overview.unreviewed and not overview.unimported
-        self.table.placeholder = "No problem recurs in these sessions." if is_complete else "Not all are reviewed yet."
+        which = "these sessions" if is_complete else "the sessions that are reviewed so far"
+        has_reviews = any(one.figures for one in overview.rows)
+        self.table.placeholder = f"No problem recurs in {which}." if has_reviews else "No session here is reviewed."
         self.table.replace(overview.problems)
         if not self.table.current:
             self.table.selectRow(0)
@@ -119,9 +122,9 @@ class ProblemsPane(QFrame):
                 is_number=True,
                 tip=lambda one: f"{count(one.count, one.unit)} in {count(len(one.sessions), 'session')}",
             ),
-            Column("Tokens", self._cost, "0,000.0M", True, "What it cost", _explain_cost),
+            Column("Tokens", self._cost, "000.0M", True, "What it cost", _explain_cost),
             Column("Share", self._share, "Share", True, "Of all tokens of these sessions"),
-            Column("Trend", _trend, "0" * 10 + "too few ", False, "The share of sessions that had it", _explain_trend),
+            Column("Trend", _trend, "0" * 9 + "too few ", False, "The share of sessions that had it", _explain_trend),
         ]
 
     def _example_columns(self) -> list[Column[Example]]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from inspector.ui.theme import Theme
@@ -17,6 +17,8 @@ _NOWHERE = QModelIndex()
 _PADDING = 8
 _ICON = 14
 _SPARKLINE = 48
+_FIXED_SHARE = 0.55  # of the width, for the columns that do not stretch
+_MOST_SPREAD = 1.5
 _Role = Qt.ItemDataRole
 
 
@@ -83,6 +85,8 @@ class _Painter(QStyledItemDelegate, Generic[T]):
             painter.fillRect(option.rect, self._theme.color("selection" if self._table.hasFocus() else "hover"))
         elif option.state & QStyle.StateFlag.State_MouseOver:
             painter.fillRect(option.rect, self._theme.color("raised"))
+        if self._table.horizontalHeader().isVisible():  # a rule leads the eye along a wide row
+            painter.fillRect(option.rect.adjusted(0, option.rect.height() - 1, 0, 0), self._theme.color("window"))
         column = self._model.columns[index.column()]
         room = option.rect.adjusted(_PADDING, 0, -_PADDING, 0)
         side = Qt.AlignmentFlag.AlignRight if column.is_number else Qt.AlignmentFlag.AlignLeft
@@ -92,7 +96,8 @@ class _Painter(QStyledItemDelegate, Generic[T]):
                 self._paint_sparkline(painter, room, piece.sparkline)
                 room.setLeft(room.left() + _SPARKLINE + _PADDING)
             if piece.icon:
-                self._theme.icon(piece.icon, piece.color).paint(painter, room.left(), room.top(), _ICON, room.height())
+                top = room.top() + (room.height() - _ICON) // 2
+                self._theme.icon(piece.icon, piece.color).paint(painter, room.left(), top, _ICON, _ICON)
                 room.setLeft(room.left() + _ICON + 3)
             text = metrics.elidedText(piece.text, Qt.TextElideMode.ElideRight, room.width())
             painter.setPen(self._theme.color(piece.color))
@@ -100,7 +105,7 @@ class _Painter(QStyledItemDelegate, Generic[T]):
             room.setLeft(room.left() + metrics.horizontalAdvance(text) + _PADDING)
 
     def _paint_sparkline(self, painter: QPainter, room: QRect, values: Sequence[float | None]) -> None:
-        step = min(_SPARKLINE // len(values), 8)
+        step = _SPARKLINE // max(len(values), 3)
         base = room.bottom() - 5
         painter.fillRect(room.left(), base, _SPARKLINE - 1, 1, self._theme.color("border"))
         for place, value in enumerate(values):
@@ -139,8 +144,6 @@ class RecordTable(QTableView, Generic[T]):
         for place, column in enumerate(columns):
             mode = QHeaderView.ResizeMode.Fixed if column.widest else QHeaderView.ResizeMode.Stretch
             header.setSectionResizeMode(place, mode)
-            if column.widest:
-                header.resizeSection(place, self.fontMetrics().horizontalAdvance(column.widest) + 2 * _PADDING + 4)
 
     @property
     def records(self) -> Sequence[T]:
@@ -175,6 +178,16 @@ class RecordTable(QTableView, Generic[T]):
             self.entered_record.emit(self.current)
         else:
             super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a wide window the columns spread out, so that they stay near the first."""
+        columns = self._model.columns
+        advance = self.fontMetrics().horizontalAdvance
+        widths = {place: advance(one.widest) + 2 * _PADDING + 4 for place, one in enumerate(columns) if one.widest}
+        spread = min(max(self.width() * _FIXED_SHARE / sum(widths.values()), 1), _MOST_SPREAD)
+        for place, width in widths.items():
+            self.horizontalHeader().resizeSection(place, round(width * spread))
+        super().resizeEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
