@@ -20,6 +20,7 @@ from inspector.debugger.inherited_events import (
     surroundings,
 )
 from inspector.debugger.playback import OpenCall, Playback, Played, Policy, script_of, was_cut_short
+from inspector.debugger.recorded_calls import recorded_reply
 from inspector.debugger.replayed_store import Commit, ReplayedStore, Stored, known_values
 from inspector.runtime.cell import CellHooks, Recorder
 from inspector.runtime.evaluation import DebugReport, Evaluation, FieldRead, Tape, within_limit
@@ -28,11 +29,12 @@ from inspector.runtime.stepping import DebugCommand
 from inspector.runtime.tool_source import Reply, Request, Tool
 from inspector.script.pragma import PragmaError, read_pragma
 from inspector.timeline import events as e
+from inspector.timeline.mocks import BY_ORDER
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry
 from inspector.timeline.text import JsonText, dump_json
 from inspector.timeline.truncation import DEFAULT_MAX_TOKENS
-from inspector.timeline.values import COMMITTING, Status
+from inspector.timeline.values import COMMITTING, Approval, Decider, Evidence, Status
 
 Ask: TypeAlias = Callable[[e.CallStarted, JsonText | None], Awaitable[Reply | None]]
 """Gets a call and the part of its result that is on record. No reply ends the re-run."""
@@ -65,6 +67,7 @@ class RerunContext:
     shift: int = 0  # how much longer than in the recording the cells so far have taken
     diverged: bool = False  # some cell was edited, or got another answer
     ended: bool = False  # by the user
+    by_order: bool = False  # a call whose arguments fit no recorded one gets the result of the call in its place
 
     def record(self, event: e.Event, not_before: int = 0) -> None:
         self.time = max(self.time + 1, not_before)
@@ -108,6 +111,8 @@ class _RerunCell(Policy):
         self._cell = cell
         self._edits = {call.key: results[call.key] for call in cell.calls if call.key in results}
         self._evaluation: Evaluation | None = None
+        self._source = cell.source
+        self._made: defaultdict[str, list[str]] = defaultdict(list)  # the keys of each tool's calls, in order
         self._interventions: defaultdict[str | None, list[e.Event]] = defaultdict(list)  # by call
         for event, _ in interventions(cell):
             self._interventions[event.call].append(event)
@@ -133,6 +138,7 @@ class _RerunCell(Policy):
         worker = None
         try:
             script = await context.overseer.admit(self, script)
+            self._source = script.source
             playback = Playback(cell, script, self, edited=script.source != cell.source or bool(self._edits))
             played = playback.played
             worker = await context.pool.acquire(cell.entry.time_zone)
@@ -157,7 +163,8 @@ class _RerunCell(Policy):
         async def perform(sent: Request) -> Reply:
             if sent.arguments != request.arguments:  # edited at a breakpoint, so the recorded result does not fit
                 return await self._ask(replace(started, arguments=sent.arguments), None)
-            return self._edited_reply(call) or call.reply or await self._ask(started, call.recorded)
+            reply = self._edited_reply(call) or call.reply or self._reply_by_order(call)
+            return reply or await self._ask(started, call.recorded)
 
         try:
             return await self._context.intercept(request, perform)
@@ -170,6 +177,7 @@ class _RerunCell(Policy):
         context.record(event, at + context.shift)
         recorded_at = context.time - context.shift
         if isinstance(event, e.CallStarted):
+            self._made[event.tool].append(event.call)
             for intervention in self._interventions[event.call]:
                 context.record(intervention)
         elif isinstance(event, e.StoreRead) and not event.found and event.name in context.store.held:
@@ -210,6 +218,28 @@ class _RerunCell(Policy):
             value = edited.result or edited.error or ""
             self._context.record(e.Edited(self.key, call.started.call, "result", call.started.tool, value, original))
         return edited
+
+    def _reply_by_order(self, call: OpenCall) -> Reply | None:
+        """The result of the recorded call in the same place among its tool's calls.
+
+        Once a call has been added to the script or taken out of it, places say nothing.
+        """
+        tool = call.started.tool
+        cell = self._cell
+        if call.recorded or not self._context.by_order or self._source.count(tool) != cell.source.count(tool):
+            return None
+        made = self._made[tool]
+        place = made.index(call.started.call)
+        recorded = [one for one in cell.calls if one.name == tool]
+        recorded = [one for one in recorded if one.evidence != Evidence.INFERRED or one.is_recovered]
+        if place >= len(recorded) or recorded[place].key in made:
+            return None
+        reply = self._edits.get(recorded[place].key) or recorded_reply(cell, recorded[place])
+        if reply:
+            self._context.record(
+                e.CallDecided(self.key, call.started.call, tool, Approval.ONCE, BY_ORDER, Decider.MOCK)
+            )
+        return reply
 
     async def _ask(self, call: e.CallStarted, recorded: Entry | None) -> Reply:
         known_part = self._cell.text(recorded.result) if recorded else None

@@ -7,7 +7,7 @@ from inspector.gate.gate import Onward, SessionContext, Stage
 from inspector.runtime.tool_source import Reply, Request, Tool
 from inspector.timeline.arguments import canonical, gist
 from inspector.timeline.events import CallDecided, CellEnded, Event
-from inspector.timeline.mocks import Mock, Mocks
+from inspector.timeline.mocks import BY_ORDER, Mock, Mocks
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Approval, Decider
 
@@ -26,6 +26,7 @@ class MockStage(Stage):
         self._groups: dict[_Group, list[Mock]] = {}
         self._invented: set[str] = set()  # tools that only a mock has offered
         self._used: defaultdict[str, Counter[_Group]] = defaultdict(Counter)  # by cell
+        self._made: defaultdict[str, Counter[str]] = defaultdict(Counter)  # calls of each tool, by cell
 
     def use(self, mocks: Mocks) -> None:
         """Counts from the next call on."""
@@ -56,6 +57,7 @@ class MockStage(Stage):
     def observe(self, event: Event) -> None:
         if isinstance(event, CellEnded):
             self._used.pop(event.cell, None)
+            self._made.pop(event.cell, None)
 
     async def call(self, request: Request, onward: Onward) -> Reply:
         assert self._mocks
@@ -68,13 +70,20 @@ class MockStage(Stage):
             return await onward(request)
         fitting = self._fitting_groups(request)
         mock = self._take(request.cell, fitting)
+        reason = "Answered by a mock. No tool was called"
+        place = self._made[request.cell][name]
+        self._made[request.cell][name] += 1
+        if not fitting and self._mocks.by_order:
+            recorded = [one for one in self._mocks.mocks if one.tool == name and one.once]
+            mock = recorded[place] if place < len(recorded) else None
+            reason = BY_ORDER
         if not mock and fitting:
             return self._refuse(request, "Each mock that fits this call has already answered once in this cell")
         if not mock:
             return self._refuse(request, f"It is mocked, but not for the arguments {one_line(request.arguments, 80)}")
         if mock.result is None and mock.error is None:
             return self._refuse(request, "No result of this call was recorded. Give its mock one")
-        self._decide(request, Approval.ONCE, "Answered by a mock. No tool was called")
+        self._decide(request, Approval.ONCE, reason)
         return Reply(mock.result, mock.error)
 
     def _fitting_groups(self, request: Request) -> list[_Group]:

@@ -15,19 +15,19 @@ _LINE_END = re.compile("(\r\n|[\n\r\u2029])")  # what a text widget turns into a
 _MAX_COMPARED_LINES = 2000
 
 
-def read_script(name: str) -> str:
+def read_script(name: str, what: str = "a script") -> str:
     """The text of a file, or of stdin for `-`, with its line ends as they are."""
-    return without_bom(read_exactly(name))
+    return without_bom(read_exactly(name, what))
 
 
-def read_exactly(name: str) -> str:
+def read_exactly(name: str, what: str = "a script") -> str:
     """With its byte order mark, if it has one."""
     try:
         # Stdin stays open: whether it is a terminal decides later who answers approvals.
         with open(0, "rb", closefd=False) if name == "-" else Path(name).open("rb") as file:
             data = file.read(MAX_SOURCE_BYTES + 1)
         if len(data) > MAX_SOURCE_BYTES:
-            raise InspectorError(f"{name} is over the limit of {MAX_SOURCE_BYTES >> 20} MiB for a script.")
+            raise InspectorError(f"{name} is over the limit of {MAX_SOURCE_BYTES >> 20} MiB for {what}.")
         return data.decode("utf-8")
     except OSError as error:
         raise InspectorError(f"{name}: {error.strerror}.") from None

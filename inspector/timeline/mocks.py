@@ -10,6 +10,7 @@ from inspector.timeline.records import Entry
 from inspector.timeline.text import JsonText, dump_json
 
 TOOL_NAME = re.compile(r"[A-Za-z_$][\w$]*", re.ASCII)
+BY_ORDER = "Its arguments fit no recorded call, so it got the result of the call in its place. No tool was called"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,7 @@ class Mocks:
 
     mocks: tuple[Mock, ...] = ()
     offline: bool = False  # nor is any other tool
+    by_order: bool = False  # a call that fits no mock gets the one in its place among those of its tool
 
     @property
     def tools(self) -> list[str]:
@@ -47,7 +49,7 @@ def dump_mocks(mocks: Mocks) -> JsonText:
 
 def load_mocks(text: JsonText) -> Mocks:
     fields = json.loads(text)
-    return Mocks(tuple(Mock(**mock) for mock in fields["mocks"]), fields["offline"])
+    return Mocks(tuple(Mock(**mock) for mock in fields["mocks"]), fields["offline"], fields.get("by_order", False))
 
 
 def recorded_mocks(calls: Iterable[Entry], texts: Mapping[int, str]) -> tuple[Mock, ...]:

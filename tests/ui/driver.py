@@ -129,6 +129,13 @@ class Driver:
             self.until(lambda: all(task.done() for task in begun))  # nothing runs yet while its session is made
             self.settle()
 
+    def edit_cell(self):
+        """Edit and run, on the selected cell. Gives its editor."""
+        self.choose("edit_cell")
+        self.until(lambda: self.window.authoring.cells.editor)
+        self.settle()
+        return self.window.authoring.cells.editor
+
     def rows(self):
         model = self.window.timeline.rows
         return [column_text(model.line(row), EVENT) for row in range(model.rowCount())]

@@ -65,7 +65,11 @@ def test_in_every_pane_tooltip_and_dialog(home, app):
             app.choose(name)
             app.settle()
             look_over(window)
-    for name in ("delete", "rerun_cell", "rerun_live"):
+    app.choose("edit_cell")
+    app.until(lambda: window.scripts.editor and window.scripts.editor.cell_edit)
+    app.settle()
+    look_over(window)
+    for name in ("delete", "rerun_live"):
         app.choose(name)
         dialog = app.dialog()
         look_over(window)

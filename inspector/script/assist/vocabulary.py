@@ -1,6 +1,7 @@
 """What the editor knows of the session that a script will run in."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -10,6 +11,7 @@ from inspector.script.assist.schemas import Shape
 from inspector.script.dialects.names import namespaces
 from inspector.timeline.values import Dialect
 
+_KEPT_OF_A_NAME = 20  # a long name is shortened, and ends in a hash
 _BLOCK = {
     "properties": {
         "type": {"enum": ["text", "image", "audio", "resource", "resource_link"]},
@@ -74,6 +76,7 @@ class Vocabulary:
     servers_known: bool = False  # every configured server has listed its tools
     advice: Mapping[str, str] = field(default_factory=dict)  # how to get a well-known tool that is missing
     dialect: Dialect = Dialect.CODEX
+    silent_servers: tuple[str, ...] | None = None  # those that have not listed their tools, if that is known
 
     @cached_property
     def namespaces(self) -> dict[str, dict[str, KnownTool]]:
@@ -91,7 +94,19 @@ class Vocabulary:
 
     def lacks(self, tool: str) -> bool:
         """Only when that is certain."""
-        return tool not in self.tools and (self.servers_known if tool.startswith("mcp__") else self.built_ins_known)
+        if tool in self.tools:
+            return False
+        if not tool.startswith("mcp__"):
+            return self.built_ins_known
+        if self.silent_servers is None:
+            return self.servers_known
+        name = _letters(tool.removeprefix("mcp__"))
+        return not any(name.startswith(_letters(server)[:_KEPT_OF_A_NAME]) for server in self.silent_servers)
+
+
+def _letters(name: str) -> str:
+    """What a server's name keeps in the names of its tools."""
+    return re.sub("[^a-z0-9]", "", name.lower().removeprefix("mcp__"))
 
 
 def nearest(name: str, known: Iterable[str]) -> str:

@@ -56,7 +56,10 @@ class DebugFeature:
         self.compare_tab.stands_alone = True
         self.tab = slots.tabs.add("Debug", self._make_pane, lambda: self.focus.state)
         self._wanted: tuple[str, Kind, str] | None = None  # a row to select, once it is in the database
+        self._came_from: Editor | None = None  # the tab that a pause or a hold took out of view
         self._add_actions()
+        authoring.cells.ran.connect(self.compare_tab.select)
+        context.state_changed.connect(self._return_to_editor)
         slots.bars.addWidget(self.held)
         scripts.editor_actions.append(slots.actions["debug_script"])
         scripts.editor_opened.connect(self._give_margin)
@@ -207,6 +210,13 @@ class DebugFeature:
         menu.popup(view.viewport().mapToGlobal(point))
 
     async def _debug_script(self) -> None:
+        editor = self._scripts.editor
+        if editor and editor.draft.cell:
+            self._scripts.setCurrentWidget(editor)
+            self._margin_in_front().catch_up()
+            await self.breakpoint_store.publish()
+            await self._authoring.cells.run(editor, debug=True)
+            return
         session, source, dialect = await self._authoring.prepare_run()
         self._margin_in_front().catch_up()
         await self.breakpoint_store.publish()
@@ -311,7 +321,21 @@ class DebugFeature:
         self._wanted = session, kind, key
         self._context.refresh()
         self._select_wanted()
+        front = self._scripts.currentWidget()
+        if isinstance(front, Editor):
+            self._came_from = front
         self._scripts.setCurrentIndex(0)
+
+    def _return_to_editor(self) -> None:
+        """A pause is shown in the Script tab, which is read-only. Whoever was writing goes on with that."""
+        state = self.focus.state
+        if self._context.state.held or (state and state.phase != Phase.ENDED):
+            return
+        editor = self._came_from
+        self._came_from = None
+        if editor and editor in self._scripts.editors and not self._scripts.currentIndex():
+            self._scripts.setCurrentWidget(editor)
+            editor.setFocus()
 
     def _select_wanted(self) -> None:
         if not self._wanted:

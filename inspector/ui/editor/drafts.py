@@ -5,6 +5,7 @@ import time
 import uuid
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
+from typing import get_origin
 
 from PySide6.QtCore import QLockFile
 
@@ -23,6 +24,9 @@ class Draft:
     unsaved: bool = False
     session: str | None = None  # it runs there, whichever session is selected
     dialect: str = Dialect.CODEX
+    cell: str | None = None  # the key of the recorded cell of `session` that it is an edit of
+    cell_script: str = ""  # that cell's script as the editor first showed it
+    results: dict[str, str] = field(default_factory=dict)  # edited results as JSON text, by the key of their call
     id: str = field(default_factory=lambda: f"{time.time_ns():x}-{uuid.uuid4().hex[:8]}")  # sorts by age
 
 
@@ -78,7 +82,11 @@ class Drafts:
 
 def _read(file: Path) -> Draft:
     draft = Draft(**json.loads(file.read_bytes()), id=file.stem)
-    if not all(isinstance(getattr(draft, one.name), one.type) for one in fields(Draft)):  # type: ignore[arg-type]
+    for one in fields(Draft):
+        kind = dict if get_origin(one.type) is dict else one.type
+        if not isinstance(getattr(draft, one.name), kind):  # type: ignore[arg-type]
+            raise TypeError
+    if not all(isinstance(result, str) for result in draft.results.values()):
         raise TypeError
     if draft.dialect not in RUNNABLE:
         raise ValueError

@@ -12,9 +12,11 @@ from inspector.errors import InspectorError
 from inspector.script.assist.completion import explain
 from inspector.script.dialects.description import describe
 from inspector.script.files import editable, read_exactly, without_bom, written_like
+from inspector.timeline.debugging import Choice, Decision
 from inspector.timeline.text import one_line, to_bytes, visible
 from inspector.timeline.values import Dialect
 from inspector.ui.context import WindowContext
+from inspector.ui.editor.cells.run_options import RunOptions
 from inspector.ui.editor.completer import Completer
 from inspector.ui.editor.dialect_chooser import HINTS, DialectChooser
 from inspector.ui.editor.drafts import Draft
@@ -27,6 +29,7 @@ from inspector.ui.editor.suggestion_list import shortened
 from inspector.ui.editor.target import RunTarget
 from inspector.ui.widgets.basic import ElidedLabel, Label, action_button, row, stack_in, strip, tool_button
 from inspector.ui.widgets.dialogs import save_file
+from inspector.workbench.control.debugging import Rerun
 
 _MAX_HELP_LINES = 32
 
@@ -52,8 +55,10 @@ class Editor(QWidget):
         self.reload_button, self.keep_button = tool_button("Reload", self.reload), tool_button("Keep mine", self.keep)
         self.disk_bar = row(self.disk_note, None, self.reload_button, self.keep_button, role="notice")
         buttons = [action_button(action, labelled=False) for action in actions]  # the toolbar has their names
-        top = strip(self.chooser, self.target, self.mocked, None, *buttons)
+        self.options = RunOptions()
+        top = strip(self.chooser, self.options, self.target, self.mocked, None, *buttons)
         stack_in(self, top, self.disk_bar, self.finder, view, self.problems)
+        (self.chooser if draft.cell else self.options).hide()
         self.disk_bar.hide()
         self.setFocusProxy(view)
         view.viewport().installEventFilter(self)
@@ -95,9 +100,27 @@ class Editor(QWidget):
         return without_bom(written_like(self._draft.original, self.view.text))
 
     @property
+    def cell_edit(self) -> Rerun | None:
+        """What the user has changed of a recorded cell: its script, if they edited that, and its calls' results."""
+        draft = self._draft
+        if not (draft.session and draft.cell):
+            return None
+        source = None if self.view.text == draft.cell_script else self.source
+        results = {call: Decision(Choice.ANSWER, result) for call, result in draft.results.items()}
+        return Rerun(draft.session, draft.cell, self.options.onward.isChecked(), source, results, by_order=True)
+
+    @property
     def differs_on_disk(self) -> bool:
         self.look_at_disk()
         return self._on_disk is not None
+
+    def set_result(self, call: str, result: str | None) -> None:
+        """Without a result, the call has its recorded one again."""
+        results = {key: kept for key, kept in self._draft.results.items() if key != call}
+        if result is not None:
+            results[call] = result
+        self._draft = replace(self._draft, results=results)
+        self.changed.emit()
 
     def untie(self) -> None:
         self._draft = replace(self._draft, session=None)
@@ -201,6 +224,12 @@ class Editor(QWidget):
 
     def _update_target(self) -> None:
         session, selected = self._target.session, self._context.selection.session
+        if self._draft.cell:
+            origin = self._context.reader.session(self.session or "")
+            self.target.setText(f"of “{origin.title}”" if origin else "Its session was deleted")
+            self.target.setVisible(not (origin and selected and origin.id in (selected.id, selected.parent)))
+            self.mocked.hide()
+            return
         if not session:
             self.target.setText("Its session was deleted" if self.session else "Runs in a new session")
         else:

@@ -11,12 +11,13 @@ from inspector.script.callees import call_of
 from inspector.script.dialects.description import can_run, describe
 from inspector.timeline.values import Dialect
 from inspector.ui.context import WindowContext
+from inspector.ui.editor.cells.feature import CellEditing
 from inspector.ui.editor.edit_menu import EditMenu
 from inspector.ui.editor.mock_actions import MockActions
 from inspector.ui.editor.runs import RunWatcher
 from inspector.ui.editor.script_tabs import ScriptTabs
 from inspector.ui.editor.store_edits import StoreEdits
-from inspector.ui.shell.actions import FILE, RUN, VIEW, ActionSpec
+from inspector.ui.shell.actions import FILE, RUN, TOOLS, VIEW, ActionSpec
 from inspector.ui.shell.slots import WindowSlots
 from inspector.workbench.control import NewSession, RunScript
 from inspector.workbench.control.authoring import ForkOnMocks
@@ -35,6 +36,7 @@ class EditorFeature(QObject):
         super().__init__(scripts)
         self._context, self._slots, self._scripts, self._selection = context, slots, scripts, context.selection
         self._add_actions()
+        self.cells = CellEditing(context, slots, scripts)
         EditMenu(slots.actions, scripts)
         self.mocking = MockActions(context, slots, scripts.target, self._own_session)
         self._store_edits = StoreEdits(context, slots, self._own_session)
@@ -85,13 +87,15 @@ class EditorFeature(QObject):
             signal.connect(lambda: enlarge.setChecked(False))
         scripts.editors_changed.connect(lambda: enlarge.setChecked(enlarge.isChecked() and bool(scripts.editor)))
         run_tip = "Run the script in the editor, or its selection"
-        edit_tip = "Open this cell in the editor, with its store, and its recorded results as mocks"
+        mocks_tip = "Open this cell in a new session of your own, with its store, and its recorded results as mocks"
         actions.add(
             RUN,
             ActionSpec("run", "&Run script", self._run, "Ctrl+Return", "play", "Run", run_tip, editing, "good"),
-            ActionSpec("choose_dialect", "Choose the &dialect…", self._choose_dialect, when=editing),
-            ActionSpec("edit_cell", "&Edit and run", self._edit_cell, "Ctrl+E", "edit", tip=edit_tip, when=has_cell),
+            ActionSpec("choose_dialect", "Choose the &dialect…", self._choose_dialect, when=self._has_own_script),
             ActionSpec("copy_cell", "C&opy cell to the editor", self._copy_cell, "Ctrl+Shift+E", when=has_cell),
+        )
+        actions.add(
+            TOOLS, ActionSpec("mock_cell", "Mock this cell's calls", self._mock_cell, "", tip=mocks_tip, when=has_cell)
         )
 
     async def prepare_run(self, selection_only: bool = False) -> tuple[str, str, Dialect]:
@@ -166,17 +170,24 @@ class EditorFeature(QObject):
 
     def _enlarge(self, large: bool) -> None:
         """Until the next run, whose results need the other panes."""
-        self._slots.session.setHidden(large)
         if large:
             self._scripts.bring_up()
 
     def _name_run(self) -> None:
         run, editor = self._slots.actions["run"], self._scripts.editor
-        part = editor and editor.view.users_selection
+        part = editor and not editor.draft.cell and editor.view.users_selection
         run.setText("&Run selection" if part else "&Run script")
         run.setIconText(" Run selection" if part else " Run")
 
+    def _has_own_script(self) -> bool:
+        editor = self._scripts.editor
+        return bool(editor and not editor.draft.cell)
+
     async def _run(self) -> None:
+        editor = self._scripts.editor
+        if editor and editor.draft.cell:
+            await self.cells.run(editor)
+            return
         session, source, dialect = await self.prepare_run(selection_only=True)
         await self._context.control.send(RunScript(session, source, dialect=dialect))
 
@@ -187,11 +198,11 @@ class EditorFeature(QObject):
 
     def _new_session(self) -> None:
         self._selection.open(None)
-        editor = self._scripts.bring_up()
+        editor = self._scripts.own_script()
         if editor.session:
             self._scripts.untie(editor)
 
-    async def _edit_cell(self) -> None:
+    async def _mock_cell(self) -> None:
         session, cell = self._selection.need_session(), self._selection.need_cell()
         source, name = self._cell_script()
         fork = await self._context.control.send(ForkOnMocks(session.id, cell.key))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from inspector.errors import InspectorError
-from inspector.timeline.mocks import Mock, Mocks, recorded_mocks
+from inspector.timeline.mocks import BY_ORDER, Mock, Mocks, recorded_mocks
 from inspector.timeline.recording import payloads_of
 from inspector.timeline.records import Kind, Session
 from inspector.timeline.values import Approval, Decider, Origin
@@ -21,6 +21,7 @@ from inspector.ui.widgets.basic import answer_of
 from inspector.workbench.control.tools import ListTools
 
 _ON_A_CALL = Badge("warning", "mocked", "A mock gave this result. No tool was called.")
+_BY_ORDER = Badge("warning", "matched by order", f"{BY_ORDER}.")
 _ON_A_CELL = Badge("warning", "mocked", "Some of this cell's calls were answered by mocks, not by tools.")
 
 
@@ -142,9 +143,14 @@ class MockActions:
         badges: dict[int, list[Badge]] = {}
         decisions = [one for one in reader.entries(session.id, [Kind.DECISION]) if one.decided_by == Decider.MOCK]
         mocked = {one.call_key for one in decisions if one.status != Approval.DECLINED}
+        by_order = {one.call_key for one in decisions if BY_ORDER in one.label}
         for call in reader.entries(session.id, [Kind.CALL]) if mocked else ():
-            if call.key in mocked and call.cell:
-                badges |= {call.id: [_ON_A_CALL], call.cell: [_ON_A_CELL]}
+            if call.key in by_order and call.cell:
+                badges[call.id] = [_BY_ORDER]
+                badges[call.cell] = [_BY_ORDER]
+            elif call.key in mocked and call.cell:
+                badges[call.id] = [_ON_A_CALL]
+                badges.setdefault(call.cell, [_ON_A_CELL])
         return badges
 
     def _show(self) -> None:

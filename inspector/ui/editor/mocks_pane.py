@@ -10,9 +10,9 @@ from inspector.timeline.text import one_line
 from inspector.ui.theme import Theme
 from inspector.ui.widgets.basic import Label, action_button, stack_in, strip
 
-_EMPTY = "A mock answers in place of a tool, so that a script can be written offline. Add one, or edit a recorded cell."
+_EMPTY = "A mock answers in place of a tool, so that a script can be written offline. Add one, or mock a cell's calls."
 _OFFLINE = "This session runs on mocks only, and has none: every call rejects."
-_RECORDING = "Mocks belong to sessions of your own scripts. Edit a cell to get one, with its results as mocks."
+_RECORDING = "Mocks belong to sessions of your own scripts. Tools › Mock this cell's calls makes one from a cell."
 
 
 class MocksPane(QFrame):

@@ -24,6 +24,11 @@ class RunWatcher(QObject):
         self._watching = context.database_changed.connect(self._look)
         editor.problems.show_failure(None)
 
+    def look_at_all(self) -> None:
+        """For a run that has ended already."""
+        self._known.clear()
+        self._look()
+
     def finish(self) -> None:
         QObject.disconnect(self._watching)
         self.deleteLater()

@@ -61,7 +61,14 @@ class ScriptTabs(QTabWidget):
         """With a session, the script runs there whichever is selected."""
         taken = {editor.name for editor in self.editors}
         name = name or next(name for number in range(1, len(taken) + 2) if (name := f"script-{number}.js") not in taken)
-        return self._add(Draft(name, editable(code), code, session=session, dialect=dialect))
+        return self.add(Draft(name, editable(code), code, session=session, dialect=dialect))
+
+    def own_script(self) -> Editor:
+        """Brings up the latest editor that is no edit of a recorded cell."""
+        own = [editor for editor in self.editors if not editor.draft.cell]
+        if self.editor not in own:
+            self.setCurrentWidget(own[-1] if own else self.new())
+        return self.bring_up()
 
     def bring_up(self) -> Editor:
         editor = self.editor or self.new()
@@ -76,7 +83,7 @@ class ScriptTabs(QTabWidget):
             self.setCurrentWidget(already)
         else:
             text = read_exactly(str(path))
-            self._add(Draft(path.name, editable(text), text, str(path), dialect=likely_dialect(path.name, text)))
+            self.add(Draft(path.name, editable(text), text, str(path), dialect=likely_dialect(path.name, text)))
 
     def untie(self, editor: Editor) -> None:
         editor.untie()
@@ -119,7 +126,7 @@ class ScriptTabs(QTabWidget):
     def restore_drafts(self) -> None:
         drafts, unreadable = self._drafts.claim()
         for draft in drafts:
-            self._add(draft).look_at_disk()
+            self.add(draft).look_at_disk()
         if unreadable:
             self._context.failed.emit(f"A script that was open could not be restored. It is in {unreadable[0]}.")
 
@@ -132,7 +139,7 @@ class ScriptTabs(QTabWidget):
         for editor in self.editors:
             editor.problems.stop()
 
-    def _add(self, draft: Draft) -> Editor:
+    def add(self, draft: Draft) -> Editor:
         editor = Editor(self._context, self.target, self.editor_actions, draft)
         close = tool_button("Close script", lambda: self._context.start(self.close_editor(editor)))
         close.setStyleSheet("padding: 0")
@@ -141,6 +148,7 @@ class ScriptTabs(QTabWidget):
         self.tabBar().setTabButton(self.addTab(editor, ""), _RIGHT, row(close, margins=(0, 0, 4, 0)))
         editor.changed.connect(self._changed)
         editor.chooser.currentIndexChanged.connect(self._turned)
+        editor.options.changed.connect(self._turned)
         self._changed()
         self.editor_opened.emit(editor)
         self.setCurrentWidget(editor)
@@ -159,7 +167,8 @@ class ScriptTabs(QTabWidget):
         if isinstance(current := self.currentWidget(), Editor):
             self._latest = current
         if editor := self.editor:
-            self.target.serve(True, editor.session, editor.dialect)
+            on_record = bool(editor.draft.cell) and not editor.options.is_live
+            self.target.serve(True, editor.session, editor.dialect, on_record)
         else:
             self.target.serve(False, None)
         self.editors_changed.emit()

@@ -28,6 +28,7 @@ class RunTarget(QObject):
         self.trouble = ""  # why some tools are not known
         self._tied_to: str | None = None
         self._wanted = self._stale = False
+        self._on_record = False
         self._loading: asyncio.Task[Any] | None = None
         self._starting: asyncio.Task[Any] | None = None
         self._store: tuple[Session | None, dict[str, str]] = None, {}
@@ -41,7 +42,9 @@ class RunTarget(QObject):
     def session(self) -> Session | None:
         """Without one, a run makes a new one."""
         selected = self._context.selection.session
-        if self._tied_to and not (selected and selected.id == self._tied_to):
+        if self._tied_to and selected and selected.id == self._tied_to:
+            return selected
+        if self._tied_to:
             return self._context.reader.session(self._tied_to)
         return selected if selected and selected.takes_scripts else None
 
@@ -49,8 +52,11 @@ class RunTarget(QObject):
     def starting(self) -> bool:
         return self._starting is not None
 
-    def serve(self, wanted: bool, tied_to: str | None, dialect: Dialect = Dialect.CODEX) -> None:
-        """Nothing is looked up while no editor is open."""
+    def serve(
+        self, wanted: bool, tied_to: str | None, dialect: Dialect = Dialect.CODEX, on_record: bool = False
+    ) -> None:
+        """Nothing is looked up while no editor is open. A script `on_record` may call tools that are not set up."""
+        self._on_record = on_record
         self._wanted, self._tied_to = wanted, tied_to
         self.vocabulary = replace(self.vocabulary, dialect=dialect)
         self.refresh()
@@ -95,6 +101,8 @@ class RunTarget(QObject):
                 if session != self._store[0]:
                     self._store = session, await asyncio.to_thread(self._store_of, session)
                 found = _vocabulary(catalog, mocks, self._store[1])
+                if self._on_record:
+                    found = replace(found, built_ins_known=False, servers_known=False, silent_servers=None)
                 self.vocabulary, self.mocks = replace(found, dialect=self.vocabulary.dialect), mocks
         finally:
             self._loading = None
@@ -123,7 +131,9 @@ def _vocabulary(catalog: Catalog | None, mocks: Mocks, store: dict[str, str]) ->
         return Vocabulary(tools, store)
     tools |= {tool.name: _known(tool, tool.name in tools) for tool in catalog.tools}
     servers_known = all(server.state == "ready" for server in catalog.servers)
-    return Vocabulary(tools, store, True, servers_known, {tool.name: tool.advice for tool in catalog.missing})
+    advice = {tool.name: tool.advice for tool in catalog.missing}
+    silent = tuple(server.name for server in catalog.servers if server.state != "ready")
+    return Vocabulary(tools, store, True, servers_known, advice, silent_servers=silent)
 
 
 def _known(tool: ToolState, mocked: bool) -> KnownTool:

@@ -47,6 +47,10 @@ class Highlighter(QSyntaxHighlighter):
             self._language, self._dialect, self._lexed = describe(dialect).language, dialect, ""
             self._pause.start()
 
+    def use_language(self, language: str) -> None:
+        """For the next text. `language` is a name that pygments knows."""
+        self._language = language
+
     def lex(self) -> None:
         """A short text is coloured on return, a long one a moment later."""
         text = self._document.toPlainText()

@@ -50,7 +50,7 @@ class SessionView(QFrame):
         self.tabs = PaneTabs(context, "Views of the session", _ORDER, tools)
         page = column(self.filter_error, self.timeline)
         page.setFocusProxy(self.timeline)
-        self.timeline_tab = self.tabs.add("Timeline", lambda: page)
+        self.timeline_tab = self.tabs.add("Timeline", lambda: page, lambda: context.selection.outline)
         self.timeline_tab.pane.show()  # it is in the first frame, and other parts of the window use it
         stack_in(self, self.header, self.tabs)
         self.filter_error.hide()

@@ -38,7 +38,7 @@ from inspector.ui.tools.feature import ToolsFeature
 from inspector.ui.widgets.basic import HORIZONTAL, VERTICAL, column, frame, splitter, stack_in
 from inspector.workbench.control import Control
 
-_LOWER_TABS = "Details", "Store", "Debug", "Mocks", "Tools"
+_LOWER_TABS = "Details", "Results", "Store", "Debug", "Mocks", "Tools"
 _NEED_NO_ROOM = {"Details", "Tools"}  # while nothing is selected
 _RELEASED_TABS = {"2": "Store", "3": "Mocks"}  # that version saved a tab's index
 TITLE = "Code Mode Inspector"
@@ -204,8 +204,11 @@ class Window(QMainWindow):
         has_script = has_cell or bool(scripts.editors)
         has_details = bool(selection.entry or self.tabs.bar.currentIndex() or set(self.tabs.titles) - _NEED_NO_ROOM)
         stands_alone = self.session.tabs.current.stands_alone and not is_writing
+        is_enlarged = self.commands["enlarge_editor"].isChecked()
+        is_empty = not selection.outline and self.session.tabs.current is self.session.timeline_tab
+        self.session.setHidden(is_enlarged or (is_writing and is_empty))
         scripts.setHidden(not has_script)
-        self.tabs.setHidden(not has_details or self.commands["enlarge_editor"].isChecked())
+        self.tabs.setHidden(not has_details or is_enlarged)
         self.below.setHidden(stands_alone or not (has_script or has_details))
         if scripts.isTabVisible(0) != (has_cell or not is_writing):
             scripts.setTabVisible(0, has_cell or not is_writing)

@@ -142,3 +142,5 @@ class Rerun(Command[str]):
     onward: bool = False  # and the cells after it
     source: str | None = None
     results: dict[str, Decision] = field(default_factory=dict)  # by the key of a recorded call
+    by_order: bool = False  # a call whose arguments were edited gets the result of the call in its place
+    debug: bool = False  # as DebugScript: with no breakpoint of its own, the cell pauses at its first statement

@@ -49,6 +49,7 @@ class PlanRerun(Command[RerunPlan]):
 
     session: str
     cell: str
+    source: str | None = None  # in place of the cell's script
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ class AuthoringService:
         mocks = recorded_mocks(calls, reader.texts(payloads_of(calls)))
         # A tool that the run never reached must exist too, and be there for the user to give a result.
         unreached = named_tools(reader.text(cell.body) or "")[0] - {mock.tool for mock in mocks}
-        return Mocks((*mocks, *map(Mock, sorted(filter(TOOL_NAME.fullmatch, unreached)))), offline=True)
+        return Mocks((*mocks, *map(Mock, sorted(filter(TOOL_NAME.fullmatch, unreached)))), offline=True, by_order=True)
 
     def _own_session(self, session_id: str, what: str) -> Session:
         session = self._services.session(session_id)

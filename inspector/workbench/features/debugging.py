@@ -112,8 +112,9 @@ class DebugService:
                 waits.append(Wait(session, key, until))
         return waits
 
-    def overseer(self, seat: SessionContext) -> CellHooks:
-        return _SessionHooks(self, seat.session)
+    def overseer(self, seat: SessionContext, debugged: str | None = None) -> CellHooks:
+        """`debugged` is the key of a cell that is to start under the debugger."""
+        return _SessionHooks(self, seat.session, debugged)
 
     def stage(self, seat: SessionContext) -> Stage:
         async def hold(request: Request, what: Hold, texts: HeldTexts) -> Decision:
@@ -142,10 +143,10 @@ class DebugService:
             if debugger.subject.session == session:
                 self._drop(debugger)
 
-    async def admit(self, session: str, cell: RunningCell, script: Script) -> Script:
+    async def admit(self, session: str, cell: RunningCell, script: Script, asked: bool = False) -> Script:
         running = _Running(cell, script.source)
         self._running[session, cell.key] = running
-        asked = cell.key in self._wanted
+        asked = asked or cell.key in self._wanted
         running.trace = self._wanted.pop(cell.key, None)
         stepped_into = False
         if self._pause_next and not asked:
@@ -317,12 +318,13 @@ class DebugService:
 class _SessionHooks(CellHooks):
     """Passes the cells of one session to `DebugService`."""
 
-    def __init__(self, debugging: DebugService, session: str) -> None:
+    def __init__(self, debugging: DebugService, session: str, debugged: str | None) -> None:
+        self._debugged = debugged
         self._debugging = debugging
         self._session = session
 
     async def admit(self, cell: RunningCell, script: Script) -> Script:
-        return await self._debugging.admit(self._session, cell, script)
+        return await self._debugging.admit(self._session, cell, script, cell.key == self._debugged)
 
     def take(self, cell: RunningCell, report: DebugReport) -> None:
         self._debugging.take(self._session, cell, report)

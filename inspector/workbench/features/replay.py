@@ -67,7 +67,7 @@ class ReplayService:
             "Restoring the store", session.id, partial(self.store_before, session, cell)
         )
         sent = Counter(call.name for call in self._reader.entries(session.id, [Kind.CALL], cell.id))
-        names, any_tool = named_tools(self._reader.text(cell.body) or "")
+        names, any_tool = named_tools(command.source or self._reader.text(cell.body) or "")
         any_tool |= cell.dialect != Dialect.CODEX  # only Codex's scripts spell their tools out
         offered = {tool.name: tool for tool in toolbox.tools}
         tools = []

@@ -86,9 +86,12 @@ class RerunService:
             self._live, self._held_calls, self._guard, replace(origin, id=stream.session_id), stream
         )
         context = RerunContext(self._services.pool, unanswered.record_at, stream.keep_up, unanswered.ask, store)
+        context.by_order = command.by_order
         unanswered.context = context
         if self._debugging:
-            context.overseer = self._debugging.overseer(unanswered.session_context)
+            context.overseer = self._debugging.overseer(
+                unanswered.session_context, first.key if command.debug else None
+            )
             context.intercept = self._debugging.stage(unanswered.session_context).call
         await unanswered.start_guard()
         for done, entry in enumerate(entries):

@@ -306,19 +306,19 @@ def test_a_rerun_with_another_result_is_compared_with_its_origin(debugged, app, 
     app.run('text(load("sum") + 1)')
     origin = app.selection.session
     app.select("call")
-    app.choose("rerun_cell")
-    dialog = app.dialog()
-    dialog.value.set_code(dialog.value.code().replace('"sum": 5', '"sum": 40'))
-    dialog.onward.setChecked(True)
-    app.answer("Re-run")
+    editor = app.edit_cell()
+    app.until(lambda: app.window.tabs.current.title == "Results")
+    result = app.window.authoring.cells.tab.pane.field.text
+    result.set_code(result.code().replace('"sum": 5', '"sum": 40'))
+    editor.options.onward.setChecked(True)
+    app.choose("run")
     app.until(lambda: app.selection.session.parent == origin.id)
     app.settle()
     assert app.rows()[-1] == "text  41"
     assert len(calls()) == 1
 
     compare = app.window.debugging.compare_tab.pane
-    app.choose("show_compare")
-    app.until(lambda: compare.settled and compare.rows.currentItem())
+    app.until(lambda: compare.isVisible() and compare.settled and compare.rows.currentItem())
     assert compare.verdict.text() == "2 of 2 cells differ"
     assert compare.rows.currentItem().text(0).endswith("first difference")
     assert '"sum": 5' in compare.left.editor.toPlainText()
@@ -328,12 +328,11 @@ def test_a_rerun_with_another_result_is_compared_with_its_origin(debugged, app, 
 
 def test_a_rerun_asks_at_each_call_that_has_no_recorded_answer(debugged, app, calls):
     app.run("text(1)")
-    app.choose("rerun_cell")
-    app.dialog().script.set_code(
+    app.edit_cell().view.set_code(
         "text(await tools.mcp__fx__echo({})); text((await tools.mcp__fx__add({a: 1, b: 1})).content[0].text);"
         'await tools.mcp__fx__big({n: 1}); text("never");'
     )
-    app.answer("Re-run")
+    app.choose("run")
     debugged.wait_for_hold("The recording has no answer to fx.echo")
     debugged.held.value.set_code('"typed"')
     app.click(debugged.held.go)

@@ -8,8 +8,8 @@ def test_a_rerun_pauses_at_a_breakpoint_in_its_own_session(app):
     app.run('const n = 1;\nstore("k", n + 1);\ntext(n + 2);')
     origin = app.selection.session
     debugged.add_breakpoint("On a store key", "k")
-    app.choose("rerun_cell")
-    assert debugged.after(lambda: app.answer("Re-run")).startswith("store(")
+    app.edit_cell()
+    assert debugged.after(lambda: app.choose("run")).startswith("store(")
     assert app.selection.session.parent == origin.id
     assert debugged.ask("n") == "1"
     assert debugged.press("F5") is None

@@ -250,7 +250,7 @@ def test_a_cell_opens_on_its_mocks_and_stays_on_them(app, home):
     app.run("store('word', 'then')")
     app.run("text((await tools.mcp__fx__echo({value: load('word')})).content[0].text); store('word', 'now')")
     said, origin = app.rows()[-2], app.selection.session
-    app.choose("edit_cell")
+    app.choose("mock_cell")
     app.until(lambda: app.window.scripts.editor.mocked.text() == "mocks only")
     app.quit()
     app.start()

@@ -111,13 +111,10 @@ def test_replaying_a_cell_calls_no_tool_and_a_rerun_asks_first(app, calls):
     app.select_session("script-1.js")
     app.select("call")
     app.choose("rerun_live")
-    dialog = app.dialog()
-    listed = [[dialog.tools.topLevelItem(row).text(column) for column in range(3)] for row in range(2)]
-    assert listed == [
-        ["mcp__fx__echo", "Only reads, says its server", "1 call"],
-        ["mcp__fx__sleep_write", "May change things; asks first", "0 calls"],
-    ]
-    assert app.selection.session.cwd in dialog.place.text()
+    question = app.dialog().text()
+    assert "Only reads, says its server:\nmcp__fx__echo (1 recorded call)" in question
+    assert "May change things; asks first:\nmcp__fx__sleep_write\n" in question
+    assert app.selection.session.cwd in question
     assert calls() == [{"value": "then"}]
     app.answer("Run live")
     app.until(lambda: app.selection.session.title.startswith("Live re-run of cell 2"))

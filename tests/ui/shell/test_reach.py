@@ -56,7 +56,7 @@ def test_every_control_has_a_name(app):
             app.choose(name)
     app.settle()
     assert nameless(app.window) == []
-    for name in ("palette", "rerun_cell", "rerun_live", "configure"):
+    for name in ("palette", "rerun_live", "configure"):
         app.choose(name)
         dialog = app.dialog()
         assert nameless(dialog) == []

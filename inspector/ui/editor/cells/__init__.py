@@ -1,0 +1,1 @@
+"""Editing a recorded cell: its script, its results, and running it again."""
