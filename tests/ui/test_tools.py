@@ -60,8 +60,7 @@ def test_the_catalog_shows_each_server_as_soon_as_it_can(app, home, tmp_path):
 
 def test_the_catalog_has_room_until_a_run_needs_the_timeline(app):
     app.window.resize(1100, 700)
-    app.choose("new_script")
-    app.settle()
+    app.run("text(0)")
     before = app.window.session.height()
     app.choose("show_catalog")
     app.until(lambda: app.window.session.height() < before)

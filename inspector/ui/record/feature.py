@@ -20,7 +20,7 @@ class RecordFeature:
     def __init__(self, context: WindowContext, slots: WindowSlots) -> None:
         self._context = context
         self._slots = slots
-        spec = ActionSpec("record", "Record Code&x…", self._open, icon="record", short="Record Codex", tip=_TIP)
+        spec = ActionSpec("record", "&Record Codex…", self._open, icon="record", short="Record Codex", tip=_TIP)
         (self._action,) = slots.actions.add(FILE, spec)
         self._face = ("record", "text")
         context.theme.changed.connect(self._draw_icon)
