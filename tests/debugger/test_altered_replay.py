@@ -47,7 +47,14 @@ async def test_effects(bench, reader):
         assert (sitting.shelf.performed, without_findings(reader.sessions())) == (performed, sessions)
 
 
-@pytest.mark.parametrize(("before", "effect"), [("", "changed"), ('await tools.exec_command({cmd: "ls"});', "unknown")])
+@pytest.mark.parametrize(
+    ("before", "effect"),
+    [
+        ("", "changed"),
+        ('await tools.exec_command({cmd: "ls"});', "changed"),
+        ('const {output} = await tools.exec_command({cmd: "ls"});', "unknown"),
+    ],
+)
 async def test_in_a_rollout(bench, database, tmp_path, before, effect):
     rollout = Rollout(tmp_path)
     cell = rollout.exec(A + before + SEND % "a.content[0].text")

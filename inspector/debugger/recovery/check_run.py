@@ -8,6 +8,9 @@ from inspector.debugger.recovery.probes import Choices, Guess, ProbeRun, Setting
 from inspector.runtime.evaluation import FieldRead
 from inspector.runtime.tool_source import Reply
 from inspector.timeline.events import Event
+from inspector.timeline.values import Outcome
+
+_OUTCOME = "(outcome)"  # as an unknown field, it counts as read when the reply is delivered
 
 
 class CheckRun(ProbeRun):
@@ -31,7 +34,10 @@ class CheckRun(ProbeRun):
         for name in guess.fields.keys() - guess.on_record.keys() - guess.constants:
             reading = self._readings.get(Field(sequence, name))
             guess.fields[name] = reading.value if reading else _stand_in(guess.fields[name])
-        return guess.reply(self.settled.get(sequence, Settled()).unknown)
+        settled = self.settled.get(sequence, Settled())
+        if settled.outcome == Outcome.UNKNOWN and self._setting.shows_rejections:
+            return guess.reply(["", _OUTCOME])
+        return guess.reply(settled.unknown)
 
     def allows(self, read: FieldRead, what: str) -> bool:
         if self.certain_events is None:

@@ -37,12 +37,18 @@ async def play_recovering(
     if not cell.from_rollout:
         return await play(pool, cell, store, exact)
     cell = cell.as_recorded()
-    if not (exact or was_cut_short(cell) or cell.gaps):
+    if not exact and _has_whole_ending(cell):
         with suppress(Undecidable, TooManyFields):
             played = await _recover(pool, cell, store)
             if played:
                 return played
     return await play(pool, cell, store, exact)
+
+
+def _has_whole_ending(cell: RecordedCell) -> bool:
+    """Otherwise the script may have printed more than is on record."""
+    answers = cell.answers
+    return bool(answers) and answers[-1].status == cell.entry.status and not was_cut_short(cell) and not cell.gaps
 
 
 async def _recover(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, JsonText]) -> Played | None:

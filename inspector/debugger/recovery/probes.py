@@ -95,6 +95,11 @@ class Setting:
     text_length: int  # of a marker
     tries_orders: bool = False
 
+    @property
+    def shows_rejections(self) -> bool:
+        """Whether the cell can have come out as it did although a call that it waited for was rejected."""
+        return self.traits.catches or self.traits.is_concurrent or self.cell.entry.status == Status.FAILED
+
 
 def needs_guess(call: OpenCall) -> bool:
     """Whether the recording lacks any of what the script got."""
@@ -192,10 +197,7 @@ class ProbeRun(Policy):
 
     def _choose_outcome(self, guess: Guess, sequence: int) -> Outcome:
         question = (sequence, Topic.REJECTS)
-        can_show = (
-            self._traits.catches or self._traits.is_concurrent or self._setting.cell.entry.status == Status.FAILED
-        )
-        if can_show or not (guess.is_shell or guess.started.tool in _EMPTY_TOOLS):
+        if self._setting.shows_rejections or not (guess.is_shell or guess.started.tool in _EMPTY_TOOLS):
             self._meet(question, (False, True))
         return Outcome.REJECTED if self.choices.get(question) else Outcome.RESOLVED
 

@@ -9,6 +9,7 @@ from inspector.debugger.recovery.agreement import Settled
 from inspector.debugger.recovery.check_run import CheckRun
 from inspector.debugger.recovery.markers import ERROR
 from inspector.debugger.recovery.probes import SHELL_FIELDS, Guess, Setting
+from inspector.debugger.recovery.traits import Traits
 from inspector.timeline.events import (
     CallEnded,
     CallRecovered,
@@ -32,14 +33,11 @@ def recovered_events(
     setting: Setting, check: CheckRun, played: Played, probed: list[Played], is_cut: bool
 ) -> list[tuple[Event, int]]:
     """`probed` are the probe runs that fit the output."""
-    traits = setting.traits
     certain = len(played.events) if check.certain_events is None else check.certain_events
-    # Whatever is the same in all those runs does not depend on an unknown value, unless a branch can hide that it does.
-    unvarying: set[Event] = set()
-    if not (traits.transforms or traits.tests_values or traits.measures):
-        unvarying = set.intersection(
-            *({event for event, _ in run.events if isinstance(event, _COMPUTED)} for run in probed)
-        )
+    if setting.tries_orders and len(probed) > 1:  # which call ended first is unknown too
+        ends = (place for place, (event, _) in enumerate(played.events) if isinstance(event, CallEnded))
+        certain = min(certain, next(ends, certain))
+    unvarying = _unvarying(setting.traits, probed) if certain < len(played.events) else set()
     calls = _Calls(setting, check, reads_clock="clock" in played.features)
     events: list[tuple[Event, int]] = []
     for place, (event, at) in enumerate(played.events):
@@ -53,6 +51,14 @@ def recovered_events(
         elif isinstance(event, StoreWritten) and dump_json(event.name)[1:-1] in setting.cell.source:
             events.append((replace(event, value=None), at))
     return events
+
+
+def _unvarying(traits: Traits, probed: list[Played]) -> set[Event]:
+    """The events that all these runs have. They depend on no unknown value, unless a branch hides that they do."""
+    if traits.transforms or traits.tests_values or traits.measures:
+        return set()
+    each: list[set[Event]] = [{event for event, _ in run.events if isinstance(event, _COMPUTED)} for run in probed]
+    return set.intersection(*each)
 
 
 def _is_on_record(setting: Setting, event: Event, is_cut: bool) -> bool:

@@ -12,6 +12,7 @@ from inspector.debugger.playback import Played
 from inspector.debugger.recovery.output_matching import RecordedOutput, Undecidable, outputs_of
 from inspector.debugger.recovery.probes import Choices, ProbeRun, Setting
 from inspector.debugger.recovery.template import Filling
+from inspector.timeline.events import StoreWritten
 
 _RUNS = 260
 _RUNS_FOR_EACH_CALL = 8
@@ -95,4 +96,5 @@ async def _depends_on_order(runner: Runner, setting: Setting, run: Run) -> bool:
 
 def _visible(run: Run) -> object:
     calls = [(guess.started.site, guess.started.arguments) for guess in run.probes.calls.values()]
-    return outputs_of(run.played), calls, run.played.ending
+    writes = {event.name: event.value for event, _ in run.played.events if isinstance(event, StoreWritten)}
+    return outputs_of(run.played), calls, writes, run.played.ending

@@ -167,6 +167,7 @@
       read("");
       return rejects ? call.reject(value) : call.resolve(value);
     }
+    if (isUnknown["(outcome)"]) read("");
     const watched = (trap) => (target, key) => {
       const isField = typeof key === "string" && key !== "then" && key !== "toJSON";
       if (isField && (isUnknown[key] || isUnknown[""])) read(key);

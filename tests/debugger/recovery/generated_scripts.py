@@ -61,6 +61,7 @@ USES = [
     "",
 ]
 CAUGHT = ["e", "`failed: ${e}`", "'failed'"]
+POLL = "tools.write_stdin({session_id: r.session_id})"
 SEPARATORS = ["", "\\n", "\\n---\\n", ","]
 TEXTS = [
     *["", "\n", "ok", "ok\n", "1", "42\n", "a,b", "  padded  \n", "(none)", "too long", "no match", "failed", "fine"],
@@ -89,6 +90,9 @@ def script(chance: random.Random, number: int) -> str:
             f"text(await Promise.all({commands}.map((cmd) => {call})));",
             f"text(await Promise.allSettled({commands}.map((cmd) => {call})));",
             f"try {{ const cmd = 'ls', r = await {call}; {uses('r')} }} catch (e) {{ text({chance.choice(CAUGHT)}); }}",
+            f"try {{ const cmd = 'ls'; await {call}; store('k', 'ok'); }} catch {{ store('k', 'failed'); }}",
+            f"await Promise.all({commands}.map(async (cmd) => {{ await {call}; store('last', cmd); }}));",
+            f"const cmd = 'ls'; let r = await {call}; text(r); while (r.session_id) text(r = await {POLL});",
             f"text(await tools.update_plan({{plan: []}})); const cmd = 'ls', r = await {call}; {uses('r')}",
             f"const r = await tools.web__run({{}}); text({chance.choice(['r', 'r.trim()', 'r.slice(0, 9)', '[r]'])});",
             f"const r = await tools.other({{}}); text({chance.choice(['r', 'JSON.stringify(r)', 'r.output ?? r'])});",

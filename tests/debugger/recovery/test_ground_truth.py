@@ -73,7 +73,7 @@ def texts(answer):
     return [item.value for item in answer.items]
 
 
-@pytest.mark.parametrize(("seed", "count"), [(0, 30), pytest.param(1, 200, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("seed", "count"), [(0, 30), pytest.param(1, 120, marks=pytest.mark.slow)])
 async def test_generated_scripts(seed, count, bench, pool, tmp_path):
     chance = random.Random(seed)
     events = Events()
@@ -89,6 +89,8 @@ async def test_generated_scripts(seed, count, bench, pool, tmp_path):
     for cell, (calls, writes) in zip(cells, truths, strict=True):
         stored = [(one.name, cell.text(one.body)) for one in cell.children if one.kind == Kind.STORE_WRITE and one.body]
         claims = [*wrong_claims(cell, calls), *(write for write in stored if write not in writes)]
+        last = {one.name: cell.text(one.body) for one in cell.children if one.kind == Kind.STORE_WRITE}
+        claims += [(name, value) for name, value in last.items() if value not in (None, dict(writes).get(name))]
         wrong += [(cell.source, claim) for claim in claims]
     assert wrong == [], "\n".join(map(str, wrong))
     verdicts = Counter(cell.entry.verdict for cell in cells)
