@@ -1,6 +1,7 @@
 """How long flows and findings take as the window asks for them, what the guard adds to a call, and exporting."""
 
 import asyncio
+import gc
 import json
 import random
 import statistics
@@ -88,16 +89,17 @@ async def reviewing(bench, cells, target):
 
 
 def cost_of_scripts(bench, session, title):
-    """CPU time of reading and reviewing a session, with and without following its scripts, at their best of five."""
+    """CPU time of reading and reviewing a session, with and without following its scripts: the median of 11 pairs."""
     seconds = {False: [], True: []}
-    for scripts in [False, True] * 5:
+    for scripts in [False, True] * 11:
         summarise.cache_clear()
+        gc.collect()
         began = time.process_time()
         recording = bench.reader.recording(session)
         find_findings(recording, find_flows(recording, GuardSettings(), scripts=scripts))
         seconds[scripts].append(time.process_time() - began)
-    without, followed = min(seconds[False]), min(seconds[True])
-    print(f"{title}: following the scripts makes a review {followed / without:.2f} times as slow (target 1.3)")
+    ratio = statistics.median(on / off for off, on in zip(seconds[False], seconds[True], strict=True))
+    print(f"{title}: following the scripts makes a review {ratio:.2f} times as slow (target 1.3)")
 
 
 async def guarding(bench):
