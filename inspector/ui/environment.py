@@ -1,5 +1,6 @@
 """Starts Qt, or says in one line what is missing. Left to itself, Qt aborts."""
 
+import builtins
 import ctypes
 import os
 import re
@@ -30,12 +31,18 @@ def missing_library(error: Exception) -> InspectorError:
     )
 
 
+def _restore_import() -> None:
+    """PySide's own `__import__` reads the source of each module, to look for `from __feature__`, which we never use."""
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
+
+
 def start_qt() -> "QApplication":
     try:
         from PySide6.QtCore import QLibraryInfo, QtMsgType, qInstallMessageHandler
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise missing_library(error) from None
+    _restore_import()
     platform = os.environ.get("QT_QPA_PLATFORM", "")
     if sys.platform == "linux" and platform in ("", "xcb") and not os.environ.get("WAYLAND_DISPLAY"):
         if not os.environ.get("DISPLAY"):

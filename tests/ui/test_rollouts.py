@@ -166,7 +166,8 @@ def test_codex_sessions_are_offered_imported_and_followed(app):
     app.until(lambda: card.sentence.text().startswith("1 session in"))
     app.click(card)
     app.until(lambda: [session.cell_count for session in app.window.sessions.sessions] == [5])
-    app.until(lambda: app.selection.entry)
+    assert app.window.overview.page.isVisible()
+    app.select_session(app.window.sessions.sessions[0].title)
     selected, written = app.selection.entry.id, path.stat().st_size
 
     rollout.shell("make clean")

@@ -1,6 +1,5 @@
 """Keeps the list in step with the user's own Codex sessions, once they have asked for that."""
 
-import asyncio
 from collections.abc import Awaitable
 
 from inspector.config.locations import codex_home
@@ -54,26 +53,7 @@ class CodexSessions:
                 f"There are no Codex sessions in {codex_home()}. Set CODEX_HOME if they are elsewhere."
             )
         self._settings.setValue(_KEY, "yes")
-        opening = self._context.start(self._open_newest_soon())
-        try:
-            await self._bring_in()
-        finally:
-            opening.cancel()
-        await self._open_newest(even_if_empty=True)
-
-    async def _open_newest_soon(self) -> None:
-        while not self._context.selection.session:
-            await asyncio.sleep(0.3)
-            await self._open_newest(even_if_empty=False)
-
-    async def _open_newest(self, even_if_empty: bool) -> None:
-        """The newest with cells, as soon as there is one, unless the user has opened something."""
-        sessions = [one for one in await asyncio.to_thread(self._context.reader.sessions) if one.imported]
-        ready = [one for one in sessions if one.cell_count and not one.awaits_import] or (
-            sessions if even_if_empty else []
-        )
-        if ready and not self._context.selection.session:
-            self._context.show(ready[0].id)
+        await self._bring_in()
 
     async def unfollow(self) -> None:
         self._settings.setValue(_KEY, "no")

@@ -14,6 +14,7 @@ from inspector.ui.debugger.feature import DebugFeature
 from inspector.ui.editor.editor import Editor
 from inspector.ui.editor.feature import EditorFeature
 from inspector.ui.editor.script_tabs import ScriptTabs
+from inspector.ui.overview.feature import OverviewFeature
 from inspector.ui.panes.details import DetailsPane
 from inspector.ui.panes.feature import SessionPanes
 from inspector.ui.panes.side_parts import SideParts
@@ -86,13 +87,16 @@ class Window(QMainWindow):
         self.agents = Agents(context, slots)
         self.tools = self.tooling.pane
         self.welcome = Welcome(context.theme, actions)
-        self._pages.insertWidget(0, self.welcome)
+        self.overview = OverviewFeature(context, slots, self.sessions)
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self.overview.page)
+        self._places.addWidget(self.overview.entrance)
         self._add_actions(slots)
         self._connect()
         context.theme.dress()
         self._restore(slots)
         self._update()
-        (self.timeline if context.selection.session else self.sessions).setFocus()
+        self._first_focus().setFocus()
         context.start(self.codex.greet(self.welcome))
         self.agents.greet(self.welcome)
 
@@ -118,7 +122,9 @@ class Window(QMainWindow):
         sidebar = splitter("sidebar", VERTICAL, (self.search, 1300))
         top = frame()
         bars = stack_in(top, self.errors, self.warnings, self.approval)
-        whole = splitter("whole", HORIZONTAL, (sidebar, 250), (column(top, self._pages), 1110))
+        places = frame()
+        self._places = stack_in(places)
+        whole = splitter("whole", HORIZONTAL, (column(places, sidebar), 250), (column(top, self._pages), 1110))
         whole.setStretchFactor(1, 1)
         self.setCentralWidget(whole)
         menus = _menu_of(self.timeline), _menu_of(self.sessions)
@@ -177,6 +183,9 @@ class Window(QMainWindow):
             self.scripts.editors_changed,
         ):
             signal.connect(self._update)
+        self.overview.changed.connect(self._update)
+        self.scripts.editors_changed.connect(self.overview.leave)
+        self.session.tabs.wanted.connect(self.overview.leave)
         self.timeline.clicked.connect(self._show_clicked_script)
         for signal in (
             self.session.tabs.current_changed,
@@ -187,7 +196,7 @@ class Window(QMainWindow):
             signal.connect(self._fold)
         self.tabs.wanted.connect(self._unfold)
         self.authoring.run_began.connect(self.tooling.leave_catalog)
-        for host in (self.session.tabs, self.tabs, self.parts):
+        for host in (self.session.tabs, self.tabs, self.parts, self.overview.page):
             host.pane_made.connect(self._restore_splitters)
 
     def _bring_up_script(self) -> None:
@@ -214,6 +223,7 @@ class Window(QMainWindow):
             scripts.setTabVisible(0, has_cell or not is_writing)
 
     def _unfold(self) -> None:
+        self.overview.leave()
         if self.below.isHidden():
             self.session.show_timeline()
 
@@ -229,9 +239,25 @@ class Window(QMainWindow):
     def _update(self) -> None:
         session = self.context.selection.session
         self.setWindowTitle(f"{session.title} – {TITLE}" if session else TITLE)
-        self._pages.setCurrentIndex(int(bool(session or self.scripts.editors)))
+        self._turn_page()
         self._fold()
         self.commands.enable()
+
+    def _turn_page(self) -> None:
+        overview = self.overview
+        is_writing = self.scripts.editors and not (overview.is_asked_for and overview.has_sessions)
+        if self.context.selection.session or is_writing:
+            self._pages.setCurrentIndex(0)
+        else:
+            self._pages.setCurrentWidget(overview.page if overview.has_sessions else self.welcome)
+        is_on_overview = self._pages.currentWidget() is overview.page
+        overview.mark(is_on_overview)
+        self.tooling.leave_sidebar(is_on_overview)
+
+    def _first_focus(self) -> QWidget:
+        if self._pages.currentWidget() is self.overview.page:
+            return self.overview.page.pane
+        return self.timeline if self.context.selection.session else self.sessions
 
     def _restore_splitters(self, root: QWidget) -> None:
         for key, one in _splitters(root).items():

@@ -31,6 +31,7 @@ class ToolsFeature:
         self._context, self._slots = context, slots
         self._file = ConfigurationFile(slots.home / "config.toml")
         self._setting_up = False
+        self._is_on_overview = False
         self.pane, self.running, self._marks = ToolsPane(context), RunningList(context), ArgumentMarks(context)
         self.tab = slots.tabs.add("Tools", self._make_catalog, self._is_writing)
         self._add_actions()
@@ -60,6 +61,11 @@ class ToolsFeature:
         if self._slots.tabs.current is self.tab:
             self._slots.tabs.select_first()
 
+    def leave_sidebar(self, is_on_overview: bool) -> None:
+        if is_on_overview != self._is_on_overview:
+            self._is_on_overview = is_on_overview
+            self._fit_sidebar()
+
     def _make_catalog(self) -> CatalogPage:
         catalog = CatalogPage(self._context, self._slots.actions["insert_call"])
         catalog.tool_changed.connect(self._slots.actions.enable)
@@ -69,9 +75,10 @@ class ToolsFeature:
         return isinstance(self._slots.scripts.currentWidget(), Editor)
 
     def _fit_sidebar(self) -> None:
-        """The tools of the next run mean nothing beside a recording."""
+        """The tools of the next run mean nothing beside a recording, or the Overview."""
         session = self._context.selection.session
-        wanted = not session or session.takes_scripts or self._is_writing()
+        could_run = not session or session.takes_scripts or self._is_writing()
+        wanted = could_run and not self._is_on_overview
         self.box.setVisible(wanted)
         self._sidebar_part.setVisible(wanted or not self.running.isHidden())
 

@@ -51,8 +51,9 @@ def spoken(widget):
 
 def test_every_control_has_a_name(app):
     app.run('store("a", 1)')
+    elsewhere = "show_home", "show_overview"
     for name in app.window.commands:
-        if name.startswith("show_") and name != "show_home" and app.window.commands[name].isEnabled():
+        if name.startswith("show_") and name not in elsewhere and app.window.commands[name].isEnabled():
             app.choose(name)
     app.settle()
     assert nameless(app.window) == []
