@@ -174,6 +174,7 @@ NASTY = {
     + "".join(f"const f{n + 1} = (x) => f{n}(f{n}(x));" for n in range(40))
     + "f40(1)",
     "nested loops": "let x = await tools.a();" + "for (const i of x) " * 40 + "x = await tools.b(x)",
+    "comments read again": "const f = () => {" + "/**/" * 5000 + "};" + "f();" * 5000,
     "nested brackets": "tools.a(" + "[" * 5000 + "]" * 5000 + ")",
     "objects that multiply": "let a = {r: await tools.a()};"
     + "a = {a, b: a, c: a, d: a, e: a, f: a};" * 60

@@ -18,6 +18,7 @@ _HOISTED = ("function_declaration", "generator_function_declaration", "class_dec
 _NAMES = ("identifier", "shorthand_property_identifier_pattern")
 _LEAVES_EARLY = re.compile(r"\b(break|return|throw|exit)\b")
 _DEEPEST_RECURSION = 2
+_CHARACTERS_A_STEP = 40
 
 
 class Interpreter(Expressions):
@@ -44,6 +45,11 @@ class Interpreter(Expressions):
                     self.invoke(callback, arguments)
         except Jump:  # it never ends
             pass
+
+    def _revisit(self, node: Node) -> None:
+        """Pays for code that can be run many times. Its comments and literals cost time too, but no steps."""
+        start, end = span(node)
+        self.spend((end - start) // _CHARACTERS_A_STEP)
 
     def _block(self, statements: list[Node], scope: Scope) -> Value:
         for statement in statements:
@@ -193,9 +199,10 @@ class Interpreter(Expressions):
             found = Value(self.size(value)) if key.key == "length" else self.index(value, key)
             self._bind(child(part, "value") if is_pair else part, found, scope, declares)
 
-    def _iteration(self, body: Node, scope: Scope, label: str) -> None:
+    def _iteration(self, loop: Node, scope: Scope, label: str) -> None:
+        self._revisit(loop)
         with self.frame("continue", "continue" + label):
-            self._execute(body, scope)
+            self._execute(child(loop, "body"), scope)
 
     def _for_each(self, node: Node, scope: Scope) -> None:
         label = self._label
@@ -210,7 +217,7 @@ class Interpreter(Expressions):
         def visit(element: Value, _: Value) -> None:
             inner = Scope(scope, names={"for of": Slot(Value(self.size(values)))})
             self._bind(child(node, "left"), element, inner, declares=keyword in ("let", "const"))
-            self._iteration(child(node, "body"), inner, label)
+            self._iteration(node, inner, label)
 
         self.each(values, visit, ["break"])
 
@@ -218,10 +225,9 @@ class Interpreter(Expressions):
         label = self._label
         self._label = ""
         self._optional(node.child_by_field_name("initializer"), scope)
-        body = child(node, "body")
         test = child(node, "condition")
         increment = node.child_by_field_name("increment")
-        if increment and self._unroll(test, body, increment, scope, label):
+        if increment and self._unroll(node, test, increment, scope, label):
             return
         endless = text_of(test).strip("();") in ("", "true", "1")
 
@@ -229,7 +235,7 @@ class Interpreter(Expressions):
             return (self._execute(test, scope) or PLAIN).labels
 
         def one_pass() -> None:
-            self._iteration(body, scope, label)
+            self._iteration(node, scope, label)
             conditions = self.conditions
             self.conditions = outer  # a counter is not computed from what keeps the loop going
             self._optional(increment, scope)
@@ -242,10 +248,10 @@ class Interpreter(Expressions):
                 self.assume(condition())
             self.repeat(one_pass, ["break"], ends=not endless)
 
-    def _unroll(self, test: Node, body: Node, increment: Node, scope: Scope, label: str) -> bool:
+    def _unroll(self, loop: Node, test: Node, increment: Node, scope: Scope, label: str) -> bool:
         """Runs a loop that counts up to a constant, step by step. Says whether that came to its end."""
         sign = text_of(test.child_by_field_name("operator"))
-        if self.loop_depth or sign not in ("<", "<=") or _LEAVES_EARLY.search(text_of(body)):
+        if self.loop_depth or sign not in ("<", "<=") or _LEAVES_EARLY.search(text_of(loop)):
             return False
         context = self.context
         for number in range(MOST_UNROLLED + 1):
@@ -256,7 +262,7 @@ class Interpreter(Expressions):
             if counter >= limit + (sign == "<="):
                 return True
             self.context = (*context, number)
-            self._iteration(body, Scope(scope), label)
+            self._iteration(loop, Scope(scope), label)
             self.context = context
             self._execute(increment, scope)
         return False
@@ -293,6 +299,7 @@ class Interpreter(Expressions):
         condition = join(self.evaluate(test, scope) for test in tests).labels
 
         def enter(first: int) -> None:
+            self._revisit(node)
             self._block([part for case in cases[first:] for part in case.children_by_field_name("body")], scope)
 
         with self.frame("break"):
@@ -319,6 +326,7 @@ class Interpreter(Expressions):
 
     def _run_function(self, closure: Closure, arguments: Sequence[Value], this: Value) -> Value:
         node = closure.node
+        self._revisit(node)
         outer_runs = [context for function, context in self._running if function == node.id]
         if len(outer_runs) > _DEEPEST_RECURSION:
             return self.mix(arguments, Form.TEXT)
@@ -376,6 +384,7 @@ class Interpreter(Expressions):
     def _instance(self, closure: Closure, arguments: Sequence[Value]) -> Value:
         if any(part.type == "class_heritage" for part in closure.node.children):
             raise CannotFollow("it extends a class")
+        self._revisit(closure.node)
         made = self.record()
         scope = Scope(closure.scope, names={"this": Slot(made)})
         for member in parts_of(child(closure.node, "body")):
