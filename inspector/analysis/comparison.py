@@ -1,10 +1,11 @@
 """Two runs side by side: their cells paired, and in each pair the script, the calls, the outputs and the store."""
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import StrEnum
-from itertools import takewhile, zip_longest
+from itertools import accumulate, takewhile, zip_longest
 from operator import eq
 from typing import NamedTuple, TypeVar
 
@@ -19,6 +20,8 @@ from inspector.timeline.values import Evidence
 T = TypeVar("T")
 
 _MOST_ALIGNED = 2000  # past this, what differs is paired in order: aligning costs the square of the length
+_MOST_WORDS = 5000  # in a line; past this, all from its first change to its last counts as changed
+_WORD = re.compile(r"\w+|\s+|.", re.DOTALL)
 
 
 class Likeness(StrEnum):
@@ -170,6 +173,17 @@ def _ending(cell: RecordedCell) -> Side:
 def _laid_out(value: JsonText | None) -> str | None:
     """A member to a line and in one order, so that two values can be told apart by their lines."""
     return value and indented(value, sort_keys=True)
+
+
+def changed_parts(line: str, other: str) -> list[tuple[int, int]]:
+    """The runs of words in a line that another lacks at that place, in UTF-16 units."""
+    words = _WORD.findall(line)
+    other_words = _WORD.findall(other)
+    if max(len(words), len(other_words)) > _MOST_WORDS:
+        return [changed_part(line, other)]
+    offsets = [0, *accumulate(len(utf16(word)) // 2 for word in words)]
+    changes = SequenceMatcher(None, words, other_words).get_opcodes()
+    return [(offsets[start], offsets[end]) for kind, start, end, _, _ in changes if kind in ("replace", "delete")]
 
 
 def changed_part(line: str, other: str) -> tuple[int, int]:

@@ -95,6 +95,7 @@ def start_event(cell: RecordedCell, source: str) -> CellStarted:
         seed=entry.seed or 0,
         time_zone=entry.time_zone,
         cwd=entry.cwd,
+        file=entry.file,
     )
 
 

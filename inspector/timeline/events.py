@@ -93,6 +93,7 @@ class CellStarted:
     cwd: str | None = None
     older_runtime: bool = False
     undated: bool = False
+    file: str | None = None  # the name of the file that the user ran
 
 
 @dataclass(frozen=True, slots=True)

@@ -166,6 +166,7 @@ class Entry:
     seed = _Detail[int | None](None)
     time_zone = _Detail[str | None](None)
     cwd = _Detail[str | None](None)
+    file = _Detail[str | None](None)  # the name of a cell's script file
     older_runtime = _Detail(False)
     from_rollout = _Detail(False)  # no better source tells of it
     fault = _Detail(False)  # a limit or the worker's death ended it

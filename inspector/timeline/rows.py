@@ -54,7 +54,7 @@ def row_of(entry: Entry) -> Row:
     name = one_line(entry.name)
     match entry.kind:
         case Kind.CELL:
-            return Row("cell", "", cell_headline(entry), *_cell_note(entry))
+            return Row("cell", one_line(entry.file or "", 40), cell_headline(entry), *_cell_note(entry))
         case Kind.CALL if entry.candidates is not None:
             return Row("call", short_name(name), entry.label, *_unattributed_note(entry))
         case Kind.CALL if entry.direct and entry.name == USER_SHELL:

@@ -73,6 +73,7 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
                 "seed": event.seed,
                 "time_zone": event.time_zone,
                 "cwd": event.cwd,
+                "file": event.file,
                 "older_runtime": event.older_runtime or None,
                 "undated": event.undated or None,
             }

@@ -53,15 +53,38 @@ def diagnose(source: str, compile_fault: tuple[str, Site] | None, vocabulary: Vo
     """`compile_fault` is V8's answer for this source."""
     problems, dialect = list(_pragma(source)), vocabulary.dialect
     source = plain_javascript(source, dialect)
-    if fences := list(_fences(source)):
-        return problems + fences
-    if compile_fault:
-        return [*problems, _compile_problem(source, *compile_fault, dialect)]
+    fences = list(_fences(source))
+    if fences:
+        problems += fences
+        source = _FENCE.sub(lambda fence: " " * len(fence[0]), source)
+    elif compile_fault:
+        problems.append(_compile_problem(source, *compile_fault, dialect))
     root = parse(source)
-    if root.has_error:  # V8 accepts it, so the tree is wrong, and no ground for a warning
+    if root.has_error and not (fences or compile_fault):  # V8 accepts it, so the tree is wrong
         return problems
+    warnings = _warnings(source, root, vocabulary)
+    if root.has_error:
+        warnings = _still_certain(warnings, root)
+    return [*problems, *sorted(warnings)][:_MAX_PROBLEMS]
+
+
+def _still_certain(warnings: list[Problem], root: Node) -> list[Problem]:
+    """Leaves out those in text that has no tree, and names that a broken statement may be declaring."""
+    broken = [child for child in root.children if child.has_error] if not root.is_error else [root]
+    spans = list(map(span, find(root, "(ERROR)")))
+    names = {name for node in broken for name in re.findall(r"[\w$]+", text_of(node))}
+    return [
+        one
+        for one in warnings
+        if not any(start <= one.start < end for start, end in spans)
+        and one.message.partition(" is not defined.")[0] not in names
+    ]
+
+
+def _warnings(source: str, root: Node, vocabulary: Vocabulary) -> list[Problem]:
+    dialect = vocabulary.dialect
     declared, callees = _declared(root), callees_of(source, vocabulary)
-    problems += _undefined_names(source, root, declared | callees.keys(), vocabulary)
+    problems = list(_undefined_names(source, root, declared | callees.keys(), vocabulary))
     if dialect != Dialect.CODEX:
         callees = {owner: tools for owner, tools in callees.items() if owner not in declared}
         problems += [Problem(*span(node), "warning", fault) for node, fault in naming_faults(root, callees, vocabulary)]
@@ -69,7 +92,7 @@ def diagnose(source: str, compile_fault: tuple[str, Site] | None, vocabulary: Vo
     elif "tools" not in declared and not _CHANGES_TOOLS.search(source):
         problems += [*_unknown_tools(root, vocabulary), *_wrong_arguments(root, callees)]
         problems += [Problem(*span(node), "warning", message) for node, message in unawaited(root)]
-    return sorted(problems)[:_MAX_PROBLEMS]
+    return problems
 
 
 def token_at(source: str, site: Site) -> tuple[int, int]:

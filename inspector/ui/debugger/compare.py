@@ -7,7 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from inspector.analysis.comparison import CellPair, ComparedLine, Likeness, Side, changed_part, compare, line_up
+from inspector.analysis.comparison import CellPair, ComparedLine, Likeness, Side, changed_parts, compare, line_up
+from inspector.script.assist.formatting import format_script, is_cramped
 from inspector.timeline.records import Session
 from inspector.timeline.text import count, format_time, one_line
 from inspector.ui.context import WindowContext
@@ -16,6 +17,8 @@ from inspector.ui.values.text_view import PAGE, TextView, displayable
 from inspector.ui.widgets.basic import HORIZONTAL, VERTICAL, ElidedLabel, Label, splitter, strip
 
 _MOST_OFFERED = 40
+_MOST_FORMATTED = 20_000  # characters; the window waits for the formatter
+_MOST_REFINED = 200  # changed lines whose words are compared
 _ICONS = {
     Likeness.SAME: ("check", "faint"),
     Likeness.DIFFERENT: ("diff-modified", "error"),
@@ -31,6 +34,14 @@ class _CompareRow(QTreeWidgetItem):
 
 def _label(side: Side | None) -> str:
     return one_line(side.label) if side else "–"
+
+
+def _laid_out(scripts: list[str]) -> list[str]:
+    """Formats both scripts or neither, so that a change marks its own line. An edited one is formatted already."""
+    if not any(map(is_cramped, scripts)) or max(map(len, scripts)) > _MOST_FORMATTED:
+        return scripts
+    formatted = [format_script(script).text for script in scripts]
+    return scripts if formatted[0] == formatted[1] and scripts[0] != scripts[1] else formatted
 
 
 class ComparePane(Pane):
@@ -146,30 +157,36 @@ class ComparePane(Pane):
         line = None if not row else row.subject if isinstance(row.subject, ComparedLine) else row.subject.lines[0]
         sides = (line.left, line.right) if line else (Side("", ""),) * 2
         texts = ["This run has none." if not side else "Unknown." if side.text is None else side.text for side in sides]
+        if line and line.part == "script" and all(sides):
+            texts = _laid_out(texts)
         shown = [displayable(text[:PAGE]).split("\n") for text in texts]
         pairs = line_up(*shown) if line and line.likeness == Likeness.DIFFERENT else ()
         unequal = [
             pair for pair in pairs if pair[0] is None or pair[1] is None or shown[0][pair[0]] != shown[1][pair[1]]
         ]
         for side, (view, color) in enumerate(((self.left, "error_surface"), (self.right, "good_surface"))):
-            changes = {
-                number: (0, 0)
-                if (other := pair[1 - side]) is None
-                else changed_part(shown[side][number], shown[1 - side][other])
-                for pair in unequal
-                if (number := pair[side]) is not None
-            }
+            changes: dict[int, list[tuple[int, int]]] = {}
+            for place, pair in enumerate(unequal):
+                number = pair[side]
+                other = pair[1 - side]
+                if number is None:
+                    continue
+                changes[number] = []
+                if other is not None and place < _MOST_REFINED:
+                    changes[number] = changed_parts(shown[side][number], shown[1 - side][other])
             view.show_text(texts[side], style=partial(self._tint, changes, color))
             view.editor.verticalScrollBar().setValue(max(min(changes, default=0) - 1, 0))
 
-    def _tint(self, changes: dict[int, tuple[int, int]], color: str, document: QTextDocument, page: int) -> None:
+    def _tint(self, changes: dict[int, list[tuple[int, int]]], color: str, document: QTextDocument, page: int) -> None:
         line, part = QTextBlockFormat(), QTextCharFormat()
         line.setBackground(self.context.theme.color(color))
         part.setBackground(self.context.theme.color("mark"))
         part.setFontUnderline(True)
-        for number, (start, end) in {} if page else changes.items():
-            cursor = QTextCursor(block := document.findBlockByNumber(number))
+        for number, spans in {} if page else changes.items():
+            block = document.findBlockByNumber(number)
+            cursor = QTextCursor(block)
             cursor.setBlockFormat(line)
-            cursor.setPosition(block.position() + start)
-            cursor.setPosition(block.position() + end, QTextCursor.MoveMode.KeepAnchor)
-            cursor.mergeCharFormat(part)
+            for start, end in spans:
+                cursor.setPosition(block.position() + start)
+                cursor.setPosition(block.position() + end, QTextCursor.MoveMode.KeepAnchor)
+                cursor.mergeCharFormat(part)

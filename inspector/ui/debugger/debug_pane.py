@@ -11,6 +11,7 @@ from inspector.ui.debugger.breakpoint_store import BreakpointStore
 from inspector.ui.debugger.breakpoints_view import BreakpointsView
 from inspector.ui.debugger.focus import ActiveDebugger
 from inspector.ui.debugger.paused_view import PausedView
+from inspector.ui.scripts.script_pane import ScriptPane
 from inspector.ui.widgets.basic import ElidedLabel, Label, stack_in, strip, tool_button
 
 _STEP_MS = 200  # a quicker step leaves the last values in view, and so does not flicker
@@ -40,7 +41,12 @@ class DebugPane(QFrame):
     """Shows the values while a script is paused, and otherwise the breakpoints or what to do next."""
 
     def __init__(
-        self, context: WindowContext, focus: ActiveDebugger, breakpoint_store: BreakpointStore, pause_next: QAction
+        self,
+        context: WindowContext,
+        focus: ActiveDebugger,
+        breakpoint_store: BreakpointStore,
+        pause_next: QAction,
+        script: ScriptPane,
     ) -> None:
         super().__init__()
         self.setProperty("role", "surface")
@@ -50,7 +56,7 @@ class DebugPane(QFrame):
         self.step = Label(role="muted")
         self.notes = Label(role="note", wrap=True)
         self._idle = Label(role="empty", wrap=True)
-        self.paused = PausedView(context, focus, breakpoint_store)
+        self.paused = PausedView(context, focus, breakpoint_store, script)
         self.breakpoints = BreakpointsView(context, breakpoint_store, pause_next)
         self.show_breakpoints = tool_button("Breakpoints", self._show)
         self.show_breakpoints.setCheckable(True)

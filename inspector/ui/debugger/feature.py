@@ -85,7 +85,9 @@ class DebugFeature:
         return bool(self.focus.state or self._context.state.held)
 
     def _make_pane(self) -> DebugPane:
-        return DebugPane(self._context, self.focus, self.breakpoint_store, self._slots.actions["pause_next"])
+        return DebugPane(
+            self._context, self.focus, self.breakpoint_store, self._slots.actions["pause_next"], self._scripts.script
+        )
 
     def _is_a_repeat(self) -> bool:
         """The session is a replay, a re-run or a fork, which has an origin to be compared with."""
@@ -220,7 +222,7 @@ class DebugFeature:
         session, source, dialect = await self._authoring.prepare_run()
         self._margin_in_front().catch_up()
         await self.breakpoint_store.publish()
-        await self._send(DebugScript(session, source, dialect))
+        await self._send(DebugScript(session, source, dialect, editor.file_name if editor else None))
 
     async def _debug_here(self) -> None:
         session = self._selection.need_session()

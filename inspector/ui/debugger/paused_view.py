@@ -14,6 +14,7 @@ from inspector.ui.debugger.breakpoint_store import BreakpointStore
 from inspector.ui.debugger.focus import ActiveDebugger
 from inspector.ui.debugger.value_tree import ValueItem, ValueTree
 from inspector.ui.panes.pane import GRACE_MS
+from inspector.ui.scripts.script_pane import ScriptPane
 from inspector.ui.theme import code_font
 from inspector.ui.widgets.basic import HORIZONTAL, Label, bind_key, column, row, splitter, stack_in, tool_button
 
@@ -28,8 +29,11 @@ def _placeholder(expression: str) -> Value:
 class PausedView(QFrame):
     """The call stack, the values of the selected frame, and the prompt."""
 
-    def __init__(self, context: WindowContext, focus: ActiveDebugger, breakpoint_store: BreakpointStore) -> None:
+    def __init__(
+        self, context: WindowContext, focus: ActiveDebugger, breakpoint_store: BreakpointStore, script: ScriptPane
+    ) -> None:
         super().__init__()
+        self._script = script
         self._context = context
         self._focus = focus
         self._breakpoint_store = breakpoint_store
@@ -60,6 +64,7 @@ class PausedView(QFrame):
         bind_key(self.prompt, Qt.Key.Key_Up, self._recall)
         bind_key(self.values, QKeySequence.StandardKey.Delete, self._unwatch)
         focus.arrived.connect(self._show_stack)
+        script.loaded.connect(self._name_frames)
         focus.frame_changed.connect(self._show_loading)
         for signal in (focus.arrived, focus.frame_changed, breakpoint_store.watches_changed, context.theme.changed):
             signal.connect(self._reload)
@@ -74,10 +79,20 @@ class PausedView(QFrame):
     def _show_stack(self) -> None:
         self.stack.clear()
         for frame in self._focus.state.frames if self._focus.state else ():
-            line, column_number = frame.span.start
-            item = QListWidgetItem(f"{one_line(frame.function, 40)}  {line}:{column_number}", self.stack)
+            item = QListWidgetItem(self.stack)
             item.setForeground(self._context.theme.color("text" if frame.has_variables else "muted"))
+        self._name_frames()
         self.stack.setCurrentRow(0)
+
+    def _name_frames(self) -> None:
+        """A position is one in the text beside the stack, which may be formatted."""
+        state = self._focus.state
+        if not state:
+            return
+        is_shown = self._script.cell == (state.session, state.cell)
+        for number, frame in enumerate(state.frames[: self.stack.count()]):
+            site = self._script.shown.shown_site(frame.span.start) if is_shown else frame.span.start
+            self.stack.item(number).setText(f"{one_line(frame.function, 40)}  {site.line}:{site.column}")
 
     def _clear(self) -> None:
         self._grace.stop()

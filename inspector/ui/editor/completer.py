@@ -103,7 +103,8 @@ class Completer(QObject):
         anchor = QRect(view.viewport().mapTo(window, line.topLeft()), line.size())
         # Until a letter is typed, Enter after a bracket or a comma still means a new line.
         kinds = {one.kind for one in found.suggestions}
-        self.popup.offer(found.suggestions, note, anchor, bool(found.typed) or self._asked or kinds == {"tool"})
+        is_needed = kinds in ({"tool"}, {"store"})  # nothing else can stand there
+        self.popup.offer(found.suggestions, note, anchor, bool(found.typed) or self._asked or is_needed)
 
     def _is_worth_showing(self, found: Completion, note: str) -> bool:
         if not found.suggestions:

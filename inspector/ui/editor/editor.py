@@ -83,6 +83,10 @@ class Editor(QWidget):
         return Path(self._draft.path) if self._draft.path else None
 
     @property
+    def file_name(self) -> str | None:
+        return self.name if self._draft.path else None
+
+    @property
     def session(self) -> str | None:
         return self._draft.session
 

@@ -188,8 +188,9 @@ class EditorFeature(QObject):
         if editor and editor.draft.cell:
             await self.cells.run(editor)
             return
+        file = editor.file_name if editor else None
         session, source, dialect = await self.prepare_run(selection_only=True)
-        await self._context.control.send(RunScript(session, source, dialect=dialect))
+        await self._context.control.send(RunScript(session, source, dialect=dialect, file=file))
 
     def _choose_dialect(self) -> None:
         chooser = self._scripts.bring_up().chooser

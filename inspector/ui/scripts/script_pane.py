@@ -69,6 +69,8 @@ class ScriptPane(Pane):
             self._source = source
         formatted = self.shown.text != self.shown.code
         heading = f"Cell {self.selection.cell_numbers.get(cell.id, '')}"
+        if cell.file:
+            heading += f", {one_line(cell.file, 40)}"
         if cell.dialect != Dialect.CODEX:
             heading += f", {describe(cell.dialect).title}"
         self.form.setText("formatted" if formatted else "")
@@ -76,8 +78,8 @@ class ScriptPane(Pane):
         failure = cell.failure or ""
         place = ""
         if cell.site:
-            where = " of the original" if formatted else ""
-            place = f"Line {cell.site.line}, column {cell.site.column}{where}: "
+            site = self.shown.shown_site(cell.site)
+            place = f"Line {site.line}, column {site.column}: "
         self.error.show_text(place + one_line(failure) if failure else "")
         focus = self._mark(cell, selected)
         focused = source, selected.id, selected.site, cell.site

@@ -48,6 +48,10 @@ class ShownScript:
     def site_at(self, position: int) -> Site:
         return self._original.site_of_offset(self.offset_at(position))
 
+    def shown_site(self, site: Site) -> Site:
+        """The line and column at which a place of the original is shown."""
+        return self._displayed.site_of_offset(self.token_at(site)[0])
+
     def between(self, start: Site, end: Site) -> tuple[int, int]:
         return self._positions(self._original.offset_of_site(start), self._original.offset_of_site(end))
 

@@ -48,6 +48,7 @@ class RunScript(Command[str]):
     source: str
     timeout_seconds: float | None = None
     dialect: Dialect = Dialect.CODEX
+    file: str | None = None  # the name of the file that holds the script
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ class DebugScript(Command[str]):
     session: str
     source: str
     dialect: Dialect = Dialect.CODEX
+    file: str | None = None
 
 
 @dataclass(frozen=True)

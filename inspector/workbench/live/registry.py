@@ -95,7 +95,13 @@ class SessionRegistry:
         self._services.changed()
 
     async def run(
-        self, session_id: str, key: str, source: str, timeout_seconds: float | None, dialect: Dialect
+        self,
+        session_id: str,
+        key: str,
+        source: str,
+        timeout_seconds: float | None,
+        dialect: Dialect,
+        file: str | None = None,
     ) -> Status:
         """Runs one of the user's scripts to its end."""
         require_runnable(dialect)
@@ -241,7 +247,9 @@ class SessionRegistry:
         return c.Demo(session, demo_scripts())
 
     async def _run_script(self, command: c.RunScript) -> str:
-        return await self.run(command.session, new_cell_key(), command.source, command.timeout_seconds, command.dialect)
+        return await self.run(
+            command.session, new_cell_key(), command.source, command.timeout_seconds, command.dialect, command.file
+        )
 
     async def _stop(self, command: c.Stop) -> None:
         live = self._live.get(command.session)

@@ -263,6 +263,16 @@ def test_a_cell_opens_on_its_mocks_and_stays_on_them(app, home):
     assert real_calls() == ["echo"]
 
 
+def test_enter_takes_a_key_from_the_list_after_load(app, writer):
+    app.run("store('word', 1)")
+    writer.editor.view.setPlainText("")
+    writer.editor.setFocus()
+    writer.type("load(")
+    assert writer.suggested() == ["word"]
+    writer.type("\n")
+    assert writer.code == 'load("word")'
+
+
 def test_an_example_opens_from_the_menu_with_its_mocks(app):
     app.window.authoring.examples.actions()[0].trigger()
     app.choose("run")

@@ -122,6 +122,17 @@ async def test_a_call_without_a_recorded_result_reaches_no_tool(bench, home):
     assert real_calls() == []
 
 
+async def test_only_a_cells_own_mocks_fall_back_by_tool_and_order(bench):
+    mocks = [Mock("save", f'"{word}"', arguments=f'{{"n":{n}}}', once=True) for n, word in enumerate(["one", "two"])]
+    script = TRY + "for (const n of [0, 7, 8]) await t(tools.save({n}))"
+    session = await with_mocks(bench, *mocks)
+    assert "not for the arguments" in (await outputs(bench, session, script))[1]
+    await bench.run("for (const n of [0, 1]) await tools.save({n})", session=session)
+    fork = await bench.send(ForkOnMocks(session, bench.reader.entries(session, [Kind.CELL])[-1].key))
+    same, changed, added = await outputs(bench, fork, script)
+    assert (same, changed, "not for the arguments" in added) == ("one", "two", True)
+
+
 async def test_a_rollouts_record_fits_the_scripts_fuller_arguments(bench):
     session = await with_mocks(bench, Mock("exec_command", "1", arguments='{"cmd":"true"}', loose=True, once=True))
     script = TRY + "for (const cmd of ['false', 'true', 'true']) await t(tools.exec_command({cmd, tty: true}))"

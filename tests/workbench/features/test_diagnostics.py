@@ -80,6 +80,21 @@ async def test_the_lists_of_globals_are_the_runtimes(bench):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("mistake", ["const n = ;", "return n;const n = 1", "```\nconst n = 1"])
+async def test_an_error_leaves_the_warnings_of_other_statements(bench, mistake):
+    source = f"await tools.exec_comand({{}});\n{mistake}\nconsole.log(n);"
+    fault = await bench.send(Compile(source))
+    found = diagnose(source, (fault.message, fault.site), VOCABULARY)
+    assert found[0].severity == "error"
+    assert [source[one.start : one.end] for one in found[1:]] == ["exec_comand", "console"]
+
+
+def test_a_failed_server_leaves_only_its_own_tools_in_doubt():
+    vocabulary = Vocabulary(VOCABULARY.tools, {}, True, False, silent_servers=("my-wiki",))
+    (found,) = diagnose("await tools.mcp__my_wiki__find({}); await tools.mcp__a__gte({})", None, vocabulary)
+    assert "no tool mcp__a__gte" in found.message
+
+
 async def test_only_scripts_that_codex_refused_get_an_error(bench):
     wrong = []
     for file in (Path(__file__).parents[2] / "conformance").glob("cases*.jsonl"):

@@ -74,7 +74,7 @@ class CellEditing(QObject):
             ),
             ActionSpec(
                 "restore_result",
-                "Restore the re&corded result",
+                "Res&tore the recorded result",
                 lambda: self.tab.pane.restore(),
                 short="Restore",
                 tip="Take back your edit to this result",
