@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -11,20 +11,22 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from inspector.errors import InspectorError
 from inspector.script.assist.line_edits import comment_toggled, formatted, indented, outdented
 from inspector.timeline.values import Dialect
-from inspector.ui.editor.editor import Editor
 from inspector.ui.editor.script_tabs import ScriptTabs
 from inspector.ui.shell.actions import EDIT, Actions, ActionSpec
 from inspector.ui.widgets.dialogs import ask_text
+
+if TYPE_CHECKING:
+    from inspector.ui.editor.editor import Editor
 
 
 class _EditAction(NamedTuple):
     name: str
     text: str
     keys: str
-    act: Callable[[Editor], object]
+    act: "Callable[[Editor], object]"
 
 
-async def _format(editor: Editor) -> None:
+async def _format(editor: "Editor") -> None:
     view = editor.view
     if editor.dialect == Dialect.ANTHROPIC:
         raise InspectorError("TypeScript cannot be formatted here.")
@@ -36,7 +38,7 @@ async def _format(editor: Editor) -> None:
         view.go_to(view.positions.offset_of_index([0, *marks][marks_before]))
 
 
-async def _go_to_line(editor: Editor) -> None:
+async def _go_to_line(editor: "Editor") -> None:
     view = editor.view
     answer = await ask_text(editor, "Go to line", f"Line (1 to {view.blockCount():,})", "") or ""
     if answer.strip().isdecimal():
@@ -72,7 +74,7 @@ _SHAPING = [
 ]
 _HELPING = [
     _EditAction("complete", "&Suggest", "Ctrl+Space", lambda editor: editor.completer.ask()),
-    _EditAction("explain", "Show &declaration", "Ctrl+I", Editor.explain_at_cursor),
+    _EditAction("explain", "Show &declaration", "Ctrl+I", lambda editor: editor.explain_at_cursor()),
 ]
 
 
@@ -105,7 +107,7 @@ class EditMenu(QObject):
             f"{command.text}\t{keys}",
             partial(self._perform, command),
             short=command.text.replace("&", ""),
-            when=lambda: isinstance(self._scripts.currentWidget(), Editor),
+            when=lambda: self._scripts.front_editor,
         )
 
     def _perform(self, command: _EditAction) -> object:
@@ -114,6 +116,6 @@ class EditMenu(QObject):
             editor.setFocus()
         return editor and command.act(editor)
 
-    def _listen(self, editor: Editor) -> None:
+    def _listen(self, editor: "Editor") -> None:
         for widget in (editor.view, editor.finder.wanted, editor.finder.replacement):
             widget.installEventFilter(self)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from inspector.errors import InspectorError
 from inspector.timeline.mocks import BY_ORDER, Mock, Mocks, recorded_mocks
@@ -12,13 +12,14 @@ from inspector.timeline.records import Kind, Session
 from inspector.timeline.values import Approval, Decider, Origin
 from inspector.ui.badges import Badge
 from inspector.ui.context import WindowContext
-from inspector.ui.editor.mock_dialog import MockDialog
-from inspector.ui.editor.mocks_pane import MocksPane
 from inspector.ui.editor.target import RunTarget
 from inspector.ui.shell.actions import TOOLS, VIEW, ActionSpec
 from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.widgets.basic import answer_of
 from inspector.workbench.control.tools import ListTools
+
+if TYPE_CHECKING:
+    from inspector.ui.editor.mocks_pane import MocksPane
 
 _ON_A_CALL = Badge("warning", "mocked", "A mock gave this result. No tool was called.")
 _BY_ORDER = Badge("warning", "matched by order", f"{BY_ORDER}.")
@@ -42,10 +43,12 @@ class MockActions:
         self._show()
 
     @property
-    def pane(self) -> MocksPane:
+    def pane(self) -> "MocksPane":
         return self.tab.pane
 
-    def _make_pane(self) -> MocksPane:
+    def _make_pane(self) -> "MocksPane":
+        from inspector.ui.editor.mocks_pane import MocksPane
+
         actions = self._slots.actions
         pane = MocksPane(self._context.theme)
         pane.offer(*actions.some("offline", "add_mock", "edit_mock", "remove_mock"))
@@ -112,6 +115,8 @@ class MockActions:
         await self._all.set(session, replace(await self._all.of(session), offline=offline))
 
     async def _ask(self, mock: Mock, title: str) -> Mock | None:
+        from inspector.ui.editor.mock_dialog import MockDialog
+
         session = self._selection.session
         try:
             tools = (await self._context.control.send(ListTools(session.id if session else None))).tools

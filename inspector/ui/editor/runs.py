@@ -1,17 +1,20 @@
 """Watches for the cell that a run from an editor becomes, and marks in that editor where it failed."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QTextCursor
 
-from inspector.script.assist.diagnostics import token_at
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.values import Site, Status
 from inspector.ui.context import WindowContext
-from inspector.ui.editor.editor import Editor
+
+if TYPE_CHECKING:
+    from inspector.ui.editor.editor import Editor
 
 
 class RunWatcher(QObject):
-    def __init__(self, context: WindowContext, editor: Editor, session: str, source: str, place: QTextCursor) -> None:
+    def __init__(self, context: WindowContext, editor: "Editor", session: str, source: str, place: QTextCursor) -> None:
         """It replaces the editor's last one."""
         for earlier in editor.findChildren(RunWatcher):
             earlier.finish()
@@ -34,6 +37,8 @@ class RunWatcher(QObject):
         self.deleteLater()
 
     def _look(self) -> None:
+        from inspector.script.assist.diagnostics import token_at
+
         if self._cell is None:
             new = [row.id for row in self._reader.outline(self._session) if row.id not in self._known]
             self._known.update(new)

@@ -1,6 +1,7 @@
 """The tabs at the bottom left: the selected cell's script, then the user's own. Those outlive the window."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction
@@ -13,11 +14,13 @@ from inspector.timeline.text import one_line, visible
 from inspector.timeline.values import Dialect
 from inspector.ui.context import WindowContext
 from inspector.ui.editor.drafts import Draft, Drafts
-from inspector.ui.editor.editor import Editor
 from inspector.ui.editor.target import RunTarget
 from inspector.ui.scripts.script_pane import ScriptPane
 from inspector.ui.widgets.basic import answer_of, row, tool_button, tooltip
 from inspector.ui.widgets.dialogs import choose_save_path, confirm
+
+if TYPE_CHECKING:
+    from inspector.ui.editor.editor import Editor
 
 _Button = QMessageBox.StandardButton
 _RIGHT = QTabBar.ButtonPosition.RightSide
@@ -47,30 +50,35 @@ class ScriptTabs(QTabWidget):
         context.theme.changed.connect(self._relabel)
 
     @property
-    def editors(self) -> list[Editor]:
-        return [tab for tab in map(self.widget, range(self.count())) if isinstance(tab, Editor)]
+    def editors(self) -> "list[Editor]":
+        return [cast("Editor", self.widget(index)) for index in range(1, self.count())]
 
     @property
-    def editor(self) -> Editor | None:
+    def front_editor(self) -> "Editor | None":
+        """None while the selected cell's script is in front."""
+        return cast("Editor", self.currentWidget()) if self.currentIndex() > 0 else None
+
+    @property
+    def editor(self) -> "Editor | None":
         """The one in front, else the one that was there last."""
         return self._latest or next(reversed(self.editors), None)
 
     def new(
         self, code: str = "", name: str | None = None, session: str | None = None, dialect: Dialect = Dialect.CODEX
-    ) -> Editor:
+    ) -> "Editor":
         """With a session, the script runs there whichever is selected."""
         taken = {editor.name for editor in self.editors}
         name = name or next(name for number in range(1, len(taken) + 2) if (name := f"script-{number}.js") not in taken)
         return self.add(Draft(name, editable(code), code, session=session, dialect=dialect))
 
-    def own_script(self) -> Editor:
+    def own_script(self) -> "Editor":
         """Brings up the latest editor that is no edit of a recorded cell."""
         own = [editor for editor in self.editors if not editor.draft.cell]
         if self.editor not in own:
             self.setCurrentWidget(own[-1] if own else self.new())
         return self.bring_up()
 
-    def bring_up(self) -> Editor:
+    def bring_up(self) -> "Editor":
         editor = self.editor or self.new()
         self.setCurrentWidget(editor)
         editor.setFocus()
@@ -85,11 +93,11 @@ class ScriptTabs(QTabWidget):
             text = read_exactly(str(path))
             self.add(Draft(path.name, editable(text), text, str(path), dialect=likely_dialect(path.name, text)))
 
-    def untie(self, editor: Editor) -> None:
+    def untie(self, editor: "Editor") -> None:
         editor.untie()
         self._turned()
 
-    async def save(self, editor: Editor, elsewhere: bool = False) -> bool:
+    async def save(self, editor: "Editor", elsewhere: bool = False) -> bool:
         path = editor.path
         if elsewhere or not path:
             path = await choose_save_path(self, str(path or editor.name))
@@ -101,7 +109,7 @@ class ScriptTabs(QTabWidget):
             self.keep_drafts()
         return path is not None
 
-    async def close_editor(self, editor: Editor) -> None:
+    async def close_editor(self, editor: "Editor") -> None:
         if editor.unsaved and (editor.path or editor.view.text.strip()):
             answer = await self._ask_to_save(editor)
             if answer != _Button.Discard and not (answer == _Button.Save and await self.save(editor)):
@@ -139,7 +147,9 @@ class ScriptTabs(QTabWidget):
         for editor in self.editors:
             editor.problems.stop()
 
-    def add(self, draft: Draft) -> Editor:
+    def add(self, draft: Draft) -> "Editor":
+        from inspector.ui.editor.editor import Editor
+
         editor = Editor(self._context, self.target, self.editor_actions, draft)
         close = tool_button("Close script", lambda: self._context.start(self.close_editor(editor)))
         close.setStyleSheet("padding: 0")
@@ -155,7 +165,7 @@ class ScriptTabs(QTabWidget):
         editor.setFocus()
         return editor
 
-    async def _ask_to_save(self, editor: Editor) -> int:
+    async def _ask_to_save(self, editor: "Editor") -> int:
         text = visible(f"Save {editor.name} before closing it?\n\nWhat you have run stays in its session.")
         box = QMessageBox(QMessageBox.Icon.NoIcon, "Close", text, _Button.Save | _Button.Discard | _Button.Cancel, self)
         box.setTextFormat(Qt.TextFormat.PlainText)
@@ -164,8 +174,7 @@ class ScriptTabs(QTabWidget):
         return await answer_of(box)
 
     def _turned(self) -> None:
-        if isinstance(current := self.currentWidget(), Editor):
-            self._latest = current
+        self._latest = self.front_editor or self._latest
         if editor := self.editor:
             on_record = bool(editor.draft.cell) and not editor.options.is_live
             self.target.serve(True, editor.session, editor.dialect, on_record)

@@ -2,17 +2,20 @@
 
 import asyncio
 from functools import partial
+from typing import TYPE_CHECKING
 
 from inspector.timeline.records import Kind
 from inspector.ui.coalesced import Coalesced
 from inspector.ui.context import WindowContext
-from inspector.ui.panes.details import DetailsPane
-from inspector.ui.panes.files import FilesPane
-from inspector.ui.panes.received import ReceivedPane
-from inspector.ui.panes.store import StorePane
-from inspector.ui.panes.summary import SummaryPane
 from inspector.ui.shell.actions import REVIEW, VIEW, ActionSpec
 from inspector.ui.shell.slots import WindowSlots
+
+if TYPE_CHECKING:
+    from inspector.ui.panes.details import DetailsPane
+    from inspector.ui.panes.files import FilesPane
+    from inspector.ui.panes.received import ReceivedPane
+    from inspector.ui.panes.store import StorePane
+    from inspector.ui.panes.summary import SummaryPane
 
 
 class SessionPanes:
@@ -21,13 +24,12 @@ class SessionPanes:
         self._slots = slots
         selection = self._selection = context.selection
         self._session_with_store: str | None = None
-        self.received = slots.parts.add("Model received", partial(ReceivedPane, context), lambda: selection.cell)
-        make_details = partial(DetailsPane, context, slots.parts, self.received)
-        self.details = slots.tabs.add("Details", make_details, lambda: selection.entry)
-        self.store = slots.tabs.add("Store", partial(StorePane, context), self._has_store)
+        self.received = slots.parts.add("Model received", self._make_received, lambda: selection.cell)
+        self.details = slots.tabs.add("Details", self._make_details, lambda: selection.entry)
+        self.store = slots.tabs.add("Store", self._make_store, self._has_store)
         pages = slots.session.tabs
-        self.files = pages.add("Files", partial(FilesPane, context), self._changed_files)
-        self.summary = pages.add("Summary", partial(SummaryPane, context), lambda: selection.cell_numbers)
+        self.files = pages.add("Files", self._make_files, self._changed_files)
+        self.summary = pages.add("Summary", self._make_summary, lambda: selection.cell_numbers)
         self.files.stands_alone = True
         self.summary.stands_alone = True
         context.digest.changed.connect(lambda: self.files.set_count(self._changed_files()))
@@ -56,6 +58,31 @@ class SessionPanes:
             self._step("previous_cell", "&Previous cell", "Alt+PgUp", -1),
             self._step("next_cell", "&Next cell", "Alt+PgDown", 1),
         )
+
+    def _make_received(self) -> "ReceivedPane":
+        from inspector.ui.panes.received import ReceivedPane
+
+        return ReceivedPane(self._context)
+
+    def _make_details(self) -> "DetailsPane":
+        from inspector.ui.panes.details import DetailsPane
+
+        return DetailsPane(self._context, self._slots.parts, self.received)
+
+    def _make_store(self) -> "StorePane":
+        from inspector.ui.panes.store import StorePane
+
+        return StorePane(self._context)
+
+    def _make_files(self) -> "FilesPane":
+        from inspector.ui.panes.files import FilesPane
+
+        return FilesPane(self._context)
+
+    def _make_summary(self) -> "SummaryPane":
+        from inspector.ui.panes.summary import SummaryPane
+
+        return SummaryPane(self._context)
 
     def _show_details(self) -> None:
         self._slots.parts.forget_choice()

@@ -1,22 +1,24 @@
 """Puts data flow and findings in the window."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu
 
 from inspector.analysis.findings.finding import Severity
 from inspector.timeline.records import Kind
 from inspector.ui.context import WindowContext
-from inspector.ui.review.data_flow import DataFlowPane, GraphFocus
-from inspector.ui.review.findings_pane import FindingsPane
-from inspector.ui.review.flow_pane import FlowPane
-from inspector.ui.review.graph_view import ZOOM_STEP
 from inspector.ui.review.review_queue import ReviewQueue
 from inspector.ui.review.reviews import Reviews
 from inspector.ui.shell.actions import REVIEW, ActionSpec
 from inspector.ui.shell.pane_actions import PaneSlot
 from inspector.ui.shell.slots import WindowSlots
 from inspector.workbench.control.review import MOST_ROWS_UNASKED
+
+if TYPE_CHECKING:
+    from inspector.ui.review.data_flow import DataFlowPane
+    from inspector.ui.review.findings_pane import FindingsPane
+    from inspector.ui.review.flow_pane import FlowPane
 
 
 class ReviewFeature:
@@ -46,24 +48,28 @@ class ReviewFeature:
             signal.connect(slots.parts.refresh)
 
     @property
-    def findings(self) -> FindingsPane:
+    def findings(self) -> "FindingsPane":
         return self.findings_tab.pane
 
     @property
-    def data_flow(self) -> DataFlowPane:
+    def data_flow(self) -> "DataFlowPane":
         return self.data_flow_tab.pane
 
     @property
-    def flow(self) -> FlowPane:
+    def flow(self) -> "FlowPane":
         return self.flow_part.pane
 
-    def _make_findings(self) -> FindingsPane:
+    def _make_findings(self) -> "FindingsPane":
+        from inspector.ui.review.findings_pane import FindingsPane
+
         pane = FindingsPane(self._context, self.reviews)
         pane.event_wanted.connect(self._show_event)
         pane.flow_wanted.connect(lambda: self._context.start(self._trace(upward=True)))
         return pane
 
-    def _make_data_flow(self) -> DataFlowPane:
+    def _make_data_flow(self) -> "DataFlowPane":
+        from inspector.ui.review.data_flow import DataFlowPane
+
         actions = self._slots.actions
         pane = DataFlowPane(self._context, actions, self.reviews)
         menu = QMenu(pane)
@@ -72,7 +78,9 @@ class ReviewFeature:
         pane.flow_picked.connect(self._show_flow)
         return pane
 
-    def _make_flow(self) -> FlowPane:
+    def _make_flow(self) -> "FlowPane":
+        from inspector.ui.review.flow_pane import FlowPane
+
         return FlowPane(self._context, self.reviews, self._slots.actions["verify"])
 
     def _may_have_findings(self) -> bool:
@@ -95,8 +103,10 @@ class ReviewFeature:
             if tab.made:
                 tab.made.invalidate()
 
-        def zoom(factor: float) -> None:
-            tab.pane.view.zoom_by(factor)
+        def zoom(steps: int) -> None:
+            from inspector.ui.review.graph_view import ZOOM_STEP
+
+            tab.pane.view.zoom_by(ZOOM_STEP**steps)
 
         actions = self._slots.actions
         actions.add(
@@ -126,8 +136,8 @@ class ReviewFeature:
                 tip="Show short or common matches, which may be coincidences",
                 checkable=True,
             ),
-            ActionSpec("zoom_in", "Zoom &in", partial(zoom, ZOOM_STEP), "Ctrl+=", "zoom-in", when=drawn),
-            ActionSpec("zoom_out", "Zoom &out", partial(zoom, 1 / ZOOM_STEP), "Ctrl+-", "zoom-out", when=drawn),
+            ActionSpec("zoom_in", "Zoom &in", partial(zoom, 1), "Ctrl+=", "zoom-in", when=drawn),
+            ActionSpec("zoom_out", "Zoom &out", partial(zoom, -1), "Ctrl+-", "zoom-out", when=drawn),
             ActionSpec("fit", "Fit the &graph", lambda: tab.pane.view.fit(), "Ctrl+Alt+0", "screen-full", when=drawn),
             ActionSpec(
                 "save_graph", "&Save the graph as SVG or PNG…", lambda: tab.pane.save(), icon="save", when=drawn
@@ -191,6 +201,8 @@ class ReviewFeature:
         await self.reviews.renew()
 
     async def _trace(self, upward: bool) -> None:
+        from inspector.ui.review.data_flow import GraphFocus
+
         review, entry = await self.reviews.fresh(), self._context.selection.entry
         if not entry:
             return

@@ -3,7 +3,6 @@
 from inspector.timeline.values import Origin
 from inspector.ui.context import WindowContext
 from inspector.ui.shell.actions import FILE, ActionSpec
-from inspector.ui.shell.agents_dialog import InspectCodexDialog
 from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.shell.waiting_bar import WaitingBar
 from inspector.ui.shell.welcome import Welcome
@@ -29,6 +28,8 @@ class Agents:
         self._update()
 
     async def _inspect_codex(self) -> None:
+        from inspector.ui.shell.agents_dialog import InspectCodexDialog
+
         dialog = InspectCodexDialog(self._slots.window, self._context)
         checking = self._context.start(dialog.check_codex())
         try:

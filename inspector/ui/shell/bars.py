@@ -12,7 +12,6 @@ from inspector.timeline.json_text import parse_json
 from inspector.timeline.text import count, dump_json, format_size, one_line
 from inspector.timeline.values import Approval
 from inspector.ui.context import WindowContext
-from inspector.ui.values.line_styles import style_diff
 from inspector.ui.values.text_view import PAGE, TextView
 from inspector.ui.widgets.basic import ElidedLabel, Label, column, push_button, restyle, row, stack_in, tool_button
 from inspector.workbench.control import CancelJob, Decide, PendingApproval
@@ -161,6 +160,8 @@ class ApprovalBar(QFrame):
         self.arguments.setFixedHeight(lines * self.arguments.editor.fontMetrics().lineSpacing() + 20)
 
     def _style_patch(self, page: QTextDocument, _number: int) -> None:
+        from inspector.ui.values.line_styles import style_diff
+
         style_diff(page, self._context.theme)
 
     def _say_who_waits(self) -> None:

@@ -8,7 +8,6 @@ from inspector import __version__
 from inspector.errors import InspectorError
 from inspector.ui.context import WindowContext
 from inspector.ui.shell.actions import HELP, ActionSpec
-from inspector.ui.shell.palette import Palette
 from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.widgets.basic import Label, answer_of, push_button, row, stack_in
 
@@ -28,6 +27,8 @@ class Help:
         )
 
     async def _choose(self) -> None:
+        from inspector.ui.shell.palette import Palette
+
         palette = Palette(self._slots.window, self._slots.actions)
         if await answer_of(palette) and palette.chosen:
             palette.chosen.trigger()

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QPoint, QSettings, Qt, Signal
 from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
@@ -11,11 +12,9 @@ from inspector.config.locations import resource
 from inspector.database.reader import Reader
 from inspector.ui.context import WindowContext
 from inspector.ui.debugger.feature import DebugFeature
-from inspector.ui.editor.editor import Editor
 from inspector.ui.editor.feature import EditorFeature
 from inspector.ui.editor.script_tabs import ScriptTabs
 from inspector.ui.overview.feature import OverviewFeature
-from inspector.ui.panes.details import DetailsPane
 from inspector.ui.panes.feature import SessionPanes
 from inspector.ui.panes.side_parts import SideParts
 from inspector.ui.review.feature import ReviewFeature
@@ -38,6 +37,9 @@ from inspector.ui.theme import DARK, LIGHT, SYSTEM, Theme
 from inspector.ui.tools.feature import ToolsFeature
 from inspector.ui.widgets.basic import HORIZONTAL, VERTICAL, column, frame, splitter, stack_in
 from inspector.workbench.control import Control
+
+if TYPE_CHECKING:
+    from inspector.ui.panes.details import DetailsPane
 
 _LOWER_TABS = "Details", "Results", "Store", "Debug", "Mocks", "Tools"
 _NEED_NO_ROOM = {"Details", "Tools"}  # while nothing is selected
@@ -101,7 +103,7 @@ class Window(QMainWindow):
         self.agents.greet(self.welcome)
 
     @property
-    def details(self) -> DetailsPane:
+    def details(self) -> "DetailsPane":
         return self.panes.details.pane
 
     def _lay_out(self, home: Path) -> WindowSlots:
@@ -209,7 +211,7 @@ class Window(QMainWindow):
         scripts = self.scripts
         selection = self.context.selection
         has_cell = bool(selection.cell)
-        is_writing = isinstance(scripts.currentWidget(), Editor)
+        is_writing = bool(scripts.front_editor)
         has_script = has_cell or bool(scripts.editors)
         has_details = bool(selection.entry or self.tabs.bar.currentIndex() or set(self.tabs.titles) - _NEED_NO_ROOM)
         stands_alone = self.session.tabs.current.stands_alone and not is_writing

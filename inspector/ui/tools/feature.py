@@ -1,27 +1,25 @@
 """Puts the tools in the window."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QDialog, QSplitter
 
-from inspector.config.editing import server_tables
-from inspector.config.settings import parse_table
 from inspector.timeline.records import Kind
 from inspector.ui.context import WindowContext
-from inspector.ui.editor.editor import Editor
 from inspector.ui.shell.actions import TOOLS, ActionSpec
 from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.tools.argument_marks import ArgumentMarks
-from inspector.ui.tools.catalog import CatalogPage
-from inspector.ui.tools.configuration import ConfigurationDialog, ConfigurationFile
 from inspector.ui.tools.pane import ToolsPane
 from inspector.ui.tools.running import RunningList
-from inspector.ui.tools.server_form import ServerForm
-from inspector.ui.tools.set_up import SetUpDialog
 from inspector.ui.widgets.basic import Label, action_button, answer_of, column, row
 from inspector.ui.widgets.splitter_expander import SplitterExpander
 from inspector.workbench.control.tools import ListTools, StopProcess
+
+if TYPE_CHECKING:
+    from inspector.ui.tools.catalog import CatalogPage
+    from inspector.ui.tools.configuration import ConfigurationFile
 
 _IN_SIDEBAR = "show_catalog", "restart_servers", "set_up"
 
@@ -29,7 +27,6 @@ _IN_SIDEBAR = "show_catalog", "restart_servers", "set_up"
 class ToolsFeature:
     def __init__(self, context: WindowContext, slots: WindowSlots) -> None:
         self._context, self._slots = context, slots
-        self._file = ConfigurationFile(slots.home / "config.toml")
         self._setting_up = False
         self._is_on_overview = False
         self.pane, self.running, self._marks = ToolsPane(context), RunningList(context), ArgumentMarks(context)
@@ -53,8 +50,14 @@ class ToolsFeature:
         self.pane.server_wanted.connect(slots.actions["add_server"].trigger)
 
     @property
-    def catalog(self) -> CatalogPage:
+    def catalog(self) -> "CatalogPage":
         return self.tab.pane
+
+    @cached_property
+    def _file(self) -> "ConfigurationFile":
+        from inspector.ui.tools.configuration import ConfigurationFile
+
+        return ConfigurationFile(self._slots.home / "config.toml")
 
     def leave_catalog(self) -> None:
         """For a run, whose results need the room."""
@@ -66,13 +69,15 @@ class ToolsFeature:
             self._is_on_overview = is_on_overview
             self._fit_sidebar()
 
-    def _make_catalog(self) -> CatalogPage:
+    def _make_catalog(self) -> "CatalogPage":
+        from inspector.ui.tools.catalog import CatalogPage
+
         catalog = CatalogPage(self._context, self._slots.actions["insert_call"])
         catalog.tool_changed.connect(self._slots.actions.enable)
         return catalog
 
     def _is_writing(self) -> bool:
-        return isinstance(self._slots.scripts.currentWidget(), Editor)
+        return self._slots.scripts.currentIndex() > 0
 
     def _fit_sidebar(self) -> None:
         """The tools of the next run mean nothing beside a recording, or the Overview."""
@@ -130,14 +135,22 @@ class ToolsFeature:
             self._context.call_wanted.emit(tool.name)
 
     async def _set_up(self) -> None:
+        from inspector.ui.tools.set_up import SetUpDialog
+
         await self._ask(partial(SetUpDialog, self._slots.window, self._context, self._file))
 
     async def _add_server(self) -> None:
+        from inspector.config.editing import server_tables
+        from inspector.config.settings import parse_table
+        from inspector.ui.tools.server_form import ServerForm
+
         servers = server_tables(parse_table(self._file.read(), self._file.path))
         form = partial(ServerForm, self._slots.window, self._context, self._file, self.pane.session_id, servers, None)
         await self._ask(form)
 
     async def _configure(self) -> None:
+        from inspector.ui.tools.configuration import ConfigurationDialog
+
         await self._ask(partial(ConfigurationDialog, self._slots.window, self._context, self._file))
 
     async def _ask(self, dialog: Callable[[], QDialog]) -> None:

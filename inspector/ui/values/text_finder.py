@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QPlainTextEdit, QTextEdit, QWid
 
 from inspector.ui.theme import Theme
 from inspector.ui.values.text_view import TextView
-from inspector.ui.values.value_view import TREE, ValueView
 from inspector.ui.widgets.basic import Label, row, stack_in, tool_button
 
 _Text = QPlainTextEdit | QTextEdit
@@ -87,6 +86,8 @@ class TextFinder(QFrame):
 
     def _texts(self) -> list[_Text]:
         """A tree hides most of its value, so it gives way to the text."""
+        from inspector.ui.values.value_view import TREE, ValueView
+
         for view in self._pane.findChildren(ValueView):
             if view.isVisible() and view.content and view.mode == TREE and self.wanted.text():
                 view.show_as_text()
