@@ -350,10 +350,10 @@
     __proto__: null,
     memory: channel.memory,
     slot,
-    // The slot holds the set-up and then each stored value, with tabs between.
-    start(module, hooked, insertions, callsResult) {
+    // The body is the set-up and then each stored value, with tabs between.
+    start(module, hooked, insertions, callsResult, body = slot.body) {
       if (advanceClock) forgetEarlierScript();
-      const [json, ...values] = slot.body.split("\t");
+      const [json, ...values] = body.split("\t");
       const setUp = parse(json);
       slot.body = "";
       setUp.stored.forEach(([key, size], index) => {

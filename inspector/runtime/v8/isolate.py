@@ -97,12 +97,11 @@ class Isolate:
         hooked = await compile_hooked(self._engine, module, *hooks) if hooks else None
         if hooks and not hooked:
             self._send('["unhooked"]\tnull\n')
-        self._slot["body"] = set_up
         if dialect != Dialect.CODEX:
             await self._evaluate(named(f"void ({self._entry}.slot.dialect = {_part(dialect)})", _BRIDGE_NAME))
         # As a string: from an object literal, V8 would infer a name for the script's function.
         how = json.dumps([bool(hooked), json.dumps(insertions), module.calls_result])
-        await self._evaluate(named(f"{self._entry}.start({hooked or function},{how[1:-1]})"))
+        await self._evaluate(named(f"{self._entry}.start({hooked or function},{how[1:-1]}{self._body(set_up)})"))
 
     async def end(self) -> None:
         await self.settle()
@@ -117,11 +116,7 @@ class Isolate:
             self._watch(_QUICK_POLL)
 
     async def deliver(self, kind: str, number: int, time: float, body: str) -> None:
-        arguments = f'"{kind}",{number},{time}'
-        if len(body) > _LITERAL_LIMIT:
-            self._slot["body"] = body
-        else:
-            arguments += "," + json.dumps(body)
+        arguments = f'"{kind}",{number},{time}{self._body(body)}'
         await self._evaluate(named(f"{self._entry}.deliver({arguments})", _BRIDGE_NAME))
 
     async def settle(self) -> None:
@@ -147,6 +142,13 @@ class Isolate:
     def close(self) -> None:
         del self._counters, self._units, self._orders, self._slot  # they point into memory that close() frees
         self._engine.close()
+
+    def _body(self, body: str) -> str:
+        """A last argument for the bridge. A large one goes through the slot, which costs a trip to V8's thread."""
+        if len(body) <= _LITERAL_LIMIT:
+            return "," + json.dumps(body)
+        self._slot["body"] = body
+        return ""
 
     async def _evaluate(self, script: str) -> None:
         try:
