@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Awaitable, Callable, Iterator
-from functools import cached_property
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar
 
@@ -278,6 +278,30 @@ class Inspector:
             "exclude": list(status.settings.exclude),
             "keep_days": status.settings.keep_days,
         }
+
+    def branch(
+        self,
+        session: str,
+        cell: int | str,
+        script: str | None = None,
+        results: Mapping[int, object] | None = None,
+        say: str | None = None,
+        write: bool = False,
+        codex: str | None = None,
+        ask: Ask | None = None,
+    ) -> types.Session:
+        """Run a cell again with edits, and let Codex go on from there in a new thread until its turn ends.
+
+        `cell` is its number, id or `call_id`. `results` replace those of its calls, which count from 1.
+        Without `write`, the branch changes no file and reaches no MCP server. Codex's approvals are put to `ask`.
+        """
+        from inspector.api.branching import edited_results, find_cell, run_branch
+        from inspector.workbench.control.branching import Branch
+
+        origin = self.find(session)
+        found = find_cell(self.recording(origin), str(cell))
+        command = Branch(origin.id, found.entry.key, script, edited_results(found, results or {}), say, write, codex)
+        return self.show(self._with_workbench(partial(run_branch, command, ask, self._warn), runs_scripts=True))
 
     # The rest give internal records, for the commands' text output.
 

@@ -19,6 +19,7 @@ _COMMANDS = (
     *("open", "demo", "run", "import", "sessions", "show", "search", "replay", "delete", "prune"),
     *("tools", "commands", "changes", "flows", "findings", "overview", "export", "codex", "host", "mcp"),
     "record",
+    "branch",
 )
 _LASTING = (
     "open",

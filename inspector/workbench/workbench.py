@@ -11,7 +11,7 @@ from inspector.gate.order import OptionalStages
 from inspector.runtime.cell import CellHooks
 from inspector.runtime.pool import WorkerPool
 from inspector.workbench.control import CancelJob, State
-from inspector.workbench.control.command import Command, R, merge_handlers
+from inspector.workbench.control.command import Command, Handlers, R, merge_handlers
 from inspector.workbench.features.authoring import AuthoringService
 from inspector.workbench.features.debugging import DebugService
 from inspector.workbench.features.export import ExportService
@@ -52,6 +52,7 @@ class Workbench:
         self._tools: ToolService = ToolService(owner, lambda session: session in self.live.running)
         self.live = SessionRegistry(owner, self._tools, self.questions, self._hooks_and_stages)
         replaying = ReplayService(owner, self._tools)
+        self.replays = replaying
         self._authoring = AuthoringService(owner, self.live, replaying)
         self._reviewing = ReviewService(owner, replaying, self._tools)
         self._held_calls = HeldCalls(self._changed)
@@ -74,6 +75,10 @@ class Workbench:
             self._reviewing.handlers,
             housekeeping.handlers,
         )
+
+    def add_handlers(self, handlers: Handlers) -> None:
+        """For commands that a package above this one carries out."""
+        self._handlers |= handlers
 
     async def send(self, command: Command[R]) -> R:
         return await self._handlers[type(command)](command)

@@ -53,6 +53,8 @@ class Turn:
     def __init__(self, requests, numbers):
         self._requests, self._numbers = requests, numbers
         self.request = self._writer = None
+        self.input_tokens = 100
+        self.reasons = False  # each response begins with encrypted reasoning
 
     async def next_request(self):
         async with asyncio.timeout(75):
@@ -84,6 +86,10 @@ class Turn:
     def say(self, text="Done."):
         self._respond({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]})
 
+    def refuse(self, message):
+        error = {"error": {"type": "invalid_request_error", "message": message}}
+        _reply(self._writer, 400, "application/json", json.dumps(error))
+
     def notifications(self):
         return [item["output"] for item in self._outputs() if item.get("name") == "exec"]
 
@@ -92,9 +98,11 @@ class Turn:
 
     def _respond(self, item):
         response = {"id": f"resp_{next(self._numbers)}"}
-        usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+        usage = {"input_tokens": self.input_tokens, "output_tokens": 10, "total_tokens": self.input_tokens + 10}
+        thought = {"type": "reasoning", "id": f"rs_{response['id']}", "summary": [], "encrypted_content": "secret"}
         events = [
             {"type": "response.created", "response": response},
+            *[{"type": "response.output_item.done", "item": thought}] * self.reasons,
             {"type": "response.output_item.done", "item": item},
             {"type": "response.completed", "response": response | {"usage": usage}},
         ]

@@ -169,6 +169,12 @@ class AppServer:
         async with asyncio.timeout(60):
             await self._ended.setdefault(turn.id, asyncio.Event()).wait()
 
+    async def idle(self, turns):
+        """Waits until so many turns have ended, which counts a compaction as one."""
+        async with asyncio.timeout(60):
+            while sum(ended.is_set() for ended in self._ended.values()) < turns:
+                await asyncio.sleep(0.01)
+
     async def close(self):
         """Returns when the host has stopped too."""
         self._process.stdin.close()

@@ -2,10 +2,10 @@
 
 import contextlib
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, delete, select, update
 
 from inspector.database.owner_locks import OwnerLocks
-from inspector.database.schema import entries, sessions
+from inspector.database.schema import deleted_threads, entries, sessions
 from inspector.database.writing import changes
 from inspector.database.writing.joining import join_hosted
 from inspector.errors import InspectorError
@@ -28,6 +28,16 @@ def enrol(connection: Connection, info: SessionInfo, owners: OwnerLocks) -> str:
     with contextlib.suppress(InspectorError):  # two Codex processes may have resumed one thread
         changes.claim_session(connection, session_id, owners)
     return session_id
+
+
+def move_to_thread(session_id: str, thread_id: str | None, owners: OwnerLocks, connection: Connection) -> None:
+    """Gives a branch the fork that replaces its own. An import may have made a session of that fork meanwhile."""
+    if thread_id:
+        imported, _ = session_of_thread(connection, thread_id)
+        if imported:
+            changes.delete_session(connection, imported, owners)
+            connection.execute(delete(deleted_threads).where(deleted_threads.c.thread == thread_id))
+    connection.execute(update(sessions).where(sessions.c.id == session_id).values(thread_id=thread_id))
 
 
 def release(connection: Connection, session_id: str, owners: OwnerLocks) -> None:

@@ -286,6 +286,14 @@ def is_delivery(item: dict[str, Any]) -> bool:
     return item.get("call_id") is None and item.get("name") not in (None, "exec")
 
 
+def is_context(item: dict[str, Any]) -> bool:
+    """Whether an item is one of the messages in which Codex describes its instructions and surroundings."""
+    if item.get("role") == "user":
+        texts = _texts(item.get("content"))
+        return bool(texts) and all(map(_CONTEXT.match, texts))
+    return item.get("role") == "developer"
+
+
 def _texts(content: object) -> list[str]:
     return [part.value for part in content_items(content) if part.kind == "text"]
 

@@ -40,6 +40,7 @@ class RolloutThread:
         self._usage = UsageRecords(self.conversation.responses)
         self._inheritance: Inheritance | None = None
         self._described = False
+        self._may_be_branch = False
         self._at = 0
         self._ordinal: int | None = None
         self._handlers: dict[str, Callable[[_Payload], None]] = {
@@ -80,6 +81,8 @@ class RolloutThread:
                     self._usage.note_total(payload)
                 return True
             self._inheritance = None
+        if self._may_be_branch and not self._processes.turns and kind.startswith("response_item/"):
+            return True  # a client has injected it, from the turn of the parent's that the branch goes on with
         handler = self._handlers.get(kind)
         if handler:
             handler(payload)
@@ -111,6 +114,7 @@ class RolloutThread:
         self.parent_thread = optional(meta, "parent_thread_id", str) or spawned_by or forked_from
         self.conversation.spawned(spawn)
         self.conversation.older_runtime = "history_mode" not in meta
+        self._may_be_branch = bool(forked_from) and not spawn and "history_mode" in meta and not self._is_continuation
         self._processes.one_turn_each = meta.get("source") == "exec"
         base = nested(meta, "history_base")
         own_from = whole_number(meta.get("subagent_history_start_ordinal"))

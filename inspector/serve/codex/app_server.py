@@ -30,7 +30,7 @@ async def app_server(
     command = [codex, "app-server", "--listen", f"unix://{socket}", "--code-mode-host", host_url, *settings]
     try:
         process = await asyncio.create_subprocess_exec(
-            *command, cwd=directory, env=_environment(), stdin=DEVNULL, stdout=PIPE, stderr=STDOUT
+            *command, cwd=directory, env=host_environment(), stdin=DEVNULL, stdout=PIPE, stderr=STDOUT
         )
     except OSError as error:
         raise InspectorError(f"{error.filename or codex}: {error.strerror}.") from None
@@ -54,13 +54,13 @@ async def app_server(
         real_socket = socket.resolve()  # some versions leave only a link here
         yield
     finally:
-        await _stop(process)
+        await stop_process(process)
         reading.cancel()
         for path in (socket, real_socket):
             path.unlink(missing_ok=True)
 
 
-async def _stop(process: asyncio.subprocess.Process) -> None:
+async def stop_process(process: asyncio.subprocess.Process) -> None:
     """Polls, since `wait()` would also wait for whatever inherited its output."""
     for name, seconds in _STOP_SIGNALS:
         with contextlib.suppress(TimeoutError, ProcessLookupError):
@@ -71,7 +71,7 @@ async def _stop(process: asyncio.subprocess.Process) -> None:
                     await asyncio.sleep(0.01)
 
 
-def _environment() -> dict[str, str]:
+def host_environment() -> dict[str, str]:
     """Ours, with the host exempt from any proxy: Codex sends even a loopback request through one."""
     environment = dict(os.environ)
     if not any(map(environment.get, _PROXY_VARIABLES)):

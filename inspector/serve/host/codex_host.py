@@ -9,9 +9,11 @@ from inspector.config.locations import codex_home
 from inspector.config.settings import Settings, load_settings
 from inspector.database.writing import claims as enrolment
 from inspector.errors import InspectorError
+from inspector.runtime.tool_source import ToolSource
 from inspector.timeline.events import now
 from inspector.timeline.values import Origin
 from inspector.workbench.imports.follower import TICK_SECONDS, Follower
+from inspector.workbench.live.session import LiveSession
 from inspector.workbench.workbench import Workbench
 
 
@@ -76,6 +78,10 @@ class CodexHost:
                 return enrolment.session_of_thread(connection, thread_id)
         except InspectorError:
             return None, set()
+
+    def session_for(self, thread_id: str | None, codex_tools: ToolSource) -> LiveSession | None:
+        """A session that was opened for the thread beforehand, as a branch's is. Whoever opened it releases it."""
+        return None
 
     def follow(self, path: Path, show: bool = False) -> None:
         """Import a rollout or a bundle as it grows."""

@@ -33,6 +33,7 @@ class CodexThread:
         self._tools = tools
         self._listener = listener
         self._rollout: Path | None = None
+        self._owns_session = False
         self._misses = 0
         self._keys: set[str] = set()
 
@@ -46,7 +47,7 @@ class CodexThread:
             self._rollout = found.rollout
             self._host.follow(found.rollout)  # for the prompts and token counts
         key = self._new_key(call_id)
-        if is_first:  # a resumed thread's earlier cells have left nothing in this store
+        if is_first and self._owns_session:  # a resumed thread's earlier cells have left nothing in this store
             self.live.record(RuntimeStarted(key))
         if found:
             return self.live, key, found.source, False
@@ -54,7 +55,7 @@ class CodexThread:
         return self.live, key, "// @exec: {}\n" * pragma_lines(code) + code, True
 
     async def close(self) -> None:
-        if self.live:
+        if self.live and self._owns_session:
             await self._sessions.release(self.live)
 
     def _new_key(self, call_id: str) -> str:
@@ -87,7 +88,10 @@ class CodexThread:
         if thread and thread.thread_id:
             known, self._keys = self._host.session_of_thread(thread.thread_id)
             info = replace(thread, id=known or info.id, origin=Origin.CODEX_HOST)
-        live = await self._sessions.open(info, self._host.settings, self._tools)
+        live = self._host.session_for(info.thread_id, self._tools)
+        if not live:
+            live = await self._sessions.open(info, self._host.settings, self._tools)
+            self._owns_session = True
         self._host.show(live.session.id, Origin.CODEX_HOST)
         codex_settings = self._host.codex_settings()  # Codex cuts the output itself; we cut our record of it alike
         live.configure(info.cwd, codex_settings)

@@ -28,7 +28,8 @@ from inspector.workbench.live.registry import SessionRegistry
 from inspector.workbench.services import Services
 
 
-def _reply(decision: Decision) -> Reply:
+def reply_of(decision: Decision) -> Reply:
+    """The result or the error that the user has typed."""
     if decision.choice != Choice.ANSWER:
         return Reply(error=decision.text or "")
     check_json(decision.text or "", "result")
@@ -58,7 +59,7 @@ class RerunService:
     async def _rerun(self, command: Rerun) -> str:
         jobs = self._services.jobs
         origin = self._services.session(command.session)
-        results = {call: _reply(decision) for call, decision in command.results.items()}
+        results = {call: reply_of(decision) for call, decision in command.results.items()}
         first = self._replays.cell(origin, command.cell)
         verb = "Re-run from" if command.onward else "Re-run of"
         forking = partial(self._replays.fork_at, origin, first, Origin.REPLAY, verb)
@@ -157,7 +158,7 @@ class _UnansweredCalls:
             Choice.CALL_TOOL: (Approval.ONCE, "Sent to the real tool, this once"),
         }[decision.choice]
         self.context.record(CallDecided(call.cell, call.call, call.tool, approval, reason, Decider.DEBUGGER))
-        return await self._call_real_tool(call) if decision.choice == Choice.CALL_TOOL else _reply(decision)
+        return await self._call_real_tool(call) if decision.choice == Choice.CALL_TOOL else reply_of(decision)
 
     async def _call_real_tool(self, call: CallStarted) -> Reply:
         try:

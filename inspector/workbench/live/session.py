@@ -35,7 +35,8 @@ class LiveSession:
         self.session = session
         self.listeners: list[Emit] = []
         self.runtime = Runtime(pool, gate, self, Options(), store, overseer)
-        self._gate = gate
+        self.gate = gate
+        self.hooks = overseer
         self._stream = stream
         self._before_cell = before_cell
         self._on_start: dict[str, Callable[[], None]] = {}
@@ -105,12 +106,16 @@ class LiveSession:
 
     def record(self, event: Event) -> None:
         self._stream.record(event)
-        self._gate.observe(event)
+        self.gate.observe(event)
         for listener in self.listeners:
             listener(event)
         if isinstance(event, CellStarted) and event.cell in self._on_start:
             started = self._on_start.pop(event.cell)
             started()
+
+    def record_at(self, event: Event, at: int) -> None:
+        """For an event that is only now known to have happened. The gate and the listeners do not get it."""
+        self._stream.record_at(event, at)
 
     async def keep_up(self) -> None:
         await self._stream.keep_up()

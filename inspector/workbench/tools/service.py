@@ -84,6 +84,10 @@ class ToolService:
         """What a live run of the session's cells would get. Starts nothing."""
         return self._server_pool.get(*self.place(session))
 
+    def servers_in(self, config: str | None, cwd: str) -> ServerSet:
+        """What a configuration gives in a folder. Starts nothing."""
+        return self._server_pool.get(config, cwd)
+
     def open(self, seat: SessionContext, session: Session) -> LiveTools:
         tools = LiveTools(seat, self.toolbox(session), self._services.changed)
         self._sessions[session.id] = tools
