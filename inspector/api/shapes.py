@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from inspector.api import types
 from inspector.timeline.json_text import parse_json
@@ -264,11 +264,17 @@ def _call(texts: Mapping[int, str], call: Entry, about: Sequence[Entry] = ()) ->
         "conditional": call.conditional,
         "approval": approval.status if approval else None,
         "decisions": [{"by": by, "decision": one.status, "reason": one.label} for by, one in decisions.items()],
+        "connections": _connections(call),
         "edits": _edits(texts, about),
         "position": _position(call.site) if call.site else None,
         "started_at": _time_of(call),
         "duration_ms": _duration_ms(call),
     }
+
+
+def _connections(call: Entry) -> list[types.Connection] | None:
+    connections = call.connections
+    return None if connections is None else [cast(types.Connection, one._asdict()) for one in connections]
 
 
 def _edits(texts: Mapping[int, str], entries: Sequence[Entry]) -> list[types.Edit]:

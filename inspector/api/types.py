@@ -30,6 +30,17 @@ class Edit(TypedDict):
     edited: str | None
 
 
+class Connection(TypedDict):
+    host: str
+    port: int | None
+    allowed: bool
+    bytes_sent: int | None
+    bytes_received: int | None
+    reason: str | None
+    error: str | None
+    by_time: bool
+
+
 class Call(TypedDict):
     id: str
     tool: str
@@ -44,6 +55,7 @@ class Call(TypedDict):
     conditional: bool
     approval: str | None
     decisions: list[Decision]
+    connections: list[Connection] | None
     edits: list[Edit]
     position: Position | None
     started_at: str | None

@@ -20,7 +20,15 @@ from inspector.timeline.values import Dialect
 FORMAT = "code-mode-inspector"
 VERSION = 2
 SUFFIX = ".inspector"
-ADDED_IN_VERSION_2 = (e.TurnStarted, e.TurnEnded, e.NoticeGiven, e.TurnsReverted, e.CallRecovered)
+ADDED_IN_VERSION_2 = (
+    e.ConnectionDecided,
+    e.NetworkWatched,
+    e.TurnStarted,
+    e.TurnEnded,
+    e.NoticeGiven,
+    e.TurnsReverted,
+    e.CallRecovered,
+)
 
 _BEGINNING = re.compile(rb'[{,]\s*"format"\s*:\s*"%s"' % FORMAT.encode())
 _BATCH, _BATCH_BYTES = 2000, 8 << 20

@@ -183,13 +183,28 @@ class CallEnded:
 
 @dataclass(frozen=True, slots=True)
 class ConnectionDecided:
-    """A proxy allowed or refused a connection. Only its time says which call made it."""
+    """A proxy allowed or refused a connection. Ours emits it again, with the sizes, when the connection has closed.
+
+    Codex's names no call, so only the time says which one made it.
+    """
 
     key: str
     host: str
     port: int | None
     allowed: bool
     reason: str | None = None
+    cell: str | None = None
+    call: str | None = None
+    bytes_sent: int | None = None
+    bytes_received: int | None = None
+    failure: str | None = None  # why an allowed host was not reached
+
+
+@dataclass(frozen=True, slots=True)
+class NetworkWatched:
+    """A call's command has no way out but our proxy, so each of its connections is on record."""
+
+    call: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -344,6 +359,7 @@ Event: TypeAlias = (
     | Edited
     | CallEnded
     | ConnectionDecided
+    | NetworkWatched
     | CallRecovered
     | TimerFired
     | ClockRead

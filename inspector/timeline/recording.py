@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from inspector.timeline.answers import Answer
+from inspector.timeline.connections import with_connections
 from inspector.timeline.records import Entry, Kind, Payload
 from inspector.timeline.text import JsonText
 from inspector.timeline.values import COMMITTING, Evidence, Item, Status, load_items
@@ -136,7 +137,7 @@ def payloads_of(entries: Iterable[Entry]) -> Iterable[Payload | None]:
 
 def assemble(entries: list[Entry], texts: Mapping[int, str]) -> Recording:
     under: defaultdict[int | None, list[Entry]] = defaultdict(list)
-    for entry in entries:
+    for entry in with_connections(entries):
         under[entry.cell].append(entry)
     cells = [RecordedCell(entry, under[entry.id], texts) for entry in under[None] if entry.kind == Kind.CELL]
     return Recording(under[None], cells, texts)

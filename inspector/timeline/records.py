@@ -53,6 +53,24 @@ class Payload(NamedTuple):
     size: int
 
 
+class Connection(NamedTuple):
+    """A network connection that a call's command made, or was stopped from making."""
+
+    host: str
+    port: int | None
+    allowed: bool
+    bytes_sent: int | None = None  # unknown while it is open, and where Codex's proxy carried it
+    bytes_received: int | None = None
+    reason: str | None = None  # the proxy's word for its decision, such as "not_allowed"
+    error: str | None = None  # why an allowed host was not reached
+    by_time: bool = False  # only its time ties it to the call
+
+    @property
+    def address(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return host if self.port is None else f"{host}:{self.port}"
+
+
 def new_session_id() -> str:
     return secrets.token_hex(6)
 
@@ -195,7 +213,7 @@ class Entry:
     recovered = _Detail[Sequence[str]](())  # the fields of its result that its cell's output settles; "" for all of it
     unknown_fields = _Detail[Sequence[str]]((), key="unknown")  # those that recovery left open; "" for all of it
 
-    # Of a decision or an edit
+    # Of a decision, an edit or a connection
     call_key = _Detail[str | None](None, key="call")
     decided_by = _Detail("", key="by")
 
@@ -227,6 +245,8 @@ class Entry:
     # Of a connection, whose name is its host
     port = _Detail[int | None](None)
     allowed = _Detail(False)
+    bytes_sent = _Detail[int | None](None)
+    bytes_received = _Detail[int | None](None)
 
     # Of a timer
     timer = _Detail(0)
@@ -290,6 +310,13 @@ class Entry:
     def cut(self) -> Payload | None:
         """The text that truncation removed from an answer."""
         return self.payload("cut")
+
+    @property
+    def connections(self) -> list[Connection] | None:
+        """Of a call in a `Recording`. None where its connections were not watched."""
+        if "connections" in self.details:
+            return [Connection(*fields) for fields in self.details["connections"]]
+        return [] if "watched" in self.details else None
 
     @property
     def is_recovered(self) -> bool:

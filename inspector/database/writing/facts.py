@@ -51,6 +51,7 @@ class Fact:
 
 
 _TURN_SETTINGS = ("model", "effort", "commit", "branch", "context_window", "ordinal")
+_CONNECTION = ("port", "allowed", "call", "bytes_sent", "bytes_received", "failure")
 _CALL_START = ("name", "poll", "direct", "candidates", "untimed")
 _CALL_END = ("status", "result", "error", "failure", "reshaped", "terse")
 
@@ -185,8 +186,11 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
             plain = event.tool == "exec" and event.status not in (Status.RUNNING, Status.ABORTED)
             return Fact(Kind.ANSWER, event.key, event.cell, fields, listed=event.truncated or not plain)
         case e.ConnectionDecided():
-            fields = {"name": event.host, "port": event.port, "allowed": event.allowed, "label": event.reason}
-            return Fact(Kind.CONNECTION, event.key, None, fields, listed=False)
+            fields = {name: getattr(event, name) for name in _CONNECTION}
+            fields |= {"name": event.host, "label": event.reason}
+            return Fact(Kind.CONNECTION, event.key, event.cell, fields, listed=False)
+        case e.NetworkWatched():
+            return Fact(Kind.CALL, event.call, None, {"watched": True}, is_start=False, is_end=False)
         case e.TimerFired():
             return Fact(Kind.TIMER, f"{event.cell}/{event.timer}", event.cell, {"timer": event.timer}, listed=False)
         case e.ClockRead():
