@@ -279,6 +279,7 @@ def _was_running(steps: list[_Step]) -> bool:
 
 def _duration(first: _Step, last: _Step) -> int | None:
     ended_at = last.ended_at
-    if ended_at is None or first.call.undated or first.call.untimed:
+    has_only_its_end = first.call.untimed and first.call.evidence == Evidence.RECORDED
+    if ended_at is None or first.call.undated or has_only_its_end:
         return None
     return max(ended_at - first.call.at, 0)

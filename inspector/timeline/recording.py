@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from inspector.timeline.answers import Answer
@@ -83,7 +84,12 @@ class RecordedCell:
 
 
 def answer_of(entry: Entry, items: JsonText) -> Answer:
-    return Answer(Status(entry.status or Status.ABORTED), entry.header, load_items(items))
+    return Answer(Status(entry.status or Status.ABORTED), entry.header, list(_items(items)))
+
+
+@lru_cache(maxsize=2)  # a replay reads a cell's answer again after each of its runs
+def _items(text: JsonText) -> tuple[Item, ...]:
+    return tuple(load_items(text))
 
 
 class Tokens(NamedTuple):

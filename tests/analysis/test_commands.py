@@ -33,8 +33,15 @@ def poll(rollout, process, **fields):
     rollout.exec(f"text(await tools.write_stdin({{session_id: {process}}}));").complete(result(**fields))
 
 
-def told(commands):
+def summary(commands):
     return [(command.cmd, command.outcome, command.exit_code, command.output, command.polls) for command in commands]
+
+
+async def test_a_recovered_command_keeps_its_duration(digest, tmp_path):
+    rollout = Rollout(tmp_path)
+    start(rollout, "make", exit_code=0, original_token_count=1, output="ok")
+    [command] = (await digest(rollout)).commands
+    assert (command.exit_code, command.duration) == (0, 1_000_000)
 
 
 async def test_interleaved_polls_and_a_reused_id(digest, tmp_path):
@@ -46,7 +53,7 @@ async def test_interleaved_polls_and_a_reused_id(digest, tmp_path):
     poll(rollout, 2, session_id=2, output="error: it goes on\n")
     poll(rollout, 1, exit_code=0, output="error: but it passed\n")
     poll(rollout, 99, exit_code=1, output="of no known command")
-    assert told((await digest(rollout)).commands) == [
+    assert summary((await digest(rollout)).commands) == [
         ("a", "failed", 3, "a1 a2", 1),
         ("b", "running", None, "b1 error: it goes on\n", 1),
         ("c", "succeeded", 0, "c1 error: but it passed\n", 1),
@@ -73,7 +80,7 @@ async def test_only_a_later_record_has_the_output_and_exit_code(digest, tmp_path
     rollout.pause(20_000)
     rollout.command("slow", "one\ntwo\n", exit_code=2, took_ms=rollout.at_ms - began - 3)
     [command] = (await digest(rollout)).commands
-    assert told([command]) == [("slow", "failed", 2, "one\ntwo\n", 0)]
+    assert summary([command]) == [("slow", "failed", 2, "one\ntwo\n", 0)]
     assert command.duration == pytest.approx(20e6, rel=0.01)
 
 
@@ -86,14 +93,14 @@ async def test_refused_and_direct_commands(digest, tmp_path):
     rollout.direct("write_stdin", {"session_id": 5}, "Wall time: 1 seconds\nProcess exited with code 2\nOutput:\nb")
     refused, direct = (await digest(rollout)).commands
     assert (refused.outcome, refused.exit_code) == ("failed", None)
-    assert told([direct]) == [("make", "failed", 2, "ab", 1)]
+    assert summary([direct]) == [("make", "failed", 2, "ab", 1)]
     assert (direct.cell, direct.cells) == (None, [])
 
 
 async def test_a_command_that_prints_a_result_is_not_taken_for_it(digest, tmp_path):
     rollout = Rollout(tmp_path)
     rollout.shell("cat result.json", result(exit_code=9))
-    assert told((await digest(rollout)).commands) == [("cat result.json", "unknown", None, result(exit_code=9), 0)]
+    assert summary((await digest(rollout)).commands) == [("cat result.json", "unknown", None, result(exit_code=9), 0)]
 
 
 async def test_the_record_of_a_patch_says_what_its_text_does_not(digest, tmp_path):
