@@ -1,8 +1,9 @@
 """Two runs side by side: their cells paired, and in each pair the script, the calls, the outputs and the store."""
 
+import math
 import re
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from enum import StrEnum
 from itertools import accumulate, takewhile, zip_longest
@@ -15,7 +16,7 @@ from inspector.timeline.labels import short_name
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import JsonText, one_line
-from inspector.timeline.values import Evidence
+from inspector.timeline.values import Evidence, TurnEnding
 
 T = TypeVar("T")
 
@@ -50,6 +51,11 @@ class CellPair:
     lines: list[ComparedLine]
 
     @property
+    def is_answer(self) -> bool:
+        """It holds no cells, but what the agent said at the end."""
+        return self.left is None and self.right is None
+
+    @property
     def likeness(self) -> Likeness:
         found = {line.likeness for line in self.lines}
         return next((one for one in (Likeness.DIFFERENT, Likeness.UNKNOWN) if one in found), Likeness.SAME)
@@ -74,6 +80,38 @@ def compare(left: Recording, right: Recording, right_is_a_part: bool = False) ->
         )
         for one, other in pairs
     ]
+
+
+def compare_branch(origin: Recording, branch: Recording) -> list[CellPair]:
+    """From the edited cell to the end of as many turns as the branch has, and then the last answer of each."""
+    keys = [cell.entry.key for cell in origin.cells]
+    if not branch.cells or branch.cells[0].entry.key not in keys:
+        return compare(origin, branch)
+    first = keys.index(branch.cells[0].entry.key)
+    start = origin.cells[first].entry.at
+    turns = max(sum(turn.status != TurnEnding.FAILED for turn in branch.of(Kind.TURN)), 1)
+    later_turns = [turn.at for turn in origin.of(Kind.TURN) if turn.at > start]
+    end = min(later_turns[turns - 1 :], default=math.inf)
+    rest = Recording(
+        [entry for entry in origin.top_level if start <= entry.at < end],
+        [cell for cell in origin.cells[first:] if cell.entry.at < end],
+        origin.texts,
+    )
+    pairs = [CellPair(first + 1, 1, list(_lines(rest.cells[0], branch.cells[0])))]
+    for pair in compare(replace(rest, cells=rest.cells[1:]), replace(branch, cells=branch.cells[1:])):
+        pairs.append(CellPair(pair.left and pair.left + first + 1, pair.right and pair.right + 1, pair.lines))
+    answers = _last_answer(rest), _last_answer(branch)
+    if any(answers):
+        pairs.append(CellPair(None, None, [_line("answer", *answers)]))
+    return pairs
+
+
+def _last_answer(recording: Recording) -> Side | None:
+    for message in reversed(recording.of(Kind.MESSAGE)):
+        if message.name == "assistant" and message.body:
+            text = recording.texts[message.body.id]
+            return Side(one_line(text), text)
+    return None
 
 
 def line_up(left: Sequence[Hashable], right: Sequence[Hashable]) -> Iterator[tuple[int | None, int | None]]:

@@ -25,7 +25,7 @@ from inspector.timeline.recording import Recording, assemble, payloads_of
 from inspector.timeline.records import Entry, FindingCounts, Kind, Payload, Session
 from inspector.timeline.rows import without_opening_restarts
 from inspector.timeline.text import well_formed
-from inspector.timeline.values import Evidence, Outcome, Site, Status, TurnEnding
+from inspector.timeline.values import Evidence, Origin, Outcome, Site, Status, TurnEnding
 
 _IN_ORDER = (entries.c.at, entries.c.id)
 _LISTED = entries.c.listed == True  # noqa: E712
@@ -287,6 +287,7 @@ def _session(row: Row[*tuple[Any, ...]], running: bool) -> Session:
         cwd=row.cwd,
         config=row.config,
         copy=row.copy,
+        is_branch=row.origin == Origin.CODEX_HOST and bool(row.parent) and not row.copy,
         started_at=row.started_at,
         revision=row.revision,
         cell_count=row.cell_count,

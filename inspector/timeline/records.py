@@ -117,6 +117,7 @@ class Session:
     awaits_import: bool = False  # it is listed, but its file has not been read to the end
     findings: FindingCounts | None = None  # none until it has been reviewed
     copy: str | None = None  # a `Copy`, if it came from an export
+    is_branch: bool = False  # Codex went on from one of its parent's cells, which is its own first
 
     @property
     def takes_scripts(self) -> bool:

@@ -31,11 +31,13 @@ class Application:
 
     async def run(self) -> None:
         """Carries out the window's commands until it is closed, then stops servers and workers."""
+        from inspector.serve.branch import add_branching
         from inspector.workbench.remote.router import ControlRouter
         from inspector.workbench.workbench import Workbench
 
         async with contextlib.AsyncExitStack() as stack:
             self.workbench = Workbench(self._database)
+            add_branching(self.workbench)
             stack.push_async_callback(self.workbench.close)
             owners = ControlRouter(self.workbench)
             stack.push_async_callback(owners.close)

@@ -18,7 +18,7 @@ from inspector.timeline import events as e
 from inspector.timeline.answers import refusal
 from inspector.timeline.recording import RecordedCell
 from inspector.timeline.text import JsonText
-from inspector.timeline.values import Approval, Evidence, Status, dump_items
+from inspector.timeline.values import Approval, Status, dump_items
 from inspector.tools.mcp.servers import McpServers
 from inspector.workbench.live.session import LiveSession
 from inspector.workbench.tools.live import LiveTools
@@ -119,7 +119,7 @@ class EditedCell:
 
     async def _ask(self, call: e.CallStarted, known_part: JsonText | None) -> Reply:
         self._not_recorded.add(call.call)
-        edited = self._edit_of_inferred(call)
+        edited = self._edit_by_place(call)
         if edited:
             return edited
         try:
@@ -131,11 +131,16 @@ class EditedCell:
                 return await gate.call(Request(call.cell or "", call.call, tool, call.arguments or "{}"))
         return Reply(error=f"{call.tool} is switched off in this branch, and this call is not on record.")
 
-    def _edit_of_inferred(self, call: e.CallStarted) -> Reply | None:
-        """A call that only the script tells of has no record for the playback to match, so its place decides."""
-        for number, inferred in enumerate(self._cell.calls, 1):
-            is_same = (inferred.evidence, inferred.name, number) == (Evidence.INFERRED, call.tool, call.sequence)
-            edited = self._unused_results.pop(inferred.key, None) if is_same else None
+    def _edit_by_place(self, call: e.CallStarted) -> Reply | None:
+        """An edited result also goes to a call in the same place whose arguments were edited, or are not on record.
+
+        Once a call has been added to the script or taken out of it, places say nothing.
+        """
+        if self.source.count(call.tool) != self._cell.source.count(call.tool):
+            return None
+        for number, recorded in enumerate(self._cell.calls, 1):
+            is_in_place = (recorded.name, number) == (call.tool, call.sequence)
+            edited = self._unused_results.pop(recorded.key, None) if is_in_place else None
             if edited:
                 value = edited.result or edited.error or ""
                 self._live.record(e.Edited(self._cell.entry.key, call.call, "result", call.tool, value, None))

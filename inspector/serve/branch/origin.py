@@ -42,7 +42,8 @@ async def find_branch_point(workbench: Workbench, session_id: str, cell_key: str
     cwd = history.context.get("cwd") or session.cwd or ""
     if not cwd or not Path(cwd).is_dir():
         raise InspectorError(f"The thread worked in {cwd or 'an unknown folder'}, which is not on this machine.")
-    plan = BranchPlan(cwd, history.context.get("model"), *_estimate_tokens(entries, cell))
+    cells = [row.id for row in workbench.owner.reader.outline(session.id) if row.kind == Kind.CELL]
+    plan = BranchPlan(cells.index(cell.id) + 1, cwd, history.context.get("model"), *_estimate_tokens(entries, cell))
     return BranchPoint(codex, session, cell, history, plan)
 
 

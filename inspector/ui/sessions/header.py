@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from PySide6.QtWidgets import QFrame, QSizePolicy
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from inspector.analysis.digest import Digest
 from inspector.analysis.summary import can_replay
@@ -47,13 +47,20 @@ class SessionHeader(QFrame):
         for figure in (self.cost, self.time_split):
             figure.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
             figure.setContentsMargins(16, 0, 0, 0)
-        first_line = row(self.title, self.cost, margins=(12, 8, 12, 1))
+        self._buttons = row(margins=(0, 0, 0, 0))
+        self._buttons.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        first_line = row(self.title, self._buttons, self.cost, margins=(12, 8, 12, 1))
         second_line = row(self.facts, self.time_split, margins=(12, 1, 12, 6))
         stack_in(self, first_line, second_line, self.strip)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         for signal in (context.selection.session_changed, context.selection.session_revised, context.digest.changed):
             signal.connect(self._update)
         self._update()
+
+    def add_button(self, button: QWidget) -> None:
+        layout = self._buttons.layout()
+        assert layout
+        layout.addWidget(button)
 
     def _update(self) -> None:
         session = self._context.selection.session
@@ -99,6 +106,8 @@ class SessionHeader(QFrame):
             return [count(session.cell_count, "cell") + f": {tally}" * bool(tally), _ORIGINS[session.origin]]
         demo = session.config == DEMO_CONFIG
         origin = (_ORIGINS | _ELSEWHERE if session.copy else _ORIGINS).get(session.origin, session.origin)
+        if session.is_branch:
+            origin = "A branch, hosted here"
         return [
             *self._settings(),
             "Sample data from the demo's own servers" if demo else origin,

@@ -49,6 +49,8 @@ def nested(sessions: list[Session]) -> list[tuple[Session, int]]:
 
 
 def _icon(session: Session) -> str:
+    if session.is_branch:
+        return "git-branch"
     is_rerun = session.origin == Origin.MANUAL and session.parent
     return "debug-rerun" if is_rerun else _ICONS.get(session.origin, "hubot")
 

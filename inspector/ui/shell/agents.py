@@ -65,7 +65,8 @@ class Agents:
             self._known.add(live.session)
             shown = selection.session
             # A sub-agent does not take the view from the agent that started it.
-            is_aside = shown and session.parent and any(other.session == shown.id for other in lives)
+            is_sub_agent = session.parent and not session.is_branch
+            is_aside = shown and is_sub_agent and any(other.session == shown.id for other in lives)
             if not shown or (live.wants_window and not is_aside):
                 selection.open(session.id)
                 selection.follow_new_cells()

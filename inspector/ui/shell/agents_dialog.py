@@ -36,6 +36,16 @@ def inspector_command(*arguments: str) -> list[str]:
     return [*setting, *program, *arguments]
 
 
+def start_in_terminal(command: list[str], folder: str) -> bool:
+    """Returns whether a terminal was found and started."""
+    terminal = next(filter(shutil.which, _TERMINALS), None)
+    if not terminal:
+        return False
+    arguments = [_TERMINALS[terminal], "sh", "-c", _KEEP_ERRORS_IN_VIEW, "sh", *command]
+    started, _ = QProcess.startDetached(terminal, arguments, folder)
+    return bool(started)
+
+
 class CopyableCommand(QFrame):
     def __init__(self, name: str, command: list[str]) -> None:
         super().__init__()
@@ -100,8 +110,6 @@ class InspectCodexDialog(QDialog):
     async def _start(self) -> None:
         assert self._terminal
         for folder in await choose_files(self, "The folder for Codex to work in", None):
-            command = ["sh", "-c", _KEEP_ERRORS_IN_VIEW, "sh", *inspector_command("codex")]
-            started, _ = QProcess.startDetached(self._terminal, [_TERMINALS[self._terminal], *command], folder)
-            if not started:
+            if not start_in_terminal(inspector_command("codex"), folder):
                 raise InspectorError(f"{self._terminal} could not be started. Copy the command instead.")
             self.accept()

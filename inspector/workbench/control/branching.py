@@ -16,6 +16,7 @@ WRITING = "It can change files and call MCP servers, under Codex's own sandbox a
 class BranchPlan:
     """What a branch will cost and touch, to be shown before it starts."""
 
+    cell_number: int
     cwd: str
     model: str | None
     request_tokens: int | None  # about the size of its first request

@@ -20,12 +20,18 @@ class RunOptions(QWidget):
         self.answers.addItems(["Recorded results", "Live tools"])
         self.onward = QCheckBox("Later cells too")
         self.onward.setToolTip("Go on with the cells after this one, on their recorded results")
-        stack_in(self, row(self.answers, self.onward, margins=(0, 0, 0, 0)))
+        self._row = row(self.answers, self.onward, margins=(0, 0, 0, 0))
+        stack_in(self, self._row)
         self.answers.currentIndexChanged.connect(self._switched)
 
     @property
     def is_live(self) -> bool:
         return bool(self.answers.currentIndex())
+
+    def add_button(self, button: QWidget) -> None:
+        layout = self._row.layout()
+        assert layout
+        layout.addWidget(button)
 
     def set_live(self, live: bool) -> None:
         self.answers.setCurrentIndex(int(live))

@@ -1,0 +1,1 @@
+"""Continue in Codex: starting a branch, and handing it over."""
