@@ -18,7 +18,7 @@ config_option = click.option(
     type=click.Path(path_type=Path),
     callback=lambda _context, _option, path: path and str(path.absolute()),
     metavar="FILE",
-    help="A Codex-style config.toml.",
+    help="A Codex-style config.toml, or the JSON of Claude, Cursor or VS Code.",
 )
 
 

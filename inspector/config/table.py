@@ -18,6 +18,7 @@ class Table:
     values: dict[str, Any] = field(repr=False)
     origin: Path
     path: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # about what was left out on the way from the file
 
     def error(self, key: str | None, problem: str) -> InspectorError:
         parts = self.path if key is None else (*self.path, key)

@@ -3,24 +3,32 @@
 import asyncio
 import shlex
 from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+import tomlkit
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from inspector.config.editing import Values, put, server_text
+from inspector.config.server_json import FoundServer
 from inspector.config.servers import read_server
+from inspector.config.snippets import read_snippet
 from inspector.config.table import Table
 from inspector.errors import InspectorError
+from inspector.timeline.text import one_line
 from inspector.ui.context import WindowContext
 from inspector.ui.tools.common import server_report, state_words
 from inspector.ui.tools.configuration import ConfigurationFile
 from inspector.ui.values.text_view import TextView
 from inspector.ui.widgets.basic import Label, push_button, row, stack_in
 from inspector.ui.widgets.dialogs import answer_enter_with
-from inspector.workbench.control.tools import TryServer
+from inspector.workbench.control.tools import ListTools, TryServer
 
 _STDIO_KEYS = ("command", "args", "env", "env_vars", "cwd")
-_HTTP_KEYS = ("url", "bearer_token_env_var", "http_headers", "env_http_headers")
+_HTTP_KEYS = ("url", "bearer_token_env_var", "http_headers", "env_http_headers", "http_headers_helper", "oauth")
+_KEYS_WITH_FIELDS = (*_STDIO_KEYS, "url", "bearer_token_env_var", "http_headers", "required")
+_PASTE_HINT = "The JSON or the command line from the server's README. It fills in the fields below."
 
 
 def command_line(server: Values) -> str:
@@ -49,7 +57,10 @@ class ServerForm(QDialog):
         fields = QWidget()
         self._form = QFormLayout(fields)
         self._form.setContentsMargins(0, 0, 0, 0)
-        self._add_fields(name or "", self._old)
+        self._pasted: list[FoundServer] = []
+        self._project = Path.cwd()
+        self._add_fields()
+        self._fill(name or "", self._old)
         self.report, self.error = TextView("Result of the test"), Label(role="failure", wrap=True)
         self.report.editor.setPlaceholderText("Test starts the server, lists its tools, and stops it again.")
         save = push_button("Save", self.accept, "primary")
@@ -64,41 +75,88 @@ class ServerForm(QDialog):
         self.kind.currentIndexChanged.connect(self._show_kind)
         self.finished.connect(self._end_trial)
         self._show_kind()
-        self.resize(640, 540)
+        self._form.setRowVisible(self.snippet, name is None)
+        self._form.setRowVisible(self.choice, False)
+        self.snippet.textChanged.connect(self._read_snippet)
+        self.choice.activated.connect(self._use_pasted)
+        self.resize(680, 640 if name is None else 540)
+        context.start(self._find_project())
 
     def accept(self) -> None:
         self._context.start(self._save())
 
-    def _add_fields(self, name: str, old: Values) -> None:
-        self.name = self._line("&Name", name, "Scripts call its tools as tools.mcp__name__…")
+    def _add_fields(self) -> None:
+        self.snippet = self._lines("P&aste", _PASTE_HINT, lines=6)
+        self.choice = QComboBox()
+        self.choice.setAccessibleName("Which of the pasted servers")
+        self._form.addRow("&Which", self.choice)
+        self.name = self._line("&Name", "Scripts call its tools as tools.mcp__name__…")
         self.kind = QComboBox()
         self.kind.setAccessibleName("Kind")
         self.kind.addItems(["A program (stdio)", "An address (Streamable HTTP)"])
-        self.kind.setCurrentIndex(int("url" in old))
         self._form.addRow("&Kind", self.kind)
-        self.command = self._line("Co&mmand", command_line(old), "npx -y @modelcontextprotocol/server-filesystem .")
-        self.env = self._lines("&Environment", _pairs_text(old.get("env"), "="), "NAME=value, one a line")
-        self.env_vars = self._line("&Pass on", _names_text(old.get("env_vars")), "Names of your own variables")
-        self.cwd = self._line("&Directory", str(old.get("cwd", "")), "The working directory")
-        self.url = self._line("&URL", str(old.get("url", "")), "http://127.0.0.1:8000/mcp")
-        token = str(old.get("bearer_token_env_var", ""))
-        self.token = self._line("Token varia&ble", token, "The variable that holds a bearer token, such as DOCS_TOKEN")
-        self.headers = self._lines("&Headers", _pairs_text(old.get("http_headers"), ": "), "Name: value, one a line")
+        self.command = self._line("Co&mmand", "npx -y @modelcontextprotocol/server-filesystem .")
+        self.env = self._lines("&Environment", "NAME=value, one a line")
+        self.env_vars = self._line("&Pass on", "Names of your own variables")
+        self.cwd = self._line("&Directory", "The working directory")
+        self.url = self._line("&URL", "http://127.0.0.1:8000/mcp")
+        self.token = self._line("Token varia&ble", "The variable that holds a bearer token, such as DOCS_TOKEN")
+        self.headers = self._lines("&Headers", "Name: value, one a line")
         self.required = QCheckBox("Refuse to run scripts when it &fails")
-        self.required.setChecked(old.get("required") is True)
         self._form.addRow("", self.required)
 
-    def _line(self, label: str, text: str, hint: str) -> QLineEdit:
-        field = QLineEdit(text, placeholderText=hint)
+    def _fill(self, name: str, server: Values) -> None:
+        self._old = server
+        lines = {
+            self.name: name,
+            self.command: command_line(server),
+            self.env_vars: _names_text(server.get("env_vars")),
+            self.cwd: str(server.get("cwd", "")),
+            self.url: str(server.get("url", "")),
+            self.token: str(server.get("bearer_token_env_var", "")),
+        }
+        for field, text in lines.items():
+            field.setText(text)
+            field.setCursorPosition(0)
+        self.kind.setCurrentIndex(int("url" in server))
+        self.env.setPlainText(_pairs_text(server.get("env"), "="))
+        self.headers.setPlainText(_pairs_text(server.get("http_headers"), ": "))
+        self.required.setChecked(server.get("required") is True)
+
+    async def _find_project(self) -> None:
+        with suppress(InspectorError):  # saving reports a broken configuration
+            self._project = Path((await self._context.control.send(ListTools(self._session))).cwd)
+
+    def _read_snippet(self) -> None:
+        text = self.snippet.toPlainText()
+        self.error.hide()
+        try:
+            self._pasted = read_snippet(text, self._project) if text.strip() else []
+        except InspectorError as error:
+            self._pasted = []
+            self.error.show_text(str(error))
+        self.choice.clear()
+        self.choice.addItems([one_line(server.name) for server in self._pasted])
+        self._form.setRowVisible(self.choice, len(self._pasted) > 1)
+        if self._pasted:
+            self._use_pasted(0)
+
+    def _use_pasted(self, index: int) -> None:
+        server = self._pasted[index]
+        self._fill(server.name, server.values)
+        self.error.show_text(server.problem or "")
+        self.report.show_text(_unseen_keys(server.values))
+
+    def _line(self, label: str, hint: str) -> QLineEdit:
+        field = QLineEdit(placeholderText=hint)
         field.setAccessibleName(label.replace("&", ""))
-        field.setCursorPosition(0)
         self._form.addRow(label, field)
         return field
 
-    def _lines(self, label: str, text: str, hint: str) -> QPlainTextEdit:
-        field = QPlainTextEdit(text, placeholderText=hint, tabChangesFocus=True)
+    def _lines(self, label: str, hint: str, lines: int = 3) -> QPlainTextEdit:
+        field = QPlainTextEdit(placeholderText=hint, tabChangesFocus=True)
         field.setAccessibleName(label.replace("&", ""))
-        field.setFixedHeight(3 * field.fontMetrics().height() + 14)
+        field.setFixedHeight(lines * field.fontMetrics().height() + 14)
         self._form.addRow(label, field)
         return field
 
@@ -168,6 +226,12 @@ class ServerForm(QDialog):
         (state,) = catalog.servers
         listed = "\n".join([f"It works, and offers {state_words(state, catalog)}.", *(t.name for t in catalog.tools)])
         self.report.show_text(listed if state.state == "ready" else server_report(state))
+
+
+def _unseen_keys(server: Values) -> str:
+    """What a pasted server brings that has no field, so that nothing is saved or run unseen."""
+    unseen = {key: value for key, value in server.items() if key not in _KEYS_WITH_FIELDS}
+    return f"Also saved with it:\n\n{tomlkit.dumps(unseen)}" if unseen else ""
 
 
 def _pairs_text(pairs: object, separator: str) -> str:
