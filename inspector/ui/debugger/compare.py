@@ -164,6 +164,8 @@ class ComparePane(Pane):
         unequal = [
             pair for pair in pairs if pair[0] is None or pair[1] is None or shown[0][pair[0]] != shown[1][pair[1]]
         ]
+        # The lines before the first change are the same, so it is at the same line on both sides.
+        first_change = max(number or 0 for number in unequal[0]) if unequal else 0
         for side, (view, color) in enumerate(((self.left, "error_surface"), (self.right, "good_surface"))):
             changes: dict[int, list[tuple[int, int]]] = {}
             for place, pair in enumerate(unequal):
@@ -175,7 +177,8 @@ class ComparePane(Pane):
                 if other is not None and place < _MOST_REFINED:
                     changes[number] = changed_parts(shown[side][number], shown[1 - side][other])
             view.show_text(texts[side], style=partial(self._tint, changes, color))
-            view.editor.verticalScrollBar().setValue(max(min(changes, default=0) - 1, 0))
+            above = view.editor.document().findBlockByNumber(max(first_change - 1, 0))
+            view.editor.verticalScrollBar().setValue(above.firstLineNumber())
 
     def _tint(self, changes: dict[int, list[tuple[int, int]]], color: str, document: QTextDocument, page: int) -> None:
         line, part = QTextBlockFormat(), QTextCharFormat()

@@ -215,9 +215,10 @@ class DebugFeature:
         editor = self._scripts.editor
         if editor and editor.draft.cell:
             self._scripts.setCurrentWidget(editor)
-            self._margin_in_front().catch_up()
+            margin = self._margin_in_front()
+            margin.catch_up()
             await self.breakpoint_store.publish()
-            await self._authoring.cells.run(editor, debug=True)
+            await self._authoring.cells.run(editor, debug=True, as_shown=margin.has_breakpoints)
             return
         session, source, dialect = await self._authoring.prepare_run()
         self._margin_in_front().catch_up()

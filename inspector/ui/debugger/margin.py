@@ -51,6 +51,10 @@ class Margin(QObject):
             view.document().contentsChange.connect(self._edited.start)
         self.redraw()
 
+    @property
+    def has_breakpoints(self) -> bool:
+        return bool(self._placed)
+
     def redraw(self) -> None:
         if self._edited.isActive() and self._placed:
             return  # the cursors know better than the book, until it has caught up

@@ -29,6 +29,10 @@ class ValueField(CodeView):
         self.set_code("" if too_large else editable(text))
         self._given, self._shown = text, self.code()
 
+    def set_hint(self, hint: str) -> None:
+        """For the next text, while it is empty."""
+        self._hint = hint
+
     def set_json(self, value: JsonText | None) -> None:
         self.set_text(printable_json(indented(value)) if value and len(value) <= MAX_ASSISTED else value or "")
 

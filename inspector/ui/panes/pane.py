@@ -1,8 +1,8 @@
 """The base of the panes that show something about the selected entry."""
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QStackedLayout, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QStackedLayout, QWidget
 
 from inspector.ui.coalesced import Coalesced
 from inspector.ui.context import WindowContext
@@ -28,6 +28,8 @@ class Pane(QFrame):
         self.selection = context.selection
         self.reader = context.reader
         self.placeholder = Label(role="empty", wrap=True)
+        self.placeholder.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self._content = content
         # It lies over the content, which would lose the keyboard's focus if it were hidden.
         self.cover = column(Label("Loading…", "empty"), role="surface")
         self._pages = QStackedLayout()
@@ -46,6 +48,9 @@ class Pane(QFrame):
         context.selection.entry_changed.connect(self.invalidate)
         context.selection.session_revised.connect(self.invalidate)
         context.theme.changed.connect(self.invalidate)
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._keep_focus_in_view)
 
     @property
     def settled(self) -> bool:
@@ -77,6 +82,11 @@ class Pane(QFrame):
         self._loading_for = subject
         self._loading.ask()
 
+    def _keep_focus_in_view(self, _before: QWidget | None, now: QWidget | None) -> None:
+        """While there is no content, the words in its place hold the focus for it."""
+        if now and not self._pages.currentIndex() and self._content.isAncestorOf(now):
+            self.placeholder.setFocus()
+
     def _show_cover(self) -> None:
         self.cover.show()
         self.cover.raise_()
@@ -91,6 +101,9 @@ class Pane(QFrame):
         if subject != self._selected_subject():
             return  # another load follows
         self.placeholder.setText(instead or "")
+        holds_focus = self.placeholder.hasFocus()
         self._pages.setCurrentIndex(0 if instead else 1)
+        if holds_focus and not instead:
+            self.setFocus()
         self._grace.stop()
         self.cover.hide()

@@ -60,7 +60,8 @@ class Tab(LazyPane[P]):
 
     def bring_up(self) -> None:
         self.select()
-        self.pane.setFocus()
+        if self.isVisible():  # on the welcome page it is not
+            self.pane.setFocus()
 
 
 class PaneTabs(QFrame):

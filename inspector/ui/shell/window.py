@@ -29,6 +29,7 @@ from inspector.ui.shell.actions import FILE, SESSION, VIEW, Actions, ActionSpec
 from inspector.ui.shell.agents import Agents
 from inspector.ui.shell.bars import ApprovalBar, MessageBar, StatusBar
 from inspector.ui.shell.features import FEATURES
+from inspector.ui.shell.focus_ring import FocusRing
 from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.shell.tabs import PaneTabs
 from inspector.ui.shell.toolbar import MainToolbar
@@ -36,6 +37,7 @@ from inspector.ui.shell.welcome import Welcome
 from inspector.ui.theme import DARK, LIGHT, SYSTEM, Theme
 from inspector.ui.tools.feature import ToolsFeature
 from inspector.ui.widgets.basic import HORIZONTAL, VERTICAL, column, frame, splitter, stack_in
+from inspector.ui.widgets.tab_order import move_focus
 from inspector.workbench.control import Control
 
 if TYPE_CHECKING:
@@ -95,6 +97,7 @@ class Window(QMainWindow):
         self._places.addWidget(self.overview.entrance)
         self._add_actions(slots)
         self._connect()
+        FocusRing(self, context.theme)
         context.theme.dress()
         self._restore(slots)
         self._update()
@@ -280,6 +283,9 @@ class Window(QMainWindow):
             self.scripts.setCurrentIndex(int(script))
         tab = str(self._settings.value("tab", ""))
         self.tabs.restore(_RELEASED_TABS.get(tab, tab))
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return move_focus(self, forward)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if event.spontaneous() and self.operations.running_scripts():  # a signal to end is not asked about

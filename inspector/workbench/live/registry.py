@@ -116,7 +116,7 @@ class SessionRegistry:
             live = await self.open(session)
             if self._stops[session.id] != stops:
                 raise Cancelled("The run was stopped before it began.")
-            status = await live.run(key, source, timeout_seconds, dialect)
+            status = await live.run(key, source, timeout_seconds, dialect, file)
             await self._services.writer.flush()
             return status
         finally:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
 
 from inspector.config.settings import Settings
 from inspector.database.writing.writer import Stream
@@ -40,6 +41,7 @@ class LiveSession:
         self._stream = stream
         self._before_cell = before_cell
         self._on_start: dict[str, Callable[[], None]] = {}
+        self._files: dict[str, str | None] = {}  # of the cells that the user runs
         self._stops = 0
         self._starting_tools = TaskSet()
 
@@ -80,7 +82,9 @@ class LiveSession:
         await self._prepare_cell()
         return await self.runtime.exec(source, key=key, patience=timeout, dialect=dialect)
 
-    async def run(self, key: str, source: str, timeout_seconds: float | None, dialect: Dialect) -> Status:
+    async def run(
+        self, key: str, source: str, timeout_seconds: float | None, dialect: Dialect, file: str | None = None
+    ) -> Status:
         """Play the model's part: `exec`, then `wait` until the cell has ended."""
         stops = self._stops
         timeout = None
@@ -93,6 +97,7 @@ class LiveSession:
                 timeout = asyncio.get_running_loop().call_later(seconds, self.runtime.terminate, key)
 
         self._on_start[key] = started
+        self._files[key] = file
         try:
             answer = await self.exec(key, source, dialect)
             while answer.status == Status.RUNNING:
@@ -100,11 +105,14 @@ class LiveSession:
             return answer.status
         finally:
             self._on_start.pop(key, None)
+            self._files.pop(key, None)
             self.runtime.terminate(key)
             if timeout:
                 timeout.cancel()
 
     def record(self, event: Event) -> None:
+        if isinstance(event, CellStarted):
+            event = replace(event, file=self._files.get(event.cell))
         self._stream.record(event)
         self.gate.observe(event)
         for listener in self.listeners:

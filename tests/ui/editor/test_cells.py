@@ -107,5 +107,6 @@ def test_a_files_cell_has_its_name_and_its_stack_counts_the_lines_in_view(app, t
     debugged.choose("debug_script")
     assert debugged.choose("step_over") == "const b = 2;"
     assert debugged.pane.paused.stack.item(0).text().endswith(" 2:1")
+    assert app.rows()[0].startswith("cell  sum.js  ")
     app.choose("detach")
     app.until(lambda: app.window.scripts.editor.hasFocus())

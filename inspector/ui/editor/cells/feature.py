@@ -106,7 +106,8 @@ class CellEditing(QObject):
             self.tab.pane.choose(selected.key if selected else "")
         return editor
 
-    async def run(self, editor: Editor, debug: bool = False) -> None:
+    async def run(self, editor: Editor, debug: bool = False, as_shown: bool = False) -> None:
+        """An unedited script runs as it was recorded, unless breakpoints need it `as_shown`, which is formatted."""
         edit = editor.cell_edit
         assert edit
         if not editor.view.text.strip():
@@ -116,9 +117,9 @@ class CellEditing(QObject):
         self._scripts.setCurrentWidget(editor)
         editor.completer.dismiss()
         self._slots.actions["enlarge_editor"].setChecked(False)
-        if debug:  # breakpoints belong to the text in the editor
-            edit = replace(edit, source=editor.source, debug=True)
-        made = await (self._run_live(editor, edit) if editor.options.is_live else self._run_recorded(editor, edit))
+        edit = replace(edit, source=editor.source if as_shown else edit.source, debug=debug)
+        run = self._run_live if editor.options.is_live else self._run_recorded
+        made = await run(editor, edit)
         if made and self._selection.session and self._selection.session.id == made and not debug:
             self.ran.emit()
 

@@ -18,6 +18,7 @@ from inspector.ui.editor.editor import Editor
 from inspector.ui.widgets.basic import ElidedLabel, action_button, row, stack_in, strip
 
 _MOST_LISTED = 500
+_BOOKKEEPING = {"chunk_id", "wall_time_seconds", "original_token_count", "session_id"}  # of a command's result
 
 
 class KnownResult(NamedTuple):
@@ -41,12 +42,12 @@ def known_result(reader: Reader, call: Entry) -> KnownResult:
     if error is not None:
         return KnownResult(example, f"It rejects, unless you give it a result: {one_line(error)}")
     fragments = parse_object(reader.text(call.fragments))
-    unknown = ", ".join(name or "the text" for name in call.unknown_fields)
+    unknown = ", ".join(name or "the text" for name in call.unknown_fields if name not in _BOOKKEEPING)
     if "" in fragments:
         result = dump_json(fragments[""])
     elif result is None and not fragments:
         return KnownResult(example, "No result is known. A run asks for one, unless you type it here.")
-    elif call.result_is_partial or unknown:
+    elif call.result_is_partial or call.unknown_fields:
         fields = parse_object(result) | fragments
         result = dump_json({"output": ""} | fields if "output" in parse_object(example) else fields)
     assert result is not None
@@ -119,6 +120,9 @@ class ResultsPane(QFrame):
         if call:
             self._known = known_result(self._reader, call)
             edit = self._edit_of(call)
+            is_whole = call.result and not (call.result_is_partial or call.unknown_fields)
+            has_output = "output" in parse_object(self._reader.text(call.result))
+            self.field.text.set_hint("Empty" if is_whole or has_output or edit else "Not known. Type it here")
             self.field.show_result(self._known.result if edit is None else edit)
             self._describe(call)
 
