@@ -14,7 +14,7 @@ from shiboken6 import Shiboken
 def guard_overrides() -> None:
     """Call it once, before any of our classes is used. It also covers those that are defined later."""
 
-    def on_subclass(kind: type[Any], **options: Any) -> None:
+    def on_subclass(kind: type[Any], /, **options: Any) -> None:
         super(Shiboken.Object, kind).__init_subclass__(**options)  # `Generic` has one too
         _guard_class(kind)
 

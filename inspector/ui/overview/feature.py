@@ -28,7 +28,7 @@ class OverviewFeature(QObject):
         self.page = LazyPane(self._make_page)
         tip = "All sessions, and what keeps happening"
         spec = ActionSpec(
-            "show_overview", "&Overview", self._bring_up, "Ctrl+Shift+H", "graph", tip=tip, checkable=True
+            "show_overview", "O&verview", self._bring_up, "Ctrl+Shift+H", "graph", tip=tip, checkable=True
         )
         (self._action,) = slots.actions.add(VIEW, spec._replace(when=lambda: self.has_sessions))
         self.button = action_button(self._action)

@@ -30,7 +30,7 @@ class FocusRing(QObject):
     def _follow(self) -> None:
         now = QApplication.focusWidget()  # not the signal's, since another listener may have passed the focus on
         if self._ring and isValid(self._ring):
-            self._ring.parent().removeEventFilter(self)
+            _ringed_by(self._ring).removeEventFilter(self)
             self._ring.hide()
             self._ring.deleteLater()
         self._ring = None
@@ -49,9 +49,13 @@ def _came_by_keyboard(widget: QWidget) -> bool:
     return bool(has_used_tab or QApplication.keyboardModifiers()) and not QApplication.mouseButtons()
 
 
-def _fit(ring: QWidget) -> None:
+def _ringed_by(ring: QWidget) -> QWidget:
     parent = ring.parentWidget()
     assert parent
-    whole = parent.rect()
+    return parent
+
+
+def _fit(ring: QWidget) -> None:
+    whole = _ringed_by(ring).rect()
     ring.setGeometry(whole)
     ring.setMask(QRegion(whole).subtracted(whole.marginsRemoved(QMargins(_WIDTH, _WIDTH, _WIDTH, _WIDTH))))

@@ -72,6 +72,7 @@ def test_a_recovered_result_is_typed_or_taken_from_elsewhere_and_outlives_the_wi
     assert not app.window.scripts.editor.options.is_live
 
 
+@pytest.mark.slow
 def test_changed_arguments_are_matched_by_order_and_compare_marks_only_the_changes(app, editor):
     editor.view.replace_code(editor.view.text.replace("make all", "make one").replace("done", "over"))
     assert run(app) == ["no rule\n", "exit 2", "over"]

@@ -1,13 +1,15 @@
 """Edit and run: opens a recorded cell in the editor, and runs it on its recorded results or with live tools."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
 from inspector.errors import InspectorError
-from inspector.script.assist.formatting import format_script, is_cramped
+from inspector.script.assist.formatting import is_cramped
+from inspector.script.assist.line_edits import formatted
 from inspector.script.dialects.description import can_run, describe
 from inspector.script.files import editable, read_script
 from inspector.timeline.debugging import check_json
@@ -91,7 +93,8 @@ class CellEditing(QObject):
         name = f"cell-{self._selection.cell_numbers[cell.id]}{description.suffix}"
         source = self._context.reader.text(cell.body) or ""
         if description.language == "javascript" and is_cramped(source):
-            source = (await asyncio.to_thread(format_script, source)).text
+            with suppress(InspectorError):  # it will be run, so it stays as it is unless its meaning surely does
+                source = await asyncio.to_thread(formatted, source)
         editors = {(one.session, one.draft.cell): one for one in self._scripts.editors}
         editor = editors.get((session.id, cell.key))
         if not editor:
