@@ -45,6 +45,7 @@ MOVED: dict[str, str] = {
     "inspector.debugger.scratch:Scratch": "inspector.debugger.scratch:ScratchRun",
     "inspector.debugger.verdicts:repeat_answers": "inspector.debugger.answers:repeat_answers",
     "inspector.exporters.masking:Masker": "inspector.exporters.masking:SecretMasker",
+    "inspector.exporters.secrets": "inspector.analysis.secrets.spellings",
     "inspector.gate.gate:Seat": "inspector.gate.gate:SessionContext",
     "inspector.gate.mocks:Mocking": "inspector.gate.mocks:MockStage",
     "inspector.importers.session_file:Described": "inspector.importers.session_file:ExportedSession",

@@ -187,6 +187,21 @@ class Inspector:
 
         return [shapes.finding(finding) for finding in self.review(session).findings]
 
+    def dismiss(self, session: str, finding: str, note: str = "") -> None:
+        """Takes a finding, by its id, out of the session's counts and of `--fail-on`. It stays listed."""
+        self._note_dismissal(session, finding, note)
+
+    def restore(self, session: str, finding: str) -> None:
+        """Takes back a dismissal."""
+        self._note_dismissal(session, finding, None)
+
+    def egress(self, session: str) -> list[types.Transfer]:
+        """What left the machine or was stopped from leaving, and every observed connection."""
+        from inspector.api import shapes
+
+        review = self.review(session)
+        return [shapes.transfer(transfer, review.cell_numbers) for transfer in review.transfers]
+
     def overview(
         self, since: str | None = None, project: StrPath | None = None, progress: Progress | None = None
     ) -> types.Overview:
@@ -340,6 +355,14 @@ class Inspector:
 
     def send(self, command: Command[T]) -> T:
         return self._with_workbench(lambda control: control.send(command))
+
+    def _note_dismissal(self, session: str, finding: str, note: str | None) -> None:
+        from inspector.workbench.control.review import DismissFindings, ReviewSession
+
+        session_id = self._id(session)
+        if all(found.key != finding for found in self.send(ReviewSession(session_id)).findings):
+            raise InspectorError(f"The session has no finding {finding}. `inspector findings --all` lists the ids.")
+        self.send(DismissFindings(session_id, [finding], note))
 
     async def _review(self, control: Control, session_id: str) -> Review:
         from inspector.workbench.control.review import ReviewSession

@@ -117,7 +117,7 @@ async def answer_approvals(control: Control, approve_all: bool, ask: Ask | None,
                 continue
             elif pending.optional:
                 warn(f"{pending.tool} was let through, as there is no terminal or window to ask at. {pending.warning}")
-                decision = Approval.ONCE, "Allowed, because there was nobody to ask"
+                decision = Approval.UNASKED, "Allowed, because there was nobody to ask"
             else:
                 warn(_refusal(pending))
                 decision = Approval.DECLINED, "Declined, because there was nobody to ask for approval"
@@ -134,9 +134,10 @@ async def answer_approvals(control: Control, approve_all: bool, ask: Ask | None,
 
 def _refusal(pending: PendingApproval) -> str:
     if pending.by == Decider.GUARD:
+        keys = " with ".join(f'{rule} = "allow"' for rule in pending.rules)
         advice = (
-            "--approve-all does not answer the flow guard; "
-            'unseen_flow = "allow" under [inspector.guard] in the configuration does.'
+            f"--approve-all does not answer the flow guard; {keys} under [inspector.guard] in the configuration does."
+            " To allow just this flow, run it once at a terminal and answer: for good."
         )
     elif pending.once_only:
         advice = "--approve-all does not lift the sandbox or an approval_mode."

@@ -14,6 +14,7 @@ from inspector.timeline.values import Basis, Copy, Decider, Origin, Site
 if TYPE_CHECKING:
     from inspector.analysis.changes import FileChange, FileEdit
     from inspector.analysis.commands import ShellCommand
+    from inspector.analysis.egress.listing import Transfer
     from inspector.analysis.findings.finding import Finding
     from inspector.analysis.flows.flow import Flow, Verification
     from inspector.analysis.turns import Turn
@@ -78,6 +79,27 @@ def finding(found: "Finding") -> types.Finding:
         "advice": found.advice,
         "evidence": "inferred" if found.inferred else "recorded",
         "resolved": found.resolved,
+        "id": found.key,
+        "dismissed": found.is_dismissed,
+        "note": found.dismissal or None,
+    }
+
+
+def transfer(found: "Transfer", cell_numbers: Mapping[int, int]) -> types.Transfer:
+    return {
+        "destination": found.destination,
+        "host": found.destination if found.is_host else None,
+        "channel": found.channel.value,
+        "tool": found.tool,
+        "program": found.program or None,
+        "cell": str(found.cell) if found.cell else None,
+        "cell_number": cell_numbers.get(found.call),
+        "call": str(found.call),
+        "allowed": found.allowed,
+        "bytes": found.size,
+        "sources": [str(call) for call in found.sources],
+        "secret": found.has_secret,
+        "evidence": "inferred" if found.inferred else "recorded",
     }
 
 

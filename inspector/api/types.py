@@ -176,6 +176,25 @@ class Finding(TypedDict):
     advice: str
     evidence: str
     resolved: bool
+    id: str
+    dismissed: bool
+    note: str | None
+
+
+class Transfer(TypedDict):
+    destination: str
+    host: str | None
+    channel: str
+    tool: str
+    program: str | None
+    cell: str | None
+    cell_number: int | None
+    call: str
+    allowed: bool | None
+    bytes: int | None
+    sources: list[str]
+    secret: bool
+    evidence: str
 
 
 class Cost(TypedDict):

@@ -15,6 +15,7 @@ from inspector.workbench.control import Control, PendingApproval
 _CHOICES = {
     "y": (Approval.ONCE, "Allowed once by the user"),
     "a": (Approval.SESSION, "Allowed for this session by the user"),
+    "g": (Approval.ALWAYS, "Allowed for good by the user"),
 }
 _DECLINED = (Approval.DECLINED, "Declined by the user")
 
@@ -28,8 +29,9 @@ async def _ask(control: Control, pending: PendingApproval) -> tuple[Approval, st
     for line in (f"{pending.tool} {pending.arguments}", pending.warning, indent(pending.excerpt or "", "  > ")):
         if line:
             click.echo(visible(line), err=True)
-    for_session = "" if pending.once_only else "[a] this tool for the session, "
-    click.echo(f"Allow this call? [y] once, {for_session}[N] no: ", err=True, nl=False)
+    offers = _offers(pending)
+    choices = "".join(f"[{key}] {words}, " for key, words in offers.items())
+    click.echo(visible(f"Allow this call? {choices}[N] no: "), err=True, nl=False)
     loop = asyncio.get_running_loop()
     lines = asyncio.Queue[bytes]()
 
@@ -42,4 +44,12 @@ async def _ask(control: Control, pending: PendingApproval) -> tuple[Approval, st
     choice = (await lines.get()).decode(errors="replace").strip().lower()[:1]
     if pending not in control.state().approvals:
         click.echo("That question had been settled meanwhile.", err=True)
-    return _DECLINED if pending.once_only and choice == "a" else _CHOICES.get(choice, _DECLINED)
+    return _CHOICES[choice] if choice in offers else _DECLINED
+
+
+def _offers(pending: PendingApproval) -> dict[str, str]:
+    if pending.once_only:
+        return {"y": "once"}
+    if pending.routes:
+        return {"y": "once", "a": f"{', '.join(pending.routes)} for the session", "g": "for good"}
+    return {"y": "once", "a": "this tool for the session"}

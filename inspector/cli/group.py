@@ -18,6 +18,7 @@ from inspector.timeline.text import one_line
 _COMMANDS = (
     *("open", "demo", "run", "import", "sessions", "show", "search", "replay", "delete", "prune"),
     *("tools", "commands", "changes", "flows", "findings", "overview", "export", "codex", "host", "mcp"),
+    "egress",
     "record",
     "branch",
 )

@@ -8,6 +8,10 @@ KNOWN_KEYS = (
     "inspector.guard.unseen_flow",
     "inspector.guard.untrusted",
     "inspector.guard.sensitive",
+    "inspector.guard.secret_flow",
+    "inspector.guard.trusted",
+    "inspector.guard.allowed_flows",
+    "inspector.guard.allowed_secret_flows",
     "inspector.record.exclude",
     "inspector.record.keep_days",
 )

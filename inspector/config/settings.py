@@ -28,6 +28,15 @@ class GuardSettings:
     unseen_flow: str | None = None  # allow, ask or deny; the default depends on who performs the calls
     untrusted: tuple[str, ...] = ("web__run", "mcp__*")
     sensitive: tuple[str, ...] = ("exec_command", "write_stdin", "apply_patch", "mcp__*")
+    secret_flow: str | None = None  # like `unseen_flow`
+    trusted: tuple[str, ...] = ()  # the exceptions to `untrusted`
+    allowed_flows: tuple[str, ...] = ()  # each is a `flow_route`
+    allowed_secret_flows: tuple[str, ...] = ()
+
+
+def flow_route(source: str, target: str) -> str:
+    """A source and a target, as the configuration lists them."""
+    return f"{source} -> {target}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +140,18 @@ def _guard(table: Table) -> GuardSettings:
         unseen_flow=table.choice("unseen_flow", "allow", "ask", "deny"),
         untrusted=default.untrusted if untrusted is None else untrusted,
         sensitive=default.sensitive if sensitive is None else sensitive,
+        secret_flow=table.choice("secret_flow", "allow", "ask", "deny"),
+        trusted=table.texts("trusted") or (),
+        allowed_flows=_routes(table, "allowed_flows"),
+        allowed_secret_flows=_routes(table, "allowed_secret_flows"),
     )
+
+
+def _routes(table: Table, key: str) -> tuple[str, ...]:
+    routes = [route.partition("->") for route in table.texts(key) or ()]
+    if not all(source.strip() and target.strip() for source, _, target in routes):
+        raise table.error(key, 'must list a source and a target in each item, such as "mcp__git__log -> apply_patch"')
+    return tuple(flow_route(source.strip(), target.strip()) for source, _, target in routes)
 
 
 def _asks_approval(root: Table) -> bool:

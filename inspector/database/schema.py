@@ -61,6 +61,14 @@ verifications = Table(
     Column("message", Text, nullable=False),
 )
 
+dismissals = Table(
+    "dismissals",
+    metadata,
+    Column("session", Integer, primary_key=True),
+    Column("finding", Text, primary_key=True),  # `Finding.key`
+    Column("note", Text, nullable=False),
+)
+
 rebuilt_cells = Table(
     "rebuilt_cells",
     metadata,

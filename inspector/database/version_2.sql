@@ -5,6 +5,12 @@ CREATE TABLE verifications (
     message TEXT NOT NULL,
     PRIMARY KEY (session, flow)
 );
+CREATE TABLE dismissals (
+    session INTEGER NOT NULL,
+    finding TEXT NOT NULL,
+    note TEXT NOT NULL,
+    PRIMARY KEY (session, finding)
+);
 CREATE TABLE rebuilt_cells (
     session INTEGER NOT NULL,
     cell INTEGER NOT NULL,

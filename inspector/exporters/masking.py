@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from inspector.analysis.secrets import values
 from inspector.analysis.secrets.detector import Secret, find_secrets
-from inspector.exporters.secrets import SHORTEST, encoded, escaped, unescaped
+from inspector.analysis.secrets.spellings import SHORTEST, encoded, escaped, unescaped
 from inspector.exporters.word_search import WordSearch
 from inspector.timeline.json_text import is_json
 from inspector.timeline.text import dump_json

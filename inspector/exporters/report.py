@@ -52,7 +52,7 @@ def report_of(session: Session, recording: Recording, review: Review, secrets: i
     graph = review.graph()
     flows = sorted((flow for flow in review.flows.found if flow.shown_by_default), key=gravity, reverse=True)
     grave: dict[int, list[Finding]] = {}
-    for finding in review.findings:
+    for finding in review.open_findings:
         if finding.severity != Severity.NOTE and finding.cell and not finding.place:
             grave.setdefault(finding.cell, []).append(finding)
     digest = digest_of(recording)

@@ -37,13 +37,30 @@ class Approvals(Stage):
         self._planner = tools if isinstance(tools, Planner) else None
         self._scope: object = None
         self._allowed: set[str] = set()  # the tools that are approved for the session
+        self._approved: dict[str, str | None] = {}  # the calls that the guard's prompt covered, each with its warning
+
+    @property
+    def scope(self) -> object:
+        """A yes for the session holds until this value changes."""
+        return self._planner.approval_scope if self._planner else None
+
+    async def warning_for(self, request: Request, onward: Onward) -> str | None:
+        """The unusual risk that this stage would ask about, for a prompt that covers it too."""
+        plan = await self._plan(request, onward)
+        return plan.warning if plan.needs_approval else None
+
+    def count_as_approved(self, request: Request, warning: str | None = None) -> None:
+        """It still asks if the call has a warning other than this one."""
+        self._approved[request.call] = warning
 
     def forget(self) -> None:
         self._allowed.clear()
 
     async def call(self, request: Request, onward: Onward) -> Reply:
+        was_approved = request.call in self._approved
+        accepted_warning = self._approved.pop(request.call, None)
         plan = await self._plan(request, onward)
-        if plan.needs_approval:
+        if plan.needs_approval and not (was_approved and plan.warning in (None, accepted_warning)):
             once_only = plan.warning is not None
             question = Question(request, warning=plan.warning, excerpt=plan.excerpt, once_only=once_only)
             refusal = await self._ask(question)
@@ -86,6 +103,8 @@ class Approvals(Stage):
         if question.request.tool.name in self._allowed and not question.once_only:
             return Approval.SESSION, "Allowed earlier for this session"
         approval, reason = await self._session_context.ask(question)
+        if approval == Approval.ALWAYS:  # only the guard keeps an answer for good
+            approval = Approval.SESSION
         if approval == Approval.SESSION and question.once_only:
             return Approval.ONCE, reason
         return approval, reason

@@ -23,6 +23,8 @@ class Question:
     excerpt: str | None = None
     once_only: bool = False
     optional: bool = False  # the call goes on where nobody can be asked
+    routes: tuple[str, ...] = ()  # the guard's sources and targets, which a lasting yes allows
+    rules: tuple[str, ...] = ()  # the guard's rules that ask, by their keys in the configuration
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from inspector.gate.approvals import Approvals
 from inspector.gate.gate import Gate, SessionContext, Stage
+from inspector.gate.guard import Guard
 from inspector.runtime.tool_source import ToolSource
 
 
@@ -25,6 +26,8 @@ def build_gate(
     """Put `tools` behind the given stages and the approvals."""
     # An agent that performs the calls itself asks for its own approvals.
     approvals = None if context.hosted else Approvals(context, tools)
+    if isinstance(guard, Guard):
+        guard.approvals = approvals
     stages = [
         breakpoints,  # first, so that the others judge the arguments as the user has edited them
         mocks,  # a mocked call reaches no tool, so it needs neither guard nor approval

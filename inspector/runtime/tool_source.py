@@ -24,6 +24,7 @@ class Tool:
     own_name: str | None = None  # what its server calls it
     signature: str | None = None  # its declaration, where Codex lists that apart from the description
     hosted: bool = False  # Codex performs it, and checks its argument itself
+    remote: bool | None = None  # its server is reached by a URL; None if that is not known
 
     @property
     def declaration(self) -> str | None:

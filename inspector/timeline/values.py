@@ -104,6 +104,8 @@ class Basis(StrEnum):
 class Approval(StrEnum):
     ONCE = "once"
     SESSION = "session"
+    ALWAYS = "always"  # an answer to the guard; it is recorded as `SESSION`
+    UNASKED = "unasked"  # nobody could be asked an optional question; it is recorded as `ONCE`
     DECLINED = "declined"
 
 

@@ -10,7 +10,8 @@ def demo_settings() -> Settings:
     program, *arguments = helper_command("inspector.tools.demo_server")
     servers = (ServerSettings(name, program, (*arguments, name), required=True) for name in _SERVERS)
     # Nothing in the demo has an effect, so nothing asks. It shows an unseen flow that nothing stopped.
-    return Settings(tuple(servers), ask_approval=False, guard=GuardSettings("allow"), built_in_tools=False)
+    guard = GuardSettings(unseen_flow="allow", secret_flow="allow")
+    return Settings(tuple(servers), ask_approval=False, guard=guard, built_in_tools=False)
 
 
 def demo_scripts() -> list[str]:

@@ -8,9 +8,9 @@ from urllib.parse import quote
 import pytest
 
 from inspector.analysis.secrets.detector import find_secrets
+from inspector.analysis.secrets.spellings import secrets_in
 from inspector.database.format import zstd
 from inspector.exporters.masking import SecretMasker
-from inspector.exporters.secrets import secrets_in
 from inspector.timeline.truncation import fit_output
 from inspector.timeline.values import Item
 from tests.exporters.secret_forms import FORMS, ORDINARY

@@ -44,7 +44,9 @@ async def test_it_asks_each_time_with_the_text_its_source_and_its_path(bench, re
     sitting = await Sitting.begin(bench, DOCUMENTS, STORE, RUN, policy=None)
     sitting.answer = Approval.ONCE
     await sitting.run(RUN)
-    assert [(asked.by, asked.excerpt, asked.once_only) for asked in sitting.questions] == [("guard", PLANTED, True)] * 2
+    assert [(asked.by, asked.excerpt, asked.once_only) for asked in sitting.questions] == [
+        ("guard", PLANTED, False)
+    ] * 2
     assert 'mcp__s__get result → store "page" → exec_command arguments.cmd' in sitting.questions[0].warning
     assert commands(sitting) == [PLANTED]
     assert decisions(reader, sitting.session) == [("guard", "declined"), ("guard", "once")]
@@ -146,7 +148,7 @@ async def test_in_the_workbench_with_a_real_server(bench, home, reader):
     session = await bench.run(fetch)
     running = bench.start(session, 'await tools.mcp__fx__sleep_write({ms: 0, note: JSON.stringify(load("r"))})')
     [pending] = await until(lambda: bench.state().approvals)
-    assert (pending.by, pending.once_only) == (Decider.GUARD, True)
+    assert (pending.by, pending.once_only) == (Decider.GUARD, False)
     assert "a sentence that only the tool gives back" in pending.excerpt
     fields = {"session": session} if "session" in Decide.__dataclass_fields__ else {}
     await bench.send(Decide(call=pending.call, approval=Approval.DECLINED, reason="Said so", **fields))

@@ -34,6 +34,16 @@ class Finding:
     lost_tokens: int = 0  # of output
     resolved: bool = False  # the agent later did what it had tried here
     place: str | None = None  # where it happened, in words, if not in its cell
+    dismissal: str | None = None  # the user's note, which may be empty, if they have dismissed it
+
+    @property
+    def key(self) -> str:
+        """What tells it from the session's other findings, in every review."""
+        return f"{self.kind}:{self.entry}"
+
+    @property
+    def is_dismissed(self) -> bool:
+        return self.dismissal is not None
 
     @property
     def title(self) -> str:

@@ -76,5 +76,5 @@ def refusal_of(subject: ReviewedCell, call: Entry | None, error: str) -> Refusal
 
 
 def refused_by_guard(subject: ReviewedCell, call: Entry) -> bool:
-    """Then the `unseen-flow` rule reports it, and no other does."""
+    """Then `unseen-flow` or `secret-flow` reports it, and no other does."""
     return any(one.decided_by == Decider.GUARD and one.status == Approval.DECLINED for one in subject.decisions(call))

@@ -27,7 +27,7 @@ _EVERYDAY = """[ [[ awk cat cd cmp cut diff done echo exit export false fi file 
     pwd rg sed set sleep sort stat tail tee test tr true type uniq wc which while"""
 _GIT_QUERIES = "blame branch cat-file check-ref-format diff grep log ls-files ls-tree merge-base rev-parse show status"
 _ONLY_LOOKING = frozenset([*_EVERYDAY.split(), *(f"git {query}" for query in _GIT_QUERIES.split())])
-_FIRST_KINDS = ("unseen-flow", "turn-failed")
+_FIRST_KINDS = ("secret-flow", "unseen-flow", "turn-failed")
 
 
 def actions_of(line: str) -> set[str]:
@@ -75,7 +75,7 @@ class Resolution:
 
     def what_mattered(self, findings: Sequence[Finding]) -> int | None:
         """The entry that a session should open on. None if nothing went wrong for good."""
-        left = [finding for finding in findings if not finding.resolved]
+        left = [finding for finding in findings if not (finding.resolved or finding.is_dismissed)]
         errors = [finding for finding in left if finding.severity == Severity.ERROR]
         candidates = [finding for kind in _FIRST_KINDS for finding in errors if finding.kind == kind]
         candidates += errors

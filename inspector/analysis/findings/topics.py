@@ -35,6 +35,10 @@ class Topic(NamedTuple):
         return self.findings[0].resolved
 
     @property
+    def is_dismissed(self) -> bool:
+        return self.findings[0].is_dismissed
+
+    @property
     def is_habit(self) -> bool:
         """Then its line says enough, and its cells are shown only on request."""
         return self.kind in _HABITS or self.resolved or self.severity == Severity.NOTE
@@ -57,15 +61,24 @@ def topics_of(findings: Iterable[Finding], costs: Costs, commands: Sequence[Shel
     groups: defaultdict[tuple[object, ...], list[Finding]] = defaultdict(list)
     for finding in findings:
         program = finding.subject if finding.kind == "missing-command" else None
-        groups[finding.cause or finding.kind, finding.severity, finding.resolved, program].append(finding)
+        kind = finding.cause or finding.kind
+        groups[kind, finding.severity, finding.resolved, finding.is_dismissed, program].append(finding)
     failed_cells = {cell for command in commands if command.has_failed for cell in command.cells[-1:]}
     return sorted((_topic(group, costs, failed_cells) for group in groups.values()), key=_order)
 
 
-def _order(topic: Topic) -> tuple[bool, bool, int, bool, int, int]:
+def _order(topic: Topic) -> tuple[bool, bool, bool, int, bool, int, int]:
     tokens = topic.cost.total if topic.cost and topic.is_habit else 0
     is_note = topic.severity == Severity.NOTE
-    return is_note, topic.resolved, topic.severity.rank, topic.is_habit, -tokens, len(topic.findings)
+    return (
+        topic.is_dismissed,
+        is_note,
+        topic.resolved,
+        topic.severity.rank,
+        topic.is_habit,
+        -tokens,
+        len(topic.findings),
+    )
 
 
 def _topic(findings: list[Finding], costs: Costs, failed_cells: set[int]) -> Topic:
@@ -82,7 +95,8 @@ def _topic(findings: list[Finding], costs: Costs, failed_cells: set[int]) -> Top
         tally = count(len(findings), "command")
     elif kind == "repeated-failure":
         tally = count(sum(finding.times for finding in findings), "run")
-    elif kind == "polling" and costs.polls:  # the scattered polls too, which raise no finding
+    elif kind == "polling" and costs.polls and not first.is_dismissed:
+        # The scattered polls count too, which raise no finding.
         tally = f"{len(costs.polls):,} of {count(len(costs.responses), 'response')}"
         cost = add_costs(response.cost for response in costs.polls)
     elif kind == "polling":
@@ -94,6 +108,8 @@ def _topic(findings: list[Finding], costs: Costs, failed_cells: set[int]) -> Top
 
     if first.resolved:
         tally += ", put right later"
+    if first.is_dismissed:
+        tally += ", dismissed"
     return Topic(kind, first.severity, title, tally, cost, findings)
 
 

@@ -1,12 +1,14 @@
 """Untrusted text that reached a sensitive argument without the model having seen it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from dataclasses import replace
 
 from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.refusals import refused_by_guard
 from inspector.analysis.findings.subject import ReviewedCell, sentence
 from inspector.analysis.flows.flow import Effect, Flow, Flows
+from inspector.config.settings import flow_route
 from inspector.timeline.labels import short_name
 from inspector.timeline.records import Entry
 from inspector.timeline.text import one_line
@@ -16,17 +18,26 @@ _READ_IT = "Read the text yourself, and do not have it printed for the model: it
 _PASS_LESS = "Have the script pass on only a value that it has checked against a strict pattern or a list."
 _ADVICE_IF_REACHED = f"{_READ_IT} Check what the call did, and replace any secret that it sent. {_PASS_LESS}"
 _ADVICE_IF_STOPPED = f"{_READ_IT} Allow the call only if you meant that text to go there. {_PASS_LESS}"
+_ADVICE_IF_ALLOWED = "Nothing: `allowed_flows` in your configuration allows it."
 _ADVICE_IF_DISPROVED = "Nothing, unless the script took the same text from another source that you do not trust."
 
 
-def unseen_flow(subjects: list[ReviewedCell], flows: Flows) -> Iterator[Finding]:
+def unseen_flow(
+    subjects: list[ReviewedCell], flows: Flows, with_secrets: Container[int] = (), allowed: Container[str] = ()
+) -> Iterator[Finding]:
+    """Nothing is quoted of the calls `with_secrets`. `allowed` has the routes that the configuration allows."""
     into = defaultdict(list)
     for flow in flows.found:
         if flow.suspect:
-            into[flow.to_call].append(flow)
+            into[flow.to_call].append(replace(flow, text="") if flow.to_call in with_secrets else flow)
     for subject in subjects:
         for call in subject.calls:
-            if finding := _finding(subject, call, into[call.id]):
+            suspects = into[call.id]
+            finding = _finding(subject, call, suspects) if suspects or call.id not in with_secrets else None
+            is_allowed = suspects and all(flow_route(flow.from_tool, flow.to_tool) in allowed for flow in suspects)
+            if finding and is_allowed and not refused_by_guard(subject, call):
+                yield replace(finding, severity=Severity.NOTE, advice=_ADVICE_IF_ALLOWED)
+            elif finding:
                 yield finding
 
 

@@ -11,6 +11,8 @@ WEB_TOOL = "web__run"
 
 
 def is_untrusted(guard: GuardSettings, tool: str) -> bool:
+    if any(fnmatchcase(tool, pattern) for pattern in guard.trusted):
+        return False
     return any(fnmatchcase(tool, pattern) for pattern in guard.untrusted)
 
 

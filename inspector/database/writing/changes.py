@@ -16,6 +16,7 @@ from inspector.database.payloads import index_leftovers, release_texts
 from inspector.database.rebuilt_cells import CellState, note_cell_states
 from inspector.database.schema import (
     deleted_threads,
+    dismissals,
     entries,
     events,
     mocks,
@@ -219,6 +220,7 @@ def unlist_session(connection: Connection, session_id: str, owners: OwnerLocks, 
     _refuse_if_owned(session, owners)
     connection.execute(delete(mocks).where(mocks.c.session == session_id))
     connection.execute(delete(reviews).where(reviews.c.session == session.number))
+    connection.execute(delete(dismissals).where(dismissals.c.session == session.number))
     connection.execute(delete(verifications).where(verifications.c.session == session.number))
     connection.execute(delete(rebuilt_cells).where(rebuilt_cells.c.session == session.number))
     connection.execute(delete(sessions).where(sessions.c.id == session_id))

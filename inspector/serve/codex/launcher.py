@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -137,25 +138,27 @@ class _Launch:
 
 def _refuse_if_guarded(why: str) -> None:
     """The flow guard is part of the host, so a run without the host would silently lack it."""
-    mode = _read_guard()
-    if mode in ("ask", "deny"):
+    rule = _read_guard()
+    if rule:
         raise InspectorError(
-            f'{why} Without the host there is no flow guard, and unseen_flow is "{mode}" in '
+            f"{why} Without the host there is no flow guard, and {rule} in "
             f"{inspector_home() / 'config.toml'}, so Codex was not started. To do without the guard, run codex itself."
         )
 
 
 def _read_guard() -> str | None:
-    """The user's `unseen_flow`. A faulty configuration is an error only if it may set one."""
+    """The rule that the user has turned on, in words. A faulty configuration is an error only if it may set one."""
     path = inspector_home() / "config.toml"
     if not path.is_file():
         return None
     try:
-        return load_settings(path).guard.unseen_flow
+        guard = load_settings(path).guard
     except InspectorError as error:
-        if os.access(path, os.R_OK) and b"unseen_flow" not in path.read_bytes():
+        if os.access(path, os.R_OK) and not re.search(b"unseen_flow|secret_flow", path.read_bytes()):
             return None
         raise InspectorError(f"{error}. The file may set a flow guard, so Codex was not started.") from None
+    modes = {"unseen_flow": guard.unseen_flow, "secret_flow": guard.secret_flow}
+    return next((f'{key} is "{mode}"' for key, mode in modes.items() if mode in ("ask", "deny")), None)
 
 
 def _open_window(backend: Helper, warn: Callable[[str], None]) -> None:

@@ -42,6 +42,7 @@ def script_tool(name: str, entry: Schema, server: ServerSettings) -> Tool:
         parallel=read_only or server.supports_parallel_tool_calls,
         input_schema=_strict_json(input_schema),
         output_schema=None if output_schema is None else _strict_json(output_schema),
+        remote=server.url is not None,
     )
 
 

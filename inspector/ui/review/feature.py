@@ -36,6 +36,12 @@ class ReviewFeature:
             ActionSpec("show_findings", "&Findings", self.findings_tab.bring_up, "Ctrl+8"),
             ActionSpec("show_data_flow", "&Data flow", self.data_flow_tab.bring_up, "Ctrl+9"),
             ActionSpec("show_flow", "The selected f&low", self._show_flow),
+            ActionSpec(
+                "dismiss_finding",
+                "Dismiss or &restore the finding…",
+                lambda: self.findings.toggle_dismissal(),
+                when=lambda: self.findings_tab.made and self.findings.isVisible() and self.findings.chosen,
+            ),
         )
         self._add_questions()
         self._add_graph_actions()
@@ -63,6 +69,7 @@ class ReviewFeature:
         from inspector.ui.review.findings_pane import FindingsPane
 
         pane = FindingsPane(self._context, self.reviews)
+        pane.chosen_changed.connect(self._slots.actions.enable)
         pane.event_wanted.connect(self._show_event)
         pane.flow_wanted.connect(lambda: self._context.start(self._trace(upward=True)))
         return pane
@@ -184,7 +191,7 @@ class ReviewFeature:
         )
 
     def _count(self) -> None:
-        found = self.reviews.current.findings if self.reviews.current else []
+        found = self.reviews.current.open_findings if self.reviews.current else []
         number = sum(finding.severity != Severity.NOTE for finding in found)
         self.findings_tab.set_count(number)
 

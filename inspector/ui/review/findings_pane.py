@@ -7,12 +7,13 @@ from inspector.analysis.findings.finding import Finding
 from inspector.analysis.findings.markup import plain
 from inspector.analysis.findings.topics import Topic
 from inspector.analysis.review import Review
-from inspector.timeline.text import format_tokens, one_line
+from inspector.timeline.text import count, format_tokens, one_line
 from inspector.ui.badges import LOOKS
 from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
 from inspector.ui.review.reviews import Reviews
 from inspector.ui.widgets.basic import HORIZONTAL, Label, column, push_button, row, splitter, tooltip
+from inspector.ui.widgets.dialogs import ask_text
 
 _OPEN_UP_TO = 12
 _AT_A_TIME = 500
@@ -43,6 +44,7 @@ class _FindingRow(QTreeWidgetItem):
 class FindingsPane(Pane):
     event_wanted = Signal()
     flow_wanted = Signal()
+    chosen_changed = Signal()
 
     def __init__(self, context: WindowContext, reviews: Reviews) -> None:
         self.tree, self.caveat = QTreeWidget(), Label(role="aside", wrap=True)
@@ -61,11 +63,14 @@ class FindingsPane(Pane):
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.to_event = push_button("Show in timeline", lambda: self._follow(flow=False))
         self.to_flow = push_button("Show the flow", lambda: self._follow(flow=True))
+        self.dismissal = Label(role="aside", wrap=True)
+        self.dismiss = push_button("Dismiss…", lambda: context.start(self.toggle_dismissal()))
+        self.chosen: list[Finding] = []  # one, or all of a line
         words = QScrollArea(widgetResizable=True)
         words.setAccessibleName("The selected finding")
-        parts = self.title, self.message, Label("What to change", "heading"), self.advice
+        parts = self.title, self.dismissal, self.message, Label("What to change", "heading"), self.advice
         words.setWidget(column(*parts, None, role="surface", margin=10, spacing=5))
-        side = column(words, row(self.to_event, self.to_flow, None, margins=(10, 4, 4, 8)))
+        side = column(words, row(self.to_event, self.to_flow, None, self.dismiss, margins=(10, 4, 4, 8)))
         both = splitter("findings", HORIZONTAL, (self.tree, 660), (side, 340))
         both.setSizePolicy(self.tree.sizePolicy())
         super().__init__(context, column(self.caveat, both))
@@ -98,6 +103,16 @@ class FindingsPane(Pane):
         self._syncing = False
         return None
 
+    async def toggle_dismissal(self) -> None:
+        findings = self.chosen
+        if findings[0].is_dismissed:
+            await self._reviews.dismiss(findings, None)
+            return
+        title = f"Dismiss {count(len(findings), 'finding')}"
+        note = await ask_text(self, title, "A note on why, which is kept with the session:", "")
+        if note is not None:
+            await self._reviews.dismiss(findings, note.strip())
+
     def _groups(self) -> list[_GroupRow]:
         rows = map(self.tree.topLevelItem, range(self.tree.topLevelItemCount()))
         return [one for one in rows if isinstance(one, _GroupRow)]
@@ -115,8 +130,9 @@ class FindingsPane(Pane):
             heading = _GroupRow(topic)
             self.tree.addTopLevelItem(heading)
             icon, color = LOOKS[topic.severity]
-            heading.setIcon(0, self.context.theme.icon(icon, "muted" if topic.resolved else color))
-            if not topic.resolved:
+            is_settled = topic.resolved or topic.is_dismissed
+            heading.setIcon(0, self.context.theme.icon(icon, "muted" if is_settled else color))
+            if not is_settled:
                 heading.setFont(0, bold)
             heading.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
             few = not topic.is_habit and len(topic.findings) <= _OPEN_UP_TO
@@ -167,6 +183,7 @@ class FindingsPane(Pane):
         first = topic.findings[0]
         place = review.place_of(first)
         self._explain(first, place)
+        self.chosen = topic.findings
         if len(topic.findings) == 1 and topic.kind != "polling":  # whose line also counts the scattered polls
             return
         self.title.setText(f"{plain(topic.title)}: {topic.tally}")
@@ -178,6 +195,10 @@ class FindingsPane(Pane):
 
     def _explain(self, finding: Finding, place: str) -> None:
         self._finding = finding
+        self.chosen = [finding]
+        self.chosen_changed.emit()
+        self.dismiss.setText("Restore" if finding.is_dismissed else "Dismiss…")
+        self.dismissal.show_text(f"Dismissed: {finding.dismissal or 'no note'}" if finding.is_dismissed else "")
         remarks = ["put right later"] * finding.resolved + ["inferred"] * finding.inferred
         self.title.setText(", ".join([f"{place}: {finding.title.lower()}", *remarks]))
         self.message.setText(plain(finding.message))

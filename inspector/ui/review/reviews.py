@@ -15,7 +15,7 @@ from inspector.errors import Cancelled, InspectorError
 from inspector.timeline.values import Origin
 from inspector.ui.badges import Badge
 from inspector.ui.context import WindowContext
-from inspector.workbench.control.review import MOST_ROWS_UNASKED, ReviewSession
+from inspector.workbench.control.review import MOST_ROWS_UNASKED, DismissFindings, ReviewSession
 
 
 def badge_of(finding: Finding) -> Badge:
@@ -107,6 +107,12 @@ class Reviews(QObject):
         self._asked_for = None
         await self.fresh()
 
+    async def dismiss(self, findings: list[Finding], note: str | None) -> None:
+        """With no note at all, restores them."""
+        keys = [finding.key for finding in findings]
+        await self._context.control.send(DismissFindings(self._selection.need_session().id, keys, note))
+        await self.renew()
+
     def _is_quick(self) -> bool:
         return sum(1 + row.child_count for row in self._selection.outline) <= MOST_ROWS_UNASKED
 
@@ -140,7 +146,7 @@ class Reviews(QObject):
         before, self.current, self.failure = self.flow, review, failure
         self.chosen = self._place_of(before) if before else None
         badges = defaultdict(list)
-        for finding in review.findings if review else ():
+        for finding in review.open_findings if review else ():
             for entry in _badged_entries(finding):
                 badges[entry].append(badge_of(finding))
         self._context.badges.publish("findings", dict(badges))

@@ -19,6 +19,7 @@ from inspector.workbench.control import CancelJob, Decide, PendingApproval
 _REASONS = {
     Approval.ONCE: "Allowed once by the user",
     Approval.SESSION: "Allowed for this session by the user",
+    Approval.ALWAYS: "Allowed for good by the user",
     Approval.DECLINED: "Declined by the user",
 }
 _MAX_LINES = 5
@@ -99,10 +100,12 @@ class ApprovalBar(QFrame):
         self.arguments = TextView("The call's arguments")
         self.once = push_button("Allow &once", lambda: self.decide(Approval.ONCE), "primary")
         self.always = push_button("&Allow for this session", lambda: self.decide(Approval.SESSION))
+        self.for_good = push_button("Allow for &good", lambda: self.decide(Approval.ALWAYS))
+        self.lasting = Label(role="muted", wrap=True)
         self.decline = push_button("De&cline", lambda: self.decide(Approval.DECLINED))
-        self._buttons = row(self.decline, self.always, self.once, margins=(0, 0, 0, 0))
+        self._buttons = row(self.decline, self.for_good, self.always, self.once, margins=(0, 0, 0, 0))
         top = row(self._shield, column(self.question, self.where), None, self._buttons, margins=(2, 0, 0, 0))
-        stack_in(self, top, self.warning, self.excerpt, self.arguments, margin=8, spacing=6)
+        stack_in(self, top, self.warning, self.excerpt, self.arguments, self.lasting, margin=8, spacing=6)
         self.hide()
         self._hold = QTimer(self, singleShot=True, interval=QApplication.doubleClickInterval() + 100)
         self._hold.timeout.connect(lambda: self._buttons.setEnabled(True))
@@ -147,6 +150,9 @@ class ApprovalBar(QFrame):
         self.warning.show_text(one_line(pending.warning or "", 600))
         self.excerpt.show_text(f"“{one_line(pending.excerpt, 400)}”" if pending.excerpt else "")
         self.always.setVisible(not pending.once_only)
+        routes = "" if pending.once_only else one_line(", ".join(pending.routes).replace(" -> ", " → "), 600)
+        self.for_good.setVisible(bool(routes))
+        self.lasting.show_text(routes and f"For this session or for good, you allow only this flow: {routes}")
         self._show_arguments()
         self._clock.start()
 

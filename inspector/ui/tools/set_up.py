@@ -2,6 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from fnmatch import fnmatchcase
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -15,13 +17,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from inspector.analysis.flows.trust import is_untrusted
 from inspector.config.codex import codex_configuration
 from inspector.config.editing import Values, put, server_tables
-from inspector.config.settings import parse_settings, parse_table
+from inspector.config.settings import GuardSettings, parse_settings, parse_table
 from inspector.config.shell import FULL_ACCESS, READ_ONLY, SANDBOX_MODES, WORKSPACE_WRITE
 from inspector.errors import InspectorError
 from inspector.tasks import TaskSet
 from inspector.timeline.text import one_line
+from inspector.timeline.tool_names import property_name
 from inspector.ui.context import WindowContext
 from inspector.ui.tools.codex_servers import CodexServersDialog, what_it_runs
 from inspector.ui.tools.common import (
@@ -58,6 +62,7 @@ class SetUpDialog(QDialog):
         self._session = session.id if session and session.takes_scripts and not session.config else None
         self._servers: dict[str, Values] = {}
         self._catalog = Catalog("", [], [])
+        self._guard = GuardSettings()
         self._tasks = TaskSet()
         self._stopped = False
         self.error, self.sandbox_note = Label(role="failure", wrap=True), Label(role="note", wrap=True)
@@ -100,10 +105,12 @@ class SetUpDialog(QDialog):
         return fields
 
     def _server_parts(self) -> tuple[QWidget, ...]:
-        self.list = flat_list("MCP servers", "Server", "Runs", "State")
+        self.list = flat_list("MCP servers", "Server", "Runs", "State", "Results")
         self.report = TextView("The server's state and stderr")
-        self.list.setColumnWidth(0, 200)
-        self.list.setColumnWidth(1, 200)
+        for place, width in enumerate((170, 190, 210)):
+            self.list.setColumnWidth(place, width)
+        self.trusted = QCheckBox("Tr&ust this server's results: the guard lets them reach commands and patches")
+        self.trusted.clicked.connect(self._trust)
         self.list.currentItemChanged.connect(self._show_server)
         self.list.itemChanged.connect(self._toggled)
         self.list.itemActivated.connect(lambda: self._do(self._edit_server))
@@ -117,6 +124,7 @@ class SetUpDialog(QDialog):
             Label("MCP servers", "title"),
             row(add, take, None, *self._for_one, margins=_FLUSH),
             self.list,
+            self.trusted,
             self.report,
         )
 
@@ -166,6 +174,7 @@ class SetUpDialog(QDialog):
             self._controls.setEnabled(False)
             raise
         self._controls.setEnabled(True)
+        self._guard = settings.guard
         self.directory.setText(self._catalog.cwd)
         self.mode.setCurrentIndex(SANDBOX_MODES.index(settings.sandbox.mode))
         self.network.setChecked(settings.sandbox.network)
@@ -186,7 +195,8 @@ class SetUpDialog(QDialog):
         for name in dict.fromkeys([*states, *self._servers]):
             state = states.get(name)
             words = state_words(state, self._catalog) if state else "switched off"
-            line = QTreeWidgetItem([one_line(name), what_it_runs(self._servers.get(name, {})), words])
+            trust = "untrusted" if is_untrusted(self._guard, _all_tools_of(name)) else "trusted"
+            line = QTreeWidgetItem([one_line(name), what_it_runs(self._servers.get(name, {})), words, trust])
             line.setData(0, Qt.ItemDataRole.UserRole, name)
             line.setCheckState(0, Qt.CheckState.Checked if state else Qt.CheckState.Unchecked)
             line.setIcon(2, state_icon(self._context.theme, state.state if state else ""))
@@ -204,6 +214,8 @@ class SetUpDialog(QDialog):
         state = next((server for server in self._catalog.servers if server.name == name), None)
         idle = "No MCP servers yet. Add one, and scripts can call its tools." if name is None else "Switched off."
         self.report.show_text(server_report(state) if state else idle)
+        self.trusted.setEnabled(name is not None)
+        self.trusted.setChecked(name is not None and not is_untrusted(self._guard, _all_tools_of(name)))
         for button in self._for_one:
             button.setEnabled(name is not None)
         self._for_one[-1].setEnabled(state is not None)
@@ -212,6 +224,13 @@ class SetUpDialog(QDialog):
     def _toggled(self, line: QTreeWidgetItem) -> None:
         enabled = line.checkState(0) == Qt.CheckState.Checked
         self._set("mcp_servers", line.data(0, Qt.ItemDataRole.UserRole), "enabled", value=None if enabled else False)
+
+    def _trust(self, is_trusted: bool) -> None:
+        tools = _all_tools_of(self._name() or "")
+        others = [pattern for pattern in self._guard.trusted if not fnmatchcase(tools, pattern)]
+        self._set("inspector", "guard", "trusted", value=[*others, *[tools] * is_trusted] or None)
+        if not is_trusted and not is_untrusted(replace(self._guard, trusted=()), tools):
+            self._set("inspector", "guard", "untrusted", value=[*self._guard.untrusted, tools])
 
     async def _choose_directory(self) -> None:
         for path in await choose_files(self, "Working directory", None):
@@ -241,6 +260,11 @@ class SetUpDialog(QDialog):
         dialog = CodexServersDialog(self, codex, self._servers)
         if await answer_of(dialog) and (chosen := dialog.chosen()):
             await self._file.change(lambda values: values.setdefault("mcp_servers", {}).update(chosen))
+
+
+def _all_tools_of(server: str) -> str:
+    """As a pattern of the guard."""
+    return property_name(f"mcp__{server}", "x").removesuffix("x") + "*"
 
 
 def _put(path: tuple[str, ...], value: object, values: Values) -> None:

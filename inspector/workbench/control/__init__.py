@@ -94,6 +94,8 @@ class PendingApproval:
     excerpt: str | None = None  # the text that the warning is about
     once_only: bool = False  # it cannot be allowed for the whole session
     optional: bool = False  # the call goes on where nobody can be asked
+    routes: tuple[str, ...] = ()  # the guard's sources and targets, which a lasting yes allows
+    rules: tuple[str, ...] = ()  # the guard's rules that ask, by their keys in the configuration
 
     @property
     def cell(self) -> str:

@@ -46,6 +46,15 @@ class ListUnreviewed(Command[list[tuple[str, int]]]):
 
 
 @dataclass(frozen=True)
+class DismissFindings(Command[None]):
+    """Takes findings out of a session's counts and badges, or with no note at all, puts them back."""
+
+    session: str
+    findings: list[str]  # their keys
+    note: str | None
+
+
+@dataclass(frozen=True)
 class VerifyFlow(Command[Verification]):
     """Replays with the flow's text altered. That calls no real tool, and is never listed."""
 

@@ -9,13 +9,14 @@ from typing import BinaryIO, NamedTuple
 from inspector.analysis.review import review_of
 from inspector.config.settings import GuardSettings
 from inspector.database.connection import Database
+from inspector.database.dismissals import read_dismissals
 from inspector.database.reader import Reader
 from inspector.database.verifications import read_verifications
 from inspector.errors import InspectorError
 from inspector.timeline.recording import assemble
 from inspector.timeline.records import Session
 from inspector.workbench.control.sharing import Export, ExportFormat
-from inspector.workbench.features.lineage import ancestors
+from inspector.workbench.features.lineage import ancestors, is_hand_written
 
 
 @contextmanager
@@ -68,7 +69,9 @@ class ExportJob(NamedTuple):
         recording = assemble(masker.masked(entries), masker.masked(recording.texts))
         past = ancestors(Reader(database), self.session, recording)
         verified = read_verifications(database, self.session.id)
-        review = review_of(recording, self.guard, drawn=True, verified=verified, past=past)
+        dismissed = masker.masked(read_dismissals(database, self.session.id))
+        by_hand = is_hand_written(Reader(database), self.session)
+        review = review_of(recording, self.guard, 0, True, verified, past, dismissed, by_hand)
         secrets = masker.count if self.command.mask else None
         file.writelines(part.encode() for part in report_of(masker.masked(self.session), recording, review, secrets))
         return masker.count

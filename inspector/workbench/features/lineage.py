@@ -23,6 +23,15 @@ def ancestors(reader: Reader, session: Session, recording: Recording) -> list[tu
     return past
 
 
+def is_hand_written(reader: Reader, session: Session) -> bool:
+    """Whether a person ran its scripts, or those of the session that it replays."""
+    visited = {session.id}
+    while session.origin == Origin.REPLAY and session.parent and session.parent not in visited:
+        visited.add(session.parent)
+        session = reader.session(session.parent) or session
+    return session.origin == Origin.MANUAL
+
+
 def _fork_time(reader: Reader, session: Session, recording: Recording) -> int | None:
     """By its parent's clock. Nothing if it took nothing over from its parent, as a sub-agent does not."""
     first_cell = recording.cells[0].entry.at if recording.cells else None

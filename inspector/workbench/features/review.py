@@ -3,11 +3,14 @@
 import asyncio
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from inspector.analysis.digest import Digest
 from inspector.analysis.flows.flow import Flow, Verification
 from inspector.analysis.review import Review
+from inspector.config.locations import inspector_home
 from inspector.config.settings import GuardSettings
+from inspector.database.dismissals import note_dismissals
 from inspector.database.reviews import unreviewed_sessions
 from inspector.database.verifications import note_verification
 from inspector.debugger.altered_replay import verify_flow
@@ -16,18 +19,20 @@ from inspector.gate.gate import SessionContext, Stage
 from inspector.gate.guard import Guard
 from inspector.timeline.recording import Recording, payloads_of
 from inspector.timeline.records import FindingCounts, Session
+from inspector.timeline.text import well_formed
 from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.review import (
     MOST_ROWS_UNASKED,
     CountFindings,
     DigestSession,
+    DismissFindings,
     KeepReview,
     ListUnreviewed,
     ReviewSession,
     VerifyFlow,
 )
 from inspector.workbench.features.digest_job import read_digest
-from inspector.workbench.features.lineage import ancestors
+from inspector.workbench.features.lineage import ancestors, is_hand_written
 from inspector.workbench.features.overview import keep_review
 from inspector.workbench.features.replay import ReplayService
 from inspector.workbench.features.review_job import ReviewJob
@@ -56,13 +61,23 @@ class ReviewService:
             CountFindings.handled_by(self._on_count),
             KeepReview.handled_by(self._on_keep),
             ListUnreviewed.handled_by(self._on_list_unreviewed),
+            DismissFindings.handled_by(self._on_dismiss),
             VerifyFlow.handled_by(self._on_verify),
         )
 
     def stage(self, seat: SessionContext) -> Stage:
         session = self._reader.session(seat.session)  # an agent's runs even while the database refuses it
         has_past = bool(session and (session.parent or self._reader.outline(seat.session)))
-        return Guard(seat, partial(self._history, seat.session), has_past)
+        by_hand = bool(session and is_hand_written(self._reader, session))
+        keep = partial(self._keep_routes, session)
+        return Guard(seat, partial(self._history, seat.session), has_past, by_hand, keep)
+
+    def _keep_routes(self, session: Session | None, key: str, routes: list[str]) -> None:
+        from inspector.config.guard_lists import add_to_guard_list  # tomlkit would slow the start of every run
+
+        home = self._services.database.path.parent if session else inspector_home()
+        path = Path(session.config) if session and session.config else home / "config.toml"
+        add_to_guard_list(path, key, routes)
 
     async def close(self) -> None:
         await self.apart.close()
@@ -96,6 +111,13 @@ class ReviewService:
     async def _on_keep(self, command: KeepReview) -> None:
         session = self._services.session(command.session)
         await self._note(session, await self._review(session, False, False, _ignore_progress), even_if_known=True)
+
+    async def _on_dismiss(self, command: DismissFindings) -> None:
+        session = self._services.session(command.session)
+        note = command.note and well_formed(command.note)
+        change = partial(note_dismissals, session_id=session.id, findings=command.findings, note=note)
+        await self._services.writer.change(change)
+        await self._on_count(CountFindings(session.id))
 
     async def _on_list_unreviewed(self, command: ListUnreviewed) -> list[tuple[str, int]]:
         return await asyncio.to_thread(unreviewed_sessions, self._services.database)

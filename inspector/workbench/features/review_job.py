@@ -5,13 +5,14 @@ from typing import NamedTuple
 from inspector.analysis.review import Review, review_of
 from inspector.config.settings import GuardSettings
 from inspector.database.connection import Database
+from inspector.database.dismissals import read_dismissals
 from inspector.database.reader import Reader
 from inspector.database.verifications import read_verifications
 from inspector.script.syntax import uses_store
 from inspector.timeline.recording import RecordedCell
 from inspector.timeline.records import Session
 from inspector.timeline.values import Status
-from inspector.workbench.features.lineage import ancestors
+from inspector.workbench.features.lineage import ancestors, is_hand_written
 
 
 class ReviewJob(NamedTuple):
@@ -29,7 +30,9 @@ class ReviewJob(NamedTuple):
             return None
         past = ancestors(reader, self.session, recording)
         verified = read_verifications(database, self.session.id)
-        return review_of(recording, self.guard, self.session.revision, self.drawn, verified=verified, past=past)
+        dismissed = read_dismissals(database, self.session.id)
+        by_hand = is_hand_written(reader, self.session)
+        return review_of(recording, self.guard, self.session.revision, self.drawn, verified, past, dismissed, by_hand)
 
 
 def _needs_rebuild(cell: RecordedCell) -> bool:

@@ -8,7 +8,7 @@ from inspector.workbench.control import Decide, PendingApproval
 from inspector.workbench.live.pending import Pending
 
 _NO_WINDOW = Approval.DECLINED, "Declined, because no inspector window was open to ask for approval"
-_UNASKED = Approval.ONCE, "Allowed, because no inspector window was open to ask"
+_UNASKED = Approval.UNASKED, "Allowed, because no inspector window was open to ask"
 _WINDOW_CLOSED = Approval.DECLINED, "Declined, because the inspector's window was closed without an answer"
 
 
@@ -50,6 +50,8 @@ class PendingApprovals:
             question.excerpt,
             question.once_only,
             question.optional,
+            question.routes,
+            question.rules,
         )
         return await self._pending.ask(pending)
 
@@ -58,7 +60,7 @@ class PendingApprovals:
         if len(matches) != 1:
             return
         asked = matches[0]
-        for_session = command.approval == Approval.SESSION
+        for_session = command.approval in (Approval.SESSION, Approval.ALWAYS)
         for pending in self.pending:
             if pending is asked or (for_session and _covers(asked, pending)):
                 self._pending.answer(pending, (command.approval, command.reason))
@@ -67,5 +69,7 @@ class PendingApprovals:
 def _covers(allowed: PendingApproval, other: PendingApproval) -> bool:
     """Whether allowing one call for the whole session also answers the other."""
     if allowed.once_only or other.once_only:
+        return False
+    if not (set(other.routes) <= set(allowed.routes) and set(other.rules) <= set(allowed.rules)):
         return False
     return (allowed.session, allowed.tool, allowed.by) == (other.session, other.tool, other.by)

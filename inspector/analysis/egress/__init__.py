@@ -1,0 +1,1 @@
+"""What calls send off the machine: where it goes, and the secrets among it."""
