@@ -3,16 +3,19 @@
 import asyncio
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 import mcp.types as types
 from mcp.server.context import ServerRequestContext
-from mcp.server.lowlevel import Server
+from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from inspector.runtime.session import Options
 from inspector.serve.mcp import prompts
+from inspector.serve.mcp.script_tools import ScriptTools
 from inspector.serve.mcp.session import McpSession
 from inspector.serve.stopping import until_stopped
 from inspector.timeline.answers import Answer, refusal
@@ -22,22 +25,26 @@ from inspector.workbench.live.agent_owner import agent_owner
 from inspector.workbench.remote.wire import our_version
 
 
-async def serve_mcp(config: str | None, approve_all: bool, warn: Callable[[str], None]) -> None:
-    """Until the client closes stdin, or a signal comes."""
+async def serve_mcp(
+    config: str | None, approve_all: bool, warn: Callable[[str], None], folder: Path | None = None
+) -> None:
+    """Until the client closes stdin, or a signal comes. The scripts in `folder` are tools too."""
     async with agent_owner("an MCP client", warn, approve_all) as workbench:
-        serving = asyncio.create_task(_serve(_server(McpSession(workbench, config), warn)))
+        scripts = ScriptTools(workbench, folder, config, warn) if folder else None
+        serving = asyncio.create_task(_serve(_server(McpSession(workbench, config), warn, scripts), scripts))
         await until_stopped(serving)
     if not serving.done():
         os._exit(0)  # a thread is reading stdin, and nothing interrupts that
     serving.result()
 
 
-async def _serve(server: Server[Any]) -> None:
-    async with stdio_server() as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+async def _serve(server: Server[Any], scripts: ScriptTools | None) -> None:
+    options = server.create_initialization_options(NotificationOptions(tools_changed=bool(scripts)))
+    async with stdio_server() as (incoming, outgoing), scripts.watching() if scripts else nullcontext():
+        await server.run(incoming, outgoing, options)
 
 
-def _server(session: McpSession, warn: Callable[[str], None]) -> Server[Any]:
+def _server(session: McpSession, warn: Callable[[str], None], scripts: ScriptTools | None = None) -> Server[Any]:
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         yield_ms = Options(exec_yield_ms=session.settings.default_exec_yield_time_ms).yield_ms
         description = prompts.describe_exec(await session.tools(warn), yield_ms)
@@ -45,6 +52,7 @@ def _server(session: McpSession, warn: Callable[[str], None]) -> Server[Any]:
             tools=[
                 types.Tool(name="exec", description=well_formed(description), input_schema=prompts.EXEC_SCHEMA),
                 types.Tool(name="wait", description=prompts.WAIT, input_schema=prompts.WAIT_SCHEMA),
+                *(await scripts.list_tools(context.session) if scripts else ()),
             ]
         )
 
@@ -56,14 +64,24 @@ def _server(session: McpSession, warn: Callable[[str], None]) -> Server[Any]:
         if params.name == "wait":
             answer = await session.wait(arguments, client)
         elif params.name != "exec":
-            raise MCPError(types.INVALID_PARAMS, f"There is no tool {one_line(params.name)}, only exec and wait.")
+            called = scripts and await scripts.call(params.name, arguments, client)
+            if called:
+                return _result(called, [])
+            others = "exec, wait and the saved scripts" if scripts else "exec and wait"
+            raise MCPError(types.INVALID_PARAMS, f"There is no tool {one_line(params.name)}, only {others}.")
         elif isinstance(code := arguments.get("code"), str):
             answer = await session.exec(code, client)
         else:
             answer = refusal("exec needs code, as a string of JavaScript.")
         return _result(answer, session.take_notifications())
 
-    return Server("code-mode-inspector", version=our_version(), on_list_tools=list_tools, on_call_tool=call_tool)
+    return Server(
+        "code-mode-inspector",
+        version=our_version(),
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        on_subscriptions_listen=scripts.listen if scripts else None,
+    )
 
 
 def _client_name(context: ServerRequestContext[Any]) -> str | None:

@@ -17,6 +17,7 @@ from inspector.ui.editor.mock_actions import MockActions
 from inspector.ui.editor.runs import RunWatcher
 from inspector.ui.editor.script_tabs import ScriptTabs
 from inspector.ui.editor.store_edits import StoreEdits
+from inspector.ui.scripts.arguments import RunArguments
 from inspector.ui.shell.actions import FILE, RUN, TOOLS, VIEW, ActionSpec
 from inspector.ui.shell.slots import WindowSlots
 from inspector.workbench.control import NewSession, RunScript
@@ -35,6 +36,7 @@ class EditorFeature(QObject):
     def __init__(self, context: WindowContext, slots: WindowSlots, scripts: ScriptTabs) -> None:
         super().__init__(scripts)
         self._context, self._slots, self._scripts, self._selection = context, slots, scripts, context.selection
+        self._arguments = RunArguments(context, slots.window)
         self._add_actions()
         self.cells = CellEditing(context, slots, scripts)
         EditMenu(slots.actions, scripts)
@@ -115,7 +117,12 @@ class EditorFeature(QObject):
             raise InspectorError("This script's session and its mocks are gone. Its next run will call real tools.")
         if editor.session:
             self._context.show(editor.session)
+        target = self._selection.session
+        arguments = await self._arguments.ask(
+            editor.name, source, target.id if target and target.takes_scripts else None
+        )
         session = await self._own_session()
+        await self._arguments.put(session, arguments)
         self._selection.follow_new_cells()
         self._slots.session.show_timeline()
         self.run_began.emit()

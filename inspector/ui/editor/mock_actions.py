@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from inspector.errors import InspectorError
 from inspector.timeline.mocks import BY_ORDER, Mock, Mocks, recorded_mocks
 from inspector.timeline.recording import payloads_of
 from inspector.timeline.records import Kind, Session
+from inspector.timeline.text import count
 from inspector.timeline.values import Approval, Decider, Origin
 from inspector.ui.badges import Badge
 from inspector.ui.context import WindowContext
@@ -16,6 +18,7 @@ from inspector.ui.editor.target import RunTarget
 from inspector.ui.shell.actions import TOOLS, VIEW, ActionSpec
 from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.widgets.basic import answer_of
+from inspector.ui.widgets.dialogs import choose_files, choose_save_path, confirm, save_file
 from inspector.workbench.control.tools import ListTools
 
 if TYPE_CHECKING:
@@ -51,7 +54,10 @@ class MockActions:
 
         actions = self._slots.actions
         pane = MocksPane(self._context.theme)
-        pane.offer(*actions.some("offline", "add_mock", "edit_mock", "remove_mock"))
+        pane.offer(
+            *actions.some("offline", "add_mock", "edit_mock", "remove_mock"),
+            files=actions.some("open_mocks", "save_mocks"),
+        )
         pane.rows.itemActivated.connect(actions["edit_mock"].trigger)
         pane.setFocusProxy(pane.rows)
         return pane
@@ -73,6 +79,8 @@ class MockActions:
             ),
             ActionSpec("edit_mock", "Edit mock…", self._edit, "", "edit", "Edit", "Edit this mock", has_one),
             ActionSpec("remove_mock", "Remo&ve mock", self._remove, "", "trash", "Remove", "Remove this mock", has_one),
+            ActionSpec("open_mocks", "Open a mocks file…", self._open_file, "", "folder-opened"),
+            ActionSpec("save_mocks", "Save mocks to a file…", self._save_file, "", "save", when=has_one),
             ActionSpec(
                 "offline",
                 "Run on mocks onl&y",
@@ -109,6 +117,33 @@ class MockActions:
         if row is not None:
             left = replace(mocks, mocks=mocks.mocks[:row] + mocks.mocks[row + 1 :])
             await self._all.set(self._selection.need_session().id, left)
+
+    async def _open_file(self) -> None:
+        """The file's mocks take the place of the session's, and answer alone, as they do for `run --mocks`."""
+        from inspector.gate.mocks_file import read_mocks_file
+
+        window = self._slots.window
+        paths = await choose_files(window, "Open a mocks file", "Mocks (*.json);;All files (*)")
+        if not paths:
+            return
+        opened = [mock for path in paths for mock in await asyncio.to_thread(read_mocks_file, Path(path))]
+        consequence = f"This session has {count(len(self._mocks.mocks), 'mock')}, which will be removed."
+        if self._mocks.mocks and not await confirm(window, "Replace the mocks?", consequence, "Replace"):
+            return
+        await self._all.set(await self._own_session(), Mocks(tuple(opened), offline=True))
+        self.tab.select()
+
+    async def _save_file(self) -> None:
+        from inspector.gate.mocks_file import mocks_file_of
+
+        mocks = self._mocks.mocks
+        path = await choose_save_path(self._slots.window, "mocks.json", {"json": "Mocks"})
+        if not path:
+            return
+        answering = [mock for mock in mocks if mock.result is not None or mock.error is not None]
+        save_file(path, await asyncio.to_thread(mocks_file_of, answering))
+        if len(answering) < len(mocks):
+            self._context.warned.emit(f"{path} lacks {count(len(mocks) - len(answering), 'mock')} with no answer.")
 
     async def _switch(self) -> None:
         session, offline = self._selection.need_session().id, self._slots.actions["offline"].isChecked()

@@ -38,8 +38,9 @@ class MocksPane(QFrame):
     def current(self) -> int | None:
         return row if (row := self.rows.currentIndex().row()) >= 0 else None
 
-    def offer(self, offline: QAction, *others: QAction) -> None:
-        stack_in(self, strip(action_button(offline), None, *map(action_button, others)), self._pages)
+    def offer(self, offline: QAction, *others: QAction, files: list[QAction]) -> None:
+        file_buttons = [action_button(action, labelled=False) for action in files]
+        stack_in(self, strip(action_button(offline), None, *map(action_button, others), *file_buttons), self._pages)
 
     def show_mocks(self, mocks: Mocks, is_recording: bool) -> None:
         self.placeholder.setText(_RECORDING if is_recording else _OFFLINE if mocks.offline else _EMPTY)
