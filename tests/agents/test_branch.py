@@ -4,6 +4,7 @@ import asyncio
 import json
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -258,3 +259,40 @@ async def test_a_refused_history_is_sent_again_with_less_and_the_turn_can_be_int
     assert shown(bench.database, branch.id)["turns"][-1]["ending"] == "interrupted"
     assert len(list(rig.home.glob("sessions/**/*.jsonl"))) == 2
     assert not rig.survivors()
+
+
+async def test_the_window_holds_approves_compares_and_hands_over(rig, bench, tmp_path):
+    rig.configure('approval_policy = "on-request"\nsandbox_mode = "workspace-write"')
+    server = await plain_codex(rig)
+    turn = await server.turn(await server.thread(), "Task one")
+    for script in ('text("first");', 'text("WRONG");\n' + shell("echo held"), 'text("third");'):
+        await turn.exec(script)
+    await finish(server, turn)
+    await server.close()
+    (origin,) = import_here(bench.database, rig.home).sessions
+    programs = tmp_path / "bin"
+    programs.mkdir()
+    (programs / "codex").symlink_to(codex(NEWEST))
+    (programs / "x-terminal-emulator").write_text('#!/bin/sh\necho "$@" > ../said; mv ../said ../terminal.txt\n')
+    (programs / "x-terminal-emulator").chmod(0o755)
+    rig.environment |= {"PATH": f"{programs}:{rig.environment['PATH']}", "QT_QPA_PLATFORM": "offscreen"}
+
+    window = await rig.start(INSPECTOR[0], Path(__file__).with_name("branching_user.py"), origin)
+    turn = await first_request(rig, window, "Task again")
+    assert all(word in json.dumps(turn.request) for word in ("FIXED", "by hand"))
+    assert texts(await turn.exec(shell("echo held again"))) == "by hand"
+    escalated = shell("touch asked", sandbox_permissions="require_escalated", justification="To try")
+    await turn.exec(escalated)
+    assert not (rig.work / "asked").exists()
+    await turn.exec(escalated)
+    assert (rig.work / "asked").exists()
+    turn.say("Better.")
+    turn = await first_request(rig, window, "Task again")
+    await turn.exec('text("and then it thinks for ever");')
+    await result_of(window)
+
+    second, first, _ = bench.reader.sessions()
+    assert (tmp_path / "terminal.txt").read_text().endswith(f"codex resume {second.thread_id}\n")
+    assert shown(bench.database, second.id)["turns"][-1]["ending"] == "interrupted"
+    decisions = bench.reader.entries(first.id, [Kind.DECISION])
+    assert [one.status for one in decisions if one.decided_by == "approval"] == ["declined", "once"]

@@ -153,20 +153,31 @@ class EditedCell:
         if not self._real_tools or not self._real_gate:
             config = codex_home() / "config.toml"
             servers = sessions.tooling.servers_in(str(config) if config.is_file() else None, session.cwd or "")
-            servers = servers if self._write else _read_only(servers)
+            servers = _writable(servers) if self._write else _read_only(servers)
             context = sessions.context_for(session, lambda: servers.settings, self._live.record)
-            context = context if self._write else replace(context, ask=_decline)
+            context = replace(context, ask=self._approve)
             self._real_tools = LiveTools(context, servers, self._workbench.owner.changed)
             self._real_gate = build_gate(context, self._real_tools)
         await self._real_tools.use(self._real_tools.toolbox)
         return self._real_gate
+
+    async def _approve(self, question: Question) -> tuple[Approval, str]:
+        """The user has chosen to run this very script. They have not seen a call's warning, though."""
+        if not self._write:
+            return Approval.DECLINED, "Declined, because this branch is read-only"
+        if not question.once_only:
+            return Approval.ONCE, "Allowed, because this branch may write"
+        return await self._workbench.questions.ask(self._live.session.id, question)
+
+
+def _writable(servers: ServerSet) -> ServerSet:
+    sandbox = servers.settings.sandbox
+    if sandbox.mode != READ_ONLY:
+        return servers
+    return replace(servers, settings=replace(servers.settings, sandbox=SandboxSettings(denied=sandbox.denied)))
 
 
 def _read_only(servers: ServerSet) -> ServerSet:
     sandbox = SandboxSettings(READ_ONLY, private_tmp=False, denied=servers.settings.sandbox.denied)
     settings = replace(servers.settings, servers=(), sandbox=sandbox, ask_approval=False)
     return replace(servers, settings=settings, servers=McpServers((), codex_home(), lambda status: None))
-
-
-async def _decline(question: Question) -> tuple[Approval, str]:
-    return Approval.DECLINED, "Declined, because this branch is read-only"

@@ -26,7 +26,7 @@ class BranchDialog(QDialog):
         self.read_only = QRadioButton("&Read-only")
         self.read_only.setChecked(True)
         self.writing = QRadioButton("Allow &writing")
-        self.notice = Label("\n".join(plan.notice()), "note", wrap=True)
+        self.notice = Label("\n\n".join(plan.notice()), "note", wrap=True)
         model = one_line(plan.model or "the model", 40)
         stack_in(
             self,

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QSizePolicy
 
 from inspector.errors import InspectorError
 from inspector.timeline.records import Kind, Session
@@ -66,7 +66,10 @@ class BranchFeature:
 
     def _give_button(self, editor: Editor) -> None:
         if self._edit_in(editor):
-            editor.options.add_button(action_button(self._slots.actions["branch"]))
+            button = action_button(self._slots.actions["branch"])
+            button.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+            button.setMinimumWidth(button.sizeHint().height())  # in a narrow window its text gives way
+            editor.options.add_button(button)
 
     def _edit_in(self, editor: object) -> Branch | None:
         edit = editor.cell_edit if isinstance(editor, Editor) else None

@@ -7,7 +7,16 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from inspector.analysis.comparison import CellPair, ComparedLine, Likeness, Side, changed_parts, compare, line_up
+from inspector.analysis.comparison import (
+    CellPair,
+    ComparedLine,
+    Likeness,
+    Side,
+    changed_parts,
+    compare,
+    compare_branch,
+    line_up,
+)
 from inspector.script.assist.formatting import format_script, is_cramped
 from inspector.timeline.records import Session
 from inspector.timeline.text import count, format_time, one_line
@@ -91,7 +100,11 @@ class ComparePane(Pane):
         return None
 
     def _compare(self, left: Session, right: Session) -> list[CellPair]:
-        return compare(self.reader.recording(left.id), self.reader.recording(right.id), right.parent == left.id)
+        recordings = self.reader.recording(left.id), self.reader.recording(right.id)
+        is_from_left = right.parent == left.id
+        if is_from_left and right.is_branch:
+            return compare_branch(*recordings)
+        return compare(*recordings, is_from_left)
 
     def _offer(self, session: Session, sessions: list[Session]) -> None:
         def distance(other: Session) -> int:
@@ -114,11 +127,11 @@ class ComparePane(Pane):
         unknown = sum(pair.likeness == Likeness.UNKNOWN for pair in pairs)
         lines = (line for pair in different for line in pair.lines if line.likeness == Likeness.DIFFERENT)
         self._first = next(lines, None)
-        said = (
-            f"{len(different):,} of {count(len(pairs), 'cell')} differ{'s' * (len(different) == 1)}"
-            if different
-            else "No difference found"
-        )
+        cells = sum(not pair.is_answer for pair in pairs)
+        differing = sum(not pair.is_answer for pair in different)
+        said = "The answers differ" if different else "No difference found"
+        if differing:
+            said = f"{differing:,} of {count(cells, 'cell')} differ{'s' * (differing == 1)}"
         self.verdict.setText(said + f"; {unknown:,} with parts that are unknown" * bool(unknown))
         self.rows.setHeaderLabels(["", one_line(left.title), one_line(right.title)])
         scrolled = self.rows.verticalScrollBar().value()
@@ -126,6 +139,8 @@ class ComparePane(Pane):
         self._show_values(None)
         for pair in pairs:
             texts = ["–" if number is None else f"Cell {number}" for number in (pair.left, pair.right)]
+            if pair.is_answer:
+                texts = ["Answer", "Answer"]
             row = self._row(pair, [pair.likeness.capitalize(), *texts])
             row.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
             self.rows.addTopLevelItem(row)

@@ -90,9 +90,11 @@ class DebugFeature:
         )
 
     def _is_a_repeat(self) -> bool:
-        """The session is a replay, a re-run or a fork, which has an origin to be compared with."""
+        """The session is a replay, a re-run, a fork or a branch, which has an origin to be compared with."""
         session = self._selection.session
-        return bool(session and session.parent and session.cell_count and session.origin in _REPEATS)
+        if not session or not session.parent or not session.cell_count:
+            return False
+        return session.is_branch or session.origin in _REPEATS
 
     def _add_actions(self) -> None:
         actions = self._slots.actions

@@ -36,7 +36,7 @@ def _blocked_cells(state: State) -> list[_Blocked]:
     blocked = []
     for session, cell in dict.fromkeys(cells):
         agent = agents.get(session)
-        if agent:
+        if agent and session in state.running:  # no agent has yet seen the cell that a branch begins with
             blocked.append(_Blocked(session, agent, deadlines.get((session, cell))))
     return sorted(blocked, key=lambda one: one.until or math.inf)
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QMainWindow, QMenu, QSplitter, 
 
 from inspector.config.locations import resource
 from inspector.database.reader import Reader
+from inspector.ui.branch.feature import BranchFeature
 from inspector.ui.context import WindowContext
 from inspector.ui.debugger.feature import DebugFeature
 from inspector.ui.editor.feature import EditorFeature
@@ -87,6 +88,7 @@ class Window(QMainWindow):
         self.review = ReviewFeature(context, slots)
         self._flow_marks = FlowMarks(context, self.review.reviews, self.scripts.script)
         self.debugging = DebugFeature(context, slots, self.scripts, self.authoring)
+        self.branching = BranchFeature(context, slots, self.scripts)
         self.features = {feature: feature(context, slots) for feature in FEATURES}
         self.agents = Agents(context, slots)
         self.tools = self.tooling.pane
@@ -171,8 +173,8 @@ class Window(QMainWindow):
 
         self.toolbar = MainToolbar(self.context, actions, self.scripts, self.debugging)
         self.addToolBar(self.toolbar)
-        actions.fill(slots.sessions_menu, [None, "replay", None, "rename", "delete"])
-        actions.fill(slots.timeline_menu, [None, "debug_here", "edit_cell", "stop_cell"])
+        actions.fill(slots.sessions_menu, [None, "replay", "resume_branch", None, "rename", "delete"])
+        actions.fill(slots.timeline_menu, [None, "debug_here", "edit_cell", "branch", "stop_cell"])
         actions.fill(slots.timeline_menu, [None, "expand_all", "collapse_all"])
         self.scripts.script.offer(actions.some("debug_here", "edit_cell"))
 
