@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
 from inspector.config.locations import codex_home, inspector_home
 from inspector.errors import InspectorError
@@ -44,7 +44,7 @@ class Inspector:
         self, home: StrPath | None = None, config: StrPath | None = None, warn: Callable[[str], None] = log.warning
     ) -> None:
         self.home = Path(home).expanduser().absolute() if home else inspector_home()
-        self._config = str(Path(config).absolute()) if config else None
+        self._config = str(Path(config).expanduser().absolute()) if config else None
         self._warn = warn
         self._open_database: Database | None = None
 
@@ -55,30 +55,96 @@ class Inspector:
         self.close()
 
     def close(self) -> None:
+        """Let go of the database. A later call opens it again."""
         if self._open_database:
             self._open_database.close()
+        self._open_database = None
+        vars(self).pop("reader", None)
 
     def run(
         self,
-        *sources: str,
-        title: str = "Script",
+        *sources: StrPath,
+        args: Mapping[str, object] | None = None,
+        mocks: StrPath | Sequence[types.Mock] | None = None,
+        against: StrPath | None = None,
+        update: bool = False,
+        title: str | None = None,
         dialect: str = "codex",
         timeout: float | None = None,
         steps: bool = False,
         approve_all: bool = False,
+        approve: Callable[[str, Any], bool] | None = None,
         ask: Ask | None = None,
+        window_seconds: float = 0,
     ) -> types.Session:
         """Run each script as one cell of a new session, and go on after one that fails.
 
-        A call that needs approval is put to `ask`, unless `approve_all` answers it. With neither, it is declined.
+        A string is a script's text, and a `Path` is its file. `args` go into the store before the first cell.
+        With `mocks`, a file or a list, no real tool is called. Nor is one with `against`, a session or a recording's
+        file: each cell then gains `replay` and `replay_diff`. With `update`, a live run replaces that file.
+
+        A call that needs approval is put to `approve(tool, arguments)`, unless `approve_all` answers it. With neither,
+        an open window has `window_seconds` to answer, and then the call is declined.
         """
         from inspector.api import shapes
-        from inspector.api.running import Run
+        from inspector.api.script_run import Run, asking, named_scripts, offline_mocks, title_of
+        from inspector.workbench.live.arguments import starting_store
 
-        run = Run(sources, title, self._config, dialect, timeout, steps, approve_all, ask, self._warn)
-        session = self.show(self._with_workbench(run.start, runs_scripts=True))
-        shapes.add_steps(session, run.traces)
-        return session
+        scripts = named_scripts(sources)
+        title = title or title_of(scripts)
+        if update and against is None:
+            raise InspectorError("--update records a test again. Name its recording with --against.")
+        if against is not None and not update:
+            from inspector.api.regression import check_against
+
+            if mocks is not None or steps:
+                raise InspectorError("--against takes neither --mocks nor --steps, unless it is with --update.")
+            checking = check_against(self, scripts, os.fspath(against), args or {}, title, timeout, self._warn)
+            return self._with_workbench(checking, runs_scripts=True)
+        ask = asking(approve) if approve else ask
+        run = Run(scripts, title, self._config, dialect, timeout, steps, approve_all, ask, self._warn)
+        run.window_seconds = window_seconds
+        if mocks is not None:
+            run.mocks = offline_mocks(mocks, scripts)
+
+        def start() -> types.Session:
+            session = self.show(self._with_workbench(run.start, runs_scripts=True))
+            shapes.add_steps(session, run.traces)
+            return session
+
+        if against is not None:
+            from inspector.api.regression import record_again
+
+            return record_again(self, run, start, os.fspath(against), args or {})
+        run.edits = [starting_store(scripts, args or {}, self._warn)]
+        return start()
+
+    def texts(self, session: str) -> list[str]:
+        """The texts that a session's scripts output, uncut: what `run --quiet` prints."""
+        from inspector.timeline.records import Kind
+
+        cells = self.recording(self.find(session)).cells
+        outputs = ((cell, child) for cell in cells for child in cell.children if child.kind == Kind.OUTPUT)
+        return [cell.text(output.body) or "" for cell, output in outputs if output.name == "text"]
+
+    def save_test(self, session: str, folder: StrPath, cell: int | str | None = None) -> types.SavedTest:
+        """Write the scripts of a session, or of one cell, and a masked recording to run them against."""
+        from inspector.api.saved_tests import save_test
+
+        return save_test(self, session, Path(folder), None if cell is None else str(cell))
+
+    def save_tool(
+        self,
+        session: str,
+        path: StrPath,
+        cell: int | str | None = None,
+        description: str | None = None,
+        replace: bool = False,
+    ) -> types.SavedTool:
+        """Write a cell, by default the last, as a script whose JSDoc comment declares the keys that it loads."""
+        from inspector.api.saved_tools import save_tool
+
+        return save_tool(self, session, Path(path), None if cell is None else str(cell), description, replace)
 
     def tools(self) -> list[types.Tool]:
         """The configured tools, as a model sees them. Starts the MCP servers to ask them."""
@@ -318,7 +384,7 @@ class Inspector:
         command = Branch(origin.id, found.entry.key, script, edited_results(found, results or {}), say, write, codex)
         return self.show(self._with_workbench(partial(run_branch, command, ask, self._warn), runs_scripts=True))
 
-    # The rest give internal records, for the commands' text output.
+    # The rest is internal: it gives records for the commands' text output, and may change.
 
     @cached_property
     def reader(self) -> Reader:

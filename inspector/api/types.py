@@ -82,6 +82,7 @@ class Cell(TypedDict):
     replay: NotRequired[str | None]
     replay_basis: NotRequired[str | None]
     replay_reason: NotRequired[str | None]
+    replay_diff: NotRequired[str | None]
     steps: NotRequired[list[Position]]
     steps_note: NotRequired[str | None]
 
@@ -345,3 +346,30 @@ class RecordStatus(TypedDict):
     last_call_at: str | None
     exclude: list[str]
     keep_days: int | None
+
+
+class Mock(TypedDict):
+    """It has either `result` or `error`."""
+
+    tool: str
+    arguments: NotRequired[Any]
+    result: NotRequired[Any]
+    error: NotRequired[str]
+    once: NotRequired[bool]
+    loose: NotRequired[bool]
+
+
+class SavedTest(TypedDict):
+    scripts: list[str]
+    recording: str
+    command: str
+    update_command: str
+    secrets_masked: int
+
+
+class SavedTool(TypedDict):
+    path: str
+    name: str
+    description: str
+    input_schema: dict[str, Any]
+    command: str

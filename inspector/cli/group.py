@@ -21,6 +21,7 @@ _COMMANDS = (
     "egress",
     "record",
     "branch",
+    *("save-test", "save-tool"),
 )
 _LASTING = (
     "open",
@@ -39,7 +40,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        module = "import_" if cmd_name == "import" else cmd_name
+        module = "import_" if cmd_name == "import" else cmd_name.replace("-", "_")
         command: click.Command = importlib.import_module(f"inspector.cli.{module}").command
         return command
 

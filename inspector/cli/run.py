@@ -13,15 +13,23 @@ from inspector.cli.common import (
     open_inspector,
     print_json,
 )
+from inspector.cli.run_output import print_errors, print_texts, print_verdicts
 from inspector.script.dialects.description import RUNNABLE
-from inspector.script.files import read_script
-from inspector.timeline.values import Dialect, Status
+from inspector.timeline.text import one_line
+from inspector.timeline.values import Dialect, Status, Verdict
+from inspector.workbench.live.arguments import typed_value
 
 _WEEK = 7 * 86_400
+_WINDOW_SECONDS = 60
 
 
 @click.command("run")
 @click.argument("scripts", nargs=-1, required=True, metavar="SCRIPT...")
+@click.option("--arg", "pairs", multiple=True, metavar="KEY=VALUE", help="For load(KEY): JSON, or else a string.")
+@click.option("--quiet", is_flag=True, help="Print only the texts that the scripts output.")
+@click.option("--mocks", metavar="FILE", help="Answer from this mocks file alone.")
+@click.option("--against", metavar="SESSION_OR_FILE", help="Run on this recording's results, and show what differs.")
+@click.option("--update", is_flag=True, help="With --against FILE: run live, and record that file again.")
 @config_option
 @approve_all_option
 @click.option(
@@ -38,6 +46,11 @@ _WEEK = 7 * 86_400
 @json_option
 def command(
     scripts: tuple[str, ...],
+    pairs: tuple[str, ...],
+    quiet: bool,
+    mocks: str | None,
+    against: str | None,
+    update: bool,
     config: str | None,
     approve_all: bool,
     timeout: float | None,
@@ -47,26 +60,51 @@ def command(
 ) -> int:
     """Run each file as one cell of a new session.
 
-    `-` is stdin. Goes on after a cell that fails, and then exits with 1.
+    `-` is stdin. Goes on after a cell that fails, and then exits with 1. With --against, exits with 1 if a
+    script's calls, output or stored values differ from the recording.
     """
     if timeout is not None and math.isnan(timeout):  # it passes any range check
         raise click.BadParameter("nan is not a number of seconds.", param_hint="'--timeout'")
-    sources = [read_script(script) for script in scripts]
-    title = ", ".join("stdin" if script == "-" else Path(script).name for script in scripts)
+    if quiet and (as_json or steps):
+        raise click.UsageError("--quiet prints only the texts. Leave it out to use --json or --steps.")
+    is_test = against is not None and not update
+    names = ["stdin" if script == "-" else script for script in scripts]
     with open_inspector(config, warn_at_once=True) as inspector:
         session = inspector.run(
-            *sources,
-            title=title,
+            *map(Path, scripts),
+            args=_arguments(pairs),
+            mocks=mocks,
+            against=against,
+            update=update,
             dialect=dialect,
             timeout=timeout,
             steps=steps,
             approve_all=approve_all,
             ask=terminal_prompt(),
+            window_seconds=_WINDOW_SECONDS,
         )
         if as_json:
             print_json(session)
-        else:
+        elif quiet:
+            print_texts(inspector.texts(session["id"]))
+        elif not is_test:
             from inspector.cli.printing import print_timeline  # at the top, it would delay the worker's start
 
             print_timeline(inspector.reader, session["id"], session["cells"] if steps else ())
+    if is_test:
+        print_verdicts(names, session, as_errors=as_json or quiet)
+        return int(any(cell["replay"] == Verdict.DIFFERENT for cell in session["cells"]))
+    if quiet:
+        print_errors(names, session)
     return int(any(cell["status"] != Status.COMPLETED for cell in session["cells"]))
+
+
+def _arguments(pairs: tuple[str, ...]) -> dict[str, object]:
+    """The last of a key counts."""
+    arguments = {}
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        if not (key and equals):
+            raise click.UsageError(f"--arg {one_line(pair, 60)}: write it as KEY=VALUE, such as --arg limit=10.")
+        arguments[key] = typed_value(text)
+    return arguments

@@ -17,6 +17,7 @@ class NamedScript(NamedTuple):
 
     name: str
     source: str
+    file: str | None = None  # without its folder
 
 
 def typed_value(text: str) -> Any:

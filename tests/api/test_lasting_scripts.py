@@ -1,0 +1,106 @@
+"""Scripts with arguments, on mocks, and as tests."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from inspector.api import Inspector, InspectorError
+from tests.release_session import release_session
+from tests.support import configure_fixture_server
+
+ADD = """/**
+ * @param {number} a
+ * @param {number} [b=1]
+ * @param {string} [unit]
+ */
+const sum = (await tools.mcp__fx__add({a: load("a"), b: load("b")})).structuredContent.sum;
+store("sum", sum);
+text("sum");
+text(sum);
+"""
+MOCKS = [{"tool": "mcp__fx__add", "result": {"structuredContent": {"sum": 9}}}]
+SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+
+
+@pytest.fixture
+def inspector():
+    with Inspector() as inspector:
+        yield inspector
+
+
+def verdicts(session):
+    return [cell["replay"] for cell in session["cells"]]
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ({}, "Script 1, line 2: a is missing. Pass --arg a=VALUE."),
+        ({"a": "x"}, "Script 1, line 2: a must be of type number, not string. Pass it as number."),
+        ({"a": 1, "units": "m"}, "Script 1: units is no parameter. Did you mean unit?"),
+        ({"a": 1, "unit": 5}, "line 4: unit must be of type string, not integer. To pass it as text, quote it"),
+        ({"a": {1}}, "The argument a must be a JSON value"),
+    ],
+)
+def test_a_wrong_argument_is_refused_before_anything_runs(inspector, args, message):
+    with pytest.raises(InspectorError) as raised:
+        inspector.run(ADD, args=args)
+    assert message in str(raised.value)
+    assert inspector.sessions() == []
+
+
+def test_a_test_shows_what_changed_and_is_recorded_again(inspector, home, tmp_path):
+    real_calls = configure_fixture_server(home)
+    session = inspector.run(ADD, "text(load('sum') * 2)", args={"a": 2}, mocks=MOCKS)
+    assert inspector.texts(session["id"]) == ["sum", "9", "18"]
+    saved = inspector.save_test(session["id"], tmp_path / "test")
+    first, second = map(Path, saved["scripts"])
+
+    broken = ADD.replace("text(sum)", "text(sum + 1)").replace('"sum", sum', '"sum", 1')
+    changed = inspector.run(broken, second, against=saved["recording"])
+    assert [cell["replay_diff"] for cell in changed["cells"]] == [
+        '@@ output @@\n  sum\n- 9\n+ 10\n@@ store @@\n- "sum" = 9\n+ "sum" = 1',
+        "@@ output @@\n- 18\n+ 2",
+    ]
+    [other_call] = inspector.run(first, against=session["id"], args={"b": 7})["cells"]
+    assert other_call["replay"] == "different"
+    assert other_call["replay_diff"] == '@@ calls @@\n- mcp__fx__add {"a": 2, "b": 1}\n+ mcp__fx__add {"a": 2, "b": 7}'
+    assert real_calls() == []
+
+    before = Path(saved["recording"]).read_bytes()
+    with pytest.raises(InspectorError, match="was left as it is, because cell 1 did not complete"):
+        inspector.run("missing()", against=saved["recording"], update=True)
+    assert Path(saved["recording"]).read_bytes() == before
+    inspector.run(first, second, against=saved["recording"], update=True)
+    again = inspector.run("// tidied\n" + ADD, second, against=saved["recording"])
+    assert (verdicts(again), inspector.texts(again["id"]), real_calls()) == (["same"] * 2, ["sum", "3", "6"], ["add"])
+
+
+def test_one_cell_is_a_test_with_its_store_and_without_its_secrets(inspector, tmp_path):
+    scripts = f'store("key", "{SECRET}")', 'text(load("key")); text(load("key").at(-1))'
+    session = inspector.run(*scripts)
+    saved = inspector.save_test(session["id"], tmp_path / "test", cell=2)
+    checked = inspector.run(*map(Path, saved["scripts"]), against=tmp_path / "test")
+    assert (verdicts(checked), saved["secrets_masked"]) == (["same"], 1)
+    assert "MASKED_1" in json.dumps(checked)
+    assert SECRET not in json.dumps(checked)
+    with pytest.raises(InspectorError, match=r"key is masked in .* Pass it with --arg key=VALUE"):
+        inspector.run(scripts[1], against=saved["recording"], update=True)
+    with pytest.raises(InspectorError, match="already holds scripts or a test"):
+        inspector.save_test(session["id"], tmp_path / "test")
+
+    tool = inspector.save_tool(session["id"], tmp_path / "tools/show key.js", description="Shows it.")
+    assert (tool["name"], tool["input_schema"]["properties"]) == ("show_key", {"key": {"type": "string"}})
+
+
+@pytest.mark.slow
+def test_an_agents_session_is_a_test(inspector, tmp_path):
+    [session] = inspector.import_(release_session(tmp_path).write())["sessions"]
+    saved = inspector.save_test(session, tmp_path / "test")
+    scripts = [Path(path).read_text() + "\n// edited" for path in saved["scripts"]]
+    unchanged = verdicts(inspector.run(*scripts, against=saved["recording"]))
+    assert unchanged == verdicts(inspector.replay(session))
+    place = unchanged.index("same")
+    scripts[place] += "\ntext('more')"
+    assert inspector.run(*scripts[: place + 1], against=session)["cells"][place]["replay_diff"].endswith("+ more")
