@@ -15,6 +15,8 @@ BYTES_PER_TOKEN = 4
 AUDIO_TOKENS_PER_SECOND = 10
 
 MARKER = re.compile(r"…\d+ tokens truncated…|\[omitted \d+ (?:text|audio) items \.\.\.\]")
+_NOTICE = re.compile(r"Warning: truncated output \(original token count: (\d{1,12})\)")
+_LEAST_AFTER_MASKING = 0.8  # of its budget. A shorter text is a part of a command's output, which that budget cut too
 _OMISSION = re.compile(r"\n\.\.\. \d+ bytes omitted \.\.\.\n")
 _SHORTEST_WITH_OMISSION = 1 << 17  # in a shorter output, such a line is the command's own
 
@@ -54,7 +56,17 @@ def _cost(item: Item) -> int:
 def was_cut(items: list[Item], budget: int) -> bool:
     """Whether a budget cut these items. A marker alone does not say so: a tool's own output may hold one."""
     texts = [item.value for item in items if item.kind == "text"]
-    return sum(map(_cost, items)) >= budget - 2 and any(map(MARKER.search, texts))
+    cost = sum(map(_cost, items))
+    if cost >= budget - 2:
+        return any(map(MARKER.search, texts))
+    # Masking a file shortens its texts, but leaves the figures of a cut as they were.
+    return cost >= budget * _LEAST_AFTER_MASKING and any(_names_budget(text, budget) for text in texts)
+
+
+def _names_budget(text: str, budget: int) -> bool:
+    """Whether its notice and a marker differ by just that budget."""
+    notice = _NOTICE.match(text)
+    return notice is not None and f"…{int(notice[1]) - budget} tokens truncated…" in text
 
 
 def fit_output(items: list[Item], budget: int) -> Fitted:

@@ -1,6 +1,7 @@
 """What a script's text says it could do with a result. That decides which probes are needed, and what they prove."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tree_sitter import Node
@@ -10,6 +11,7 @@ from inspector.script.syntax import find, parse, parts_of, text_of
 _STATUS_FIELDS = frozenset({"exit_code", "session_id"})
 _EQUALITY = frozenset({"==", "===", "!=", "!=="})
 _ORDERING = frozenset({"<", "<=", ">", ">="})
+_ARITHMETIC = frozenset({"-", "*", "/", "%"})
 _SHORT_CIRCUITS = frozenset({"&&", "||", "&&=", "||="})
 # These can leave a probe as it is, and yet change the true value or act on what it says.
 _TRANSFORMING = frozenset(
@@ -17,7 +19,7 @@ _TRANSFORMING = frozenset(
     replace replaceAll split match matchAll search test exec includes indexOf lastIndexOf startsWith endsWith at
     charAt charCodeAt codePointAt normalize localeCompare padStart padEnd toLowerCase toUpperCase toLocaleLowerCase
     toLocaleUpperCase parse parseInt parseFloat Number encodeURI encodeURIComponent decodeURI decodeURIComponent
-    escape unescape eval Function
+    escape unescape eval Function isNaN isFinite isInteger is BigInt sort toSorted
     """.split()  # noqa: SIM905
 )
 _SELECTING = frozenset({"filter", "find", "findLast", "findIndex", "some", "every", "sort", "toSorted", "Boolean"})
@@ -32,6 +34,7 @@ _NODES = """[
     (augmented_assignment_expression) (if_statement) (ternary_expression) (while_statement) (do_statement)
     (for_statement) (switch_statement) (switch_case) "async"
 ]"""
+_DEFINITIONS = "[(variable_declarator) (pair)]"
 
 
 @dataclass(slots=True)
@@ -46,9 +49,11 @@ class Traits:
     catches: bool = False  # it can go on after a rejection
     is_concurrent: bool = False  # it can tell in which order its calls end
     tests_status: bool = False  # it branches on how a command ended
+    looks_up_status: bool = False  # it uses an exit code as a key
     tests_values: bool = False  # it branches on anything else
     numbers: set[int] = field(default_factory=set)  # those at which a comparison turns
     strings: set[str] = field(default_factory=set)  # those that it compares something with
+    compared_names: set[str] = field(default_factory=set)  # variables and properties that may hold more of both
 
     @property
     def tests(self) -> bool:
@@ -62,7 +67,8 @@ class Traits:
 
 def traits_of(source: str) -> Traits:
     traits = Traits()
-    for node in find(parse(source), _NODES):
+    tree = parse(source)
+    for node in find(tree, _NODES):
         if node.type in ("identifier", "property_identifier"):
             _note_name(traits, node)
         elif node.type == "async":
@@ -70,8 +76,51 @@ def traits_of(source: str) -> Traits:
         elif node.type == "try_statement":
             traits.catches = True
         else:
+            traits.transforms |= _converts_text(node)
             _note_branch(traits, node)
+    if traits.compared_names:
+        _note_named_constants(traits, find(tree, _DEFINITIONS))
+    if traits.looks_up_status:
+        traits.numbers |= _table_keys(find(tree, "[(array) (pair)]"))
     return traits
+
+
+def _converts_text(node: Node) -> bool:
+    """Whether it takes a command's output as a number, or names a transforming method in brackets."""
+    if node.type == "subscript_expression":
+        return text_of(node.child_by_field_name("index"))[1:-1] in _TRANSFORMING
+    is_arithmetic = text_of(node.child_by_field_name("operator")) in _ARITHMETIC
+    is_plus_sign = node.type == "unary_expression" and text_of(node).startswith("+")
+    return (is_arithmetic or is_plus_sign) and any(_last_name(operand) == "output" for operand in parts_of(node))
+
+
+def _last_name(node: Node) -> str:
+    """`b`, of both `b` and `a.b`."""
+    return text_of(node if node.type == "identifier" else node.child_by_field_name("property"))
+
+
+def _note_named_constants(traits: Traits, definitions: Iterable[Node]) -> None:
+    for definition in definitions:
+        name = definition.child_by_field_name("name") or definition.child_by_field_name("key")
+        value = definition.child_by_field_name("value")
+        if text_of(name) in traits.compared_names and value and value.type != "identifier":
+            _note_constant(traits, value, is_ordered=True)
+
+
+def _table_keys(nodes: Iterable[Node]) -> set[int]:
+    """The numbers under which these arrays and properties have a value."""
+    keys: set[int] = set()
+    for node in nodes:
+        key = text_of(node.child_by_field_name("key")).strip("'\"")
+        if node.type == "array":
+            keys.update(range(node.named_child_count))
+        elif _is_small_integer(key):
+            keys.add(int(key))
+    return keys
+
+
+def _is_small_integer(text: str) -> bool:
+    return text.removeprefix("-").isdecimal() and len(text) < 10
 
 
 def _note_name(traits: Traits, node: Node) -> None:
@@ -119,8 +168,7 @@ def _note_branch(traits: Traits, node: Node) -> None:
     elif node.type == "subscript_expression":
         index = node.child_by_field_name("index")
         if index and "exit_code" in text_of(index):
-            traits.tests_status = True
-            traits.numbers.add(1)
+            traits.tests_status = traits.looks_up_status = True
     elif operator in _EQUALITY | _ORDERING:
         _note_comparison(traits, node, operator in _ORDERING)
     elif operator in _SHORT_CIRCUITS:
@@ -142,10 +190,12 @@ def _note_comparison(traits: Traits, node: Node, is_ordered: bool) -> None:
 
 def _note_constant(traits: Traits, node: Node | None, is_ordered: bool) -> None:
     text = text_of(node)
-    if text.removeprefix("-").isdecimal() and len(text) < 10:
+    if _is_small_integer(text):
         traits.numbers |= {int(text) - 1, int(text), int(text) + 1} if is_ordered else {int(text)}
     elif node and node.type in ("string", "template_string"):
         traits.strings.add(text[1:-1].replace("\\n", "\n"))
+    elif node and (name := _last_name(node)):
+        traits.compared_names.add(name)
 
 
 def _note_test(traits: Traits, node: Node | None) -> None:

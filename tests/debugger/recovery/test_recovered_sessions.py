@@ -54,6 +54,12 @@ CASES = [
     ("text(await tools.web__run({}))", ["found"], ["found"]),
     ("await tools.update_plan({plan: []})", [], [{}]),
     ("tools.update_plan({plan: []}); await tools.web__run({})", [], [None, None]),
+    (RUN + "text({0: 'ok', 2: 'usage'}[r.exit_code] ?? r.output)", ["usage"], [None]),
+    (RUN + "text(['ok', 'none', 'usage'][r.exit_code] ?? r.output)", ["usage"], [None]),
+    (RUN + "const USAGE = 2; text(r.exit_code === USAGE ? 'usage' : r.output)", ["usage"], [None]),
+    (RUN + "const job = {want: 'ok'}; text(r.output === job.want ? 'fine' : r.output)", ["fine"], [None]),
+    (RUN + "text(r.output['toUpperCase']())", ["OK"], [None]),
+    (BOTH + "text([a.output, b.output].sort().join('|'))", ["1|2"], [None, None]),
 ]
 
 
@@ -81,6 +87,25 @@ async def test_a_cut_field_is_partial_and_a_failed_recovery_is_incomplete(bench,
     assert (call["result"]["exit_code"], "output" in call["result"]) == (2, False)
     assert call["fragments"] == {"output": "aaaa…90 tokens truncated…zzzz"}
     assert (first["replay"], second["replay"], second["calls"][0]["result"]) == ("incomplete", "incomplete", None)
+
+
+async def test_a_cut_is_the_cells_own_also_where_masking_has_shortened_the_text(bench, rollout):
+    def cut(kept, lost):
+        return f"{CUT.replace('99', '13000')}{'a' * kept}…{lost} tokens truncated…{'z' * kept}"
+
+    printed = [cut(19_500, 3000), cut(19_000, 3500)]  # by the cell's 10,000 tokens, and by the command's 9,500
+    for text in printed:
+        rollout.exec(RUN + "text(r.output)").complete(text)
+    by_cell, by_command = (cell["calls"][0] for cell in bench.cells(await rebuilt(bench, rollout)))
+    assert (by_cell["result"], by_cell["fragments"]) == (None, {"output": printed[0].partition("\n\n")[2]})
+    assert by_command["result"] == {"output": printed[1]}
+
+
+@pytest.mark.parametrize("value", ["+r.output", "r.output * 1", "isNaN(r.output)", "Object.is(r.exit_code, 0)"])
+async def test_a_value_that_two_probes_share_is_not_taken_for_the_true_one(bench, rollout, value):
+    rollout.exec(RUN + f"store('value', {value}); text('done')").complete("done")
+    (write,) = bench.reader.entries(await rebuilt(bench, rollout), [Kind.STORE_WRITE])
+    assert write.body is None
 
 
 async def test_nothing_that_comes_from_an_unknown_field_is_kept(bench, rollout):
