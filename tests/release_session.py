@@ -82,12 +82,12 @@ WORKFLOW = """@@ -18,2 +18,4 @@
 NOTES = "# 2.4.1\n\n- Downloads are verified in release builds.\n- A mismatch names both checksums.\n"
 
 
-class _Run(Rollout):
+class AgentRun(Rollout):
     """A rollout whose turns end, whose model takes its time, and whose context grows."""
 
-    def __init__(self, folder, **options):
+    def __init__(self, folder, cwd="/work/parcel", **options):
         git = {"commit_hash": COMMIT, "branch": "release-2.4"}
-        super().__init__(folder, cwd="/work/parcel", git=git, **options)
+        super().__init__(folder, cwd=cwd, git=git, **options)
         self.context = 14_000
         self._turn = None
         self._totals = {"input_tokens": 0, "cached_input_tokens": 0, "output_tokens": 0}
@@ -153,7 +153,7 @@ class _Run(Rollout):
 
 def release_session(folder, **options):
     """The rollout, not yet written."""
-    run = _Run(folder, **options)
+    run = AgentRun(folder, **options)
     for turn in (_diagnose, _repair, _benchmark, _write_notes, _hit_the_limit):
         turn(run)
     return run

@@ -5,6 +5,7 @@ The first run spends a minute or two on writing the databases.
 
 import contextlib
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -15,6 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from tests.benchmarks import large_sessions
+from tests.recent_sessions import write_recent_sessions
 from tests.rollouts import story
 
 # Both end once the window has been painted and its event loop has gone round again.
@@ -44,6 +46,7 @@ SCENES = {
     "flood": ("A live cell", "flood", None),
     "values": ("Large values, each in every view", "values", "large values"),
     "sessions": ("10,000 sessions", "sessions", "many sessions"),
+    "overview": ("The Overview of 3,000 reviewed sessions", "overview", "reviewed sessions"),
     "idle": ("Idle", "idle", None),
 }
 
@@ -70,24 +73,33 @@ def home(like=None):
 
 
 def seconds_of(code):
+    """On the clock, and of CPU."""
+
+    def used():
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
     began = time.perf_counter()
+    had = used()
     subprocess.run([sys.executable, "-c", code], check=True)
-    return time.perf_counter() - began
+    return time.perf_counter() - began, used() - had
 
 
-def start(name):
-    rounds = [(seconds_of(EMPTY), seconds_of(OURS)) for _ in range(8)][1:]
-    empty, ours = map(statistics.median, zip(*rounds, strict=True))
-    print(f"  {name}: {ours / empty:.2f} times an empty window, {ours:.2f} s over {empty:.2f} (target 3)", flush=True)
+def start(name, target):
+    rounds = [(*seconds_of(EMPTY), *seconds_of(OURS)) for _ in range(8)][1:]
+    empty, empty_cpu, ours, ours_cpu = map(statistics.median, zip(*rounds, strict=True))
+    print(f"  {name}: {ours / empty:.2f} times an empty window, {ours:.2f} s over {empty:.2f} (target {target})")
+    print(f"    by CPU time {ours_cpu / empty_cpu:.2f} times, {ours_cpu:.2f} s over {empty_cpu:.2f}", flush=True)
 
 
 def starts():
     print("The first window:")
     with home() as folder:
-        start("on the welcome page")
+        start("on the welcome page", 3.5)
         listed = subprocess.check_output([sys.executable, "-m", "inspector", "import"], text=True)
+        start("on the Overview", 3.5)
         (folder / "window.ini").write_text(f"[General]\nsession={listed.split()[0]}\n")
-        start("on the session that was open last")
+        start("on the session that was open last", 4)
 
 
 def main():
@@ -102,7 +114,10 @@ def main():
                 continue
             title, scene, like = SCENES[name]
             print(f"{title}:", flush=True)
-            with home(like):
+            with home(like) as folder:
+                if name == "overview":  # so that the scene opens it for the first time
+                    (folder / "window.ini").write_text(f"[General]\nsession={0:012x}\n")
+                    write_recent_sessions(folder.parent / "recent")
                 subprocess.run([sys.executable, "-m", "tests.benchmarks.window_scenes", scene], check=True)
 
 

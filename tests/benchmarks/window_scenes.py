@@ -7,10 +7,12 @@ import random
 import statistics
 import sys
 import time
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication
 
 from inspector.config.locations import inspector_home
 from inspector.timeline.records import Kind
@@ -18,22 +20,23 @@ from inspector.ui.launch import launch
 from inspector.ui.panes.pane import Pane
 from inspector.ui.shell import window as window_module
 from inspector.workbench.control import NewSession, RunScript
+from inspector.workbench.control.files import CountUnimported, Import
 
 
 @contextlib.contextmanager
 def stalls(name, target):
     """Prints the longest that a timer had to wait for the window's thread."""
-    beats = [(time.perf_counter(), time.process_time())]
+    beats = [(time.perf_counter(), time.thread_time())]
     timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: beats.append((time.perf_counter(), time.process_time())))
+    timer.timeout.connect(lambda: beats.append((time.perf_counter(), time.thread_time())))
     timer.start()
     yield
     timer.timeout.emit()
     timer.stop()
     gaps = [(now - then, used - had) for (then, had), (now, used) in pairwise(beats)]
     longest, own = max(gap for gap, _ in gaps), max(map(min, gaps))
-    # The second figure leaves out the time that other programs had the cores.
-    print(f"  {name}: longest stall {longest * 1000:.0f} ms, {own * 1000:.0f} by CPU time (target {target})")
+    # The second figure leaves out the time that other programs had the cores, and that other threads had Python.
+    print(f"  {name}: longest stall {longest * 1000:.0f} ms, {own * 1000:.0f} of its thread's CPU (target {target})")
 
 
 def family(pid):
@@ -59,6 +62,11 @@ async def settled(window):
         if all(pane.settled or not pane.isVisible() for pane in panes):
             window.repaint()
             return
+
+
+async def until(condition):
+    while not condition():
+        await asyncio.sleep(0.005)
 
 
 def session_titled(window, title):
@@ -180,6 +188,56 @@ async def sessions(window):
         while len(window.sessions.sessions) < 10_001:
             await asyncio.sleep(0.01)
     scroll(window.sessions)
+
+
+def answers(window, name, acts):
+    """Prints how long each act takes until the window has been painted."""
+    taken = []
+    for act in acts:
+        began = time.perf_counter()
+        had = time.thread_time()
+        act()
+        QApplication.processEvents()
+        window.repaint()
+        taken.append(((time.perf_counter() - began) * 1000, (time.thread_time() - had) * 1000))
+    clock, cpu = zip(*taken, strict=True)
+    usual = f"{statistics.median(clock):.0f} ms, {statistics.median(cpu):.0f} of its thread's CPU"
+    print(f"  {name}: {usual}, at most {max(cpu):.0f} (target 100)")
+
+
+async def overview(window):
+    from inspector.ui.overview.bars import tokens_by_day, tokens_by_use
+
+    await window.context.control.send(CountUnimported())  # answered once the runtime has been loaded
+    await asyncio.sleep(2)
+    with stalls("opening it, and loading the charts", 100):
+        began = time.perf_counter()
+        had = time.process_time()
+        window.commands["show_overview"].trigger()
+        page = window.overview.page.pane
+        await until(lambda: len(page.table.records) == 3000)
+        window.repaint()
+        took = f"{(time.perf_counter() - began) * 1000:.0f} ms, {(time.process_time() - had) * 1000:.0f}"
+        print(f"  the table is painted after {took} of the process's CPU (target 300)")
+        await until(lambda: page.charts.time.plot)
+        await asyncio.sleep(0.1)
+        print(f"  the charts after {(time.process_time() - had) * 1000:.0f} ms of the process's CPU")
+    await asyncio.sleep(2)
+    bars = [*tokens_by_day(page.overview).bars[:5], *tokens_by_use(page.overview).bars]
+    for name, act, values in (
+        ("sorting", page.table.sort_by, range(9)),
+        ("choosing a period", page.period.setCurrentIndex, (4, 0, 3, 0, 2, 0)),
+        ("choosing a project", page.project.setCurrentIndex, (1, 0, 2, 0, 3, 0)),
+        ("typing", page.words.setText, ("e", "re", "rel", "re", "e", "")),
+        ("choosing a bar", page.charts.picked.emit, [bar.subset for bar in bars]),
+    ):
+        answers(window, name, [partial(act, value) for value in values])
+    page.clear_subset()
+    await window.context.control.send(Import([str(inspector_home().parent / "recent")]))
+    with stalls("while 41 more are reviewed", 100):
+        await until(lambda: len(page.overview.rows) == 3041 and not page.overview.unreviewed)
+    own, *helpers = map(peak_megabytes, family(os.getpid()))
+    print(f"  peak memory: {own:.0f} MB (target 300), and {sum(helpers):.0f} MB in helper processes")
 
 
 async def idle(window):
