@@ -7,6 +7,8 @@ masked, or is an agent's file that lacks the store and the output that was cut.
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
+from itertools import takewhile
+from typing import TypeGuard
 
 from inspector.debugger.behaviour import Behaviour, behaviour_of, differences
 from inspector.debugger.playback import was_cut_short
@@ -14,7 +16,7 @@ from inspector.debugger.replay import Replayed, replay_session
 from inspector.debugger.replayed_store import ReplayedStore, Stored
 from inspector.debugger.rerun import RerunContext
 from inspector.runtime.pool import WorkerPool
-from inspector.timeline.events import CallStarted, Event, ReplayJudged, StoreWritten
+from inspector.timeline.events import CallStarted, Event, ProblemNoted, ReplayJudged, StoreWritten
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Kind
 from inspector.timeline.text import JsonText
@@ -74,30 +76,39 @@ class RegressionRun:
         with suppress(TimeoutError):
             async with asyncio.timeout(self._seconds_for(cell)):
                 await context.run_cell(cell, source, {})
-        verdict, reason, parts = self._judge(baseline, behaviour_of(self._events))
+        verdict, reason, parts = self._judge(baseline)
         context.record(ReplayJudged(cell.entry.key, verdict, reason, baseline.judged.basis))
         lines = [line for part, diff in parts.items() for line in (f"@@ {part} @@", *diff)]
         return "\n".join(lines) or None
 
-    def _judge(self, baseline: Replayed, now: Behaviour) -> tuple[Verdict, str, dict[str, list[str]]]:
+    def _judge(self, baseline: Replayed) -> tuple[Verdict, str, dict[str, list[str]]]:
         expected = behaviour_of(event for event, _ in baseline.events)
-        doubt = _why_incomplete(baseline)
-        if doubt:
-            if baseline.lacking:  # neither run had the true store
-                return Verdict.INCOMPLETE, doubt, {}
-            expected, now = _known_part(expected, now)
+        now = behaviour_of(self._events)
         parts = differences(expected, now)
-        if not parts and doubt:
-            return Verdict.INCOMPLETE, doubt, {}
-        if not parts and baseline.judged.verdict == Verdict.DIFFERENT:
-            reason = f"As the recorded script's replay, which itself differs from the recording. {baseline.doubt}"
-            return Verdict.SAME, reason, {}
-        if not parts:
-            return Verdict.SAME, "", {}
+        doubt = _why_incomplete(baseline)
+        guess = next(filter(_is_guess, self._events), None)
+        if doubt and baseline.lacking:  # neither run had the true store
+            parts = {}
+        elif parts and guess:
+            doubt = guess.text
+            known = behaviour_of(takewhile(lambda event: event is not guess, self._events))
+            parts = _differences_at_start(expected, known, min(len(expected.calls), len(known.calls)))
+        elif self._unanswered and now.call_keys == expected.call_keys[: len(now.calls)]:
+            doubt = doubt or f"The recording lacks the result of {self._unanswered.tool}."
+            parts = _differences_at_start(expected, now, len(now.calls))
+        elif doubt:
+            parts = _differences_at_start(expected, now, len(expected.calls))
+
         if self._unanswered and "calls" in parts:
             reason = f"It stopped at a call to {self._unanswered.tool} that the recording has no result for."
             return Verdict.DIFFERENT, reason, {"calls": parts["calls"]}
-        return Verdict.DIFFERENT, f"It differs in: {', '.join(parts)}.", parts
+        if parts:
+            return Verdict.DIFFERENT, f"It differs in: {', '.join(parts)}.", parts
+        if doubt:
+            return Verdict.INCOMPLETE, doubt, {}
+        if baseline.judged.verdict == Verdict.DIFFERENT and not baseline.cell.ran_here:
+            return Verdict.INCOMPLETE, f"The recorded script itself does not repeat the recording. {baseline.doubt}", {}
+        return Verdict.SAME, "", {}
 
     def _seconds_for(self, cell: RecordedCell) -> float:
         recorded_seconds = (cell.entry.duration or 0) / 1e6
@@ -122,8 +133,12 @@ def _why_incomplete(baseline: Replayed) -> str | None:
     return None
 
 
-def _known_part(expected: Behaviour, now: Behaviour) -> tuple[Behaviour, Behaviour]:
-    """An incomplete replay tells only how the calls and the output begin."""
-    calls = len(expected.calls)
+def _is_guess(event: Event) -> TypeGuard[ProblemNoted]:
+    """Whether it marks where the script got a value that the recording does not settle."""
+    return isinstance(event, ProblemNoted) and event.key.startswith(f"{event.cell}/unknown/")
+
+
+def _differences_at_start(expected: Behaviour, now: Behaviour, calls: int) -> dict[str, list[str]]:
+    """For runs of which only the first calls and outputs are known."""
     outputs = min(len(expected.output), len(now.output))
-    return Behaviour(expected.calls, expected.output[:outputs]), Behaviour(now.calls[:calls], now.output[:outputs])
+    return differences(*(Behaviour(one.calls[:calls], one.output[:outputs]) for one in (expected, now)))

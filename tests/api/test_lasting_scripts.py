@@ -7,6 +7,7 @@ import pytest
 
 from inspector.api import Inspector, InspectorError
 from tests.release_session import release_session
+from tests.rollouts import Rollout
 from tests.support import configure_fixture_server
 
 ADD = """/**
@@ -104,3 +105,13 @@ def test_an_agents_session_is_a_test(inspector, tmp_path):
     place = unchanged.index("same")
     scripts[place] += "\ntext('more')"
     assert inspector.run(*scripts[: place + 1], against=session)["cells"][place]["replay_diff"].endswith("+ more")
+
+
+def test_a_value_that_the_recording_does_not_settle_is_no_difference(inspector, tmp_path):
+    source = """const r = await tools.write_stdin({session_id: 7, chars: ""});
+    text(r.output); if (r.session_id) text(`id=${r.session_id}`);"""
+    rollout = Rollout(tmp_path)
+    rollout.exec(source).complete("", "id=7")
+    path = rollout.write()
+    assert verdicts(inspector.run(source + " // edited", against=path)) == ["incomplete"]
+    assert verdicts(inspector.run(source.replace("7", "8"), against=path)) == ["different"]
