@@ -486,6 +486,23 @@ def _argument_faults_main() -> Callable[[], None]:
     return main
 
 
+@_wrapper("inspector.tools.mcp.http:http_link")
+def _http_link() -> Callable[..., Any]:
+    from pathlib import Path
+
+    from inspector.config.locations import inspector_home
+    from inspector.tools.credentials import CredentialMasker
+    from inspector.tools.mcp.http import open_http
+    from inspector.tools.mcp.server_log import ServerLog
+    from inspector.tools.mcp.transport import ServerContext
+
+    def http_link(server: Any, on_trouble: Any) -> Any:
+        masker = CredentialMasker(())
+        return open_http(ServerContext(server, Path.cwd(), inspector_home(), ServerLog(masker), masker, on_trouble))
+
+    return http_link
+
+
 @_wrapper("inspector.workbench.agent_session:own_config")
 def _own_config() -> Callable[..., Any]:
     return lambda workbench: workbench.live.agent_config

@@ -162,6 +162,18 @@ class Inspector:
             self._warn(f"No sandbox can start, so each command and patch will ask first: {catalog.sandbox_problem}.")
         return [shapes.tool(tool) for tool in catalog.tools]
 
+    def login(self, server: str) -> None:
+        """Sign in to an MCP server that needs OAuth. Opens the browser, and waits for the user."""
+        from inspector.workbench.control.tools import SignIn
+
+        self.send(SignIn(None, server, self._config))
+
+    def logout(self, server: str) -> bool:
+        """Revoke and delete a server's OAuth tokens. Gives whether there were any."""
+        from inspector.workbench.control.tools import SignOut
+
+        return self.send(SignOut(self._config, server))
+
     def import_(self, *paths: StrPath, parallel: bool = False) -> types.Imported:
         """Import files and folders, or with none, Codex's own sessions. A path that gives nothing is in `errors`.
 

@@ -232,7 +232,7 @@ def _cell(cell: RecordedCell, replayed: bool) -> types.Cell:
     writes = cell.store_writes
     # The decisions and edits of each call, and under None those of the script.
     about: defaultdict[str | None, list[Entry]] = defaultdict(list)
-    for child in (*cell.of(Kind.DECISION), *cell.of(Kind.EDIT)):
+    for child in (*cell.of(Kind.DECISION), *cell.of(Kind.EDIT), *cell.of(Kind.CALL_MESSAGE)):
         about[child.call_key].append(child)
     shape: types.Cell = {
         "id": str(entry.id),
@@ -287,6 +287,11 @@ def _call(texts: Mapping[int, str], call: Entry, about: Sequence[Entry] = ()) ->
         "approval": approval.status if approval else None,
         "decisions": [{"by": by, "decision": one.status, "reason": one.label} for by, one in decisions.items()],
         "connections": _connections(call),
+        "messages": [
+            {"kind": one.name, "text": _text(texts, one.body) or "", "at": _time_of(one)}
+            for one in about
+            if one.kind == Kind.CALL_MESSAGE
+        ],
         "edits": _edits(texts, about),
         "position": _position(call.site) if call.site else None,
         "started_at": _time_of(call),

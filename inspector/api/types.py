@@ -41,6 +41,12 @@ class Connection(TypedDict):
     by_time: bool
 
 
+class CallMessage(TypedDict):
+    kind: str
+    text: str
+    at: str | None
+
+
 class Call(TypedDict):
     id: str
     tool: str
@@ -56,6 +62,7 @@ class Call(TypedDict):
     approval: str | None
     decisions: list[Decision]
     connections: list[Connection] | None
+    messages: list[CallMessage]
     edits: list[Edit]
     position: Position | None
     started_at: str | None

@@ -20,6 +20,7 @@ _COMMANDS = (
     *("tools", "commands", "changes", "flows", "findings", "overview", "export", "codex", "host", "mcp"),
     "egress",
     "record",
+    "login",
     "branch",
     *("save-test", "save-tool"),
 )

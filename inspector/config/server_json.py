@@ -203,10 +203,11 @@ class _Converter:
                 headers[name] = self._expand(value, table, name)
         claude = entry.table("oauth") if isinstance(entry.values.get("oauth"), dict) else entry.table("")
         cursor = entry.table("auth")
+        port = claude.count("callbackPort")
         oauth = {
             "client_id": self._text(claude, "clientId") or self._text(cursor, "CLIENT_ID"),
             "client_secret": self._text(claude, "clientSecret") or self._text(cursor, "CLIENT_SECRET"),
-            "callback_port": claude.count("callbackPort"),
+            "callback_url": port and f"http://localhost:{port}/callback",
         }
         return {
             "url": next(filter(None, (self._text(entry, key) for key in _URL_KEYS)), None),

@@ -1,5 +1,6 @@
 """The settings of an MCP server."""
 
+import math
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
@@ -9,6 +10,19 @@ from inspector.config.table import Pairs, Table
 STARTUP_TIMEOUT_SEC = 30.0
 TOOL_TIMEOUT_SEC = 300.0
 APPROVAL_MODES = ("prompt", "writes", "auto", "approve")  # the strictest first
+
+
+@dataclass(frozen=True, slots=True)
+class OAuthSettings:
+    """How to sign in to a server. Most servers need none of this."""
+
+    client_id: str | None = None  # of a client that was registered by hand
+    client_secret: str | None = field(default=None, repr=False)
+    client_metadata_url: str | None = None
+    callback_port: int | None = None
+    callback_url: str | None = None
+    scopes: tuple[str, ...] | None = None
+    resource: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +47,9 @@ class ServerSettings:
     required: bool = False
     default_approval_mode: str = "auto"
     approval_modes: Pairs = ()  # of single tools, by the server's own names
+    http_headers_helper: str | None = field(default=None, repr=False)  # a shell command that prints more headers
+    http_headers_helper_env_vars: tuple[str, ...] = ()
+    oauth: OAuthSettings = field(default_factory=OAuthSettings)
 
     def allows(self, tool: str) -> bool:
         return tool not in self.disabled_tools and (self.enabled_tools is None or tool in self.enabled_tools)
@@ -84,13 +101,39 @@ def read_server(table: Table) -> ServerSettings:
         http_headers=table.text_pairs("http_headers"),
         env_http_headers=table.text_pairs("env_http_headers"),
         startup_timeout_sec=startup_sec or STARTUP_TIMEOUT_SEC,
-        tool_timeout_sec=table.duration("tool_timeout_sec") or TOOL_TIMEOUT_SEC,
+        tool_timeout_sec=_tool_timeout(table),
         enabled_tools=() if omitted else table.texts("enabled_tools"),
         disabled_tools=table.texts("disabled_tools") or (),
         supports_parallel_tool_calls=table.flag("supports_parallel_tool_calls"),
         required=table.flag("required"),
         default_approval_mode=_approval_mode(table, "default_tools_approval_mode"),
         approval_modes=tuple((name, _approval_mode(tools.table(name), "approval_mode")) for name in named),
+        http_headers_helper=table.text("http_headers_helper"),
+        http_headers_helper_env_vars=table.texts("http_headers_helper_env_vars") or (),
+        oauth=_oauth(table) if url else OAuthSettings(),
+    )
+
+
+def _tool_timeout(table: Table) -> float:
+    value = table.values.get("tool_timeout_sec")
+    if value == 0 and value is not False:
+        return math.inf
+    return table.duration("tool_timeout_sec") or TOOL_TIMEOUT_SEC
+
+
+def _oauth(server: Table) -> OAuthSettings:
+    table = server.table("oauth")
+    port = table.count("callback_port")
+    if port and port > 65535:
+        raise table.error("callback_port", "must be a port, at most 65535")
+    return OAuthSettings(
+        client_id=table.text("client_id"),
+        client_secret=table.text("client_secret"),
+        client_metadata_url=table.text("client_metadata_url"),
+        callback_port=port,
+        callback_url=table.text("callback_url"),
+        scopes=server.texts("scopes"),
+        resource=server.text("oauth_resource"),
     )
 
 

@@ -9,6 +9,7 @@ from inspector.config.settings import Settings
 from inspector.runtime.tool_source import Reply, Request, Tool, ToolSource
 from inspector.timeline.events import Emit, Event
 from inspector.timeline.values import Approval, Decider
+from inspector.tools.mcp.observer import Elicit
 
 Onward: TypeAlias = Callable[[Request], Awaitable[Reply]]
 
@@ -36,6 +37,7 @@ class SessionContext:
     settings: Callable[[], Settings]  # as of the latest cell
     emit: Emit
     ask: Callable[[Question], Awaitable[tuple[Approval, str]]]  # gives a decision, and words that say who made it
+    elicit: Elicit | None = None  # puts an MCP server's question to the user
 
 
 class Stage:

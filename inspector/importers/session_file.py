@@ -23,6 +23,7 @@ SUFFIX = ".inspector"
 ADDED_IN_VERSION_2 = (
     e.ConnectionDecided,
     e.NetworkWatched,
+    e.CallMessage,
     e.TurnStarted,
     e.TurnEnded,
     e.NoticeGiven,

@@ -153,6 +153,17 @@ class CallDecided:
 
 
 @dataclass(frozen=True, slots=True)
+class CallMessage:
+    """What an MCP server sent about a call besides its result, or the user's answer to its question."""
+
+    cell: str
+    call: str
+    index: int  # from 1, within the call
+    topic: str  # progress, log, question, answer, late-answer, or a note of ours
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Edited:
     """The user changed a cell's script, or a call's arguments or result. `value` took the place of `original`.
 
@@ -356,6 +367,7 @@ Event: TypeAlias = (
     | CallInferred
     | CallsRuledOut
     | CallDecided
+    | CallMessage
     | Edited
     | CallEnded
     | ConnectionDecided

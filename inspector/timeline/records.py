@@ -28,6 +28,7 @@ class Kind(StrEnum):
     PROBLEM = "problem"
     RESTART = "restart"
     CONNECTION = "connection"
+    CALL_MESSAGE = "call-message"
     TIMER = "timer"
     CLOCK = "clock"
     USAGE = "usage"

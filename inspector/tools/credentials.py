@@ -34,6 +34,10 @@ def configured_headers(server: ServerSettings) -> dict[str, str]:
         # A token pasted in place of the variable's name must not be repeated.
         named = f" {variable}" if re.fullmatch(r"[A-Z_][A-Z0-9_]*", variable) else ""
         raise InspectorError(f"the environment variable{named} that bearer_token_env_var names is not set")
+    return check_headers(headers)
+
+
+def check_headers(headers: dict[str, str]) -> dict[str, str]:
     for name, value in headers.items():
         if not _HEADER_NAME.fullmatch(name):
             raise InspectorError("the name of an HTTP header has a character that is not allowed")
@@ -47,14 +51,26 @@ def secret_variables(settings: Settings) -> set[str]:
     names = set(_OPENAI_VARIABLES)
     for server in (*settings.servers, *settings.unused):
         names.update(server.env_vars, dict(server.env_http_headers).values(), [server.bearer_token_env_var or ""])
+        names.update(server.http_headers_helper_env_vars)
     return names
 
 
 class CredentialMasker:
     def __init__(self, secrets: Iterable[str]) -> None:
+        self._secrets = set(secrets)
+        self._compile()
+
+    def add_headers(self, headers: dict[str, str]) -> None:
+        """Also masks the credentials among these, from now on."""
+        secrets = {secret for name, value in headers.items() for secret in _sure_secrets(name, value)}
+        if not secrets <= self._secrets:
+            self._secrets |= secrets
+            self._compile()
+
+    def _compile(self) -> None:
         spellings = {
             spelling
-            for secret in secrets
+            for secret in self._secrets
             for spelling in (secret, quote(secret, "", errors="ignore"), dump_json(secret)[1:-1])
         }
         self._spellings = sorted(spellings, key=len, reverse=True)
@@ -125,6 +141,8 @@ def _named_values(server: ServerSettings) -> Iterator[tuple[str, str]]:
     environment = configured_environment(server)
     yield from environment.items()
     yield from _headers(server).items()
+    yield "client_secret", server.oauth.client_secret or ""
+    yield from ((name, os.environ.get(name, "")) for name in server.http_headers_helper_env_vars)
     yield from (("token", os.environ.get(variable, "").strip()) for _, variable in server.env_http_headers)
     for previous, argument in zip(("", *server.args), server.args, strict=False):
         if previous.startswith("-") and "=" not in previous and _SECRET_NAME.search(previous):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QDialog, QFileDialog, QMessageBox
 
 from inspector.config.locations import codex_home
 from inspector.timeline.records import Kind
-from inspector.ui.tools.codex_servers import CodexServersDialog
+from inspector.ui.tools.other_servers import OtherServersDialog
 from inspector.ui.tools.server_form import ServerForm
 from tests.support import FIXTURE_SERVER
 from tests.ui.driver import fixture_config
@@ -148,8 +148,8 @@ def test_directory_sandbox_and_servers_from_codex(app, home, tmp_path, monkeypat
     dialog = app.dialog()
     app.until(lambda: "code_mode is on and code_mode_only is on" in dialog.codex.text())
     app.until(lambda: "your home folder" in dialog.sandbox_note.text() or "No sandbox" in dialog.sandbox_note.text())
-    press(app, dialog, "Take from Codex…")
-    app.qtbot.keyClick(inner(app, CodexServersDialog).list, Qt.Key.Key_Return)
+    press(app, dialog, "Take from other apps…")
+    app.qtbot.keyClick(inner(app, OtherServersDialog).list, Qt.Key.Key_Return)
     app.until(lambda: saved(home) == tomllib.loads(BROKEN))
     assert (codex_home() / "config.toml").read_text() == theirs
 

@@ -137,6 +137,9 @@ def fact_of(event: e.Event, at: int, texts: Mapping[Any, Reference]) -> Fact:
             fields = {"name": event.tool, "status": event.approval, "label": one_line(event.reason), "call": event.call}
             key = event.call if event.by == Decider.APPROVAL else f"{event.call}/{event.by}"
             return Fact(Kind.DECISION, key, event.cell, fields | {"by": event.by})
+        case e.CallMessage():
+            fields = {"name": event.topic, "body": ref(event.text), "label": one_line(event.text), "call": event.call}
+            return Fact(Kind.CALL_MESSAGE, f"{event.call}/{event.index}", event.cell, fields, listed=False)
         case e.Edited():
             fields = {
                 "name": event.tool,

@@ -1,16 +1,24 @@
 """What a model is told about `exec` and `wait`."""
 
-from collections import Counter
+from collections import defaultdict
 
 from inspector.runtime.tool_source import Tool
+from inspector.timeline.text import count, one_line
+from inspector.tools.mcp.names import plain_name
 
 # Past this, descriptions would cost more of the context than code mode saves.
 _MOST_FOR_DECLARATIONS = 24_000
+CLAUDE_CODE_LIMIT = 4096  # it cuts a description there, in UTF-16 units
+
+_PURPOSE = """\
+Runs JavaScript that calls tools, and returns only what the script outputs. Use it to chain, loop over and filter \
+tool calls without their results passing through the conversation."""
+
+_LOOK_UP = """\
+Read a tool's declaration before you call it: `text(ALL_TOOLS.filter(t => /issue/.test(t.name)))`. \
+`text(ALL_TOOLS.map(t => t.name))` lists them all."""
 
 _EXEC = """\
-Runs JavaScript that calls tools, and returns only what the script outputs. Use it to chain, loop over and filter \
-tool calls without their results passing through the conversation.
-
 `code` is the body of an ES module: top-level `await` works; `return` and `import` do not. There is no Node, \
 `console`, `fetch` or file system: only the language, the tools and these globals.
 
@@ -59,21 +67,53 @@ WAIT_SCHEMA = {
 }
 
 
-def describe_exec(tools: list[Tool], yield_ms: int) -> str:
-    parts = [_EXEC.replace("SECONDS", f"{yield_ms / 1000:g} s")]
+def describe_exec(tools: list[Tool], yield_ms: int, limit: int | None = None) -> str:
+    """The tools' names and the rules fit Claude Code's limit. Declarations follow, as far as `limit` allows."""
+    rules = [_EXEC.replace("SECONDS", f"{yield_ms / 1000:g} s")]
     if any(tool.server for tool in tools):
-        parts.append(f"MCP tools resolve with:\n```ts\n{_RESULT_TYPE}\n```")
-    declarations = [f"## {tool.name}\n{tool.description}" for tool in tools]
+        rules.append(f"MCP tools resolve with:\n```ts\n{_RESULT_TYPE}\n```")
+    room = CLAUDE_CODE_LIMIT - _length("\n\n".join([_PURPOSE, "", _LOOK_UP, *rules]))
+    listing = [_index(tools, room), _LOOK_UP] if tools else ["No tools are configured."]
+    text = "\n\n".join([_PURPOSE, *listing, *rules])
+    own_first = sorted(tools, key=lambda tool: tool.server is None)
+    declarations = [f"\n\n## {tool.name}\n{tool.description}" for tool in own_first]
     if sum(map(len, declarations)) > _MOST_FOR_DECLARATIONS:
-        declarations = [_pointer(tools)]
-    return "\n\n".join(parts + (declarations or ["No tools are configured."]))
+        return text
+    for declaration in declarations:
+        if limit is None or _length(text + declaration) <= limit:
+            text += declaration
+    return text
 
 
-def _pointer(tools: list[Tool]) -> str:
-    servers = Counter(tool.server for tool in tools if tool.server)
-    groups = [tool.name for tool in tools if not tool.server]
-    groups += [f"{number} from the MCP server {server}" for server, number in servers.items()]
-    return (
-        f"There are {len(tools)} tools, too many to declare here: {', '.join(groups)}. Look up those you need first, "
-        "as in `text(ALL_TOOLS.map(t => t.name))` or `text(ALL_TOOLS.filter(t => /issue/.test(t.name)))`."
-    )
+def _index(tools: list[Tool], room: int) -> str:
+    """Every server, with as many names of each as fit."""
+    groups: defaultdict[str | None, list[str]] = defaultdict(list)
+    for tool in sorted(tools, key=lambda tool: tool.server is None):
+        groups[tool.server].append(tool.name)
+    heading = f"`tools` has {count(len(tools), 'tool')}:"
+    largest = min(max(map(len, groups.values())), room // 3)
+    for most in range(largest, -1, -1):
+        lines = [heading, *(_group_line(server, names, most) for server, names in groups.items())]
+        if _length("\n".join(lines)) <= room:
+            return "\n".join(lines)
+    names = ", ".join(one_line(server, 60) for server in groups if server)
+    text = f"{heading} those of {count(len(groups) - (None in groups), 'MCP server')}, namely {names}"
+    return text if _length(text) <= room else text[: room - (_length(text) - len(text)) - 1] + "…"
+
+
+def _group_line(server: str | None, names: list[str], most: int) -> str:
+    if server is None:
+        line = f"- {len(names)} built in"
+        prefix = ""
+    else:
+        prefix = plain_name(server, "x").removesuffix("x")
+        prefix = prefix if all(name.startswith(prefix) for name in names) else ""
+        line = f"- {len(names)} from the MCP server {one_line(server, 60)}"
+    if prefix:
+        line += f", each as `{prefix}NAME`"
+    shown = [name.removeprefix(prefix) for name in names[:most]] + ["…"] * (len(names) > most)
+    return f"{line}: {', '.join(shown)}" if most else line
+
+
+def _length(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2

@@ -15,6 +15,7 @@ from mcp.shared.exceptions import MCPError
 
 from inspector.runtime.session import Options
 from inspector.serve.mcp import prompts
+from inspector.serve.mcp.questions import ClientQuestions
 from inspector.serve.mcp.script_tools import ScriptTools
 from inspector.serve.mcp.session import McpSession
 from inspector.serve.stopping import until_stopped
@@ -23,6 +24,7 @@ from inspector.timeline.text import one_line, well_formed
 from inspector.timeline.values import Item, Status
 from inspector.workbench.live.agent_owner import agent_owner
 from inspector.workbench.remote.wire import our_version
+from inspector.workbench.workbench import Workbench
 
 
 async def serve_mcp(
@@ -31,7 +33,7 @@ async def serve_mcp(
     """Until the client closes stdin, or a signal comes. The scripts in `folder` are tools too."""
     async with agent_owner("an MCP client", warn, approve_all) as workbench:
         scripts = ScriptTools(workbench, folder, config, warn) if folder else None
-        serving = asyncio.create_task(_serve(_server(McpSession(workbench, config), warn, scripts), scripts))
+        serving = asyncio.create_task(_serve(_server(workbench, McpSession(workbench, config), warn, scripts), scripts))
         await until_stopped(serving)
     if not serving.done():
         os._exit(0)  # a thread is reading stdin, and nothing interrupts that
@@ -44,10 +46,14 @@ async def _serve(server: Server[Any], scripts: ScriptTools | None) -> None:
         await server.run(incoming, outgoing, options)
 
 
-def _server(session: McpSession, warn: Callable[[str], None], scripts: ScriptTools | None = None) -> Server[Any]:
+def _server(
+    workbench: Workbench, session: McpSession, warn: Callable[[str], None], scripts: ScriptTools | None = None
+) -> Server[Any]:
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         yield_ms = Options(exec_yield_ms=session.settings.default_exec_yield_time_ms).yield_ms
-        description = prompts.describe_exec(await session.tools(warn), yield_ms)
+        is_claude = "claude" in (_client_name(context) or "").lower()
+        limit = prompts.CLAUDE_CODE_LIMIT if is_claude else None
+        description = prompts.describe_exec(await session.tools(warn), yield_ms, limit)
         return types.ListToolsResult(
             tools=[
                 types.Tool(name="exec", description=well_formed(description), input_schema=prompts.EXEC_SCHEMA),
@@ -79,7 +85,7 @@ def _server(session: McpSession, warn: Callable[[str], None], scripts: ScriptToo
         "code-mode-inspector",
         version=our_version(),
         on_list_tools=list_tools,
-        on_call_tool=call_tool,
+        on_call_tool=ClientQuestions(workbench, call_tool).call_tool,
         on_subscriptions_listen=scripts.listen if scripts else None,
     )
 

@@ -20,7 +20,7 @@ async def list_resources(servers: McpServers, tool: str, call: ListResources) ->
     method, key = LISTS[tool]
 
     async def page(server: str, cursor: object) -> tuple[list[dict[str, Any]], object]:
-        result = await servers.request(server, method, {"cursor": cursor} if cursor else {})
+        result = await servers.request(server, method, {"cursor": cursor} if cursor is not None else {})
         entries = result[key] if isinstance(result.get(key), list) else []
         return [{"server": server, **entry} for entry in entries if isinstance(entry, dict)], result.get("nextCursor")
 
@@ -30,14 +30,14 @@ async def list_resources(servers: McpServers, tool: str, call: ListResources) ->
             while len(cursors) <= _MOST_PAGES:
                 entries, following = await page(server, cursors[-1])
                 found += entries
-                if not following or following in cursors:
+                if following is None or following in cursors:
                     break
                 cursors.append(following)
         return found
 
     server, cursor = (call.server or "").strip(), (call.cursor or "").strip()
     if server:
-        entries, following = await page(server, cursor)
+        entries, following = await page(server, cursor or None)
         return dump_json({"server": server, key: entries, **({"nextCursor": following} if following else {})})
     if cursor:
         raise InspectorError("a cursor needs its server")

@@ -8,7 +8,8 @@ import importlib
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,14 +19,17 @@ from inspector.runtime.tool_source import Reply, Request, Tool, mcp_error_result
 from inspector.timeline.text import JsonText, one_line
 from inspector.tools.credentials import CredentialMasker
 from inspector.tools.mcp.names import plain_name, script_names
+from inspector.tools.mcp.observer import CallObserver
 from inspector.tools.mcp.server_log import ServerLog
 from inspector.tools.mcp.shapes import offered_tools, script_result, script_tool
+from inspector.tools.mcp.transport import SIGN_IN_NEEDED
 from inspector.tools.schemas.cleaning import Schema, UnsupportedSchema
 
 if TYPE_CHECKING:
     from inspector.tools.mcp.client import Connection
 
 STOPPED, STARTING, READY, FAILED = "stopped", "starting", "ready", "failed"
+_LONGEST_CAUSE = 20_000
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,16 @@ class ServerStatus:
 
 
 class McpServers:
-    def __init__(self, servers: Sequence[ServerSettings], cwd: Path, on_change: Callable[[ServerStatus], None]) -> None:
-        self._cwd, self._on_change = cwd, on_change
-        self._servers = {settings.name: _Server(settings, cwd, on_change) for settings in servers}
+    def __init__(
+        self,
+        servers: Sequence[ServerSettings],
+        cwd: Path,
+        on_change: Callable[[ServerStatus], None],
+        home: Path | None = None,
+    ) -> None:
+        """`home` holds the OAuth tokens."""
+        self._new_server = partial(_Server, cwd=cwd, on_change=on_change, home=home)
+        self._servers = {settings.name: self._new_server(settings) for settings in servers}
         self._listed: list[_Server] = []  # those whose tools are in the catalog
         self._tools: list[Tool] = []
         self._routes: dict[str, tuple[_Server, str]] = {}
@@ -62,14 +73,13 @@ class McpServers:
             self._listed, self._tools = offering, self._build_catalog()
         return list(self._tools)
 
-    async def call(self, request: Request, on_late: Callable[[JsonText], None] | None = None) -> Reply:
-        """`on_late` gets the result of a call that has timed out, if the server still sends one."""
+    async def call(self, request: Request, observer: CallObserver | None = None) -> Reply:
         if request.tool.name not in self._routes or self._routes[request.tool.name][0].stopping:
             await self.list_tools()
         if request.tool.name not in self._routes:
             return Reply(mcp_error_result(f"No MCP server offers the tool {request.tool.name}"))
         server, tool = self._routes[request.tool.name]
-        return Reply(await server.call(tool, request.arguments, on_late))
+        return Reply(await server.call(tool, request.arguments, observer or CallObserver()))
 
     async def request(self, server: str, method: str, params: dict[str, Any]) -> dict[str, Any]:
         """Any failure is an InspectorError."""
@@ -85,11 +95,11 @@ class McpServers:
             if owner := old.stop():
                 await asyncio.wait([owner])
             if self._servers[name] is old and not self._closed:
-                self._servers[name] = _Server(old.settings, self._cwd, self._on_change)
+                self._servers[name] = self._new_server(old.settings)
                 self._servers[name].start()
 
     async def reconnect(self) -> None:
-        """Try again the HTTP servers that have given up, if they are required or have worked before."""
+        """Try again the HTTP servers that have given up, if they are required, have worked or lacked a sign-in."""
         for name, server in list(self._servers.items()):
             if server.settings.url and server.is_worth_retrying():
                 await self.restart(name)
@@ -115,7 +125,7 @@ class McpServers:
         for (server_name, tool), name in names.items():
             server = self._servers[server_name]
             try:
-                tools.append(script_tool(name, server.offered[tool], server.settings))
+                tools.append(server.script_tool(name, tool))
                 self._routes[name] = server, tool
             except UnsupportedSchema as error:
                 server.leave_out(tool, str(error))
@@ -127,7 +137,10 @@ class McpServers:
 class _Server:
     """One server's state, and the task that owns its connection."""
 
-    def __init__(self, settings: ServerSettings, cwd: Path, on_change: Callable[[ServerStatus], None]) -> None:
+    def __init__(
+        self, settings: ServerSettings, cwd: Path, on_change: Callable[[ServerStatus], None], home: Path | None
+    ) -> None:
+        self._home = home
         self.settings, self._cwd, self._on_change = settings, cwd, on_change
         self._masker = CredentialMasker.for_logs(settings)
         self.log = ServerLog(self._masker)
@@ -153,7 +166,18 @@ class _Server:
 
     def is_worth_retrying(self) -> bool:
         ended = self._owner is not None and self._owner.done() and self._state == FAILED
-        return ended and (self.settings.required or self._was_ready)
+        may_have_signed_in = (self._cause or "").startswith(SIGN_IN_NEEDED)
+        return ended and (self.settings.required or self._was_ready or may_have_signed_in)
+
+    def script_tool(self, name: str, own_name: str) -> Tool:
+        """As in Codex, the server's instructions head each of its descriptions."""
+        entry = self.offered[own_name]
+        if _is_for_apps_only(entry):
+            raise UnsupportedSchema("its _meta.ui.visibility hides it from models")
+        tool = script_tool(name, entry, self.settings)
+        instructions = (self._connection.instructions or "").strip() if self._connection else ""
+        description = f"{instructions}\n\n{tool.description}" if instructions else tool.description
+        return replace(tool, description=self._without_tokens(description))
 
     def start(self) -> None:
         if self._owner is None and not self.stopping:
@@ -170,16 +194,15 @@ class _Server:
         self._change(STOPPED)
         return self._owner
 
-    async def call(self, tool: str, arguments: JsonText, on_late: Callable[[JsonText], None] | None) -> JsonText:
+    async def call(self, tool: str, arguments: JsonText, observer: CallObserver) -> JsonText:
         def answered_late(result: dict[str, Any]) -> None:
             self.log.note(f"{tool}: answered after its timeout")
-            if on_late:
-                with suppress(RecursionError):
-                    on_late(script_result(result))
+            with suppress(RecursionError):
+                observer.on_late_answer(script_result(result))
 
         try:
             params = {"name": tool, "arguments": json.loads(arguments)}
-            return script_result(await self.request("tools/call", params, answered_late))
+            return script_result(await self.request("tools/call", params, answered_late, observer))
         except InspectorError as error:
             cause = str(error)
         except RecursionError:
@@ -188,14 +211,22 @@ class _Server:
         return mcp_error_result(f"The call to {tool} failed. MCP server {self.settings.name}: {cause}")
 
     async def request(
-        self, method: str, params: dict[str, Any], on_late: Callable[[dict[str, Any]], None] | None = None
+        self,
+        method: str,
+        params: dict[str, Any],
+        on_late: Callable[[dict[str, Any]], None] | None = None,
+        observer: CallObserver | None = None,
     ) -> dict[str, Any]:
         if not (self._connection and self._was_ready):
             raise InspectorError(self._cause or "has not started")
         try:
-            return await self._connection.request(method, params, on_late)
+            return await self._connection.request(method, params, on_late, observer)
         except InspectorError as error:
-            raise InspectorError(self._masker.mask(str(error))) from None
+            cause = self._masker.mask(self._without_tokens(str(error)))
+            raise InspectorError(cause[:_LONGEST_CAUSE]) from None
+
+    def _without_tokens(self, text: str) -> str:
+        return self._connection.masker.mask(text) if self._connection else text
 
     def leave_out(self, tool: str, reason: str) -> None:
         if tool not in self._left_out:
@@ -205,7 +236,9 @@ class _Server:
     async def _own(self) -> None:
         try:
             client = await asyncio.to_thread(importlib.import_module, "inspector.tools.mcp.client")
-            connection: Connection = client.Connection(self.settings, self._cwd, self.log, self._ready, self._trouble)
+            connection: Connection = client.Connection(
+                self.settings, self._cwd, self.log, self._ready, self._trouble, self._home
+            )
             self._connection = connection
             self._change(FAILED, await connection.run())
         except ImportError as error:
@@ -228,7 +261,7 @@ class _Server:
     def _change(self, state: str, cause: str | None = None) -> None:
         if self.stopping and state != STOPPED:
             return
-        cause = cause and one_line(self._masker.mask(cause), 500)
+        cause = cause and one_line(self._masker.mask(self._without_tokens(cause)), 500)
         if (state, cause) == (self._state, self._cause):
             return
         self._state, self._cause = state, cause
@@ -237,3 +270,10 @@ class _Server:
         except Exception as error:
             # A listener's bug must be seen, but not as this server's failure.
             asyncio.get_running_loop().call_exception_handler({"message": "on_change failed", "exception": error})
+
+
+def _is_for_apps_only(entry: Schema) -> bool:
+    match entry:
+        case {"_meta": {"ui": {"visibility": list(audiences)}}}:
+            return "model" not in audiences
+    return False

@@ -15,6 +15,7 @@ from inspector.timeline.rows import row_of
 from inspector.timeline.text import dump_json, one_line
 from inspector.timeline.values import Notice, Outcome, Status
 from inspector.ui.context import WindowContext
+from inspector.ui.panes.call_messages import CallMessages
 from inspector.ui.shell.pane_actions import PaneButtons, PaneSlot
 from inspector.ui.values.content import (
     AsCommand,
@@ -64,13 +65,14 @@ class EntryValues(QWidget):
         self._selection = context.selection
         self._offered = [PaneButtons(context.offers, spot) for spot in (PaneSlot.ARGUMENTS, PaneSlot.RESULT)]
         self.first, self.second = (ValueView(context, buttons) for buttons in self._offered)
+        self.messages = CallMessages(context)
         self.calls = QComboBox()
         self.calls.setAccessibleName("The call whose result is shown")
         self.calls.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.calls.setMinimumContentsLength(12)
         self._chooser = row(self.calls, role="strip", margins=(6, 3, 6, 3))
         self._split = splitter("", VERTICAL, (self.first, 100), (self.second, 190))
-        stack_in(self, self._chooser, self._split).setStretchFactor(self._split, 1)
+        stack_in(self, self._chooser, self._split, self.messages).setStretchFactor(self._split, 1)
         self._arranged_for: int | None = None
         self.answer_differs = False  # the model received something else than is shown here
         self.is_the_answer = False  # nothing is known but what the model received
@@ -87,6 +89,7 @@ class EntryValues(QWidget):
         if entry.kind == Kind.CELL:
             await self._show_cell(entry)
             return
+        await self.messages.show_call(entry if entry.kind == Kind.CALL else None)
         self._chooser.hide()
         self.second.setVisible(bool(turn) or entry.kind in (Kind.CALL, Kind.EDIT))
         self.answer_differs = (entry.kind == Kind.CALL and bool(entry.result)) or entry.truncated
@@ -160,6 +163,7 @@ class EntryValues(QWidget):
         patch = only_call.body if only_call and only_call.name == "apply_patch" else None
         known = [] if cell.error or patch else [call for call in calls if self._has_outcome(call)]
         call = self._choose(known, calls)
+        await self.messages.show_call(call or only_call)
         self.second.setVisible(bool(patch and cell.error))
         self.is_the_answer = not (cell.error or patch or call)
         self.answer_differs = bool(cell.truncations) or (self.is_the_answer and len(spoken) > 1)

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -20,6 +21,7 @@ from PySide6.QtWidgets import (
 from inspector.analysis.flows.trust import is_untrusted
 from inspector.config.codex import codex_configuration
 from inspector.config.editing import Values, put, server_tables
+from inspector.config.other_clients import client_files
 from inspector.config.settings import GuardSettings, parse_settings, parse_table
 from inspector.config.shell import FULL_ACCESS, READ_ONLY, SANDBOX_MODES, WORKSPACE_WRITE
 from inspector.errors import InspectorError
@@ -27,7 +29,6 @@ from inspector.tasks import TaskSet
 from inspector.timeline.text import one_line
 from inspector.timeline.tool_names import property_name
 from inspector.ui.context import WindowContext
-from inspector.ui.tools.codex_servers import CodexServersDialog, what_it_runs
 from inspector.ui.tools.common import (
     configuration_warning,
     directory_warning,
@@ -38,11 +39,12 @@ from inspector.ui.tools.common import (
     state_words,
 )
 from inspector.ui.tools.configuration import ConfigurationDialog, ConfigurationFile
+from inspector.ui.tools.other_servers import OtherServersDialog, what_it_runs
 from inspector.ui.tools.server_form import ServerForm
 from inspector.ui.values.text_view import TextView
 from inspector.ui.widgets.basic import ElidedLabel, Label, answer_of, column, push_button, row, stack_in
 from inspector.ui.widgets.dialogs import choose_files, confirm
-from inspector.workbench.control.tools import Catalog, ListTools, RestartServer, UseDirectory
+from inspector.workbench.control.tools import Catalog, ListTools, RestartServer, SignIn, UseDirectory
 
 _MODES = {
     READ_ONLY: "Read-only: commands can change nothing",
@@ -65,6 +67,7 @@ class SetUpDialog(QDialog):
         self._guard = GuardSettings()
         self._tasks = TaskSet()
         self._stopped = False
+        self._signing_in: str | None = None
         self.error, self.sandbox_note = Label(role="failure", wrap=True), Label(role="note", wrap=True)
         self.codex = Label(role="muted", wrap=True)
         other = Label("The open session has a configuration of its own. This is for new sessions.", "aside", wrap=True)
@@ -119,10 +122,12 @@ class SetUpDialog(QDialog):
             self._button("Re&move", self._remove_server),
             self._button("&Restart", self._restart_server),
         ]
-        add, take = self._button("&Add…", partial(self._open_form, None)), self._button("&Take from Codex…", self._take)
+        self.sign_in = self._button("Sign &in…", self._sign_in)
+        add = self._button("&Add…", partial(self._open_form, None))
+        take = self._button("&Take from other apps…", self._take)
         return (
             Label("MCP servers", "title"),
-            row(add, take, None, *self._for_one, margins=_FLUSH),
+            row(add, take, None, self.sign_in, *self._for_one, margins=_FLUSH),
             self.list,
             self.trusted,
             self.report,
@@ -214,6 +219,10 @@ class SetUpDialog(QDialog):
         state = next((server for server in self._catalog.servers if server.name == name), None)
         idle = "No MCP servers yet. Add one, and scripts can call its tools." if name is None else "Switched off."
         self.report.show_text(server_report(state) if state else idle)
+        if self._signing_in and name == self._signing_in:
+            self.report.show_text("Waiting for you to sign in, in your browser. Close this dialog to give up.")
+        self.sign_in.setVisible("url" in self._servers.get(name or "", {}))
+        self.sign_in.setEnabled(state is not None and not self._signing_in)
         self.trusted.setEnabled(name is not None)
         self.trusted.setChecked(name is not None and not is_untrusted(self._guard, _all_tools_of(name)))
         for button in self._for_one:
@@ -253,11 +262,19 @@ class SetUpDialog(QDialog):
     async def _restart_server(self) -> None:
         await asyncio.shield(self._context.control.send(RestartServer(self._session, self._name() or "")))
 
+    async def _sign_in(self) -> None:
+        self._signing_in = self._name() or ""
+        self._show_server()
+        try:
+            await self._context.control.send(SignIn(self._session, self._signing_in))
+        finally:
+            self._signing_in = None
+
     async def _take(self) -> None:
-        codex = codex_configuration()
-        if not (codex and codex.servers):
-            raise InspectorError(f"{codex.path} names no MCP server." if codex else _about_codex())
-        dialog = CodexServersDialog(self, codex, self._servers)
+        files = await asyncio.to_thread(client_files, Path(self._catalog.cwd))
+        if not files:
+            raise InspectorError("No MCP server was found in Codex, Claude, Cursor, VS Code or the working directory.")
+        dialog = OtherServersDialog(self, files, self._servers)
         if await answer_of(dialog) and (chosen := dialog.chosen()):
             await self._file.change(lambda values: values.setdefault("mcp_servers", {}).update(chosen))
 

@@ -11,6 +11,7 @@ from typing import Protocol
 
 from inspector.timeline.debugging import DebuggerState, Held, Wait
 from inspector.timeline.values import Approval, Decider, Dialect
+from inspector.tools.mcp.observer import Elicitation
 from inspector.workbench.control.command import Command, R, Route
 from inspector.workbench.control.tools import ProcessState, ServerState
 
@@ -69,6 +70,7 @@ class Decide(Command[None]):
     approval: Approval
     reason: str
     session: str | None = None
+    content: str | None = None  # JSON: the filled-in form of an elicitation
 
     def answers(self, pending: "PendingApproval") -> bool:
         return pending.call == self.call and self.session in (None, pending.session)
@@ -96,6 +98,8 @@ class PendingApproval:
     optional: bool = False  # the call goes on where nobody can be asked
     routes: tuple[str, ...] = ()  # the guard's sources and targets, which a lasting yes allows
     rules: tuple[str, ...] = ()  # the guard's rules that ask, by their keys in the configuration
+    # A question of the call's server. ONCE accepts it, DECLINED declines it, and UNASKED cancels it.
+    elicitation: Elicitation | None = None
 
     @property
     def cell(self) -> str:

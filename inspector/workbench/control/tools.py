@@ -88,6 +88,23 @@ class RestartServer(Command[None]):
 
 
 @dataclass(frozen=True)
+class SignIn(Command[None]):
+    """Signs in to an MCP server in the browser, and starts it again."""
+
+    session: str | None  # as in ListTools
+    name: str
+    config: str | None = None  # in place of the session's
+
+
+@dataclass(frozen=True)
+class SignOut(Command[bool]):
+    """Revokes and deletes an MCP server's tokens. Gives whether there were any."""
+
+    config: str | None
+    name: str
+
+
+@dataclass(frozen=True)
 class ProcessState:
     """A command that a script started, and that still runs."""
 

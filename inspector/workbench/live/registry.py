@@ -173,7 +173,8 @@ class SessionRegistry:
     def context_for(
         self, session: Session, settings: Callable[[], Settings], emit: Emit, is_hosted: bool = False
     ) -> SessionContext:
-        return SessionContext(session.id, is_hosted, settings, emit, partial(self.questions.ask, session.id))
+        ask = partial(self.questions.ask, session.id)
+        return SessionContext(session.id, is_hosted, settings, emit, ask, partial(self.questions.elicit, session.id))
 
     def open_gate(
         self,

@@ -151,8 +151,9 @@ class ServerPool:
         if old and old.settings.servers == settings.servers and not restart:
             old.settings = settings
             return old
-        servers = McpServers(settings.servers, Path(cwd), lambda status: self._changed(server_set, status))
-        server_set = ServerSet(name, cwd, self._default.parent, settings, servers)
+        home = self._default.parent
+        servers = McpServers(settings.servers, Path(cwd), lambda status: self._changed(server_set, status), home)
+        server_set = ServerSet(name, cwd, home, settings, servers)
         self._current[name, cwd] = server_set
         if old:
             self._replaced.append(old)

@@ -11,6 +11,7 @@ from inspector.database.writing import changes
 from inspector.gate.gate import SessionContext
 from inspector.timeline.records import Session
 from inspector.tools.mcp.servers import McpServers, ServerStatus
+from inspector.tools.mcp.sign_in import remote_server, sign_in, sign_out
 from inspector.workbench.control.command import merge_handlers
 from inspector.workbench.control.tools import (
     Catalog,
@@ -19,6 +20,8 @@ from inspector.workbench.control.tools import (
     ProcessState,
     RestartServer,
     ServerState,
+    SignIn,
+    SignOut,
     StopProcess,
     TryServer,
     UseDirectory,
@@ -43,6 +46,8 @@ class ToolService:
             ListTools.handled_by(self._list_tools),
             ListConfiguredTools.handled_by(self._list_configured_tools),
             RestartServer.handled_by(self._restart_server),
+            SignIn.handled_by(self._sign_in),
+            SignOut.handled_by(self._sign_out),
             TryServer.handled_by(self._try_server),
             UseDirectory.handled_by(self._use_directory),
             RecordedCatalogs(owner.reader).handlers,
@@ -132,13 +137,23 @@ class ToolService:
         server_set.check_restrictions()
         await server_set.servers.restart(command.name)
 
+    async def _sign_in(self, command: SignIn) -> None:
+        config, cwd = self._place(command.session)
+        server_set = self._server_pool.get(command.config or config, cwd)
+        server_set.check_restrictions()
+        await sign_in(remote_server(server_set.settings, command.name), Path(cwd), server_set.home)
+        await server_set.servers.restart(command.name)
+
+    async def _sign_out(self, command: SignOut) -> bool:
+        server_set = self._server_pool.get(command.config, self.working_directory())
+        return await sign_out(remote_server(server_set.settings, command.name), server_set.home)
+
     async def _try_server(self, command: TryServer) -> Catalog:
         servers = parse_settings(command.configuration, Path("config.toml")).servers
         _, cwd = self._place(command.session)
-        trial = McpServers(servers, Path(cwd), lambda status: None)
-        server_set = ServerSet(
-            "", cwd, self._services.database.path.parent, Settings(servers, built_in_tools=False), trial
-        )
+        home = self._services.database.path.parent
+        trial = McpServers(servers, Path(cwd), lambda status: None, home)
+        server_set = ServerSet("", cwd, home, Settings(servers, built_in_tools=False), trial)
         try:
             await server_set.start()
             return await server_set.catalog()
