@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from inspector.analysis.costs import Costs
 from inspector.analysis.digest import digest_of
@@ -12,11 +13,13 @@ from inspector.analysis.flows.flow import Effect, Flow, Flows, Verification, Vis
 from inspector.analysis.flows.graph import Graph, build_graph
 from inspector.analysis.flows.layout import lay_out
 from inspector.analysis.overview.figures import Figures, figures_of
-from inspector.config.settings import GuardSettings
 from inspector.timeline.labels import short_name
 from inspector.timeline.recording import Recording
 from inspector.timeline.records import Kind
 from inspector.timeline.text import one_line
+
+if TYPE_CHECKING:
+    from inspector.config.settings import GuardSettings
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +60,7 @@ class Review:
 
 def review_of(
     recording: Recording,
-    guard: GuardSettings,
+    guard: "GuardSettings",
     revision: int = 0,
     drawn: bool = False,
     verified: Mapping[str, tuple[str, str]] | None = None,

@@ -12,7 +12,6 @@ from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication
 
 from inspector.config.locations import inspector_home
 from inspector.timeline.records import Kind
@@ -65,8 +64,9 @@ async def settled(window):
 
 
 async def until(condition):
-    while not condition():
-        await asyncio.sleep(0.005)
+    async with asyncio.timeout(90):
+        while not condition():
+            await asyncio.sleep(0.005)
 
 
 def session_titled(window, title):
@@ -190,15 +190,15 @@ async def sessions(window):
     scroll(window.sessions)
 
 
-def answers(window, name, acts):
+async def answers(window, name, acts):
     """Prints how long each act takes until the window has been painted."""
     taken = []
     for act in acts:
         began = time.perf_counter()
         had = time.thread_time()
         act()
-        QApplication.processEvents()
         window.repaint()
+        await asyncio.sleep(0.001)  # for layouts and paints that were put off
         taken.append(((time.perf_counter() - began) * 1000, (time.thread_time() - had) * 1000))
     clock, cpu = zip(*taken, strict=True)
     usual = f"{statistics.median(clock):.0f} ms, {statistics.median(cpu):.0f} of its thread's CPU"
@@ -231,7 +231,7 @@ async def overview(window):
         ("typing", page.words.setText, ("e", "re", "rel", "re", "e", "")),
         ("choosing a bar", page.charts.picked.emit, [bar.subset for bar in bars]),
     ):
-        answers(window, name, [partial(act, value) for value in values])
+        await answers(window, name, [partial(act, value) for value in values])
     page.clear_subset()
     await window.context.control.send(Import([str(inspector_home().parent / "recent")]))
     with stalls("while 41 more are reviewed", 100):
@@ -264,6 +264,7 @@ def play(scene):
 
     acts, window_module.Window = [], Window
     launch()
+    sys.excepthook = sys.__excepthook__  # the window's would show it to nobody
     acts[0].result()
 
 

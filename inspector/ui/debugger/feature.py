@@ -1,6 +1,7 @@
 """Puts the debugger in the window: its actions, its panes, and the selection's following of a pause."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt
 
@@ -11,19 +12,21 @@ from inspector.timeline.records import Kind
 from inspector.timeline.values import Origin
 from inspector.ui.context import WindowContext
 from inspector.ui.debugger.breakpoint_store import BreakpointStore
-from inspector.ui.debugger.compare import ComparePane
-from inspector.ui.debugger.debug_pane import DebugPane
 from inspector.ui.debugger.focus import ActiveDebugger
 from inspector.ui.debugger.held_bar import HeldBar
 from inspector.ui.debugger.margin import Margin
 from inspector.ui.debugger.paused_script import PausedScript
-from inspector.ui.editor.editor import Editor
 from inspector.ui.editor.feature import EditorFeature
 from inspector.ui.editor.script_tabs import ScriptTabs
 from inspector.ui.scripts.shown_script import ShownScript
 from inspector.ui.shell.actions import DEBUG, VIEW, ActionSpec
 from inspector.ui.shell.slots import WindowSlots
 from inspector.workbench.control.debugging import DebugRecorded, DebugScript, Pause, PauseAtNextCell
+
+if TYPE_CHECKING:
+    from inspector.ui.debugger.compare import ComparePane
+    from inspector.ui.debugger.debug_pane import DebugPane
+    from inspector.ui.editor.editor import Editor
 
 STEPS = ["continue", "pause", "step_over", "step_into", "step_out", "to_call", "step_back", "reverse"]
 _REPEATS = Origin.REPLAY, Origin.MANUAL
@@ -52,7 +55,7 @@ class DebugFeature:
         self._paused_script = PausedScript(context, self.focus, scripts.script)
         self._margin = Margin(context, self.breakpoint_store, scripts.script.view, lambda: scripts.script.shown)
         self.held = HeldBar(context)
-        self.compare_tab = slots.session.tabs.add("Compare", partial(ComparePane, context), self._is_a_repeat)
+        self.compare_tab = slots.session.tabs.add("Compare", self._make_compare, self._is_a_repeat)
         self.compare_tab.stands_alone = True
         self.tab = slots.tabs.add("Debug", self._make_pane, lambda: self.focus.state)
         self._wanted: tuple[str, Kind, str] | None = None  # a row to select, once it is in the database
@@ -76,7 +79,7 @@ class DebugFeature:
         slots.actions["stop"].triggered.connect(self._stopped)
 
     @property
-    def pane(self) -> DebugPane:
+    def pane(self) -> "DebugPane":
         return self.tab.pane
 
     @property
@@ -84,7 +87,14 @@ class DebugFeature:
         """A script is under the debugger, or a call is held."""
         return bool(self.focus.state or self._context.state.held)
 
-    def _make_pane(self) -> DebugPane:
+    def _make_compare(self) -> "ComparePane":
+        from inspector.ui.debugger.compare import ComparePane
+
+        return ComparePane(self._context)
+
+    def _make_pane(self) -> "DebugPane":
+        from inspector.ui.debugger.debug_pane import DebugPane
+
         return DebugPane(
             self._context, self.focus, self.breakpoint_store, self._slots.actions["pause_next"], self._scripts.script
         )
@@ -186,7 +196,7 @@ class DebugFeature:
             ActionSpec("show_compare", "Com&pare", self.compare_tab.bring_up, "Ctrl+Shift+C"),
         )
 
-    def _give_margin(self, editor: Editor) -> None:
+    def _give_margin(self, editor: "Editor") -> None:
         Margin(
             self._context,
             self.breakpoint_store,
@@ -195,8 +205,8 @@ class DebugFeature:
         )
 
     def _margin_in_front(self) -> Margin:
-        front = self._scripts.currentWidget()
-        if isinstance(front, Editor):
+        front = self._scripts.front_editor
+        if front:
             margin = front.view.findChild(Margin)
             assert margin
             return margin
@@ -259,7 +269,7 @@ class DebugFeature:
             await self.focus.move(Motion.CONTINUE)
         elif self.held.held:
             self.held.go_on()
-        elif isinstance(self._scripts.currentWidget(), Editor) or not self._selection.cell:
+        elif self._scripts.front_editor or not self._selection.cell:
             await self._debug_script()
         else:
             await self._debug_here()
@@ -326,8 +336,8 @@ class DebugFeature:
         self._wanted = session, kind, key
         self._context.refresh()
         self._select_wanted()
-        front = self._scripts.currentWidget()
-        if isinstance(front, Editor):
+        front = self._scripts.front_editor
+        if front:
             self._came_from = front
         self._scripts.setCurrentIndex(0)
 

@@ -2,17 +2,20 @@
 
 import re
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
 from inspector.script.assist.formatting import Formatted, format_script
 from inspector.script.dialects.preparing import plain_javascript
 from inspector.script.positions import Positions
-from inspector.script.statements import Program
 from inspector.script.syntax import call_span, parse
 from inspector.timeline.breakpoints import script_digest
 from inspector.timeline.text import visible
 from inspector.timeline.values import Dialect, Site
+
+if TYPE_CHECKING:
+    from inspector.script.statements import Program
 
 MAX_SHOWN = 200_000
 _LINE_END = re.compile("\r\n|[\r\u2028\u2029]")
@@ -35,7 +38,9 @@ class ShownScript:
         return parse(plain_javascript(self.code, self.dialect))
 
     @cached_property
-    def program(self) -> Program:
+    def program(self) -> "Program":
+        from inspector.script.statements import Program
+
         return Program(self.source, self.dialect)
 
     @cached_property

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
@@ -16,11 +17,7 @@ from inspector.timeline.debugging import check_json
 from inspector.timeline.records import Entry, Kind
 from inspector.ui.coalesced import Coalesced
 from inspector.ui.context import WindowContext
-from inspector.ui.editor.cells.call_picker import CallPicker, calls_with_results
-from inspector.ui.editor.cells.live_plan import describe_plan
-from inspector.ui.editor.cells.results_pane import ResultsPane, editable_calls, known_result
 from inspector.ui.editor.drafts import Draft
-from inspector.ui.editor.editor import Editor
 from inspector.ui.editor.runs import RunWatcher
 from inspector.ui.editor.script_tabs import ScriptTabs
 from inspector.ui.shell.actions import RUN, ActionSpec
@@ -30,6 +27,10 @@ from inspector.ui.widgets.dialogs import choose_files, confirm
 from inspector.workbench.control import RunScript
 from inspector.workbench.control.debugging import DebugScript, Rerun
 from inspector.workbench.control.replays import Fork, PlanRerun
+
+if TYPE_CHECKING:
+    from inspector.ui.editor.cells.results_pane import ResultsPane
+    from inspector.ui.editor.editor import Editor
 
 
 class CellEditing(QObject):
@@ -52,10 +53,10 @@ class CellEditing(QObject):
         context.selection.session_revised.connect(self._loading.ask)  # recovery brings results
 
     @property
-    def editor(self) -> Editor | None:
+    def editor(self) -> "Editor | None":
         """The one in front, if it edits a cell."""
-        front = self._scripts.currentWidget()
-        return front if isinstance(front, Editor) and front.draft.cell else None
+        front = self._scripts.front_editor
+        return front if front and front.draft.cell else None
 
     def _add_actions(self) -> None:
         def has_cell() -> bool:
@@ -84,7 +85,7 @@ class CellEditing(QObject):
             ),
         )
 
-    async def open(self) -> Editor:
+    async def open(self) -> "Editor":
         """A cell has one editor, so a second call leads back to the edits."""
         session = self._selection.need_session()
         cell = self._selection.need_cell()
@@ -109,7 +110,7 @@ class CellEditing(QObject):
             self.tab.pane.choose(selected.key if selected else "")
         return editor
 
-    async def run(self, editor: Editor, debug: bool = False, as_shown: bool = False) -> None:
+    async def run(self, editor: "Editor", debug: bool = False, as_shown: bool = False) -> None:
         """An unedited script runs as it was recorded, unless breakpoints need it `as_shown`, which is formatted."""
         edit = editor.cell_edit
         assert edit
@@ -126,7 +127,7 @@ class CellEditing(QObject):
         if made and self._selection.session and self._selection.session.id == made and not debug:
             self.ran.emit()
 
-    async def _run_recorded(self, editor: Editor, edit: Rerun) -> str:
+    async def _run_recorded(self, editor: "Editor", edit: Rerun) -> str:
         for key, decision in edit.results.items():
             try:
                 check_json(decision.text or "", "result")
@@ -144,7 +145,9 @@ class CellEditing(QObject):
             self._watch(editor, made).look_at_all()
         return made
 
-    async def _run_live(self, editor: Editor, edit: Rerun) -> str | None:
+    async def _run_live(self, editor: "Editor", edit: Rerun) -> str | None:
+        from inspector.ui.editor.cells.live_plan import describe_plan
+
         cell = self._context.reader.entry_by_key(edit.session, Kind.CELL, edit.cell)
         source = edit.source or self._context.reader.text(cell.body if cell else None) or ""
         dialect = editor.dialect
@@ -163,7 +166,7 @@ class CellEditing(QObject):
         self._context.refresh()
         return fork
 
-    def _watch(self, editor: Editor, session: str) -> RunWatcher:
+    def _watch(self, editor: "Editor", session: str) -> RunWatcher:
         whole = editor.view.span(0, editor.view.positions.length)
         return RunWatcher(self._context, editor, session, editor.source, whole)
 
@@ -183,6 +186,9 @@ class CellEditing(QObject):
             self.tab.bring_up()
 
     async def _from_cell(self) -> None:
+        from inspector.ui.editor.cells.call_picker import CallPicker, calls_with_results
+        from inspector.ui.editor.cells.results_pane import known_result
+
         editor = self.editor
         assert editor
         assert editor.session
@@ -195,13 +201,17 @@ class CellEditing(QObject):
     def _has_calls(self) -> bool:
         return bool(self._calls and self.editor)
 
-    def _make_pane(self) -> ResultsPane:
+    def _make_pane(self) -> "ResultsPane":
+        from inspector.ui.editor.cells.results_pane import ResultsPane
+
         actions = self._slots.actions.some("result_from_file", "result_from_cell", "restore_result")
         pane = ResultsPane(self._context, actions)
         pane.show_calls(self.editor, self._calls)
         return pane
 
     async def _load_calls(self) -> None:
+        from inspector.ui.editor.cells.results_pane import editable_calls
+
         editor = self.editor
         calls = []
         if editor and editor.session and editor.draft.cell and not editor.options.is_live:
