@@ -13,7 +13,6 @@ from inspector.database.writing import changes
 from inspector.timeline import events as e
 from inspector.timeline.records import SessionInfo
 from inspector.timeline.values import Item, Origin, Outcome, Site, Status, dump_items
-from tests.reviewed_sessions import fill_with_reviewed_sessions
 
 _SCHEMA = hashlib.sha256(files("inspector.database").joinpath("version_1.sql").read_bytes()).hexdigest()[:8]
 _FOLDER = Path(__file__).resolve().parents[2] / "build" / "benchmarks" / f"sessions-{_SCHEMA}"
@@ -89,7 +88,6 @@ _BUILDERS = {
     "long run": _long_run,
     "large values": _large_values,
     "many sessions": _many_sessions,
-    "reviewed sessions": fill_with_reviewed_sessions,
 }
 
 

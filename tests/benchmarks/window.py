@@ -15,8 +15,10 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from inspector.database.connection import Database
 from tests.benchmarks import large_sessions
 from tests.recent_sessions import write_recent_sessions
+from tests.reviewed_sessions import fill_with_reviewed_sessions
 from tests.rollouts import story
 
 # Both end once the window has been painted and its event loop has gone round again.
@@ -46,7 +48,7 @@ SCENES = {
     "flood": ("A live cell", "flood", None),
     "values": ("Large values, each in every view", "values", "large values"),
     "sessions": ("10,000 sessions", "sessions", "many sessions"),
-    "overview": ("The Overview of 3,000 reviewed sessions", "overview", "reviewed sessions"),
+    "overview": ("The Overview of 3,000 reviewed sessions", "overview", None),
     "idle": ("Idle", "idle", None),
 }
 
@@ -102,6 +104,14 @@ def starts():
         start("on the session that was open last", 4)
 
 
+def prepare_overview(folder):
+    """It is made for each run, since a kept review lasts only as long as its rules."""
+    with contextlib.closing(Database(folder)) as database:
+        sessions = fill_with_reviewed_sessions(database)
+    (folder / "window.ini").write_text(f"[General]\nsession={sessions[0]}\n")  # so that the scene opens the Overview
+    write_recent_sessions(folder.parent / "recent")
+
+
 def main():
     wanted = sys.argv[1:] or ["start", *SCENES]
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program has its bytecode
@@ -115,9 +125,8 @@ def main():
             title, scene, like = SCENES[name]
             print(f"{title}:", flush=True)
             with home(like) as folder:
-                if name == "overview":  # so that the scene opens it for the first time
-                    (folder / "window.ini").write_text(f"[General]\nsession={0:012x}\n")
-                    write_recent_sessions(folder.parent / "recent")
+                if name == "overview":
+                    prepare_overview(folder)
                 subprocess.run([sys.executable, "-m", "tests.benchmarks.window_scenes", scene], check=True)
 
 

@@ -223,6 +223,7 @@ async def overview(window):
         await asyncio.sleep(0.1)
         print(f"  the charts after {(time.process_time() - had) * 1000:.0f} ms of the process's CPU")
     await asyncio.sleep(2)
+    assert not page.overview.unreviewed
     bars = [*tokens_by_day(page.overview).bars[:5], *tokens_by_use(page.overview).bars]
     for name, act, values in (
         ("sorting", page.table.sort_by, range(9)),

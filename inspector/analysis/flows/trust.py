@@ -3,20 +3,23 @@
 import json
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from inspector.config.settings import GuardSettings
 from inspector.timeline.text import JsonText
+
+if TYPE_CHECKING:
+    from inspector.config.settings import GuardSettings
 
 WEB_TOOL = "web__run"
 
 
-def is_untrusted(guard: GuardSettings, tool: str) -> bool:
+def is_untrusted(guard: "GuardSettings", tool: str) -> bool:
     if any(fnmatchcase(tool, pattern) for pattern in guard.trusted):
         return False
     return any(fnmatchcase(tool, pattern) for pattern in guard.untrusted)
 
 
-def is_sensitive(guard: GuardSettings, tool: str, read_only: bool) -> bool:
+def is_sensitive(guard: "GuardSettings", tool: str, read_only: bool) -> bool:
     """A tool's exact name counts for more than its server's claim that it is read-only."""
     if tool in guard.sensitive:
         return True
