@@ -133,6 +133,9 @@ async def answer_approvals(control: Control, approve_all: bool, ask: Ask | None,
 
 
 def _refusal(pending: PendingApproval) -> str:
+    if pending.by == Decider.NETWORK:
+        advice = "Add it to `domains` under [features.network_proxy] in the configuration."
+        return f"A connection to {pending.routes[0]} was blocked, as there is no terminal or window to ask at. {advice}"
     if pending.by == Decider.GUARD:
         keys = " with ".join(f'{rule} = "allow"' for rule in pending.rules)
         advice = (

@@ -9,7 +9,7 @@ import click
 
 from inspector.api.running import Ask
 from inspector.timeline.text import visible
-from inspector.timeline.values import Approval
+from inspector.timeline.values import Approval, Decider
 from inspector.workbench.control import Control, PendingApproval
 
 _CHOICES = {
@@ -31,7 +31,8 @@ async def _ask(control: Control, pending: PendingApproval) -> tuple[Approval, st
             click.echo(visible(line), err=True)
     offers = _offers(pending)
     choices = "".join(f"[{key}] {words}, " for key, words in offers.items())
-    click.echo(visible(f"Allow this call? {choices}[N] no: "), err=True, nl=False)
+    subject = "connection" if pending.by == Decider.NETWORK else "call"
+    click.echo(visible(f"Allow this {subject}? {choices}[N] no: "), err=True, nl=False)
     loop = asyncio.get_running_loop()
     lines = asyncio.Queue[bytes]()
 

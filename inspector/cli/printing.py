@@ -12,6 +12,7 @@ from inspector.analysis.turns import Turn
 from inspector.api import types
 from inspector.database.reader import Reader
 from inspector.script.positions import Positions
+from inspector.timeline.connections import describe_connection
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind, Session
 from inspector.timeline.rows import recovery_mark, row_of, without_opening_restarts
@@ -65,6 +66,7 @@ def _timeline_lines(recording: Recording, digest: Digest, traced: Sequence[types
             yield f"{row_of(entry).tag}: {_block('  ', recording.texts[entry.body.id]).lstrip()}"
         else:
             yield _entry_line(entry, recording)
+            yield from _connection_lines(entry)
 
 
 def _turn_lines(turn: Turn) -> Iterator[str]:
@@ -84,6 +86,10 @@ def _turn_lines(turn: Turn) -> Iterator[str]:
         yield f"  {', '.join(totals)}"
 
 
+def _connection_lines(call: Entry) -> Iterator[str]:
+    return (f"    connection  {describe_connection(connection)}" for connection in call.connections or ())
+
+
 def _entry_line(entry: Entry, recording: Recording) -> str:
     row = row_of(entry)
     text = recording.texts[entry.body.id] if entry.is_problem and entry.body else row.text
@@ -100,13 +106,14 @@ def _cell_lines(number: int, cell: RecordedCell, commands: Sequence[ShellCommand
     answered = bool(cell.answers)
     for child in cell.children:
         printed_below = answered and child.kind == Kind.OUTPUT and child.name == "text"
-        if printed_below or child.kind in (Kind.TIMER, Kind.CLOCK, Kind.ANSWER):
+        if printed_below or child.kind in (Kind.TIMER, Kind.CLOCK, Kind.ANSWER, Kind.CONNECTION):
             continue
         row = row_of(child)
         size = f"-> {format_size(child.result.size)}" if child.result else ""
         evidence = "" if child.evidence == Evidence.RECORDED else f"({child.evidence})"
         marks = [row.note, evidence, recovery_mark(child)]
         yield "  ".join(filter(None, [f"  {row.tag:7}", row.subject, row.text, size, *marks]))
+        yield from _connection_lines(child)
     for item in cell.received:
         yield _block("  > ", item.value if item.kind == "text" else f"[{item.kind}]")
     if cell.error is not None:

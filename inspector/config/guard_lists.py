@@ -1,23 +1,41 @@
-"""Saves what the user has allowed for good."""
+"""Keeps what the user allows for good in the configuration file: flows for the guard, and hosts for the sandbox."""
 
 import tempfile
 from pathlib import Path
 
 from inspector.config.codex import check_own
-from inspector.config.editing import Values, edited, put
+from inspector.config.editing import Edit, Values, edited, put
 from inspector.config.settings import read_configuration
 from inspector.errors import InspectorError
 
 
 def add_to_guard_list(path: Path, key: str, items: list[str]) -> None:
-    """Adds to a list under [inspector.guard] in a file, which is written whole or not at all."""
+    """Adds to a list under [inspector.guard] in a file."""
 
     def add(values: Values) -> None:
         listed = values.get("inspector", {}).get("guard", {}).get(key, [])
         put(values, "inspector", "guard", key, value=list(dict.fromkeys([*listed, *items])))
 
+    _edit_file(path, add)
+
+
+def allow_host(path: Path, host: str) -> None:
+    """Adds to the network allow-list in a file."""
+
+    def add(values: Values) -> None:
+        features = values.setdefault("features", {})
+        if not isinstance(features.get("network_proxy"), dict):
+            features["network_proxy"] = {}
+        put(features, "network_proxy", "enabled", value=True)
+        put(features, "network_proxy", "domains", host, value="allow")
+
+    _edit_file(path, add)
+
+
+def _edit_file(path: Path, edit: Edit) -> None:
+    """It is written whole or not at all."""
     check_own(path)
-    text = edited(read_configuration(path) if path.exists() else "", path, add)
+    text = edited(read_configuration(path) if path.exists() else "", path, edit)
     real = path.resolve()
     try:
         with tempfile.TemporaryDirectory(dir=real.parent) as folder:

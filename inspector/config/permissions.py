@@ -13,7 +13,6 @@ CANNOT_ENFORCE = "is a restriction that the inspector cannot enforce"
 
 _WORKSPACE = ":workspace_roots"
 _PROFILE_KEYS = ("description", "extends", "workspace_roots", "filesystem", "network")
-_NETWORK_LIMITS = ("domains", "unix_sockets", "mitm")
 
 _Location = tuple[str, str]
 """A key of `filesystem`, and a path below it, which is "." for the whole."""
@@ -53,13 +52,15 @@ def read_permissions(root: Table) -> SandboxSettings | None:
     profile = _Profile(dict(_EXTENSIBLE.get(built_in, {})))
     for table in tables:
         _apply(profile, table)
-    if profile.network:
-        for table in tables:
-            _refuse_network_limits(table.table("network"))
     if profile.access.get((":root", "."), profile.access.get(("/", "."))) not in ("read", "write"):
         advice = 'it allows reading only the listed paths. Set ":root" = "read" and deny what is private'
         raise tables[-1].error("filesystem", f"{CANNOT_ENFORCE}: {advice}")
     return _as_sandbox(profile)
+
+
+def profile_tables(root: Table) -> list[Table]:
+    """Those of the chosen profile, with its oldest ancestor first. A built-in profile has none."""
+    return [] if root.text("default_permissions") == ":danger-full-access" else _ancestry(root)[1]
 
 
 def _ancestry(root: Table) -> tuple[str, list[Table]]:
@@ -125,15 +126,6 @@ def _access(table: Table, key: str) -> str:
     if odd_stars or "{" in path or path.startswith(":minimal"):
         raise table.error(key, CANNOT_ENFORCE)
     return "deny"
-
-
-def _refuse_network_limits(network: Table) -> None:
-    """The sandbox's network is either on or off."""
-    for key in _NETWORK_LIMITS:
-        if network.values.get(key):
-            raise network.error(key, f"{CANNOT_ENFORCE}: its network is either on or off")
-    if network.values.get("mode", "full") != "full":
-        raise network.error("mode", f"{CANNOT_ENFORCE}: its network is either on or off")
 
 
 def _as_sandbox(profile: _Profile) -> SandboxSettings:

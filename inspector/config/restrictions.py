@@ -6,8 +6,10 @@ Each refuses a run on the inspector's own tools. A hosted Codex enforces them it
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from inspector.config.network import with_allow_list
 from inspector.config.permissions import CANNOT_ENFORCE, read_permissions
 from inspector.config.servers import APPROVAL_MODES
 from inspector.config.shell import FULL_ACCESS, WORKSPACE_WRITE, SandboxSettings
@@ -30,13 +32,12 @@ def unenforceable(root: Table, sandbox: SandboxSettings) -> tuple[str, ...]:
     """A message for each, which names the file and the key."""
     checks: list[Callable[[Table], object]] = [
         read_permissions,
+        partial(with_allow_list, sandbox=sandbox),
         _check_profile,
         _check_hooks,
         _check_filters,
         _check_servers,
     ]
-    if sandbox.network:
-        checks.append(_check_proxy)
     messages = []
     for check in checks:
         try:
@@ -112,12 +113,6 @@ def _check_filters(root: Table) -> None:
     filters = root.table("shell_environment_policy").table("filters")
     for pattern in filters.values:
         filters.choice(pattern, "include", "exclude")
-
-
-def _check_proxy(root: Table) -> None:
-    features = root.table("features")
-    if features.switch("network_proxy"):
-        raise features.error("network_proxy", f"{CANNOT_ENFORCE}: its network is either on or off")
 
 
 def _check_servers(root: Table) -> None:

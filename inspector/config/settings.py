@@ -3,9 +3,10 @@
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from inspector.config.network import with_allow_list
 from inspector.config.own_keys import unknown_key_warnings
 from inspector.config.permissions import read_permissions
 from inspector.config.restrictions import unenforceable
@@ -107,7 +108,7 @@ def read_settings(root: Table) -> Settings:
         default_exec_yield_time_ms=code_mode.count("default_exec_yield_time_ms"),
         guard=_guard(root.table("inspector").table("guard")),
         update_plan=tools.switch("update_plan"),
-        sandbox=sandbox,
+        sandbox=_limited(root, sandbox),
         shell=read_shell(root),
         search=read_search(root, sandboxed=sandbox.mode != FULL_ACCESS),
         unused=tuple(_unused(root, servers)),
@@ -130,6 +131,13 @@ def _sandbox(root: Table) -> SandboxSettings:
     if "sandbox_mode" in root.values:
         return by_profile.narrowed_by(by_mode)
     return by_profile
+
+
+def _limited(root: Table, sandbox: SandboxSettings) -> SandboxSettings:
+    try:
+        return with_allow_list(root, sandbox)
+    except InspectorError:  # it is among the refusals
+        return replace(sandbox, network=False)
 
 
 def _guard(table: Table) -> GuardSettings:

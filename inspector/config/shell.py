@@ -1,6 +1,8 @@
 """The settings of shell commands and patches: their sandbox and their environment."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 
 from inspector.config.table import Pairs, Table
 
@@ -11,6 +13,26 @@ SANDBOX_MODES = (READ_ONLY, WORKSPACE_WRITE, FULL_ACCESS)  # the narrowest first
 
 _INHERIT_MODES = ("none", "core", "all")  # the narrowest first
 _DEFAULT_EXCLUDES = ("*KEY*", "*SECRET*", "*TOKEN*")
+
+
+@dataclass(frozen=True, slots=True)
+class AllowList:
+    """Patterns of hosts, in lower case. A denial wins."""
+
+    allowed: tuple[str, ...] = ()
+    denied: tuple[str, ...] = ()
+    allow_local: bool = False  # an allowed name may resolve to a local or reserved address
+
+    def allows(self, host: str) -> bool:
+        return _any_matches(self.allowed, host)
+
+    def denies(self, host: str) -> bool:
+        return _any_matches(self.denied, host)
+
+
+def _any_matches(patterns: Iterable[str], host: str) -> bool:
+    """`*.name` stands for the subdomains at any depth, and `**.name` also for the name itself."""
+    return any(fnmatchcase(host, pattern) or fnmatchcase(host, pattern.removeprefix("**.")) for pattern in patterns)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +47,7 @@ class SandboxSettings:
     read_only: tuple[str, ...] = ()
     denied: tuple[str, ...] = ()  # glob patterns of what can be neither read nor written
     layers: tuple["SandboxSettings", ...] = ()  # if any, a path is writable only where all of them agree
+    allow_lists: tuple[AllowList, ...] = ()  # if any, the network is only the hosts that all of them allow
 
     def narrowed_by(self, other: "SandboxSettings") -> "SandboxSettings":
         """Allows only what both allow."""
@@ -32,13 +55,15 @@ class SandboxSettings:
             return self
         if self.mode == FULL_ACCESS:
             return other
+        network = self.network and other.network
         return SandboxSettings(
             mode=min(self.mode, other.mode, key=SANDBOX_MODES.index),
-            network=self.network and other.network,
+            network=network,
             private_tmp=self.private_tmp and other.private_tmp,
             read_only=union(self.read_only, other.read_only),
             denied=union(self.denied, other.denied),
             layers=(self, other),
+            allow_lists=tuple(dict.fromkeys(self.allow_lists + other.allow_lists)) if network else (),
         )
 
 

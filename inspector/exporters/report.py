@@ -19,12 +19,15 @@ from inspector.analysis.digest import digest_of
 from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.markup import spans
 from inspector.analysis.flows.graph import gravity
+from inspector.analysis.flows.map.building import build_map
+from inspector.analysis.flows.map.placing import lay_out_map
 from inspector.analysis.review import Review
 from inspector.analysis.terminal import on_screen
 from inspector.config.locations import resource
 from inspector.exporters.sections import sections_of
 from inspector.exporters.svg import svg_of
 from inspector.script.dialects.description import describe
+from inspector.timeline.connections import describe_connection
 from inspector.timeline.json_text import parse_json
 from inspector.timeline.labels import short_name
 from inspector.timeline.markdown import to_html
@@ -45,11 +48,11 @@ def report_of(session: Session, recording: Recording, review: Review, secrets: i
     environment = Environment(autoescape=True, undefined=StrictUndefined, finalize=_harmless, trim_blocks=True)
     environment.filters |= {"duration": format_duration, "size": format_size, "tool": short_name, "utc": _utc}
     environment.filters |= {"clipped": _clipped, "readable": _readable, "coloured": _coloured, "count": count}
-    environment.filters["marked_up"] = _marked_up
+    environment.filters |= {"marked_up": _marked_up, "connection": describe_connection}
     environment.filters |= {"span": format_span, "tokens": format_tokens, "title_of": title_of}
     environment.filters |= {"formatted": _formatted, "diff": _coloured_diff, "on_screen": _as_on_screen}
     environment.tests["picture"] = _PICTURE.fullmatch
-    graph = review.graph()
+    graph = lay_out_map(build_map(review.flows, review.transfers))
     flows = sorted((flow for flow in review.flows.found if flow.shown_by_default), key=gravity, reverse=True)
     grave: dict[int, list[Finding]] = {}
     for finding in review.open_findings:

@@ -13,7 +13,7 @@ from inspector.timeline.records import Entry, Kind
 from inspector.timeline.rows import without_opening_restarts
 from inspector.timeline.values import Notice, Status
 
-_UNLISTED = (Kind.USAGE, Kind.OTHER, Kind.TURN)
+_UNLISTED = (Kind.USAGE, Kind.OTHER, Kind.TURN, Kind.CONNECTION)
 _ENDINGS = (Notice.INTERRUPT, Notice.ERROR, Notice.REVERT)
 
 

@@ -1,10 +1,9 @@
 """A flow graph as SVG, written without Qt."""
 
-import unicodedata
 from collections.abc import Callable, Iterable
 from html import escape
 
-from inspector.analysis.flows.drawing import HEADING, ArrowHead, Box, Line, Shape, TextShape, picture_of
+from inspector.analysis.flows.drawing import HEADING, ArrowHead, Box, Line, Shape, TextShape, picture_of, text_width
 from inspector.analysis.flows.graph import Graph
 from inspector.analysis.flows.layout import Point
 
@@ -46,15 +45,9 @@ def _points(points: Iterable[Point]) -> str:
 
 
 def _fitted(words: TextShape) -> str:
-    """The reader's font is not known, so widths are those of a wide one."""
-    left = words.room / words.size / (1.1 if words.bold else 1)
+    left = words.room
     for place, letter in enumerate(words.text):
-        if (left := left - _width(letter)) < 0:
+        left -= text_width(letter, words.size, words.bold)
+        if left < 0:
             return words.text[: max(place - 2, 0)] + "…"
     return words.text
-
-
-def _width(letter: str) -> float:
-    if letter in "mwMW@%" or unicodedata.east_asian_width(letter) in "WF":
-        return 1
-    return 0.36 if letter in " fijlrtI.,:;'!|/()[]-" else 0.72 if letter.isupper() else 0.62

@@ -10,16 +10,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from inspector.timeline.records import Connection, Entry, Kind
-from inspector.timeline.text import count, format_size
+from inspector.timeline.text import count, format_size, one_line
 
 NOT_ALLOWED = "not_allowed"
 DENIED = "denied"
 LOCAL = "not_allowed_local"
+ALLOWED_ONCE = "allowed_once"
+ALLOWED_FOR_SESSION = "allowed_for_session"
+ALLOWED_FOR_GOOD = "allowed_for_good"
 
 _EXPLANATIONS = {
     NOT_ALLOWED: "domain is not on the allowlist",
     DENIED: "domain is explicitly denied",
     LOCAL: "local/private network addresses are blocked",
+}
+_BY_USER = {
+    ALLOWED_ONCE: "allowed once by the user",
+    ALLOWED_FOR_SESSION: "allowed for this session by the user",
+    ALLOWED_FOR_GOOD: "allowed for good by the user",
 }
 _BLOCK_IN_ERROR = re.compile(r'.{0,80}?Network access to \\*"(?P<host>[^\s"\\]+)\\*" was blocked: (?P<why>.*)')
 _COMMAND_TOOLS = frozenset({"exec_command", "write_stdin", "shell_command", "shell", "local_shell"})
@@ -36,17 +44,21 @@ def block_message(host: str, reason: str | None) -> str:
     return f'Network access to "{host}" was blocked: {explain_block(reason)}.'
 
 
-def describe_connection(connection: Connection) -> str:
+def outcome_of(connection: Connection) -> str:
     if not connection.allowed:
-        outcome = f"blocked: {explain_block(connection.reason)}"
-    elif connection.error:
-        outcome = f"allowed, but {connection.error}"
-    elif connection.bytes_sent is None or connection.bytes_received is None:
-        outcome = "allowed"
-    else:
-        sent = format_size(connection.bytes_sent)
-        outcome = f"allowed, {sent} sent, {format_size(connection.bytes_received)} received"
-    return f"{connection.address} {outcome}" + " (matched to this call by time)" * connection.by_time
+        return f"blocked: {explain_block(connection.reason)}"
+    outcome = _BY_USER.get(connection.reason or "", "allowed")
+    return f"{outcome}, but {connection.error}" if connection.error else outcome
+
+
+def describe_connection(connection: Connection) -> str:
+    """One line."""
+    line = f"{connection.address} {outcome_of(connection)}"
+    sent = connection.bytes_sent
+    received = connection.bytes_received
+    if sent and received is not None:
+        line += f", {format_size(sent)} sent, {format_size(received)} received"
+    return one_line(line + " (matched to this call by time)" * connection.by_time, 400)
 
 
 def summarize_connections(connections: Sequence[Connection]) -> str:

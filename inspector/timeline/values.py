@@ -104,7 +104,7 @@ class Basis(StrEnum):
 class Approval(StrEnum):
     ONCE = "once"
     SESSION = "session"
-    ALWAYS = "always"  # an answer to the guard; it is recorded as `SESSION`
+    ALWAYS = "always"  # an answer to the guard or the allow-list; it is recorded as `SESSION`
     UNASKED = "unasked"  # nobody could be asked an optional question; it is recorded as `ONCE`
     DECLINED = "declined"
 
@@ -116,6 +116,7 @@ class Decider(StrEnum):
     GUARD = "guard"
     MOCK = "mock"
     DEBUGGER = "debugger"
+    NETWORK = "network"  # the allow-list, whose decisions are recorded as connections
 
 
 class Site(NamedTuple):

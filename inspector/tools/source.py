@@ -7,6 +7,7 @@ from functools import partial
 from inspector.config.settings import Settings
 from inspector.runtime.tool_source import Reply, Request, Tool
 from inspector.tools.builtin.launcher import CallEnvironment
+from inspector.tools.builtin.network.proxy import NetworkObserver
 from inspector.tools.mcp.servers import McpServers
 
 
@@ -17,6 +18,7 @@ class ToolContext:
     place: CallEnvironment
     servers: McpServers
     note_problem: Callable[[str], None] | None = None  # puts a text in the session's timeline
+    network: NetworkObserver | None = None  # without it, an allow-list allows nothing
 
 
 @dataclass(frozen=True, slots=True)

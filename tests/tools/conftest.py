@@ -9,7 +9,7 @@ from inspector.config.shell import SandboxSettings
 from inspector.gate.gate import SessionContext
 from inspector.gate.order import build_gate
 from inspector.runtime.tool_source import Request
-from inspector.timeline.values import Approval
+from inspector.timeline.values import Approval, Decider
 from inspector.tools.builtin.sandbox import Sandbox
 from inspector.workbench.tools.live import LiveTools
 from inspector.workbench.tools.server_pool import ServerPool
@@ -22,6 +22,8 @@ class Session:
     def __init__(self, home, workspace):
         self.home, self.workspace = home, workspace
         self.questions, self.answer, self.events = [], Approval.ONCE, Events()
+        self.host_answer = Approval.ONCE
+        self.host_delay = 0
         self.toolboxes = ServerPool(home / "config.toml", lambda toolbox, status: None)
         seat = SessionContext("session", False, lambda: self.tools.toolbox.settings, self.events.record, self._ask)
         self.tools = LiveTools(seat, self.toolboxes.get(None, str(workspace)), lambda: None)
@@ -58,6 +60,9 @@ class Session:
 
     async def _ask(self, question):
         self.questions.append(question)
+        if question.by == Decider.NETWORK:
+            await asyncio.sleep(self.host_delay)
+            return self.host_answer, "Said so"
         return self.answer, "Said so"
 
 

@@ -77,6 +77,7 @@ def test_reviewing_a_session_for_injected_text(app, review, hidden_flow):
 @pytest.mark.slow
 def test_the_graph_shares_its_selection_with_the_timeline(app, review, hidden_flow):
     show(app, "show_data_flow")
+    show(app, "each_call")
     view = review.data_flow.view
     assert titles(review) == [
         *["exec_command"] * 2,
@@ -118,6 +119,7 @@ def test_the_graph_shares_its_selection_with_the_timeline(app, review, hidden_fl
 @pytest.mark.slow
 def test_zoom_pan_fit_save_and_returned_beside_received(app, review, hidden_flow, tmp_path):
     show(app, "show_data_flow")
+    show(app, "each_call")
     view = review.data_flow.view
     for _ in range(4):
         app.choose("zoom_in")

@@ -10,6 +10,7 @@ from inspector.analysis.egress.listing import Egress, egress_of
 from inspector.analysis.egress.secret_flows import SecretTracker
 from inspector.analysis.findings import (
     commands,
+    connections,
     failures,
     gaps,
     late_failures,
@@ -62,6 +63,7 @@ RULES: list[Rule] = [
     each_cell(failures.hidden_failure),
     lambda session: late_failures.hidden_late_failure(session.commands, session.subjects),
     each_cell(failures.unawaited_call),
+    lambda session: connections.connection_blocked(session.recording, session.subjects),
     lambda session: commands.exit_codes_dropped(session.subjects, session.commands),
     each_cell(commands.stray_wait),
     each_cell(losses.output_truncated),

@@ -10,9 +10,11 @@ from inspector.analysis.flows.flow import Flow, Flows, Reception, StoreStop, Vis
 from inspector.timeline.labels import short_name
 from inspector.timeline.recording import Recording
 from inspector.timeline.records import Entry, Kind
-from inspector.timeline.text import one_line
+from inspector.timeline.text import count, one_line
 from inspector.timeline.values import Evidence, load_items
 
+NODE_WIDTH = 200.0
+NODE_HEIGHT = 42.0
 _MOST_ALIKE = 3  # more calls that differ in nothing that the graph shows become one node
 
 
@@ -20,6 +22,7 @@ class Role(StrEnum):
     CALL = "call"
     STORE = "store"
     MODEL = "model"  # something that the model received
+    OUTSIDE = "outside"  # on a map: all that is not this machine
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +39,9 @@ class Node:
     alarming: bool = False
     x: float = 0  # of its top left corner
     y: float = 0
+    width: float = NODE_WIDTH
+    height: float = NODE_HEIGHT
+    members: tuple[str, ...] = ()  # on a map: its tools, keys or destinations
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +53,13 @@ class Edge:
     weak: bool
     alarming: bool
     points: tuple[tuple[float, float], ...] = ()  # a start, then three for each cubic Bézier curve
+    calls: tuple[int, ...] = ()  # on a map: those that sent something outside, in place of flows
+    label: str = ""  # on a map: how many flows or calls it stands for
+    label_at: tuple[float, float] = (0, 0)
+
+    @property
+    def weight(self) -> int:
+        return len(self.calls or self.flows)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +69,19 @@ class Graph:
     width: float = 0
     height: float = 0
     boundary: float = 0  # what the model received lies left of this, and the rest right
+    is_map: bool = False  # its nodes are tools and places, not single calls
+
+    def describe(self, edge: Edge) -> str:
+        """An edge of a map, in two lines."""
+        titles = {node.id: node.title for node in self.nodes}
+        size = count(edge.weight, "call" if edge.calls else "flow")
+        if edge.weak:
+            kind = "stopped" if edge.calls else "weak"
+        elif edge.sight == Visibility.UNSEEN:
+            kind = "unseen, untrusted to sensitive" if edge.alarming else "never seen by the model"
+        else:
+            kind = "with nothing known to be unseen" if edge.calls else "seen by the model"
+        return f"{titles[edge.source]} → {titles[edge.target]}\n{size}, {kind}"
 
     def lineage(self, node: int, upward: bool = True, downward: bool = True) -> set[int]:
         """A node with its ancestors and descendants."""
@@ -82,13 +108,18 @@ def gravity(flow: Flow) -> tuple[bool, bool, bool, int]:
     return flow.alarming, flow.strong, flow.sight == Visibility.UNSEEN, len(flow.text)
 
 
-def build_graph(recording: Recording, flows: Flows, weak: bool = False, copied: bool = True) -> Graph:
-    """Without positions: `layout.lay_out` adds them."""
-    chosen = {
+def chosen_flows(flows: Flows, weak: bool, copied: bool) -> dict[int, Flow]:
+    """Those that the two switches show, by their places."""
+    return {
         number: flow
         for number, flow in enumerate(flows.found)
         if (copied if flow.sight == Visibility.COPIED else flow.strong or weak)
     }
+
+
+def build_graph(recording: Recording, flows: Flows, weak: bool = False, copied: bool = True) -> Graph:
+    """Without positions: `layout.lay_out` adds them."""
+    chosen = chosen_flows(flows, weak, copied)
     links: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
     for number, flow in chosen.items():
         by_model = (

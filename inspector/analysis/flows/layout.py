@@ -5,9 +5,8 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import TypeAlias
 
-from inspector.analysis.flows.graph import Edge, Graph, Node, Role
+from inspector.analysis.flows.graph import NODE_HEIGHT, NODE_WIDTH, Edge, Graph, Node, Role
 
-NODE_WIDTH, NODE_HEIGHT = 200.0, 42.0
 MARGIN = 16.0
 _COLUMN, _ROW = NODE_WIDTH + 22, NODE_HEIGHT + 26
 _BOUNDARY = NODE_WIDTH + 2 * MARGIN
@@ -28,7 +27,7 @@ def lay_out(graph: Graph) -> Graph:
     beside: set[int | None] | None = None  # the cells of a single chain, which leaves room for another of theirs
     for members, links in _parts(graph, nodes):
         # Columns and rows, for the nodes and for the bends of edges that pass a row.
-        spots, turns = _layers(members, links)
+        spots, turns = layers(members, links)
         cells, is_chain = {nodes[node].cell for node in members}, not turns and not any(x for x, _ in spots.values())
         if is_chain and cells == beside:
             left, beside = _LEFT + _COLUMN, None
@@ -70,7 +69,8 @@ def _parts(graph: Graph, nodes: dict[int, Node]) -> list[tuple[list[int], list[_
     return [(members, links_of[part[members[0]][0]]) for members in sorted(parts, key=lambda some: nodes[some[0]].at)]
 
 
-def _layers(members: list[int], links: list[_Link]) -> tuple[dict[int, Point], dict[_Link, list[Point]]]:
+def layers(members: list[int], links: list[_Link]) -> tuple[dict[int, Point], dict[_Link, list[Point]]]:
+    """The place and layer of each node of one connected part, and of each bend. Links lead to later members."""
     rows = dict.fromkeys(members, 0)
     order = {node: place for place, node in enumerate(members)}
     for source, target in sorted(links, key=lambda link: order[link[1]]):

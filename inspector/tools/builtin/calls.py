@@ -18,6 +18,7 @@ from inspector.tools.builtin import arguments as a
 from inspector.tools.builtin.catalog import missing_tools
 from inspector.tools.builtin.environment import shell_command
 from inspector.tools.builtin.launcher import CallEnvironment, Launcher
+from inspector.tools.builtin.network.proxy import NetworkObserver, Proxy
 from inspector.tools.builtin.patch_text import BEGIN, END, parse_patch
 from inspector.tools.builtin.resources import LISTS, list_resources, read_resource
 from inspector.tools.builtin.shell import INTERRUPT, Shell
@@ -55,14 +56,18 @@ class BuiltInCalls:
         self.shell = Shell(changed)
         self._session, self._launcher = session, Launcher()
 
-    async def plan(self, request: Request, place: CallEnvironment, servers: McpServers) -> BuiltInPlan:
+    async def plan(
+        self, request: Request, place: CallEnvironment, servers: McpServers, network: NetworkObserver | None = None
+    ) -> BuiltInPlan:
         """Raises InspectorError for a call that cannot run, so that nobody is asked about it."""
         name, given = request.tool.name, request.arguments
         if advice := missing_tools(place.settings).get(name):
             raise InspectorError(advice)
         match name:
             case "exec_command":
-                return await self._exec_command(a.parse(given, a.ExecCommand), place)
+                lists = place.settings.sandbox.allow_lists
+                proxy = Proxy(request, lists, network, place.masker) if lists and network else None
+                return await self._exec_command(a.parse(given, a.ExecCommand), place, proxy)
             case "write_stdin":
                 return self._write_stdin(a.parse(given, a.WriteStdin), place)
             case "apply_patch":
@@ -81,9 +86,9 @@ class BuiltInCalls:
         raise InspectorError("there is no such tool")
 
     async def close(self) -> None:
-        await asyncio.gather(self._launcher.close(), self.shell.stop())
+        await asyncio.gather(self._launcher.close(), self.shell.close())
 
-    async def _exec_command(self, call: a.ExecCommand, place: CallEnvironment) -> BuiltInPlan:
+    async def _exec_command(self, call: a.ExecCommand, place: CallEnvironment, proxy: Proxy | None) -> BuiltInPlan:
         settings = place.settings
         cwd = place.sandbox.workspace / (call.workdir or "")
         wider = call.sandbox_permissions not in (None, "use_default")
@@ -109,8 +114,9 @@ class BuiltInCalls:
             raise InspectorError(f"default_permissions denies paths, which only the sandbox can enforce. {warning}")
         sandboxed = place.sandbox.wanted and not warning
         command = shell_command(call.cmd, call.shell, settings.shell.allow_login and call.login is not False)
-        launch = partial(self._launcher.launch, place, command, cwd, sandboxed)
-        run = partial(self.shell.start, call, launch, place.masker)
+        proxy = proxy if sandboxed else None
+        launch = partial(self._launcher.launch, place, command, cwd, sandboxed, proxy)
+        run = partial(self.shell.start, call, launch, place.masker, proxy)
         return BuiltInPlan("exec_command", run, True, warning, call.justification if warning else None)
 
     def _write_stdin(self, call: a.WriteStdin, place: CallEnvironment) -> BuiltInPlan:

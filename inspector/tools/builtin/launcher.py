@@ -8,6 +8,7 @@ import sys
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from types import ModuleType
 
 from inspector.config.locations import IN_BUNDLE, helper_command
 from inspector.config.scratch import ScratchFolder
@@ -17,6 +18,9 @@ from inspector.tasks import TaskSet
 from inspector.timeline.text import dump_json
 from inspector.tools.builtin import landlock
 from inspector.tools.builtin.environment import shell_environment
+from inspector.tools.builtin.network import listener
+from inspector.tools.builtin.network.policy import proxy_variables
+from inspector.tools.builtin.network.proxy import Proxy
 from inspector.tools.builtin.process import Launch
 from inspector.tools.builtin.sandbox import TMP, Sandbox
 from inspector.tools.builtin.seccomp import socket_filter
@@ -43,7 +47,10 @@ class Launcher:
         self._helpers = TaskSet()
         self._closed = False
 
-    def launch(self, place: CallEnvironment, command: list[str], cwd: Path, sandboxed: bool) -> Launch:
+    def launch(
+        self, place: CallEnvironment, command: list[str], cwd: Path, sandboxed: bool, proxy: Proxy | None = None
+    ) -> Launch:
+        """Under an allow-list, a command without a `proxy` has no network."""
         scratch = self._folder()
         sandbox = place.sandbox
         environment = shell_environment(place.settings, place.masker)
@@ -60,10 +67,16 @@ class Launcher:
         if sandbox.private_tmp and "TMPDIR" in environment:
             environment["TMPDIR"] = str(TMP)
         bubblewrap = [sandbox.program or "/usr/bin/bwrap", *options]
-        if sandbox.settings.network:
+        if sandbox.has_whole_network:
             return Launch(command, cwd, environment, bubblewrap)
-        environment["CODEX_SANDBOX_NETWORK_DISABLED"] = "1"
-        return Launch(_without_outside_pipes(command, sandbox), cwd, environment, bubblewrap, socket_filter())
+        command = _without_outside_pipes(command, sandbox)
+        if not proxy:
+            environment["CODEX_SANDBOX_NETWORK_DISABLED"] = "1"
+            return Launch(command, cwd, environment, bubblewrap, socket_filter())
+        environment |= proxy_variables(sandbox.settings.allow_lists)
+        channel = proxy.channel.fileno()
+        command = [*_small_program(listener), str(channel), *command]
+        return Launch(command, cwd, environment, bubblewrap, socket_filter(), inherited=(channel,))
 
     async def run_helper(self, place: CallEnvironment, action: str, given: str, cwd: Path, sandboxed: bool) -> bytes:
         rules = dump_json(asdict(place.sandbox.rules(enforced=sandboxed)))
@@ -112,8 +125,12 @@ def _without_outside_pipes(command: list[str], sandbox: Sandbox) -> list[str]:
     """Keeps the command from writing to a named pipe outside the sandbox, where the kernel can."""
     if not landlock.is_supported():
         return command
-    program = helper_command(landlock.__name__) if IN_BUNDLE else [sys.executable, "-I", "-S", landlock.__file__]
-    return [*program, *map(str, sandbox.writable_inside()), "--", *command]
+    return [*_small_program(landlock), *map(str, sandbox.writable_inside()), "--", *command]
+
+
+def _small_program(module: ModuleType) -> list[str]:
+    """The quickest way to run a module that needs only the standard library."""
+    return helper_command(module.__name__) if IN_BUNDLE else [sys.executable, "-I", "-S", str(module.__file__)]
 
 
 def _finish(helper: subprocess.Popen[bytes], given: bytes) -> tuple[bytes, bytes]:

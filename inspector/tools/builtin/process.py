@@ -29,6 +29,7 @@ class Launch:
     environment: dict[str, str]
     sandbox: list[str] | None = None  # bubblewrap and its options
     socket_filter: bytes | None = None
+    inherited: tuple[int, ...] = ()  # descriptors that the sandboxed command gets
 
     @property
     def start_in(self) -> Path:
@@ -46,7 +47,7 @@ class Launch:
             os.write(writing, self.socket_filter)
             os.close(writing)
         options = [word for option, descriptor in passed.items() for word in (option, str(descriptor))]
-        return [*self.sandbox, *options, "--chdir", str(self.cwd), "--", *command], list(passed.values())
+        return [*self.sandbox, *options, "--chdir", str(self.cwd), "--", *command], [*passed.values(), *self.inherited]
 
 
 @dataclass(frozen=True, slots=True)

@@ -48,8 +48,14 @@ class Sandbox:
         if not self.wanted:
             return "no sandbox"
         network = "with network" if self.settings.network else "no network"
+        if self.settings.allow_lists:
+            network = "network to listed hosts"
         denials = ", with denied paths" if self.settings.denied else ""
         return f"{self.settings.mode}, {network}{denials}"
+
+    @property
+    def has_whole_network(self) -> bool:
+        return self.settings.network and not self.settings.allow_lists
 
     @property
     def program(self) -> str | None:
@@ -119,7 +125,7 @@ class Sandbox:
         options = [*_ISOLATION, *mounts.pop(Path("/"), ()), *_DEVICES]
         options += [word for path in sorted(mounts) for word in mounts[path]]
         options += [word for path in hidden if path.is_dir() for word in ("--remount-ro", str(path))]
-        return options if self.settings.network else [*options, "--unshare-net"]
+        return options if self.has_whole_network else [*options, "--unshare-net"]
 
     def _writable_roots(self) -> list[Path]:
         if self.settings.mode == READ_ONLY:

@@ -8,8 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from inspector.errors import InspectorError
+from inspector.tasks import TaskSet
 from inspector.timeline.truncation import fit_command_output, tokens
 from inspector.tools.builtin.arguments import ExecCommand, WriteStdin
+from inspector.tools.builtin.network.proxy import Proxy
 from inspector.tools.builtin.process import Launch, Output, Process
 from inspector.tools.credentials import CredentialMasker
 
@@ -24,12 +26,14 @@ class RunningCommand:
     process: Process
     masker: CredentialMasker
     waiting: int = 0  # the calls that wait for it
+    proxy: Proxy | None = None
 
 
 class Shell:
     def __init__(self, changed: Callable[[], None]) -> None:
         self._changed = changed
         self._commands: dict[int, RunningCommand] = {}  # the least recently used first
+        self._proxies = TaskSet()
         self._starts = asyncio.Semaphore(_MOST_PROCESSES)
 
     @property
@@ -42,14 +46,16 @@ class Shell:
         return self._commands[session_id]
 
     async def start(
-        self, call: ExecCommand, launch: Callable[[], Launch], masker: CredentialMasker
+        self, call: ExecCommand, launch: Callable[[], Launch], masker: CredentialMasker, proxy: Proxy | None = None
     ) -> dict[str, object]:
         async with self._starts:
             self._make_room()
             while (number := random.randrange(1000, 100_000)) in self._commands:
                 pass
             process = Process(launch(), call.tty, self._changed)
-            command = self._commands[number] = RunningCommand(number, call.cmd, process, masker)
+            command = self._commands[number] = RunningCommand(number, call.cmd, process, masker, proxy=proxy)
+            if proxy:
+                self._proxies.start(proxy.serve_until(process.ended))
             self._changed()
             return await self._collect(command, min(max(call.yield_time_ms, 250), 30_000), call.max_output_tokens)
 
@@ -73,6 +79,10 @@ class Shell:
         with suppress(TimeoutError):  # a program of another user, or one stuck in the kernel
             await asyncio.wait_for(asyncio.gather(*(process.ended.wait() for process in stopping)), 5)
 
+    async def close(self) -> None:
+        await self.stop()
+        await self._proxies.close()
+
     def _make_room(self) -> None:
         background = [command for command in self._commands.values() if not command.waiting]
         background.sort(key=lambda command: not command.process.ended.is_set())
@@ -83,8 +93,7 @@ class Shell:
         process, began = command.process, time.monotonic()
         command.waiting += 1
         try:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(process.ended.wait(), milliseconds / 1000)
+            await _wait(command, milliseconds / 1000)
         finally:
             command.waiting -= 1
         if process.ended.is_set():
@@ -96,8 +105,30 @@ class Shell:
             "wall_time_seconds": round(time.monotonic() - began, 9),
             **({"exit_code": process.exit_code} if process.ended.is_set() else {"session_id": command.id}),
             "original_token_count": tokens(size),
-            "output": _shown(output, size, budget, command.masker),
+            "output": _with_notes(_shown(output, size, budget, command.masker), command.proxy),
         }
+
+
+async def _wait(command: RunningCommand, seconds: float) -> None:
+    """If the time runs out while the user is asked about a host, it starts anew with their answer."""
+    ended = command.process.ended
+    with suppress(TimeoutError):
+        await asyncio.wait_for(ended.wait(), seconds)
+    if not command.proxy:
+        return
+    if await command.proxy.wait_for_user():
+        await _wait(command, seconds)
+    elif ended.is_set():
+        await command.proxy.closed.wait()  # then all its connections are on record
+
+
+def _with_notes(output: str, proxy: Proxy | None) -> str:
+    """Many programs hide a block, or call it something else, so the script is told here."""
+    notes = proxy.take_notes() if proxy else []
+    if not notes:
+        return output
+    line_break = "\n" if output and not output.endswith("\n") else ""
+    return output + line_break + "".join(f"[sandbox] {note}\n" for note in notes)
 
 
 def _shown(output: Output, size: int, budget: int | None, masker: CredentialMasker) -> str:

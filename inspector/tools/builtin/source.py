@@ -22,7 +22,7 @@ class BuiltInSource(LiveSource):
 
     async def plan(self, request: Request, context: ToolContext) -> CallPlan:
         try:
-            plan = await self.calls.plan(request, context.place, context.servers)
+            plan = await self.calls.plan(request, context.place, context.servers, context.network)
         except InspectorError as error:  # nobody is asked about a call that cannot run
             return CallPlan.answering(failure(request.tool.name, error))
         return CallPlan(plan.run, plan.changes, plan.warning, plan.excerpt)

@@ -38,7 +38,7 @@ class ReviewFeature:
             ActionSpec("show_flow", "The selected f&low", self._show_flow),
             ActionSpec(
                 "dismiss_finding",
-                "Dismiss or &restore the finding…",
+                "Dismiss or restore the finding…",
                 lambda: self.findings.toggle_dismissal(),
                 when=lambda: self.findings_tab.made and self.findings.isVisible() and self.findings.chosen,
             ),
@@ -98,13 +98,17 @@ class ReviewFeature:
         return bool(self.reviews.failure) or rows > MOST_ROWS_UNASKED
 
     def _has_flows(self) -> bool:
-        return any(flow.shown_by_default for flow in self.reviews.flows)
+        review = self.reviews.current
+        return bool(review and review.transfers) or any(flow.shown_by_default for flow in self.reviews.flows)
 
     def _add_graph_actions(self) -> None:
         tab = self.data_flow_tab
 
         def drawn() -> bool:
             return bool(tab.made and tab.made.view.isVisible())
+
+        def shows_map() -> bool:
+            return bool(tab.made and tab.made.shows_map)
 
         def redraw() -> None:
             if tab.made:
@@ -118,6 +122,16 @@ class ReviewFeature:
         actions = self._slots.actions
         actions.add(
             REVIEW,
+            ActionSpec(
+                "each_call",
+                "Show e&ach call, not the map",
+                redraw,
+                short="Calls",
+                tip="Draw each call as a node of its own, in the order of time",
+                checkable=True,
+            ),
+            ActionSpec("next_edge", "Next &edge of the map", lambda: tab.pane.step(1), when=shows_map),
+            ActionSpec("previous_edge", "Previous edge of the map", lambda: tab.pane.step(-1), when=shows_map),
             ActionSpec(
                 "focus_flow",
                 "Fo&cus on the selected node",
@@ -145,12 +159,22 @@ class ReviewFeature:
             ),
             ActionSpec("zoom_in", "Zoom &in", partial(zoom, 1), "Ctrl+=", "zoom-in", when=drawn),
             ActionSpec("zoom_out", "Zoom &out", partial(zoom, -1), "Ctrl+-", "zoom-out", when=drawn),
-            ActionSpec("fit", "Fit the &graph", lambda: tab.pane.view.fit(), "Ctrl+Alt+0", "screen-full", when=drawn),
+            ActionSpec("fit", "Fit the &graph", lambda: tab.pane.view.fit(), "Ctrl+Alt+0", "screen-normal", when=drawn),
+            ActionSpec(
+                "fill_window",
+                "Fill the window with the graph",
+                redraw,
+                "Ctrl+Alt+9",
+                "screen-full",
+                when=drawn,
+                checkable=True,
+            ),
             ActionSpec(
                 "save_graph", "&Save the graph as SVG or PNG…", lambda: tab.pane.save(), icon="save", when=drawn
             ),
         )
         actions["copied_flows"].setChecked(True)
+        self._slots.session.tabs.current_changed.connect(lambda: actions["fill_window"].setChecked(False))
 
     def _add_questions(self) -> None:
         selection = self._context.selection

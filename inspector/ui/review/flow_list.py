@@ -1,13 +1,16 @@
-"""The flows of a graph as a list, the gravest first. It is also the keyboard's way through the graph."""
+"""The flows of a graph as a list, the gravest first, or the calls behind a part of the map, in time order."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QListView, QStyleOptionViewItem
 
+from inspector.analysis.egress.listing import Transfer
 from inspector.analysis.flows.flow import Flow, Visibility
+from inspector.analysis.review import Review
 from inspector.timeline.labels import short_name
+from inspector.timeline.records import Entry
 from inspector.timeline.text import one_line
 from inspector.ui.review.reviews import Reviews
 from inspector.ui.sessions.sidebar_rows import TwoLinePainter
@@ -26,25 +29,54 @@ def look_of(flow: Flow) -> tuple[str, str]:
     return ("eye-closed", "warning") if flow.sight == Visibility.UNSEEN else ("eye", "accent")
 
 
-def _ends(flow: Flow) -> str:
-    return one_line(f"{short_name(flow.from_tool)} → {short_name(flow.to_tool)}")
+class Row(NamedTuple):
+    """A flow, or a call that sent something outside."""
+
+    place: int | None  # in the review's flows
+    call: int
+    look: tuple[str, str]
+    title: str
+    summary: str
+    where: str
+    traits: list[str]
+    route: str
+
+
+def flow_row(review: Review, place: int) -> Row:
+    flow = review.flows.found[place]
+    title = one_line(f"{short_name(flow.from_tool)} → {short_name(flow.to_tool)}")
+    where = _cells(review, flow.from_call, flow.to_call)
+    return Row(place, flow.to_call, look_of(flow), title, one_line(flow.summary), where, flow.traits, flow.route)
+
+
+def transfer_row(review: Review, call: Entry, transfers: list[Transfer]) -> Row:
+    """`transfers` are those of the call."""
+    destinations = ", ".join(dict.fromkeys(transfer.destination for transfer in transfers))
+    title = one_line(f"{short_name(call.name)} → {destinations}")
+    traits = list(dict.fromkeys(trait for transfer in transfers for trait in transfer.traits))
+    look = ("globe", "accent") if any(transfer.allowed for transfer in transfers) else ("circle-slash", "faint")
+    return Row(None, call.id, look, title, call.label, _cells(review, call.id), traits, title)
+
+
+def _cells(review: Review, *calls: int) -> str:
+    numbers = dict.fromkeys(str(review.cell_numbers[call]) for call in calls if call in review.cell_numbers)
+    return f"cell {' → '.join(numbers)}" if numbers else ""
 
 
 class _FlowModel(QAbstractListModel):
     def __init__(self) -> None:
         super().__init__()
-        self.rows: list[tuple[int, Flow]] = []
-        self.cell_numbers: dict[int, int] = {}
+        self.rows: list[Row] = []
 
     def rowCount(self, parent: QModelIndex | QPersistentModelIndex = _NOWHERE) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
     def data(self, index: QModelIndex | QPersistentModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        flow = self.rows[index.row()][1]
+        row = self.rows[index.row()]
         if role == Qt.ItemDataRole.DisplayRole:
-            return f"{_ends(flow)}, {', '.join(flow.traits)}: {one_line(flow.summary)}"
+            return f"{', '.join([row.title, *row.traits])}: {row.summary}"
         if role == Qt.ItemDataRole.ToolTipRole:
-            return tooltip("\n".join([flow.route, ", ".join(flow.traits), one_line(flow.summary)]))
+            return tooltip("\n".join([row.route, ", ".join(row.traits), row.summary]))
         return None
 
 
@@ -56,20 +88,21 @@ class _FlowPainter(TwoLinePainter):
     def paint_row(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> None:
-        flow, (first, second) = self._model.rows[index.row()][1], self.lines(option, 23)
-        self.theme.icon(*look_of(flow)).paint(painter, first.left() - 23, first.top(), 16, first.height())
-        self.write(painter, first, _ends(flow), "text")
-        if cell := self._model.cell_numbers.get(flow.to_call):
-            self.write_last(painter, second, f"cell {cell}", 1)
-        self.write(painter, second, one_line(flow.summary), "muted")
+        row = self._model.rows[index.row()]
+        first, second = self.lines(option, 23)
+        self.theme.icon(*row.look).paint(painter, first.left() - 23, first.top(), 16, first.height())
+        self.write(painter, first, row.title, "text")
+        if row.where:
+            self.write_last(painter, second, row.where, 1)
+        self.write(painter, second, row.summary, "muted")
 
 
 class FlowList(QListView):
-    picked = Signal(object)  # a place in the review's flows
+    picked = Signal(object)  # a `Row`
 
     def __init__(self, reviews: Reviews, theme: Theme) -> None:
         super().__init__()
-        self._reviews, self._model = reviews, _FlowModel()
+        self._model = _FlowModel()
         self._syncing = False
         self.setModel(self._model)
         self.setItemDelegate(_FlowPainter(theme, self._model))
@@ -78,24 +111,28 @@ class FlowList(QListView):
         self.setMouseTracking(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.clicked.connect(self._pick)
-        reviews.changed.connect(lambda: self.show_flows(set()))  # the places are those of the last review
+        reviews.changed.connect(lambda: self.show_rows([]))  # the places are those of the last review
 
     @property
-    def places(self) -> list[int]:
-        return [place for place, _ in self._model.rows]
+    def rows(self) -> list[Row]:
+        return self._model.rows
 
-    def show_flows(self, places: set[int]) -> None:
-        rows = [(place, self._reviews.flows[place]) for place in sorted(places)]
-        rows.sort(key=lambda row: (not row[1].alarming, not row[1].strong, row[1].sight != Visibility.UNSEEN))
+    def show_rows(self, rows: list[Row]) -> None:
         self._model.beginResetModel()
         self._model.rows = rows
-        self._model.cell_numbers = self._reviews.current.cell_numbers if self._reviews.current else {}
         self._model.endResetModel()
 
-    def mark(self, place: int | None) -> None:
-        self._syncing = True
-        self.setCurrentIndex(self._model.index(next((row for row, one in enumerate(self.places) if one == place), -1)))
-        self._syncing = False
+    def mark(self, place: int | None, call: int | None) -> None:
+        """The chosen flow, or else the selected call."""
+        wanted = [
+            number
+            for number, row in enumerate(self.rows)
+            if (row.call == call if row.place is None else row.place == place)
+        ]
+        if self.currentIndex().row() not in wanted:
+            self._syncing = True
+            self.setCurrentIndex(self._model.index(wanted[0] if wanted else -1))
+            self._syncing = False
 
     def selectionChanged(self, selected: Any, deselected: Any) -> None:
         super().selectionChanged(selected, deselected)
@@ -103,4 +140,4 @@ class FlowList(QListView):
             self._pick(rows[0])
 
     def _pick(self, index: QModelIndex) -> None:
-        self.picked.emit(self._model.rows[index.row()][0])
+        self.picked.emit(self._model.rows[index.row()])

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QLabel, QProgressBar, QStatu
 from inspector.analysis.patches import diff_of
 from inspector.timeline.json_text import parse_json
 from inspector.timeline.text import count, dump_json, format_size, one_line
-from inspector.timeline.values import Approval
+from inspector.timeline.values import Approval, Decider
 from inspector.ui.context import WindowContext
 from inspector.ui.values.text_view import PAGE, TextView
 from inspector.ui.widgets.basic import ElidedLabel, Label, column, push_button, restyle, row, stack_in, tool_button
@@ -153,6 +153,9 @@ class ApprovalBar(QFrame):
         routes = "" if pending.once_only else one_line(", ".join(pending.routes).replace(" -> ", " → "), 600)
         self.for_good.setVisible(bool(routes))
         self.lasting.show_text(routes and f"For this session or for good, you allow only this flow: {routes}")
+        if pending.by == Decider.NETWORK:
+            self.question.setText(f"Let this command connect to {routes}?")
+            self.lasting.show_text("Once holds until this command ends. For good adds the host to your configuration.")
         self._show_arguments()
         self._clock.start()
 

@@ -11,10 +11,12 @@ from inspector.ui.record.feature import RecordFeature
 from inspector.ui.sessions.export import ExportFeature
 from inspector.ui.shell.help import Help
 from inspector.ui.shell.slots import WindowSlots
+from inspector.ui.timeline.connections import ConnectionsFeature
 from inspector.ui.timeline.feature import TimelineFeature
 
 FEATURES: list[Callable[[WindowContext, WindowSlots], object]] = [
     TimelineFeature,
+    ConnectionsFeature,
     ReplayActions,
     ExportFeature,
     RecordFeature,

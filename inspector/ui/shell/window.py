@@ -131,7 +131,8 @@ class Window(QMainWindow):
         bars = stack_in(top, self.errors, self.warnings, self.approval)
         places = frame()
         self._places = stack_in(places)
-        whole = splitter("whole", HORIZONTAL, (column(places, sidebar), 250), (column(top, self._pages), 1110))
+        self._left = column(places, sidebar)
+        whole = splitter("whole", HORIZONTAL, (self._left, 250), (column(top, self._pages), 1110))
         whole.setStretchFactor(1, 1)
         self.setCentralWidget(whole)
         menus = _menu_of(self.timeline), _menu_of(self.sessions)
@@ -191,6 +192,8 @@ class Window(QMainWindow):
         ):
             signal.connect(self._update)
         self.overview.changed.connect(self._update)
+        for signal in (self.overview.changed, self.scripts.editors_changed, context.selection.session_changed):
+            signal.connect(lambda: self.commands["fill_window"].setChecked(False))
         self.scripts.editors_changed.connect(self.overview.leave)
         self.session.tabs.wanted.connect(self.overview.leave)
         self.timeline.clicked.connect(self._show_clicked_script)
@@ -199,6 +202,7 @@ class Window(QMainWindow):
             self.tabs.current_changed,
             self.tabs.tabs_changed,
             self.commands["enlarge_editor"].toggled,
+            self.commands["fill_window"].toggled,
         ):
             signal.connect(self._fold)
         self.tabs.wanted.connect(self._unfold)
@@ -221,16 +225,19 @@ class Window(QMainWindow):
         has_details = bool(selection.entry or self.tabs.bar.currentIndex() or set(self.tabs.titles) - _NEED_NO_ROOM)
         stands_alone = self.session.tabs.current.stands_alone and not is_writing
         is_enlarged = self.commands["enlarge_editor"].isChecked()
+        is_filled = self.commands["fill_window"].isChecked()
         is_empty = not selection.outline and self.session.tabs.current is self.session.timeline_tab
         self.session.setHidden(is_enlarged or (is_writing and is_empty))
         scripts.setHidden(not has_script)
         self.tabs.setHidden(not has_details or is_enlarged)
-        self.below.setHidden(stands_alone or not (has_script or has_details))
+        self._left.setHidden(is_filled)
+        self.below.setHidden(is_filled or stands_alone or not (has_script or has_details))
         if scripts.isTabVisible(0) != (has_cell or not is_writing):
             scripts.setTabVisible(0, has_cell or not is_writing)
 
     def _unfold(self) -> None:
         self.overview.leave()
+        self.commands["fill_window"].setChecked(False)
         if self.below.isHidden():
             self.session.show_timeline()
 

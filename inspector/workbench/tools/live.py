@@ -1,9 +1,11 @@
 """The configured tools, as one live session has them."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from inspector.errors import InspectorError
 from inspector.gate.gate import SessionContext
+from inspector.gate.hosts import HostApprovals
 from inspector.runtime.session import new_cell_key
 from inspector.runtime.tool_source import Reply, Request, Tool
 from inspector.timeline.events import ProblemNoted
@@ -22,7 +24,8 @@ class LiveTools:
         self._session_context = seat
         self._router = ToolRouter.for_session(seat.session, changed)
         self.built_in = self._router.source(BuiltInSource).calls
-        self._context = ToolContext(toolbox.place(), toolbox.servers, self._note_problem)
+        self._hosts = HostApprovals(seat, self._keep_host)
+        self._context = self._context_of(toolbox)
         self._noted: set[tuple[str, str | None]] = set()
         self._offline = False
         self._is_closed = False
@@ -35,7 +38,7 @@ class LiveTools:
     async def use(self, toolbox: ServerSet, offline: bool = False) -> None:
         """Called before each cell, with the configuration as it now stands."""
         self.toolbox = toolbox
-        self._context = ToolContext(toolbox.place(), toolbox.servers, self._note_problem)
+        self._context = self._context_of(toolbox)
         self._offline = offline
         if offline:  # no call will reach a server
             return
@@ -75,6 +78,14 @@ class LiveTools:
         if server.stderr.strip():
             text += f"\n\nIts stderr:\n{server.stderr}"
         self._note_problem(text)
+
+    def _context_of(self, toolbox: ServerSet) -> ToolContext:
+        return ToolContext(toolbox.place(), toolbox.servers, self._note_problem, self._hosts)
+
+    def _keep_host(self, host: str) -> None:
+        from inspector.config.guard_lists import allow_host  # tomlkit would slow the start of every run
+
+        allow_host(Path(self.toolbox.config), host)
 
     def _note_problem(self, text: str) -> None:
         if not self._is_closed:  # its servers may outlive it

@@ -1,0 +1,246 @@
+"""Places a map in columns from left to right. An edge that closes a circle runs back, and one to its own node loops."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from graphlib import TopologicalSorter
+from itertools import accumulate, pairwise
+from statistics import fmean
+from typing import TypeAlias
+
+from inspector.analysis.flows.drawing import LABEL_HEIGHT, label_width, map_node_size
+from inspector.analysis.flows.graph import Edge, Graph, Node
+from inspector.analysis.flows.layout import MARGIN, Point, layers
+
+_COLUMN_GAP = 68.0
+_ROW_GAP = 22.0
+_LANE = 17.0  # between edges that run side by side
+_LOOP_RISE = 21.0
+_ROUNDS = 12
+_LABEL_SPOTS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.22, 0.78)
+
+_Link: TypeAlias = tuple[int, int]
+
+
+@dataclass(slots=True, eq=False)
+class _Slot:
+    """The room in a column for a node, or for the edges of one link that pass through."""
+
+    height: float
+    width: float = 0
+    above: float = 0  # for a node's loops
+    column: int = 0
+    rank: float = 0  # its place in the column
+    left: float = 0
+    middle: float = 0
+    neighbours: list["_Slot"] = field(default_factory=list)
+
+    @property
+    def top(self) -> float:
+        return self.middle - self.height / 2
+
+
+def lay_out_map(graph: Graph) -> Graph:
+    order = _order(graph)
+    bundles: defaultdict[_Link, list[Edge]] = defaultdict(list)  # by their ends, the left one first
+    loops: defaultdict[int, list[Edge]] = defaultdict(list)
+    for edge in graph.edges:
+        if edge.source == edge.target:
+            loops[edge.source].append(edge)
+        else:
+            first, second = sorted((edge.source, edge.target), key=order.__getitem__)
+            bundles[first, second].append(edge)
+    slots = {node.id: _slot_of(node, bundles, len(loops[node.id])) for node in graph.nodes}
+    ways: dict[_Link, list[_Slot]] = {}
+    gap = max([_COLUMN_GAP, *(label_width(edge.label) + 30 for edge in graph.edges)])
+    top = MARGIN
+    for members in _parts(order, bundles):
+        part_ways = _ways(members, slots, bundles)
+        passing = [slot for way in part_ways.values() for slot in way[1:-1]]
+        top = _place([*(slots[node] for node in members), *passing], gap, top) + _ROW_GAP
+        ways |= part_ways
+    edges = [*_routed(bundles, ways), *(edge for node in loops for edge in _looped(loops[node], slots[node]))]
+    nodes = [_placed(node, slots[node.id]) for node in graph.nodes]
+    width = max((node.x + node.width for node in nodes), default=0) + MARGIN
+    return Graph(nodes, _labelled(edges), width, top, is_map=True)
+
+
+def _order(graph: Graph) -> dict[int, int]:
+    """Each node's place in an order that the heavier edges follow."""
+    weights: Counter[_Link] = Counter()
+    for edge in graph.edges:
+        weights[edge.source, edge.target] += edge.weight
+    earlier: dict[int, set[int]] = {node.id: set() for node in graph.nodes}
+    for (source, target), _ in weights.most_common():
+        if target not in _reached(source, earlier):
+            earlier[target].add(source)
+    return {node: place for place, node in enumerate(TopologicalSorter(earlier).static_order())}
+
+
+def _reached(start: int, onward: dict[int, set[int]]) -> set[int]:
+    reached = {start}
+    waiting = [start]
+    while waiting:
+        new = onward[waiting.pop()] - reached
+        reached |= new
+        waiting += new
+    return reached
+
+
+def _parts(order: dict[int, int], links: Iterable[_Link]) -> list[list[int]]:
+    """The connected parts, the largest first, each with its nodes in order."""
+    neighbours: dict[int, set[int]] = {node: set() for node in order}
+    for first, second in links:
+        neighbours[first].add(second)
+        neighbours[second].add(first)
+    parts = dict.fromkeys(frozenset(_reached(node, neighbours)) for node in order)
+    return [sorted(part, key=order.__getitem__) for part in sorted(parts, key=len, reverse=True)]
+
+
+def _slot_of(node: Node, bundles: dict[_Link, list[Edge]], loops: int) -> _Slot:
+    width, height = map_node_size(node)
+    ends = max(sum(len(edges) for link, edges in bundles.items() if link[side] == node.id) for side in (0, 1))
+    return _Slot(max(height, _LANE * ends + 6), max(width, 80 + 20 * loops), above=(_LOOP_RISE + 3) * loops)
+
+
+def _ways(members: list[int], slots: dict[int, _Slot], bundles: dict[_Link, list[Edge]]) -> dict[_Link, list[_Slot]]:
+    """The slots that each link of one part passes. It gives every slot its column and rank."""
+    links = [link for link in bundles if link[0] in members]
+    spots, bends = layers(members, links)
+    for node, (rank, column) in spots.items():
+        slots[node].rank = rank
+        slots[node].column = int(column)
+    ways = {}
+    for link in links:
+        height = _LANE * len(bundles[link]) - _ROW_GAP / 2
+        passed = [_Slot(height, column=int(column), rank=rank) for rank, column in bends.get(link, ())]
+        ways[link] = [slots[link[0]], *passed, slots[link[1]]]
+        for first, second in pairwise(ways[link]):
+            first.neighbours.append(second)
+            second.neighbours.append(first)
+    return ways
+
+
+def _place(slots: list[_Slot], gap: float, top: float) -> float:
+    """Puts each slot as level with its neighbours as its column allows. Returns the bottom."""
+    columns: defaultdict[int, list[_Slot]] = defaultdict(list)
+    for slot in sorted(slots, key=lambda slot: (slot.column, slot.rank)):
+        columns[slot.column].append(slot)
+    left = MARGIN
+    for column in columns.values():
+        width = max(slot.width for slot in column)
+        for slot in column:
+            slot.left = left
+            slot.width = width
+        left += width + gap
+    for _ in range(_ROUNDS):
+        for column in columns.values():
+            _stack(column, [fmean([other.middle for other in slot.neighbours] or [0]) for slot in column])
+    shift = top - min(slot.top - slot.above for slot in slots)
+    for slot in slots:
+        slot.middle += shift
+    return max(slot.top + slot.height for slot in slots)
+
+
+def _stack(column: list[_Slot], wishes: list[float]) -> None:
+    """Slots that would overlap move as one block, which is centred on their wishes."""
+    steps = [(upper.height + lower.height) / 2 + lower.above + _ROW_GAP for upper, lower in pairwise(column)]
+    offsets = list(accumulate(steps, initial=0.0))
+    blocks: list[list[float]] = []
+    for wish, offset in zip(wishes, offsets, strict=True):
+        blocks.append([wish - offset])
+        while len(blocks) > 1 and fmean(blocks[-2]) > fmean(blocks[-1]):
+            last = blocks.pop()
+            blocks[-1] += last
+    starts = [fmean(block) for block in blocks for _ in block]
+    for slot, start, offset in zip(column, starts, offsets, strict=True):
+        slot.middle = start + offset
+
+
+def _placed(node: Node, slot: _Slot) -> Node:
+    return replace(node, x=slot.left, y=slot.top, width=slot.width, height=slot.height)
+
+
+def _routed(bundles: dict[_Link, list[Edge]], ways: dict[_Link, list[_Slot]]) -> Iterator[Edge]:
+    leaving = _ports(bundles, ways, end=0, beside=1)
+    arriving = _ports(bundles, ways, end=-1, beside=-2)
+    for link, edges in bundles.items():
+        first, *passed, last = ways[link]
+        for number, edge in enumerate(edges):
+            lane = _LANE * number
+            corners = [(first.left + first.width, leaving[link] + lane)]
+            for slot in passed:
+                level = slot.middle - _LANE * (len(edges) - 1) / 2 + lane
+                corners += [(slot.left, level), (slot.left + slot.width, level)]
+            corners.append((last.left, arriving[link] + lane))
+            points = _curve(corners)
+            yield replace(edge, points=points if edge.source == link[0] else points[::-1])
+
+
+def _ports(
+    bundles: dict[_Link, list[Edge]], ways: dict[_Link, list[_Slot]], end: int, beside: int
+) -> dict[_Link, float]:
+    """The height at which each link's first edge meets the node at one of its ends."""
+    at_node: defaultdict[_Slot, list[_Link]] = defaultdict(list)
+    for link in sorted(ways, key=lambda link: ways[link][beside].middle):
+        at_node[ways[link][end]].append(link)
+    ports = {}
+    for slot, links in at_node.items():
+        level = slot.middle - _LANE * (sum(len(bundles[link]) for link in links) - 1) / 2
+        for link in links:
+            ports[link] = level
+            level += _LANE * len(bundles[link])
+    return ports
+
+
+def _curve(corners: list[Point]) -> tuple[Point, ...]:
+    points = [corners[0]]
+    for (x1, y1), (x2, y2) in pairwise(corners):
+        points += [((x1 + x2) / 2, y1), ((x1 + x2) / 2, y2), (x2, y2)]
+    return tuple(points)
+
+
+def _looped(edges: list[Edge], slot: _Slot) -> Iterator[Edge]:
+    """Above the node, each around the last, with room inside for its tag."""
+    middle = slot.left + slot.width / 2
+    for number, edge in enumerate(edges):
+        reach = 39 + 10 * number
+        crown = slot.top - _LOOP_RISE * (number + 1) * 4 / 3  # a Bézier curve rises to three quarters of this
+        right = middle + reach
+        left = middle - reach
+        yield replace(edge, points=((right, slot.top), (right, crown), (left, crown), (left, slot.top)))
+
+
+def _labelled(edges: list[Edge]) -> list[Edge]:
+    """A label goes where it covers no other label, and as few other edges as possible."""
+    samples = [[_along(edge, step / 12) for step in range(12 * (len(edge.points) // 3) + 1)] for edge in edges]
+    crowd = Counter(square for points in samples for square in set(map(_square, points)))
+    labelled: list[Edge] = []
+    for edge in edges:
+        curves = len(edge.points) // 3
+        spots = [_along(edge, curve + spot) for spot in _LABEL_SPOTS for curve in range(curves)]
+        best = min(spots, key=lambda spot: (_covers(edge, spot, labelled), max(crowd[_square(spot)], 1)))
+        labelled.append(replace(edge, label_at=best))
+    return labelled
+
+
+def _square(point: Point) -> tuple[int, int]:
+    return math.floor(point[0] / LABEL_HEIGHT), math.floor(point[1] / LABEL_HEIGHT)
+
+
+def _covers(edge: Edge, spot: Point, others: list[Edge]) -> bool:
+    return any(
+        abs(spot[1] - other.label_at[1]) < LABEL_HEIGHT + 0.5
+        and abs(spot[0] - other.label_at[0]) < (label_width(edge.label) + label_width(other.label)) / 2
+        for other in others
+    )
+
+
+def _along(edge: Edge, position: float) -> Point:
+    """The whole part of `position` chooses one of the edge's curves, and the rest a point on it."""
+    curve = min(int(position), len(edge.points) // 3 - 1)
+    t = position - curve
+    shares = ((1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3)
+    pairs = list(zip(shares, edge.points[3 * curve : 3 * curve + 4], strict=True))
+    return sum(share * x for share, (x, _) in pairs), sum(share * y for share, (_, y) in pairs)

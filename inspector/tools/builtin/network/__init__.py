@@ -1,0 +1,1 @@
+"""The network allow-list of sandboxed commands: its proxy, and what that lets through."""
