@@ -81,9 +81,8 @@ def edited(request, **replacements):
     return json.loads(text)
 
 
-@pytest.mark.parametrize("version", [NEWEST, OLDER])
-async def test_the_first_request_is_the_originals_but_for_the_edit(version, rig, bench):
-    server = await plain_codex(rig, version)
+async def test_the_first_request_is_the_originals_but_for_the_edit(rig, bench):
+    server = await plain_codex(rig)
     thread = await server.thread()
     originals = {}
     turn = await server.turn(thread, "Task one")
@@ -112,11 +111,11 @@ async def test_the_first_request_is_the_originals_but_for_the_edit(version, rig,
     cells = shown(bench.database, origin)["cells"]
 
     cases = [(2, "Task one", "WRONG", "1"), (3, "Task two", "AMISS", "2")]
-    cases += [(4, "Task two", "STALE", "2"), (5, "Task three", "FAULTY", "2")] * (version == NEWEST)
+    cases += [(4, "Task two", "STALE", "2"), (5, "Task three", "FAULTY", "2")]
     branches = []
     for number, prompt, wrong, kept in cases:
         script = cells[number - 1]["source"].replace(wrong, "FIXED")
-        process = await start_branch(rig, origin, number, script=script, version=version)
+        process = await start_branch(rig, origin, number, script=script)
         turn = await first_request(rig, process, prompt)
         assert comparable(turn.request) == edited(originals[number], **{wrong: "FIXED"})
         assert texts(await turn.exec('text(load("kept"));')) == kept
@@ -227,6 +226,23 @@ async def test_only_a_branch_that_may_write_changes_files_or_reaches_a_server(ve
     assert len(log.read_text().splitlines()) == 1
 
 
+async def test_an_old_thread_gets_a_real_call_for_the_output_that_it_never_printed(rig, bench):
+    server = await plain_codex(rig, TOO_OLD)
+    turn = await server.turn(await server.thread(), "Task one")
+    await turn.exec(shell("echo un$((1 + 1))seen").replace(".output", ".exit_code"))
+    await finish(server, turn)
+    await server.close()
+    (origin,) = import_here(bench.database, rig.home).sessions
+    process = await start_branch(rig, origin, 1, script=shell("echo un$((1 + 1))seen"))
+    turn = await first_request(rig, process, "Task one")
+    assert "un2seen" in json.dumps(turn.request)
+    turn.say()
+    branch = await result_of(process)
+    import_here(bench.database, rig.home)
+    assert len(bench.reader.sessions()) == 2
+    assert [cell["output"] for cell in shown(bench.database, branch["id"])["cells"]] == [[{"text": "un2seen\n"}]]
+
+
 async def test_a_refused_history_is_sent_again_with_less_and_the_turn_can_be_interrupted(rig, bench):
     server = await plain_codex(rig)
     turn = await server.turn(await server.thread(), "Task one")
@@ -288,7 +304,7 @@ async def test_the_window_holds_approves_compares_and_hands_over(rig, bench, tmp
     assert (rig.work / "asked").exists()
     turn.say("Better.")
     turn = await first_request(rig, window, "Task again")
-    await turn.exec('text("and then it thinks for ever");')
+    turn.begin_exec('text("and then it thinks for ever");')
     await result_of(window)
 
     second, first, _ = bench.reader.sessions()

@@ -13,7 +13,7 @@ from inspector.gate.gate import Gate, Onward, Question
 from inspector.gate.order import build_gate
 from inspector.runtime.tool_source import Reply, Request
 from inspector.serve.branch.history import EditedHistory
-from inspector.serve.branch.tools import BranchTools, answered_from_recording
+from inspector.serve.branch.tools import BranchTools, answered_from_recording, switched_off
 from inspector.timeline import events as e
 from inspector.timeline.answers import refusal
 from inspector.timeline.recording import RecordedCell
@@ -110,6 +110,8 @@ class EditedCell:
     async def _through_gate(self, request: Request, perform: Onward) -> Reply:
         async def play_back(sent: Request) -> Reply:
             reply = await perform(sent)
+            if self._newly_reads(reply.unknown):
+                return await self._call_real_tool(sent.call, sent.tool.name, sent.arguments)
             if sent.call not in self._not_recorded:
                 self._live.record(answered_from_recording(sent))
             return reply
@@ -117,19 +119,23 @@ class EditedCell:
         self._branch_tools.played_back[request.call] = play_back
         return await self._live.gate.call(request)
 
+    def _newly_reads(self, fields: tuple[str, ...]) -> bool:
+        """Whether the edit names one of these fields, as one does that prints what the original left out."""
+        return any(name in self.source and name not in self._cell.source for name in fields)
+
     async def _ask(self, call: e.CallStarted, known_part: JsonText | None) -> Reply:
-        self._not_recorded.add(call.call)
-        edited = self._edit_by_place(call)
-        if edited:
-            return edited
+        return self._edit_by_place(call) or await self._call_real_tool(call.call, call.tool, call.arguments or "{}")
+
+    async def _call_real_tool(self, call: str, name: str, arguments: JsonText) -> Reply:
+        self._not_recorded.add(call)
         try:
             gate = await self._open_real_tools()
         except InspectorError as error:
             return Reply(error=str(error))
         for tool in await gate.list_tools():
-            if tool.name == call.tool:
-                return await gate.call(Request(call.cell or "", call.call, tool, call.arguments or "{}"))
-        return Reply(error=f"{call.tool} is switched off in this branch, and this call is not on record.")
+            if tool.name == name:
+                return await gate.call(Request(self._cell.entry.key, call, tool, arguments))
+        return switched_off(name)
 
     def _edit_by_place(self, call: e.CallStarted) -> Reply | None:
         """An edited result also goes to a call in the same place whose arguments were edited, or are not on record.

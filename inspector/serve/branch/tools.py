@@ -20,6 +20,10 @@ def answered_from_recording(request: Request) -> CallDecided:
     return CallDecided(request.cell, request.call, request.tool.name, Approval.ONCE, reason, Decider.MOCK)
 
 
+def switched_off(tool: str) -> Reply:
+    return Reply(error=f"{tool} is switched off in this branch, and this call is not on record.")
+
+
 class RecordedAnswers:
     """The whole results that some cells got. Each answers one call with the same tool and arguments, in order."""
 
@@ -82,7 +86,7 @@ class BranchTools:
             self.emit(answered_from_recording(request))
             return reply
         if is_off or not self.codex:
-            return Reply(error=f"{request.tool.name} is switched off in this branch, and this call is not on record.")
+            return switched_off(request.tool.name)
         self.in_codex.append(request)
         try:
             return await self.codex.call(request)

@@ -37,6 +37,9 @@ def _fork_time(reader: Reader, session: Session, recording: Recording) -> int | 
     first_cell = recording.cells[0].entry.at if recording.cells else None
     if session.origin == Origin.REPLAY and first_cell is not None:
         return first_cell  # it keeps its origin's times
+    if session.is_branch and session.parent and recording.cells:
+        edited = reader.entry_by_key(session.parent, Kind.CELL, recording.cells[0].entry.key)
+        return edited.at if edited else None
     seeds = [write for write in recording.of(Kind.STORE_WRITE) if first_cell is None or write.at <= first_cell]
     if not seeds or not session.parent:
         return None
