@@ -1,24 +1,18 @@
 """Runs work on a workbench for a caller that is not asynchronous, and answers the approvals of its scripts."""
 
 import asyncio
-import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-from inspector.errors import InspectorError
-from inspector.script.dialects.description import RUNNABLE
-from inspector.timeline.values import Approval, Decider, Dialect
-from inspector.workbench.control import Control, Decide, NewSession, PendingApproval, RunScript
-from inspector.workbench.control.debugging import Traced, TraceScript
+from inspector.timeline.values import Approval, Decider
+from inspector.workbench.control import Control, Decide, PendingApproval
 from inspector.workbench.control.tools import ServerState
 from inspector.workbench.opening import open_workbench
 
 if TYPE_CHECKING:
     from inspector.database.connection import Database
 
-_OUTAGE_TIMEOUT_SECONDS = 10
 
 T = TypeVar("T")
 
@@ -37,8 +31,24 @@ def with_workbench(
 
     if not _has_running_loop():
         return asyncio.run(main())
-    with ThreadPoolExecutor(1) as thread:  # in a notebook, this thread's loop is taken
-        return thread.submit(asyncio.run, main()).result()
+    return _run_in_thread(main())  # in a notebook, this thread's loop is taken
+
+
+def _run_in_thread(work: Coroutine[object, object, T]) -> T:
+    """An interrupt of this thread stops the work, as it does under `asyncio.run`."""
+    interrupted = Future[None]()
+
+    async def until_interrupted() -> T:
+        task = asyncio.create_task(work)
+        asyncio.wrap_future(interrupted).add_done_callback(lambda _: task.cancel())
+        return await task
+
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(asyncio.run, until_interrupted()).result()
+        except KeyboardInterrupt:
+            interrupted.set_result(None)
+            raise
 
 
 def _has_running_loop() -> bool:
@@ -49,62 +59,22 @@ def _has_running_loop() -> bool:
     return True
 
 
-@dataclass
-class Run:
-    """Some scripts, each to be run as one cell of a new session."""
-
-    sources: Sequence[str]
-    title: str
-    config: str | None
-    dialect: str
-    timeout: float | None
-    steps: bool
-    approve_all: bool
-    ask: Ask | None
-    warn: Callable[[str], None]
-    traces: list[Traced] = field(default_factory=list)
-
-    async def start(self, control: Control) -> str:
-        """Gives the session's id once every cell has ended."""
-        if self.dialect not in RUNNABLE:
-            raise InspectorError(f"{self.dialect} is not a dialect. The dialects are {', '.join(RUNNABLE)}.")
-        session = await control.send(NewSession(self.title, self.config))
-        approver = asyncio.create_task(answer_approvals(control, self.approve_all, self.ask, self.warn))
-        try:
-            for source in self.sources:
-                await self._run_cell(control, session, source)
-        finally:
-            approver.cancel()
-            for failure in server_failures(control.state().servers):
-                self.warn(failure)
-        return session
-
-    async def _run_cell(self, control: Control, session: str, source: str) -> None:
-        dialect = Dialect(self.dialect)
-        if self.steps:
-            self.traces.append(await control.send(TraceScript(session, source, self.timeout, dialect)))
-        else:
-            await control.send(RunScript(session, source, self.timeout, dialect))
-        await _wait_for_recording(control)
-
-
-async def _wait_for_recording(control: Control) -> None:
-    """A run's result is read from the database, so it does not go on while that cannot be written."""
-    deadline = time.monotonic() + _OUTAGE_TIMEOUT_SECONDS
-    while problem := control.state().problem:
-        if time.monotonic() > deadline:
-            raise InspectorError(problem)
-        await asyncio.sleep(0.1)
-
-
 def server_failures(servers: Iterable[ServerState]) -> Iterator[str]:
     for server in servers:
         if server.state == "failed":
             yield f"MCP server {server.name} failed: {server.cause}\n{server.stderr}".rstrip()
 
 
-async def answer_approvals(control: Control, approve_all: bool, ask: Ask | None, warn: Callable[[str], None]) -> None:
-    """Says yes to all, asks, or declines if nobody can be asked. Runs until it is cancelled."""
+async def answer_approvals(
+    control: Control, approve_all: bool, ask: Ask | None, warn: Callable[[str], None], window_seconds: float = 0
+) -> None:
+    """Says yes to all, asks, or declines if nobody can be asked. Runs until it is cancelled.
+
+    With `window_seconds`, it looks for an open window itself, and waits only that long for its answer.
+    """
+    from inspector.api.window_approvals import UNANSWERED, WindowApprovals
+
+    window = WindowApprovals(control, window_seconds, warn) if window_seconds else None
 
     async def next_answer() -> Decide | None:
         state = control.state()
@@ -113,8 +83,13 @@ async def answer_approvals(control: Control, approve_all: bool, ask: Ask | None,
                 decision = Approval.ONCE, "Allowed by --approve-all"
             elif ask:
                 decision = await ask(control, pending)
-            elif state.windows:
+            elif state.windows and not window:
                 continue
+            elif window and await window.settles(pending):
+                return None  # the state has changed, so it is looked at again
+            elif window and window.has_timed_out and not pending.optional:
+                warn(f"{pending.tool} was refused, because nobody answered in the window.")
+                decision = UNANSWERED
             elif pending.optional:
                 warn(f"{pending.tool} was let through, as there is no terminal or window to ask at. {pending.warning}")
                 decision = Approval.UNASKED, "Allowed, because there was nobody to ask"
@@ -126,10 +101,14 @@ async def answer_approvals(control: Control, approve_all: bool, ask: Ask | None,
 
     changed = asyncio.Event()
     control.subscribe(changed.set)
-    while await changed.wait():
-        changed.clear()
-        while answer := await next_answer():  # one answer may settle several
-            await control.send(answer)
+    try:
+        while await changed.wait():
+            changed.clear()
+            while answer := await next_answer():  # one answer may settle several
+                await control.send(answer)
+    finally:
+        if window:
+            await window.close()
 
 
 def _refusal(pending: PendingApproval) -> str:

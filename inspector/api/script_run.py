@@ -88,7 +88,7 @@ class Run:
         session = await control.send(NewSession(self.title, self.config))
         if self.mocks:
             await control.send(SetMocks(session, self.mocks))
-        approving = answer_approvals(control, self.approve_all, self.ask, self.warn)
+        approving = answer_approvals(control, self.approve_all, self.ask, self.warn, self.window_seconds)
         tasks = [asyncio.create_task(approving), asyncio.create_task(self._run_cells(control, session))]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

@@ -1,11 +1,15 @@
 """Scripts with arguments, on mocks, and as tests."""
 
 import json
+import os
+import signal
+import threading
 from pathlib import Path
 
 import pytest
 
 from inspector.api import Inspector, InspectorError
+from inspector.workbench.control import NewSession, RunScript
 from tests.release_session import release_session
 from tests.rollouts import Rollout
 from tests.support import configure_fixture_server
@@ -115,3 +119,41 @@ def test_a_value_that_the_recording_does_not_settle_is_no_difference(inspector, 
     path = rollout.write()
     assert verdicts(inspector.run(source + " // edited", against=path)) == ["incomplete"]
     assert verdicts(inspector.run(source.replace("7", "8"), against=path)) == ["different"]
+
+
+@pytest.mark.parametrize(
+    ("source", "started"),
+    [
+        ("text(1)", ["needed"]),
+        ("if (false) await tools.mcp__my_server__look({})", ["my-server", "needed"]),
+        ("text(ALL_TOOLS.length)", ["my-server", "needed", "other"]),
+        ("text(typeof tools['mcp__' + 'x'])", ["my-server", "needed", "other"]),
+    ],
+)
+async def test_only_the_servers_that_a_script_can_reach_are_started(bench, home, source, started):
+    servers = (f'[mcp_servers.{name}]\ncommand = "/no/such/program"\n' for name in ("my-server", "other", "needed"))
+    (home / "config.toml").write_text("".join(servers) + "required = true\n")
+    session = await bench.send(NewSession("Test"))
+    with pytest.raises(InspectorError, match="the required MCP server needed failed"):
+        await bench.send(RunScript(session, source))
+    assert sorted(server.name for server in bench.state().servers if server.state != "stopped") == started
+
+
+async def test_in_a_notebook_approvals_are_asked_and_an_interrupt_stops_the_run(inspector, home):
+    configure_fixture_server(home)
+    asked = []
+
+    def approve(tool, arguments):
+        asked.append((tool, arguments))
+        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+        return True
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # as a notebook's kernel does
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            inspector.run("await tools.mcp__fx__sleep_write({ms: 0}); for (;;);", approve=approve, timeout=30)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    [cell] = inspector.show("last")["cells"]
+    assert (asked, cell["status"]) == ([("mcp__fx__sleep_write", {"ms": 0})], "terminated")
+    assert cell["duration_ms"] < 25_000

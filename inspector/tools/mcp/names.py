@@ -38,6 +38,11 @@ def plain_name(server: str, tool: str) -> str:
     return _join(f"mcp__{_clean(server)}", _clean(tool))
 
 
+def may_offer(server: str, name: str) -> bool:
+    """Whether a property of `tools` can be a tool of this server, which need not have started."""
+    return name.startswith(f"mcp__{_clean(server)}"[: _LONGEST // 2])
+
+
 def _prefixes(servers: set[str]) -> dict[str, str]:
     uses = Counter(map(_clean, servers))
     return {

@@ -6,7 +6,7 @@ Nothing here imports the SDK until a server starts.
 import asyncio
 import importlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,7 +18,7 @@ from inspector.errors import InspectorError
 from inspector.runtime.tool_source import Reply, Request, Tool, mcp_error_result
 from inspector.timeline.text import JsonText, one_line
 from inspector.tools.credentials import CredentialMasker
-from inspector.tools.mcp.names import plain_name, script_names
+from inspector.tools.mcp.names import may_offer, plain_name, script_names
 from inspector.tools.mcp.observer import CallObserver
 from inspector.tools.mcp.server_log import ServerLog
 from inspector.tools.mcp.shapes import offered_tools, script_result, script_tool
@@ -59,8 +59,9 @@ class McpServers:
         self._routes: dict[str, tuple[_Server, str]] = {}
         self._closed = False
 
-    async def list_tools(self) -> list[Tool]:
-        while unsettled := [server for server in self._servers.values() if not server.settled.is_set()]:
+    async def list_tools(self, needed: Collection[str] | None = None) -> list[Tool]:
+        """Starts all servers, or just the required ones and those that may offer a `needed` tool."""
+        while unsettled := [server for server in self._needed_for(needed) if not server.settled.is_set()]:
             for server in unsettled:
                 server.start()
             await unsettled[0].settled.wait()
@@ -118,6 +119,13 @@ class McpServers:
         owners = [owner for server in self._servers.values() if (owner := server.stop())]
         if owners:
             await asyncio.wait(owners)  # unlike gather, lets them finish even if this is cancelled
+
+    def _needed_for(self, tools: Collection[str] | None) -> list["_Server"]:
+        return [
+            server
+            for name, server in self._servers.items()
+            if tools is None or server.settings.required or any(may_offer(name, tool) for tool in tools)
+        ]
 
     def _build_catalog(self) -> list[Tool]:
         names = script_names((name, tool) for name, server in self._servers.items() for tool in server.offered)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from inspector.ui.context import WindowContext
 from inspector.ui.debugger.replays import ReplayActions
 from inspector.ui.record.feature import RecordFeature
+from inspector.ui.scripts.saving import SavingFeature
 from inspector.ui.sessions.export import ExportFeature
 from inspector.ui.shell.help import Help
 from inspector.ui.shell.slots import WindowSlots
@@ -19,6 +20,7 @@ FEATURES: list[Callable[[WindowContext, WindowSlots], object]] = [
     ConnectionsFeature,
     ReplayActions,
     ExportFeature,
+    SavingFeature,
     RecordFeature,
     Help,
 ]

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -186,8 +186,8 @@ class SessionRegistry:
         """The way to real tools, for a live session or a re-run. `release_tools()` closes it."""
         return build_gate(context, agents_tools or self.tooling.open(context, session), *stages)
 
-    async def start_tools(self, session: Session) -> None:
-        await self.tooling.prepare(session)
+    async def start_tools(self, session: Session, needed: Collection[str] | None = None) -> None:
+        await self.tooling.prepare(session, needed)
 
     async def release_tools(self, session_id: str) -> None:
         await self.tooling.release(session_id)
@@ -222,13 +222,15 @@ class SessionRegistry:
         await self.release_tools(session.id)
         return {name: texts[write.body.id] for name, write in writes.items() if write.body}
 
-    async def _before_cell(self, read_settings: Callable[[], Settings], is_hosted: bool, live: LiveSession) -> None:
+    async def _before_cell(
+        self, read_settings: Callable[[], Settings], is_hosted: bool, live: LiveSession, needed: Collection[str] | None
+    ) -> None:
         settings = read_settings()
         self._settings[live.session.id] = settings
         if not is_hosted:
             _, cwd = self.tooling.place(live.session)
             live.configure(cwd, settings)
-            await live.prepare(self.start_tools(live.session))
+            await live.prepare(self.start_tools(live.session, needed))
 
     def _on_agent_event(self, event: Event) -> None:
         if isinstance(event, CellStarted | CellEnded | Answered):

@@ -1,7 +1,8 @@
 """A session that this process owns: its runtime, its gate and its stream of events."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+import re
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import replace
 
 from inspector.config.settings import Settings
@@ -12,6 +13,8 @@ from inspector.runtime.cell import CellHooks
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.session import Options, Runtime
 from inspector.script.pragma import MAX_SAFE_INTEGER
+from inspector.script.syntax import named_tools
+from inspector.script.tokens import MAX_ASSISTED
 from inspector.tasks import TaskSet
 from inspector.timeline.answers import Answer
 from inspector.timeline.events import CellStarted, Emit, Event
@@ -19,9 +22,15 @@ from inspector.timeline.records import Session
 from inspector.timeline.text import JsonText
 from inspector.timeline.values import Dialect, Origin, Status
 
+# The catalog, the tools for resources, and what can reach `tools` without spelling it out.
+_ANY_SERVER = re.compile(r"ALL_TOOLS|mcp_resource|\bconstructor\b|\\u")
+
 
 class LiveSession:
-    """Runs the cells of one session, and records their events. `before_cell` is awaited before each cell."""
+    """Runs the cells of one session, and records their events.
+
+    `before_cell` is awaited before each cell, with the tools that it can reach, or None for any.
+    """
 
     def __init__(
         self,
@@ -31,7 +40,7 @@ class LiveSession:
         store: Mapping[str, JsonText],
         overseer: CellHooks,
         session: Session,
-        before_cell: Callable[["LiveSession"], Awaitable[None]] | None = None,
+        before_cell: Callable[["LiveSession", Collection[str] | None], Awaitable[None]] | None = None,
     ) -> None:
         self.session = session
         self.listeners: list[Emit] = []
@@ -79,7 +88,7 @@ class LiveSession:
         self, key: str, source: str, dialect: Dialect = Dialect.CODEX, timeout: float | None = None
     ) -> Answer:
         """Starts a cell and returns its first answer. `timeout` limits the wait for a cell that the user holds."""
-        await self._prepare_cell()
+        await self._prepare_cell(_reachable_tools(source, dialect))
         return await self.runtime.exec(source, key=key, patience=timeout, dialect=dialect)
 
     async def run(
@@ -134,6 +143,14 @@ class LiveSession:
             self._stops += 1
             self._starting_tools.cancel()
 
-    async def _prepare_cell(self) -> None:
+    async def _prepare_cell(self, needed: Collection[str] | None = None) -> None:
         if self._before_cell:
-            await self._before_cell(self)
+            await self._before_cell(self, needed)
+
+
+def _reachable_tools(source: str, dialect: Dialect) -> set[str] | None:
+    """None unless the script spells out all that it can call. Only Codex's dialect does."""
+    if dialect != Dialect.CODEX or len(source) > MAX_ASSISTED or _ANY_SERVER.search(source):
+        return None
+    names, reaches_others = named_tools(source)
+    return None if reaches_others else names

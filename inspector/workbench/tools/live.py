@@ -1,6 +1,6 @@
 """The configured tools, as one live session has them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from inspector.errors import InspectorError
@@ -28,6 +28,7 @@ class LiveTools:
         self._context = self._context_of(toolbox)
         self._noted: set[tuple[str, str | None]] = set()
         self._offline = False
+        self._needed: Collection[str] | None = None
         self._is_closed = False
 
     @property
@@ -35,23 +36,24 @@ class LiveTools:
         """Changes when the same tool name may mean another program, or reach further."""
         return self.toolbox, self._context.place.settings.sandbox
 
-    async def use(self, toolbox: ServerSet, offline: bool = False) -> None:
-        """Called before each cell, with the configuration as it now stands."""
+    async def use(self, toolbox: ServerSet, offline: bool = False, needed: Collection[str] | None = None) -> None:
+        """Called before each cell, with the configuration as it now stands, and the tools that it can reach."""
         self.toolbox = toolbox
         self._context = self._context_of(toolbox)
         self._offline = offline
+        self._needed = needed
         if offline:  # no call will reach a server
             return
         toolbox.check_restrictions()
         await toolbox.servers.reconnect()
-        await toolbox.start()
+        await toolbox.start(needed)
         for server in toolbox.servers.statuses():
             self.note(server)
         toolbox.check_required()
 
     async def list_tools(self) -> list[Tool]:
         if not self._offline:
-            await self.toolbox.start()
+            await self.toolbox.start(self._needed)
         return self.toolbox.tools
 
     async def plan(self, request: Request) -> CallPlan:

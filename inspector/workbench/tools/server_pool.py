@@ -1,7 +1,7 @@
 """The MCP servers of each configuration and working directory. Sessions that agree on both share them."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -40,9 +40,10 @@ class ServerSet:
         """The built-in ones, and those of the servers that have started."""
         return offered_tools(self.settings, self.servers)
 
-    async def start(self) -> None:
+    async def start(self, needed: Collection[str] | None = None) -> None:
+        """With `needed`, only the servers that those tools may come from, and the required ones."""
         if not self.settings.refusals:
-            await self.servers.list_tools()
+            await self.servers.list_tools(needed)
 
     def place(self) -> CallEnvironment:
         hidden = [self.home, codex_home(), *socket_folders(self.home)]

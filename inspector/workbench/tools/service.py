@@ -1,7 +1,7 @@
 """The tools that this owner's sessions call."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 
@@ -98,10 +98,10 @@ class ToolService:
         self._sessions[session.id] = tools
         return tools
 
-    async def prepare(self, session: Session) -> None:
+    async def prepare(self, session: Session, needed: Collection[str] | None = None) -> None:
         """Start the tools for an open session's next cell."""
         offline = session.takes_scripts and await asyncio.to_thread(is_offline, self._services.database, session.id)
-        await self._sessions[session.id].use(self.toolbox(session), offline)
+        await self._sessions[session.id].use(self.toolbox(session), offline, needed)
         await self._close_replaced()
 
     async def release(self, session_id: str) -> None:
