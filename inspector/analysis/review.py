@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING
 
 from inspector.analysis.costs import Costs
 from inspector.analysis.digest import digest_of
-from inspector.analysis.egress.listing import Transfer, calls_of
 from inspector.analysis.findings.finding import Finding
 from inspector.analysis.findings.topics import Topic, topics_of
 from inspector.analysis.flows.flow import Effect, Flow, Flows, Verification, Visibility
 from inspector.analysis.flows.graph import Graph, build_graph
-from inspector.analysis.flows.layout import lay_out
 from inspector.analysis.overview.figures import Figures, figures_of
 from inspector.timeline.labels import short_name
 from inspector.timeline.recording import Recording
@@ -19,6 +17,7 @@ from inspector.timeline.records import Kind
 from inspector.timeline.text import one_line
 
 if TYPE_CHECKING:
+    from inspector.analysis.egress.listing import Transfer
     from inspector.config.settings import GuardSettings
 
 
@@ -34,7 +33,7 @@ class Review:
     topics: list[Topic] = field(default_factory=list)  # the findings, as they are listed for a reader
     opening: int | None = None  # the entry that mattered most
     figures: Figures | None = None
-    transfers: list[Transfer] = field(default_factory=list)  # what left the machine, or was stopped
+    transfers: "list[Transfer]" = field(default_factory=list)  # what left the machine, or was stopped
     source_tools: dict[int, str] = field(default_factory=dict)  # of the calls among their sources, by id
 
     @property
@@ -48,7 +47,7 @@ class Review:
     def place_of_call(self, call: int) -> str:
         return f"Cell {self.cell_numbers[call]}" if call in self.cell_numbers else "No cell"
 
-    def sources_of(self, *transfers: Transfer) -> str:
+    def sources_of(self, *transfers: "Transfer") -> str:
         """The calls whose results are in these, in words."""
         calls = sorted({call for transfer in transfers for call in transfer.sources})
         named = (f"{short_name(self.source_tools[call])} ({self.place_of_call(call).lower()})" for call in calls)
@@ -72,6 +71,7 @@ def review_of(
 
     `dismissed` has the user's notes, by the key of the finding. `by_hand` says that no model wrote the scripts.
     """
+    from inspector.analysis.egress.listing import calls_of
     from inspector.analysis.findings.rules import apply_rules  # these load numpy, which the data above does not need
     from inspector.analysis.flows.recorded import find_flows
 
@@ -103,6 +103,8 @@ def _with_verification(flow: Flow, verified: Mapping[str, tuple[str, str]]) -> F
 
 def _graphs(recording: Recording, flows: Flows) -> list[Graph]:
     """One for each setting of the two switches, in the order in which `Review.graph` looks them up."""
+    from inspector.analysis.flows.layout import lay_out
+
     has_copied = any(flow.sight == Visibility.COPIED for flow in flows.found)
     has_weak = any(not flow.shown_by_default for flow in flows.found)
     switches = [(weak and has_weak, copied and has_copied) for weak in (False, True) for copied in (False, True)]

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication, QSizePolicy
 
@@ -9,13 +10,15 @@ from inspector.errors import InspectorError
 from inspector.timeline.records import Kind, Session
 from inspector.timeline.values import TurnEnding
 from inspector.ui.context import WindowContext
-from inspector.ui.editor.editor import Editor
 from inspector.ui.editor.script_tabs import ScriptTabs
 from inspector.ui.shell.actions import RUN, SESSION, ActionSpec
 from inspector.ui.shell.slots import WindowSlots
 from inspector.ui.widgets.basic import action_button, answer_of
 from inspector.workbench.control import Stop
 from inspector.workbench.control.branching import Branch, PlanBranch
+
+if TYPE_CHECKING:
+    from inspector.ui.editor.editor import Editor
 
 _RELEASE_CHECKS = 300  # ten a second
 
@@ -64,15 +67,15 @@ class BranchFeature:
     def _update_button(self) -> None:
         self._hand_over_button.setVisible(bool(self._selected_branch()))
 
-    def _give_button(self, editor: Editor) -> None:
+    def _give_button(self, editor: "Editor") -> None:
         if self._edit_in(editor):
             button = action_button(self._slots.actions["branch"])
             button.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
             button.setMinimumWidth(button.sizeHint().height())  # in a narrow window its text gives way
             editor.options.add_button(button)
 
-    def _edit_in(self, editor: object) -> Branch | None:
-        edit = editor.cell_edit if isinstance(editor, Editor) else None
+    def _edit_in(self, editor: "Editor | None") -> Branch | None:
+        edit = editor.cell_edit if editor else None
         session = self._context.reader.session(edit.session) if edit else None
         if not (edit and session and session.thread_id):
             return None
@@ -91,7 +94,7 @@ class BranchFeature:
 
     def _wanted(self) -> Branch | None:
         """The cell in the editor that is in front, unless the user is in the timeline."""
-        edited = self._edit_in(self._scripts.currentWidget())
+        edited = self._edit_in(self._scripts.front_editor)
         focus = QApplication.focusWidget()
         if focus and self._slots.session.isAncestorOf(focus):
             return self._selected_cell() or edited

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QMenu
 
 from inspector.errors import InspectorError
 from inspector.script.assist.examples import Example, examples
-from inspector.script.callees import call_of
 from inspector.script.dialects.description import can_run, describe
 from inspector.timeline.values import Dialect
 from inspector.ui.context import WindowContext
@@ -131,6 +130,8 @@ class EditorFeature(QObject):
         return session, source, editor.dialect
 
     async def insert_call(self, name: str) -> None:
+        from inspector.script.callees import call_of
+
         editor = self._scripts.bring_up()
         vocabulary = await self._scripts.target.current()
         if name not in vocabulary.tools:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node
 
 from inspector.script.assist.formatting import Formatted, format_script
-from inspector.script.dialects.preparing import plain_javascript
 from inspector.script.positions import Positions
 from inspector.script.syntax import call_span, parse
 from inspector.timeline.breakpoints import script_digest
@@ -35,6 +34,8 @@ class ShownScript:
 
     @cached_property
     def tree(self) -> Node:
+        from inspector.script.dialects.preparing import plain_javascript
+
         return parse(plain_javascript(self.code, self.dialect))
 
     @cached_property
