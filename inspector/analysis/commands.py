@@ -6,13 +6,21 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from inspector.analysis.failure_signs import looks_failed
-from inspector.analysis.shell_calls import POLLING_TOOL, STARTING_TOOLS, ShellResult, command_line, shell_result
+from inspector.analysis.shell_calls import (
+    POLLING_TOOL,
+    STARTING_TOOLS,
+    ShellResult,
+    command_line,
+    polling_loop_result,
+    shell_result,
+)
 from inspector.timeline.json_text import parse_object
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.values import Evidence, Outcome
 
 _NUMBER = re.compile(r"\b\d{1,10}\b")
+_NAMED_PROCESS = re.compile(r'"session_id": ?(\d{1,10})')
 _ENDS_OF_TEXT = 200  # characters at each end of an output, where a script prints a process's id
 _PROCESS_GONE = re.compile(r"unknown ?(?:process|session) ?id", re.IGNORECASE)
 
@@ -188,6 +196,9 @@ def _printed_numbers(cell: RecordedCell) -> Iterator[str]:
     if "session_id" not in cell.source:
         return
     for item in cell.received:
+        if '"wall_time_seconds"' in item.value[:_ENDS_OF_TEXT]:  # a whole result, whose other numbers are no ids
+            yield from _NAMED_PROCESS.findall(item.value)
+            continue
         yield from _NUMBER.findall(item.value[:_ENDS_OF_TEXT].partition("\n")[0])
         yield from _NUMBER.findall(item.value[-_ENDS_OF_TEXT:].rstrip().rpartition("\n")[2])
 
@@ -200,11 +211,24 @@ def _steps(recording: Recording) -> list[_Step]:
     steps = list(outside)
     for cell in recording.cells:
         calls = cell.calls
-        for call in filter(_is_shell, calls):
-            step = _step(call, texts, cell, len(calls))
+        own = [_step(call, texts, cell, len(calls)) for call in calls if _is_shell(call)]
+        if _is_polling_loop(cell, own):
+            own[-1] = replace(own[-1], result=polling_loop_result(cell))
+        for step in own:
+            call = step.call
             if call.evidence == Evidence.RECORDED or step.is_poll or (cell.entry.key, step.cmd) not in recorded:
                 steps.append(step)
     return sorted(steps, key=lambda step: step.call.order)
+
+
+def _is_polling_loop(cell: RecordedCell, steps: list[_Step]) -> bool:
+    """Whether it only starts one command and polls that. No output tells how often, so recovery gives no results."""
+    if len(steps) < 2 or len(steps) != steps[0].cell_calls or "load(" in cell.source:
+        return False
+    first, *polls = steps
+    starts_one = not first.is_poll and not first.call.conditional
+    polls_it = all(step.is_poll and step.polled is None for step in polls)
+    return starts_one and polls_it and all(step.result == ShellResult() for step in steps)
 
 
 def _is_shell(call: Entry) -> bool:

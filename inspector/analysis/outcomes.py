@@ -74,8 +74,8 @@ def cell_heading(cell: Entry, commands: Sequence[ShellCommand]) -> Heading:
         return Heading(f"{count(cell.failed_calls, 'call')} failed", Grade.WARNING)
     if worst:
         return command_heading(worst)
-    polls_unknown_command = POLLING_TOOL in cell.calls_by_tool
-    return Heading("completed", Grade.UNKNOWN if polls_unknown_command else Grade.GOOD)
+    is_unknown = cell.unanswered_calls or POLLING_TOOL in cell.calls_by_tool  # which polls no known command
+    return Heading("completed", Grade.UNKNOWN if is_unknown else Grade.GOOD)
 
 
 def turn_heading(turn: Turn) -> Heading:

@@ -117,6 +117,16 @@ def _from_prose(text: str) -> ShellResult | None:
     return ShellResult(output, int(header[1]), seconds=float(header[2]), exact=not MARKER.search(output))
 
 
+def polling_loop_result(cell: RecordedCell) -> ShellResult:
+    """For a cell that starts one command and polls it: all that it printed of it, and how it last stood."""
+    texts = [item.value for item in cell.received if _WHOLE_RESULT.match(item.value)]
+    results = [_from_value(parse_object(text)) for text in texts]
+    if not results or _READS_OUTPUT.search(cell.source):
+        return _from_printed(cell)
+    output = "".join(result.output or "" for result in results)
+    return ShellResult(output, results[-1].exit_code, results[-1].process)
+
+
 def _from_printed(cell: RecordedCell) -> ShellResult:
     """For a cell that is still running, or whose result has a shape that recovery does not know."""
     texts = [item.value for item in cell.received if item.kind == "text" and item.value]

@@ -1,6 +1,7 @@
 """Opens the database file, after making sure that it is ours to open."""
 
 import errno
+import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from sqlalchemy import Connection, create_engine
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import QueuePool
 
-from inspector.config.scratch import remove_abandoned_folders
+from inspector.config.scratch import ScratchFolder, remove_abandoned_folders
 from inspector.config.sockets import remove_abandoned_sockets
 from inspector.database import migrations
 from inspector.database.file_system import network_warning
@@ -59,6 +60,8 @@ class Database:
         self.warning = network_warning(home)
         self.unsaved: dict[str, list[Stamped]] = {}  # by session: what a rebuild found and could not write
         self._turn = turn
+        self._file = self.path  # or an upgraded copy, if that is of an older format and read-only
+        self._copy_folder: ScratchFolder | None = None
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
         with self._explained():
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -149,10 +152,12 @@ class Database:
     def close(self) -> None:
         self.disconnect()
         self.owners.close()
+        if self._copy_folder:
+            self._copy_folder.cleanup()
 
     def _connect(self) -> sqlite3.Connection:
         # With no isolation level the driver starts no transaction of its own, so ours cover CREATE TABLE too.
-        connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(self._file, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         connection.executescript(_SETTINGS)
         return connection
 
@@ -179,6 +184,9 @@ class Database:
             return int(version)
 
     def _migrate(self, version: int) -> None:
+        if version and not os.access(self.path, os.W_OK):
+            self._migrate_a_copy()
+            return
         if version and self.owners.earlier:
             raise DatabaseError(f"{self.path} needs an upgrade, but another inspector is using it. Close that first.")
         if not version:
@@ -188,6 +196,18 @@ class Database:
                 connection.executescript(_LAYOUT)
         with self.writing() as connection:
             migrations.migrate(connection)
+
+    def _migrate_a_copy(self) -> None:
+        """The copy is read-only too, since what was written to it would be lost."""
+        self._copy_folder = ScratchFolder("database")
+        with closing(self._connect()) as original:
+            self._file = Path(self._copy_folder.name, FILE_NAME)
+            with closing(self._connect()) as copy:
+                original.backup(copy)
+        with self.writing() as connection:
+            migrations.migrate(connection)
+        self.disconnect()
+        self._file.chmod(0o400)
 
     def _mark_abandoned_gaps(self) -> None:
         """If the database still cannot be written, they are left for a later process."""

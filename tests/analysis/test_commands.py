@@ -5,6 +5,7 @@ import json
 import pytest
 
 from inspector.analysis.digest import digest_of
+from inspector.analysis.outcomes import cell_heading
 from inspector.workbench.control.replays import Rebuild
 from tests.rollouts import Rollout
 from tests.support import import_here
@@ -142,3 +143,33 @@ async def test_a_real_rollout_has_all_its_polls_and_patches(bench, real):
     assert (len(found.commands), sum(command.polls for command in found.commands)) == (54, 17)
     assert len({edit.call for change in found.changes for edit in change.edits}) == 4
     assert sum(len(turn.cells) for turn in found.turns) == 73
+
+
+async def test_a_loop_that_polls_tells_how_its_command_ended(digest, tmp_path):
+    def loop(command, each_round, at_end):
+        poll = f"r = await tools.write_stdin({{session_id: r.session_id}}); {each_round}"
+        source = f'let r = await tools.exec_command({{cmd: "{command}"}}); while (r.session_id) {{ {poll} }} {at_end}'
+        return rollout.exec(source)
+
+    rollout = Rollout(tmp_path)
+    loop("a", "", "text(r)").complete(result(exit_code=101, output="end"))
+    loop("b", "text(r)", "").complete(result(session_id=7, output="1 "), result(exit_code=0, output="2"))
+    loop("make", "", "text(r.output)").complete("make: *** [all] Error 1\n")
+    loop("d", "", "text(r)").complete(result(session_id=8, original_token_count=5))
+    poll(rollout, 5, exit_code=3, output="of no known command")
+    assert [command[:4] for command in summary((await digest(rollout)).commands)] == [
+        ("a", "failed", 101, "end"),
+        ("b", "succeeded", 0, "1 2"),
+        ("make", "looks-failed", None, "make: *** [all] Error 1\n"),
+        ("d", "running", None, ""),
+    ]
+
+
+async def test_a_cell_is_good_only_if_its_calls_are_known_to_be(bench, tmp_path):
+    rollout = Rollout(tmp_path)
+    rollout.exec("try { await tools.mcp__tracker__close({}); } catch {}").complete()
+    rollout.exec("await tools.update_plan({plan: []})").complete()
+    [session] = import_here(bench.database, rollout.write()).sessions
+    await bench.send(Rebuild(session))
+    cells = bench.reader.recording(session).cells
+    assert [cell_heading(cell.entry, []).grade for cell in cells] == ["unknown", "good"]

@@ -4,6 +4,7 @@ It holds two rollouts, a bundle, a session written by hand on mocks, its replay,
 """
 
 import json
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -114,3 +115,15 @@ async def test_work_goes_on_in_it(bench, reader, home, tmp_path, monkeypatch):
     with bench.database.reading() as connection:
         assert connection.exec_driver_sql("SELECT count(*) FROM payloads").scalar() == 0
     assert_sound(home)
+
+
+def test_a_read_only_file_opens_whole_and_is_left_as_it_was(home, monkeypatch):
+    path = home / FILE_NAME
+    path.write_bytes(kept(FILE_NAME))
+    path.chmod(0o400)
+    monkeypatch.setattr(os, "access", lambda name, _mode: name != path)  # root may write to any file
+    then = json.loads(kept("shown.json"))
+    with closing(Database(home)) as database:
+        now = [shown(database, session["id"]) for session in then]
+    assert cut_down(json.loads(json.dumps(now)), then) == then
+    assert path.read_bytes() == kept(FILE_NAME)

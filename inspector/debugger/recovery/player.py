@@ -4,6 +4,7 @@ The last run is on the recovered values, and on stand-ins for the fields that st
 recording. Its events are then cleared of the stand-ins and of all that may have been computed from them.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -26,6 +27,7 @@ from inspector.timeline.recording import RecordedCell
 from inspector.timeline.text import JsonText
 from inspector.timeline.values import Verdict
 
+_WITHOUT_TOKEN_COUNT = re.compile(r'\{"chunk_id":"\w*","wall_time_seconds":[^,]+,"\w+":-?\d+,"output":')
 _MOST_CHECKS = 4
 _GUESSED_BY_A_REPLAY = frozenset({"random", "catalog"})
 
@@ -67,7 +69,7 @@ async def _recover(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, Jso
     recorded = RecordedOutput(cell)
     traits = traits_of(cell.source)
     length = text_length(cell.source, recorded.texts) if traits.slices else 1
-    setting = Setting(cell, traits, Markers(), length)
+    setting = Setting(cell, traits, Markers(), length, absent=_absent_fields(cell, recorded))
     first = await runner(lambda: ProbeRun(setting, {}))
     if not first.probes.calls:
         return first.played
@@ -75,6 +77,14 @@ async def _recover(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, Jso
         return None
     solutions = list(_consistent(await find_solutions(runner, setting, recorded, first)))
     return await _check(runner, setting, recorded, solutions) if solutions else None
+
+
+def _absent_fields(cell: RecordedCell, recorded: RecordedOutput) -> tuple[str, ...]:
+    """The count of tokens is optional. A result that is printed whole shows whether it has one."""
+    name = "original_token_count"
+    is_missing = name not in cell.source and not any(name in text for text in recorded.texts)
+    prints_whole = "wall_time_seconds" not in cell.source and any(map(_WITHOUT_TOKEN_COUNT.match, recorded.texts))
+    return (name,) if is_missing and prints_whole and ".output" not in cell.source else ()
 
 
 def _consistent(solutions: list[Solution]) -> Iterator[tuple[Solution, dict[Field, Reading]]]:

@@ -94,6 +94,7 @@ class Setting:
     markers: Markers
     text_length: int  # of a marker
     tries_orders: bool = False
+    absent: tuple[str, ...] = ()  # the fields that its shell results are seen to lack
 
     @property
     def shows_rejections(self) -> bool:
@@ -206,7 +207,7 @@ class ProbeRun(Policy):
         for name, form in SHELL_FIELDS.items():
             if name in guess.on_record:
                 guess.fields[name] = guess.on_record[name]
-            elif name != absent:
+            elif name != absent and name not in self._setting.absent:
                 self._fill(guess, Field(sequence, name), form)
 
     def _fill(self, guess: Guess, where: Field, form: Form) -> None:

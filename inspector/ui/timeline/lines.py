@@ -144,6 +144,8 @@ def cell_line(cell: Entry, commands: Sequence[ShellCommand], patched: bool, reco
             "output cut" if cell.truncations else "",
         ]
         row = row._replace(note=_SEPARATOR.join(filter(None, notes)), tone=tone)
+    elif commands and row.note.startswith(f"Exit code: {commands[-1].exit_code} "):  # shell_command's rejection
+        row = row._replace(note=commands[-1].ending)
     elif sign == Sign.UNKNOWN and not row.note:
         row = row._replace(note="result unknown", tone=Tone.PLAIN)
     return Line(cell, row, cell.id, sign, marks=_marks(cell))

@@ -21,6 +21,7 @@ from tests.support import import_here
 RUN = 'const r = await tools.exec_command({cmd: "make"});\n'
 BOTH = 'const [a, b] = await Promise.all(["ls", "pwd"].map((cmd) => tools.exec_command({cmd})));\n'
 WHOLE = {"chunk_id": "a1", "wall_time_seconds": 0.5, "exit_code": 2, "original_token_count": 1, "output": 'a"\n'}
+UNCOUNTED = {name: value for name, value in WHOLE.items() if name != "original_token_count"}
 CUT = "Warning: truncated output (original token count: 99)\nTotal output lines: 1\n\n"
 
 
@@ -54,6 +55,7 @@ CASES = [
     ("text(await tools.web__run({}))", ["found"], ["found"]),
     ("await tools.update_plan({plan: []})", [], [{}]),
     ("tools.update_plan({plan: []}); await tools.web__run({})", [], [None, None]),
+    (RUN + "text(r)", [json.dumps(UNCOUNTED, separators=(",", ":"))], [UNCOUNTED]),
     (RUN + "text({0: 'ok', 2: 'usage'}[r.exit_code] ?? r.output)", ["usage"], [None]),
     (RUN + "text(['ok', 'none', 'usage'][r.exit_code] ?? r.output)", ["usage"], [None]),
     (RUN + "const USAGE = 2; text(r.exit_code === USAGE ? 'usage' : r.output)", ["usage"], [None]),
