@@ -190,15 +190,15 @@ async def sessions(window):
     scroll(window.sessions)
 
 
-async def answers(window, name, acts):
+async def answers(name, acts):
     """Prints how long each act takes until the window has been painted."""
     taken = []
     for act in acts:
         began = time.perf_counter()
         had = time.thread_time()
         act()
-        window.repaint()
-        await asyncio.sleep(0.001)  # for layouts and paints that were put off
+        for _ in range(3):  # for the layout, the paint, and the charts' paint
+            await asyncio.sleep(0.001)
         taken.append(((time.perf_counter() - began) * 1000, (time.thread_time() - had) * 1000))
     clock, cpu = zip(*taken, strict=True)
     usual = f"{statistics.median(clock):.0f} ms, {statistics.median(cpu):.0f} of its thread's CPU"
@@ -232,10 +232,12 @@ async def overview(window):
         ("typing", page.words.setText, ("e", "re", "rel", "re", "e", "")),
         ("choosing a bar", page.charts.picked.emit, [bar.subset for bar in bars]),
     ):
-        await answers(window, name, [partial(act, value) for value in values])
+        await answers(name, [partial(act, value) for value in values])
     page.clear_subset()
-    await window.context.control.send(Import([str(inspector_home().parent / "recent")]))
-    with stalls("while 41 more are reviewed", 100):
+    with stalls("while 41 more are imported and reviewed", 100):
+        importing = window.context.start(window.context.control.send(Import([str(inspector_home().parent / "recent")])))
+        await until(lambda: page.overview.unreviewed)
+        await importing
         await until(lambda: len(page.overview.rows) == 3041 and not page.overview.unreviewed)
     own, *helpers = map(peak_megabytes, family(os.getpid()))
     print(f"  peak memory: {own:.0f} MB (target 300), and {sum(helpers):.0f} MB in helper processes")

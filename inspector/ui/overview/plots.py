@@ -44,9 +44,15 @@ class BarPlot(pyqtgraph.PlotWidget):  # type: ignore[misc]
         theme.changed.connect(self._redraw)
 
     def show_bars(self, bars: Sequence[Bar], chosen_key: str | None) -> None:
+        before = self._drawing()
         self._bars = bars
         self._chosen = next((place for place, bar in enumerate(bars) if bar.subset.key == chosen_key), None)
-        self._redraw()
+        if self._drawing() != before:
+            self._redraw()
+
+    def _drawing(self) -> object:
+        """All that decides how it looks."""
+        return self._chosen, [(bar.label, bar.parts) for bar in self._bars]
 
     def place_of(self, label: str) -> QPoint:
         """A point of the viewport at which that bar is."""
@@ -74,8 +80,10 @@ class BarPlot(pyqtgraph.PlotWidget):  # type: ignore[misc]
         full = self._theme.color(color)
         faded = QColor(full)
         faded.setAlpha(_FADED)
-        brushes = [full if self._chosen in (None, place) else faded for place in range(len(self._bars))]
-        self._plot.addItem(pyqtgraph.BarGraphItem(pen=pyqtgraph.mkPen(None), brushes=brushes, **geometry))
+        fill: dict[str, object] = {"brush": full}  # one brush for all is drawn much faster
+        if self._chosen is not None:
+            fill = {"brushes": [full if place == self._chosen else faded for place in range(len(self._bars))]}
+        self._plot.addItem(pyqtgraph.BarGraphItem(pen=pyqtgraph.mkPen(None), **fill, **geometry))
 
     def _bar_at(self, point: QPoint) -> Bar | None:
         """The whole column or row counts, since a bar can be too small to hit."""

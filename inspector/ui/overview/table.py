@@ -19,6 +19,8 @@ _ICON = 14
 _SPARKLINE = 48
 _FIXED_SHARE = 0.55  # of the width, for the columns that do not stretch
 _MOST_SPREAD = 1.5
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _Role = Qt.ItemDataRole
 
 
@@ -68,8 +70,7 @@ class _Model(QAbstractTableModel, Generic[T]):
         if role == _Role.DisplayRole:
             return self.headings[section]
         if role == _Role.TextAlignmentRole:
-            side = Qt.AlignmentFlag.AlignRight if self.columns[section].is_number else Qt.AlignmentFlag.AlignLeft
-            return side | Qt.AlignmentFlag.AlignVCenter
+            return _RIGHT if self.columns[section].is_number else _LEFT
         return self.columns[section].meaning if role == _Role.ToolTipRole else None
 
 
@@ -89,7 +90,7 @@ class _Painter(QStyledItemDelegate, Generic[T]):
             painter.fillRect(option.rect.adjusted(0, option.rect.height() - 1, 0, 0), self._theme.color("window"))
         column = self._model.columns[index.column()]
         room = option.rect.adjusted(_PADDING, 0, -_PADDING, 0)
-        side = Qt.AlignmentFlag.AlignRight if column.is_number else Qt.AlignmentFlag.AlignLeft
+        flags = _RIGHT if column.is_number else _LEFT
         metrics = option.fontMetrics
         for piece in column.texts(self._model.records[index.row()]):
             if piece.sparkline:
@@ -101,7 +102,7 @@ class _Painter(QStyledItemDelegate, Generic[T]):
                 room.setLeft(room.left() + _ICON + 3)
             text = metrics.elidedText(piece.text, Qt.TextElideMode.ElideRight, room.width())
             painter.setPen(self._theme.color(piece.color))
-            painter.drawText(room, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
+            painter.drawText(room, flags, text)
             room.setLeft(room.left() + metrics.horizontalAdvance(text) + _PADDING)
 
     def _paint_sparkline(self, painter: QPainter, room: QRect, values: Sequence[float | None]) -> None:
