@@ -114,6 +114,10 @@ class ScriptTabs(QTabWidget):
             answer = await self._ask_to_save(editor)
             if answer != _Button.Discard and not (answer == _Button.Save and await self.save(editor)):
                 return
+        elif editor.draft.results:
+            consequence = "The results that you edited are lost."
+            if not await confirm(self, f"Close {editor.name}?", consequence, "Discard"):
+                return
         self._latest = None if self._latest is editor else self._latest
         self.removeTab(self.indexOf(editor))
         self._drafts.discard(editor.draft.id)

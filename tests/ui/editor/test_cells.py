@@ -70,6 +70,9 @@ def test_a_recovered_result_is_typed_or_taken_from_elsewhere_and_outlives_the_wi
     app.start()
     assert app.window.scripts.editor.cell_edit == edit
     assert not app.window.scripts.editor.options.is_live
+    app.choose("close_script")
+    app.answer("Cancel")
+    assert app.window.scripts.editor.cell_edit == edit
 
 
 @pytest.mark.slow

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QRegularExpressionValidator
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QSizePolicy, QWidget
 
 from inspector.errors import InspectorError
-from inspector.timeline.json_text import parse_json
+from inspector.timeline.json_text import parse_json, parse_object
 from inspector.timeline.text import JsonText, dump_json
 from inspector.timeline.typed_json import checked_json
 from inspector.ui.editor.value_field import ValueField
@@ -80,11 +80,11 @@ class ResultField(QWidget):
         self.text = ValueField(theme, "The call's result", "Empty")
         self.exit_code = QLineEdit()
         self.exit_code.setAccessibleName("Exit code")
-        self.exit_code.setPlaceholderText("none")
         self.exit_code.setValidator(QRegularExpressionValidator(r"-?\d{0,10}", self))
-        self.exit_code.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 5) + 20)
+        self.exit_code.setFixedWidth(self.fontMetrics().horizontalAdvance("unknown") + 20)
         self.exit_code.setStyleSheet("padding: 1px 4px")
         self._exit = row(Label("Exit code"), self.exit_code, margins=(0, 0, 6, 0))
+        self._exit.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.as_json = QCheckBox("JSON")
         self.as_json.setToolTip("Edit the whole result as JSON")
         self.bar = row(self._exit, self.as_json, None, *buttons)
@@ -149,6 +149,7 @@ class ResultField(QWidget):
         else:
             self.text.set_json(result)
         self.exit_code.setText("" if not plain or plain.exit_code is None else str(plain.exit_code))
+        self.exit_code.setPlaceholderText("running" if "session_id" in parse_object(result) else "unknown")
         self._exit.setVisible(bool(plain and plain.shape == Shape.COMMAND))
         self.as_json.setChecked(not plain)
         self._shown = self._typed()
