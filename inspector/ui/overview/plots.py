@@ -129,7 +129,7 @@ class DayPlot(BarPlot):
             self._add_bars(color, x=places, width=0.72, y0=bottoms, y1=tops)
             bottoms = tops
         highest = max(*bottoms, 1)
-        step = _round_step(highest / 3)
+        step = _round_step(highest / 4.5)
         ticks = [(tokens, _short(tokens)) for tokens in range(0, int(highest * 1.05) + 1, step)]
         amounts = self._plot.getAxis("left")
         amounts.setTicks([ticks, []])
