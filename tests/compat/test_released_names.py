@@ -10,7 +10,12 @@ from tests.compat.names import members, parameters
 
 RELEASES = sorted(Path(__file__).parent.glob("*.txt"))
 # Widgets may go, though a module of them that only moves keeps its name.
-REMOVED_WIDGETS = {"inspector.ui.tools.codex_servers", "inspector.ui.review.returned"}
+REMOVED_WIDGETS = {
+    "inspector.ui.debugger.rerun_dialog",
+    "inspector.ui.debugger.live_rerun_dialog",
+    "inspector.ui.tools.codex_servers",
+    "inspector.ui.review.returned",
+}
 
 
 def accepts(current, released):

@@ -58,6 +58,7 @@ def test_in_every_pane_tooltip_and_dialog(home, app):
         app.selection.select(window.timeline.rows.entry(row).id)
         app.settle()
         assert look_over(window)
+    session = app.selection.session.id
     app.choose("debug_here")
     app.until(lambda: window.debugging.focus.paused and window.debugging.pane.paused.values.topLevelItemCount())
     for name in window.commands:
@@ -65,6 +66,7 @@ def test_in_every_pane_tooltip_and_dialog(home, app):
             app.choose(name)
             app.settle()
             look_over(window)
+    window.context.show(session)  # the Overview has taken its place
     app.choose("edit_cell")
     app.until(lambda: window.scripts.editor and window.scripts.editor.cell_edit)
     app.settle()
