@@ -36,7 +36,8 @@ def _lines(review: Review, every_call: bool) -> Iterator[str]:
         if not every_call and len(transfers) > _MOST_CALLS:
             telling = set(sorted(transfers, key=_dullness)[:_MOST_CALLS])
             listed = [transfer for transfer in transfers if transfer in telling]
-        yield from (_line(review, transfer) for transfer in listed)
+        width = max(len(transfer.sender) for transfer in listed)
+        yield from (_line(review, transfer, width) for transfer in listed)
         if len(listed) < len(transfers):
             yield f"  and {len(transfers) - len(listed):,} more, which --all lists"
         yield ""
@@ -47,8 +48,8 @@ def _dullness(transfer: Transfer) -> tuple[bool, bool, bool]:
     return not transfer.has_secret, transfer.allowed is not False, not transfer.sources
 
 
-def _line(review: Review, transfer: Transfer) -> str:
+def _line(review: Review, transfer: Transfer, width: int) -> str:
     size = "" if transfer.size is None else format_size(transfer.size)
     sources = review.sources_of(transfer)
     remarks = [*transfer.traits, *[f"from {sources}"] * bool(sources)]
-    return f"  {review.place_of_call(transfer.call):10} {transfer.sender:34} {size:>8}  {', '.join(remarks)}".rstrip()
+    return f"  {review.place_of_call(transfer.call):10} {transfer.sender:{width}} {size:>8}  {', '.join(remarks)}".rstrip()

@@ -15,7 +15,7 @@ _SEARCH_TOOLS = (WEB_TOOL, "web_search", "web_search_call")
 _RESOURCE_TOOLS = ("read_mcp_resource", "list_mcp_resources", "list_mcp_resource_templates")
 _LOCAL_TOOLS = ("apply_patch", "update_plan", "view_image", "tool_search")
 _WEB_SEARCH = Place("web search", is_host=False)
-_SUBCOMMANDS = ("git", "gh", "npm", "cargo", "docker", "pip", "uv", "brew", "go")
+_SUBCOMMANDS = {"gh": 2, **dict.fromkeys(("git", "npm", "cargo", "docker", "pip", "uv", "brew", "go"), 1)}  # words
 
 
 class Channel(StrEnum):
@@ -92,7 +92,8 @@ def _of_command(line: str, output: str) -> Iterator[Destination]:
     for pipeline in pipelines(line):
         for invocation in pipeline:
             for place in places_of(invocation, output):
-                named = [word for word in invocation.words if word.isalpha() and word.islower()]
-                program = " ".join([invocation.program, *named[: invocation.program in _SUBCOMMANDS]])
+                named = [word for word in invocation.words[:4] if word.isalpha() and word.islower()]
+                depth = _SUBCOMMANDS.get(invocation.program, 0) if named[:1] != ["api"] else 1
+                program = " ".join([invocation.program, *named[:depth]])
                 files = tuple(path for program_run in pipeline for path in files_sent_by(*program_run))
                 yield Destination(place, Channel.COMMAND, program, files)
