@@ -19,6 +19,7 @@ from inspector.exporters.svg import svg_of
 from inspector.timeline.text import count
 from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
+from inspector.ui.review.egress_table import EgressTable
 from inspector.ui.review.flow_list import FlowList, Row, flow_row, transfer_row
 from inspector.ui.review.graph_view import ZOOM_STEP, GraphView
 from inspector.ui.review.painting import png_of
@@ -80,7 +81,11 @@ class DataFlowPane(Pane):
         ]
         unlabelled = actions.some("zoom_out", "zoom_in", "fit", "fill_window", "save_graph")
         tools = [action_button(action, labelled=False) for action in unlabelled]
-        super().__init__(context, column(strip(self.tally, None, *toggles, *tools), self.caveat, self._body))
+        self.egress = EgressTable(context, reviews)
+        self._graph_tools = row(*toggles, *tools, margins=(0, 0, 0, 0))
+        top = strip(action_button(actions["show_egress"]), self.tally, None, self._graph_tools)
+        super().__init__(context, column(top, self.caveat, self._body, self.egress))
+        self.egress.hide()
         self.tally.setToolTip(_LEGEND)
         self.setFocusProxy(self.list)
         self.view.picked.connect(self._pick)
@@ -104,6 +109,14 @@ class DataFlowPane(Pane):
     def shows_map(self) -> bool:
         return self.view.isVisible() and self.view.graph.is_map
 
+    def show_egress(self, wanted: bool) -> None:
+        """The table takes the place of the graph."""
+        self._body.setVisible(not wanted)
+        self._graph_tools.setVisible(not wanted)
+        self.egress.setVisible(wanted)
+        self.setFocusProxy(self.egress.tree if wanted else self.list)
+        self.setFocus()
+
     def offer(self, menu: QMenu) -> None:
         """For the graph and the list."""
         for widget in (self.view, self.list):
@@ -111,6 +124,8 @@ class DataFlowPane(Pane):
             widget.customContextMenuRequested.connect(lambda point, on=widget: menu.popup(on.mapToGlobal(point)))
 
     def focus_on(self, focus: GraphFocus | None) -> None:
+        if focus and self._actions["show_egress"].isChecked():
+            self._actions["show_egress"].trigger()
         self._focus = focus
         self._actions["focus_flow"].setChecked(focus is not None)
         self.invalidate()

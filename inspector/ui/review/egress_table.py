@@ -8,7 +8,7 @@ from inspector.analysis.review import Review
 from inspector.timeline.text import format_size, one_line
 from inspector.ui.context import WindowContext
 from inspector.ui.review.reviews import Reviews
-from inspector.ui.widgets.basic import stack_in, tooltip
+from inspector.ui.widgets.basic import Label, stack_in, tooltip
 
 _COLUMNS = ("What left this machine", "Tool", "Sent", "Sources")
 _WIDTHS = {1: 210, 2: 70, 3: 210}
@@ -32,7 +32,7 @@ class _Row(QTreeWidgetItem):
 
 
 class EgressTable(QFrame):
-    """It is hidden while nothing is known to have left."""
+    """Selecting a call's line selects the call."""
 
     def __init__(self, context: WindowContext, reviews: Reviews) -> None:
         super().__init__()
@@ -43,7 +43,6 @@ class EgressTable(QFrame):
         self.tree.setAccessibleName(_COLUMNS[0])
         self.tree.setHeaderLabels(_COLUMNS)
         self.tree.setUniformRowHeights(True)
-        self.tree.headerItem().setToolTip(0, tooltip(NOT_COVERED))
         self.tree.headerItem().setTextAlignment(_SIZE, _RIGHT)
         header = self.tree.header()
         header.setStretchLastSection(False)
@@ -51,7 +50,8 @@ class EgressTable(QFrame):
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         for place, width in _WIDTHS.items():
             header.resizeSection(place, width)
-        stack_in(self, self.tree)
+        self.note = Label(role="aside", wrap=True)
+        stack_in(self, self.tree, self.note)
         self.setFocusProxy(self.tree)
         self.tree.itemExpanded.connect(self._open)
         self.tree.currentItemChanged.connect(self._select)
@@ -62,8 +62,7 @@ class EgressTable(QFrame):
     def _fill(self) -> None:
         review = self._reviews.current
         transfers = review.transfers if review else []
-        if self.parent() or not transfers:  # without a parent it would open as a window
-            self.setVisible(bool(transfers))
+        self.note.setText(NOT_COVERED if transfers else f"Nothing is known to have left this machine. {NOT_COVERED}")
         shown = transfers, self._context.theme.color("text")
         if shown == self._shown:
             return

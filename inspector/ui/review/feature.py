@@ -35,6 +35,15 @@ class ReviewFeature:
             REVIEW,
             ActionSpec("show_findings", "&Findings", self.findings_tab.bring_up, "Ctrl+8"),
             ActionSpec("show_data_flow", "&Data flow", self.data_flow_tab.bring_up, "Ctrl+9"),
+            ActionSpec(
+                "show_egress",
+                "What left this machine",
+                self._toggle_egress,
+                icon="globe",
+                short="What left this machine",
+                tip="Show a table of what left this machine, in place of the graph",
+                checkable=True,
+            ),
             ActionSpec("show_flow", "The selected f&low", self._show_flow),
             ActionSpec(
                 "dismiss_finding",
@@ -218,6 +227,11 @@ class ReviewFeature:
         found = self.reviews.current.open_findings if self.reviews.current else []
         number = sum(finding.severity != Severity.NOTE for finding in found)
         self.findings_tab.set_count(number)
+
+    def _toggle_egress(self) -> None:
+        self.data_flow_tab.bring_up()
+        self.data_flow.show_egress(self._slots.actions["show_egress"].isChecked())
+        self._slots.actions.enable()
 
     def _show_flow(self) -> None:
         self._slots.parts.open(self.flow_part)
