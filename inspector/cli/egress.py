@@ -52,4 +52,6 @@ def _line(review: Review, transfer: Transfer, width: int) -> str:
     size = "" if transfer.size is None else format_size(transfer.size)
     sources = review.sources_of(transfer)
     remarks = [*transfer.traits, *[f"from {sources}"] * bool(sources)]
-    return f"  {review.place_of_call(transfer.call):10} {transfer.sender:{width}} {size:>8}  {', '.join(remarks)}".rstrip()
+    return (
+        f"  {review.place_of_call(transfer.call):10} {transfer.sender:{width}} {size:>8}  {', '.join(remarks)}".rstrip()
+    )

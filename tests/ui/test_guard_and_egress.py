@@ -46,7 +46,8 @@ def test_a_secret_is_allowed_for_good_listed_and_dismissed(app, home):
 
     app.choose("set_up")
     dialog = app.dialog()
-    app.click(dialog.trusted)
+    app.until(dialog.trusted.isEnabled)
+    dialog.trusted.click()
     app.until(lambda: dialog.list.topLevelItem(0).text(3) == "trusted")
     assert load_settings(home / "config.toml").guard.trusted == ("mcp__fx__*",)
     dialog.accept()

@@ -10,7 +10,7 @@ from inspector.ui.context import WindowContext
 from inspector.ui.review.reviews import Reviews
 from inspector.ui.widgets.basic import Label, stack_in, tooltip
 
-_COLUMNS = ("What left this machine", "Tool", "Sent", "Sources")
+_COLUMNS = ("Destination", "Tool", "Sent", "Sources")
 _WIDTHS = {1: 210, 2: 70, 3: 210}
 _SIZE = 2
 _OPEN_UP_TO = 6  # calls in all
@@ -40,7 +40,7 @@ class EgressTable(QFrame):
         self._reviews = reviews
         self._shown: object = None
         self.tree = QTreeWidget()
-        self.tree.setAccessibleName(_COLUMNS[0])
+        self.tree.setAccessibleName("What left this machine")
         self.tree.setHeaderLabels(_COLUMNS)
         self.tree.setUniformRowHeights(True)
         self.tree.headerItem().setTextAlignment(_SIZE, _RIGHT)

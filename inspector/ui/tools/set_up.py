@@ -113,6 +113,7 @@ class SetUpDialog(QDialog):
         for place, width in enumerate((170, 190, 210)):
             self.list.setColumnWidth(place, width)
         self.trusted = QCheckBox("Tr&ust this server's results: the guard lets them reach commands and patches")
+        self.trusted.setEnabled(False)
         self.trusted.clicked.connect(self._trust)
         self.list.currentItemChanged.connect(self._show_server)
         self.list.itemChanged.connect(self._toggled)
