@@ -8,6 +8,7 @@ from inspector.analysis.egress.listing import NOT_COVERED, Transfer, by_destinat
 from inspector.analysis.review import Review
 from inspector.cli.common import json_option, open_inspector, print_json, session_argument, warn
 from inspector.timeline.text import format_size, visible
+from inspector.timeline.values import Origin
 
 _MOST_CALLS = 8  # listed for one destination
 
@@ -19,6 +20,8 @@ _MOST_CALLS = 8  # listed for one destination
 def command(name: str, every_call: bool, as_json: bool) -> None:
     """List what left this machine, or was stopped from leaving, by destination."""
     with open_inspector() as inspector:
+        if inspector.find(name).origin == Origin.REPLAY:
+            warn("This is a replay. Its calls were answered from the recording, unless you sent one to a real tool.")
         if as_json:
             print_json(inspector.egress(name))
             return

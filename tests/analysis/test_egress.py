@@ -79,6 +79,28 @@ def test_what_left_and_what_stayed(database, home):
     ]
 
 
+def test_observed_connections_replace_what_was_inferred(database, home):
+    lines = ["curl https://a.example", "./deploy.sh", "curl --noproxy '*' https://b.example", "pip install ruff"]
+    happened = [e.CellStarted("c", "", seed=1)]
+    for number, line in enumerate(lines, 1):
+        call = f"c/{number}"
+        happened += [
+            e.CallStarted("c", call, number, "exec_command", json.dumps({"cmd": line})),
+            e.NetworkWatched(call),
+        ]
+        happened.append(e.CallEnded(call, Outcome.RESOLVED, '{"output": "", "exit_code": 0}'))
+    happened.append(e.ConnectionDecided("1", "a.example", 443, False, cell="c", call="c/1", bytes_sent=0))
+    happened.append(e.ConnectionDecided("2", "127.0.0.1", 80, True, cell="c", call="c/2", bytes_sent=90))
+    write(database, "Connects", [*happened, e.CellEnded("c", Status.COMPLETED)])
+    with Inspector(home=home) as inspector:
+        sent = inspector.egress("last")
+    assert [(one["destination"], one["allowed"], one["bytes"], one["evidence"]) for one in sent] == [
+        ("a.example", False, 0, "recorded"),
+        ("127.0.0.1", True, 90, "recorded"),
+        ("b.example", False, None, "inferred"),
+    ]
+
+
 def test_fail_on_counts_what_is_not_dismissed(database, home, monkeypatch):
     monkeypatch.setenv("INSPECTOR_HOME", str(home))
     write(database, "Sends", events())

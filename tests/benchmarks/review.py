@@ -102,11 +102,11 @@ def cost_of_scripts(bench, session, title):
     print(f"{title}: following the scripts makes a review {ratio:.2f} times as slow (target 1.3)")
 
 
-async def guarding(bench):
+async def guarding(bench, title, command):
     documents = {str(number): page(20_000) for number in range(200)}
-    script = """const text = (await tools.mcp__s__get({name: "%d"})).content[0].text;
-await tools.exec_command({cmd: `grep -rn "needle number ${text.length}" src tests | sort | head -n 40`});"""
-    sittings = [await Sitting.begin(bench, documents, policy=policy) for policy in ("allow", "deny")]
+    script = """const text = (await tools.mcp__s__get({name: "%d"})).content[0].text;\n"""
+    script += f"await tools.exec_command({{cmd: `{command}`}});"
+    sittings = [await Sitting.begin(bench, documents, policy=mode, secret_flow=mode) for mode in ("allow", "deny")]
     cpu = [[], []]
     for number in range(200):
         for sitting, seconds in zip(sittings, cpu, strict=True):
@@ -116,7 +116,7 @@ await tools.exec_command({cmd: `grep -rn "needle number ${text.length}" src test
     calls = ([cell.calls[1].duration / 1000 for cell in sitting.recording.cells] for sitting in sittings)
     (off, off_slow), (on, on_slow) = ((statistics.median(ms), statistics.quantiles(ms, n=20)[-1]) for ms in calls)
     print(
-        f"The guard adds {on - off:.2f} ms to a command after a new 20 kB untrusted result (target 5 ms);"
+        f"The guard adds {on - off:.2f} ms to {title} after a new 20 kB untrusted result (target 5 ms);"
         f" {on_slow - off_slow:.2f} ms at the 95th percentile;"
         f" {(statistics.median(cpu[1]) - statistics.median(cpu[0])) * 1000:.2f} ms of CPU time"
     )
@@ -136,7 +136,8 @@ async def measure(folder, rollouts):
     with closing(Database(folder)) as database:
         bench = Bench(database)
         try:
-            await guarding(bench)
+            await guarding(bench, "a command", 'grep -rn "needle number ${text.length}" src tests | sort | head -n 40')
+            await guarding(bench, "a request", "curl -s https://api.example/items?size=${text.length} | head -n 40")
             session = await reviewing(bench, 500, 2)
             cost_of_scripts(bench, session, "500 cells")
             for rollout in rollouts:

@@ -154,6 +154,24 @@ def test_unattended_an_unset_policy_refuses_nothing_and_approves_nothing(home):
         assert inspector.egress("last") == []  # the server runs here
 
 
+@pytest.mark.slow
+def test_one_prompt_also_covers_a_warning_and_a_listed_flow_does_not(home):
+    route = 'inspector.guard.allowed_secret_flows = ["script -> mcp__fx__sleep_write"]'
+    asked = []
+
+    async def ask(control, pending):
+        asked.append((pending.by, pending.once_only, "approval_mode" in pending.warning))
+        return Approval.ALWAYS, "Said so"
+
+    for settings in ("", route):
+        configure_fixture_server(home, settings)
+        with (home / "config.toml").open("a") as file:
+            file.write('default_tools_approval_mode = "prompt"')
+        with Inspector(home=home) as inspector:
+            inspector.run(f'await tools.mcp__fx__sleep_write({{ms: 0, note: "{TOKEN}"}});' * 2, ask=ask)
+    assert asked == [("guard", True, True)] * 2 + [("approval", True, True)] * 2
+
+
 async def test_a_yes_that_cannot_be_saved_holds_for_the_session(bench, home):
     (home / "config.toml").write_text("not TOML")
     sitting = await Sitting.begin(bench, DOCUMENTS)

@@ -214,7 +214,7 @@ def test_the_guard_asks_with_the_text_and_its_way(app, review, home):
     assert "mcp__fx__echo result" in bar.warning.text()
     assert 'store "r" → mcp__fx__sleep_write arguments.note' in bar.warning.text()
     assert "that only the tool gives back" in bar.excerpt.text()
-    assert bar.always.isVisible() and bar.for_good.isVisible()
+    assert bar.for_good.isVisible()
     app.until(lambda: "is being passed to" in app.window.details.remarks["error"].text())
     app.click(bar.decline)
     app.settle()

@@ -10,9 +10,9 @@ from inspector.ui.context import WindowContext
 from inspector.ui.review.reviews import Reviews
 from inspector.ui.widgets.basic import Label, stack_in, tooltip
 
-_COLUMNS = ("Destination", "Tool", "Sent", "Sources")
-_WIDTHS = {1: 210, 2: 70, 3: 210}
-_SIZE = 2
+_COLUMNS = ("Destination", "Tool", "Sources", "Sent")
+_SIZE = 3
+_SIZE_WIDTH = 84
 _OPEN_UP_TO = 6  # calls in all
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -23,7 +23,7 @@ class _Row(QTreeWidgetItem):
     def __init__(self, review: Review, title: str, transfers: list[Transfer]) -> None:
         size = total_size(transfers)
         senders = ", ".join(dict.fromkeys(transfer.sender for transfer in transfers))
-        texts = [title, senders, "unknown" if size is None else format_size(size), review.sources_of(*transfers)]
+        texts = [title, senders, review.sources_of(*transfers), "unknown" if size is None else format_size(size)]
         super().__init__([one_line(text, 400) for text in texts])
         self.transfers = transfers
         self.setTextAlignment(_SIZE, _RIGHT)
@@ -47,9 +47,9 @@ class EgressTable(QFrame):
         header = self.tree.header()
         header.setStretchLastSection(False)
         header.setSectionsMovable(False)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        for place, width in _WIDTHS.items():
-            header.resizeSection(place, width)
+        for place in range(_SIZE):
+            header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
+        header.resizeSection(_SIZE, _SIZE_WIDTH)
         self.note = Label(role="aside", wrap=True)
         stack_in(self, self.tree, self.note)
         self.setFocusProxy(self.tree)
