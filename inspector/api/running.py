@@ -81,12 +81,15 @@ async def answer_approvals(
         for pending in state.approvals:
             if approve_all and pending.by == Decider.APPROVAL and not pending.once_only:
                 decision = Approval.ONCE, "Allowed by --approve-all"
-            elif ask:
+            elif ask and not pending.elicitation:
                 decision = await ask(control, pending)
             elif state.windows and not window:
                 continue
             elif window and await window.settles(pending):
                 return None  # the state has changed, so it is looked at again
+            elif pending.elicitation:
+                warn(f"{pending.tool} asked a question, and no window answered it. `inspector open` opens one.")
+                decision = Approval.UNASKED, "No window answered"
             elif window and window.has_timed_out and not pending.optional:
                 warn(f"{pending.tool} was refused, because nobody answered in the window.")
                 decision = UNANSWERED

@@ -1,6 +1,7 @@
 """A session for a person at a terminal. Recorded text is printed with its control characters made visible."""
 
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import click
@@ -104,15 +105,20 @@ def _cell_lines(number: int, cell: RecordedCell, commands: Sequence[ShellCommand
     yield line if heading.text == entry.status else f"{line}, {heading.text}"
     yield _block("  | ", cell.source)
     answered = bool(cell.answers)
+    messages = defaultdict(list)
+    for message in cell.of(Kind.CALL_MESSAGE):
+        messages[message.call_key].append(f"{'':11}{message.name}: {message.label}")
     for child in cell.children:
         printed_below = answered and child.kind == Kind.OUTPUT and child.name == "text"
-        if printed_below or child.kind in (Kind.TIMER, Kind.CLOCK, Kind.ANSWER, Kind.CONNECTION):
+        if printed_below or child.kind in (Kind.TIMER, Kind.CLOCK, Kind.CALL_MESSAGE, Kind.ANSWER, Kind.CONNECTION):
             continue
         row = row_of(child)
         size = f"-> {format_size(child.result.size)}" if child.result else ""
         evidence = "" if child.evidence == Evidence.RECORDED else f"({child.evidence})"
         marks = [row.note, evidence, recovery_mark(child)]
         yield "  ".join(filter(None, [f"  {row.tag:7}", row.subject, row.text, size, *marks]))
+        if child.kind == Kind.CALL:
+            yield from messages[child.key]
         yield from _connection_lines(child)
     for item in cell.received:
         yield _block("  > ", item.value if item.kind == "text" else f"[{item.kind}]")

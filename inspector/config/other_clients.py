@@ -8,10 +8,11 @@ import platformdirs
 
 from inspector.config.editing import server_tables
 from inspector.config.locations import codex_home
-from inspector.config.server_json import FoundServer, configuration_table, is_json, listed_servers, parse_json
+from inspector.config.server_json import FoundServer, listed_servers, parse_json
 from inspector.config.settings import parse_table, read_configuration
-from inspector.config.table import Table
 from inspector.errors import InspectorError
+
+_LARGEST_BYTES = 64_000_000  # ~/.claude.json also holds the history of prompts
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +24,6 @@ class ClientFile:
     in_project: bool  # it may have come with someone else's repository
     servers: list[FoundServer]
     error: str | None = None
-
-
-def load_configuration(path: Path) -> Table:
-    """A config.toml, or the JSON in which another program lists its servers."""
-    text = read_configuration(path)
-    return configuration_table(text, path) if is_json(text, path) else parse_table(text, path)
 
 
 def client_files(project: Path) -> list[ClientFile]:
@@ -51,7 +46,7 @@ def client_files(project: Path) -> list[ClientFile]:
 
 def _read(client: str, path: Path, in_project: bool, project: Path) -> ClientFile:
     try:
-        text = read_configuration(path)
+        text = read_configuration(path, _LARGEST_BYTES)
         if path.suffix == ".toml":
             servers = [FoundServer(name, values) for name, values in server_tables(parse_table(text, path)).items()]
         else:

@@ -1,6 +1,5 @@
 """The settings of an MCP server."""
 
-import math
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
@@ -117,7 +116,7 @@ def read_server(table: Table) -> ServerSettings:
 def _tool_timeout(table: Table) -> float:
     value = table.values.get("tool_timeout_sec")
     if value == 0 and value is not False:
-        return math.inf
+        return 0  # as in Codex, every call then times out
     return table.duration("tool_timeout_sec") or TOOL_TIMEOUT_SEC
 
 

@@ -11,6 +11,7 @@ from inspector.config.own_keys import unknown_key_warnings
 from inspector.config.permissions import read_permissions
 from inspector.config.restrictions import unenforceable
 from inspector.config.search import SearchSettings, read_provider, read_search
+from inspector.config.server_json import configuration_table, is_json
 from inspector.config.servers import ServerSettings as ServerSettings
 from inspector.config.servers import read_server
 from inspector.config.shell import FULL_ACCESS, READ_ONLY, SandboxSettings, ShellSettings, read_sandbox, read_shell
@@ -67,13 +68,15 @@ def load_settings(path: Path) -> Settings:
 
 
 def load_table(path: Path) -> Table:
-    return parse_table(read_configuration(path), path)
+    """A config.toml, or the JSON in which another program lists its servers."""
+    text = read_configuration(path)
+    return configuration_table(text, path) if is_json(text, path) else parse_table(text, path)
 
 
-def read_configuration(path: Path) -> str:
+def read_configuration(path: Path, largest: int = _LARGEST_BYTES) -> str:
     try:
-        if path.is_file() and path.stat().st_size > _LARGEST_BYTES:
-            raise InspectorError(f"{path}: a configuration of over 4 MB is not read; check the path")
+        if path.is_file() and path.stat().st_size > largest:
+            raise InspectorError(f"{path}: a configuration of over {largest // 10**6} MB is not read; check the path")
         return path.read_bytes().decode("utf-8-sig")
     except OSError as error:
         raise InspectorError(f"{path}: cannot read the configuration ({error.strerror}); check the path") from None
@@ -116,7 +119,7 @@ def read_settings(root: Table) -> Settings:
         view_image=features.switch("view_image", default=True) and tools.switch("view_image", default=True),
         excluded_namespaces=excluded + direct_only,
         refusals=unenforceable(root, sandbox),
-        warnings=unknown_key_warnings(root),
+        warnings=root.warnings + unknown_key_warnings(root),
     )
 
 

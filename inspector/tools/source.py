@@ -1,13 +1,15 @@
 """The base class of the tool sources that a live session can call."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from inspector.config.settings import Settings
 from inspector.runtime.tool_source import Reply, Request, Tool
+from inspector.timeline.events import Emit
 from inspector.tools.builtin.launcher import CallEnvironment
 from inspector.tools.builtin.network.proxy import NetworkObserver
+from inspector.tools.mcp.observer import Elicit
 from inspector.tools.mcp.servers import McpServers
 
 
@@ -18,6 +20,8 @@ class ToolContext:
     place: CallEnvironment
     servers: McpServers
     note_problem: Callable[[str], None] | None = None  # puts a text in the session's timeline
+    emit: Emit | None = field(default=None, kw_only=True)
+    elicit: Elicit | None = field(default=None, kw_only=True)
     network: NetworkObserver | None = None  # without it, an allow-list allows nothing
 
 

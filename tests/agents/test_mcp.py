@@ -5,6 +5,7 @@ import json
 import subprocess
 
 import pytest
+from mcp.types import ElicitResult
 
 from inspector.runtime.tool_source import Tool
 from inspector.serve.mcp.prompts import describe_exec
@@ -16,6 +17,7 @@ from inspector.workbench.control.debugging import Release, SetBreakpoints
 from tests.agents.mcp_client import Agent
 from tests.agents.rig import INSPECTOR
 from tests.support import configure_fixture_server, until
+from tests.tools.harness import TALKATIVE
 
 WRITE = "text(await tools.mcp__fx__sleep_write({ms: 0, tag: 'written'}))"
 
@@ -69,6 +71,38 @@ def test_a_large_catalog_is_pointed_to():
     described = describe_exec(tools, 30_000)
     assert "Does a thing" not in described
     assert "100 from the MCP server big" in described
+
+
+@pytest.mark.parametrize(("servers", "each"), [(1, 3), (5, 25), (8, 300), (300, 2)])
+def test_the_tools_and_the_rules_fit_what_claude_code_reads(servers, each):
+    tools = [Tool("exec_command", "Runs a command. " * 200)]
+    for server in range(servers):
+        tools += [Tool(f"mcp__s{server}__tool_{n}", "Does 🙂. " * 20, server=f"s{server}") for n in range(each)]
+    described = describe_exec(tools, 30_000, limit=4096)
+    assert len(described.encode("utf-16-le")) <= 2 * 4096
+    for text in (described, describe_exec(tools, 30_000)[:4096]):
+        assert text.index(f"s{servers - 1}") < text.index("ALL_TOOLS") < text.index("type CallToolResult")
+        assert text.count(f"tool_{each - 1}") >= servers or servers * each > 500
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_with_no_window_the_client_is_asked(mode, home, tmp_path):
+    calls = configure_fixture_server(home, TALKATIVE)
+    asked = []
+    answers = [{"decision": "Decline"}, {}, {"decision": "Allow for this session"}, {"name": "Ada"}]
+
+    async def answer(context, params):
+        asked.append(params.message)
+        return ElicitResult(action="accept", content=answers.pop(0))
+
+    async with Agent(tmp_path, elicitation_callback=answer, mode=mode) as agent:
+        seen = await agent.exec(f"for (let n = 0; n < 4; n++) {WRITE}; text(await tools.mcp__talk__ask({{}}))")
+    assert ["isError" in item["text"] and "Declined" in item["text"] for item in seen.output[:4]] == [1, 1, 0, 0]
+    assert calls() == ["sleep_write"] * 2
+    assert asked[0] == 'Let the script call mcp__fx__sleep_write?\n\n{"ms":0,"tag":"written"}'
+    assert asked[3] == "The MCP server talk asks: Where shall it go?"
+    assert "Ada" in seen.output[4]["text"]
 
 
 @pytest.mark.slow

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from inspector.config.other_clients import client_files, load_configuration
-from inspector.config.settings import read_settings
+from inspector.config.other_clients import client_files
+from inspector.config.settings import load_settings
 from inspector.config.snippets import read_snippet
 from inspector.errors import InspectorError
 
@@ -27,12 +27,12 @@ def test_a_file_of_vs_code_is_a_configuration(tmp_path):
     path = tmp_path / ".vscode" / "mcp.json"
     path.parent.mkdir()
     path.write_bytes(VS_CODE.encode())
-    table = load_configuration(path)
-    files, docs = read_settings(table).servers
+    settings = load_settings(path)
+    files, docs = settings.servers
     assert files.args == (f"{tmp_path}/s.js", "8")
     assert (files.env, files.env_vars) == ((("MODE", "fast"), ("PORT", "80")), ("KEY",))
     assert (docs.bearer_token_env_var, docs.env_http_headers) == ("DOCS_TOKEN", (("X-Team", "TEAM"),))
-    old, unset = table.warnings
+    old, unset = settings.warnings
     assert "servers.old.type" in old
     assert "Streamable HTTP" in old
     assert "servers.unset.args" in unset
@@ -59,7 +59,7 @@ def test_a_file_of_vs_code_is_a_configuration(tmp_path):
 def test_a_wrong_file_gets_one_line_with_the_place_and_the_fix(tmp_path, text, said):
     (tmp_path / "mcp.json").write_text(text)
     with pytest.raises(InspectorError) as raised:
-        load_configuration(tmp_path / "mcp.json")
+        load_settings(tmp_path / "mcp.json")
     message = str(raised.value)
     assert said in message
     assert message.startswith(str(tmp_path))

@@ -136,6 +136,9 @@ def test_late_mcp_reply(folder, tmp_path, monkeypatch):
     [problem] = session["problems"]
     assert problem.startswith("mcp__shop__order answered after its call had timed out")
     assert "order 17 was placed" in problem
+    [message] = only_call(session)["messages"]
+    assert message["kind"] == "late-answer"
+    assert "order 17 was placed" in message["text"]
 
 
 @pytest.mark.slow

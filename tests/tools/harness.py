@@ -11,6 +11,12 @@ from inspector.runtime.tool_source import Request
 from inspector.tools.mcp.servers import McpServers
 
 HERE = Path(__file__).parent
+TALKATIVE = f"""
+[mcp_servers.talk]
+command = {json.dumps(sys.executable)}
+args = [{json.dumps(str(HERE / "talkative_server.py"))}]
+env.API_TOKEN = "hunter22-hunter22"
+"""
 
 
 def fixture_server(name="fx", **settings):

@@ -1,5 +1,6 @@
 """OAuth for HTTP servers, through the SDK. Only a sign-in opens the browser: a script's call never does."""
 
+import re
 import sqlite3
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -81,7 +82,7 @@ class Account:
             client = oauth.RegisteredClient(issuer=issuer, client_id=own.client_id, client_secret=own.client_secret)
         # A registered client has a fixed address. The SDK's default has a part that depends on the issuer.
         redirect_uri = own.callback_url
-        if not redirect_uri and (own.client_id or own.callback_port):
+        if not redirect_uri and (own.client_id or own.client_metadata_url or own.callback_port):
             redirect_uri = f"http://127.0.0.1:{own.callback_port or 0}/callback"
         settings = oauth.ServerSettings(
             client=client,
@@ -123,4 +124,4 @@ def explain(error: oauth.OAuthError) -> str:
         return f"{error.issuer} lets no client register itself; register one there, and set oauth.client_id"
     if isinstance(error.__cause__, httpx2.RequestError):
         return f"{error}: {failure_reason(error.__cause__)}"
-    return str(error)
+    return re.sub(r"set resource= in ServerSettings.*", "set oauth_resource", str(error))

@@ -178,14 +178,9 @@ class _Server:
         return ended and (self.settings.required or self._was_ready or may_have_signed_in)
 
     def script_tool(self, name: str, own_name: str) -> Tool:
-        """As in Codex, the server's instructions head each of its descriptions."""
-        entry = self.offered[own_name]
-        if _is_for_apps_only(entry):
-            raise UnsupportedSchema("its _meta.ui.visibility hides it from models")
-        tool = script_tool(name, entry, self.settings)
-        instructions = (self._connection.instructions or "").strip() if self._connection else ""
-        description = f"{instructions}\n\n{tool.description}" if instructions else tool.description
-        return replace(tool, description=self._without_tokens(description))
+        instructions = self._connection.instructions if self._connection else None
+        tool = script_tool(name, self.offered[own_name], self.settings, instructions)
+        return replace(tool, description=self._without_tokens(tool.description))
 
     def start(self) -> None:
         if self._owner is None and not self.stopping:
@@ -278,10 +273,3 @@ class _Server:
         except Exception as error:
             # A listener's bug must be seen, but not as this server's failure.
             asyncio.get_running_loop().call_exception_handler({"message": "on_change failed", "exception": error})
-
-
-def _is_for_apps_only(entry: Schema) -> bool:
-    match entry:
-        case {"_meta": {"ui": {"visibility": list(audiences)}}}:
-            return "model" not in audiences
-    return False

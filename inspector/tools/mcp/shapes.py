@@ -9,7 +9,7 @@ import msgspec
 from inspector.config.settings import ServerSettings
 from inspector.runtime.tool_source import Tool
 from inspector.timeline.text import JsonText, dump_json, one_line
-from inspector.tools.schemas.cleaning import Schema
+from inspector.tools.schemas.cleaning import Schema, UnsupportedSchema
 from inspector.tools.schemas.typescript import described, mcp_declaration
 
 
@@ -26,12 +26,17 @@ def offered_tools(listed: Iterable[object], server: ServerSettings, note: Callab
     return offered
 
 
-def script_tool(name: str, entry: Schema, server: ServerSettings) -> Tool:
-    """Raises UnsupportedSchema for a tool that Codex would leave out."""
+def script_tool(name: str, entry: Schema, server: ServerSettings, instructions: str | None = None) -> Tool:
+    """Raises UnsupportedSchema for a tool that Codex would leave out. `instructions` are the server's."""
+    match entry:
+        case {"_meta": {"ui": {"visibility": list(audiences)}}} if "model" not in audiences:
+            raise UnsupportedSchema("its _meta.ui.visibility hides it from models")
     input_schema = _object(entry, "inputSchema") or {"type": "object"}
     output_schema = _object(entry, "outputSchema")
     read_only = (_object(entry, "annotations") or {}).get("readOnlyHint") is True
     own_text = entry["description"] if isinstance(entry.get("description"), str) else ""
+    if instructions and instructions.strip():
+        own_text = f"{own_text}\n\n{instructions.strip()}".lstrip()
     declaration = mcp_declaration(name, input_schema, output_schema)
     return Tool(
         name=name,

@@ -4,8 +4,7 @@ from functools import partial
 
 from inspector.config.settings import Settings
 from inspector.runtime.tool_source import Reply, Request, Tool, mcp_error_result
-from inspector.timeline.text import JsonText
-from inspector.tools.mcp.observer import CallObserver
+from inspector.tools.mcp.call_recorder import CallRecorder
 from inspector.tools.mcp.servers import McpServers
 from inspector.tools.source import CallPlan, LiveSource, ToolContext
 
@@ -20,7 +19,7 @@ class McpSource(LiveSource):
     async def plan(self, request: Request, context: ToolContext) -> CallPlan:
         settings = context.place.settings
         tool = request.tool
-        run = partial(context.servers.call, request, _LateAnswers(tool, context))
+        run = partial(context.servers.call, request, CallRecorder(request, context))
         mode = approval_mode(settings, tool)
         if not asks_first(settings, tool):
             return CallPlan(run, needs_approval=False)
@@ -30,19 +29,6 @@ class McpSource(LiveSource):
             message = f'{tool.name} was not called. Its approval_mode is "{mode}", and approval_policy is "never".'
             return CallPlan.answering(Reply(mcp_error_result(message), message))
         return CallPlan(run, needs_approval=True, warning=f'Its approval_mode is "{mode}", so each call asks.')
-
-
-class _LateAnswers(CallObserver):
-    def __init__(self, tool: Tool, context: ToolContext) -> None:
-        self._tool = tool
-        self._context = context
-
-    def on_late_answer(self, result: JsonText) -> None:
-        if self._context.note_problem:
-            self._context.note_problem(
-                f"{self._tool.name} answered after its call had timed out, so it may have taken effect."
-                f"\n\nThe script did not get this result:\n{self._context.place.masker.mask_json(result)}"
-            )
 
 
 def approval_mode(settings: Settings, tool: Tool) -> str:

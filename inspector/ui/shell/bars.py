@@ -121,7 +121,7 @@ class ApprovalBar(QFrame):
             self._context.start(self._context.control.send(decision))
 
     def _update(self) -> None:
-        waiting = self._context.state.approvals
+        waiting = [one for one in self._context.state.approvals if not one.elicitation]
         now = time.monotonic()
         self._seen = {one: self._seen.get(one, now) for one in waiting}
         before = self.pending
@@ -254,7 +254,8 @@ class StatusBar(QStatusBar):
             self._progress.setValue(round(job.done * 1000))
             self.activity.setText(f"{job.title}…")
         elif state.approvals:
-            self.activity.setText("A call is waiting for your approval")
+            wanted = "answer" if state.approvals[0].elicitation else "approval"
+            self.activity.setText(f"A call is waiting for your {wanted}")
         else:
             self.activity.setText(f"{count(running, 'script')} running" if running else "")
 

@@ -29,6 +29,7 @@ from inspector.ui.sessions.view import SessionView
 from inspector.ui.shell.actions import FILE, SESSION, VIEW, Actions, ActionSpec
 from inspector.ui.shell.agents import Agents
 from inspector.ui.shell.bars import ApprovalBar, MessageBar, StatusBar
+from inspector.ui.shell.elicitation_bar import ElicitationBar
 from inspector.ui.shell.features import FEATURES
 from inspector.ui.shell.focus_ring import FocusRing
 from inspector.ui.shell.slots import WindowSlots
@@ -78,6 +79,7 @@ class Window(QMainWindow):
         self.errors = MessageBar(context, "failure")
         self.warnings = MessageBar(context, "notice")
         self.approval = ApprovalBar(context)
+        self.elicitation = ElicitationBar(context)
         slots = self._lay_out(home)
 
         self.panes = SessionPanes(context, slots)
@@ -128,7 +130,7 @@ class Window(QMainWindow):
 
         sidebar = splitter("sidebar", VERTICAL, (self.search, 1300))
         top = frame()
-        bars = stack_in(top, self.errors, self.warnings, self.approval)
+        bars = stack_in(top, self.errors, self.warnings, self.approval, self.elicitation)
         places = frame()
         self._places = stack_in(places)
         self._left = column(places, sidebar)

@@ -8,7 +8,7 @@ from inspector.gate.gate import SessionContext
 from inspector.gate.hosts import HostApprovals
 from inspector.runtime.session import new_cell_key
 from inspector.runtime.tool_source import Reply, Request, Tool
-from inspector.timeline.events import ProblemNoted
+from inspector.timeline.events import Event, ProblemNoted
 from inspector.tools.builtin.source import BuiltInSource
 from inspector.tools.mcp.servers import ServerStatus
 from inspector.tools.router import ToolRouter
@@ -82,7 +82,10 @@ class LiveTools:
         self._note_problem(text)
 
     def _context_of(self, toolbox: ServerSet) -> ToolContext:
-        return ToolContext(toolbox.place(), toolbox.servers, self._note_problem, self._hosts)
+        elicit = self._session_context.elicit
+        return ToolContext(
+            toolbox.place(), toolbox.servers, self._note_problem, self._hosts, emit=self._emit, elicit=elicit
+        )
 
     def _keep_host(self, host: str) -> None:
         from inspector.config.guard_lists import allow_host  # tomlkit would slow the start of every run
@@ -90,5 +93,8 @@ class LiveTools:
         allow_host(Path(self.toolbox.config), host)
 
     def _note_problem(self, text: str) -> None:
+        self._emit(ProblemNoted(new_cell_key(), None, text))
+
+    def _emit(self, event: Event) -> None:
         if not self._is_closed:  # its servers may outlive it
-            self._session_context.emit(ProblemNoted(new_cell_key(), None, text))
+            self._session_context.emit(event)

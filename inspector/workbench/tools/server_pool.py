@@ -2,13 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from inspector.config.locations import codex_home
-from inspector.config.other_clients import load_configuration
 from inspector.config.project import settings_in
-from inspector.config.settings import Settings, read_settings
+from inspector.config.settings import Settings, load_table, read_settings
 from inspector.config.sockets import socket_folders
 from inspector.config.table import Table
 from inspector.errors import InspectorError
@@ -138,9 +137,8 @@ class ServerPool:
         if config is None and not self._default.exists():
             table = Table({}, self._default)
         else:
-            table = load_configuration(Path(config or self._default))
+            table = load_table(Path(config or self._default))
         settings = settings_in(Path(cwd), table) if cwd else read_settings(table)
-        settings = replace(settings, warnings=table.warnings + settings.warnings)
         self._warnings[config] = settings.warnings
         return settings
 
