@@ -43,7 +43,7 @@ async def run_branch(command: Branch, ask: Ask | None, warn: Callable[[str], Non
     assert isinstance(workbench, Workbench)
     add_branching(workbench)
     server = ControlServer(workbench, warn=warn)
-    approver = asyncio.create_task(answer_approvals(workbench, False, ask, warn))
+    approver = asyncio.create_task(answer_approvals(workbench, None, ask, warn))
     try:
         plan = await workbench.send(PlanBranch(command.session, command.cell, command.codex))
         try:

@@ -66,10 +66,11 @@ def server_failures(servers: Iterable[ServerState]) -> Iterator[str]:
 
 
 async def answer_approvals(
-    control: Control, approve_all: bool, ask: Ask | None, warn: Callable[[str], None], window_seconds: float = 0
+    control: Control, approve_all: bool | None, ask: Ask | None, warn: Callable[[str], None], window_seconds: float = 0
 ) -> None:
     """Says yes to all, asks, or declines if nobody can be asked. Runs until it is cancelled.
 
+    `approve_all` is None for a command that has no such option.
     With `window_seconds`, it looks for an open window itself, and waits only that long for its answer.
     """
     from inspector.api.window_approvals import UNANSWERED, WindowApprovals
@@ -97,7 +98,7 @@ async def answer_approvals(
                 warn(f"{pending.tool} was let through, as there is no terminal or window to ask at. {pending.warning}")
                 decision = Approval.UNASKED, "Allowed, because there was nobody to ask"
             else:
-                warn(_refusal(pending))
+                warn(_refusal(pending, has_approve_all=approve_all is not None))
                 decision = Approval.DECLINED, "Declined, because there was nobody to ask for approval"
             return Decide(pending.call, *decision, pending.session)
         return None
@@ -114,7 +115,7 @@ async def answer_approvals(
             await window.close()
 
 
-def _refusal(pending: PendingApproval) -> str:
+def _refusal(pending: PendingApproval, has_approve_all: bool) -> str:
     if pending.by == Decider.NETWORK:
         advice = "Add it to `domains` under [features.network_proxy] in the configuration."
         return f"A connection to {pending.routes[0]} was blocked, as there is no terminal or window to ask at. {advice}"
@@ -124,6 +125,8 @@ def _refusal(pending: PendingApproval) -> str:
             f"--approve-all does not answer the flow guard; {keys} under [inspector.guard] in the configuration does."
             " To allow just this flow, run it once at a terminal and answer: for good."
         )
+    elif not has_approve_all:
+        advice = ""
     elif pending.once_only:
         advice = "--approve-all does not lift the sandbox or an approval_mode."
     else:
