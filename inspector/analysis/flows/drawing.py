@@ -20,7 +20,7 @@ _TAG_WIDTH = 62
 _TAG_HEIGHT = 14
 _CELL_WIDTH = 50
 _MOST_MEMBERS = 3
-_THICKEST = 7.0
+_THICKEST = 4.5
 _OUTLINES = {Role.STORE: "store", Role.MODEL: "accent", Role.OUTSIDE: "text"}
 
 
@@ -77,7 +77,7 @@ _MAP_LEGEND = {
     "unseen, untrusted to sensitive": _ALARMING,
     "never seen by the model": _BY_SIGHT[Visibility.UNSEEN],
     "seen by the model": _BY_SIGHT[Visibility.SEEN],
-    "weak or stopped": _WEAK,
+    "weak, or ⊘ stopped": _WEAK,
 }
 
 
@@ -140,7 +140,7 @@ def _style_of(edge: Edge) -> Line:
     style = _kind_of_line(edge)
     if not edge.label:
         return style
-    weight = min(1.6 + 1.1 * math.log2(edge.weight), _THICKEST)
+    weight = min(1.4 + 0.6 * math.log2(edge.weight), _THICKEST)
     return style._replace(weight=weight, dashes=tuple(dash * (0.8 + weight / 8) for dash in style.dashes))
 
 
@@ -204,7 +204,9 @@ def map_node_size(node: Node) -> Point:
     """The least in which none of its words is cut."""
     lines = _member_lines(node)
     widths = [text_width(node.title, 12, bold=True), *(text_width(line, 11) for line in lines), _TAG_WIDTH]
-    return math.ceil(max(widths)) + 2 * _PADDING + 2, 30 + LINE_HEIGHT * len(lines) + 4 * node.sensitive
+    return math.ceil(max(widths)) + 2 * _PADDING + 2, 30 + LINE_HEIGHT * len(lines) + 4 * (
+        node.sensitive + node.untrusted
+    )
 
 
 def map_node_shapes(node: Node, selected: bool = False) -> Iterator[Shape]:
@@ -215,7 +217,7 @@ def map_node_shapes(node: Node, selected: bool = False) -> Iterator[Shape]:
         yield Box(node.x - 4, node.y - 4, node.width + 8, node.height + 8, "selection", "accent", 1, radius + 4)
     outline = _OUTLINES.get(node.role, "faint")
     yield Box(node.x, node.y, node.width, node.height, "raised", outline, 1 if is_tool else 1.5, radius)
-    top = node.y + (node.height - map_node_size(node)[1]) / 2
+    top = node.y + (node.height - map_node_size(node)[1]) / 2 + 4 * node.untrusted
     left = node.x + _PADDING
     room = node.width - 2 * _PADDING
     yield TextShape(left, top + 20, room, node.title, "text", bold=True, align=0.5)

@@ -71,6 +71,12 @@ class Graph:
     boundary: float = 0  # what the model received lies left of this, and the rest right
     is_map: bool = False  # its nodes are tools and places, not single calls
 
+    def edges_of(self, part: Node | Edge | None) -> list[Edge]:
+        """An edge itself, those that meet a node, or all."""
+        if isinstance(part, Edge):
+            return [part]
+        return [edge for edge in self.edges if not part or part.id in (edge.source, edge.target)]
+
     def describe(self, edge: Edge) -> str:
         """An edge of a map, in two lines."""
         titles = {node.id: node.title for node in self.nodes}

@@ -6,6 +6,7 @@ A helper process of its own keeps it, so that it outlives a host that dies, and 
 import asyncio
 import contextlib
 import os
+import re
 import signal
 from collections import deque
 from collections.abc import AsyncIterator
@@ -13,8 +14,10 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 from typing import Any
 
+from inspector.config.locations import codex_home
 from inspector.errors import InspectorError
 from inspector.serve.codex.helper import report, run_helper, until_launcher_ends
+from inspector.serve.codex.workspace import SYSTEM_FOLDER
 from inspector.timeline.text import one_line
 
 _START_SECONDS = 60
@@ -87,9 +90,28 @@ def host_environment() -> dict[str, str]:
     return environment
 
 
+def has_unheard_proxy(settings: list[str], directory: Path) -> bool:
+    """Whether Codex may have a network proxy, and surely sends no telemetry: it has room for only one receiver."""
+    projects = (folder / ".codex" for folder in (directory.absolute(), *directory.absolute().parents))
+    text = " ".join(settings)
+    try:
+        for folder in (codex_home(), SYSTEM_FOLDER, *projects):
+            text += "".join(path.read_text("utf-8", "replace") for path in folder.glob("*.toml") if path.is_file())
+    except OSError:
+        return False
+    return bool(re.search("network_proxy|experimental_network", text)) and not re.search(r"\botel\b", text)
+
+
 async def _serve(request: dict[str, Any]) -> None:
     socket = Path(request["socket"])
-    async with app_server(request["codex"], request["settings"], request["directory"], request["host_url"], socket):
+    settings = request["settings"]
+    directory = request["directory"]
+    async with contextlib.AsyncExitStack() as stack:
+        if has_unheard_proxy(settings, Path(directory or "")):
+            from inspector.serve.codex.network_decisions import receiving_decisions  # slow to import
+
+            settings = [*settings, *await stack.enter_async_context(receiving_decisions())]
+        await stack.enter_async_context(app_server(request["codex"], settings, directory, request["host_url"], socket))
         report("ready")
         await until_launcher_ends()
 

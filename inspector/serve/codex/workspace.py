@@ -9,7 +9,7 @@ from typing import Any
 from inspector.config.locations import codex_home
 from inspector.config.settings import parse_table, read_configuration
 
-_SYSTEM_FOLDER = Path("/etc/codex")
+SYSTEM_FOLDER = Path("/etc/codex")
 _THREAD_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _SETTINGS_RECORD = re.compile(rb'"type": ?"(session_meta|turn_context)"')
 _RECORD_HEAD_BYTES = 200  # a record's type comes before its payload
@@ -53,11 +53,11 @@ class Workspace:
 
     def _merge_settings(self) -> dict[str, Any]:
         """The top-level keys of all the files, with Codex's order of precedence."""
-        settings = _read_settings(_SYSTEM_FOLDER / "config.toml") | self._user_settings
+        settings = _read_settings(SYSTEM_FOLDER / "config.toml") | self._user_settings
         for folder in reversed(self._project_folders):
             settings |= _read_settings(folder / ".codex" / "config.toml")
         for name in ("managed_config.toml", "requirements.toml"):
-            settings |= _read_settings(_SYSTEM_FOLDER / name)
+            settings |= _read_settings(SYSTEM_FOLDER / name)
         return settings
 
 

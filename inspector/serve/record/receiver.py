@@ -65,6 +65,20 @@ def application(token: str, inbox: Inbox) -> Starlette:
     return Starlette(routes=[Route(path, receive, methods=["POST"]) for path in ("/v1/logs", "/v1/traces")])
 
 
+def server_for(token: str, inbox: Inbox) -> uvicorn.Server:
+    config = uvicorn.Config(
+        application(token, inbox),
+        http="h11",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        timeout_keep_alive=300,  # longer than Codex keeps an idle connection, so that none closes under a request
+        timeout_graceful_shutdown=2,
+    )
+    return uvicorn.Server(config)
+
+
 async def _body_of(request: Request) -> bytes | None:
     """None as soon as it is known to be too large."""
     if int(request.headers.get("content-length", 0)) > LARGEST_BODY:
@@ -112,17 +126,7 @@ def _record(
 async def _serve(state: StateFolder, installation: Installation, listener: socket.socket) -> None:
     inbox = Inbox()
     closed = threading.Event()
-    config = uvicorn.Config(
-        application(installation.token, inbox),
-        http="h11",
-        ws="none",
-        lifespan="off",
-        log_config=None,
-        access_log=False,
-        timeout_keep_alive=300,  # longer than Codex keeps an idle connection, so that none closes under a request
-        timeout_graceful_shutdown=2,
-    )
-    server = uvicorn.Server(config)
+    server = server_for(installation.token, inbox)
     # On a signal uvicorn closes, and then raises it again. Within this block that waits until all is written.
     with server.capture_signals():
         recording = asyncio.create_task(asyncio.to_thread(_record, state, installation, inbox, server, closed))

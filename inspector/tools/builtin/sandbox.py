@@ -49,7 +49,7 @@ class Sandbox:
             return "no sandbox"
         network = "with network" if self.settings.network else "no network"
         if self.settings.allow_lists:
-            network = "network to listed hosts"
+            network = "listed hosts only"
         denials = ", with denied paths" if self.settings.denied else ""
         return f"{self.settings.mode}, {network}{denials}"
 

@@ -12,8 +12,8 @@ from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
 from inspector.ui.widgets.basic import Label, column, tooltip
 
-_COLUMNS = ("Host", "Sent", "Received", "Decision")
-_SIZE_COLUMNS = (1, 2)
+_COLUMNS = ("Host", "Decision", "Sent", "Received")
+_SIZE_COLUMNS = (2, 3)
 _MOST_ROWS = 2000
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -30,6 +30,8 @@ class ConnectionsPane(Pane):
         self.table.setRootIsDecorated(False)
         self.table.setUniformRowHeights(True)
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.header().setStretchLastSection(False)
+        self.table.header().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         for place in _SIZE_COLUMNS:
             self.table.headerItem().setTextAlignment(place, _RIGHT)
         super().__init__(context, column(self.note, self.table))
@@ -50,7 +52,7 @@ class ConnectionsPane(Pane):
 
     def _item(self, connection: Connection) -> QTreeWidgetItem:
         sizes = [_size(connection, size) for size in (connection.bytes_sent, connection.bytes_received)]
-        item = QTreeWidgetItem([one_line(connection.address, 300), *sizes, one_line(outcome_of(connection))])
+        item = QTreeWidgetItem([one_line(connection.address, 300), one_line(outcome_of(connection)), *sizes])
         icon = ("globe", "muted") if connection.allowed else ("circle-slash", "warning")
         item.setIcon(0, self.context.theme.icon(*icon))
         for place in range(len(_COLUMNS)):

@@ -36,6 +36,7 @@ class Row(NamedTuple):
     call: int
     look: tuple[str, str]
     title: str
+    short_title: str  # for where the title does not fit
     summary: str
     where: str
     traits: list[str]
@@ -46,7 +47,8 @@ def flow_row(review: Review, place: int) -> Row:
     flow = review.flows.found[place]
     title = one_line(f"{short_name(flow.from_tool)} → {short_name(flow.to_tool)}")
     where = _cells(review, flow.from_call, flow.to_call)
-    return Row(place, flow.to_call, look_of(flow), title, one_line(flow.summary), where, flow.traits, flow.route)
+    short = one_line(f"{_without_server(flow.from_tool)} → {_without_server(flow.to_tool)}")
+    return Row(place, flow.to_call, look_of(flow), title, short, one_line(flow.summary), where, flow.traits, flow.route)
 
 
 def transfer_row(review: Review, call: Entry, transfers: list[Transfer]) -> Row:
@@ -55,7 +57,13 @@ def transfer_row(review: Review, call: Entry, transfers: list[Transfer]) -> Row:
     title = one_line(f"{short_name(call.name)} → {destinations}")
     traits = list(dict.fromkeys(trait for transfer in transfers for trait in transfer.traits))
     look = ("globe", "accent") if any(transfer.allowed for transfer in transfers) else ("circle-slash", "faint")
-    return Row(None, call.id, look, title, call.label, _cells(review, call.id), traits, title)
+    return Row(
+        None, call.id, look, title, one_line(f"→ {destinations}"), call.label, _cells(review, call.id), traits, title
+    )
+
+
+def _without_server(tool: str) -> str:
+    return short_name(tool).rpartition(".")[2]
 
 
 def _cells(review: Review, *calls: int) -> str:
@@ -91,7 +99,8 @@ class _FlowPainter(TwoLinePainter):
         row = self._model.rows[index.row()]
         first, second = self.lines(option, 23)
         self.theme.icon(*row.look).paint(painter, first.left() - 23, first.top(), 16, first.height())
-        self.write(painter, first, row.title, "text")
+        fits = painter.fontMetrics().horizontalAdvance(row.title) <= first.width()
+        self.write(painter, first, row.title if fits else row.short_title, "text")
         if row.where:
             self.write_last(painter, second, row.where, 1)
         self.write(painter, second, row.summary, "muted")

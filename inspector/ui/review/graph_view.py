@@ -25,6 +25,8 @@ from inspector.ui.widgets.basic import tooltip
 ZOOM_STEP = 1.25
 _SMALLEST, _READABLE, _LARGEST = 0.02, 0.8, 3.0
 _REACH = 7  # pixels from an edge that still count as on it
+_FADED = 0.3
+_SMALLEST_FITTED_MAP = 0.7
 _LARGEST_FITTED_MAP = 1.5
 _MOST_IN_TOOLTIP = 20
 _STEPS: dict[int, int] = {Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1, Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1}
@@ -118,7 +120,7 @@ class GraphView(QGraphicsView):
         return min((room.width() - 2) / max(self.graph.width, 1), height / max(self.graph.height, 1))
 
     def _fit_map(self) -> None:
-        self._set_zoom(max(min(self._fitting_zoom(), _LARGEST_FITTED_MAP), _READABLE))
+        self._set_zoom(max(min(self._fitting_zoom(), _LARGEST_FITTED_MAP), _SMALLEST_FITTED_MAP))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -146,20 +148,28 @@ class GraphView(QGraphicsView):
 
     def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
         painter.fillRect(rect, self._theme.color("surface"))
-        paint(painter, self._map_shapes() if self.graph.is_map else self._call_shapes(rect), self._theme)
+        if self.graph.is_map:
+            self._paint_map(painter)
+        else:
+            paint(painter, self._call_shapes(rect), self._theme)
 
-    def _map_shapes(self) -> Iterator[drawing.Shape]:
-        edges = [(edge, self._is_marked(edge)) for edge, _, _ in self._edges]
-        edges.sort(key=lambda pair: pair[1])
-        for edge, is_marked in edges:
-            yield from drawing.edge_shapes(edge, is_marked)
+    def _paint_map(self, painter: QPainter) -> None:
+        """While a part is open, the edges that carry none of its flows fade."""
+        edges = [edge for edge, _, _ in self._edges]
+        opened = self.graph.edges_of(self._opened)
+        flows = {place for edge in opened for place in edge.flows}
+        faded = [edge for edge in edges if edge not in opened and flows.isdisjoint(edge.flows)]
+        painter.setOpacity(_FADED)
+        paint(painter, self._edge_shapes(faded), self._theme)
+        painter.setOpacity(1)
+        paint(painter, self._edge_shapes([edge for edge in edges if edge not in faded]), self._theme)
         for node in self.graph.nodes:
-            yield from drawing.map_node_shapes(node, node == self._opened)
-        for edge, is_marked in edges:
-            yield from drawing.label_shapes(edge, is_marked)
+            paint(painter, drawing.map_node_shapes(node, node == self._opened), self._theme)
 
-    def _is_marked(self, edge: Edge) -> bool:
-        return edge == self._opened if isinstance(self._opened, Edge) else self._flow in edge.flows
+    def _edge_shapes(self, edges: list[Edge]) -> Iterator[drawing.Shape]:
+        for shapes_of in (drawing.edge_shapes, drawing.label_shapes):
+            for edge in edges:
+                yield from shapes_of(edge, edge == self._opened)
 
     def _call_shapes(self, rect: QRectF | QRect) -> list[drawing.Shape]:
         top, bottom = rect.top() - MARGIN, rect.bottom() + MARGIN

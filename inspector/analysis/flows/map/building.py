@@ -1,7 +1,7 @@
 """Adds a session's flows up into a map, with a node for each tool or server, the store, the model and the outside."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -82,15 +82,17 @@ class _MapBuilder:
         for link in links:
             self._edges[*link, look][number] = None
 
-    def add_transfers(self, transfers: Iterable[Transfer]) -> None:
+    def add_transfers(self, transfers: Sequence[Transfer]) -> None:
         """What a call sends counts as unseen if any value in its arguments is."""
         values = [flow for flow in self._found if flow.strong and flow.kind == FlowKind.VALUE]
         unseen = {flow.to_call for flow in values if flow.sight == Visibility.UNSEEN}
+        reached = {transfer.destination for transfer in transfers if transfer.allowed}
         for transfer in transfers:
             if transfer.allowed is None:
                 continue
             sender = self._add_call(transfer.tool, transfer.call)
-            self._contents[_OUTSIDE].members[transfer.destination] += 1
+            mark = "" if transfer.destination in reached else "⊘ "
+            self._contents[_OUTSIDE].members[mark + transfer.destination] += 1
             look = _Look(Visibility.UNSEEN if transfer.call in unseen else Visibility.SEEN)
             if not transfer.allowed:
                 look = _Look(Visibility.SEEN, weak=True)
@@ -117,8 +119,7 @@ class _MapBuilder:
     def _edge(self, source: int, target: int, look: _Look, behind: list[int], leaves: bool) -> Edge:
         label = f"{len(behind):,}"
         if leaves:
-            label += " stopped" * look.weak
-            return Edge(source, target, (), *look, calls=tuple(behind), label=label)
+            return Edge(source, target, (), *look, calls=tuple(behind), label="⊘ " * look.weak + label)
         behind.sort(key=lambda number: gravity(self._found[number]), reverse=True)
         return Edge(source, target, tuple(behind), *look, label="! " * look.alarming + label)
 

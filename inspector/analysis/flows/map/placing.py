@@ -1,10 +1,9 @@
 """Places a map in columns from left to right. An edge that closes a circle runs back, and one to its own node loops."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
 from statistics import fmean
 from typing import TypeAlias
@@ -12,13 +11,18 @@ from typing import TypeAlias
 from inspector.analysis.flows.drawing import LABEL_HEIGHT, label_width, map_node_size
 from inspector.analysis.flows.graph import Edge, Graph, Node
 from inspector.analysis.flows.layout import MARGIN, Point, layers
+from inspector.analysis.flows.map.ordering import column_order, connected_parts
 
-_COLUMN_GAP = 68.0
+_COLUMN_GAP = 72.0
+_WIDEST_GAP = 170.0
+_ASPECT = 2.7  # about that of the pane
 _ROW_GAP = 22.0
-_LANE = 17.0  # between edges that run side by side
+_LANE = 18.0  # between edges that run side by side
 _LOOP_RISE = 21.0
 _ROUNDS = 12
-_LABEL_SPOTS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.22, 0.78)
+_LABEL_SPOTS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.22, 0.15)  # not later, where the arrowhead is
+_SAMPLES = 24  # of each curve
+_SQUARE = 7.0
 
 _Link: TypeAlias = tuple[int, int]
 
@@ -42,7 +46,7 @@ class _Slot:
 
 
 def lay_out_map(graph: Graph) -> Graph:
-    order = _order(graph)
+    order = column_order(graph)
     bundles: defaultdict[_Link, list[Edge]] = defaultdict(list)  # by their ends, the left one first
     loops: defaultdict[int, list[Edge]] = defaultdict(list)
     for edge in graph.edges:
@@ -53,49 +57,16 @@ def lay_out_map(graph: Graph) -> Graph:
             bundles[first, second].append(edge)
     slots = {node.id: _slot_of(node, bundles, len(loops[node.id])) for node in graph.nodes}
     ways: dict[_Link, list[_Slot]] = {}
-    gap = max([_COLUMN_GAP, *(label_width(edge.label) + 30 for edge in graph.edges)])
     top = MARGIN
-    for members in _parts(order, bundles):
+    for members in connected_parts(order, bundles):
         part_ways = _ways(members, slots, bundles)
         passing = [slot for way in part_ways.values() for slot in way[1:-1]]
-        top = _place([*(slots[node] for node in members), *passing], gap, top) + _ROW_GAP
+        top = _place([*(slots[node] for node in members), *passing], top) + _ROW_GAP
         ways |= part_ways
     edges = [*_routed(bundles, ways), *(edge for node in loops for edge in _looped(loops[node], slots[node]))]
     nodes = [_placed(node, slots[node.id]) for node in graph.nodes]
     width = max((node.x + node.width for node in nodes), default=0) + MARGIN
     return Graph(nodes, _labelled(edges), width, top, is_map=True)
-
-
-def _order(graph: Graph) -> dict[int, int]:
-    """Each node's place in an order that the heavier edges follow."""
-    weights: Counter[_Link] = Counter()
-    for edge in graph.edges:
-        weights[edge.source, edge.target] += edge.weight
-    earlier: dict[int, set[int]] = {node.id: set() for node in graph.nodes}
-    for (source, target), _ in weights.most_common():
-        if target not in _reached(source, earlier):
-            earlier[target].add(source)
-    return {node: place for place, node in enumerate(TopologicalSorter(earlier).static_order())}
-
-
-def _reached(start: int, onward: dict[int, set[int]]) -> set[int]:
-    reached = {start}
-    waiting = [start]
-    while waiting:
-        new = onward[waiting.pop()] - reached
-        reached |= new
-        waiting += new
-    return reached
-
-
-def _parts(order: dict[int, int], links: Iterable[_Link]) -> list[list[int]]:
-    """The connected parts, the largest first, each with its nodes in order."""
-    neighbours: dict[int, set[int]] = {node: set() for node in order}
-    for first, second in links:
-        neighbours[first].add(second)
-        neighbours[second].add(first)
-    parts = dict.fromkeys(frozenset(_reached(node, neighbours)) for node in order)
-    return [sorted(part, key=order.__getitem__) for part in sorted(parts, key=len, reverse=True)]
 
 
 def _slot_of(node: Node, bundles: dict[_Link, list[Edge]], loops: int) -> _Slot:
@@ -122,25 +93,33 @@ def _ways(members: list[int], slots: dict[int, _Slot], bundles: dict[_Link, list
     return ways
 
 
-def _place(slots: list[_Slot], gap: float, top: float) -> float:
+def _place(slots: list[_Slot], top: float) -> float:
     """Puts each slot as level with its neighbours as its column allows. Returns the bottom."""
     columns: defaultdict[int, list[_Slot]] = defaultdict(list)
     for slot in sorted(slots, key=lambda slot: (slot.column, slot.rank)):
         columns[slot.column].append(slot)
-    left = MARGIN
-    for column in columns.values():
-        width = max(slot.width for slot in column)
-        for slot in column:
-            slot.left = left
-            slot.width = width
-        left += width + gap
     for _ in range(_ROUNDS):
         for column in columns.values():
             _stack(column, [fmean([other.middle for other in slot.neighbours] or [0]) for slot in column])
     shift = top - min(slot.top - slot.above for slot in slots)
     for slot in slots:
         slot.middle += shift
-    return max(slot.top + slot.height for slot in slots)
+    bottom = max(slot.top + slot.height for slot in slots)
+    _spread(list(columns.values()), _ASPECT * (bottom - top))
+    return bottom
+
+
+def _spread(columns: list[list[_Slot]], room: float) -> None:
+    """A tall map has width to spare, which makes its edges less steep."""
+    widths = [max(slot.width for slot in column) for column in columns]
+    spare = (room - sum(widths)) / max(len(columns) - 1, 1)
+    gap = min(max(spare, _COLUMN_GAP), _WIDEST_GAP)
+    left = MARGIN
+    for column, width in zip(columns, widths, strict=True):
+        for slot in column:
+            slot.left = left
+            slot.width = width
+        left += width + gap
 
 
 def _stack(column: list[_Slot], wishes: list[float]) -> None:
@@ -214,19 +193,25 @@ def _looped(edges: list[Edge], slot: _Slot) -> Iterator[Edge]:
 
 def _labelled(edges: list[Edge]) -> list[Edge]:
     """A label goes where it covers no other label, and as few other edges as possible."""
-    samples = [[_along(edge, step / 12) for step in range(12 * (len(edge.points) // 3) + 1)] for edge in edges]
-    crowd = Counter(square for points in samples for square in set(map(_square, points)))
+    passing: defaultdict[tuple[int, int], set[int]] = defaultdict(set)
+    for number, edge in enumerate(edges):
+        for step in range(_SAMPLES * (len(edge.points) // 3) + 1):
+            passing[_square(_along(edge, step / _SAMPLES))].add(number)
+
+    def crowd(spot: Point) -> int:
+        column, row = _square(spot)
+        return len({number for x in (-1, 0, 1) for y in (-1, 0, 1) for number in passing[column + x, row + y]})
+
     labelled: list[Edge] = []
     for edge in edges:
-        curves = len(edge.points) // 3
-        spots = [_along(edge, curve + spot) for spot in _LABEL_SPOTS for curve in range(curves)]
-        best = min(spots, key=lambda spot: (_covers(edge, spot, labelled), max(crowd[_square(spot)], 1)))
+        spots = [_along(edge, curve + spot) for spot in _LABEL_SPOTS for curve in range(len(edge.points) // 3)]
+        best = min(spots, key=lambda spot: (_covers(edge, spot, labelled), crowd(spot)))
         labelled.append(replace(edge, label_at=best))
     return labelled
 
 
 def _square(point: Point) -> tuple[int, int]:
-    return math.floor(point[0] / LABEL_HEIGHT), math.floor(point[1] / LABEL_HEIGHT)
+    return math.floor(point[0] / _SQUARE), math.floor(point[1] / _SQUARE)
 
 
 def _covers(edge: Edge, spot: Point, others: list[Edge]) -> bool:

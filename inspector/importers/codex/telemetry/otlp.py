@@ -8,6 +8,7 @@ import msgspec
 
 from inspector.importers.codex.rollout_head import microseconds
 from inspector.importers.codex.shapes import remember
+from inspector.timeline.events import ConnectionDecided
 from inspector.timeline.tool_names import property_name
 
 _REMEMBERED_SPANS = 200_000
@@ -84,6 +85,10 @@ class NetworkDecision(NamedTuple):
     port: int | None
     allowed: bool
     reason: str | None
+
+    def as_event(self, number: int) -> ConnectionDecided:
+        """`number` tells it from others of the same millisecond."""
+        return ConnectionDecided(f"{self.at}/{number}", self.host, self.port, self.allowed, self.reason)
 
 
 class ThreadOpened(NamedTuple):

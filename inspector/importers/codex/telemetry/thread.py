@@ -104,9 +104,7 @@ class TelemetryThread:
 
     def add_decision(self, decision: NetworkDecision) -> None:
         self._decisions += 1
-        key = f"{decision.at}/{self._decisions}"
-        event = e.ConnectionDecided(key, decision.host, decision.port, decision.allowed, decision.reason)
-        self._emit(event, decision.at, Rank.TELEMETRY)
+        self._emit(decision.as_event(self._decisions), decision.at, Rank.TELEMETRY)
 
     def add_cell(self, key: str, source: str, started_at: int, ended_at: int | None) -> None:
         """A cell that another source tells of. Telemetry does so only once the cell has answered."""
