@@ -32,9 +32,7 @@ class ConnectionsFeature(QObject):
         self._read_from: list[Entry] = []
         self._loading = Coalesced(context.start, self._load)
         part = slots.parts.add("Connections", self._make_pane, self.selected)
-        show = ActionSpec(
-            "show_connections", "Net&work connections", lambda: slots.parts.open(part), when=self.selected
-        )
+        show = ActionSpec("show_connections", "Network connections", lambda: slots.parts.open(part), when=self.selected)
         slots.actions.add(VIEW, show)
         context.selection.session_changed.connect(self._session_opened)
         context.selection.session_revised.connect(self._loading.ask)
