@@ -13,7 +13,7 @@ from inspector.timeline.values import Evidence, Outcome, Status
 
 NOT_COVERED = "Edits made by shell commands are not covered."
 
-_PATCH_TOOL = "apply_patch"
+PATCH_TOOL = "apply_patch"
 _CATCHES = re.compile(r"\bcatch\s*[({]|\ballSettled\b")
 _APPLIED_PROSE = re.compile(r"Success\. Updated the following files")
 
@@ -104,8 +104,8 @@ def _change(path: str, edits: list[FileEdit]) -> FileChange:
 
 
 def _applied_patches(recording: Recording) -> Iterator[tuple[Entry, RecordedCell | None]]:
-    outside = [call for call in recording.of(Kind.CALL) if call.name == _PATCH_TOOL]
-    inside = [(call, cell) for cell in recording.cells for call in cell.calls if call.name == _PATCH_TOOL]
+    outside = [call for call in recording.of(Kind.CALL) if call.name == PATCH_TOOL]
+    inside = [(call, cell) for cell in recording.cells for call in cell.calls if call.name == PATCH_TOOL]
     # A source that records patches at all records each one that applied.
     has_records = any(call.evidence == Evidence.RECORDED for call, _ in inside)
     has_records = has_records or any(not call.direct for call in outside)

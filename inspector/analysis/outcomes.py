@@ -72,9 +72,10 @@ def cell_heading(cell: Entry, commands: Sequence[ShellCommand]) -> Heading:
         return command_heading(worst)
     if cell.failed_calls:
         return Heading(f"{count(cell.failed_calls, 'call')} failed", Grade.WARNING)
-    if worst:
+    if worst and not cell.gaps:
         return command_heading(worst)
-    is_unknown = cell.unanswered_calls or POLLING_TOOL in cell.calls_by_tool  # which polls no known command
+    polls_unknown_command = POLLING_TOOL in cell.calls_by_tool
+    is_unknown = cell.unanswered_calls or cell.gaps or polls_unknown_command
     return Heading("completed", Grade.UNKNOWN if is_unknown else Grade.GOOD)
 
 

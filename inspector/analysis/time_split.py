@@ -8,7 +8,7 @@ from inspector.timeline.records import Entry, Kind
 from inspector.timeline.values import Decider
 
 _WALL_TIME = re.compile(r"Wall time:? (\d{1,9}(?:\.\d+)?) seconds")
-_ASKING_TOOLS = ("request_user_input", "request_permissions")
+ASKING_TOOLS = ("request_user_input", "request_permissions")
 
 Span = tuple[int, int]
 
@@ -53,7 +53,7 @@ def _using_tools(entries: Sequence[Entry]) -> Iterator[Span]:
 def _asking(entries: Sequence[Entry]) -> Iterator[Span]:
     calls = {entry.key: entry for entry in entries if entry.kind == Kind.CALL}
     for entry in entries:
-        if entry.kind == Kind.CALL and entry.name in _ASKING_TOOLS:
+        if entry.kind == Kind.CALL and entry.name in ASKING_TOOLS:
             yield entry.at, entry.ended_at or entry.at
         elif entry.kind == Kind.DECISION and entry.decided_by == Decider.APPROVAL and entry.call_key in calls:
             yield calls[entry.call_key].at, entry.at

@@ -2,7 +2,7 @@
 
 import sqlite3
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
 import msgspec
@@ -213,7 +213,24 @@ class Reader:
                 yield call, tool, Payload(*texts[:2]), Payload(*texts[2:])
 
     def recording(self, session_id: str) -> Recording:
-        everything = self.entries(session_id)
+        return self._recording(session_id, self.entries(session_id))
+
+    def recording_of_tools(self, session_id: str, tools: Collection[str]) -> Recording:
+        """A recording that spares memory: a cell has its calls and outputs only if it called one of `tools`.
+
+        One that has not ended, or in which something was decided, has them too.
+        """
+        if session_id in self._database.unsaved:
+            return self.recording(session_id)
+        is_wanted_call = (entries.c.kind == Kind.CALL) & func.json_extract(entries.c.fields, "$.name").in_(tools)
+        is_open = (entries.c.kind == Kind.CELL) & func.json_extract(entries.c.fields, "$.ended_at").is_(None)
+        makes_whole = is_wanted_call | is_open | (entries.c.kind == Kind.DECISION)
+        its_cell = func.coalesce(entries.c.cell, entries.c.id)
+        whole_cells = select(its_cell).where(_in_session(session_id), makes_whole).correlate(None)
+        is_kept = entries.c.cell.is_(None) | (entries.c.kind == Kind.ANSWER) | entries.c.cell.in_(whole_cells)
+        return self._recording(session_id, self._entries(_in_session(session_id), is_kept))
+
+    def _recording(self, session_id: str, everything: list[Entry]) -> Recording:
         wanted = {payload for payload in payloads_of(everything) if payload}
         texts = self.texts(wanted)
         if len(texts) < len(wanted):

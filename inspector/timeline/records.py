@@ -203,6 +203,7 @@ class Entry:
     received_bytes = _Detail[int | None](None, key="received")  # by the model
     waits = _Detail(0)
     truncations = _Detail(0)
+    gaps = _Detail(0)  # in its recording, so that it may have made more calls than are known
 
     # Of a call
     sequence = _Detail[int | None](None)  # its number among its cell's calls

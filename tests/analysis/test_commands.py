@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from inspector.analysis.digest import digest_of
+from inspector.analysis.digest import DIGESTED_TOOLS, digest_of
 from inspector.analysis.outcomes import cell_heading
 from inspector.workbench.control.replays import Rebuild
-from tests.rollouts import Rollout
+from tests.rollouts import Rollout, story
 from tests.support import import_here
 
 
@@ -16,7 +16,9 @@ def digest(bench):
     async def digest(rollout):
         [session] = import_here(bench.database, rollout.write()).sessions
         await bench.send(Rebuild(session))
-        return digest_of(bench.reader.recording(session))
+        whole = digest_of(bench.reader.recording(session))
+        assert digest_of(bench.reader.recording_of_tools(session, DIGESTED_TOOLS)) == whole
+        return whole
 
     return digest
 
@@ -173,3 +175,10 @@ async def test_a_cell_is_good_only_if_its_calls_are_known_to_be(bench, tmp_path)
     await bench.send(Rebuild(session))
     cells = bench.reader.recording(session).cells
     assert [cell_heading(cell.entry, []).grade for cell in cells] == ["unknown", "good"]
+
+
+def test_a_digest_does_not_load_the_calls_of_other_tools(database, reader, tmp_path):
+    [session] = import_here(database, story(tmp_path).write()).sessions
+    lean = reader.recording_of_tools(session, DIGESTED_TOOLS)
+    assert [len(cell.calls) for cell in lean.cells] == [1, 0, 1, 1, 1, 1, 1]
+    assert digest_of(lean) == digest_of(reader.recording(session))

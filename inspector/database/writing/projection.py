@@ -22,7 +22,7 @@ from inspector.database.schema import entries, sources
 from inspector.database.writing.facts import Fact, inferred_key
 from inspector.database.writing.reverts import mark_reverted_turns
 from inspector.timeline.events import Rank
-from inspector.timeline.records import Kind, entry_key
+from inspector.timeline.records import GAP_KEY_PREFIX, Kind, entry_key
 from inspector.timeline.values import Outcome, Status
 
 _PARTIAL_PENALTY = 100  # a whole value from any source beats part of one
@@ -36,7 +36,7 @@ _HOSTED = int(Rank.HOSTED)
 _CELL = Kind.CELL
 _TOTALS = frozenset(
     {"weights", "ruled_out", "tools", "polls", "poll", "lead", "lead_tool", "tokens", "waits", "unanswered"}
-    | {"returned", "failed_calls", "received", "truncations"}
+    | {"returned", "failed_calls", "received", "truncations", "gaps"}
 )
 
 
@@ -382,6 +382,8 @@ class Projection:
             }
         elif kind == "answer":
             shares = {"received": fields["size"], "truncations": fields["truncated"], "waits": fields["name"] == "wait"}
+        elif row.key.startswith(entry_key(Kind.PROBLEM, GAP_KEY_PREFIX)):
+            shares = {"gaps": 1}
         else:
             return
         for total, share in shares.items():

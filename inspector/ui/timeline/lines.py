@@ -223,7 +223,7 @@ def _cell_sign(cell: Entry, commands: Sequence[ShellCommand], patched: bool) -> 
     if sign != Sign.SUCCEEDED:
         return sign
     tools = cell.calls_by_tool
-    if not commands and not _SHELL_TOOLS.isdisjoint(tools):
+    if cell.gaps or not (commands or _SHELL_TOOLS.isdisjoint(tools)):
         return Sign.UNKNOWN
     settled = sum(number for tool, number in tools.items() if tool in _SHELL_TOOLS)
     if patched:

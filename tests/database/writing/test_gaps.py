@@ -7,9 +7,11 @@ from contextlib import closing
 
 import pytest
 
+from inspector.analysis.outcomes import cell_heading
 from inspector.database import connection
 from inspector.database.connection import Database
 from inspector.database.writing import backlog
+from inspector.ui.timeline.lines import Sign, cell_line
 from inspector.workbench.control.review import ReviewSession
 from inspector.workbench.control.sharing import Export, ExportFormat
 from tests.reviewing import Sitting
@@ -69,6 +71,12 @@ async def test_an_overflow_is_marked_and_recording_goes_on(bench, with_a_gap):
     assert [cell["status"] for cell in session["cells"]] == ["completed"] * 4
     assert session["cells"][-1]["output"] == [{"text": "2"}]
     assert (bench.state().problem, outage_files(bench.database)) == (None, [])
+
+
+async def test_a_cell_that_lost_events_is_not_known_to_have_succeeded(bench, with_a_gap):
+    cells = [cell.entry for cell in bench.reader.recording(with_a_gap).cells]
+    assert [cell_heading(cell, []).grade for cell in cells] == ["good", "unknown", "good", "good"]
+    assert [cell_line(cell, [], False, ()).sign for cell in cells[:2]] == [Sign.SUCCEEDED, Sign.UNKNOWN]
 
 
 async def test_what_rests_on_a_gap_does_not_replay_as_whole(bench, with_a_gap):
