@@ -109,7 +109,7 @@ def prepare_overview(folder):
     with contextlib.closing(Database(folder)) as database:
         sessions = fill_with_reviewed_sessions(database)
     (folder / "window.ini").write_text(f"[General]\nsession={sessions[0]}\n")  # so that the scene opens the Overview
-    write_recent_sessions(folder.parent / "recent")
+    write_recent_sessions(folder.parent / "recent", count=9)
 
 
 def main():

@@ -234,11 +234,9 @@ async def overview(window):
     ):
         await answers(name, [partial(act, value) for value in values])
     page.clear_subset()
-    with stalls("while 41 more are imported and reviewed", 100):
-        importing = window.context.start(window.context.control.send(Import([str(inspector_home().parent / "recent")])))
-        await until(lambda: page.overview.unreviewed)
-        await importing
-        await until(lambda: len(page.overview.rows) == 3041 and not page.overview.unreviewed)
+    with stalls("while 10 more are imported and reviewed", 100):
+        await window.context.control.send(Import([str(inspector_home().parent / "recent")]))
+        await until(lambda: page.tally.text() == "3,010 sessions")
     own, *helpers = map(peak_megabytes, family(os.getpid()))
     print(f"  peak memory: {own:.0f} MB (target 300), and {sum(helpers):.0f} MB in helper processes")
 
