@@ -1,7 +1,7 @@
 from xml.etree import ElementTree
 
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QLabel
 
@@ -114,6 +114,33 @@ def test_the_graph_shares_its_selection_with_the_timeline(app, review, hidden_fl
     assert titles(review) == ["exec_command", "issue", "tracker.get_issue"]
     show(app, "where_from")
     assert review.flow.placeholder.text() == "No earlier result was found to reach this."
+
+
+@pytest.mark.slow
+def test_the_map_opens_its_edges_and_fills_the_window(app, review, hidden_flow):
+    show(app, "show_data_flow")
+    pane = review.data_flow
+    assert titles(review) == ["Outside", "Store", "exec_command", "tracker", "web__run"]
+    edge = max(pane.view.graph.edges, key=lambda edge: edge.weight)
+    click_at(app, QPointF(*edge.label_at))
+    assert pane.heading.text() == "Store → exec_command"
+    times = [app.reader.entry(row.call).at for row in pane.list.rows]
+    assert times[0] < times[1]
+    assert app.selection.entry.id == pane.list.rows[0].call
+
+    width = pane.width()
+    show(app, "fill_window")
+    assert pane.width() > width
+    headings = set()
+    for _ in pane.view.graph.edges:
+        app.qtbot.keyClick(pane.view, Qt.Key.Key_Right)
+        headings.add(pane.heading.text())
+    assert "web__run → Outside" in headings
+    assert not app.window.below.isVisible()
+    for _ in range(2):
+        app.qtbot.keyClick(pane.view, Qt.Key.Key_Escape)
+    app.settle()
+    assert (pane.width(), pane.heading.isVisible(), app.window.below.isVisible()) == (width, False, True)
 
 
 @pytest.mark.slow

@@ -77,9 +77,10 @@ class DataFlowPane(Pane):
         self._body.addWidget(self.nothing)
         self._body.addWidget(splitter("flows", HORIZONTAL, (self.view, 740), (column(self._list_top, self.list), 260)))
         toggles = [
-            action_button(action) for action in actions.some("each_call", "focus_flow", "copied_flows", "weak_flows")
+            action_button(action)
+            for action in actions.some("each_call", "focus_flow", "copied_flows", "weak_flows", "fit")
         ]
-        unlabelled = actions.some("zoom_out", "zoom_in", "fit", "fill_window", "save_graph")
+        unlabelled = actions.some("zoom_out", "zoom_in", "fill_window", "save_graph")
         tools = [action_button(action, labelled=False) for action in unlabelled]
         self.egress = EgressTable(context, reviews)
         self._graph_tools = row(*toggles, *tools, margins=(0, 0, 0, 0))
@@ -208,7 +209,7 @@ class DataFlowPane(Pane):
         part = self._opened
         if not review or review is not self._drawn[0]:
             return
-        edges = _edges_of(graph, part)
+        edges = graph.edges_of(part)
         places = sorted({place for edge in edges for place in edge.flows})
         places.sort(key=lambda place: _urgency(review.flows.found[place]))
         rows = [flow_row(review, place) for place in places]
@@ -222,7 +223,7 @@ class DataFlowPane(Pane):
             words = graph.describe(part) if isinstance(part, Edge) else f"{part.title}\nTo it and from it"
             title, _, detail = words.partition("\n")
             self.heading.setText(title)
-            self.subheading.setText(detail + ", in time order" * (len(rows) > 1))
+            self.subheading.setText(detail)
 
     def _in_time_order(self, review: Review, flows: list[Row], calls: set[int]) -> list[Row]:
         """The flows' rows, and one for each of these calls that sent something outside."""
@@ -289,12 +290,6 @@ def _graph_of(review: Review, weak: bool, copied: bool, each_call: bool, focus: 
     if focus and node:
         return lay_out(graph.only(graph.lineage(node.id, focus.upward, focus.downward)))
     return graph if each_call else lay_out_map(build_map(review.flows, review.transfers, weak, copied))
-
-
-def _edges_of(graph: Graph, part: Node | Edge | None) -> list[Edge]:
-    if isinstance(part, Edge):
-        return [part]
-    return [edge for edge in graph.edges if not part or part.id in (edge.source, edge.target)]
 
 
 def _same_part(part: Node | Edge | None, before: Graph, after: Graph) -> Node | Edge | None:

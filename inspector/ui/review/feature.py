@@ -168,7 +168,7 @@ class ReviewFeature:
             ),
             ActionSpec("zoom_in", "Zoom &in", partial(zoom, 1), "Ctrl+=", "zoom-in", when=drawn),
             ActionSpec("zoom_out", "Zoom &out", partial(zoom, -1), "Ctrl+-", "zoom-out", when=drawn),
-            ActionSpec("fit", "Fit the &graph", lambda: tab.pane.view.fit(), "Ctrl+Alt+0", "screen-normal", when=drawn),
+            ActionSpec("fit", "Fit the &graph", lambda: tab.pane.view.fit(), "Ctrl+Alt+0", short="Fit", when=drawn),
             ActionSpec(
                 "fill_window",
                 "Fill the window with the graph",
