@@ -3,7 +3,6 @@
 import re
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,8 +10,6 @@ from inspector.api import types
 from inspector.api.inspector import Inspector
 from inspector.api.script_run import Run
 from inspector.config.scratch import ScratchFolder
-from inspector.database.writing.changes import ensure_session
-from inspector.debugger.regression import RegressionRun
 from inspector.errors import InspectorError
 from inspector.script.dialects.description import require_runnable
 from inspector.timeline.events import now
@@ -21,6 +18,7 @@ from inspector.timeline.records import Kind, SessionInfo, new_session_id
 from inspector.timeline.text import JsonText, count, well_formed
 from inspector.timeline.values import Approval, Origin, Status
 from inspector.workbench.control import Control
+from inspector.workbench.features.regression import run_against
 from inspector.workbench.live.arguments import NamedScript, starting_store
 from inspector.workbench.workbench import Workbench
 
@@ -80,16 +78,11 @@ def check_against(
 
     async def work(workbench: Control) -> types.Session:
         assert isinstance(workbench, Workbench)
-        writer = workbench.owner.writer
         name = well_formed(f"Test of {title}")
         info = SessionInfo(new_session_id(), Origin.REPLAY, now(), name, parent=baseline.session)
-        stream = writer.stream(await writer.change(partial(ensure_session, info=info)))
-        run = RegressionRun(workbench.owner.pool, stream.record_at, stream.keep_up, timeout)
-        diffs = await run.run(baseline.recording, [script.source for script in scripts], store)
-        await writer.flush()
-        if stream.failure:
-            raise InspectorError(stream.failure)
-        session = inspector.show(stream.session_id)
+        sources = [script.source for script in scripts]
+        diffs = await run_against(workbench.owner, info, baseline.recording, sources, store, timeout)
+        session = inspector.show(info.id)
         for cell, diff in zip(session["cells"], diffs, strict=True):
             cell["replay_diff"] = diff
         return session

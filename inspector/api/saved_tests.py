@@ -14,8 +14,10 @@ from inspector.api.regression import RECORDING_NAME, import_one, scratch_inspect
 from inspector.errors import InspectorError
 from inspector.script.dialects.description import require_runnable
 from inspector.timeline.recording import RecordedCell
+from inspector.timeline.records import Session
 from inspector.timeline.text import to_bytes, well_formed
 from inspector.timeline.values import Verdict
+from inspector.workbench.control import DEMO_CONFIG
 from inspector.workbench.control.replays import Replay
 
 
@@ -52,7 +54,7 @@ def save_test(inspector: Inspector, session: str, folder: Path, cell_name: str |
         "scripts": list(map(str, scripts)),
         "recording": str(folder / RECORDING_NAME),
         "command": command,
-        "update_command": f"{command} --update",
+        "update_command": f"{command} --update{config_option(found, folder)}",
         "secrets_masked": secrets,
     }
 
@@ -61,6 +63,16 @@ def save_test_in(home: Path, session: str, folder: Path, cell: int | None, repor
     """For a background process."""
     with Inspector(home) as inspector:
         return inspector.save_test(session, folder, cell)
+
+
+def config_option(session: Session, beside: Path) -> str:
+    """What gives a command the session's own tools. Its path is relative if the one `beside` it is."""
+    if not session.config or session.config == DEMO_CONFIG:
+        return ""
+    path = Path(session.config)
+    if not beside.is_absolute() and path.is_relative_to(Path.cwd()):
+        path = path.relative_to(Path.cwd())
+    return f" --config {shlex.quote(str(path))}"
 
 
 def folder_fault(folder: Path) -> str | None:

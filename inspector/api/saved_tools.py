@@ -8,6 +8,7 @@ from inspector.analysis.store_history import STORE_KINDS, StoreHistory
 from inspector.api import types
 from inspector.api.branching import find_cell
 from inspector.api.inspector import Inspector
+from inspector.api.saved_tests import config_option
 from inspector.errors import InspectorError
 from inspector.script.parameters.signature import loaded_keys, read_signature, with_signature
 from inspector.script.parameters.tool_files import tool_name
@@ -50,7 +51,7 @@ def save_tool(
         "name": name,
         "description": signature.description,
         "input_schema": signature.schema,
-        "command": f"inspector mcp --scripts {shlex.quote(str(path.parent))}",
+        "command": f"inspector mcp --scripts {shlex.quote(str(path.parent))}{config_option(found, path)}",
     }
 
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from inspector.api.running import Ask, answer_approvals, server_failures
 from inspector.errors import InspectorError
-from inspector.gate.mocks_file import mocks_from, read_mocks_file
 from inspector.script.dialects.description import RUNNABLE
 from inspector.script.files import read_script
+from inspector.script.mocks_file import mocks_from, read_mocks_file
 from inspector.script.syntax import named_tools
 from inspector.timeline.json_text import parse_json
 from inspector.timeline.mocks import TOOL_NAME, Mock, Mocks

@@ -11,6 +11,8 @@ from inspector.timeline.mocks import BY_ORDER, Mock, Mocks
 from inspector.timeline.text import one_line
 from inspector.timeline.values import Approval, Decider
 
+_NO_MOCK = "It has no mock, and this session runs on mocks only"
+
 _Group = tuple[str, bool, Hashable]
 """Mocks that fit the same calls in the same way: the tool, whether they answer once, and their arguments' key."""
 
@@ -64,7 +66,7 @@ class MockStage(Stage):
         name = request.tool.name
         if name not in self._tools:
             if self._mocks.offline:
-                return self._refuse(request, "It has no mock, and this session runs on mocks only")
+                return self._refuse(request, _NO_MOCK)
             if name in self._invented:
                 return self._refuse(request, "Its mock was removed")
             return await onward(request)
@@ -81,6 +83,8 @@ class MockStage(Stage):
             return self._refuse(request, "Each mock that fits this call has already answered once in this cell")
         if not mock:
             return self._refuse(request, f"It is mocked, but not for the arguments {one_line(request.arguments, 80)}")
+        if mock == Mock(name) and self._mocks.offline and not self._mocks.by_order:  # it only makes the tool exist
+            return self._refuse(request, _NO_MOCK)
         if mock.result is None and mock.error is None:
             return self._refuse(request, "No result of this call was recorded. Give its mock one")
         self._decide(request, Approval.ONCE, reason)

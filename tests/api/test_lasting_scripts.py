@@ -55,6 +55,17 @@ def test_a_wrong_argument_is_refused_before_anything_runs(inspector, args, messa
     assert inspector.sessions() == []
 
 
+def test_on_mocks_a_call_that_fits_none_rejects(inspector):
+    mocks = [{"tool": "mcp__a__get", "arguments": {"id": 1}, "error": "gone", "once": True}]
+    calls = "a__get({id: 2})", "a__get({id: 1})", "b__get({})"
+    session = inspector.run("".join(f"await tools.mcp__{call}.catch(text);" for call in calls), mocks=mocks)
+    assert inspector.texts(session["id"]) == [
+        'mcp__a__get was not called. It is mocked, but not for the arguments {"id":2}.',
+        "gone",
+        "mcp__b__get was not called. It has no mock, and this session runs on mocks only.",
+    ]
+
+
 def test_a_test_shows_what_changed_and_is_recorded_again(inspector, home, tmp_path):
     real_calls = configure_fixture_server(home)
     session = inspector.run(ADD, "text(load('sum') * 2)", args={"a": 2}, mocks=MOCKS)

@@ -132,7 +132,7 @@ async def test_a_job_can_be_cancelled(bench, tmp_path):
 
 async def test_a_failed_server_is_noted_in_the_timeline_once(bench, reader, home):
     (home / "config.toml").write_text('[mcp_servers.lost]\ncommand = "/no/such/program"\n')
-    session = await bench.run("text(1)", "text(2)")
+    session = await bench.run("text(ALL_TOOLS.length)", "text(typeof tools.mcp__lost__get)")
     (problem,) = reader.entries(session, [Kind.PROBLEM])
     assert problem.label.startswith("MCP server lost failed")
     assert [cell["status"] for cell in bench.cells(session)] == ["completed"] * 2

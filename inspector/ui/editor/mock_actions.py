@@ -120,7 +120,7 @@ class MockActions:
 
     async def _open_file(self) -> None:
         """The file's mocks take the place of the session's, and answer alone, as they do for `run --mocks`."""
-        from inspector.gate.mocks_file import read_mocks_file
+        from inspector.script.mocks_file import read_mocks_file
 
         window = self._slots.window
         paths = await choose_files(window, "Open a mocks file", "Mocks (*.json);;All files (*)")
@@ -134,7 +134,7 @@ class MockActions:
         self.tab.select()
 
     async def _save_file(self) -> None:
-        from inspector.gate.mocks_file import mocks_file_of
+        from inspector.script.mocks_file import mocks_file_of
 
         mocks = self._mocks.mocks
         path = await choose_save_path(self._slots.window, "mocks.json", {"json": "Mocks"})

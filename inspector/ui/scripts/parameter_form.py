@@ -108,7 +108,7 @@ class ParameterForm(QDialog):
             meaning = one_line(parameter.schema.get("description", ""), 200)
             hint = Label(" · ".join(filter(None, [meaning, kind])), "muted", wrap=True)
             label = Label(one_line(parameter.name, 30))
-            label.setMinimumHeight(field.input.sizeHint().height())
+            label.setFixedHeight(field.input.sizeHint().height())
             layout.addRow(label, column(field.input, hint, spacing=3))
         area = QScrollArea(widgetResizable=True)
         area.setFrameShape(QFrame.Shape.NoFrame)

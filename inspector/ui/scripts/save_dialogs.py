@@ -5,6 +5,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialog, QLineEdit, QRadioButton, QWidget
 
+from inspector.api.saved_tests import folder_fault
+from inspector.errors import InspectorError
+from inspector.script.parameters.tool_files import tool_name
 from inspector.timeline.text import count
 from inspector.ui.context import WindowContext
 from inspector.ui.shell.agents_dialog import CopyableCommand
@@ -71,8 +74,6 @@ class SaveTestDialog(_SaveDialog):
         self.place.setFocus()
 
     def fault(self) -> str:
-        from inspector.api.saved_tests import folder_fault
-
         return folder_fault(self.path) or ""
 
 
@@ -89,9 +90,6 @@ class SaveToolDialog(_SaveDialog):
         (self.place if described else self.description).setFocus()
 
     def fault(self) -> str:
-        from inspector.errors import InspectorError
-        from inspector.script.parameters.tool_files import tool_name
-
         try:
             tool_name(self.path)
         except InspectorError as error:
@@ -112,7 +110,8 @@ class SavedDialog(QDialog):
         parts = []
         for shown, (purpose, command) in zip(self.commands, commands.items(), strict=True):
             shown.text.setText(command)
-            shown.text.setCursorPosition(0)
+            if not parts:  # the others show their ends, where they differ from the first
+                shown.text.setCursorPosition(0)
             parts.append(column(Label(purpose, "strong"), shown, spacing=4))
         close = push_button("Close", self.accept, "primary")
         answer_enter_with(self, close)

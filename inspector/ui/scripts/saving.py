@@ -25,7 +25,7 @@ class SavingFeature:
 
         test, tool = slots.actions.add(
             FILE,
-            ActionSpec("save_test", "Save as a test…", self._save_test, when=has_cells),
+            ActionSpec("save_test", "Sa&ve as a test…", self._save_test, when=has_cells),
             ActionSpec("save_tool", "Save as a too&l…", self._save_tool, when=lambda: can_run(selection.cell)),
         )
         slots.timeline_menu.addActions([test, tool])

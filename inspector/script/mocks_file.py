@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from inspector.errors import InspectorError
-from inspector.runtime.limits import MIB
 from inspector.timeline.mocks import TOOL_NAME, Mock
 from inspector.timeline.text import JsonText, dump_json, one_line
 from inspector.timeline.typed_json import checked_json
 
-MAX_FILE_BYTES = 64 * MIB
+MAX_FILE_BYTES = 64 << 20
 
 _KEYS = ("tool", "arguments", "result", "error", "once", "loose")
 _EXAMPLE = '{"tool": "mcp__tracker__get_issue", "result": …}'
@@ -23,7 +22,7 @@ def read_mocks_file(path: Path) -> tuple[Mock, ...]:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
-            raise InspectorError(f"{path} is over the limit of {MAX_FILE_BYTES // MIB} MiB for mocks.")
+            raise InspectorError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB for mocks.")
         listed = json.loads(data)
     except OSError as error:
         raise InspectorError(f"{path}: {error.strerror}.") from None

@@ -3,7 +3,7 @@
 import pytest
 
 from inspector.errors import InspectorError
-from inspector.gate.mocks_file import mocks_file_of, read_mocks_file
+from inspector.script.mocks_file import mocks_file_of, read_mocks_file
 from inspector.timeline.mocks import Mock
 
 MOCKS = (
