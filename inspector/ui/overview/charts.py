@@ -2,8 +2,10 @@
 
 import asyncio
 import importlib
+import sys
 from typing import TYPE_CHECKING
 
+from PySide6 import QtCore, QtGui, QtWidgets
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QSizePolicy, QStackedWidget, QWidget
 
@@ -14,6 +16,26 @@ from inspector.ui.widgets.basic import ElidedLabel, Label, row, stack_in
 
 if TYPE_CHECKING:
     from inspector.ui.overview.plots import BarPlot
+
+_TURN_SECONDS = 0.001  # lets the window handle its events
+_NEEDED_WITHOUT_QT = "numpy", "numpy.typing", "multiprocessing.connection", "pydoc", "xml.etree.ElementTree"
+
+
+async def _import_pyqtgraph() -> None:
+    """In steps, so that no stall is long.
+
+    It touches every class of Qt, which PySide makes on first use. Doing that in another thread can crash the window.
+    """
+    if "pyqtgraph" in sys.modules:
+        return
+    for name in _NEEDED_WITHOUT_QT:
+        await asyncio.to_thread(importlib.import_module, name)
+    for module in (QtCore, QtGui, QtWidgets):
+        for name in dir(module):
+            getattr(module, name)
+        await asyncio.sleep(_TURN_SECONDS)
+    importlib.import_module("pyqtgraph")
+    await asyncio.sleep(_TURN_SECONDS)
 
 
 class Chart(QFrame):
@@ -83,7 +105,7 @@ class Charts(QWidget):
 
     async def load_plots(self, before: QWidget) -> None:
         """`before` is the control that they follow under the Tab key."""
-        await asyncio.to_thread(importlib.import_module, "pyqtgraph")
+        await _import_pyqtgraph()
         from inspector.ui.overview.plots import DayPlot, SharePlot
 
         for chart, kind in zip(self._all, (DayPlot, SharePlot, SharePlot), strict=True):
@@ -92,7 +114,7 @@ class Charts(QWidget):
             chart.take(plot)
             self.setTabOrder(before, plot)
             before = plot
-            await asyncio.sleep(0.001)  # together they would stall the window
+            await asyncio.sleep(_TURN_SECONDS)  # together they would stall the window
 
     def _color_legend(self) -> None:
         for color, swatch in self._swatches.items():
