@@ -5,6 +5,7 @@ from pathlib import Path
 
 from inspector.config.codex import check_own
 from inspector.config.editing import Edit, Values, edited, put
+from inspector.config.server_json import is_json
 from inspector.config.settings import read_configuration
 from inspector.errors import InspectorError
 
@@ -35,7 +36,10 @@ def allow_host(path: Path, host: str) -> None:
 def _edit_file(path: Path, edit: Edit) -> None:
     """It is written whole or not at all."""
     check_own(path)
-    text = edited(read_configuration(path) if path.exists() else "", path, edit)
+    text = read_configuration(path) if path.exists() else ""
+    if is_json(text, path):
+        raise InspectorError(f"{path} is JSON, which holds only servers. Use a config.toml to keep this.")
+    text = edited(text, path, edit)
     real = path.resolve()
     try:
         with tempfile.TemporaryDirectory(dir=real.parent) as folder:

@@ -5,6 +5,7 @@ import re
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -56,11 +57,20 @@ def configuration_table(text: str, origin: Path) -> Table:
     tables = {}
     warnings = []
     for server in found:
+        if _serves(server.values, origin):
+            continue
         tables[server.name] = server.values
         if server.problem and server.values.get("enabled", True):
             tables[server.name] = server.values | {"enabled": False}
             warnings.append(f"{server.problem}. That server is left out.")
     return Table({"mcp_servers": tables}, origin, warnings=tuple(warnings))
+
+
+def _serves(server: dict[str, Any], path: Path) -> bool:
+    """Whether it is `inspector mcp` on this very file, which would start itself without end."""
+    words = [server.get("command", ""), *server.get("args", ())]
+    names = [Path(word.removeprefix("--config=")).name for word in words]
+    return ("inspector", "mcp") in pairwise(Path(word).stem for word in words) and path.name in names
 
 
 def project_of(path: Path) -> Path:

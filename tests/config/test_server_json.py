@@ -19,6 +19,7 @@ VS_CODE = """\ufeff// Our servers\r
            "headers": {"Authorization": "Bearer ${input:docs-token}", "X-Team": "${TEAM}"}},\r
   "old": {"type": "sse", "url": "https://old.example.com/sse"},\r
   "unset": {"command": "db", "args": ["${NO_SUCH_VARIABLE}"]},\r
+  "us": {"command": "inspector", "args": ["mcp", "--config", ".vscode/mcp.json"]},\r
   "off": {"command": "off", "disabled": true},\r
 }}"""
 

@@ -14,8 +14,8 @@ from inspector.tools.mcp.transport import SIGN_IN_NEEDED
 def remote_server(settings: Settings, name: str) -> ServerSettings:
     servers = {server.name: server for server in settings.servers}
     if name not in servers:
-        nearest = get_close_matches(name, servers, n=1, cutoff=0)
-        hint = f"The nearest name is {nearest[0]}." if nearest else "Add it, or name its file with --config."
+        nearest = get_close_matches(name, servers, n=1)
+        hint = f"Did you mean {nearest[0]}?" if nearest else "Add it, or name its file with --config."
         raise InspectorError(f"No MCP server named {name} is configured and switched on. {hint}")
     if not servers[name].url:
         raise InspectorError(f"The MCP server {name} is a program. Only a server with a url has an OAuth sign-in.")

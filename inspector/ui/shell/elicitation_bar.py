@@ -1,8 +1,8 @@
 """The bar in which an MCP server's question is answered."""
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFrame
+from PySide6.QtCore import Qt, QTimer, QUrl
+from PySide6.QtGui import QDesktopServices, QKeyEvent
+from PySide6.QtWidgets import QApplication, QFrame
 
 from inspector.errors import InspectorError
 from inspector.timeline.text import one_line
@@ -29,12 +29,22 @@ class ElicitationBar(QFrame):
         self.address = Label(role="excerpt", wrap=True)
         self.form = ElicitationForm()
         self.error = Label(role="alarm", wrap=True)
-        self.send = push_button("&Send", self._accept, "primary")
-        self.decline = push_button("&Decline", lambda: self._decide(Approval.DECLINED))
-        top = row(column(self.question, self.where), None, self.decline, self.send, margins=(2, 0, 0, 0))
+        self.send = push_button("Se&nd", self._accept, "primary")
+        self.decline = push_button("Dec&line", lambda: self._decide(Approval.DECLINED))
+        self._buttons = row(self.decline, self.send, margins=(0, 0, 0, 0))
+        top = row(column(self.question, self.where), None, self._buttons, margins=(2, 0, 0, 0))
         stack_in(self, top, self.message, self.address, self.form, self.error, margin=8, spacing=6)
         self.hide()
+        self._hold = QTimer(self, singleShot=True, interval=QApplication.doubleClickInterval())
+        self._hold.timeout.connect(lambda: self._buttons.setEnabled(True))
         context.state_changed.connect(self._update)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter in a field sends the form."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.form.isAncestorOf(self.focusWidget()):
+            self.send.click()
+        else:
+            super().keyPressEvent(event)
 
     def _update(self) -> None:
         before = self.pending
@@ -51,7 +61,7 @@ class ElicitationBar(QFrame):
         self.message.setText(one_line(asked.message, _LONGEST_MESSAGE))
         self.address.show_text(one_line(asked.url or "", _LONGEST_MESSAGE))
         self.form.show_schema(asked.schema)
-        self.send.setText("Open in the brow&ser" if asked.url else "&Send")
+        self.send.setText("Open in the &browser" if asked.url else "Se&nd")
         self.send.setEnabled(not asked.url or bool(asked.host))
         self.error.hide()
 
@@ -68,5 +78,8 @@ class ElicitationBar(QFrame):
 
     def _decide(self, approval: Approval, content: str | None = None) -> None:
         if self.pending:
+            # The second half of a double click must not answer the next question.
+            self._buttons.setEnabled(False)
+            self._hold.start()
             decision = Decide(self.pending.call, approval, "Answered by the user", self.pending.session, content)
             self._context.start(self._context.control.send(decision))

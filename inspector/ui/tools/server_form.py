@@ -18,6 +18,7 @@ from inspector.config.table import Table
 from inspector.errors import InspectorError
 from inspector.timeline.text import one_line
 from inspector.ui.context import WindowContext
+from inspector.ui.theme import code_font
 from inspector.ui.tools.common import server_report, state_words
 from inspector.ui.tools.configuration import ConfigurationFile
 from inspector.ui.values.text_view import TextView
@@ -87,6 +88,7 @@ class ServerForm(QDialog):
 
     def _add_fields(self) -> None:
         self.snippet = self._lines("P&aste", _PASTE_HINT, lines=6)
+        self.snippet.setFont(code_font())
         self.choice = QComboBox()
         self.choice.setAccessibleName("Which of the pasted servers")
         self._form.addRow("&Which", self.choice)
