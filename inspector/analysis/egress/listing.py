@@ -12,7 +12,7 @@ from typing import NamedTuple
 from inspector.analysis.commands import ShellCommand
 from inspector.analysis.egress.destinations import Channel, Destination, destinations_of, typed_line
 from inspector.analysis.egress.programs import Place
-from inspector.analysis.egress.secret_flows import ResultSource, SecretFlow, SecretTracker, targets_of
+from inspector.analysis.egress.secret_flows import ResultSource, SecretFlow, SecretTracker, may_spell_secret, targets_of
 from inspector.analysis.flows.flow import Flow, FlowKind, Flows
 from inspector.timeline.json_text import parse_json
 from inspector.timeline.labels import short_name
@@ -128,6 +128,7 @@ def egress_of(recording: Recording, flows: Flows, commands: Sequence[ShellComman
     timed = sorted(result_sources(recording), key=lambda pair: pair[0], reverse=True)
     sources = {source.call: source for _, source in timed}
     decisions = _decisions(recording)
+    unsearched: list[ResultSource] = []
     egress = Egress()
     for cell, call in sorted(calls_of(recording), key=lambda pair: pair[1].at):
         decided = decisions.get(call.key, [])
@@ -137,7 +138,14 @@ def egress_of(recording: Recording, flows: Flows, commands: Sequence[ShellComman
         if not sent.destinations:
             continue
         while timed and timed[-1][0] <= call.at and timed[-1][1].call != call.id:
-            secrets.search([timed.pop()[1]])
+            _, source = timed.pop()
+            if source.file:
+                secrets.search([source])
+            else:
+                unsearched.append(source)
+        if into[call.id] or may_spell_secret(sent.arguments):
+            secrets.search(unsearched)
+            unsearched.clear()
         found = secrets.flows_into(
             call.name, sent.arguments, sent.destinations, into[call.id], lambda flow: sources.get(flow.from_call)
         )

@@ -22,6 +22,7 @@ HIDDEN = "[secret]"
 _BY_SHAPE = ("private key", "format")
 _SHORTEST_PART = 8
 _WORD = re.compile(r"\w+")
+_UNBROKEN = re.compile(r'[^\s"]{8,}')
 _LETTERS = re.compile(r"[^\W_]+")
 _VALUE = re.compile(r"""=\\?["']?([\w+/.-]{16,})""")
 _LONG_WORD = re.compile(r"[\w.-]{20}|PRIVATE KEY")
@@ -163,6 +164,11 @@ class SecretTracker:
         starts = {lower[place : place + SHORTEST] for place in range(len(lower))}
         candidates = (known for start in sorted(starts & self._by_start.keys()) for known in self._by_start[start])
         return [known for known in candidates if known.spelling in lower]
+
+
+def may_spell_secret(arguments: JsonText) -> bool:
+    """Whether they could hold one that is not from a secret file. Searching results for those costs far more."""
+    return any(map(looks_random, _UNBROKEN.findall(arguments)))
 
 
 def _kind(rule: str) -> str:
