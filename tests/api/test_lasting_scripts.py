@@ -137,6 +137,7 @@ def test_a_value_that_the_recording_does_not_settle_is_no_difference(inspector, 
     [
         ("text(1)", ["needed"]),
         ("if (false) await tools.mcp__my_server__look({})", ["my-server", "needed"]),
+        ("text(tools.hasOwnProperty('x'))", ["my-server", "needed", "other"]),
         ("text(ALL_TOOLS.length)", ["my-server", "needed", "other"]),
         ("text(typeof tools['mcp__' + 'x'])", ["my-server", "needed", "other"]),
     ],

@@ -81,7 +81,8 @@ def loaded_keys(source: str) -> list[str]:
     keys = []
     for call in find(parse(source), "(call_expression)") if "load" in source else ():
         arguments = call.child_by_field_name("arguments")
-        if arguments and text_of(call.child_by_field_name("function")) == "load":
+        callee = call.child_by_field_name("function")
+        if arguments and callee and callee.type == "identifier" and text_of(callee) == "load":
             keys += [text_of(key)[1:-1] for key in parts_of(arguments)[:1] if _is_plain_text(key)]
     return list(dict.fromkeys(keys))
 

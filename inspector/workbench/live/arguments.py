@@ -72,12 +72,10 @@ def starting_store(
     supplied = {*arguments, *recorded}
     may_store_any = False
     known: dict[str, None] = {}
-    is_declared = False
-    for script in scripts:
-        parameters = _parameters(script, bool(arguments), warn)
-        loaded = loaded_keys(script.source) if parameters or arguments else []
+    declared = [_parameters(script, bool(arguments), warn) for script in scripts]
+    for script, parameters in zip(scripts, declared, strict=True) if any(declared) else ():
+        loaded = loaded_keys(script.source)
         known |= dict.fromkeys([*(parameter.name for parameter in parameters), *loaded])
-        is_declared |= bool(parameters)
         for parameter in parameters:
             if parameter.name in arguments:
                 _check(script, parameter, arguments[parameter.name])
@@ -89,7 +87,7 @@ def starting_store(
         may_store_any |= stored is None
         supplied |= stored or set()
     for name in arguments:
-        if is_declared and name not in known:
+        if known and name not in known:
             raise InspectorError(f"{', '.join(script.name for script in scripts)}: {_unknown(name, known)}")
     return {name: stored_form(name, value) for name, value in values.items()}
 

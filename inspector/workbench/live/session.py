@@ -23,7 +23,8 @@ from inspector.timeline.text import JsonText
 from inspector.timeline.values import Dialect, Origin, Status
 
 # The catalog, the tools for resources, and what can reach `tools` without spelling it out.
-_ANY_SERVER = re.compile(r"ALL_TOOLS|mcp_resource|\bconstructor\b|\\u")
+_ANY_SERVER = re.compile(r"ALL_TOOLS|mcp_resource|\.constructor\b|\\u")
+_INHERITED = frozenset({"hasOwnProperty", "propertyIsEnumerable", "valueOf"})  # methods of `tools` that see all of it
 
 
 class LiveSession:
@@ -153,4 +154,4 @@ def _reachable_tools(source: str, dialect: Dialect) -> set[str] | None:
     if dialect != Dialect.CODEX or len(source) > MAX_ASSISTED or _ANY_SERVER.search(source):
         return None
     names, reaches_others = named_tools(source)
-    return None if reaches_others else names
+    return None if reaches_others or names & _INHERITED else names
