@@ -63,8 +63,8 @@ def _lines(review: Review, every_note: bool) -> Iterator[str]:
 def _in_short(review: Review, topic: Topic) -> Iterator[str]:
     places = list(dict.fromkeys(map(review.place_of, topic.findings)))
     named = ", ".join(places[:_MOST_CELLS]).replace(", Cell ", ", ")
-    more = f" and {len(places) - _MOST_CELLS:,} more" if len(places) > _MOST_CELLS else ""
-    yield f"  {named}{more}, which --all lists"
+    more = f" and {len(places) - _MOST_CELLS:,} more, which --all lists" if len(places) > _MOST_CELLS else ""
+    yield f"  {named}{more}"
     yield f"    To change: {plain(topic.advice)}"
 
 
