@@ -26,7 +26,7 @@ class ParameterField:
         schema = parameter.schema
         self._default = dump_json(schema["default"]) if "default" in schema else None
         self._is_text = schema.get("type") == "string"
-        choices = [True, False] if schema.get("type") == "boolean" else schema.get("enum", [])
+        choices = [False, True] if schema.get("type") == "boolean" else schema.get("enum", [])
         self.input = self._list(choices, value) if choices else self._line(value)
         self.input.setAccessibleName(parameter.name)
 
@@ -113,7 +113,7 @@ class ParameterForm(QDialog):
         area = QScrollArea(widgetResizable=True)
         area.setFrameShape(QFrame.Shape.NoFrame)
         area.setWidget(rows)
-        area.setMinimumHeight(min(rows.heightForWidth(_WIDTH - 36), _MAX_HEIGHT))
+        area.setFixedHeight(min(rows.heightForWidth(_WIDTH - 36), _MAX_HEIGHT))
         return area
 
     def _focus(self, field: ParameterField) -> None:
