@@ -77,7 +77,7 @@ _ENDINGS = {
 
 
 @dataclass(frozen=True, slots=True)
-class _Step:
+class _ShellCall:
     """One call that starts or polls a process."""
 
     call: Entry
@@ -111,10 +111,10 @@ class _Step:
 
 @dataclass(eq=False, slots=True)
 class _Process:
-    steps: list[_Step] = field(default_factory=list)
+    steps: list[_ShellCall] = field(default_factory=list)
     is_over: bool = False  # no later poll can be of it
 
-    def add(self, step: _Step) -> None:
+    def add(self, step: _ShellCall) -> None:
         self.steps.append(step)
         result = step.result
         if step.is_poll and result.failed:
@@ -145,7 +145,7 @@ class _Processes:
         self._by_printed_number: dict[str, list[_Process]] = {}
         self._by_cell: dict[int, list[_Process]] = {}  # those that may have outlasted a call of the cell
 
-    def start(self, step: _Step) -> None:
+    def start(self, step: _ShellCall) -> None:
         process = _Process()
         process.add(step)
         self.all.append(process)
@@ -160,7 +160,7 @@ class _Processes:
             if len(siblings) == 1:
                 self._by_printed_number.update(dict.fromkeys(_printed_numbers(step.cell), siblings))
 
-    def poll(self, step: _Step) -> None:
+    def poll(self, step: _ShellCall) -> None:
         process = self._polled_by(step)
         if not process:
             return
@@ -168,7 +168,7 @@ class _Processes:
         if step.polled:
             self._by_id[step.polled] = process
 
-    def _polled_by(self, step: _Step) -> _Process | None:
+    def _polled_by(self, step: _ShellCall) -> _Process | None:
         in_same_cell = self._by_cell.get(step.call.cell or 0, [])
         if step.polled is None:  # the script passes on an id that it was given
             return _only_open(in_same_cell)
@@ -203,7 +203,7 @@ def _printed_numbers(cell: RecordedCell) -> Iterator[str]:
         yield from _NUMBER.findall(item.value[-_ENDS_OF_TEXT:].rstrip().rpartition("\n")[2])
 
 
-def _steps(recording: Recording) -> list[_Step]:
+def _steps(recording: Recording) -> list[_ShellCall]:
     texts = recording.texts
     outside = [_step(call, texts, None, 1) for call in recording.of(Kind.CALL) if _is_shell(call)]
     # A record that several cells may have made stands for what was inferred from their scripts.
@@ -221,7 +221,7 @@ def _steps(recording: Recording) -> list[_Step]:
     return sorted(steps, key=lambda step: step.call.order)
 
 
-def _is_polling_loop(cell: RecordedCell, steps: list[_Step]) -> bool:
+def _is_polling_loop(cell: RecordedCell, steps: list[_ShellCall]) -> bool:
     """Whether it only starts one command and polls that. No output tells how often, so recovery gives no results."""
     if len(steps) < 2 or len(steps) != steps[0].cell_calls or "load(" in cell.source:
         return False
@@ -235,7 +235,7 @@ def _is_shell(call: Entry) -> bool:
     return call.name in STARTING_TOOLS or call.name == POLLING_TOOL
 
 
-def _step(call: Entry, texts: Mapping[int, str], cell: RecordedCell | None, cell_calls: int) -> _Step:
+def _step(call: Entry, texts: Mapping[int, str], cell: RecordedCell | None, cell_calls: int) -> _ShellCall:
     arguments = parse_object(texts[call.body.id] if call.body else None)
     is_alone = cell_calls == 1 and not call.conditional
     result = shell_result(call, texts, cell if is_alone else None)
@@ -245,16 +245,16 @@ def _step(call: Entry, texts: Mapping[int, str], cell: RecordedCell | None, cell
         call = record
         result = replace(shell_result(record, texts, None), process=result.process)
     polled = arguments.get("session_id", result.process) if call.name == POLLING_TOOL else None
-    return _Step(call, cell, cell_calls, command_line(arguments), None if polled is None else str(polled), result)
+    return _ShellCall(call, cell, cell_calls, command_line(arguments), None if polled is None else str(polled), result)
 
 
-def _is_process_record(step: _Step) -> bool:
+def _is_process_record(step: _ShellCall) -> bool:
     """Its result is Codex's record of the whole process, which may have outlasted the call."""
     call = step.call
     return not step.is_poll and call.evidence == Evidence.RECORDED and call.result_is_partial and bool(call.result)
 
 
-def _command(steps: list[_Step]) -> ShellCommand:
+def _command(steps: list[_ShellCall]) -> ShellCommand:
     first = steps[0]
     answered = [step for step in steps if not (step.is_poll and step.result.failed)]
     codes = [step.result.exit_code for step in answered if step.result.exit_code is not None]
@@ -280,7 +280,7 @@ def _command(steps: list[_Step]) -> ShellCommand:
     )
 
 
-def _outcome(steps: list[_Step], exit_code: int | None, output: str) -> CommandOutcome:
+def _outcome(steps: list[_ShellCall], exit_code: int | None, output: str) -> CommandOutcome:
     if exit_code is not None:
         return CommandOutcome.FAILED if exit_code else CommandOutcome.SUCCEEDED
     if steps[0].result.failed:
@@ -292,7 +292,7 @@ def _outcome(steps: list[_Step], exit_code: int | None, output: str) -> CommandO
     return CommandOutcome.UNKNOWN
 
 
-def _was_running(steps: list[_Step]) -> bool:
+def _was_running(steps: list[_ShellCall]) -> bool:
     for step in reversed(steps):
         result = step.result
         refused = step.is_poll and result.failed and not _PROCESS_GONE.search(result.output or "")
@@ -301,7 +301,7 @@ def _was_running(steps: list[_Step]) -> bool:
     return False
 
 
-def _duration(first: _Step, last: _Step) -> int | None:
+def _duration(first: _ShellCall, last: _ShellCall) -> int | None:
     ended_at = last.ended_at
     has_only_its_end = first.call.untimed and first.call.evidence == Evidence.RECORDED
     if ended_at is None or first.call.undated or has_only_its_end:

@@ -12,14 +12,14 @@ if TYPE_CHECKING:  # it imports this module, through the changes that it makes
     from inspector.database.connection import Database
 
 
-class CellState(NamedTuple):
+class RebuildState(NamedTuple):
     """How far a cell's rebuild is up to date."""
 
     version: int  # of its recording
     store_effect: str | None  # from debugger/store_effect.py; none unless this version has been rebuilt
 
 
-def read_cell_states(database: "Database", session_id: str) -> dict[int, CellState]:
+def read_cell_states(database: "Database", session_id: str) -> dict[int, RebuildState]:
     """By the id of the cell. Read them before the recording, so that a cell that grows meanwhile stays outdated."""
     number = select(sessions.c.number).where(sessions.c.id == session_id).scalar_subquery()
     is_current = (
@@ -33,10 +33,10 @@ def read_cell_states(database: "Database", session_id: str) -> dict[int, CellSta
         .where(entries.c.session == number, entries.c.kind == Kind.CELL)
     )
     with database.reading() as connection:
-        return {cell: CellState(version, effect) for cell, version, effect in connection.execute(query)}
+        return {cell: RebuildState(version, effect) for cell, version, effect in connection.execute(query)}
 
 
-def note_cell_states(connection: Connection, session: int, states: Mapping[int, CellState]) -> None:
+def note_cell_states(connection: Connection, session: int, states: Mapping[int, RebuildState]) -> None:
     rows = [{"session": session, "cell": cell, **state._asdict()} for cell, state in states.items()]
     if rows:
         connection.execute(insert(rebuilt_cells).prefix_with("OR REPLACE"), rows)

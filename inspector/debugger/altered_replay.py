@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, cast
 
-from inspector.analysis.flows.flow import Basis, Effect, Flow, FlowKind, Verification, Visibility
+from inspector.analysis.flows.flow import Effect, Flow, FlowBasis, FlowKind, Verification, Visibility
 from inspector.debugger.alterations import altered_results, another_letter
 from inspector.debugger.playback import play
 from inspector.debugger.replay import Replayed, replay_with
@@ -79,7 +79,7 @@ async def verify_flow(pool: WorkerPool, recording: Recording, flow: Flow) -> Ver
 
 def _results_to_try(result: str, flow: Flow) -> Iterator[str]:
     yield from _alterations(result, flow.result_span)
-    if flow.basis != Basis.TEXT:
+    if flow.basis != FlowBasis.TEXT:
         with suppress(RecursionError):
             yield from altered_results(result, flow.result_steps)
 

@@ -18,7 +18,7 @@ _ENDINGS = (Notice.INTERRUPT, Notice.ERROR, Notice.REVERT)
 
 
 @dataclass(slots=True)
-class Section:
+class ReportSection:
     """One turn, or the rows that belong to none."""
 
     turn: Turn | None
@@ -28,14 +28,14 @@ class Section:
     changes: list[FileChange] = field(default_factory=list)
 
 
-def sections_of(recording: Recording, digest: Digest, notable: Container[int]) -> list[Section]:
+def sections_of(recording: Recording, digest: Digest, notable: Container[int]) -> list[ReportSection]:
     """A poll among the `notable` cells keeps its own row."""
     by_member = {}
     for turn in digest.turns:
-        section = Section(turn, changes=within(digest.changes, turn.members))
+        section = ReportSection(turn, changes=within(digest.changes, turn.members))
         by_member.update(dict.fromkeys(turn.members, section))
     commands = commands_by_cell(digest.commands)
-    outside = Section(None)
+    outside = ReportSection(None)
     for entry in without_opening_restarts(recording.top_level):
         section = by_member.get(entry.id, outside)
         if entry.kind in _UNLISTED or _is_prompt_or_answer(entry, section.turn):

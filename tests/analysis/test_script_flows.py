@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from inspector.script.dataflow.state import MOST_STEPS, State
+from inspector.script.dataflow.state import MOST_STEPS, AbstractState
 from inspector.script.dataflow.summary import summarise
 from inspector.timeline.values import Dialect
 from inspector.workbench.control.review import ReviewSession
@@ -185,8 +185,8 @@ NASTY = {
 @pytest.mark.parametrize("source", NASTY.values(), ids=NASTY)
 def test_a_nasty_script_is_given_up_within_the_budget(source, monkeypatch):
     spent = []
-    spend = State.spend
-    monkeypatch.setattr(State, "spend", lambda self, steps=1: (spent.append(steps), spend(self, steps)))
+    spend = AbstractState.spend
+    monkeypatch.setattr(AbstractState, "spend", lambda self, steps=1: (spent.append(steps), spend(self, steps)))
     assert summarise.__wrapped__(source).doubt in ("it is too long or too intricate", "it is nested too deeply")
     assert sum(spent[:-1]) <= MOST_STEPS
 

@@ -5,7 +5,7 @@ import os
 
 import psutil
 
-from inspector.serve.record.recorder import Recorder
+from inspector.serve.record.recorder import TelemetryRecorder
 from inspector.serve.record.state import Announcement, Installation, ProcessId, StateFolder
 from tests.bundles import START_MS
 from tests.rollouts import THREAD
@@ -46,7 +46,7 @@ class Receiving:
         self.recorder = self.restart()
 
     def restart(self):
-        self.recorder = Recorder(self.state, self.installation, lambda: self.at(self.time))
+        self.recorder = TelemetryRecorder(self.state, self.installation, lambda: self.at(self.time))
         return self.recorder
 
     def at(self, seconds):

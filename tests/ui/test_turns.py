@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from inspector.ui.timeline.lines import Sign, Style, call_line
+from inspector.ui.timeline.lines import LineStyle, Sign, call_line
 from inspector.ui.timeline.model import DURATION, TOKENS, column_text
 from tests.release_session import BUILD, USAGE_LIMIT, release_session
 from tests.rollouts import Rollout
@@ -31,7 +31,7 @@ def press(app, *keys):
 def test_a_run_reads_as_turns_and_commands_and_works_by_keyboard(app, tmp_path):
     app.drop(release_session(tmp_path).write())
     timeline = app.window.timeline
-    headings = [line for line in lines(app) if line.style == Style.HEADING]
+    headings = [line for line in lines(app) if line.style == LineStyle.HEADING]
     assert [(line.failures and line.failures[0], line.files) for line in headings] == [
         ("1 command failed", ""),
         ("1 command looks failed", "3 files changed"),
@@ -68,7 +68,7 @@ def test_a_run_reads_as_turns_and_commands_and_works_by_keyboard(app, tmp_path):
     assert app.selection.entry.label.startswith("Never mind")
 
     press(app, "Home", *["Down"] * 5)
-    app.until(lambda: lines(app)[timeline.currentIndex().row() + 3].style == Style.ANSWER)
+    app.until(lambda: lines(app)[timeline.currentIndex().row() + 3].style == LineStyle.ANSWER)
     text = timeline._painter.answers.document(current(app).entry, 600).toPlainText()
     assert text.startswith("The release build fails because verify_checksum exists only in debug builds.")
     press(app, "Down")
@@ -77,7 +77,7 @@ def test_a_run_reads_as_turns_and_commands_and_works_by_keyboard(app, tmp_path):
     assert sum(row.startswith("cell  poll process 4107") for row in app.rows()) == 2
     assert lines(app)[app.row("cell  poll process 4107  exit 101")].sign == Sign.FAILED
     press(app, "Left", "Left", "Left")
-    assert [line.style for line in lines(app)[:2]] == [Style.HEADING] * 2
+    assert [line.style for line in lines(app)[:2]] == [LineStyle.HEADING] * 2
 
     call = app.reader.entries(app.selection.session.id, ["call"])[0]
     assert call_line(call.with_details(recovered=["output"]), None).marks[-1] == "recovered"
@@ -108,7 +108,7 @@ def test_a_long_run_opens_folded_and_is_searched_by_a_filter(app, tmp_path):
     rollout.exec("for (const line of lines) text(line)").complete(*map(str, range(60)), "the needle")
     app.drop(rollout.write())
     timeline = app.window.timeline
-    assert [line.style for line in lines(app)] == [*[Style.HEADING] * 3, Style.HINT, Style.ROW]
+    assert [line.style for line in lines(app)] == [*[LineStyle.HEADING] * 3, LineStyle.HINT, LineStyle.ROW]
     assert (lines(app)[1].sign, lines(app)[1].row.note) == (Sign.REVERTED, "reverted")
     app.choose("unfold_turns")
     assert [line.sign for line in lines(app) if line.entry.kind == "notice"] == [Sign.REVERTED, Sign.GOAL]

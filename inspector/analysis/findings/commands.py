@@ -128,7 +128,7 @@ def _wait_ms(subject: ReviewedCell, call: Entry) -> float:
     return _DEFAULT_YIELD_MS if wait is None else min(wait, _LONGEST_YIELD_MS)
 
 
-class _Turn(NamedTuple):
+class _ExecOrWait(NamedTuple):
     """One `exec` or `wait` of the model."""
 
     subject: ReviewedCell
@@ -139,8 +139,8 @@ class _Turn(NamedTuple):
 def polling(subjects: list[ReviewedCell]) -> Iterator[Finding]:
     turns = []
     for subject in subjects:
-        turns.append(_Turn(subject, subject.entry, only_polls(subject.cell)))
-        turns += [_Turn(subject, answer, True) for answer in subject.cell.answers if answer.name == "wait"]
+        turns.append(_ExecOrWait(subject, subject.entry, only_polls(subject.cell)))
+        turns += [_ExecOrWait(subject, answer, True) for answer in subject.cell.answers if answer.name == "wait"]
     turns.sort(key=lambda turn: turn.entry.at)
     for is_polling, group in groupby(turns, key=lambda turn: turn.only_polls):
         run = list(group)
@@ -148,7 +148,7 @@ def polling(subjects: list[ReviewedCell]) -> Iterator[Finding]:
             yield _polling_run(run)
 
 
-def _polling_run(run: list[_Turn]) -> Finding:
+def _polling_run(run: list[_ExecOrWait]) -> Finding:
     cells = [turn.entry for turn in run if turn.entry.kind == Kind.CELL]
     numbers = {"cell": len(cells), "wait": len(run) - len(cells)}
     what = " and ".join(count(number, noun) for noun, number in numbers.items() if number)

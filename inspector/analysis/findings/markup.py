@@ -8,7 +8,7 @@ _CODE = re.compile(r"(?<!`)(`{1,9})(?!`)(.{1,400}?)(?<!`)\1(?!`)")
 _SETTING = re.compile(r"[A-Za-z]+(?:[_.][A-Za-z]+)+")
 
 
-class Span(NamedTuple):
+class MarkupSpan(NamedTuple):
     text: str
     is_code: bool
 
@@ -22,13 +22,13 @@ def as_code(text: str) -> str:
     return f"{fence} {text} {fence}"
 
 
-def spans(text: str) -> Iterator[Span]:
+def spans(text: str) -> Iterator[MarkupSpan]:
     start = 0
     for code in _CODE.finditer(text):
-        yield Span(text[start : code.start()], False)
-        yield Span(code[2].strip(), True)
+        yield MarkupSpan(text[start : code.start()], False)
+        yield MarkupSpan(code[2].strip(), True)
         start = code.end()
-    yield Span(text[start:], False)
+    yield MarkupSpan(text[start:], False)
 
 
 def plain(text: str) -> str:

@@ -44,7 +44,7 @@ class FlowTarget:
     made: MadeCall | None = None  # as its script is followed
 
 
-class _Field(NamedTuple):
+class _ArgumentField(NamedTuple):
     key: str | None  # of the arguments
     path: str
     passage: Passage
@@ -83,14 +83,14 @@ def text_matches(
     return flows
 
 
-def _fields(target: FlowTarget) -> Iterator[_Field]:
-    def field(key: str | None, path: str, value: object, is_url: bool = False) -> _Field:
+def _fields(target: FlowTarget) -> Iterator[_ArgumentField]:
+    def field(key: str | None, path: str, value: object, is_url: bool = False) -> _ArgumentField:
         is_text = isinstance(value, str)
-        return _Field(key, path, Passage(str(value) if is_text else dump_json(value)), not is_text, is_url)
+        return _ArgumentField(key, path, Passage(str(value) if is_text else dump_json(value)), not is_text, is_url)
 
     arguments = parse_json(target.arguments, default=...)
     if arguments is ...:
-        yield _Field(None, "arguments", Passage(target.arguments), False)
+        yield _ArgumentField(None, "arguments", Passage(target.arguments), False)
         return
     if not isinstance(arguments, dict):
         yield field(None, "arguments", arguments)
@@ -108,7 +108,7 @@ def _fields(target: FlowTarget) -> Iterator[_Field]:
             yield field(key, path, value)
 
 
-def _is_sensitive(target: FlowTarget, field: _Field, result: Result, guard: GuardSettings) -> bool:
+def _is_sensitive(target: FlowTarget, field: _ArgumentField, result: Result, guard: GuardSettings) -> bool:
     if field.is_url and not (result.searched and dump_json(field.passage.text)[1:-1] in result.passage.text):
         return True
     return is_sensitive(guard, target.tool, target.read_only)
@@ -128,7 +128,7 @@ def result_of(call: int, tool: str, arguments: str, result: JsonText | None, err
 
 
 class _FieldSearch:
-    def __init__(self, tracer: Tracer, target: FlowTarget, field: _Field, guard: GuardSettings) -> None:
+    def __init__(self, tracer: Tracer, target: FlowTarget, field: _ArgumentField, guard: GuardSettings) -> None:
         self._tracer, self._target, self._field, self._guard = tracer, target, field, guard
         self._passage = field.passage
         self._written = target.scope.started if target.scope else target.at
@@ -217,7 +217,7 @@ def _core(strand: TracedSpan) -> tuple[int, int]:
     return strand.start + max(strand.spelt.find(0), 0), strand.start + strand.spelt.rfind(0) + 1
 
 
-def _flow(target: FlowTarget, field: _Field, pieces: list[_Piece], guard: GuardSettings) -> Flow:
+def _flow(target: FlowTarget, field: _ArgumentField, pieces: list[_Piece], guard: GuardSettings) -> Flow:
     passage = field.passage
     chief = max(pieces, key=lambda piece: (piece.strong, piece.sight == Visibility.UNSEEN, piece.size))
     strand = chief.strand

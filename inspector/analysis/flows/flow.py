@@ -20,7 +20,7 @@ _SIGHTS = {
 }
 
 
-class Basis(StrEnum):
+class FlowBasis(StrEnum):
     """What shows that there is a flow."""
 
     TEXT = "text"  # the result and the argument share text
@@ -99,7 +99,7 @@ class Flow:
     untrusted: bool
     sensitive: bool
     verification: Verification | None = field(default=None, compare=False)  # what Verify last found
-    basis: Basis = Basis.TEXT
+    basis: FlowBasis = FlowBasis.TEXT
     kind: FlowKind = FlowKind.VALUE
     carries_text: bool = True  # and not just a number, a truth value or a decision
     strong_match: bool = False  # the shared text would make it strong without the script
@@ -165,7 +165,7 @@ class Flow:
         known = {
             "control flow": self.kind == FlowKind.CONTROL,
             _SIGHTS[self.sight]: True,
-            "proved by the script": self.basis != Basis.TEXT,
+            "proved by the script": self.basis != FlowBasis.TEXT,
             "inferred": self.inferred,
             "coincidence": self.coincidence,
             "text match only": self.doubt,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from inspector.analysis.flows.arguments import FlowTarget, is_sensitive_argument, text_matches
-from inspector.analysis.flows.flow import Basis, Flow, FlowKind, Visibility
+from inspector.analysis.flows.flow import Flow, FlowBasis, FlowKind, Visibility
 from inspector.analysis.flows.passages import letters_of
 from inspector.analysis.flows.scripts.cells import MadeCall
 from inspector.analysis.flows.scripts.evidence import share
@@ -88,7 +88,7 @@ def _chained(first: Flow, path: str, onward: Flow) -> Flow:
         marks=(*first.marks, *onward.marks),
         sight=Visibility.SEEN if is_seen else Visibility.UNSEEN,
         untrusted=first.untrusted,
-        basis=Basis.TEXT if first.basis == Basis.TEXT else onward.basis,
+        basis=FlowBasis.TEXT if first.basis == FlowBasis.TEXT else onward.basis,
         carries_text=first.carries_text and onward.carries_text,
         strong_match=False,
         inferred=first.inferred or onward.inferred,

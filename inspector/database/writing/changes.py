@@ -13,7 +13,7 @@ from inspector.database.counters import count_up, counted
 from inspector.database.imported_files import mark_unread
 from inspector.database.owner_locks import OwnerLocks
 from inspector.database.payloads import index_leftovers, release_texts
-from inspector.database.rebuilt_cells import CellState, note_cell_states
+from inspector.database.rebuilt_cells import RebuildState, note_cell_states
 from inspector.database.schema import (
     deleted_threads,
     dismissals,
@@ -280,7 +280,7 @@ def replace_rebuilt(
     revision: int | None,
     batch: Sequence[Stamped],
     even_if_grown: bool = False,
-    cells: Mapping[int, CellState] | None = None,
+    cells: Mapping[int, RebuildState] | None = None,
 ) -> None:
     """Add what a scratch replay found. It is derived, so it stays out of the log, and replaces the last such.
 

@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from inspector.debugger.recovery.markers import ERROR, Field
-from inspector.debugger.recovery.probes import SHELL_FIELDS, Guess, Setting, Topic
+from inspector.debugger.recovery.probes import SHELL_FIELDS, ChoiceTopic, Guess, Setting
 from inspector.debugger.recovery.search import Solution
 from inspector.debugger.recovery.template import INVALID
 from inspector.timeline.values import Outcome
@@ -98,7 +98,7 @@ def _settle(
         settled.unknown = ("",) if first.fields.keys() - settled.values.keys() else ()
         return settled
     known = {*settled.values, *first.on_record}
-    was_asked = all((sequence, Topic.IS_RUNNING) in solution.run.probes.met for solution in solutions)
+    was_asked = all((sequence, ChoiceTopic.IS_RUNNING) in solution.run.probes.met for solution in solutions)
     if first.on_record or (was_asked and not setting.traits.is_opaque):
         known |= {name for name in SHELL_FIELDS if all(name not in guess.fields for guess in guesses)}
     settled.unknown = tuple(name for name in SHELL_FIELDS if name not in known)

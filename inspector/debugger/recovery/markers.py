@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from inspector.debugger.recovery.template import Form, Hole, Piece
+from inspector.debugger.recovery.template import Hole, HoleForm, Piece
 
 
 class Field(NamedTuple):
@@ -51,7 +51,7 @@ class Markers:
         self._fields: list[Field] = []
         self._lengths: set[int] = set()
 
-    def make(self, field: Field, form: Form, length: int) -> Any:
+    def make(self, field: Field, form: HoleForm, length: int) -> Any:
         """`length` is the least that a text has."""
         if field not in self._numbers:
             if len(self._fields) == _MOST_FIELDS:
@@ -59,13 +59,13 @@ class Markers:
             self._numbers[field] = len(self._fields)
             self._fields.append(field)
         number = self._numbers[field]
-        if form == Form.TEXT:
+        if form == HoleForm.TEXT:
             letter = chr(_FIRST_LETTER + number)
             self._lengths.add(length + 2)
             return f'{_LEADING}{letter}"{letter * length}"{letter}{_TRAILING}'
-        if form == Form.JSON:
+        if form == HoleForm.JSON:
             return {"probe": _FIRST_NUMBER + number}
-        return _FIRST_NUMBER + number + (_FRACTION if form == Form.DECIMAL else 0)
+        return _FIRST_NUMBER + number + (_FRACTION if form == HoleForm.DECIMAL else 0)
 
     def template(self, text: str) -> list[Piece]:
         pieces: list[Piece] = []
@@ -85,10 +85,10 @@ class Markers:
             return None
         field = self._fields[number]
         if found["object"]:
-            return Hole(field, Form.JSON)
+            return Hole(field, HoleForm.JSON)
         if found["number"]:
-            return Hole(field, Form.DECIMAL if found["fraction"] else Form.INTEGER)
+            return Hole(field, HoleForm.DECIMAL if found["fraction"] else HoleForm.INTEGER)
         text = found["text"]
         has_ends = text.startswith(_LEADING) and text.endswith(_TRAILING)
         is_whole = has_ends and text.count('"') == 2 and text.count(letter) in self._lengths
-        return Hole(field, Form.TEXT, len(found["escape"] or "").bit_length(), is_whole)
+        return Hole(field, HoleForm.TEXT, len(found["escape"] or "").bit_length(), is_whole)

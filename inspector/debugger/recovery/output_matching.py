@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from inspector.debugger.answers import comparable
 from inspector.debugger.playback import Played
 from inspector.debugger.recovery.markers import Markers
-from inspector.debugger.recovery.template import Filling, Form, Hole, Piece, can_be_empty, match
+from inspector.debugger.recovery.template import Filling, Hole, HoleForm, Piece, can_be_empty, match
 from inspector.timeline.events import OutputAdded
 from inspector.timeline.labels import without_stack
 from inspector.timeline.recording import RecordedCell
@@ -27,7 +27,7 @@ class Undecidable(Exception):
     """There are too many ways in which the output could have come about."""
 
 
-class Match(NamedTuple):
+class OutputMatch(NamedTuple):
     """How far a run's output fits the recording."""
 
     outputs: int  # so many of its first outputs do
@@ -45,16 +45,16 @@ class RecordedOutput:
         self._status = cell.entry.status
         self._error = cell.error
 
-    def match(self, played: Played, markers: Markers) -> Match:
+    def match(self, played: Played, markers: Markers) -> OutputMatch:
         outputs = outputs_of(played)
         if self.is_cut:
-            found = Match(len(outputs), self._match_cut(markers.template("\n".join(outputs))))
+            found = OutputMatch(len(outputs), self._match_cut(markers.template("\n".join(outputs))))
         else:
             found = self._match_items([markers.template(output) for output in outputs])
         ending = self._match_ending(played, markers) if found.readings else None
         if ending is None:
-            return Match(found.outputs, [])
-        return Match(found.outputs, [reading + ending for reading in found.readings])
+            return OutputMatch(found.outputs, [])
+        return OutputMatch(found.outputs, [reading + ending for reading in found.readings])
 
     def is_cut_of(self, played: Played) -> bool:
         """Whether a run on what survived the cut prints that again."""
@@ -62,7 +62,7 @@ class RecordedOutput:
 
     def _match_cut(self, pieces: list[Piece]) -> list[list[Filling]]:
         """The cut may have taken a separator with it. That shows only where every text ends at its quote."""
-        texts = [piece for piece in pieces if isinstance(piece, Hole) and piece.form == Form.TEXT]
+        texts = [piece for piece in pieces if isinstance(piece, Hole) and piece.form == HoleForm.TEXT]
         if len(texts) > 1 and not all(hole.escapes for hole in texts):
             return []
         fillings = match(pieces, self.texts[0])
@@ -70,7 +70,7 @@ class RecordedOutput:
             return []
         return [[_as_part(filling) if MARKER.search(str(filling.value)) else filling for filling in fillings]]
 
-    def _match_items(self, templates: list[list[Piece]]) -> Match:
+    def _match_items(self, templates: list[list[Piece]]) -> OutputMatch:
         """Codex drops an empty item, so a template may stand for none."""
         steps: list[_Steps] = [{0: []}]
         for pieces in templates:
@@ -82,14 +82,14 @@ class RecordedOutput:
                 if can_be_empty(pieces):
                     reached.setdefault(taken, []).append((taken, match(pieces, "") or []))
             if not reached:
-                return Match(len(steps) - 1, [])
+                return OutputMatch(len(steps) - 1, [])
             if len(reached) > _MOST_EMPTY:
                 reached = _near_the_end(reached, len(self.texts) - (len(templates) - len(steps)))
             steps.append(reached)
         readings = list(islice(_paths(steps, len(self.texts)), _MOST_ALIGNMENTS + 1))
         if len(readings) > _MOST_ALIGNMENTS:
             raise Undecidable
-        return Match(len(templates), readings)
+        return OutputMatch(len(templates), readings)
 
     def _match_ending(self, played: Played, markers: Markers) -> list[Filling] | None:
         if not played.ending or played.ending.status != self._status or played.unmade:
@@ -101,7 +101,7 @@ class RecordedOutput:
             return None  # a tool rejects with a plain text, and only the script's own errors have a stack
         fillings = match(markers.template(without_stack(ours)), without_stack(self._error))
         if fillings and without_stack(ours) != ours:  # the stack may begin within a text
-            return [_as_part(one) if one.hole.form == Form.TEXT else one for one in fillings]
+            return [_as_part(one) if one.hole.form == HoleForm.TEXT else one for one in fillings]
         return fillings
 
 

@@ -19,7 +19,7 @@ from inspector.debugger.recovery.markers import Field, Markers, TooManyFields, t
 from inspector.debugger.recovery.output_matching import RecordedOutput, Undecidable
 from inspector.debugger.recovery.probes import ProbeRun, Setting
 from inspector.debugger.recovery.recovered_events import recovered_events
-from inspector.debugger.recovery.search import Run, Runner, Solution, find_solutions
+from inspector.debugger.recovery.search import FinishedProbeRun, Runner, Solution, find_solutions
 from inspector.debugger.recovery.traits import traits_of
 from inspector.debugger.verdicts import judge
 from inspector.runtime.pool import WorkerPool
@@ -56,7 +56,7 @@ def _has_whole_ending(cell: RecordedCell) -> bool:
 async def _recover(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, JsonText]) -> Played | None:
     script = script_of(cell, store)
 
-    async def runner(new_policy: Callable[[], ProbeRun]) -> Run:
+    async def runner(new_policy: Callable[[], ProbeRun]) -> FinishedProbeRun:
         policies = []
 
         def begin() -> Playback:
@@ -64,7 +64,7 @@ async def _recover(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, Jso
             return Playback(cell, script, policies[-1])
 
         played = await play_with(pool, cell, script, begin)
-        return Run(policies[-1], played)
+        return FinishedProbeRun(policies[-1], played)
 
     recorded = RecordedOutput(cell)
     traits = traits_of(cell.source)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from inspector.debugger.playback import OpenCall, Policy
 from inspector.debugger.recovery.markers import ERROR, Field, Markers
-from inspector.debugger.recovery.template import Form
+from inspector.debugger.recovery.template import HoleForm
 from inspector.debugger.recovery.traits import Traits
 from inspector.runtime.evaluation import FieldRead
 from inspector.runtime.tool_source import Reply
@@ -19,12 +19,12 @@ from inspector.timeline.text import dump_json
 from inspector.timeline.values import Outcome, Status
 
 SHELL_FIELDS = {
-    "chunk_id": Form.TEXT,
-    "wall_time_seconds": Form.DECIMAL,
-    "exit_code": Form.INTEGER,
-    "session_id": Form.INTEGER,  # in place of exit_code, while the command runs
-    "original_token_count": Form.INTEGER,
-    "output": Form.TEXT,
+    "chunk_id": HoleForm.TEXT,
+    "wall_time_seconds": HoleForm.DECIMAL,
+    "exit_code": HoleForm.INTEGER,
+    "session_id": HoleForm.INTEGER,  # in place of exit_code, while the command runs
+    "original_token_count": HoleForm.INTEGER,
+    "output": HoleForm.TEXT,
 }
 _SHELL_TOOLS = ("exec_command", "write_stdin")
 _EMPTY_TOOLS = ("apply_patch", "update_plan")
@@ -39,7 +39,7 @@ class Option(Enum):
     LONG_MARKER = "long marker"  # longer than any length that the script compares with
 
 
-class Topic(Enum):
+class ChoiceTopic(Enum):
     """What a choice is about, where that is no field."""
 
     REJECTS = "rejects"
@@ -48,14 +48,14 @@ class Topic(Enum):
     ORDER = "order"
 
 
-Question: TypeAlias = tuple[int, Topic | str]
-"""A call's number and a topic or field. For `Topic.ORDER`, the number counts the deliveries."""
+Question: TypeAlias = tuple[int, ChoiceTopic | str]
+"""A call's number and a topic or field. For `ChoiceTopic.ORDER`, the number counts the deliveries."""
 
 Choices: TypeAlias = Mapping[Question, Any]
 """A question that is not among them gets its first option."""
 
 
-class Choice(NamedTuple):
+class ProbeChoice(NamedTuple):
     """A question on whose answer a run depended."""
 
     options: Sequence[Any]
@@ -114,7 +114,7 @@ class ProbeRun(Policy):
 
     def __init__(self, setting: Setting, choices: Choices, in_reverse: bool = False) -> None:
         self.choices = choices
-        self.met: dict[Question, Choice] = {}
+        self.met: dict[Question, ProbeChoice] = {}
         self.calls: dict[int, Guess] = {}
         self.had_a_race = False
         self.is_useless = False  # it looked into a result of unknown shape, so its output proves nothing
@@ -137,7 +137,7 @@ class ProbeRun(Policy):
         self.had_a_race |= len(options) > 1
         if self._in_reverse:
             return options[-1]
-        question = (self._deliveries, Topic.ORDER)
+        question = (self._deliveries, ChoiceTopic.ORDER)
         if self._setting.tries_orders:
             self._meet(question, options)
         chosen: int | None = self.choices.get(question, options[0])
@@ -176,13 +176,13 @@ class ProbeRun(Policy):
         """A script that never looked at a result may not have waited for it, and so not noticed a rejection."""
         for sequence, guess in self.calls.items():
             if guess.outcome == Outcome.RESOLVED and not guess.was_read and not _recorded_outcome(guess):
-                self.met.setdefault((sequence, Topic.REJECTS), Choice((False, True), guess.outputs_before))
+                self.met.setdefault((sequence, ChoiceTopic.REJECTS), ProbeChoice((False, True), guess.outputs_before))
 
     def _make_up(self, guess: Guess, sequence: int) -> None:
         tool = guess.started.tool
         guess.outcome = _recorded_outcome(guess) or self._choose_outcome(guess, sequence)
         if guess.outcome == Outcome.REJECTED:
-            self._fill(guess, Field(sequence, ERROR), Form.TEXT)
+            self._fill(guess, Field(sequence, ERROR), HoleForm.TEXT)
         elif guess.is_shell:
             self._fill_shell_result(guess, sequence)
         elif tool == "view_image":
@@ -191,26 +191,26 @@ class ProbeRun(Policy):
         elif tool not in _EMPTY_TOOLS:
             is_text = tool in _TEXT_TOOLS
             if not is_text and not tool.startswith("mcp__"):
-                is_text = self._choose((sequence, Topic.IS_TEXT), (False, True))
-            self._fill(guess, Field(sequence, ""), Form.TEXT if is_text else Form.JSON)
+                is_text = self._choose((sequence, ChoiceTopic.IS_TEXT), (False, True))
+            self._fill(guess, Field(sequence, ""), HoleForm.TEXT if is_text else HoleForm.JSON)
             if is_text:
-                self._meet((sequence, ""), self._options(Form.TEXT, ""))
+                self._meet((sequence, ""), self._options(HoleForm.TEXT, ""))
 
     def _choose_outcome(self, guess: Guess, sequence: int) -> Outcome:
-        question = (sequence, Topic.REJECTS)
+        question = (sequence, ChoiceTopic.REJECTS)
         if self._setting.shows_rejections or not (guess.is_shell or guess.started.tool in _EMPTY_TOOLS):
             self._meet(question, (False, True))
         return Outcome.REJECTED if self.choices.get(question) else Outcome.RESOLVED
 
     def _fill_shell_result(self, guess: Guess, sequence: int) -> None:
-        absent = "exit_code" if self.choices.get((sequence, Topic.IS_RUNNING)) else "session_id"
+        absent = "exit_code" if self.choices.get((sequence, ChoiceTopic.IS_RUNNING)) else "session_id"
         for name, form in SHELL_FIELDS.items():
             if name in guess.on_record:
                 guess.fields[name] = guess.on_record[name]
             elif name != absent and name not in self._setting.absent:
                 self._fill(guess, Field(sequence, name), form)
 
-    def _fill(self, guess: Guess, where: Field, form: Form) -> None:
+    def _fill(self, guess: Guess, where: Field, form: HoleForm) -> None:
         option = self.choices.get(where, Option.MARKER)
         if isinstance(option, Option):
             length = self._setting.text_length if where.name != "chunk_id" else 1
@@ -225,11 +225,11 @@ class ProbeRun(Policy):
         if read.name in guess.on_record:
             return
         if read.name in ("exit_code", "session_id") and not guess.on_record:
-            self._meet((read.sequence, Topic.IS_RUNNING), (False, True))
+            self._meet((read.sequence, ChoiceTopic.IS_RUNNING), (False, True))
         if read.name in guess.fields:
             self._meet(read, self._options(SHELL_FIELDS[read.name], read.name))
 
-    def _options(self, form: Form, name: str) -> list[Any]:
+    def _options(self, form: HoleForm, name: str) -> list[Any]:
         """A marker, and each value at which one of the script's branches could turn."""
         traits = self._traits
         options: list[Any] = [Option.MARKER]
@@ -237,7 +237,7 @@ class ProbeRun(Policy):
             return options + sorted({0, *(code for code in traits.numbers if -1 <= code <= 255)})
         if not traits.tests_values or name in ("chunk_id", "session_id"):
             return options
-        if form != Form.TEXT:
+        if form != HoleForm.TEXT:
             return [*options, 0] if name in self._setting.cell.source else options
         texts = {"", *traits.strings}
         if traits.trims or traits.measures:
@@ -251,7 +251,7 @@ class ProbeRun(Policy):
         return self.choices.get(question, options[0])
 
     def _meet(self, question: Question, options: Sequence[Any]) -> None:
-        self.met.setdefault(question, Choice(options, self._outputs))
+        self.met.setdefault(question, ProbeChoice(options, self._outputs))
 
 
 def _recorded_outcome(guess: Guess) -> Outcome | None:

@@ -19,7 +19,7 @@ _RUNS_FOR_EACH_CALL = 8
 _SILENT_CALLS = 16
 
 
-class Run(NamedTuple):
+class FinishedProbeRun(NamedTuple):
     """A probe run that has ended."""
 
     probes: ProbeRun
@@ -29,15 +29,17 @@ class Run(NamedTuple):
 class Solution(NamedTuple):
     """A run whose output fits the recording, and what the recording has in its holes."""
 
-    run: Run
+    run: FinishedProbeRun
     fillings: list[Filling]
 
 
-Runner: TypeAlias = Callable[[Callable[[], ProbeRun]], Awaitable[Run]]
+Runner: TypeAlias = Callable[[Callable[[], ProbeRun]], Awaitable[FinishedProbeRun]]
 """Runs the cell under a new policy."""
 
 
-async def find_solutions(runner: Runner, setting: Setting, recorded: RecordedOutput, first: Run) -> list[Solution]:
+async def find_solutions(
+    runner: Runner, setting: Setting, recorded: RecordedOutput, first: FinishedProbeRun
+) -> list[Solution]:
     """`first` is the run with no choices made. Raises `Undecidable` rather than give only some of them."""
     if not await _depends_on_order(runner, setting, first):
         solutions = await _search(runner, setting, recorded, first)
@@ -48,7 +50,7 @@ async def find_solutions(runner: Runner, setting: Setting, recorded: RecordedOut
     return await _search(runner, setting, recorded, await _run(runner, setting, {}))
 
 
-async def _search(runner: Runner, setting: Setting, recorded: RecordedOutput, run: Run) -> list[Solution]:
+async def _search(runner: Runner, setting: Setting, recorded: RecordedOutput, run: FinishedProbeRun) -> list[Solution]:
     solutions: list[Solution] = []
     pending: deque[Choices] = deque()  # breadth first, so that a search that is too large shows it early
     # A loop that polls and prints nothing can have gone round any number of times.
@@ -82,11 +84,11 @@ def _alternatives(probes: ProbeRun, fitting_outputs: int) -> list[Choices]:
     return alternatives
 
 
-async def _run(runner: Runner, setting: Setting, choices: Choices) -> Run:
+async def _run(runner: Runner, setting: Setting, choices: Choices) -> FinishedProbeRun:
     return await runner(lambda: ProbeRun(setting, choices))
 
 
-async def _depends_on_order(runner: Runner, setting: Setting, run: Run) -> bool:
+async def _depends_on_order(runner: Runner, setting: Setting, run: FinishedProbeRun) -> bool:
     """A rollout does not say in which order calls ended. Most scripts print the same in any."""
     if not (setting.traits.is_concurrent and run.probes.had_a_race):
         return False
@@ -94,7 +96,7 @@ async def _depends_on_order(runner: Runner, setting: Setting, run: Run) -> bool:
     return _visible(reverse) != _visible(run)
 
 
-def _visible(run: Run) -> object:
+def _visible(run: FinishedProbeRun) -> object:
     calls = [(guess.started.site, guess.started.arguments) for guess in run.probes.calls.values()]
     writes = {event.name: event.value for event, _ in run.played.events if isinstance(event, StoreWritten)}
     return outputs_of(run.played), calls, writes, run.played.ending

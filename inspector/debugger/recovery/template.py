@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 from inspector.timeline.json_text import parse_json
 
 
-class Form(Enum):
+class HoleForm(Enum):
     """What can stand in a hole."""
 
     TEXT = "text"
@@ -26,7 +26,7 @@ class Hole(NamedTuple):
     """The place of one field in a template."""
 
     key: Hashable
-    form: Form
+    form: HoleForm
     escapes: int = 0  # how often a text went through JSON.stringify
     is_whole: bool = True  # else the script printed only a part of the field
 
@@ -46,14 +46,14 @@ INVALID = object()
 """The value of a hole that is not settled, where the division that was tried gives none."""
 
 _ESCAPED_TEXT = re.compile(r'(?:[^"\\]++|\\.)*+')
-_NUMBERS = {Form.INTEGER: r"-?\d{1,16}?", Form.DECIMAL: r"\d{1,16}?(?:\.\d{1,24}?)??(?:e-\d{1,2}?)??"}
-_REVERSED_NUMBERS = {Form.INTEGER: r"\d{1,16}?-??", Form.DECIMAL: r"(?:\d{1,2}?-e)??(?:\d{1,24}?\.)??\d{1,16}?"}
+_NUMBERS = {HoleForm.INTEGER: r"-?\d{1,16}?", HoleForm.DECIMAL: r"\d{1,16}?(?:\.\d{1,24}?)??(?:e-\d{1,2}?)??"}
+_REVERSED_NUMBERS = {HoleForm.INTEGER: r"\d{1,16}?-??", HoleForm.DECIMAL: r"(?:\d{1,2}?-e)??(?:\d{1,24}?\.)??\d{1,16}?"}
 _WHOLE_NUMBER = re.compile(r"-?\d{1,16}(?:\.\d{1,24})?(?:e-\d{1,2})?")
 _DECODER = json.JSONDecoder()
 
 
 def can_be_empty(pieces: Sequence[Piece]) -> bool:
-    return all(isinstance(piece, Hole) and piece.form == Form.TEXT for piece in pieces)
+    return all(isinstance(piece, Hole) and piece.form == HoleForm.TEXT for piece in pieces)
 
 
 def match(pieces: Sequence[Piece], text: str) -> list[Filling] | None:
@@ -78,22 +78,22 @@ def match(pieces: Sequence[Piece], text: str) -> list[Filling] | None:
 
 
 def _ends_by_itself(hole: Hole, following: Piece) -> bool:
-    if hole.form == Form.JSON:
+    if hole.form == HoleForm.JSON:
         return True
     if not isinstance(following, str):
         return False
-    if hole.form == Form.TEXT:
+    if hole.form == HoleForm.TEXT:
         return hole.escapes == 1 and following.startswith('"')
     return not following or following[0] not in "0123456789.e"
 
 
 def _end_of(hole: Hole, text: str, start: int) -> int | None:
-    if hole.form == Form.JSON:
+    if hole.form == HoleForm.JSON:
         try:
             return _DECODER.raw_decode(text, start)[1]
         except (ValueError, RecursionError):
             return None
-    found = (_ESCAPED_TEXT if hole.form == Form.TEXT else _WHOLE_NUMBER).match(text, start)
+    found = (_ESCAPED_TEXT if hole.form == HoleForm.TEXT else _WHOLE_NUMBER).match(text, start)
     return found.end() if found else None
 
 
@@ -111,7 +111,7 @@ def _match_rest(pieces: Sequence[Piece], first: int, text: str, at: int, spans: 
     return _fillings(pieces, text, spans + left, spans + right)
 
 
-def _place(pieces: Sequence[Piece], text: str, numbers: dict[Form, str]) -> list[_Span] | None:
+def _place(pieces: Sequence[Piece], text: str, numbers: dict[HoleForm, str]) -> list[_Span] | None:
     """The span of each hole, when each run of literals and numbers between two open holes comes as early as it can."""
     runs = [""]
     for piece in pieces:
@@ -149,7 +149,7 @@ def _fillings(pieces: Sequence[Piece], text: str, left: list[_Span], right: list
 
 
 def _value(hole: Hole, text: str) -> Any:
-    if hole.form != Form.TEXT:
+    if hole.form != HoleForm.TEXT:
         return parse_json(text, INVALID)
     for _ in range(hole.escapes):
         unescaped = parse_json(f'"{text}"')

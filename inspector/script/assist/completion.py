@@ -45,7 +45,7 @@ class Completion(NamedTuple):
     needs_servers: bool  # their tools would add to it
 
 
-class _Place(NamedTuple):
+class _CursorContext(NamedTuple):
     word: Token  # the name or string at the place, which may be empty
     before: list[str]
     after: str
@@ -127,7 +127,7 @@ def explain(source: str, index: int, vocabulary: Vocabulary) -> str:
     return "\n\n".join(place.helpers.get(name, ())) if is_global else ""
 
 
-def _place(source: str, index: int, vocabulary: Vocabulary) -> _Place | None:
+def _place(source: str, index: int, vocabulary: Vocabulary) -> _CursorContext | None:
     literal = literal_at(source, index)
     if literal and literal.kind != "string":
         return None
@@ -142,10 +142,10 @@ def _place(source: str, index: int, vocabulary: Vocabulary) -> _Place | None:
     before = ["", "", "", *(token.text for token in tokens[max(number - 3, 0) : number])]
     after = tokens[number + 1].text if number + 1 < len(tokens) else ""
     names = callees_of(source, vocabulary), helpers_of(vocabulary.dialect)
-    return _Place(tokens[number], before, after, open_brackets(tokens, number), tokens, number, *names)
+    return _CursorContext(tokens[number], before, after, open_brackets(tokens, number), tokens, number, *names)
 
 
-def _argument(place: _Place) -> tuple[bool, Shape | None]:
+def _argument(place: _CursorContext) -> tuple[bool, Shape | None]:
     """Whether the place may be in the argument of a server's tool, and the schema of the object or value there."""
     call = next((depth for depth, one in reversed(list(enumerate(place.brackets))) if one.opener in ("(", "${")), None)
     if call is None:
@@ -168,7 +168,7 @@ def _argument(place: _Place) -> tuple[bool, Shape | None]:
     return of_a_server, shape
 
 
-def _result(place: _Place) -> Shape | None:
+def _result(place: _CursorContext) -> Shape | None:
     """Of what stands before the dot, if that comes from a tool."""
     is_member = place.word.kind == "name" and place.before[-1] in (".", "?.")
     return shape_ending_at(place.tokens, place.number - 2, place.callees) if is_member else None
@@ -178,7 +178,7 @@ def _fields(shape: Shape) -> list[str]:
     return [key for key in shape.keys if key_text(key) == key]
 
 
-def _imports(place: _Place, vocabulary: Vocabulary) -> list[Suggestion] | None:
+def _imports(place: _CursorContext, vocabulary: Vocabulary) -> list[Suggestion] | None:
     """Nothing outside an import's module and its list of names."""
     if place.word.kind == "string" and place.before[-1] == "from":
         return [Suggestion("value", module, dump_json(module)) for module in sorted(vocabulary.namespaces)]
@@ -188,7 +188,7 @@ def _imports(place: _Place, vocabulary: Vocabulary) -> list[Suggestion] | None:
     return [Suggestion("field", name, name, help=tool.brief) for name, tool in tools]
 
 
-def _tools(place: _Place, owner: str) -> list[Suggestion]:
+def _tools(place: _CursorContext, owner: str) -> list[Suggestion]:
     found = []
     for name, tool in sorted(place.callees.get(owner, {}).items()):
         bare = dump_json(name) if place.word.kind == "string" else name if place.after == "(" else None
@@ -196,7 +196,7 @@ def _tools(place: _Place, owner: str) -> list[Suggestion]:
     return found
 
 
-def _store_keys(place: _Place, vocabulary: Vocabulary) -> list[Suggestion]:
+def _store_keys(place: _CursorContext, vocabulary: Vocabulary) -> list[Suggestion]:
     keys = dict(vocabulary.store)
     for name, bracket, key in zip(place.tokens, place.tokens[1:], place.tokens[2:], strict=False):
         if (name.text, bracket.text, key.kind) == ("store", "(", "string") and key != place.word:
@@ -204,7 +204,7 @@ def _store_keys(place: _Place, vocabulary: Vocabulary) -> list[Suggestion]:
     return [Suggestion("store", key, dump_json(key), help=value) for key, value in keys.items()]
 
 
-def _keys(place: _Place, shape: Shape) -> list[Suggestion]:
+def _keys(place: _CursorContext, shape: Shape) -> list[Suggestion]:
     required, found = shape.required, []
     missing = [key for key in shape.keys if key not in place.brackets[-1].keys]
     for key in sorted(missing, key=lambda key: key not in required)[:_MAX_SUGGESTIONS]:
@@ -220,7 +220,7 @@ def _key_help(key: str, value: Shape) -> str:
     return f"{key}: {kinds}\n\n{value.description}".strip()
 
 
-def _values(place: _Place, shape: Shape) -> list[Suggestion]:
+def _values(place: _CursorContext, shape: Shape) -> list[Suggestion]:
     values = [value for value in shape.choices if isinstance(value, str) or place.word.kind != "string"]
     description = shape.description
     return [
@@ -229,7 +229,7 @@ def _values(place: _Place, shape: Shape) -> list[Suggestion]:
     ]
 
 
-def _words(place: _Place) -> list[Suggestion]:
+def _words(place: _CursorContext) -> list[Suggestion]:
     if place.before[-1] in (".", "?.", *_DECLARING):
         return []
     found = _tools(place, BARE)

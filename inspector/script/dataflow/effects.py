@@ -10,9 +10,9 @@ from inspector.script.dataflow.labels import (
     PARSED,
     Count,
     Form,
-    Label,
     Labels,
     Origin,
+    OriginLabel,
     Path,
     Span,
     counts,
@@ -24,7 +24,7 @@ from inspector.script.dataflow.labels import (
 )
 from inspector.script.dataflow.methods import Methods, is_callable, nth
 from inspector.script.dataflow.state import CannotFollow
-from inspector.script.dataflow.values import MISSING, PLAIN, Closure, Constant, Resolver, Slot, Value, join
+from inspector.script.dataflow.values import MISSING, PLAIN, AbstractValue, Closure, Constant, Resolver, Slot, join
 
 _OUTPUTS = {"text", "notify", "console", "image", "audio", "generatedImage"}
 _NUMBERS = {"Number", "parseInt", "parseFloat", "BigInt", "Math", "Date"}
@@ -79,9 +79,9 @@ class Effects(Methods, ABC):
         self.printed: set[Origin] = set()
         self.call_span: Span = (0, 0)  # of the callee in the call expression that is being evaluated
         self.call_offset = 0
-        self.timers: dict[tuple[int, ...], tuple[Value, Sequence[Value]]] = {}  # by their context
+        self.timers: dict[tuple[int, ...], tuple[AbstractValue, Sequence[AbstractValue]]] = {}  # by their context
 
-    def uses(self, value: Value) -> list[Use]:
+    def uses(self, value: AbstractValue) -> list[Use]:
         places: dict[Path, Labels] = {}
         for place, labels in self.located(value):
             places[place] = labels | places.get(place, {})
@@ -91,7 +91,7 @@ class Effects(Methods, ABC):
         self.spend(len(found))
         return found
 
-    def call_global(self, name: str, arguments: Sequence[Value]) -> Value:
+    def call_global(self, name: str, arguments: Sequence[AbstractValue]) -> AbstractValue:
         first = nth(arguments, 0)
         root = name.partition(".")[0]
         if name in _UNFOLLOWED:
@@ -122,10 +122,10 @@ class Effects(Methods, ABC):
 
     def _slot(self, key: str) -> Slot:
         if key not in self.store:
-            self.store[key] = Slot(Value({Label(key, 0, (), Form.SAME): ()}))
+            self.store[key] = Slot(AbstractValue({OriginLabel(key, 0, (), Form.SAME): ()}))
         return self.store[key]
 
-    def _store(self, key: Value, value: Value) -> Value:
+    def _store(self, key: AbstractValue, value: AbstractValue) -> AbstractValue:
         if key.key is None:
             self.stores_computed_key = True
             return PLAIN
@@ -136,15 +136,15 @@ class Effects(Methods, ABC):
         self.write(self._slot(key.key), stored._replace(labels=passing(stored.labels, self.call_span), constant=None))
         return PLAIN
 
-    def _load(self, key: Value) -> Value:
-        unknown: Labels = {Label(None, 0, (), Form.TEXT): ()}
+    def _load(self, key: AbstractValue) -> AbstractValue:
+        unknown: Labels = {OriginLabel(None, 0, (), Form.TEXT): ()}
         if key.key is None:
-            return Value(unknown | self.mix([key], Form.MEASURE).labels)
+            return AbstractValue(unknown | self.mix([key], Form.MEASURE).labels)
         value = self.copy(self._slot(key.key).value)
         value = value.relabelled(passing(value.labels, self.call_span))
         return value.with_labels(unknown) if self.stores_computed_key else value
 
-    def _call_tool(self, tool: str, argument: Value) -> Value:
+    def _call_tool(self, tool: str, argument: AbstractValue) -> AbstractValue:
         constants = self._constants(argument)
         identity = (self.context, self.call_offset, tool)
         if identity not in self.calls:
@@ -156,12 +156,12 @@ class Effects(Methods, ABC):
         self.spend(len(self.conditions))
         if self.loop_depth:
             self.learn(self.call_offset, self.flatten(argument) | self.conditions)
-        label = Label(call.number, len(call.visits), (), Form.SAME)
+        label = OriginLabel(call.number, len(call.visits), (), Form.SAME)
         self.may_throw({label._replace(path=(ERROR,), form=Form.TEXT): (self.call_span,)})
-        return Value({label: (self.call_span,)})
+        return AbstractValue({label: (self.call_span,)})
 
-    def _constants(self, argument: Value) -> dict[str | None, tuple[Constant, str]]:
-        values: dict[str | None, Value] = {None: argument}
+    def _constants(self, argument: AbstractValue) -> dict[str | None, tuple[Constant, str]]:
+        values: dict[str | None, AbstractValue] = {None: argument}
         container = self.only_container(argument)
         if container and container.rest.value is MISSING and container.spread is MISSING:
             values = {name: slot.value for name, slot in container.fields.items()}
@@ -171,14 +171,14 @@ class Effects(Methods, ABC):
             if value is not MISSING and (value.constant is not None or value.prefix)
         }
 
-    def _built_in(self, name: str, arguments: Sequence[Value]) -> Value:
+    def _built_in(self, name: str, arguments: Sequence[AbstractValue]) -> AbstractValue:
         first = nth(arguments, 0)
         match name:
             case "JSON.parse" if len(arguments) == 1:
                 self.may_throw(self.mix([first], Form.TEXT).labels)  # the message quotes the text
-                return Value(stepped(self.flatten(first), PARSED))
+                return AbstractValue(stepped(self.flatten(first), PARSED))
             case "String" if first.constant is not None:
-                return Value(first.labels, constant=first.key)
+                return AbstractValue(first.labels, constant=first.key)
             case "String" | "JSON.stringify" if not nth(arguments, 1).refs:
                 return self.mix([first], Form.WITHIN)
             case "String.fromCharCode" | "String.fromCodePoint":
@@ -192,7 +192,7 @@ class Effects(Methods, ABC):
             case "Object.keys" | "Object.values" | "Object.entries":
                 return self.view(first, name.removeprefix("Object."))
             case "Object.fromEntries":
-                return self._from_entries(first, Value(refs=(self.container("object"),)))
+                return self._from_entries(first, AbstractValue(refs=(self.container("object"),)))
             case "Object.assign":
                 for source in arguments[1:]:
                     self.spread_into(first, source)
@@ -207,7 +207,7 @@ class Effects(Methods, ABC):
                 return self.collection(join(arguments), {})
         return self.unknown_call(arguments)
 
-    def _iterable(self, value: Value) -> Value:
+    def _iterable(self, value: AbstractValue) -> AbstractValue:
         elements = self.exact_elements(value)
         if elements is not None:
             return self.array(elements)
@@ -216,9 +216,9 @@ class Effects(Methods, ABC):
             return self.collection(PLAIN, self.mix([value], Form.MEASURE).labels)
         return self.collection(self.element(value), self.size(value))
 
-    def _settled(self, promises: Value) -> Value:
-        def outcome(value: Value) -> Value:
-            errors = Value(rejections(self.flatten(value)))
+    def _settled(self, promises: AbstractValue) -> AbstractValue:
+        def outcome(value: AbstractValue) -> AbstractValue:
+            errors = AbstractValue(rejections(self.flatten(value)))
             return self.record(status=self.mix([value, errors], Form.MEASURE), value=value, reason=errors)
 
         elements = self.exact_elements(promises)
@@ -226,11 +226,11 @@ class Effects(Methods, ABC):
             return self.collection(outcome(self.element(promises)), self.size(promises))
         return self.array([outcome(element) for element in elements])
 
-    def _from_entries(self, entries: Value, made: Value) -> Value:
+    def _from_entries(self, entries: AbstractValue, made: AbstractValue) -> AbstractValue:
         self.each(entries, lambda entry, _: self.put(made, self.get(entry, "0"), self.get(entry, "1")))
         return made
 
-    def spread_into(self, target: Value, source: Value) -> None:
+    def spread_into(self, target: AbstractValue, source: AbstractValue) -> None:
         """`{...source}`"""
         only = self.only_container(source)
         results = source.labels
@@ -239,21 +239,21 @@ class Effects(Methods, ABC):
             for name, slot in list(container.fields.items()):
                 earlier = MISSING if container is only else self.get(target, name)
                 value = slot.value if earlier is MISSING else join([earlier, slot.value])
-                self.put(target, Value(constant=name), value.picked_by(source.pick))
+                self.put(target, AbstractValue(constant=name), value.picked_by(source.pick))
             if container.rest.value is not MISSING:
                 self.put(target, container.keys.value, container.rest.value)
         for container in self.containers(target, to_write=True) if results else ():
-            container.spread = Value(results | container.spread.labels)
+            container.spread = AbstractValue(results | container.spread.labels)
             for name, slot in container.fields.items():
-                self.add(slot, Value(stepped(results, name)))
+                self.add(slot, AbstractValue(stepped(results, name)))
 
-    def construct(self, name: str, arguments: Sequence[Value]) -> Value:
+    def construct(self, name: str, arguments: Sequence[AbstractValue]) -> AbstractValue:
         """`new` with a built-in class."""
         first = nth(arguments, 0)
         if name == "Promise":
             return self._promise(first)
         if name in ("Map", "WeakMap"):
-            made = Value(refs=(self.container("map"),))
+            made = AbstractValue(refs=(self.container("map"),))
             return self._from_entries(first, made) if arguments else made
         if name in ("Set", "WeakSet"):
             return self.collection(self.element(first), self.size(first))
@@ -261,11 +261,11 @@ class Effects(Methods, ABC):
             return self.collection(join(arguments), self.mix(arguments, Form.MEASURE).labels)
         opaque = self.container("opaque")
         opaque.rest.value = self.mix(arguments, Form.NUMBER if name == "Date" else Form.TEXT)
-        return Value(refs=(opaque,))
+        return AbstractValue(refs=(opaque,))
 
-    def _promise(self, executor: Value) -> Value:
+    def _promise(self, executor: AbstractValue) -> AbstractValue:
         resolver = Resolver()
-        self.invoke(executor, [Value(refs=(resolver,))] * 2)
+        self.invoke(executor, [AbstractValue(refs=(resolver,))] * 2)
         resolver.is_late = True
         return join(resolver.values)
 

@@ -12,7 +12,7 @@ from inspector.script.dataflow.effects import Effects
 from inspector.script.dataflow.labels import Form, passing, reformed, shape_of
 from inspector.script.dataflow.methods import is_callable, nth
 from inspector.script.dataflow.state import CannotFollow
-from inspector.script.dataflow.values import MISSING, PLAIN, Closure, Global, Scope, Slot, Value
+from inspector.script.dataflow.values import MISSING, PLAIN, AbstractValue, Closure, Global, Slot, VariableScope
 from inspector.script.syntax import FUNCTIONS, parts_of, span, text_of
 
 _LITERALS = {"true", "false", "null", "undefined", "regex", "meta_property"}
@@ -37,14 +37,14 @@ class Expressions(Effects, ABC):
     """Gives the abstract value of an expression, and carries out its effects."""
 
     @abstractmethod
-    def assign(self, target: Node, value: Value, scope: Scope) -> None:
+    def assign(self, target: Node, value: AbstractValue, scope: VariableScope) -> None:
         """Writes to a variable, a property or a pattern."""
 
     @abstractmethod
-    def instantiate(self, kind: Value, arguments: Sequence[Value]) -> Value:
+    def instantiate(self, kind: AbstractValue, arguments: Sequence[AbstractValue]) -> AbstractValue:
         """`new`"""
 
-    def evaluate(self, node: Node, scope: Scope) -> Value:
+    def evaluate(self, node: Node, scope: VariableScope) -> AbstractValue:
         self.spend()
         kind = node.type
         match kind:
@@ -62,7 +62,7 @@ class Expressions(Effects, ABC):
                 return [self.evaluate(part, scope) for part in parts_of(node)][-1]
             case "number":
                 digits = text_of(node)
-                return Value(constant=int(digits)) if digits.isdecimal() and len(digits) < 16 else PLAIN
+                return AbstractValue(constant=int(digits)) if digits.isdecimal() and len(digits) < 16 else PLAIN
             case "object":
                 return self._object(node, scope)
             case "array":
@@ -90,12 +90,12 @@ class Expressions(Effects, ABC):
             case "yield_expression":
                 return self._yield(node, scope)
         if kind in FUNCTIONS or kind == "class":
-            return Value(refs=(Closure(node, scope),))
+            return AbstractValue(refs=(Closure(node, scope),))
         if kind in _LITERALS:
             return MISSING if kind == "undefined" else PLAIN
         raise CannotFollow(f"it uses {kind.replace('_', ' ')}")
 
-    def awaited(self, node: Node, scope: Scope) -> Value:
+    def awaited(self, node: Node, scope: VariableScope) -> AbstractValue:
         was_awaited = self.is_awaited
         self.is_awaited = True
         try:
@@ -103,41 +103,41 @@ class Expressions(Effects, ABC):
         finally:
             self.is_awaited = was_awaited
 
-    def _variable(self, node: Node, scope: Scope) -> Value:
+    def _variable(self, node: Node, scope: VariableScope) -> AbstractValue:
         name = text_of(node)
         slot = scope.find(name)
         if slot is None:
             if name in _REFLECTION or name == "this":
                 raise CannotFollow(f"it uses {name}")
-            return PLAIN if name in ("NaN", "Infinity") else Value(refs=(Global(name),))
+            return PLAIN if name in ("NaN", "Infinity") else AbstractValue(refs=(Global(name),))
         if self.is_deferred:
             self.note_read(slot)
         value = slot.value
         self.spend(len(value.labels) // 4)
         return value.relabelled(passing(value.labels, span(node))) if value.labels else value
 
-    def _property(self, owner: Value, name: str) -> Value:
+    def _property(self, owner: AbstractValue, name: str) -> AbstractValue:
         if name in ("prototype", "__proto__", "constructor") or _REGEXP in owner.refs:
             raise CannotFollow(f"it uses .{name}")
         if name not in ("length", "size"):
             return self.get(owner, name)
         only = self.only_container(owner)
         if name == "length" and only and only.length is not None and not self.loop_depth:
-            return Value(self.size(owner), constant=only.length)
+            return AbstractValue(self.size(owner), constant=only.length)
         is_size = name == "length" or (name == "size" and owner.refs)
         if is_size and not any(name in container.fields for container in self.containers(owner)):
-            return Value(self.size(owner))
+            return AbstractValue(self.size(owner))
         return self.get(owner, name)
 
-    def key_of(self, node: Node, scope: Scope) -> Value:
+    def key_of(self, node: Node, scope: VariableScope) -> AbstractValue:
         """A property's name in an object or a pattern."""
         if node.type in ("computed_property_name", "string", "number"):
             return self.evaluate(node, scope)
-        return Value(constant=text_of(node))
+        return AbstractValue(constant=text_of(node))
 
-    def _object(self, node: Node, scope: Scope) -> Value:
+    def _object(self, node: Node, scope: VariableScope) -> AbstractValue:
         container = self.container("object")
-        made = Value(refs=(container,))
+        made = AbstractValue(refs=(container,))
         for part in parts_of(node):
             if part.type == "spread_element":
                 self.spread_into(made, self.evaluate(parts_of(part)[0], scope))
@@ -154,14 +154,14 @@ class Expressions(Effects, ABC):
                 container.fields[key.key] = Slot(value)
         return made
 
-    def method_name(self, method: Node, scope: Scope) -> Value:
+    def method_name(self, method: Node, scope: VariableScope) -> AbstractValue:
         name = self.key_of(child(method, "name"), scope)
         is_accessor = any(part.type in ("get", "set", "static") for part in method.children)
         if is_accessor or name.key in (None, "toString", "toJSON", "valueOf", "then"):
             raise CannotFollow("it defines a method that is static, or is called implicitly")
         return name
 
-    def _array(self, node: Node, scope: Scope) -> Value:
+    def _array(self, node: Node, scope: VariableScope) -> AbstractValue:
         made = self.array([])
         for part in parts_of(node):
             if part.type != "spread_element":
@@ -173,13 +173,13 @@ class Expressions(Effects, ABC):
                 self.append(made, element)
             if elements is None:
                 self.append(made, self.element(spread), in_order=False)
-                self.add(self.containers(made)[0].size, Value(self.size(spread)))
+                self.add(self.containers(made)[0].size, AbstractValue(self.size(spread)))
         if any(one.type == "," and one.prev_sibling and one.prev_sibling.type in "[," for one in node.children[:50]):
             self.disorder(made)  # it has holes
         return made
 
-    def _template(self, node: Node, scope: Scope) -> Value:
-        text = Value(constant="")
+    def _template(self, node: Node, scope: VariableScope) -> AbstractValue:
+        text = AbstractValue(constant="")
         for part in node.named_children:
             is_code = part.type == "template_substitution"
             if is_code:
@@ -188,17 +188,17 @@ class Expressions(Effects, ABC):
                 text = self._sum(text, _text(part, 0))
         return text
 
-    def _sum(self, left: Value, right: Value) -> Value:
+    def _sum(self, left: AbstractValue, right: AbstractValue) -> AbstractValue:
         labels = self.mix((left, right), Form.WITHIN).labels
         if isinstance(left.constant, int) and isinstance(right.constant, int):
-            return Value(labels, constant=left.constant + right.constant)
+            return AbstractValue(labels, constant=left.constant + right.constant)
         if left.key is not None and right.key is not None and len(left.key) < _LONGEST_CONSTANT:
-            return Value(labels, constant=left.key + right.key)
+            return AbstractValue(labels, constant=left.key + right.key)
         if isinstance(left.constant, str):
-            return Value(labels, prefix=left.constant)
-        return Value(labels, prefix="" if left is MISSING else left.prefix)
+            return AbstractValue(labels, prefix=left.constant)
+        return AbstractValue(labels, prefix="" if left is MISSING else left.prefix)
 
-    def _binary(self, sign: str, left: Value, right_node: Node, scope: Scope) -> Value:
+    def _binary(self, sign: str, left: AbstractValue, right_node: Node, scope: VariableScope) -> AbstractValue:
         if sign in _SHORT_CIRCUITS:
             if left is MISSING and sign != "&&":
                 return self.evaluate(right_node, scope)
@@ -212,29 +212,29 @@ class Expressions(Effects, ABC):
                 total if _is_text(left) or _is_text(right) else total._replace(labels=reformed(total.labels, Form.TEXT))
             )
         if sign in _COMPARISONS:
-            return Value(reformed(left.labels | right.labels | self.keys(right).labels, Form.MEASURE))
+            return AbstractValue(reformed(left.labels | right.labels | self.keys(right).labels, Form.MEASURE))
         number = self.mix([left, right], Form.NUMBER)
         if isinstance(left.constant, int) and isinstance(right.constant, int) and sign in _ARITHMETIC:
             result = _ARITHMETIC[sign](left.constant, right.constant)
             return number._replace(constant=result if abs(result) < 2**53 else None)
         return number
 
-    def _unary(self, sign: str, value: Value) -> Value:
+    def _unary(self, sign: str, value: AbstractValue) -> AbstractValue:
         if sign in ("void", "delete"):
             return PLAIN
         if sign in ("!", "typeof"):
-            return Value(shape_of(value.labels, Form.MEASURE))
+            return AbstractValue(shape_of(value.labels, Form.MEASURE))
         number = self.mix([value], Form.NUMBER)
         return number._replace(constant=-value.constant) if sign == "-" and isinstance(value.constant, int) else number
 
-    def _assignment(self, node: Node, scope: Scope) -> Value:
+    def _assignment(self, node: Node, scope: VariableScope) -> AbstractValue:
         if node.type == "update_expression":
             target = child(node, "argument")
             before = self.evaluate(target, scope)
-            value = self._sum(before, Value(constant=1 if child(node, "operator").type == "++" else -1))
+            value = self._sum(before, AbstractValue(constant=1 if child(node, "operator").type == "++" else -1))
             value = self._counted(target, value._replace(labels=reformed(value.labels, Form.NUMBER)), scope)
             self.assign(target, value, scope)
-            return Value(value.labels)
+            return AbstractValue(value.labels)
         target = child(node, "left")
         if node.type == "assignment_expression":
             value = self.evaluate(child(node, "right"), scope)
@@ -246,7 +246,7 @@ class Expressions(Effects, ABC):
         self.assign(target, value, scope)
         return value
 
-    def _counted(self, target: Node, value: Value, scope: Scope) -> Value:
+    def _counted(self, target: Node, value: AbstractValue, scope: VariableScope) -> AbstractValue:
         """A counter that runs over a result's elements is a measure of that result."""
         slot = scope.find(text_of(target))
         loop = scope.find("for of")
@@ -255,7 +255,7 @@ class Expressions(Effects, ABC):
         counted = {label._replace(form=Form.CHOICE) for label in loop.value.labels} - slot.conditions.keys()
         return value.with_labels(loop.value.labels) if counted else value
 
-    def _yield(self, node: Node, scope: Scope) -> Value:
+    def _yield(self, node: Node, scope: VariableScope) -> AbstractValue:
         yielded = scope.find("yield")
         for part in parts_of(node) if yielded else ():
             value = self.evaluate(part, scope)
@@ -263,7 +263,7 @@ class Expressions(Effects, ABC):
             self.append(yielded.value if yielded else PLAIN, self.element(value) if delegates else value)
         return PLAIN
 
-    def _arguments(self, node: Node, scope: Scope) -> list[Value]:
+    def _arguments(self, node: Node, scope: VariableScope) -> list[AbstractValue]:
         if node.type == "template_string":
             parts = (part for part in node.named_children if part.type == "template_substitution")
             return [PLAIN, *(self.evaluate(parts_of(part)[0], scope) for part in parts)]
@@ -280,7 +280,7 @@ class Expressions(Effects, ABC):
             values += elements
         return values
 
-    def _call(self, node: Node, scope: Scope) -> Value:
+    def _call(self, node: Node, scope: VariableScope) -> AbstractValue:
         callee = child(node, "function")
         given = child(node, "arguments")
         owner = MISSING
@@ -296,7 +296,7 @@ class Expressions(Effects, ABC):
                 owner = self.evaluate(child(callee, "object"), scope)
             function = self.get(owner, name)
         elif callee.type == "import":
-            function = Value(refs=(Global("import"),))
+            function = AbstractValue(refs=(Global("import"),))
         elif callee.type == "subscript_expression":
             owner = self.evaluate(child(callee, "object"), scope)
             key = self.evaluate(child(callee, "index"), scope)
@@ -322,7 +322,7 @@ class Expressions(Effects, ABC):
             self.learn(node.end_byte, self.flatten(owner))
         return result
 
-    def _is_function(self, function: Value, owner: Value, name: str) -> bool:
+    def _is_function(self, function: AbstractValue, owner: AbstractValue, name: str) -> bool:
         """Whether a method is the script's own or a global's, and not one of a string, an array or the like."""
         if not (function.refs or owner.refs):
             return False
@@ -332,7 +332,9 @@ class Expressions(Effects, ABC):
         is_object = any(container.kind == "object" for container in self.containers(owner))
         return (is_global or is_object) and is_callable(function)
 
-    def _apply(self, function: Value, owner: Value, name: str | None, arguments: list[Value]) -> Value:
+    def _apply(
+        self, function: AbstractValue, owner: AbstractValue, name: str | None, arguments: list[AbstractValue]
+    ) -> AbstractValue:
         if name in _INDIRECT and is_callable(owner) and Global("tools") not in owner.refs:
             if name == "bind" and len(arguments) > 1:
                 raise CannotFollow("it binds arguments to a function")
@@ -346,13 +348,13 @@ class Expressions(Effects, ABC):
         return self.invoke(function, arguments, owner)
 
 
-def _is_text(value: Value) -> bool:
+def _is_text(value: AbstractValue) -> bool:
     is_joined = any(label.form == Form.WITHIN for label in value.labels)
     return isinstance(value.constant, str) or bool(value.prefix) or is_joined
 
 
-def _text(node: Node, quotes: int) -> Value:
+def _text(node: Node, quotes: int) -> AbstractValue:
     if node.end_byte - node.start_byte > 2 * _LONGEST_CONSTANT:
         return PLAIN
     written = text_of(node)
-    return Value(constant=cooked(written[quotes : len(written) - quotes].replace("\r\n", "\n")))
+    return AbstractValue(constant=cooked(written[quotes : len(written) - quotes].replace("\r\n", "\n")))

@@ -3,19 +3,30 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
-from inspector.script.dataflow.labels import ANY, Form, Label, Labels, Origin, Path, picked, reformed, shape_of, stepped
-from inspector.script.dataflow.state import State
-from inspector.script.dataflow.values import MISSING, PLAIN, Container, Global, Slot, Value, join
+from inspector.script.dataflow.labels import (
+    ANY,
+    Form,
+    Labels,
+    Origin,
+    OriginLabel,
+    Path,
+    picked,
+    reformed,
+    shape_of,
+    stepped,
+)
+from inspector.script.dataflow.state import AbstractState
+from inspector.script.dataflow.values import MISSING, PLAIN, AbstractValue, Container, Global, Slot, join
 
 MOST_UNROLLED = 24
 _DEEPEST = 6
 
 
-def _address(label: Label) -> tuple[Origin, Path]:
+def _address(label: OriginLabel) -> tuple[Origin, Path]:
     return label.origin, tuple(ANY if step.isdecimal() else step for step in label.path)
 
 
-class Heap(State):
+class Heap(AbstractState):
     """Reads and writes properties and elements."""
 
     def __init__(self) -> None:
@@ -25,25 +36,25 @@ class Heap(State):
     def container(self, kind: Literal["object", "array", "map", "opaque"]) -> Container:
         return Container(kind, self.region, self.conditions)
 
-    def array(self, elements: Sequence[Value]) -> Value:
+    def array(self, elements: Sequence[AbstractValue]) -> AbstractValue:
         made = self.container("array")
         made.fields = {str(place): Slot(element) for place, element in enumerate(elements)}
         made.length = len(elements)
-        return Value(refs=(made,))
+        return AbstractValue(refs=(made,))
 
-    def collection(self, element: Value, size: Labels) -> Value:
+    def collection(self, element: AbstractValue, size: Labels) -> AbstractValue:
         """An array of unknown length."""
         made = self.container("array")
         made.rest.value = element._replace(pick=0, constant=None, prefix="")
-        made.size.value = Value(size)
-        return Value(refs=(made,))
+        made.size.value = AbstractValue(size)
+        return AbstractValue(refs=(made,))
 
-    def record(self, **fields: Value) -> Value:
+    def record(self, **fields: AbstractValue) -> AbstractValue:
         made = self.container("object")
         made.fields = {name: Slot(value) for name, value in fields.items()}
-        return Value(refs=(made,))
+        return AbstractValue(refs=(made,))
 
-    def containers(self, value: Value, to_write: bool = False) -> list[Container]:
+    def containers(self, value: AbstractValue, to_write: bool = False) -> list[Container]:
         if not (value.refs or to_write or self._additions):
             return []
         found = [ref for ref in value.refs if isinstance(ref, Container)]
@@ -56,30 +67,32 @@ class Heap(State):
                     found.append(self._additions[address])
         return found
 
-    def only_container(self, value: Value) -> Container | None:
+    def only_container(self, value: AbstractValue) -> Container | None:
         if len(value.refs) != 1 or any(label.form != Form.CHOICE for label in value.labels):
             return None
         return value.refs[0] if isinstance(value.refs[0], Container) else None
 
-    def exact_elements(self, value: Value) -> list[Value] | None:
+    def exact_elements(self, value: AbstractValue) -> list[AbstractValue] | None:
         """The elements of a short array that the script's text settles."""
         array = self.only_container(value) if value.refs else None
         if not array or array.length is None or array.length > MOST_UNROLLED or array.rest.value is not MISSING:
             return None
         return [array.fields[str(place)].value.with_labels(value.labels) for place in range(array.length)]
 
-    def get(self, owner: Value, key: str | None) -> Value:
+    def get(self, owner: AbstractValue, key: str | None) -> AbstractValue:
         """A property. Without a key, any of them."""
         if not owner.refs and not self._additions:  # the commonest case: a part of a result
             self.spend(len(owner.labels) // 2)
-            return Value(stepped(owner.labels, key or ANY)).picked_by(owner.pick) if owner.labels else MISSING
+            return AbstractValue(stepped(owner.labels, key or ANY)).picked_by(owner.pick) if owner.labels else MISSING
         if len(owner.refs) == 1 and isinstance(owner.refs[0], Global) and not owner.labels:
-            return Value(refs=(Global(f"{owner.refs[0].name}.{key or ''}"),))
-        found = [Value(stepped(owner.labels, ANY if key is None else key))] if owner.labels else []
-        found += [Value(refs=(Global(f"{ref.name}.{key or ''}"),)) for ref in owner.refs if isinstance(ref, Global)]
+            return AbstractValue(refs=(Global(f"{owner.refs[0].name}.{key or ''}"),))
+        found = [AbstractValue(stepped(owner.labels, ANY if key is None else key))] if owner.labels else []
+        found += [
+            AbstractValue(refs=(Global(f"{ref.name}.{key or ''}"),)) for ref in owner.refs if isinstance(ref, Global)
+        ]
         for container in self.containers(owner):
             if container.kind == "opaque":
-                found.append(Value(container.rest.value.labels, (container,)))
+                found.append(AbstractValue(container.rest.value.labels, (container,)))
                 continue
             shifts = container.kind == "array" and container.length is None and (key or "").isdecimal()
             if key is None or shifts:
@@ -88,9 +101,9 @@ class Heap(State):
             elif key in container.fields:
                 found.append(container.fields[key].value)
             if shifts and container.size.value.labels:  # what was left out decides which element is at an index
-                found.append(Value(reformed(container.size.value.labels, Form.CHOICE)))
+                found.append(AbstractValue(reformed(container.size.value.labels, Form.CHOICE)))
             if container.spread is not MISSING and key not in container.fields:
-                found.append(Value(stepped(container.spread.labels, key or ANY)))
+                found.append(AbstractValue(stepped(container.spread.labels, key or ANY)))
             if container.rest.value is not MISSING:
                 found.append(container.rest.value)
         return join(found).picked_by(owner.pick) if found else MISSING
@@ -102,14 +115,14 @@ class Heap(State):
             self.spend(len(container.fields) // 4)
             self.read_deferred |= {container.rest, *container.fields.values()}
 
-    def put(self, owner: Value, key: Value, value: Value) -> None:
+    def put(self, owner: AbstractValue, key: AbstractValue, value: AbstractValue) -> None:
         only = self.only_container(owner)
         name = key.key
         for container in self.containers(owner, to_write=True):
             written = value.with_labels(self.conditions_since(container.conditions))
             if name is None or container.kind == "opaque":
                 self.add(container.rest, written._replace(pick=0))
-                self.add(container.keys, Value(self.flatten(key)))
+                self.add(container.keys, AbstractValue(self.flatten(key)))
                 self._resize(container)
                 continue
             if container.kind == "array" and name not in container.fields:
@@ -119,7 +132,7 @@ class Heap(State):
                 self.read_deferred.add(slot)
             self.write(slot, written if container is only else join([slot.value, written]))
 
-    def append(self, owner: Value, value: Value, in_order: bool = True) -> None:
+    def append(self, owner: AbstractValue, value: AbstractValue, in_order: bool = True) -> None:
         only = self.only_container(owner)
         for container in self.containers(owner, to_write=True):
             is_settled = container.region is self.region and container.rest not in self.read_deferred
@@ -132,15 +145,15 @@ class Heap(State):
                 self._resize(container)
 
     def _resize(self, container: Container) -> None:
-        self.add(container.size, Value(self.conditions_since(container.conditions)))
+        self.add(container.size, AbstractValue(self.conditions_since(container.conditions)))
 
-    def disorder(self, owner: Value) -> None:
+    def disorder(self, owner: AbstractValue) -> None:
         if any(isinstance(label.origin, str) and label.form == Form.SAME for label in owner.labels):
             self.doubt = "it moves the elements of a stored array"
         for container in self.containers(owner):
             container.length = None
 
-    def size(self, value: Value) -> Labels:
+    def size(self, value: AbstractValue) -> Labels:
         """What decides how many elements it has."""
         labels = shape_of(value.labels, Form.MEASURE)
         for container in self.containers(value):
@@ -148,20 +161,22 @@ class Heap(State):
             labels |= {label._replace(form=Form.MEASURE): trail for label, trail in decided.items()}
         return reformed(picked(labels, value.pick) if value.pick else labels, Form.MEASURE)
 
-    def keys(self, value: Value) -> Value:
+    def keys(self, value: AbstractValue) -> AbstractValue:
         labels = reformed(value.labels, Form.TEXT)
         for container in self.containers(value):
             labels |= container.keys.value.labels | reformed(container.spread.labels, Form.TEXT)
-        return Value(labels)
+        return AbstractValue(labels)
 
-    def element(self, value: Value) -> Value:
+    def element(self, value: AbstractValue) -> AbstractValue:
         """Any of the values that iterating gives."""
         element = self.get(value, None)
         if any(container.kind in ("map", "opaque") for container in self.containers(value)):
             return self.array([self.keys(value), element])
         return PLAIN if element is MISSING else element._replace(constant=None, prefix="")
 
-    def each(self, value: Value, visit: Callable[[Value, Value], object], targets: Sequence[str] = ()) -> bool:
+    def each(
+        self, value: AbstractValue, visit: Callable[[AbstractValue, AbstractValue], object], targets: Sequence[str] = ()
+    ) -> bool:
         """Visits each element with its index. Says whether they were visited one by one."""
         elements = self.exact_elements(value)
         if elements is not None:
@@ -169,7 +184,7 @@ class Heap(State):
                 context = self.context
                 for place, element in enumerate(elements):
                     self.context = (*context, place)
-                    visit(element, Value(constant=place))
+                    visit(element, AbstractValue(constant=place))
             afterwards = self.exact_elements(value)
             if afterwards is not None and len(afterwards) <= len(elements):  # else it is a queue that grew
                 return True
@@ -177,12 +192,12 @@ class Heap(State):
         def one_pass() -> None:
             pick = self.new_pick()
             self.assume(self.size(value))
-            visit(self.element(value).picked_by(pick), Value(pick=pick))
+            visit(self.element(value).picked_by(pick), AbstractValue(pick=pick))
 
         self.repeat(one_pass, targets)
         return False
 
-    def flatten(self, value: Value) -> Labels:
+    def flatten(self, value: AbstractValue) -> Labels:
         """The labels of a value and of all that is in it."""
         if not value.refs and not self._additions:
             return value.labels
@@ -191,7 +206,7 @@ class Heap(State):
             labels |= some
         return picked(labels, value.pick) if value.pick else labels
 
-    def mix(self, values: Iterable[Value], form: Form) -> Value:
+    def mix(self, values: Iterable[AbstractValue], form: Form) -> AbstractValue:
         """A primitive that is computed from some values."""
         labels: Labels = {}
         for value in values:
@@ -199,12 +214,12 @@ class Heap(State):
         if not labels:
             return PLAIN
         self.spend(len(labels) // 2)
-        return Value(reformed(labels, form))
+        return AbstractValue(reformed(labels, form))
 
-    def located(self, value: Value) -> Iterator[tuple[Path, Labels]]:
+    def located(self, value: AbstractValue) -> Iterator[tuple[Path, Labels]]:
         """The labels in a value, by where they are in it."""
         seen: set[tuple[Container, Path]] = set()
-        waiting: list[tuple[Path, Value]] = [((), value)]
+        waiting: list[tuple[Path, AbstractValue]] = [((), value)]
         while waiting:
             place, part = waiting.pop()
             if part.labels:
@@ -227,9 +242,9 @@ class Heap(State):
                 if other == origin and where[: len(path)] == path and label.form < Form.MEASURE:
                     yield (*place, *where[len(path) :]), container
 
-    def _contents(self, place: Path, container: Container) -> Iterator[tuple[Path, Value]]:
+    def _contents(self, place: Path, container: Container) -> Iterator[tuple[Path, AbstractValue]]:
         if container.kind == "opaque":
-            yield place, Value(reformed(container.keys.value.labels, Form.TEXT))
+            yield place, AbstractValue(reformed(container.keys.value.labels, Form.TEXT))
             yield place, container.rest.value._replace(labels=reformed(container.rest.value.labels, Form.TEXT))
             return
         shifts = container.kind == "array" and container.length is None
@@ -237,13 +252,13 @@ class Heap(State):
             yield (*place, ANY if shifts else name)[:_DEEPEST], slot.value
         if container.rest.value is not MISSING:
             yield (*place, ANY)[:_DEEPEST], container.rest.value
-            yield place, Value(reformed(container.keys.value.labels, Form.TEXT))
+            yield place, AbstractValue(reformed(container.keys.value.labels, Form.TEXT))
         if container.size.value.labels:
-            yield place, Value(reformed(container.size.value.labels, Form.CHOICE))
+            yield place, AbstractValue(reformed(container.size.value.labels, Form.CHOICE))
         if container.spread is not MISSING:
             yield place, container.spread
 
-    def copy(self, value: Value, depth: int = 0) -> Value:
+    def copy(self, value: AbstractValue, depth: int = 0) -> AbstractValue:
         """A deep copy, as the store and `structuredClone` make."""
         if depth > _DEEPEST:
             return self.mix([value], Form.TEXT)

@@ -11,7 +11,17 @@ from inspector.script.dataflow.heap import MOST_UNROLLED
 from inspector.script.dataflow.labels import Form, Labels, passing
 from inspector.script.dataflow.methods import nth
 from inspector.script.dataflow.state import CannotFollow, Jump
-from inspector.script.dataflow.values import MISSING, PLAIN, Closure, Global, Resolver, Scope, Slot, Value, join
+from inspector.script.dataflow.values import (
+    MISSING,
+    PLAIN,
+    AbstractValue,
+    Closure,
+    Global,
+    Resolver,
+    Slot,
+    VariableScope,
+    join,
+)
 from inspector.script.syntax import find, parts_of, span, text_of
 
 _HOISTED = ("function_declaration", "generator_function_declaration", "class_declaration")
@@ -31,7 +41,7 @@ class Interpreter(Expressions):
 
     def run(self, program: Node, calls_result: bool) -> None:
         """`calls_result` is for a dialect whose script is a function."""
-        scope = Scope(None, is_function=True)
+        scope = VariableScope(None, is_function=True)
         try:
             with self.frame("exit", "throw", "return"):
                 statements = parts_of(program)
@@ -51,17 +61,19 @@ class Interpreter(Expressions):
         start, end = span(node)
         self.spend((end - start) // _CHARACTERS_A_STEP)
 
-    def _block(self, statements: list[Node], scope: Scope) -> Value:
+    def _block(self, statements: list[Node], scope: VariableScope) -> AbstractValue:
         for statement in statements:
             declaration = statement.child_by_field_name("declaration") or statement
             if declaration.type in _HOISTED:
-                scope.names[text_of(child(declaration, "name"))] = Slot(Value(refs=(Closure(declaration, scope),)))
+                scope.names[text_of(child(declaration, "name"))] = Slot(
+                    AbstractValue(refs=(Closure(declaration, scope),))
+                )
         last = PLAIN
         for statement in statements:
             last = self._execute(statement, scope) or PLAIN
         return last
 
-    def _execute(self, node: Node, scope: Scope) -> Value | None:
+    def _execute(self, node: Node, scope: VariableScope) -> AbstractValue | None:
         self.spend()
         match node.type:
             case "expression_statement":
@@ -69,7 +81,7 @@ class Interpreter(Expressions):
             case "lexical_declaration" | "variable_declaration":
                 self._declaration(node, scope)
             case "statement_block" | "else_clause":
-                self._block(parts_of(node), Scope(scope))
+                self._block(parts_of(node), VariableScope(scope))
             case "if_statement":
                 arms = [node.child_by_field_name(name) for name in ("consequence", "alternative")]
                 condition = self.evaluate(child(node, "condition"), scope).labels
@@ -77,7 +89,7 @@ class Interpreter(Expressions):
             case "for_in_statement":
                 self._for_each(node, scope)
             case "for_statement" | "while_statement" | "do_statement":
-                self._loop(node, Scope(scope))
+                self._loop(node, VariableScope(scope))
             case "return_statement" | "throw_statement":
                 values = [self.awaited(part, scope) for part in parts_of(node)]
                 raise self.jump(node.type.removesuffix("_statement"), values[0] if values else PLAIN)
@@ -86,7 +98,7 @@ class Interpreter(Expressions):
             case "try_statement":
                 self._try(node, scope)
             case "switch_statement":
-                self._switch(node, Scope(scope))
+                self._switch(node, VariableScope(scope))
             case "labeled_statement":
                 self._label = text_of(child(node, "label"))
                 with self.frame("break" + self._label):
@@ -97,19 +109,19 @@ class Interpreter(Expressions):
                 return self._optional(node.child_by_field_name("declaration"), scope)
             case "import_statement":
                 for name in find(node, "(identifier)"):
-                    scope.names[text_of(name)] = Slot(Value(refs=(Global("import"),)))
+                    scope.names[text_of(name)] = Slot(AbstractValue(refs=(Global("import"),)))
             case kind if kind in _HOISTED:
-                return Value(refs=(Closure(node, scope),))
+                return AbstractValue(refs=(Closure(node, scope),))
             case "empty_statement" | "debugger_statement":
                 pass
             case _:
                 return self.evaluate(node, scope)
         return None
 
-    def _optional(self, node: Node | None, scope: Scope) -> Value | None:
+    def _optional(self, node: Node | None, scope: VariableScope) -> AbstractValue | None:
         return self._execute(node, scope) if node else None
 
-    def _declaration(self, node: Node, scope: Scope) -> None:
+    def _declaration(self, node: Node, scope: VariableScope) -> None:
         for declarator in parts_of(node):
             given = declarator.child_by_field_name("value")
             value = self.evaluate(given, scope) if given else MISSING
@@ -119,26 +131,26 @@ class Interpreter(Expressions):
                 self._declare_var(child(declarator, "name"), scope)
                 self.assign(child(declarator, "name"), value, scope)
 
-    def _declare_var(self, pattern: Node, scope: Scope) -> None:
+    def _declare_var(self, pattern: Node, scope: VariableScope) -> None:
         while scope.parent and not scope.is_function:
             scope = scope.parent
         for name in find(pattern, "[(identifier) (shorthand_property_identifier_pattern)]"):
             scope.names.setdefault(text_of(name), Slot())
 
-    def assign(self, target: Node, value: Value, scope: Scope) -> None:
+    def assign(self, target: Node, value: AbstractValue, scope: VariableScope) -> None:
         if self.loop_depth:
             self.learn(target.start_byte, self.flatten(value))
             if value is not MISSING:
                 value = value._replace(constant=None, prefix="")
         self._bind(target, value, scope, declares=False)
 
-    def _bind(self, target: Node, value: Value, scope: Scope, declares: bool) -> None:
+    def _bind(self, target: Node, value: AbstractValue, scope: VariableScope, declares: bool) -> None:
         self.spend()
         match target.type:
             case kind if kind in _NAMES:
                 self._bind_name(target, value, scope, declares)
             case "member_expression":
-                key = Value(constant=text_of(child(target, "property")))
+                key = AbstractValue(constant=text_of(child(target, "property")))
                 self._set_property(self.evaluate(child(target, "object"), scope), key, value)
             case "subscript_expression":
                 owner = self.evaluate(child(target, "object"), scope)
@@ -155,14 +167,14 @@ class Interpreter(Expressions):
             case _:
                 self._bind(parts_of(target)[0], value, scope, declares)
 
-    def _set_property(self, owner: Value, key: Value, value: Value) -> None:
+    def _set_property(self, owner: AbstractValue, key: AbstractValue, value: AbstractValue) -> None:
         if any(isinstance(ref, Closure | Global) for ref in owner.refs):
             raise CannotFollow("it sets a property of a function or a global")
         if key.key in ("toString", "toJSON", "valueOf") and value.refs:
             raise CannotFollow("it defines a method that is called implicitly")
         self.put(owner, key, value)
 
-    def _bind_name(self, name: Node, value: Value, scope: Scope, declares: bool) -> None:
+    def _bind_name(self, name: Node, value: AbstractValue, scope: VariableScope, declares: bool) -> None:
         if value.labels:
             value = value.relabelled(passing(value.labels, span(name)))
         if declares:
@@ -172,19 +184,19 @@ class Interpreter(Expressions):
         else:
             raise CannotFollow(f"it assigns to {text_of(name)[:40]}, which is not declared yet")
 
-    def _bind_elements(self, pattern: Node, value: Value, scope: Scope, declares: bool) -> None:
+    def _bind_elements(self, pattern: Node, value: AbstractValue, scope: VariableScope, declares: bool) -> None:
         place = 0
         for part in pattern.children:
             if part.type == ",":
                 place += 1
             elif part.type == "rest_pattern":
-                self._bind(part, self.method(value, "slice", [Value(constant=place)]), scope, declares)
+                self._bind(part, self.method(value, "slice", [AbstractValue(constant=place)]), scope, declares)
             elif part.is_named and part.type != "comment":
                 is_map = any(container.kind == "map" for container in self.containers(value))
                 self._bind(part, self.element(value) if is_map else self.get(value, str(place)), scope, declares)
 
-    def _bind_properties(self, pattern: Node, value: Value, scope: Scope, declares: bool) -> None:
-        taken: list[Value] = []
+    def _bind_properties(self, pattern: Node, value: AbstractValue, scope: VariableScope, declares: bool) -> None:
+        taken: list[AbstractValue] = []
         for part in parts_of(pattern):
             if part.type == "rest_pattern":
                 rest = self.record()
@@ -196,15 +208,15 @@ class Interpreter(Expressions):
             is_pair = part.type == "pair_pattern"
             key = self.key_of(child(part, "key") if is_pair else part.child_by_field_name("left") or part, scope)
             taken += [key] * (key.key is not None)
-            found = Value(self.size(value)) if key.key == "length" else self.index(value, key)
+            found = AbstractValue(self.size(value)) if key.key == "length" else self.index(value, key)
             self._bind(child(part, "value") if is_pair else part, found, scope, declares)
 
-    def _iteration(self, loop: Node, scope: Scope, label: str) -> None:
+    def _iteration(self, loop: Node, scope: VariableScope, label: str) -> None:
         self._revisit(loop)
         with self.frame("continue", "continue" + label):
             self._execute(child(loop, "body"), scope)
 
-    def _for_each(self, node: Node, scope: Scope) -> None:
+    def _for_each(self, node: Node, scope: VariableScope) -> None:
         label = self._label
         self._label = ""
         values = self.evaluate(child(node, "right"), scope)
@@ -214,14 +226,14 @@ class Interpreter(Expressions):
         if keyword == "var":
             self._declare_var(child(node, "left"), scope)
 
-        def visit(element: Value, _: Value) -> None:
-            inner = Scope(scope, names={"for of": Slot(Value(self.size(values)))})
+        def visit(element: AbstractValue, _: AbstractValue) -> None:
+            inner = VariableScope(scope, names={"for of": Slot(AbstractValue(self.size(values)))})
             self._bind(child(node, "left"), element, inner, declares=keyword in ("let", "const"))
             self._iteration(node, inner, label)
 
         self.each(values, visit, ["break"])
 
-    def _loop(self, node: Node, scope: Scope) -> None:
+    def _loop(self, node: Node, scope: VariableScope) -> None:
         label = self._label
         self._label = ""
         self._optional(node.child_by_field_name("initializer"), scope)
@@ -248,7 +260,7 @@ class Interpreter(Expressions):
                 self.assume(condition())
             self.repeat(one_pass, ["break"], ends=not endless)
 
-    def _unroll(self, loop: Node, test: Node, increment: Node, scope: Scope, label: str) -> bool:
+    def _unroll(self, loop: Node, test: Node, increment: Node, scope: VariableScope, label: str) -> bool:
         """Runs a loop that counts up to a constant, step by step. Says whether that came to its end."""
         sign = text_of(test.child_by_field_name("operator"))
         if self.loop_depth or sign not in ("<", "<=") or _LEAVES_EARLY.search(text_of(loop)):
@@ -262,12 +274,12 @@ class Interpreter(Expressions):
             if counter >= limit + (sign == "<="):
                 return True
             self.context = (*context, number)
-            self._iteration(loop, Scope(scope), label)
+            self._iteration(loop, VariableScope(scope), label)
             self.context = context
             self._execute(increment, scope)
         return False
 
-    def _try(self, node: Node, scope: Scope) -> None:
+    def _try(self, node: Node, scope: VariableScope) -> None:
         handler = node.child_by_field_name("handler")
         finalizer = node.child_by_field_name("finalizer")
         try:
@@ -282,18 +294,18 @@ class Interpreter(Expressions):
         if finalizer:
             self._execute(child(finalizer, "body"), scope)
 
-    def _catching(self, body: Node, handler: Node, scope: Scope) -> None:
+    def _catching(self, body: Node, handler: Node, scope: VariableScope) -> None:
         _, caught = self.attempt(partial(self._execute, body, scope))
 
         def handle() -> None:
-            inner = Scope(scope)
+            inner = VariableScope(scope)
             if parameter := handler.child_by_field_name("parameter"):
                 self._bind(parameter, caught, inner, declares=True)
             self._execute(child(handler, "body"), inner)
 
         self.branch(self.flatten(caught), [handle, lambda: None])
 
-    def _switch(self, node: Node, scope: Scope) -> None:
+    def _switch(self, node: Node, scope: VariableScope) -> None:
         cases = parts_of(child(node, "body"))
         tests = [child(node, "value"), *filter(None, (case.child_by_field_name("value") for case in cases))]
         condition = join(self.evaluate(test, scope) for test in tests).labels
@@ -306,8 +318,10 @@ class Interpreter(Expressions):
             has_default = any(case.type == "switch_default" for case in cases)
             self.branch(condition, [partial(enter, first) for first in range(len(cases) + (not has_default))])
 
-    def invoke(self, function: Value, arguments: Sequence[Value], this: Value = MISSING) -> Value:
-        def call(ref: object) -> Value:
+    def invoke(
+        self, function: AbstractValue, arguments: Sequence[AbstractValue], this: AbstractValue = MISSING
+    ) -> AbstractValue:
+        def call(ref: object) -> AbstractValue:
             if isinstance(ref, Closure):
                 return self._run_function(ref, arguments, this)
             if isinstance(ref, Global):
@@ -324,17 +338,17 @@ class Interpreter(Expressions):
             return call(function.refs[0])
         return self.branch(function.labels, [partial(call, ref) for ref in function.refs or [None]])
 
-    def _run_function(self, closure: Closure, arguments: Sequence[Value], this: Value) -> Value:
+    def _run_function(self, closure: Closure, arguments: Sequence[AbstractValue], this: AbstractValue) -> AbstractValue:
         node = closure.node
         self._revisit(node)
         outer_runs = [context for function, context in self._running if function == node.id]
         if len(outer_runs) > _DEEPEST_RECURSION:
             return self.mix(arguments, Form.TEXT)
-        scope = Scope(closure.scope, is_function=True)
+        scope = VariableScope(closure.scope, is_function=True)
         if node.type != "arrow_function":
             scope.names |= {"this": Slot(this), "arguments": Slot(self.array(arguments))}
         if node.type == "function_expression" and (name := node.child_by_field_name("name")):
-            scope.names[text_of(name)] = Slot(Value(refs=(closure,)))
+            scope.names[text_of(name)] = Slot(AbstractValue(refs=(closure,)))
         is_generator = "generator" in node.type or any(part.type == "*" for part in node.children)
         if is_generator:
             scope.names["yield"] = Slot(self.array([]))
@@ -363,7 +377,7 @@ class Interpreter(Expressions):
         self.call_span, self.call_offset = place
         return scope.names["yield"].value if is_generator else join(frame.values)
 
-    def _bind_parameters(self, function: Node, arguments: Sequence[Value], scope: Scope) -> None:
+    def _bind_parameters(self, function: Node, arguments: Sequence[AbstractValue], scope: VariableScope) -> None:
         single = function.child_by_field_name("parameter")
         for place, parameter in enumerate([single] if single else parts_of(child(function, "parameters"))):
             value = nth(arguments, place)
@@ -373,7 +387,7 @@ class Interpreter(Expressions):
                     self.disorder(value)
             self._bind(parameter, value, scope, declares=True)
 
-    def instantiate(self, kind: Value, arguments: Sequence[Value]) -> Value:
+    def instantiate(self, kind: AbstractValue, arguments: Sequence[AbstractValue]) -> AbstractValue:
         match kind.refs:
             case (Global(name),):
                 return self.construct(name, arguments)
@@ -381,12 +395,12 @@ class Interpreter(Expressions):
                 return self._instance(closure, arguments)
         raise CannotFollow("it uses new on something that is no class")
 
-    def _instance(self, closure: Closure, arguments: Sequence[Value]) -> Value:
+    def _instance(self, closure: Closure, arguments: Sequence[AbstractValue]) -> AbstractValue:
         if any(part.type == "class_heritage" for part in closure.node.children):
             raise CannotFollow("it extends a class")
         self._revisit(closure.node)
         made = self.record()
-        scope = Scope(closure.scope, names={"this": Slot(made)})
+        scope = VariableScope(closure.scope, names={"this": Slot(made)})
         for member in parts_of(child(closure.node, "body")):
             if member.type == "method_definition":
                 self.put(made, self.method_name(member, scope), self.evaluate(member, scope))

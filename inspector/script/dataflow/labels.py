@@ -49,19 +49,19 @@ class Count(StrEnum):
     ALL = "all"
 
 
-class Label(NamedTuple):
+class OriginLabel(NamedTuple):
     origin: Origin
     visit: int  # which pass of a loop made the call; negative for the pass that picked one of many results
     path: Path
     form: Form
 
 
-Labels: TypeAlias = dict[Label, tuple[Span, ...]]
+Labels: TypeAlias = dict[OriginLabel, tuple[Span, ...]]
 """Each with the places in the script that it has passed. Never changed once it is made."""
 
 
 def reformed(labels: Labels, form: Form) -> Labels:
-    return {Label(*label[:3], label.form.then(form)): trail for label, trail in labels.items()}
+    return {OriginLabel(*label[:3], label.form.then(form)): trail for label, trail in labels.items()}
 
 
 def shape_of(labels: Labels, form: Form) -> Labels:
@@ -69,7 +69,7 @@ def shape_of(labels: Labels, form: Form) -> Labels:
     found = {}
     for (origin, visit, path, before), trail in labels.items():
         is_stored = before == Form.SAME and isinstance(origin, str)
-        found[Label(origin, visit, (*path, SHAPE) if is_stored else path, before.then(form))] = trail
+        found[OriginLabel(origin, visit, (*path, SHAPE) if is_stored else path, before.then(form))] = trail
     return found
 
 
@@ -78,11 +78,11 @@ def stepped(labels: Labels, step: str) -> Labels:
     found = {}
     for (origin, visit, path, form), trail in labels.items():
         if form == Form.SAME and len(path) < _LONGEST_PATH:
-            label = Label(origin, visit, (*path, step), form)
+            label = OriginLabel(origin, visit, (*path, step), form)
         elif form == Form.PART and (step == ANY or step.isdecimal()):
-            label = Label(origin, visit, (*path, ANY), Form.SAME)
+            label = OriginLabel(origin, visit, (*path, ANY), Form.SAME)
         else:
-            label = Label(origin, visit, path, form.then(Form.TEXT))
+            label = OriginLabel(origin, visit, path, form.then(Form.TEXT))
         found[label] = trail
     return found
 
@@ -115,7 +115,7 @@ def picked(labels: Labels, pick: int) -> Labels:
     }
 
 
-def counts(labels: Labels) -> dict[Label, Count]:
+def counts(labels: Labels) -> dict[OriginLabel, Count]:
     """A value that holds results of two passes of a loop collects them all."""
     visits = _visits(labels)
     found = {}

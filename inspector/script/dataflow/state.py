@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from inspector.script.dataflow.labels import Form, Labels, shape_of
-from inspector.script.dataflow.values import PLAIN, Slot, Value, join
+from inspector.script.dataflow.values import PLAIN, AbstractValue, Slot, join
 
 MOST_STEPS = 60_000
 _MOST_PASSES = 6
@@ -21,19 +21,19 @@ class Jump(Exception):
 
 
 @dataclass(eq=False, slots=True)
-class Frame:
+class JoinPoint:
     """A part of the script where paths part and meet again."""
 
     targets: tuple[str, ...]  # the jumps that end here
     conditions: Labels  # at its start
-    before: dict[Slot, Value] = field(default_factory=dict)  # of the slots that it has written
-    outcomes: list[dict[Slot, Value]] = field(default_factory=list)
-    values: list[Value] = field(default_factory=list)  # returned or thrown
+    before: dict[Slot, AbstractValue] = field(default_factory=dict)  # of the slots that it has written
+    outcomes: list[dict[Slot, AbstractValue]] = field(default_factory=list)
+    values: list[AbstractValue] = field(default_factory=list)  # returned or thrown
     escapes: Labels = field(default_factory=dict)  # the conditions of jumps that left it for an outer frame
     has_escapes: bool = False
 
 
-class State:
+class AbstractState:
     """Runs every path of a script, and joins what they wrote where they meet."""
 
     def __init__(self) -> None:
@@ -45,7 +45,7 @@ class State:
         self.is_awaited = False  # the expression that is being evaluated
         self.is_deferred = False  # the function that is being run may really go on after its caller has
         self.read_deferred: set[Slot] = set()
-        self._frames: list[Frame] = []
+        self._frames: list[JoinPoint] = []
         self._steps = 0
         self._picks = count(1)
         self._facts: set[object] = set()  # a loop is run again for as long as this grows
@@ -62,7 +62,7 @@ class State:
         if self.loop_depth:
             self._facts.add((self.context, place, frozenset((label.origin, label.form) for label in labels)))
 
-    def write(self, slot: Slot, value: Value) -> None:
+    def write(self, slot: Slot, value: AbstractValue) -> None:
         self.spend(1 + (len(self._frames) + len(value.labels) + len(value.refs)) // 4)
         if slot in self.read_deferred and not self.is_deferred and (value.labels or value.refs):
             self.doubt = "it changes a value that a function may read later"
@@ -72,7 +72,7 @@ class State:
             frame.before.setdefault(slot, slot.value)
         slot.value = value
 
-    def add(self, slot: Slot, value: Value) -> None:
+    def add(self, slot: Slot, value: AbstractValue) -> None:
         self.write(slot, join([slot.value, value]))
 
     def conditions_since(self, earlier: Labels) -> Labels:
@@ -91,20 +91,20 @@ class State:
             }
             self.conditions = shape_of(labels, Form.CHOICE) | kept
 
-    def keep_outcome(self, frame: Frame) -> None:
+    def keep_outcome(self, frame: JoinPoint) -> None:
         self.spend(len(frame.before) // 8)
         frame.outcomes.append({slot: slot.value for slot in frame.before})
 
-    def rewind(self, frame: Frame) -> None:
+    def rewind(self, frame: JoinPoint) -> None:
         self.spend(len(frame.before) // 8)
         for slot, value in frame.before.items():
             slot.value = value
         self.conditions = frame.conditions
 
     @contextmanager
-    def frame(self, *targets: str, falls_through: bool = True) -> Iterator[Frame]:
+    def frame(self, *targets: str, falls_through: bool = True) -> Iterator[JoinPoint]:
         """At its end the state is the join of its outcomes. With none, the jump goes on outwards."""
-        frame = Frame(targets, self.conditions)
+        frame = JoinPoint(targets, self.conditions)
         region = self.region
         context = self.context
         self._frames.append(frame)
@@ -126,7 +126,7 @@ class State:
         self.assume(frame.escapes)
         self.region = object() if frame.has_escapes else region
 
-    def jump(self, target: str, value: Value = PLAIN) -> Jump:
+    def jump(self, target: str, value: AbstractValue = PLAIN) -> Jump:
         for frame in reversed(self._frames):
             if target in frame.targets:
                 self.keep_outcome(frame)
@@ -141,10 +141,10 @@ class State:
         for frame in reversed(self._frames):
             if "catch" in frame.targets:
                 self.keep_outcome(frame)
-                frame.values.append(Value(error))
+                frame.values.append(AbstractValue(error))
                 return
 
-    def attempt(self, action: Callable[[], Value | None]) -> tuple[Value, Value]:
+    def attempt(self, action: Callable[[], AbstractValue | None]) -> tuple[AbstractValue, AbstractValue]:
         """Its value, and what it may have thrown."""
         value = None
         with self.frame("throw", "catch") as frame:
@@ -152,7 +152,7 @@ class State:
             value = action()
         return value or PLAIN, join(frame.values)
 
-    def branch(self, condition: Labels, arms: Sequence[Callable[[], Value | None]]) -> Value:
+    def branch(self, condition: Labels, arms: Sequence[Callable[[], AbstractValue | None]]) -> AbstractValue:
         """Runs each arm from the same state."""
         values = []
         with self.frame(falls_through=False) as frame:

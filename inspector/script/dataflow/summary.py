@@ -16,7 +16,7 @@ MOST_CHARACTERS = 300_000
 COMPUTED_KEY = "it computes a key of the store"
 
 
-class Summary(NamedTuple):
+class ScriptSummary(NamedTuple):
     calls: list[ScriptCall]  # by their numbers
     by_site: dict[Site, list[ScriptCall]]
     writes: dict[str, list[Use]]  # what each key holds when the script has ended
@@ -25,12 +25,12 @@ class Summary(NamedTuple):
     doubt: str | None = None  # why there may be other flows; a script that could not be followed has no calls
 
 
-def _unfollowed(why: str) -> Summary:
-    return Summary([], {}, {}, set(), doubt=why)
+def _unfollowed(why: str) -> ScriptSummary:
+    return ScriptSummary([], {}, {}, set(), doubt=why)
 
 
 @lru_cache(maxsize=16)
-def summarise(source: str, dialect: Dialect = Dialect.CODEX) -> Summary:
+def summarise(source: str, dialect: Dialect = Dialect.CODEX) -> ScriptSummary:
     if dialect == Dialect.PYTHON:
         return _unfollowed("it is Python")
     if len(source) > MOST_CHARACTERS:
@@ -52,4 +52,4 @@ def summarise(source: str, dialect: Dialect = Dialect.CODEX) -> Summary:
     by_site: dict[Site, list[ScriptCall]] = {}
     for call in run.calls.values():
         by_site.setdefault(positions.site_of_offset(call.offset), []).append(call)
-    return Summary(list(run.calls.values()), by_site, writes, run.printed, run.stores_computed_key, run.doubt)
+    return ScriptSummary(list(run.calls.values()), by_site, writes, run.printed, run.stores_computed_key, run.doubt)

@@ -11,20 +11,20 @@ from inspector.script.dataflow.labels import Labels, picked
 Constant: TypeAlias = str | int | None
 
 
-class Value(NamedTuple):
+class AbstractValue(NamedTuple):
     labels: Labels = {}  # noqa: RUF012
     refs: tuple["Reference", ...] = ()
     constant: Constant = None  # where the script's text settles it
     prefix: str = ""  # how a text that is no constant begins
     pick: int = 0  # the pass of a loop that took it from a collection
 
-    def with_labels(self, labels: Labels) -> "Value":
+    def with_labels(self, labels: Labels) -> "AbstractValue":
         return self.relabelled(labels | self.labels) if labels else self
 
-    def relabelled(self, labels: Labels) -> "Value":
-        return Value(labels, *self[1:])
+    def relabelled(self, labels: Labels) -> "AbstractValue":
+        return AbstractValue(labels, *self[1:])
 
-    def picked_by(self, pick: int) -> "Value":
+    def picked_by(self, pick: int) -> "AbstractValue":
         return self._replace(labels=picked(self.labels, pick), pick=pick) if pick else self
 
     @property
@@ -32,10 +32,10 @@ class Value(NamedTuple):
         return None if self.constant is None else str(self.constant)
 
 
-PLAIN = Value()
+PLAIN = AbstractValue()
 """Computed from no result."""
 
-MISSING = Value()
+MISSING = AbstractValue()
 """An argument that was left out, or a property that was never set. Told by its identity."""
 
 
@@ -43,7 +43,7 @@ MISSING = Value()
 class Slot:
     """A variable, a property, or a key of the store."""
 
-    value: Value = MISSING
+    value: AbstractValue = MISSING
     conditions: Labels = field(default_factory=dict)  # under which it was declared
 
 
@@ -58,18 +58,18 @@ class Container:
     fields: dict[str, Slot] = field(default_factory=dict)
     rest: Slot = field(default_factory=Slot)  # what is under keys that are not known
     keys: Slot = field(default_factory=Slot)  # those keys
-    spread: Value = MISSING  # results whose properties were copied into it
+    spread: AbstractValue = MISSING  # results whose properties were copied into it
     size: Slot = field(default_factory=Slot)  # what decided how many elements it has
 
 
 @dataclass(eq=False, slots=True)
-class Scope:
-    parent: "Scope | None"
+class VariableScope:
+    parent: "VariableScope | None"
     is_function: bool = False
     names: dict[str, Slot] = field(default_factory=dict)
 
     def find(self, name: str) -> Slot | None:
-        scope: Scope | None = self
+        scope: VariableScope | None = self
         while scope and name not in scope.names:
             scope = scope.parent
         return scope.names[name] if scope else None
@@ -78,7 +78,7 @@ class Scope:
 @dataclass(eq=False, slots=True)
 class Closure:
     node: Node
-    scope: Scope
+    scope: VariableScope
 
 
 class Global(NamedTuple):
@@ -91,14 +91,14 @@ class Global(NamedTuple):
 class Resolver:
     """The `resolve` or `reject` of a new promise."""
 
-    values: list[Value] = field(default_factory=list)
+    values: list[AbstractValue] = field(default_factory=list)
     is_late: bool = False  # the promise's value has been taken
 
 
 Reference: TypeAlias = Container | Closure | Global | Resolver
 
 
-def join(values: Iterable[Value]) -> Value:
+def join(values: Iterable[AbstractValue]) -> AbstractValue:
     """A value that may be any of these."""
     given = list(values)
     present = [value for value in given if value is not MISSING]
@@ -114,4 +114,4 @@ def join(values: Iterable[Value]) -> Value:
         refs.update(dict.fromkeys(value.refs))
     is_constant = all(value.constant == first.constant for value in given)
     same_pick = all(value.pick == first.pick for value in present)
-    return Value(labels, tuple(refs), first.constant if is_constant else None, pick=first.pick * same_pick)
+    return AbstractValue(labels, tuple(refs), first.constant if is_constant else None, pick=first.pick * same_pick)

@@ -56,7 +56,7 @@ async def run_branch(workbench: Workbench, command: Branch) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class _Start:
+class _BranchStart:
     """What a branch takes from its origin."""
 
     point: BranchPoint
@@ -68,16 +68,16 @@ class _Start:
 
 async def _load_start(
     workbench: Workbench, point: BranchPoint, results: dict[str, Reply], progress: Progress
-) -> _Start:
+) -> _BranchStart:
     replays = workbench.replays
     if point.session.imported:
         await replays.rebuild(point.session, progress, apart=True)  # it recovers the results that a rollout lacks
     cells = (await replays.load(point.session)).cells
     index = [cell.entry.key for cell in cells].index(point.cell.key)
-    return _Start(point, cells, index, await replays.stored_before(point.session, point.cell, progress), results)
+    return _BranchStart(point, cells, index, await replays.stored_before(point.session, point.cell, progress), results)
 
 
-def _tools_for(start: _Start, write: bool) -> BranchTools:
+def _tools_for(start: _BranchStart, write: bool) -> BranchTools:
     """In a branch that may write, a recorded answer would hide that nothing was written."""
     if write:
         return BranchTools(RecordedAnswers([], {}), RecordedAnswers([], {}))
@@ -113,7 +113,7 @@ class _BranchRun:
     _live: LiveSession
     _approvals: CodexApprovals
 
-    def __init__(self, host: _BranchHost, client: AppServerClient, start: _Start, command: Branch) -> None:
+    def __init__(self, host: _BranchHost, client: AppServerClient, start: _BranchStart, command: Branch) -> None:
         self._host = host
         self._workbench = host.workbench
         self._client = client

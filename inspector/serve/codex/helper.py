@@ -23,7 +23,7 @@ from inspector.serve.stopping import until_stopped
 _CLEANUP_SECONDS = 60
 
 
-class Helper:
+class HelperProcess:
     """The launcher's handle on a helper process."""
 
     def __init__(

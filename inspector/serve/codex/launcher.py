@@ -16,7 +16,7 @@ from inspector.config.locations import helper_command, inspector_home
 from inspector.config.settings import load_settings
 from inspector.config.sockets import HAS_SOCKETS
 from inspector.errors import InspectorError
-from inspector.serve.codex.helper import Helper
+from inspector.serve.codex.helper import HelperProcess
 from inspector.serve.codex.planning import Plan, Way, plan, with_options, with_remote
 from inspector.serve.codex.supervisor import BACKEND, HostSupervisor
 from inspector.serve.stopping import STOP_SIGNALS
@@ -78,7 +78,9 @@ class _Launch:
                 "host_url": host.url,
                 "socket": ready["socket"],
             }
-            server = helpers.enter_context(closing(Helper("inspector.serve.codex.app_server", request, self._warn)))
+            server = helpers.enter_context(
+                closing(HelperProcess("inspector.serve.codex.app_server", request, self._warn))
+            )
             if not server.wait_for("ready"):
                 return self._run_uninspected()
             host.watch()
@@ -90,7 +92,7 @@ class _Launch:
     def traced(self) -> int:
         with self._helpers() as helpers:
             request = {"listener": None, "wants_window": not self._headless}
-            backend = helpers.enter_context(closing(Helper(BACKEND, request, self._warn)))
+            backend = helpers.enter_context(closing(HelperProcess(BACKEND, request, self._warn)))
             ready = self._wait_until_ready(backend)
             if not ready:
                 return self._run_uninspected()
@@ -110,7 +112,7 @@ class _Launch:
                 for number in STOP_SIGNALS:
                     signal.signal(number, signal.SIG_IGN)
 
-    def _wait_until_ready(self, backend: Helper) -> dict[str, Any] | None:
+    def _wait_until_ready(self, backend: HelperProcess) -> dict[str, Any] | None:
         if not self._headless:
             _open_window(backend, self._warn)
         ready: dict[str, Any] | None = backend.wait_for("ready")
@@ -161,7 +163,7 @@ def _read_guard() -> str | None:
     return next((f'{key} is "{mode}"' for key, mode in modes.items() if mode in ("ask", "deny")), None)
 
 
-def _open_window(backend: Helper, warn: Callable[[str], None]) -> None:
+def _open_window(backend: HelperProcess, warn: Callable[[str], None]) -> None:
     """Waits for it, so that its breakpoints apply from the first script. It stays when Codex has ended."""
     backend.wait_for("open")
     if backend.wait_for("window", _OPEN_WINDOW_SECONDS):

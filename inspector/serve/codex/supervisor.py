@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from inspector.serve.codex.helper import Helper
+from inspector.serve.codex.helper import HelperProcess
 
 BACKEND = "inspector.serve.codex.backend"
 
@@ -45,8 +45,8 @@ class HostSupervisor:
             self._close_backend()
             self._listener.close()
 
-    def _start_backend(self) -> Helper:
-        return Helper(BACKEND, self._request, self._warn, pass_fds=[self._listener.fileno()])
+    def _start_backend(self) -> HelperProcess:
+        return HelperProcess(BACKEND, self._request, self._warn, pass_fds=[self._listener.fileno()])
 
     def _close_backend(self) -> None:
         self.backend.close()

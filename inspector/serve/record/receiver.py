@@ -102,9 +102,11 @@ def _record(
 ) -> None:
     """Runs in a thread until the server has closed. It is also what asks the server to close."""
     try:
-        from inspector.serve.record.recorder import Recorder  # slow to import, and Codex may be waiting for an answer
+        from inspector.serve.record.recorder import (
+            TelemetryRecorder,  # slow to import, and Codex may be waiting for an answer
+        )
 
-        recorder = Recorder(state, installation)
+        recorder = TelemetryRecorder(state, installation)
         while True:
             is_last = closed.is_set()
             inbox.arrived.clear()

@@ -32,7 +32,7 @@ _RECORDS_LOST = (
 log = logging.getLogger(__name__)
 
 
-class Recorder:
+class TelemetryRecorder:
     """Takes the bodies that Codex posted. `tick()` writes what has become known, and must be called often."""
 
     def __init__(self, state: StateFolder, installation: Installation, clock: Callable[[], int] = now) -> None:

@@ -36,7 +36,7 @@ _NO_HOOKS = (
 )
 
 
-class FileChange(NamedTuple):
+class FileRewrite(NamedTuple):
     """One of Codex's files, before and after. None stands for no file."""
 
     path: Path
@@ -48,8 +48,8 @@ class FileChange(NamedTuple):
         diff = difflib.unified_diff((self.before or "").splitlines(), (self.after or "").splitlines(), n=0)
         return [line for line in list(diff)[2:] if not line.startswith("@@")]
 
-    def reversed(self) -> "FileChange":
-        return FileChange(self.path, self.after, self.before)
+    def reversed(self) -> "FileRewrite":
+        return FileRewrite(self.path, self.after, self.before)
 
     def write(self) -> None:
         if read_text(self.path) != self.before:
@@ -67,13 +67,13 @@ class FileChange(NamedTuple):
             raise InspectorError(f"{self.path} could not be written: {error.strerror}.") from None
 
 
-class Plan(NamedTuple):
+class SetUpPlan(NamedTuple):
     """All that `record on` will do. It has changed nothing yet."""
 
     codex: str
     state: StateFolder
     installation: Installation
-    changes: list[FileChange]
+    changes: list[FileRewrite]
     notes: list[str]
 
     def preview(self) -> str:
@@ -86,7 +86,7 @@ def hook_command(state: StateFolder) -> list[str]:
     return [*helper_command(HOOK_MODULE), str(state.path)]
 
 
-def plan_recording(home: Path, codex_home: Path, codex: str) -> Plan:
+def plan_recording(home: Path, codex_home: Path, codex: str) -> SetUpPlan:
     """What an earlier `record on` added is replaced, so this also repairs it."""
     codex_home = codex_home.resolve()
     if not codex_home.is_dir():
@@ -117,13 +117,15 @@ def plan_recording(home: Path, codex_home: Path, codex: str) -> Plan:
     if "max_bytes" in own_otel.table("tool_result").values:
         notes.append("Your otel.tool_result.max_bytes stays. Longer results will be recorded in part.")
     # The exemption from proxies comes first, so that it is never missing while the exporter is there.
-    return Plan(codex, state, installation, [env._replace(after=new_env), config._replace(after=new_config)], notes)
+    return SetUpPlan(
+        codex, state, installation, [env._replace(after=new_env), config._replace(after=new_config)], notes
+    )
 
 
-def switch_on(plan: Plan) -> None:
+def switch_on(plan: SetUpPlan) -> None:
     """Unless Codex then reads its files as was meant, they are put back."""
     earlier = plan.state.installation()
-    written: list[FileChange] = []
+    written: list[FileRewrite] = []
     plan.state.install(plan.installation)
     try:
         for change in plan.changes:
@@ -175,7 +177,7 @@ def read_text(path: Path) -> str | None:
     return text
 
 
-def _removals(codex_home: Path, installation: Installation | None) -> list[FileChange]:
+def _removals(codex_home: Path, installation: Installation | None) -> list[FileRewrite]:
     changes = []
     for name in (CONFIG, ENV):
         path = codex_home / name
@@ -186,7 +188,7 @@ def _removals(codex_home: Path, installation: Installation | None) -> list[FileC
         else:
             after = codex_files.without_no_proxy(before or "", undo)
         stays = before is not None and (undo.existed or bool(after))
-        changes.append(FileChange(path, before, after if stays else None))
+        changes.append(FileRewrite(path, before, after if stays else None))
     return changes
 
 
@@ -233,7 +235,7 @@ def is_free(port: int) -> bool:
     return True
 
 
-def _verify(plan: Plan) -> None:
+def _verify(plan: SetUpPlan) -> None:
     undone = "Its files have been put back as they were."
     try:
         view = ask_codex(plan.codex, Path(plan.installation.codex_home), [])

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 
-class Hunk(NamedTuple):
+class TextEdit(NamedTuple):
     """At `offset` of the changed text, `added` took the place of `removed`."""
 
     offset: int
@@ -17,7 +17,7 @@ class Undo(NamedTuple):
     """How to take one file's change back."""
 
     digest: str  # of the changed text
-    hunks: list[Hunk]
+    hunks: list[TextEdit]
     existed: bool
 
     @classmethod
@@ -27,7 +27,7 @@ class Undo(NamedTuple):
     @classmethod
     def loaded(cls, stored: list[Any] | None) -> "Undo":
         digest, hunks, existed = stored or ("", [], True)
-        return cls(digest, [Hunk(*hunk) for hunk in hunks], existed)
+        return cls(digest, [TextEdit(*hunk) for hunk in hunks], existed)
 
     def restored(self, text: str) -> str | None:
         """The text as it was, if nothing else has changed it."""
@@ -73,16 +73,16 @@ def _without_paragraphs(text: str, added: str) -> str:
     return text
 
 
-def _hunks(before: str, after: str) -> list[Hunk]:
+def _hunks(before: str, after: str) -> list[TextEdit]:
     if after.startswith(before):
-        return [Hunk(len(before), "", after[len(before) :])]
+        return [TextEdit(len(before), "", after[len(before) :])]
     old = before.splitlines(keepends=True)
     new = after.splitlines(keepends=True)
     hunks = []
     for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         if tag != "equal":
             offset = sum(map(len, new[:new_start]))
-            hunks.append(Hunk(offset, "".join(old[old_start:old_end]), "".join(new[new_start:new_end])))
+            hunks.append(TextEdit(offset, "".join(old[old_start:old_end]), "".join(new[new_start:new_end])))
     return hunks
 
 

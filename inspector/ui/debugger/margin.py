@@ -12,7 +12,7 @@ from inspector.timeline.breakpoints import Breakpoint, Trigger
 from inspector.timeline.text import one_line
 from inspector.ui.context import WindowContext
 from inspector.ui.debugger.breakpoint_store import BreakpointStore
-from inspector.ui.scripts.code_view import CodeView, Sign
+from inspector.ui.scripts.code_view import CodeView, GutterIcon
 from inspector.ui.scripts.shown_script import ShownScript
 from inspector.ui.widgets.dialogs import ask_text
 
@@ -71,7 +71,8 @@ class Margin(QObject):
         spans = [(cursor.selectionStart(), cursor.selectionEnd()) for cursor in self._placed.values()]
         self.view.set_marks("breakpoints", [self.view.mark(span, style) for span in spans])
         signs = [
-            Sign(cursor, _icon(one), "breakpoint" if one.enabled else "faint") for one, cursor in self._placed.items()
+            GutterIcon(cursor, _icon(one), "breakpoint" if one.enabled else "faint")
+            for one, cursor in self._placed.items()
         ]
         self.view.set_signs("breakpoints", signs)
 

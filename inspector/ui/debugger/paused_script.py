@@ -11,7 +11,7 @@ from inspector.script.expressions import path_at
 from inspector.script.syntax import text_of
 from inspector.ui.context import WindowContext
 from inspector.ui.debugger.focus import ActiveDebugger
-from inspector.ui.scripts.code_view import Sign
+from inspector.ui.scripts.code_view import GutterIcon
 from inspector.ui.scripts.script_pane import ScriptPane
 from inspector.ui.widgets.basic import tooltip
 
@@ -77,7 +77,7 @@ class PausedScript(QObject):
         mark = self._view.mark(span, style)
         self._view.set_marks("paused", [mark])
         icon = "debug-stackframe" if innermost else "debug-stackframe-focused"
-        self._view.set_signs("paused", [Sign(mark.cursor, icon, "good")])
+        self._view.set_signs("paused", [GutterIcon(mark.cursor, icon, "good")])
         looked_at = (state.id, state.moves, span)
         if looked_at != self._looked_at:
             self._looked_at = looked_at

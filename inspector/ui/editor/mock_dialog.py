@@ -9,14 +9,14 @@ from inspector.errors import InspectorError
 from inspector.script.tokens import MAX_ASSISTED
 from inspector.timeline.mocks import TOOL_NAME, Mock
 from inspector.timeline.text import dump_json
-from inspector.ui.editor.value_field import Form, ValueField
+from inspector.ui.editor.value_field import ValidatingDialog, ValueField
 from inspector.ui.theme import Theme
 from inspector.ui.widgets.basic import Label, row
 
 JSON, TEXT, MCP_TEXT, REJECTION = "JSON", "a string", "an MCP result with this text", "a rejection with this message"
 
 
-class MockDialog(Form):
+class MockDialog(ValidatingDialog):
     def __init__(self, parent: QWidget, theme: Theme, tools: list[str], mock: Mock, title: str) -> None:
         super().__init__(parent)
         self.mock = mock

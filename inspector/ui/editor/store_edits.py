@@ -8,7 +8,7 @@ from inspector.errors import InspectorError
 from inspector.timeline.text import JsonText, one_line
 from inspector.timeline.typed_json import is_storable
 from inspector.ui.context import WindowContext
-from inspector.ui.editor.value_field import Form, ValueField
+from inspector.ui.editor.value_field import ValidatingDialog, ValueField
 from inspector.ui.shell.actions import SESSION, ActionSpec
 from inspector.ui.shell.pane_actions import PaneSlot
 from inspector.ui.shell.slots import WindowSlots
@@ -17,7 +17,7 @@ from inspector.ui.widgets.basic import Label, answer_of
 from inspector.workbench.control.authoring import EditStore
 
 
-class StoreDialog(Form):
+class StoreDialog(ValidatingDialog):
     def __init__(self, parent: QWidget, theme: Theme, name: str | None, value: JsonText | None) -> None:
         super().__init__(parent)
         self._name, self.edit = name, ("", "")

@@ -48,7 +48,7 @@ class ValueField(CodeView):
             raise InspectorError(f"{self.accessibleName()}: {error}.") from None
 
 
-class Form(QDialog):
+class ValidatingDialog(QDialog):
     """Stays open, and says why, until what was typed can be used."""
 
     def lay_out(self, title: str, *parts: QWidget) -> None:

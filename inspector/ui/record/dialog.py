@@ -14,7 +14,7 @@ from inspector.config.locations import codex_home
 from inspector.config.record import RecordSettings
 from inspector.errors import InspectorError
 from inspector.serve.codex.planning import find_codex
-from inspector.serve.record.setup import WHAT_IT_DOES, Plan, plan_recording, switch_off, switch_on
+from inspector.serve.record.setup import WHAT_IT_DOES, SetUpPlan, plan_recording, switch_off, switch_on
 from inspector.serve.record.status import REPAIR, RecordStatus, record_status
 from inspector.timeline.text import count, visible
 from inspector.ui.context import WindowContext
@@ -41,7 +41,7 @@ class RecordDialog(QDialog):
         self._home = home
         self._file = ConfigurationFile(home / "config.toml")
         self._status: RecordStatus | None = None
-        self._plan: Plan | None = None
+        self._plan: SetUpPlan | None = None
         self._busy = asyncio.Lock()
         self._changed = asyncio.Event()
 

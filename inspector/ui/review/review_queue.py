@@ -16,7 +16,7 @@ _AGAIN_SECONDS = 120  # between two reviews of a session that keeps growing
 _AT_A_TIME = 20  # sessions; then the list is read again, so that one that has just arrived comes first
 
 
-class _Attempt(NamedTuple):
+class _ReviewAttempt(NamedTuple):
     revision: int
     at: float
 
@@ -27,7 +27,7 @@ class ReviewQueue(QObject):
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
         self._context = context
-        self._attempts: dict[str, _Attempt] = {}
+        self._attempts: dict[str, _ReviewAttempt] = {}
         self._working = Coalesced(context.start, self._work)
         self.quiet = QTimer(self, singleShot=True, interval=_QUIET_MS)
         self._later = QTimer(self, singleShot=True, interval=_AGAIN_SECONDS * 1000)
@@ -49,7 +49,7 @@ class ReviewQueue(QObject):
                 if context.state.jobs or context.state.running:
                     self._start_soon()
                     return
-                self._attempts[session] = _Attempt(revision, time.monotonic())
+                self._attempts[session] = _ReviewAttempt(revision, time.monotonic())
                 with suppress(InspectorError):  # opening the session tells why
                     await context.control.send(CountFindings(session))
 

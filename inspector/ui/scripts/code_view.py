@@ -13,7 +13,7 @@ _SIGN = 16
 _LONGEST_WORD = 5000
 
 
-class Sign(NamedTuple):
+class GutterIcon(NamedTuple):
     """An icon in the gutter, beside the line that a cursor is in."""
 
     cursor: QTextCursor
@@ -28,7 +28,7 @@ class CodeView(QPlainTextEdit):
         super().__init__()
         self._theme = theme
         self._marks: dict[str, list[QTextEdit.ExtraSelection]] = {}
-        self._signs: dict[str, list[Sign]] = {}
+        self._signs: dict[str, list[GutterIcon]] = {}
         self._gutter = QWidget(self)
         self._gutter.installEventFilter(self)
         self.setAccessibleName(name)
@@ -84,7 +84,7 @@ class CodeView(QPlainTextEdit):
         selection.cursor, selection.format = self.cursor_over(*span), style
         return selection
 
-    def set_signs(self, layer: str, signs: list[Sign]) -> None:
+    def set_signs(self, layer: str, signs: list[GutterIcon]) -> None:
         self._signs[layer] = signs
         self._gutter.update()
 

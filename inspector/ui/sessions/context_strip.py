@@ -37,7 +37,7 @@ class MarkKind(Enum):
     TURN = "", "faint"
 
 
-class Mark(NamedTuple):
+class StripMark(NamedTuple):
     response: int  # the place of the response at which it is drawn
     kind: MarkKind
     entry: int
@@ -60,7 +60,7 @@ class ContextStrip(QWidget):
         super().__init__()
         self._context = context
         self.points: list[ContextPoint] = []
-        self.marks: list[Mark] = []  # in the timeline's order
+        self.marks: list[StripMark] = []  # in the timeline's order
         self._times: list[int] = []
         self._places: dict[int, int] = {}  # of the top-level entries
         self._window_size: int | None = None
@@ -90,18 +90,20 @@ class ContextStrip(QWidget):
         self.setAccessibleDescription("Left and Right go to the previous and the next turn, compaction or failure.")
         self._redraw()
 
-    def _marks_of(self, digest: Digest) -> list[Mark]:
+    def _marks_of(self, digest: Digest) -> list[StripMark]:
         selection = self._context.selection
         marks = []
         for turn in digest.turns:
             prompt = f": {one_line(turn.prompt.label, 80)}" if turn.prompt else ""
             place = self._response_after(turn.started_at or 0)
-            marks.append(Mark(place, MarkKind.TURN, turn.members[0], f"Turn {turn.number}{prompt}", turn.number))
+            marks.append(StripMark(place, MarkKind.TURN, turn.members[0], f"Turn {turn.number}{prompt}", turn.number))
         failed = [command for command in digest.commands if command.has_failed]
         for command in failed:
             kind = MarkKind.LOOKS_FAILED if command.outcome == CommandOutcome.LOOKS_FAILED else MarkKind.FAILURE
             text = f"{command.ending.capitalize()}: {one_line(command.cmd or 'a command', 80)}"
-            marks.append(Mark(self._response_after(command.started_at or 0), kind, command.cell or command.call, text))
+            marks.append(
+                StripMark(self._response_after(command.started_at or 0), kind, command.cell or command.call, text)
+            )
         told = {command.cell for command in failed}
         cells = [row.id for row in selection.outline if row.kind == Kind.CELL and row.status in _FAILED]
         notices = [row.id for row in selection.outline if row.kind == Kind.NOTICE and row.name in _NOTICES]
@@ -109,14 +111,16 @@ class ContextStrip(QWidget):
             marks.append(self._mark_of(entry))
         return sorted(marks, key=lambda mark: self._places.get(mark.entry, 0))
 
-    def _mark_of(self, entry: Entry) -> Mark:
+    def _mark_of(self, entry: Entry) -> StripMark:
         place = self._response_after(entry.at)
         if entry.kind == Kind.NOTICE:
-            return Mark(
+            return StripMark(
                 place, _NOTICES[entry.name], entry.id, f"{entry.name.capitalize()}: {one_line(entry.label, 120)}"
             )
         number = self._context.selection.cell_numbers.get(entry.id)
-        return Mark(place, MarkKind.FAILURE, entry.id, f"Cell {number} failed: {one_line(entry.failure or '', 80)}")
+        return StripMark(
+            place, MarkKind.FAILURE, entry.id, f"Cell {number} failed: {one_line(entry.failure or '', 80)}"
+        )
 
     def _response_after(self, at: int) -> int:
         return min(bisect_left(self._times, at), len(self._times) - 1)
@@ -130,7 +134,7 @@ class ContextStrip(QWidget):
         share = min(max((x - plot.left()) / plot.width(), 0), 1)
         return round(share * (len(self.points) - 1))
 
-    def _marks_at(self, x: float) -> list[Mark]:
+    def _marks_at(self, x: float) -> list[StripMark]:
         """The nearest first, and of those the gravest."""
         near = [mark for mark in self.marks if abs(self.x_of(mark.response) - x) <= _REACH]
         kinds = list(MarkKind)

@@ -9,7 +9,7 @@ from inspector.analysis.polling import folded
 from inspector.timeline.records import Entry, Kind, total_details
 from inspector.ui.context import WindowContext
 from inspector.ui.timeline.grouping import Grouping
-from inspector.ui.timeline.lines import Line, call_line, cell_line, heading_line, plain_line, poll_line
+from inspector.ui.timeline.lines import TimelineLine, call_line, cell_line, heading_line, plain_line, poll_line
 
 _TOTALS = ("tokens", "returned", "received", "unanswered")
 
@@ -22,12 +22,12 @@ class LineSource:
         self._digest = context.digest
         self._grouping = grouping
 
-    def child(self, entry: Entry) -> Line:
+    def child(self, entry: Entry) -> TimelineLine:
         if entry.kind == Kind.CALL:
             return call_line(entry, self._digest.command_of(entry.id))
         return plain_line(entry)
 
-    def tops(self, tops: Sequence[int]) -> list[Line | None]:
+    def tops(self, tops: Sequence[int]) -> list[TimelineLine | None]:
         """With one query. An entry that has been deleted meanwhile gives None."""
         wanted = set(tops)
         for top in tops:
@@ -37,7 +37,7 @@ class LineSource:
         entries = {entry.id: entry for entry in self._reader.entries_by_id(list(wanted))}
         return [self._top(top, entries) for top in tops]
 
-    def _top(self, top: int, entries: Mapping[int, Entry]) -> Line | None:
+    def _top(self, top: int, entries: Mapping[int, Entry]) -> TimelineLine | None:
         polls = [entries[poll] for poll in self._grouping.polls.get(top, ()) if poll in entries]
         if top < 0:
             has_cells = any(poll.kind == Kind.CELL for poll in polls)

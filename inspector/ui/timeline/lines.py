@@ -34,7 +34,7 @@ class Sign(Enum):
     RESTART = "debug-restart", "muted"
 
 
-class Style(Enum):
+class LineStyle(Enum):
     ROW = auto()
     HEADING = auto()
     ANSWER = auto()  # one line of a block of formatted text
@@ -42,14 +42,14 @@ class Style(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class TimelineLine:
     """One row, ready to draw."""
 
     entry: Entry  # for a command with polls, it has their totals
     row: Row
     top: int  # in the layout; for a child, its cell
     sign: Sign | None = None
-    style: Style = Style.ROW
+    style: LineStyle = LineStyle.ROW
     marks: tuple[str, ...] = ()  # how it is known, if not from the record
     turn: Turn | None = None  # of a heading, once the digest has it
     failures: tuple[str, Sign] | None = None  # of a heading: how many of its commands failed
@@ -58,7 +58,7 @@ class Line:
     @property
     def text(self) -> str:
         """All that its first column says, for a screen reader or a tooltip."""
-        if self.part and self.style == Style.ANSWER:
+        if self.part and self.style == LineStyle.ANSWER:
             return ""
         failures = self.failures[0] if self.failures else ""
         return "  ".join(filter(None, [*self.row[:4], failures, self.files, *self.marks, self.entry.verdict_reason]))
@@ -101,7 +101,7 @@ _SHELL_TOOLS = frozenset({"exec_command", "write_stdin", "shell_command", "shell
 _SEPARATOR = " · "
 
 
-def heading_line(first: Entry, prompt: Entry | None, turn: Turn | None, failed: Sequence[ShellCommand]) -> Line:
+def heading_line(first: Entry, prompt: Entry | None, turn: Turn | None, failed: Sequence[ShellCommand]) -> TimelineLine:
     """Its note tells how the turn ended if that was not as usual, and else which command failed last."""
     ending = first.status if first.kind == Kind.TURN else None
     note = ""
@@ -114,7 +114,7 @@ def heading_line(first: Entry, prompt: Entry | None, turn: Turn | None, failed: 
         note = f"last failure ({failed[-1].ending}): $ {one_line(failed[-1].cmd or '?')}"
     row = Row("turn", "", prompt.label if prompt else "(no prompt on record)", note, tone)
     sign = _TURN_SIGNS.get(ending, Sign.PROMPT)
-    return Line(prompt or first, row, first.id, sign, Style.HEADING, turn=turn, failures=_tally(failed))
+    return TimelineLine(prompt or first, row, first.id, sign, LineStyle.HEADING, turn=turn, failures=_tally(failed))
 
 
 def _tally(failed: Sequence[ShellCommand]) -> tuple[str, Sign] | None:
@@ -129,7 +129,7 @@ def _tally(failed: Sequence[ShellCommand]) -> tuple[str, Sign] | None:
     return (f"{count(known, 'command')} failed", Sign.FAILED) if known else None
 
 
-def cell_line(cell: Entry, commands: Sequence[ShellCommand], patched: bool, recovered: Collection[int]) -> Line:
+def cell_line(cell: Entry, commands: Sequence[ShellCommand], patched: bool, recovered: Collection[int]) -> TimelineLine:
     """`patched` says that a patch of it is known to have applied. `recovered` has calls with a recovered exit code."""
     row = row_of(cell)
     sign = _cell_sign(cell, commands, patched)
@@ -148,21 +148,21 @@ def cell_line(cell: Entry, commands: Sequence[ShellCommand], patched: bool, reco
         row = row._replace(note=commands[-1].ending)
     elif sign == Sign.UNKNOWN and not row.note:
         row = row._replace(note="result unknown", tone=Tone.PLAIN)
-    return Line(cell, row, cell.id, sign, marks=_marks(cell))
+    return TimelineLine(cell, row, cell.id, sign, marks=_marks(cell))
 
 
-def poll_line(cell: Entry, ended: ShellCommand | None) -> Line:
+def poll_line(cell: Entry, ended: ShellCommand | None) -> TimelineLine:
     """A cell that only polls, or a run of them. `ended` is the command whose last poll it is."""
     row = row_of(cell)
     if cell.status != Status.COMPLETED:
-        return Line(cell, row, cell.id, _CELL_SIGNS.get(cell.status, Sign.UNKNOWN))
+        return TimelineLine(cell, row, cell.id, _CELL_SIGNS.get(cell.status, Sign.UNKNOWN))
     if ended and ended.exit_code is not None:
         sign, tone = _COMMANDS[ended.outcome]
-        return Line(cell, row._replace(note=ended.ending, tone=tone), cell.id, sign)
-    return Line(cell, row, cell.id, Sign.LOOKS_FAILED if cell.failed_calls else Sign.POLL)
+        return TimelineLine(cell, row._replace(note=ended.ending, tone=tone), cell.id, sign)
+    return TimelineLine(cell, row, cell.id, Sign.LOOKS_FAILED if cell.failed_calls else Sign.POLL)
 
 
-def call_line(call: Entry, command: ShellCommand | None) -> Line:
+def call_line(call: Entry, command: ShellCommand | None) -> TimelineLine:
     """A call that started a command tells how the command ended."""
     row = row_of(call)
     sign = _call_sign(call)
@@ -173,12 +173,12 @@ def call_line(call: Entry, command: ShellCommand | None) -> Line:
             notes.append(row.note.rpartition("; ")[2])
         if command.outcome != CommandOutcome.FAILED or command.exit_code is not None:  # else it says why it failed
             row = row._replace(note=_SEPARATOR.join(notes), tone=tone)
-    return Line(call, row, call.cell or call.id, sign, marks=_marks(call))
+    return TimelineLine(call, row, call.cell or call.id, sign, marks=_marks(call))
 
 
-def plain_line(entry: Entry) -> Line:
+def plain_line(entry: Entry) -> TimelineLine:
     sign = _NOTICE_SIGNS.get(entry.name) if entry.kind == Kind.NOTICE else _KIND_SIGNS.get(entry.kind)
-    return Line(entry, row_of(entry), entry.cell or entry.id, sign, marks=_marks(entry))
+    return TimelineLine(entry, row_of(entry), entry.cell or entry.id, sign, marks=_marks(entry))
 
 
 def _marks(entry: Entry) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from inspector.ui.context import WindowContext
 from inspector.ui.timeline.grouping import Grouping
 from inspector.ui.timeline.layout import Layout
 from inspector.ui.timeline.line_source import LineSource
-from inspector.ui.timeline.lines import Line, Sign, Style
+from inspector.ui.timeline.lines import LineStyle, Sign, TimelineLine
 from inspector.ui.widgets.basic import tooltip
 
 EVENT, WATERFALL, RETURNED, RECEIVED, DURATION, TOKENS = range(6)
@@ -40,13 +40,13 @@ _DISPLAY, _TOOLTIP, _ALIGNMENT = (
 _NOWHERE = QModelIndex()
 
 
-def column_text(line: Line, column: int) -> str:
+def column_text(line: TimelineLine, column: int) -> str:
     if column == EVENT:
         return line.text
-    if line.style == Style.HEADING:
+    if line.style == LineStyle.HEADING:
         return _turn_total(line, column)
     entry = line.entry
-    if line.style != Style.ROW:
+    if line.style != LineStyle.ROW:
         return ""
     if column == DURATION:
         return "" if entry.duration is None else format_duration(entry.duration)
@@ -64,7 +64,7 @@ def column_text(line: Line, column: int) -> str:
     return "" if size is None else format_size(size)
 
 
-def _turn_total(heading: Line, column: int) -> str:
+def _turn_total(heading: TimelineLine, column: int) -> str:
     turn = heading.turn
     if turn and column == DURATION and turn.duration is not None:
         return format_span(turn.duration)
@@ -73,7 +73,7 @@ def _turn_total(heading: Line, column: int) -> str:
     return ""
 
 
-def _turn_tip(heading: Line) -> str:
+def _turn_tip(heading: TimelineLine) -> str:
     """When a turn began, and what its time and tokens were spent on."""
     turn = heading.turn
     said = []
@@ -97,7 +97,9 @@ class TimelineModel(QAbstractTableModel):
         self.layout = Layout(True)
         self._source = LineSource(context, self.layout.grouping)
         self._row_count = 0
-        self._pages: OrderedDict[tuple[int, int], list[Line | None]] = OrderedDict()  # by top and page; 0 is the tops
+        self._pages: OrderedDict[tuple[int, int], list[TimelineLine | None]] = (
+            OrderedDict()
+        )  # by top and page; 0 is the tops
         self._landmarks: dict[int, list[tuple[int, int] | None]] = {}  # for a cell, the orders of some rows
 
     def reset(self) -> None:
@@ -129,7 +131,7 @@ class TimelineModel(QAbstractTableModel):
         if has:
             self.dataChanged.emit(self.index(0, 0), self.index(has - 1, len(_HEADERS) - 1))
 
-    def line(self, row: int) -> Line | None:
+    def line(self, row: int) -> TimelineLine | None:
         located = self.layout.locate(row)
         if not located:
             return None
@@ -148,14 +150,14 @@ class TimelineModel(QAbstractTableModel):
     def parent_rows(self, row: int) -> list[int]:
         """The rows that a row is listed under, outermost first."""
         line = self.line(row)
-        if not line or line.style == Style.HEADING:
+        if not line or line.style == LineStyle.HEADING:
             return []
         tops = self.layout.parents(line.top)
-        if line.entry.cell or line.style == Style.HINT:
+        if line.entry.cell or line.style == LineStyle.HINT:
             tops.append(line.top)
         return [parent for parent in map(self.layout.row_of, tops) if parent is not None]
 
-    def badges(self, line: Line) -> list[Badge]:
+    def badges(self, line: TimelineLine) -> list[Badge]:
         """A command wears those of its polls too, and a heading those of its turn's own entry."""
         if line.part:
             return []
@@ -197,7 +199,7 @@ class TimelineModel(QAbstractTableModel):
         badges = self.badges(line)
         if role == _DISPLAY:
             return "  ".join([text, *(badge.label for badge in badges)])
-        if line.style == Style.ANSWER:
+        if line.style == LineStyle.ANSWER:
             return None
         return tooltip("\n\n".join(filter(None, [text, _turn_tip(line), *(badge.text for badge in badges)])))
 
@@ -245,18 +247,20 @@ class TimelineModel(QAbstractTableModel):
             landmarks.append(further[0].order)
         return self._reader.children(self._session, cell, beyond, _PAGE, landmarks[wanted], hidden)
 
-    def _line_of_top(self, place: int, part: int) -> Line | None:
+    def _line_of_top(self, place: int, part: int) -> TimelineLine | None:
         page, within = divmod(place, _PAGE)
         first = page * _PAGE
         line = self._page(0, page, lambda: self._source.tops(self.layout.tops[first : first + _PAGE]))[within]
         if line and self.layout.shows_answer(line.top):
-            return replace(line, style=Style.ANSWER, sign=Sign.ANSWER, part=part)
+            return replace(line, style=LineStyle.ANSWER, sign=Sign.ANSWER, part=part)
         if line and part:
             cells = f" ({count(len(line.turn.cells), 'cell')})" if line.turn and line.turn.cells else ""
-            return Line(line.entry, Row("", "", f"Show the whole turn{cells}"), line.top, style=Style.HINT, part=part)
+            return TimelineLine(
+                line.entry, Row("", "", f"Show the whole turn{cells}"), line.top, style=LineStyle.HINT, part=part
+            )
         return line
 
-    def _page(self, top: int, page: int, fetch: Callable[[], list[Line | None]]) -> list[Line | None]:
+    def _page(self, top: int, page: int, fetch: Callable[[], list[TimelineLine | None]]) -> list[TimelineLine | None]:
         if (top, page) not in self._pages:
             self._pages[top, page] = fetch()
             if len(self._pages) > _KEPT_PAGES:

@@ -14,7 +14,7 @@ from inspector.ui.badges import LOOKS, Badge
 from inspector.ui.context import WindowContext
 from inspector.ui.timeline.answers import Answers
 from inspector.ui.timeline.axis import Axis, span_of
-from inspector.ui.timeline.lines import Line, Sign, Style
+from inspector.ui.timeline.lines import LineStyle, Sign, TimelineLine
 from inspector.ui.timeline.model import DURATION, EVENT, TOKENS, WATERFALL, TimelineModel, column_text
 
 EXPANDER_WIDTH = 24
@@ -55,54 +55,58 @@ class RowPainter:
         self._files_width = metrics.horizontalAdvance("00 files changed") + 2 * _GAP
         self._rise = metrics.ascent() - metrics.descent()
 
-    def indent(self, line: Line) -> int:
+    def indent(self, line: TimelineLine) -> int:
         """Where the expander of its top begins."""
         return _STEP * len(self._model.layout.parents(line.top))
 
-    def answer_width(self, answer: Line, row_width: int) -> int:
+    def answer_width(self, answer: TimelineLine, row_width: int) -> int:
         return row_width - self._text_left(answer) - 2 * _GAP
 
-    def paint(self, painter: QPainter, place: QRect, line: Line, columns: Mapping[int, QRect], selected: bool) -> None:
+    def paint(
+        self, painter: QPainter, place: QRect, line: TimelineLine, columns: Mapping[int, QRect], selected: bool
+    ) -> None:
         """`columns` has the place of each that is shown, as in a row at the very top."""
         color, top = self._theme.color, place.top()
         painter.fillRect(place, color("selection" if selected else self._surface(line)))
-        if line.style == Style.HEADING:
+        if line.style == LineStyle.HEADING:
             painter.fillRect(place.left(), top, place.width(), 1, color("border"))
         elif not line.entry.cell and not line.part and top:
             left = self.indent(line)
             painter.fillRect(left, top, place.width() - left, 1, color("hover"))
-        if line.style == Style.HINT:
+        if line.style == LineStyle.HINT:
             box = place.adjusted(self._text_left(line) + _STEP, 0, 0, 0)
             self._write(painter, box, line.row.text, "accent", self._plain)
             return
         if not line.entry.cell and not line.part:
             self._margin(painter, place, line)
-        if line.style == Style.ANSWER:
+        if line.style == LineStyle.ANSWER:
             box = QRect(self._text_left(line), top, self.answer_width(line, place.width()), place.height())
             self.answers.paint(painter, line.entry, box, line.part)
-        elif line.style == Style.HEADING:
+        elif line.style == LineStyle.HEADING:
             self._heading(painter, QRect(0, top, columns[DURATION].left(), place.height()), line)
             self._figures(painter, top, line, {one: columns[one] for one in (DURATION, TOKENS) if one in columns})
         else:
             self._event(painter, columns[EVENT].translated(0, top), line)
             self._figures(painter, top, line, columns)
 
-    def _surface(self, line: Line) -> str:
-        if line.style == Style.HEADING:
+    def _surface(self, line: TimelineLine) -> str:
+        if line.style == LineStyle.HEADING:
             return _ALARM_SURFACES.get(line.sign, "window")
         if line.entry.kind == Kind.NOTICE:
             return _ALARM_SURFACES.get(line.sign, "surface")
         stands_out = line.entry.kind == Kind.CELL and not self._model.layout.grouping.turns
         return "raised" if stands_out else "surface"
 
-    def _number_width(self, line: Line) -> int:
-        numbered = self._model.layout.grouping.turns if line.style == Style.HEADING else self._selection.cell_numbers
+    def _number_width(self, line: TimelineLine) -> int:
+        numbered = (
+            self._model.layout.grouping.turns if line.style == LineStyle.HEADING else self._selection.cell_numbers
+        )
         return self._digit * len(str(len(numbered))) + _GAP
 
-    def _text_left(self, line: Line) -> int:
+    def _text_left(self, line: TimelineLine) -> int:
         return self.indent(line) + EXPANDER_WIDTH + self._number_width(line) + _ICON + _GAP
 
-    def _margin(self, painter: QPainter, place: QRect, line: Line) -> None:
+    def _margin(self, painter: QPainter, place: QRect, line: TimelineLine) -> None:
         """A top's expander, number and sign."""
         layout = self._model.layout
         left = self.indent(line)
@@ -110,14 +114,14 @@ class RowPainter:
         if layout.can_fold(line.top):
             chevron = "chevron-down" if layout.is_open(line.top) else "chevron-right"
             self._theme.icon(chevron, "muted").paint(painter, left + 5, top, _ICON, _ICON)
-        numbers = layout.grouping.turns if line.style == Style.HEADING else self._selection.cell_numbers
+        numbers = layout.grouping.turns if line.style == LineStyle.HEADING else self._selection.cell_numbers
         box = QRect(left + EXPANDER_WIDTH, place.top(), self._number_width(line), place.height())
         if line.sign:
             self._theme.icon(*line.sign.value).paint(painter, box.right() + 1, top, _ICON, _ICON)
         self._write(painter, box, str(numbers.get(line.top, "")), "muted", self._plain)
 
-    def _figures(self, painter: QPainter, top: int, line: Line, columns: Mapping[int, QRect]) -> None:
-        is_heading = line.style == Style.HEADING
+    def _figures(self, painter: QPainter, top: int, line: TimelineLine, columns: Mapping[int, QRect]) -> None:
+        is_heading = line.style == LineStyle.HEADING
         for column, box in columns.items():
             if column == WATERFALL:
                 self._bar(painter, box.adjusted(_GAP, top, -_GAP, top), line)
@@ -127,7 +131,7 @@ class RowPainter:
                 painter.setPen(self._theme.color("text" if stands_out else "muted"))
                 painter.drawText(box.adjusted(0, top, -_GAP, top), _RIGHT, text)
 
-    def _heading(self, painter: QPainter, box: QRect, line: Line) -> None:
+    def _heading(self, painter: QPainter, box: QRect, line: TimelineLine) -> None:
         box.setLeft(self._text_left(line))
         files = line.files
         painter.setFont(self._plain)
@@ -146,7 +150,7 @@ class RowPainter:
             note_share = 0 if self._model.layout.is_open(line.top) else 0.45
         self._words(painter, box, line, "text", font, note_share)
 
-    def _event(self, painter: QPainter, box: QRect, line: Line) -> None:
+    def _event(self, painter: QPainter, box: QRect, line: TimelineLine) -> None:
         entry, row = line.entry, line.row
         box.setLeft(self._text_left(line))
         if entry.kind != Kind.CELL:
@@ -168,7 +172,9 @@ class RowPainter:
         is_aside = row.subject or entry.kind in (Kind.ANSWER, Kind.RESTART) or line.sign == Sign.REASONING
         self._words(painter, box, line, "muted" if is_aside else "text", font, 0.6)
 
-    def _words(self, painter: QPainter, box: QRect, line: Line, color: str, font: QFont, note_share: float) -> None:
+    def _words(
+        self, painter: QPainter, box: QRect, line: TimelineLine, color: str, font: QFont, note_share: float
+    ) -> None:
         """The note gets the room that it needs, up to its share, and whatever the text leaves."""
         row = line.row
         note_width = min(self._metrics.horizontalAdvance(row.note) + 3 * _GAP, int(box.width() * note_share))
@@ -222,7 +228,7 @@ class RowPainter:
             self._theme.icon(icon, color).paint(painter, left, top, _SMALL_ICON, _SMALL_ICON)
         box.setRight(box.right() - width - _GAP)
 
-    def _bar(self, painter: QPainter, box: QRect, line: Line) -> None:
+    def _bar(self, painter: QPainter, box: QRect, line: TimelineLine) -> None:
         entry = line.entry
         if entry.kind not in (Kind.CELL, Kind.CALL) or entry.evidence != Evidence.RECORDED or entry.undated:
             return

@@ -13,7 +13,7 @@ from inspector.timeline.records import Entry, Kind
 from inspector.timeline.values import Origin
 from inspector.ui.context import WindowContext
 from inspector.ui.timeline.axis import Axis, span_of
-from inspector.ui.timeline.lines import Style
+from inspector.ui.timeline.lines import LineStyle
 from inspector.ui.timeline.model import DURATION, EVENT, RECEIVED, RETURNED, TOKENS, WATERFALL, TimelineModel
 from inspector.ui.timeline.painter import EXPANDER_WIDTH, RowPainter
 
@@ -143,7 +143,7 @@ class TimelineView(QTableView):
         line = self.rows.line(row)
         if line and event.button() == Qt.MouseButton.LeftButton:
             on_expander = not line.part and 0 <= event.position().x() - self._painter.indent(line) < EXPANDER_WIDTH
-            if line.style == Style.HINT or (on_expander and not line.entry.cell):
+            if line.style == LineStyle.HINT or (on_expander and not line.entry.cell):
                 self._toggle(row)
                 return
         super().mousePressEvent(event)
@@ -208,11 +208,11 @@ class TimelineView(QTableView):
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for row, top, line in lines:
-                start = row - line.part if line.style == Style.ANSWER else row
+                start = row - line.part if line.style == LineStyle.ANSWER else row
                 self._painter.paint(painter, QRect(0, top, width, height), line, columns, start == marked)
             if pinned:
                 painter.fillRect(0, len(pinned) * height, width, 1, self._context.theme.color("border"))
-        if any(line.style == Style.ANSWER for _, _, line in lines):
+        if any(line.style == LineStyle.ANSWER for _, _, line in lines):
             self._fitting.start()
 
     @property
@@ -250,7 +250,7 @@ class TimelineView(QTableView):
         height = self._row_height
         changed = False
         for line in filter(None, map(self.rows.line, self._rows_in_view())):
-            if line.style == Style.ANSWER:
+            if line.style == LineStyle.ANSWER:
                 width = self._painter.answer_width(line, self.viewport().width())
                 changed |= layout.set_answer_lines(line.top, self._painter.answers.lines(line.entry, width, height))
         if changed:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from inspector.database.connection import Database
 from inspector.database.format import DatabaseError
 from inspector.database.reader import Reader
-from inspector.database.rebuilt_cells import CellState, read_cell_states
+from inspector.database.rebuilt_cells import RebuildState, read_cell_states
 from inspector.database.writing.changes import replace_rebuilt
 from inspector.debugger.rebuild import rebuild_cells
 from inspector.runtime.pool import WorkerPool
@@ -101,7 +101,7 @@ async def _extend(
     effects = {cell: state.store_effect for cell, state in states.items() if state.store_effect}
     revision = session.revision
     found: list[Stamped] = []
-    redone: dict[int, CellState] = {}
+    redone: dict[int, RebuildState] = {}
 
     async def save(is_last: bool) -> None:
         await write(
@@ -119,7 +119,7 @@ async def _extend(
         if len(redone) % _CELLS_A_REPORT == 0:
             progress(rebuilt.place / len(recording.cells))
         found += rebuilt.events
-        state = states.get(rebuilt.cell, CellState(0, None))  # a cell that has just arrived has a later version
+        state = states.get(rebuilt.cell, RebuildState(0, None))  # a cell that has just arrived has a later version
         redone[rebuilt.cell] = state._replace(store_effect=rebuilt.store_effect)
         if len(redone) == _CELLS_A_WRITE:
             await save(is_last=False)

@@ -2,7 +2,7 @@
 
 import random
 
-from inspector.debugger.recovery.template import Form, Hole, match
+from inspector.debugger.recovery.template import Hole, HoleForm, match
 
 
 def divisions(pieces, text, at=0):
@@ -13,13 +13,13 @@ def divisions(pieces, text, at=0):
             yield from divisions(pieces[1:], text, at + len(pieces[0]))
     else:
         for end in range(at, len(text) + 1):
-            if pieces[0].form == Form.TEXT or text[at:end].isdigit():
+            if pieces[0].form == HoleForm.TEXT or text[at:end].isdigit():
                 yield from ([(at, end), *rest] for rest in divisions(pieces[1:], text, end))
 
 
 def test_against_trying_every_division():
     chance = random.Random(0)
-    choices = [Hole("t", Form.TEXT), Hole("t", Form.TEXT), Hole("n", Form.INTEGER), ",", "a,", "1"]
+    choices = [Hole("t", HoleForm.TEXT), Hole("t", HoleForm.TEXT), Hole("n", HoleForm.INTEGER), ",", "a,", "1"]
     matched = 0
     for _ in range(4000):
         pieces = chance.choices(choices, k=chance.randint(1, 5))
@@ -36,6 +36,6 @@ def test_against_trying_every_division():
 
 def test_many_holes_that_almost_fit_a_long_text():
     """A matcher that backtracks would never finish this."""
-    pieces = [piece for key in range(200) for piece in (Hole(key, Form.TEXT), "\n")]
+    pieces = [piece for key in range(200) for piece in (Hole(key, HoleForm.TEXT), "\n")]
     assert match([*pieces, "end"], "\n" * 500_000) is None
     assert not any(filling.is_settled for filling in match(pieces, "\n" * 500_000))

@@ -13,10 +13,10 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from inspector.analysis.flows.flow import Mark, StoreStop
-from inspector.analysis.flows.scripts.evidence import NO_EVIDENCE, REFUTED, Evidence, Part, parts_at, weigh
+from inspector.analysis.flows.scripts.evidence import NO_EVIDENCE, REFUTED, Part, ScoredPart, parts_at, weigh
 from inspector.script.dataflow.effects import ScriptCall, Use
-from inspector.script.dataflow.labels import ANY, ERROR, SHAPE, Count, Form, Label, Path, stepped
-from inspector.script.dataflow.summary import COMPUTED_KEY, Summary, summarise
+from inspector.script.dataflow.labels import ANY, ERROR, SHAPE, Count, Form, OriginLabel, Path, stepped
+from inspector.script.dataflow.summary import COMPUTED_KEY, ScriptSummary, summarise
 from inspector.timeline.json_text import parse_json
 from inspector.timeline.text import JsonText
 from inspector.timeline.values import Dialect, Site
@@ -68,7 +68,7 @@ class MadeCall:
             self._parts[path] = parts_at(self._value, path)
         return self._parts[path] if self._parts[path] or self.whole_result else None
 
-    def weigh(self, path: Path, form: Form, argument: Part | None, compares: bool = False) -> Evidence:
+    def weigh(self, path: Path, form: Form, argument: Part | None, compares: bool = False) -> ScoredPart:
         parts = self.parts(path)
         if parts is None:
             return NO_EVIDENCE
@@ -76,7 +76,7 @@ class MadeCall:
         if rejected != (path[:1] == (ERROR,)):
             return REFUTED
         if argument is None:
-            return Evidence(0, parts[0] if len(parts) == 1 else None)
+            return ScoredPart(0, parts[0] if len(parts) == 1 else None)
         return weigh(parts, form, argument, compares)
 
 
@@ -89,7 +89,7 @@ class Reach(NamedTuple):
     form: Form
     stops: tuple[StoreStop, ...]
     marks: tuple[Mark, ...]
-    evidence: Evidence = NO_EVIDENCE
+    evidence: ScoredPart = NO_EVIDENCE
 
 
 @dataclass(eq=False)
@@ -102,7 +102,7 @@ class Reaches:
 
 
 @dataclass(eq=False)
-class Stored:
+class TracedStoreValue:
     """A value in the store."""
 
     key: str
@@ -158,7 +158,7 @@ class _Arguments:
 class ScriptCell:
     """One cell's script and calls. The script is read only when a call could have a source."""
 
-    def __init__(self, entry: int, source: str, dialect: Dialect, store: dict[str, Stored]) -> None:
+    def __init__(self, entry: int, source: str, dialect: Dialect, store: dict[str, TracedStoreValue]) -> None:
         self.entry = entry
         self.source = source
         self.dialect = dialect
@@ -169,7 +169,7 @@ class ScriptCell:
         self._latest: dict[int, int] = {}  # the number last matched, by its offset
 
     @cached_property
-    def summary(self) -> Summary:
+    def summary(self) -> ScriptSummary:
         return summarise(self.source, self.dialect)
 
     def add(self, call: MadeCall) -> None:
@@ -197,11 +197,11 @@ class ScriptCell:
                 reaches.doubts.setdefault(name_of(use.place), "several of its calls fit this one")
         return reaches
 
-    def loaded_for(self, key: str) -> list[Stored]:
+    def loaded_for(self, key: str) -> list[TracedStoreValue]:
         origins = {use.origin for use in self.summary.writes.get(key, ())}
         return [self.store[origin] for origin in origins if isinstance(origin, str) and origin in self.store]
 
-    def into_store(self, stored: Stored) -> Reaches:
+    def into_store(self, stored: TracedStoreValue) -> Reaches:
         summary = self.summary
         if stored.key not in summary.writes:
             why = COMPUTED_KEY if summary.stores_computed_key else "it does not show how this value is stored"
@@ -299,7 +299,7 @@ def _uses_of(calls: list[ScriptCall], rank: int) -> Iterator[Use]:
 
 def _choose(
     candidates: list[MadeCall], use: Use, rank: int | None, argument: Part | None
-) -> list[tuple[MadeCall, Evidence]]:
+) -> list[tuple[MadeCall, ScoredPart]]:
     if use.among == Count.ALL or (use.among == Count.ONE and rank is None):
         weighed = [(call, call.weigh(use.path, use.form, argument)) for call in candidates[-_MOST_SOURCES:]]
         return [(call, evidence) for call, evidence in weighed if evidence.score >= 0]
@@ -310,7 +310,7 @@ def _choose(
         likeliest = sorted(candidates, key=attrgetter("ended_at"))[::-1]
         if use.form > Form.TEXT:
             likeliest = likeliest[:1]
-    best: list[tuple[MadeCall, Evidence]] = []
+    best: list[tuple[MadeCall, ScoredPart]] = []
     for call in likeliest[:_MOST_SOURCES]:
         evidence = call.weigh(use.path, use.form, argument, compares=len(likeliest) > 1)
         if evidence.score >= 0 and (not best or (evidence.score > best[0][1].score and _is_telling(evidence, use))):
@@ -320,12 +320,14 @@ def _choose(
     return best
 
 
-def _is_telling(evidence: Evidence, use: Use) -> bool:
+def _is_telling(evidence: ScoredPart, use: Use) -> bool:
     """A short value turns up in a text by chance, so it does not outweigh the order of the calls."""
     return use.form == Form.SAME or (evidence.part is not None and len(evidence.part.symbols) >= 8)
 
 
-def _through_store(stored: Stored, use: Use, marks: tuple[Mark, ...], arguments: _Arguments, into: Reaches) -> None:
+def _through_store(
+    stored: TracedStoreValue, use: Use, marks: tuple[Mark, ...], arguments: _Arguments, into: Reaches
+) -> None:
     earlier = stored.resolved()
     into.passed_over |= earlier.passed_over
     for name, doubt in earlier.doubts.items():
@@ -339,7 +341,7 @@ def _through_store(stored: Stored, use: Use, marks: tuple[Mark, ...], arguments:
             continue
         if not all(one == other or ANY in (one, other) for one, other in zip(held_at, path, strict=False)):
             continue
-        label = Label(None, 0, reach.path, reach.form)
+        label = OriginLabel(None, 0, reach.path, reach.form)
         for step in path[len(held_at) :]:
             [label] = stepped({label: ()}, step)
         form = use.form if is_shape and len(held_at) == len(path) else label.form.then(use.form)

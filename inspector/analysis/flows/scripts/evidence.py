@@ -82,36 +82,36 @@ def share(needle: bytes, symbols: bytes) -> float:
     return sum(needle[start : start + _WINDOW] in symbols for start in starts) / len(starts)
 
 
-class Evidence(NamedTuple):
+class ScoredPart(NamedTuple):
     score: float  # 1 if the part is there whole, 0 if nothing shows it, and -1 if it cannot have got there
     part: Part | None = None
 
 
-NO_EVIDENCE = Evidence(0)
-REFUTED = Evidence(-1)
+NO_EVIDENCE = ScoredPart(0)
+REFUTED = ScoredPart(-1)
 
 
-def weigh(parts: list[Part], form: Form, argument: Part, compares: bool) -> Evidence:
+def weigh(parts: list[Part], form: Form, argument: Part, compares: bool) -> ScoredPart:
     """`parts` are all that a script can have read, and `form` is what it makes of them.
 
     A partial match costs more and refutes nothing, so it is looked for only where one `compares` several sources.
     """
     if form > Form.TEXT:
-        return Evidence(0, parts[0] if len(parts) == 1 else None)
+        return ScoredPart(0, parts[0] if len(parts) == 1 else None)
     if not parts:
         return REFUTED
     if form <= Form.WITHIN:
         symbols = argument.symbols
         whole = [part for part in parts if part.is_exact and part.symbols in symbols and _is_in(part, argument)]
         if whole:
-            return Evidence(1, max(whole, key=lambda part: len(part.text)))
+            return ScoredPart(1, max(whole, key=lambda part: len(part.text)))
         if len(parts) < MOST_PARTS and all(_would_show(part, form, argument) for part in parts):
             return REFUTED
     if not compares:
-        return Evidence(0, parts[0] if len(parts) == 1 else None)
+        return ScoredPart(0, parts[0] if len(parts) == 1 else None)
     scored = [(share(argument.symbols, part.symbols), part) for part in parts[:100]]
     score, best = max(scored, key=lambda pair: pair[0])
-    return Evidence(0.9 * score * (len(argument.symbols) >= 4), best if score or len(parts) == 1 else None)
+    return ScoredPart(0.9 * score * (len(argument.symbols) >= 4), best if score or len(parts) == 1 else None)
 
 
 def _is_in(part: Part, argument: Part) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import compress, islice, product, takewhile
 from typing import Any
 
-from inspector.analysis.flows.flow import Basis, Excerpt, Flow, FlowKind, Visibility
+from inspector.analysis.flows.flow import Excerpt, Flow, FlowBasis, FlowKind, Visibility
 from inspector.analysis.flows.json_paths import property_step
 from inspector.analysis.flows.passages import letters_of
 from inspector.analysis.flows.scripts.cells import UNREACHED, MadeCall, Reach, ScriptCell, name_of
@@ -52,7 +52,7 @@ class Joining:
     def flows(self, matches: list[tuple[str | None, Flow]]) -> list[Flow]:
         """`matches` are the flows that text shows, each with its argument's name."""
         judged = [(name, self._judged(name, flow, matches)) for name, flow in matches]
-        matched = {(flow.from_call, name) for name, flow in judged if flow.basis == Basis.BOTH}
+        matched = {(flow.from_call, name) for name, flow in judged if flow.basis == FlowBasis.BOTH}
         # What the guard held by its text stays held, though the script names another source for it.
         misplaced = {
             name for name, flow in judged if flow.coincidence and replace(flow, strong=flow.strong_match).suspect
@@ -102,7 +102,12 @@ class Joining:
     def _proved(self, name: str | None, flow: Flow, reach: Reach, matches: list[tuple[str | None, Flow]]) -> Flow:
         carries_text = (flow.strong_match and not _NUMBER.fullmatch(flow.text)) or self._carries_text(reach)
         flow = replace(
-            flow, basis=Basis.BOTH, strong=True, carries_text=carries_text, marks=reach.marks, result_steps=reach.path
+            flow,
+            basis=FlowBasis.BOTH,
+            strong=True,
+            carries_text=carries_text,
+            marks=reach.marks,
+            result_steps=reach.path,
         )
         beside = [other for key, other in matches if key == name and other.sight != Visibility.COPIED]
         if flow.sight == Visibility.SEEN and reach.form > Form.WITHIN and all(one.pieces == 1 for one in beside):
@@ -208,7 +213,7 @@ class Joining:
             pieces=1,
             untrusted=untrusted,
             sensitive=sensitive,
-            basis=Basis.BOTH if text else Basis.SCRIPT,
+            basis=FlowBasis.BOTH if text else FlowBasis.SCRIPT,
             kind=kind,
             carries_text=self._carries_text(reach),
             inferred=source.inferred or self._call.inferred,

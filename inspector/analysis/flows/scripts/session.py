@@ -2,7 +2,7 @@
 
 from weakref import WeakValueDictionary
 
-from inspector.analysis.flows.scripts.cells import MadeCall, Reaches, ScriptCell, Stored
+from inspector.analysis.flows.scripts.cells import MadeCall, Reaches, ScriptCell, TracedStoreValue
 from inspector.timeline.text import JsonText
 from inspector.timeline.values import Dialect
 
@@ -12,7 +12,7 @@ class SessionScripts:
 
     def __init__(self) -> None:
         self.calls: WeakValueDictionary[int, MadeCall] = WeakValueDictionary()  # while a flow can start from them
-        self._store: dict[str, Stored] = {}
+        self._store: dict[str, TracedStoreValue] = {}
 
     def start(self, entry: int, source: str, dialect: Dialect) -> ScriptCell:
         return ScriptCell(entry, source, dialect, self._store)
@@ -26,14 +26,14 @@ class SessionScripts:
         if not on_record and "store" in cell.source:
             writes = dict.fromkeys(cell.summary.writes, (cell.entry, None)) | writes
         if writes:
-            self._store = self._store | {key: Stored(key, *write, cell) for key, write in writes.items()}
+            self._store = self._store | {key: TracedStoreValue(key, *write, cell) for key, write in writes.items()}
 
     def put(self, entry: int, key: str, value: JsonText | None) -> None:
         """A value from outside, by an edit or a fork."""
         earlier = self._store.get(key)
         if earlier and earlier.value != value:
             edited = Reaches(doubts={None: "a stored value was edited"})
-            self._store = self._store | {key: Stored(key, entry, value, None, edited)}
+            self._store = self._store | {key: TracedStoreValue(key, entry, value, None, edited)}
 
     def restart(self) -> None:
         self._store = {}

@@ -45,14 +45,14 @@ class _Record(msgspec.Struct, rename="camel"):
         return fields
 
 
-class _Scope(msgspec.Struct, rename="camel"):
+class _InstrumentationScope(msgspec.Struct, rename="camel"):
     log_records: list[_Record] = []
     spans: list[_Record] = []
 
 
 class _Resource(msgspec.Struct, rename="camel"):
-    scope_logs: list[_Scope] = []
-    scope_spans: list[_Scope] = []
+    scope_logs: list[_InstrumentationScope] = []
+    scope_spans: list[_InstrumentationScope] = []
 
 
 class _Export(msgspec.Struct, rename="camel"):

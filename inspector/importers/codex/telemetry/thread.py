@@ -37,7 +37,7 @@ class EmitRanked(Protocol):
 
 
 @dataclass(slots=True)
-class _Cell:
+class _CellInterval:
     key: str
     source: str
     started_at: int
@@ -67,8 +67,8 @@ class TelemetryThread:
         self._emit = emit
         self._spans = spans
         self._whole_since = listening_since  # no record has been lost since
-        self._cells: dict[str, _Cell] = {}
-        self._by_runtime_id: dict[str, _Cell] = {}
+        self._cells: dict[str, _CellInterval] = {}
+        self._by_runtime_id: dict[str, _CellInterval] = {}
         self._cells_known_until = 0  # every cell that began before this is known
         self._calls: list[_Call] = []
         self._known_calls: dict[str, None] = {}
@@ -129,14 +129,14 @@ class TelemetryThread:
         if not may_lack_calls:
             self._rule_out_sites()
 
-    def _cell(self, key: str, source: str, started_at: int) -> _Cell:
+    def _cell(self, key: str, source: str, started_at: int) -> _CellInterval:
         if key not in self._cells:
-            self._cells[key] = _Cell(key, source, started_at)
+            self._cells[key] = _CellInterval(key, source, started_at)
             if len(self._cells) > _REMEMBERED_CELLS:
                 del self._cells[next(iter(self._cells))]
         return self._cells[key]
 
-    def _answered(self, cell: _Cell | None, record: ToolResult) -> None:
+    def _answered(self, cell: _CellInterval | None, record: ToolResult) -> None:
         for chunk, seconds in results.printed_times(record.output).items():
             remember(self._printed_times, chunk, seconds)
             if chunk in self._rounded:

@@ -16,7 +16,7 @@ from inspector.ui.theme import Theme
 from inspector.ui.widgets.basic import Label, row, stack_in
 
 
-class Shape(Enum):
+class ResultShape(Enum):
     """Where a result keeps its text."""
 
     COMMAND = auto()
@@ -27,7 +27,7 @@ class Shape(Enum):
 class PlainResult(NamedTuple):
     """A result as a person would type it."""
 
-    shape: Shape
+    shape: ResultShape
     text: str
     exit_code: int | None = None
 
@@ -37,21 +37,21 @@ def plain_result(result: JsonText) -> PlainResult | None:
     value = parse_json(result)
     match value:
         case str(text):
-            return PlainResult(Shape.STRING, text)
+            return PlainResult(ResultShape.STRING, text)
         case {"output": str(text)}:
             code = value.get("exit_code")
-            return PlainResult(Shape.COMMAND, text, code if type(code) is int else None)
+            return PlainResult(ResultShape.COMMAND, text, code if type(code) is int else None)
         case {"content": [{"type": "text", "text": str(text)}]} if value.get("structuredContent") is None:
-            return PlainResult(Shape.MCP_TEXT, text)
+            return PlainResult(ResultShape.MCP_TEXT, text)
     return None
 
 
 def with_plain(result: JsonText, plain: PlainResult) -> JsonText:
     """The result with another text and exit code. Its other fields stay, unless they would now be false."""
     value: Any = parse_json(result)
-    if plain.shape == Shape.STRING:
+    if plain.shape == ResultShape.STRING:
         value = plain.text
-    elif plain.shape == Shape.MCP_TEXT:
+    elif plain.shape == ResultShape.MCP_TEXT:
         value["content"][0]["text"] = plain.text
     else:
         if value["output"] != plain.text:
@@ -150,7 +150,7 @@ class ResultField(QWidget):
             self.text.set_json(result)
         self.exit_code.setText("" if not plain or plain.exit_code is None else str(plain.exit_code))
         self.exit_code.setPlaceholderText("running" if "session_id" in parse_object(result) else "unknown")
-        self._exit.setVisible(bool(plain and plain.shape == Shape.COMMAND))
+        self._exit.setVisible(bool(plain and plain.shape == ResultShape.COMMAND))
         self.as_json.setChecked(not plain)
         self._shown = self._typed()
         self._last = self._shown
