@@ -88,10 +88,11 @@ def parse_json(text: str, origin: Path) -> Table:
     except pyjson5.Json5NestingTooDeep:
         raise InspectorError(f"{origin}: is nested too deeply; keep only the list of servers") from None
     except pyjson5.Json5DecoderException as error:
-        place = re.search(r"near (\d+)", str(error.message))
+        message = str(error.message)
+        place = re.search(r"near (\d+)", message)
         offset = max(int(place[1]) - 1, 0) if place else 0
         near = text[max(offset - 1, 0) : offset + 3]
-        fix = next(fix for found, said, fix in _ADVICE if re.search(found, near) and re.search(said, error.message))
+        fix = next(fix for found, said, fix in _ADVICE if re.search(found, near) and re.search(said, message))
         raise _syntax_error(text, origin, offset, fix) from None
     # JSON5 would drop the backslashes of a Windows path without a word.
     path = _LONE_BACKSLASH.search(text)

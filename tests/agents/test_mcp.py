@@ -23,7 +23,7 @@ WRITE = "text(await tools.mcp__fx__sleep_write({ms: 0, tag: 'written'}))"
 
 
 async def test_a_window_sees_the_session_and_its_approvals_and_breakpoints_apply(window, bench, home, tmp_path):
-    calls = configure_fixture_server(home)
+    calls = configure_fixture_server(home, TALKATIVE)
     await window.send(SetBreakpoints(Breakpoints((Breakpoint(Trigger.CALL, "tool:mcp__fx__add"),))))
     async with Agent(tmp_path) as agent:
         exec_, wait = (await agent.client.list_tools()).tools
@@ -43,13 +43,19 @@ async def test_a_window_sees_the_session_and_its_approvals_and_breakpoints_apply
         await window.send(Release(held.session, held.id, Decision(Choice.GO_ON, '{"a": 40, "b": 2}')))
         assert (await running).output == [{"text": '{"sum":42}'}]
 
+        running = asyncio.create_task(agent.exec("text(await tools.mcp__talk__ask({}))"))
+        (asked,) = await until(lambda: window.state().approvals)
+        assert asked.elicitation.message == "Where shall it go?"
+        await window.send(Decide(asked.call, Approval.ONCE, "Answered", asked.session, '{"name": "Ada"}'))
+        assert "Ada" in (await running).output[0]["text"]
+
         running = asyncio.create_task(agent.exec(WRITE))
         await until(lambda: window.state().approvals)
         await window.close()
         for seen in (await running, await agent.exec(WRITE)):
             assert json.loads(seen.output[0]["text"])["isError"]
     assert calls() == ["sleep_write", "add"]
-    assert [cell["calls"][0]["outcome"] for cell in bench.cells("last")] == ["resolved"] * 2 + ["rejected"] * 2
+    assert [cell["calls"][0]["outcome"] for cell in bench.cells("last")] == ["resolved"] * 3 + ["rejected"] * 2
 
 
 @pytest.mark.slow

@@ -110,7 +110,8 @@ class _Client(httpx2.AsyncClient):
         if not (self._uses_oauth and self._account.may_have_tokens):
             return await super().send(request, **options)
         try:
-            return await super().send(request, **options | {"auth": await self._account.auth()})
+            options = options | {"auth": await self._account.auth()}
+            return await super().send(request, **options)
         except AuthorizationRequiredError as error:
             if error.challenge:
                 await self._account.remember(error.challenge)

@@ -80,11 +80,11 @@ class _Field:
 
     def _make_input(self, default: object) -> QWidget:
         if self._schema.get("type") == "boolean":
-            return QCheckBox(checked=default is True)
+            return _check_box("", default is True)
         if self._schema.get("type") == "array":
             chosen = _list(self._schema, "default")
             for value, title in _choices(_object(self._schema, "items")).items():
-                self._ticks[value] = QCheckBox(title.replace("&", "&&"), checked=value in chosen)
+                self._ticks[value] = _check_box(title, value in chosen)
             return column(*self._ticks.values(), spacing=2)
         choices = _choices(self._schema)
         if not choices:
@@ -125,6 +125,12 @@ class _Field:
                 raise InspectorError(f"{self.title} must {verb} at least {least:g}{unit}.")
             if isinstance(most, int | float) and size > most:
                 raise InspectorError(f"{self.title} must {verb} at most {most:g}{unit}.")
+
+
+def _check_box(title: str, is_ticked: bool) -> QCheckBox:
+    box = QCheckBox(title.replace("&", "&&"))
+    box.setChecked(is_ticked)
+    return box
 
 
 def _choices(schema: dict[str, Any]) -> dict[str, str]:

@@ -97,7 +97,7 @@ def _is_ticked(line: QTreeWidgetItem) -> bool:
 
 def _in_full(server: Values) -> str:
     rest = {key: value for key, value in server.items() if key not in ("command", "args", "url")}
-    return " ".join(filter(None, [command_line(server), server.get("url"), rest and f"with {dump_json(rest)}"]))
+    return " ".join(filter(None, [command_line(server), server.get("url"), f"with {dump_json(rest)}" if rest else ""]))
 
 
 def _is_inspector(server: Values) -> bool:
