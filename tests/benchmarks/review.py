@@ -9,10 +9,12 @@ import string
 import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, nullcontext
 from itertools import accumulate
 from pathlib import Path
+from unittest.mock import patch
 
+from inspector.analysis.egress.listing import Egress
 from inspector.analysis.findings.rules import find_findings
 from inspector.analysis.flows.recorded import find_flows
 from inspector.config.settings import GuardSettings
@@ -88,18 +90,19 @@ async def reviewing(bench, cells, target):
     return session
 
 
-def cost_of_scripts(bench, session, title):
-    """CPU time of reading and reviewing a session, with and without following its scripts: the median of 11 pairs."""
+def cost_of_scripts(bench, session, title, pairs=11):
+    """CPU time of reading and reviewing a session, with and without its scripts, egress and secrets: the median."""
     seconds = {False: [], True: []}
-    for scripts in [False, True] * 11:
+    for scripts in [False, True] * pairs:
         summarise.cache_clear()
         gc.collect()
         began = time.process_time()
         recording = bench.reader.recording(session)
-        find_findings(recording, find_flows(recording, GuardSettings(), scripts=scripts))
+        with nullcontext() if scripts else patch("inspector.analysis.findings.rules.egress_of", return_value=Egress()):
+            find_findings(recording, find_flows(recording, GuardSettings(), scripts=scripts))
         seconds[scripts].append(time.process_time() - began)
     ratio = statistics.median(on / off for off, on in zip(seconds[False], seconds[True], strict=True))
-    print(f"{title}: following the scripts makes a review {ratio:.2f} times as slow (target 1.3)")
+    print(f"{title}: scripts, egress and secrets make a review {ratio:.2f} times as slow (target 1.3)")
 
 
 async def guarding(bench, title, command):
