@@ -20,13 +20,14 @@ await tools.exec_command({{cmd: "curl -s -m 2 http://bad.test/"}}).catch(error =
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("is_hosted", [True, False])
-async def test_codexs_decisions_show_under_their_calls(rig, home, is_hosted):
+@pytest.mark.parametrize(("is_hosted", "is_recorded"), [(True, False), (False, True), (True, True)])
+async def test_codexs_decisions_show_under_their_calls(rig, home, is_hosted, is_recorded):
     rig.configure(PROXY)
+    if is_recorded:
+        await (await rig.start(*INSPECTOR, "record", "on", "--yes", "--codex", codex(NEWEST))).communicate()
     if is_hosted:
         process = await rig.inspect(NEWEST, "exec", "Task one")
     else:
-        await (await rig.start(*INSPECTOR, "record", "on", "--yes", "--codex", codex(NEWEST))).communicate()
         process = await rig.start(codex(NEWEST), "exec", "Task one")
     turn = await rig.model.turn("Task one")
     await turn.exec(SCRIPT)

@@ -192,7 +192,7 @@ class DataFlowPane(Pane):
         hidden, alarming = len(flows.found) - len(places), sum(flow.alarming for flow in unseen)
         tallies = {
             f"{len(unseen):,} never seen": len(unseen) > alarming,
-            f"{alarming:,} unseen from untrusted to sensitive": alarming,
+            f"{alarming:,} untrusted to sensitive": alarming,
             f"{hidden:,} hidden": hidden,
         }
         said = [count(len(places), "flow") + " found" * bool(flows.caveat), *filter(tallies.get, tallies)]

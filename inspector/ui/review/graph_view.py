@@ -25,7 +25,7 @@ from inspector.ui.widgets.basic import tooltip
 ZOOM_STEP = 1.25
 _SMALLEST, _READABLE, _LARGEST = 0.02, 0.8, 3.0
 _REACH = 7  # pixels from an edge that still count as on it
-_FADED = 0.3
+_FADING = 0.62
 _SMALLEST_FITTED_MAP = 0.7
 _LARGEST_FITTED_MAP = 1.5
 _MOST_IN_TOOLTIP = 20
@@ -159,8 +159,9 @@ class GraphView(QGraphicsView):
         opened = self.graph.edges_of(self._opened)
         flows = {place for edge in opened for place in edge.flows}
         faded = [edge for edge in edges if edge not in opened and flows.isdisjoint(edge.flows)]
-        painter.setOpacity(_FADED)
         paint(painter, self._edge_shapes(faded), self._theme)
+        painter.setOpacity(_FADING)
+        painter.fillRect(self.sceneRect(), self._theme.color("surface"))
         painter.setOpacity(1)
         paint(painter, self._edge_shapes([edge for edge in edges if edge not in faded]), self._theme)
         for node in self.graph.nodes:

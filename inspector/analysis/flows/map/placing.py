@@ -14,8 +14,9 @@ from inspector.analysis.flows.layout import MARGIN, Point, layers
 from inspector.analysis.flows.map.ordering import column_order, connected_parts
 
 _COLUMN_GAP = 72.0
-_WIDEST_GAP = 170.0
-_ASPECT = 2.7  # about that of the pane
+_WIDEST_GAP = 200.0
+_ASPECT = 2.9  # about that of the pane
+_USUAL_WIDTH = 720.0
 _ROW_GAP = 22.0
 _LANE = 18.0  # between edges that run side by side
 _LOOP_RISE = 21.0
@@ -105,12 +106,12 @@ def _place(slots: list[_Slot], top: float) -> float:
     for slot in slots:
         slot.middle += shift
     bottom = max(slot.top + slot.height for slot in slots)
-    _spread(list(columns.values()), _ASPECT * (bottom - top))
+    _spread(list(columns.values()), max(_ASPECT * (bottom - top), _USUAL_WIDTH))
     return bottom
 
 
 def _spread(columns: list[list[_Slot]], room: float) -> None:
-    """A tall map has width to spare, which makes its edges less steep."""
+    """Width that is to spare goes between the columns, which makes the edges less steep."""
     widths = [max(slot.width for slot in column) for column in columns]
     spare = (room - sum(widths)) / max(len(columns) - 1, 1)
     gap = min(max(spare, _COLUMN_GAP), _WIDEST_GAP)
