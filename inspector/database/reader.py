@@ -12,12 +12,12 @@ from sqlalchemy import ColumnElement, Row, Select, func, select, tuple_
 from inspector.database.bulk import chunks, decode_fields
 from inspector.database.connection import Database
 from inspector.database.counters import counted
+from inspector.database.derived.reviews import is_by_current_rules
+from inspector.database.derived.unsaved import with_unsaved
 from inspector.database.format import UNTITLED
 from inspector.database.payloads import load_texts
-from inspector.database.reviews import is_by_current_rules
 from inspector.database.schema import entries, payload_uses, sessions
 from inspector.database.search import Hit, holds_text, search
-from inspector.database.unsaved import with_unsaved
 from inspector.database.writing.projection import partial_payloads
 from inspector.errors import InspectorError
 from inspector.timeline.events import Rank

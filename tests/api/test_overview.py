@@ -12,7 +12,7 @@ from inspector.analysis.overview.rows import RowFilter
 from inspector.analysis.overview.totals import overview_of
 from inspector.api import Inspector, InspectorError
 from inspector.cli.group import group
-from inspector.database import reviews
+from inspector.database.derived import reviews
 from inspector.workbench.features.overview import read_rows
 from tests.bundles import START_MS
 from tests.reviewed_sessions import fill_with_reviewed_sessions

@@ -4,8 +4,8 @@ import asyncio
 import json
 from dataclasses import replace
 
-from inspector.debugger.debugger import Debugger, DebugTarget
-from inspector.debugger.stops import breaks_in
+from inspector.debugger.stepping.debugger import Debugger, DebugTarget
+from inspector.debugger.stepping.stops import breaks_in
 from inspector.runtime.cell import CellHooks
 from inspector.runtime.session import Options, Runtime
 from inspector.runtime.stepping import Stepping, StopCondition

@@ -158,7 +158,7 @@ async def test_values_open_lazily_and_run_no_code_in_the_live_cell(stepper):
 
 
 async def test_no_expression_can_hang_call_or_change_the_run(stepper, monkeypatch):
-    monkeypatch.setattr("inspector.debugger.debugger.EXPRESSION_SECONDS", 1)
+    monkeypatch.setattr("inspector.debugger.stepping.debugger.EXPRESSION_SECONDS", 1)
     source = "const list = [1], sum = (a, b) => a + b; store('k', 5); debugger; text([list, load('k')]);"
     await stepper.start(source, on_debugger=True)
     assert await stepper.value("while (true) {}") == "Stopped after 1 seconds."

@@ -10,10 +10,10 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, sel
 
 from inspector.database.bulk import chunks
 from inspector.database.counters import count_up, counted
+from inspector.database.derived.rebuilt_cells import RebuildState, note_cell_states
 from inspector.database.imported_files import mark_unread
 from inspector.database.owner_locks import OwnerLocks
 from inspector.database.payloads import index_leftovers, release_texts
-from inspector.database.rebuilt_cells import RebuildState, note_cell_states
 from inspector.database.schema import (
     deleted_threads,
     dismissals,

@@ -3,9 +3,9 @@
 import asyncio
 from dataclasses import dataclass, field, replace
 
-from inspector.debugger.debugger import SPOILT, STARTED_UNWATCHED, Debugger, DebugTarget
-from inspector.debugger.recorded_subject import goal_for, subject_of
-from inspector.debugger.stops import breaks_in
+from inspector.debugger.stepping.debugger import SPOILT, STARTED_UNWATCHED, Debugger, DebugTarget
+from inspector.debugger.stepping.recorded_subject import goal_for, subject_of
+from inspector.debugger.stepping.stops import breaks_in
 from inspector.errors import Cancelled
 from inspector.gate.gate import SessionContext, Stage
 from inspector.gate.holds import CallBreakpoints

@@ -9,9 +9,9 @@ from typing import BinaryIO, NamedTuple
 from inspector.analysis.review import review_of
 from inspector.config.settings import GuardSettings
 from inspector.database.connection import Database
+from inspector.database.derived.verifications import read_verifications
 from inspector.database.dismissals import read_dismissals
 from inspector.database.reader import Reader
-from inspector.database.verifications import read_verifications
 from inspector.errors import InspectorError
 from inspector.timeline.recording import assemble
 from inspector.timeline.records import Session

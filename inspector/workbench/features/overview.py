@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 from inspector.analysis.overview.figures import Figures, decode_figures, encode_figures
 from inspector.analysis.overview.rows import Row, days_of
 from inspector.database.connection import Database
+from inspector.database.derived.reviews import keep_figures, read_figures
 from inspector.database.format import UNTITLED
-from inspector.database.reviews import keep_figures, read_figures
 from inspector.database.writing.changes import note_findings, separate_id
 from inspector.timeline.records import FindingCounts
 from inspector.timeline.values import Copy, Origin

@@ -8,9 +8,9 @@ from weakref import WeakValueDictionary
 from sqlalchemy import Connection
 
 from inspector.database.connection import Database
+from inspector.database.derived.rebuilt_cells import RebuildState, read_cell_states
 from inspector.database.format import DatabaseError
 from inspector.database.reader import Reader
-from inspector.database.rebuilt_cells import RebuildState, read_cell_states
 from inspector.database.writing.changes import replace_rebuilt
 from inspector.debugger.rebuild import rebuild_cells
 from inspector.runtime.pool import WorkerPool

@@ -10,9 +10,9 @@ from inspector.analysis.flows.flow import Flow, Verification
 from inspector.analysis.review import Review
 from inspector.config.locations import inspector_home
 from inspector.config.settings import GuardSettings
+from inspector.database.derived.reviews import unreviewed_sessions
+from inspector.database.derived.verifications import note_verification
 from inspector.database.dismissals import note_dismissals
-from inspector.database.reviews import unreviewed_sessions
-from inspector.database.verifications import note_verification
 from inspector.debugger.altered_replay import verify_flow
 from inspector.errors import InspectorError
 from inspector.gate.gate import SessionContext, Stage

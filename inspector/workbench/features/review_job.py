@@ -5,9 +5,9 @@ from typing import NamedTuple
 from inspector.analysis.review import Review, review_of
 from inspector.config.settings import GuardSettings
 from inspector.database.connection import Database
+from inspector.database.derived.verifications import read_verifications
 from inspector.database.dismissals import read_dismissals
 from inspector.database.reader import Reader
-from inspector.database.verifications import read_verifications
 from inspector.script.syntax import uses_store
 from inspector.timeline.recording import RecordedCell
 from inspector.timeline.records import Session

@@ -1,10 +1,10 @@
 """Prepares a replayed cell for the debugger: its tape, how far that can be believed, and where to pause first."""
 
 from inspector.debugger.answers import comparable, recorded_output
-from inspector.debugger.debugger import DebugTarget
 from inspector.debugger.playback import was_cut_short
 from inspector.debugger.replay import Replayed
-from inspector.debugger.stops import error_line
+from inspector.debugger.stepping.debugger import DebugTarget
+from inspector.debugger.stepping.stops import error_line
 from inspector.debugger.verdicts import unrepeatable
 from inspector.errors import InspectorError
 from inspector.runtime.stepping import StopCondition

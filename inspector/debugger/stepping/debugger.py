@@ -12,10 +12,10 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from inspector.debugger.inspect_requests import MOVED_ON, InspectRequests
-from inspector.debugger.scratch import ScratchRun
-from inspector.debugger.stack import StackFrame, call_stack, visible_names
-from inspector.debugger.stops import breaks_in, cause_of_error, error_line, headline
+from inspector.debugger.stepping.inspect_requests import MOVED_ON, InspectRequests
+from inspector.debugger.stepping.scratch import ScratchRun
+from inspector.debugger.stepping.stack import StackFrame, call_stack, visible_names
+from inspector.debugger.stepping.stops import breaks_in, cause_of_error, error_line, headline
 from inspector.errors import Cancelled, InspectorError
 from inspector.runtime.cell import RunningCell
 from inspector.runtime.evaluation import DebugReport, Tape

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from inspector.debugger.scratch import ScratchRun
+from inspector.debugger.stepping.scratch import ScratchRun
 from inspector.errors import Cancelled
 from inspector.runtime.cell import RunningCell
 from inspector.runtime.stepping import DebugCommand, InspectRequest, InspectResult
