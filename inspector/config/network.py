@@ -27,12 +27,12 @@ def with_allow_list(root: Table, sandbox: SandboxSettings) -> SandboxSettings:
 def _read_allow_list(root: Table, profile_networks: Sequence[Table]) -> AllowList | None:
     """None if all hosts are allowed. `profile_networks` are the chosen profile's tables, the oldest ancestor first.
 
-    Codex ignores a profile's list while the feature is off. We apply it, since its author expects a limit.
+    Codex ignores a list until the feature is switched on. We apply it, since its author expects a limit.
     """
     features = root.table("features")
     is_on = features.switch("network_proxy")
     tables = list(profile_networks)
-    if is_on and isinstance(features.values["network_proxy"], dict):
+    if isinstance(features.values.get("network_proxy"), dict) and features.switch("network_proxy", default=True):
         tables.append(features.table("network_proxy"))
     is_on = is_on or any(table.table("domains").values for table in tables)
     decisions: dict[str, str | None] = {}

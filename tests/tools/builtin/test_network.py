@@ -74,6 +74,12 @@ def test_a_profile_extends_its_parents_list_and_two_sandboxes_must_agree():
     assert not sandbox_of('features.network_proxy = { enabled = true, domains."a.test" = "allow" }').network
 
 
+def test_a_list_holds_unless_it_is_switched_off():
+    text = 'sandbox_workspace_write.network_access = true\n[features.network_proxy]\ndomains."a.test" = "allow"\n'
+    assert sandbox_of(text).allow_lists
+    assert not sandbox_of(f"{text}enabled = false").allow_lists
+
+
 def test_loopback_is_the_sandboxs_own_unless_the_list_names_it():
     assert "localhost" in proxy_variables(lists_of(""))["no_proxy"]
     assert proxy_variables(lists_of('"localhost"="allow"'))["no_proxy"] == ""
