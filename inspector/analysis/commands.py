@@ -7,8 +7,6 @@ from enum import StrEnum
 
 from inspector.analysis.failure_signs import looks_failed
 from inspector.analysis.shell_calls import (
-    POLLING_TOOL,
-    STARTING_TOOLS,
     ShellResult,
     command_line,
     polling_loop_result,
@@ -17,6 +15,7 @@ from inspector.analysis.shell_calls import (
 from inspector.timeline.json_text import parse_object
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind
+from inspector.timeline.tool_names import COMMAND_TOOLS, POLLING_TOOL
 from inspector.timeline.values import Evidence, Outcome
 
 _NUMBER = re.compile(r"\b\d{1,10}\b")
@@ -232,7 +231,7 @@ def _is_polling_loop(cell: RecordedCell, steps: list[_ShellCall]) -> bool:
 
 
 def _is_shell(call: Entry) -> bool:
-    return call.name in STARTING_TOOLS or call.name == POLLING_TOOL
+    return call.name in COMMAND_TOOLS
 
 
 def _step(call: Entry, texts: Mapping[int, str], cell: RecordedCell | None, cell_calls: int) -> _ShellCall:

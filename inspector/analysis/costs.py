@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from inspector.analysis.shell_calls import POLLING_TOOL, STARTING_TOOLS
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind, entry_key
 from inspector.timeline.text import format_tokens
+from inspector.timeline.tool_names import COMMAND_TOOLS
 
 LEAST_POLLS = 5
 """So many polls in a row are a finding, and so many in all make polling one of a session's problems."""
@@ -66,7 +66,7 @@ class Costs:
         self._cells = {cell.entry.id: cell for cell in recording.cells}
         by_key = {entry_key(entry.kind, entry.key): entry for entry in recording.top_level}
         for usage in recording.of(Kind.USAGE):
-            self._add(usage, [by_key[key] for key in usage.details.get("made", ()) if key in by_key])
+            self._add(usage, [by_key[key] for key in usage.made if key in by_key])
 
     def of(self, entry_ids: Iterable[int]) -> Cost | None:
         """What these rows cost together, with their waits. None if no cost is on record."""
@@ -107,6 +107,6 @@ def _use_of_calls(calls: list[Entry]) -> TokenUse:
         return TokenUse.POLLING
     if "apply_patch" in tools:
         return TokenUse.PATCHES
-    if tools & STARTING_TOOLS or POLLING_TOOL in tools:
+    if tools & COMMAND_TOOLS:
         return TokenUse.COMMANDS
     return TokenUse.OTHER_TOOLS

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from inspector.analysis.changes import PATCH_TOOL, FileChange, changes_of
 from inspector.analysis.commands import ShellCommand, commands_of
-from inspector.analysis.shell_calls import POLLING_TOOL, STARTING_TOOLS
 from inspector.analysis.time_split import ASKING_TOOLS
 from inspector.analysis.turns import ContextPoint, TimeSplit, Turn, context_of, time_of, turns_of
 from inspector.timeline.recording import Recording
+from inspector.timeline.tool_names import COMMAND_TOOLS
 
-DIGESTED_TOOLS = (*STARTING_TOOLS, POLLING_TOOL, PATCH_TOOL, *ASKING_TOOLS)
+DIGESTED_TOOLS = (*COMMAND_TOOLS, PATCH_TOOL, *ASKING_TOOLS)
 """A digest reads the calls of no other tool."""
 
 

@@ -6,11 +6,11 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from inspector.analysis.commands import CommandOutcome, ShellCommand
-from inspector.analysis.shell_calls import POLLING_TOOL
 from inspector.analysis.time_split import TimeSplit
 from inspector.analysis.turns import Turn
 from inspector.timeline.records import Entry
 from inspector.timeline.text import count, format_span, format_tokens
+from inspector.timeline.tool_names import POLLING_TOOL
 from inspector.timeline.values import Status, TurnEnding
 
 

@@ -6,8 +6,6 @@ from inspector.analysis.terminal import has_escapes
 from inspector.timeline.json_text import parse_json
 from inspector.timeline.text import JsonText
 
-SHELL_TOOLS = ("exec_command", "write_stdin")
-
 
 @dataclass(frozen=True, slots=True)
 class ShellRun:

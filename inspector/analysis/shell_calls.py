@@ -11,9 +11,6 @@ from inspector.timeline.records import Entry
 from inspector.timeline.truncation import MARKER
 from inspector.timeline.values import Outcome
 
-STARTING_TOOLS = frozenset({"exec_command", "shell_command", "shell", "local_shell"})
-POLLING_TOOL = "write_stdin"
-
 _KILLED = -1  # what Codex records for a process that it ended itself
 _SHELLS = re.compile(r"(?:.*[/\\])?(?:(?:ba|z|da)?sh|pwsh|powershell|cmd)(?:\.exe)?")
 _PROSE_RESULT = re.compile(

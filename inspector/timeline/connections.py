@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 
 from inspector.timeline.records import Connection, Entry, Kind
 from inspector.timeline.text import count, format_size, one_line
+from inspector.timeline.tool_names import COMMAND_TOOLS
 
 NOT_ALLOWED = "not_allowed"
 DENIED = "denied"
@@ -30,7 +31,6 @@ _BY_USER = {
     ALLOWED_FOR_GOOD: "allowed for good by the user",
 }
 _BLOCK_IN_ERROR = re.compile(r'.{0,80}?Network access to \\*"(?P<host>[^\s"\\]+)\\*" was blocked: (?P<why>.*)')
-_COMMAND_TOOLS = frozenset({"exec_command", "write_stdin", "shell_command", "shell", "local_shell"})
 _ROUNDING = 2000  # telemetry's times are whole milliseconds
 _MOST_AT_ONCE = 64  # commands that are looked at for one connection
 
@@ -86,7 +86,7 @@ def connections_by_call(entries: Sequence[Entry]) -> dict[int, list[Connection]]
     found: defaultdict[int, list[Connection]] = defaultdict(list)
     if connections:
         by_key = {call.key: call for call in calls}
-        commands = sorted((call for call in calls if call.name in _COMMAND_TOOLS), key=lambda call: call.at)
+        commands = sorted((call for call in calls if call.name in COMMAND_TOOLS), key=lambda call: call.at)
         for entry in connections:
             call = by_key.get(entry.call_key) if entry.call_key else _command_at(commands, entry)
             if call:

@@ -8,10 +8,10 @@ import msgspec
 from inspector.timeline.json_text import parse_json
 from inspector.timeline.records import Entry
 from inspector.timeline.text import JsonText, dump_json, one_line
+from inspector.timeline.tool_names import COMMAND_TOOLS
 
 _PARSE_LIMIT = 1_000_000
 _LEAD_OF_SEVERAL = 60  # characters, which leaves the count in view
-_SHELL_TOOLS = ("exec_command", "write_stdin", "shell_command")
 _V8_FRAME = "\n    at "
 _PATCHED_FILE = re.compile(r"\*\*\* (?<![^\n]....)(?:Add|Update|Delete) File: (.+)")  # quicker than with ^
 
@@ -115,7 +115,7 @@ def cell_headline(cell: Entry) -> str:
     if not tools:
         return cell.label
     lead, tool = cell.lead, cell.lead_tool or next(iter(tools))
-    speaks_for_itself = lead.startswith(("$ ", "poll process ")) and tool in _SHELL_TOOLS
+    speaks_for_itself = lead.startswith(("$ ", "poll process ")) and tool in COMMAND_TOOLS
     headline = lead if speaks_for_itself else f"{one_line(short_name(tool))}  {lead}".rstrip()
     more = sum(tools.values()) - 1
     if more and len(headline) > _LEAD_OF_SEVERAL:

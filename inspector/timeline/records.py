@@ -258,6 +258,7 @@ class Entry:
     input_tokens = _Detail(0)
     cached_tokens = _Detail(0)  # part of the input
     output_tokens = _Detail(0)
+    made = _Detail[Sequence[str]](())  # the `entry_key()` of each row that it wrote or waited for
 
     @property
     def is_gap(self) -> bool:

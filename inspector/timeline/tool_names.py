@@ -1,6 +1,16 @@
-"""How a tool that Codex knows by namespace and name is spelt on a script's `tools`."""
+"""The names of Codex's shell tools, and how any tool is spelt on a script's `tools`."""
 
 import re
+
+STARTING_TOOLS = frozenset({"exec_command", "shell_command", "shell", "local_shell"})
+"""The tools that start a command, in any version of Codex."""
+
+POLLING_TOOL = "write_stdin"
+
+COMMAND_TOOLS = STARTING_TOOLS | {POLLING_TOOL}
+
+EXEC_TOOLS = ("exec_command", POLLING_TOOL)
+"""Those whose result is an object, with `output` and either `exit_code` or `session_id`."""
 
 USER_SHELL = "user_shell"
 """Stands for the tool of a command that the user ran, with `!` at Codex's prompt."""

@@ -8,8 +8,8 @@ from inspector.analysis.egress.command_lines import pipelines
 from inspector.analysis.egress.programs import MENTION, Place, places_of, url_host
 from inspector.analysis.flows.trust import WEB_TOOL
 from inspector.analysis.secrets.files import files_sent_by
-from inspector.analysis.shell_calls import POLLING_TOOL, STARTING_TOOLS, command_line
-from inspector.timeline.tool_names import USER_SHELL
+from inspector.analysis.shell_calls import command_line
+from inspector.timeline.tool_names import COMMAND_TOOLS, USER_SHELL
 
 _SEARCH_TOOLS = (WEB_TOOL, "web_search", "web_search_call")
 _RESOURCE_TOOLS = ("read_mcp_resource", "list_mcp_resources", "list_mcp_resource_templates")
@@ -54,7 +54,7 @@ def destinations_of(tool: str, arguments: Any, output: str = "") -> list[Destina
 
 def typed_line(tool: str, arguments: Any) -> str | None:
     """What a shell tool runs or types. None for any other tool."""
-    if tool not in STARTING_TOOLS and tool not in (POLLING_TOOL, USER_SHELL):
+    if tool not in COMMAND_TOOLS and tool != USER_SHELL:
         return None
     if not isinstance(arguments, dict):
         return ""

@@ -10,10 +10,10 @@ from inspector.analysis.commands import ShellCommand
 from inspector.analysis.costs import LEAST_POLLS, only_polls
 from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.subject import ReviewedCell, named
-from inspector.analysis.shell import SHELL_TOOLS
 from inspector.timeline.json_text import parse_object
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import count
+from inspector.timeline.tool_names import EXEC_TOOLS
 from inspector.timeline.values import Outcome, Status
 
 _WHOLE_RESULT = re.compile("exit_code|chunk_id|wall_time_seconds")
@@ -47,7 +47,7 @@ def exit_code_dropped(subject: ReviewedCell, told_later: Container[int] = ()) ->
 
 
 def _exit_code_is_unknown(subject: ReviewedCell, call: Entry) -> bool:
-    if call.name not in SHELL_TOOLS or call.error or call.status == Outcome.CANCELLED:
+    if call.name not in EXEC_TOOLS or call.error or call.status == Outcome.CANCELLED:
         return False
     if call.result and not _is_only_recovered_output(subject, call):
         return False

@@ -8,10 +8,10 @@ from dataclasses import replace
 from inspector.analysis.findings.cuts import AnswerCuts, CallCut, answer_cuts, printed_cuts, result_cut, totals_in
 from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.subject import ReviewedCell, named
-from inspector.analysis.shell import SHELL_TOOLS
 from inspector.timeline.json_text import parse_json
 from inspector.timeline.records import Entry
 from inspector.timeline.text import count, one_line
+from inspector.timeline.tool_names import EXEC_TOOLS
 
 _DIGITS = bytes.maketrans(b"123456789", b"000000000")
 _IN_NESTED_JSON = re.compile(r'(?:\\":|[\[,])(?:\s|\\n)*(-?\d{16,400})(?=(?:\s|\\n)*[,\]}])')
@@ -20,7 +20,7 @@ _PRINT_LESS = "Filter or summarise in the script, or print it over several cells
 
 def output_truncated(subject: ReviewedCell) -> Iterator[Finding]:
     """One finding for each answer that was cut, with the cuts of the calls in it, and one for each other call's cut."""
-    commands = [call for call in subject.calls if call.name in SHELL_TOOLS]
+    commands = [call for call in subject.calls if call.name in EXEC_TOOLS]
     recorded = _recorded_cuts(subject, commands)
     for answer, text in subject.answers:
         if "truncated" not in text and not answer.truncated:

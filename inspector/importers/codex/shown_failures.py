@@ -7,8 +7,8 @@ from inspector.importers.json_lines import parse_json
 from inspector.script.call_sites import CallSite
 from inspector.timeline.answers import Answer
 from inspector.timeline.text import one_line
+from inspector.timeline.tool_names import EXEC_TOOLS
 
-_SHELL_TOOLS = ("exec_command", "write_stdin")
 _CUT_HEADER = r"(?:Warning: truncated output [^\n]*\n)?(?:Total output lines: \d+\n\n)?"
 # How a command's whole result begins, which survives truncation. It has no exit code while the process runs.
 _RESULT = re.compile(
@@ -25,7 +25,7 @@ _LONGEST_PARSED = 1 << 20
 class ShownFailures:
     def __init__(self, source: str, sites: list[CallSite]) -> None:
         self._sites = sites
-        self._shells = [number for number, site in enumerate(sites, 1) if site.tool in _SHELL_TOOLS]
+        self._shells = [number for number, site in enumerate(sites, 1) if site.tool in EXEC_TOOLS]
         self._codes: list[int] = []
         self._prints_results = ".output" not in source
         names_code = "exit_code" in source

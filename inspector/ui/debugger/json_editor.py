@@ -2,6 +2,7 @@
 
 from inspector.timeline.json_text import indented, parse_json, printable_json
 from inspector.timeline.text import dump_json, visible
+from inspector.timeline.tool_names import EXEC_TOOLS
 from inspector.timeline.typed_json import checked_json
 from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.theme import Theme
@@ -19,7 +20,7 @@ def _compact(text: str) -> str:
 
 def example_result(tool: str) -> str:
     """The shape that a script expects of a tool."""
-    if tool in ("exec_command", "write_stdin"):
+    if tool in EXEC_TOOLS:
         return '{"output": "", "exit_code": 0}'
     if tool.startswith("mcp__"):
         return '{"content": [{"type": "text", "text": ""}]}'

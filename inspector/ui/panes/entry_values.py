@@ -7,12 +7,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from inspector.analysis.commands import ShellCommand
-from inspector.analysis.shell import SHELL_TOOLS
 from inspector.analysis.turns import Turn
 from inspector.timeline.labels import short_name
 from inspector.timeline.records import Entry, Kind, Payload
 from inspector.timeline.rows import row_of
 from inspector.timeline.text import dump_json, one_line
+from inspector.timeline.tool_names import EXEC_TOOLS
 from inspector.timeline.values import Notice, Outcome, Status
 from inspector.ui.context import WindowContext
 from inspector.ui.panes.call_messages import CallMessages
@@ -126,7 +126,7 @@ class EntryValues(QWidget):
     async def _show_text(self, text: Payload) -> None:
         call = await self._only_call(self._selection.cell)
         read: Callable[[str], Content] = output_content
-        if call and call.name in SHELL_TOOLS:
+        if call and call.name in EXEC_TOOLS:
             read = AsTerminal(read, self._reader.text, call.body, call.result, if_it_looks_so=True)
         await self.first.show_payload("Output", text, read)
 
@@ -195,7 +195,7 @@ class EntryValues(QWidget):
         self.calls.clear()
         for number, call in enumerate(calls, 1):
             if call is chosen or (call.id in by_id and number <= _MOST_LISTED):
-                name = call.label if call.name in SHELL_TOOLS else f"{short_name(call.name)} {call.label}"
+                name = call.label if call.name in EXEC_TOOLS else f"{short_name(call.name)} {call.label}"
                 self.calls.addItem(f"Call {number:,} of {len(calls):,}: {one_line(name, 80)}", call.id)
         self.calls.setCurrentIndex(self.calls.findData(chosen.id))
         return chosen
@@ -249,7 +249,7 @@ class EntryValues(QWidget):
         await view.show_payload(title, spoken[-1], self._as_terminal(call, items_content) if call else items_content)
 
     def _as_terminal(self, call: Entry, read: Callable[[str], Content]) -> Callable[[str], Content]:
-        if call.name not in SHELL_TOOLS:
+        if call.name not in EXEC_TOOLS:
             return read
         return AsTerminal(read, self._reader.text, call.body, call.result if read is items_content else None)
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from inspector.analysis.commands import ShellCommand
 from inspector.analysis.digest import Digest
 from inspector.analysis.polling import poll_runs
-from inspector.analysis.shell_calls import POLLING_TOOL
 from inspector.database.reader import TopRow
 from inspector.timeline.records import Kind
+from inspector.timeline.tool_names import POLLING_TOOL
 from inspector.timeline.values import Notice
 
 _REMARKS = ((Kind.MESSAGE, "assistant"), (Kind.NOTICE, Notice.REASONING))  # they may lie between two polls

@@ -9,6 +9,7 @@ from inspector.analysis.turns import Turn
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.rows import Row, Tone, recovery_mark, row_of
 from inspector.timeline.text import count, format_span, one_line
+from inspector.timeline.tool_names import COMMAND_TOOLS
 from inspector.timeline.values import Evidence, Notice, Outcome, Status, TurnEnding
 
 
@@ -97,7 +98,6 @@ _NOTICE_SIGNS: dict[str, Sign] = {
     Notice.REASONING: Sign.REASONING,
 }
 _KIND_SIGNS = {Kind.PROBLEM: Sign.FAILED, Kind.RESTART: Sign.RESTART, Kind.MESSAGE: Sign.MESSAGE}
-_SHELL_TOOLS = frozenset({"exec_command", "write_stdin", "shell_command", "shell", "local_shell"})
 _SEPARATOR = " · "
 
 
@@ -223,9 +223,9 @@ def _cell_sign(cell: Entry, commands: Sequence[ShellCommand], patched: bool) -> 
     if sign != Sign.SUCCEEDED:
         return sign
     tools = cell.calls_by_tool
-    if cell.gaps or not (commands or _SHELL_TOOLS.isdisjoint(tools)):
+    if cell.gaps or not (commands or COMMAND_TOOLS.isdisjoint(tools)):
         return Sign.UNKNOWN
-    settled = sum(number for tool, number in tools.items() if tool in _SHELL_TOOLS)
+    settled = sum(number for tool, number in tools.items() if tool in COMMAND_TOOLS)
     if patched:
         settled += tools.get("apply_patch", 0)
     is_known = not cell.unanswered_calls or settled == sum(tools.values())
@@ -239,5 +239,5 @@ def _call_sign(call: Entry) -> Sign:
         return Sign.RUNNING
     if call.poll:
         return Sign.POLL
-    is_known = call.status == Outcome.RESOLVED and call.result and call.name not in _SHELL_TOOLS
+    is_known = call.status == Outcome.RESOLVED and call.result and call.name not in COMMAND_TOOLS
     return Sign.SUCCEEDED if is_known else Sign.UNKNOWN

@@ -167,6 +167,6 @@ class ReplayService:
         at = cell.at - 1 if origin == Origin.REPLAY else now()
         for index, (name, write) in enumerate(store.items()):
             value = self._reader.text(write.body)
-            stream.record_at(StoreWritten(None, index, name, value, doubt=write.details.get("doubt")), at)
+            stream.record_at(StoreWritten(None, index, name, value, doubt=write.doubt), at)
         await self._writer.flush()
         return stream

@@ -9,10 +9,10 @@ from inspector.importers.codex.telemetry.otlp import ToolResult
 from inspector.importers.json_lines import json_text, parse_json
 from inspector.timeline.events import CallEnded
 from inspector.timeline.text import dump_json
+from inspector.timeline.tool_names import EXEC_TOOLS
 from inspector.timeline.truncation import fit_command_output
 from inspector.timeline.values import Outcome
 
-_COMMANDS = ("exec_command", "write_stdin")
 _GIVE_NOTHING = ("apply_patch", "update_plan")
 _GIVE_TEXT = ("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
 _MCP_HEADER = re.compile(r"Wall time: [\d.]+ seconds\nOutput:\n?")
@@ -50,7 +50,7 @@ def ending(call: ToolResult, printed_time: float | None = None) -> CallEnded:
     """Its result is partial unless the script is known to have got just that, but for the rounding of a wall time."""
     if call.arguments is None or _ABORTED.match(call.output):
         return CallEnded(call.call, Outcome.CANCELLED)
-    command = shell_result(call.output) if call.tool in _COMMANDS else None
+    command = shell_result(call.output) if call.tool in EXEC_TOOLS else None
     if command:
         return _command_ending(call, command, printed_time)
     header = _MCP_HEADER.match(call.output)
