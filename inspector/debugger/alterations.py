@@ -38,7 +38,8 @@ def _at(value: Any, path: Path, change: Callable[[Any], Any]) -> Any:
     if not path:
         return change(value)
     step = path[0]
-    if step == PARSED and isinstance(value, str) and (parsed := parse_json(value)) is not None:
+    parsed = parse_json(value) if step == PARSED and isinstance(value, str) else None
+    if parsed is not None:
         return dump_json(_at(parsed, path[1:], change))
     if isinstance(value, dict):
         altered = {key: _at(one, path[1:], change) if step in (key, ANY) else one for key, one in value.items()}

@@ -84,7 +84,9 @@ def report_of(session: Session, recording: Recording, review: Review, secrets: i
 def _harmless(value: object) -> object:
     if isinstance(value, Markup):
         return value
-    return visible(value.replace("\r\n", "\n")) if isinstance(value, str) else "" if value is None else value
+    if isinstance(value, str):
+        return visible(value.replace("\r\n", "\n"))
+    return "" if value is None else value
 
 
 def _marked_up(text: str) -> Markup:

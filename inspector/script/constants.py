@@ -192,7 +192,9 @@ def _plain(value: Any) -> Any:
     """As JSON has it, where nothing is undefined."""
     if isinstance(value, dict):
         return {key: _plain(field) for key, field in value.items() if field is not _UNDEFINED}
-    return list(map(_plain, value)) if isinstance(value, list) else None if value is _UNDEFINED else value
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return None if value is _UNDEFINED else value
 
 
 def _number(text: str) -> Any:

@@ -75,7 +75,8 @@ class Theme(QObject):
 
     def _take_colors(self) -> None:
         system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        self._name = self.choice if self.choice in (LIGHT, DARK) else DARK if system_is_dark else LIGHT
+        of_system = DARK if system_is_dark else LIGHT
+        self._name = self.choice if self.choice in (LIGHT, DARK) else of_system
         self._colors = json.loads(resource("themes", f"{self._name}.json").read_bytes())
         self._icons.clear()
         palette = QPalette(self.color("window"))

@@ -76,7 +76,7 @@ async def timed(work):
 async def reviewing(bench, cells, target):
     write(bench.database, f"{cells} cells", events(cells))
     session = next(one.id for one in bench.reader.sessions() if one.cell_count == cells)
-    await bench._reviewing.apart.close()
+    await bench._reviewing.background.close()
     review, seconds, stall = await timed(bench.send(ReviewSession(session, drawn=True)))
     alarming = sum(flow.alarming and flow.store_keys == ["page"] for flow in review.flows.found)
     print(

@@ -231,6 +231,7 @@ def _flow(target: FlowTarget, field: _ArgumentField, pieces: list[_Piece], guard
     plain = in_result if ours or in_argument.text.count("%") > in_result.text.count("%") else in_argument
     text = passage.spelling(strand.start, strand.end) if ours else plain.text
     start, end = _core(strand)
+    plain_encoding = "url" if url_encoded else None
     return Flow(
         from_call=result.call,
         to_call=target.call,
@@ -247,7 +248,7 @@ def _flow(target: FlowTarget, field: _ArgumentField, pieces: list[_Piece], guard
         seen_in=chief.seen_in,
         strong=chief.strong,
         strong_match=chief.strong,
-        encoding=blob.encoding if blob else "url" if url_encoded else None,
+        encoding=blob.encoding if blob else plain_encoding,
         pieces=sum(piece.strong == chief.strong for piece in pieces),
         untrusted=is_untrusted(guard, result.tool),
         sensitive=_is_sensitive(target, field, result, guard),

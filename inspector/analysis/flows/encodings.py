@@ -91,4 +91,6 @@ def _text(data: bytes) -> str | None:
     text = data.decode(errors="replace") if len(data) >= 10 else ""
     readable = _READABLE.match(text.replace("\x1b", " "))
     short = readable is None and len(text) >= 4 and text.isprintable() and "\ufffd" not in text
-    return text if short else readable[1] if readable and 2 * len(readable[1]) >= len(text) else None
+    if short:
+        return text
+    return readable[1] if readable and 2 * len(readable[1]) >= len(text) else None

@@ -194,8 +194,10 @@ def _note_constant(traits: Traits, node: Node | None, is_ordered: bool) -> None:
         traits.numbers |= {int(text) - 1, int(text), int(text) + 1} if is_ordered else {int(text)}
     elif node and node.type in ("string", "template_string"):
         traits.strings.add(text[1:-1].replace("\\n", "\n"))
-    elif node and (name := _last_name(node)):
-        traits.compared_names.add(name)
+    elif node:
+        name = _last_name(node)
+        if name:
+            traits.compared_names.add(name)
 
 
 def _note_test(traits: Traits, node: Node | None) -> None:

@@ -191,8 +191,13 @@ def _imports(place: _CursorContext, vocabulary: Vocabulary) -> list[Suggestion] 
 def _tools(place: _CursorContext, owner: str) -> list[Suggestion]:
     found = []
     for name, tool in sorted(place.callees.get(owner, {}).items()):
-        bare = dump_json(name) if place.word.kind == "string" else name if place.after == "(" else None
-        found.append(Suggestion("tool", name, bare or call_template(tool, name), "mock" * tool.mocked, tool.brief))
+        if place.word.kind == "string":
+            inserted = dump_json(name)
+        elif place.after == "(":
+            inserted = name
+        else:
+            inserted = call_template(tool, name)
+        found.append(Suggestion("tool", name, inserted, "mock" * tool.mocked, tool.brief))
     return found
 
 

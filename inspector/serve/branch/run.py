@@ -71,7 +71,8 @@ async def _load_start(
 ) -> _BranchStart:
     replays = workbench.replays
     if point.session.imported:
-        await replays.rebuild(point.session, progress, apart=True)  # it recovers the results that a rollout lacks
+        # A rebuild recovers the results that a rollout lacks.
+        await replays.rebuild(point.session, progress, in_background=True)
     cells = (await replays.load(point.session)).cells
     index = [cell.entry.key for cell in cells].index(point.cell.key)
     return _BranchStart(point, cells, index, await replays.stored_before(point.session, point.cell, progress), results)

@@ -18,6 +18,8 @@ from inspector.workbench.control.authoring import Compile
 
 @dataclass(frozen=True, slots=True)
 class SavedScript:
+    """A script file that is offered as a tool."""
+
     path: Path
     source: str
     signature: Signature

@@ -75,8 +75,8 @@ def _server(
                 return _result(called, [])
             others = "exec, wait and the saved scripts" if scripts else "exec and wait"
             raise MCPError(types.INVALID_PARAMS, f"There is no tool {one_line(params.name)}, only {others}.")
-        elif isinstance(code := arguments.get("code"), str):
-            answer = await session.exec(code, client)
+        elif isinstance(arguments.get("code"), str):
+            answer = await session.exec(arguments["code"], client)
         else:
             answer = refusal("exec needs code, as a string of JavaScript.")
         return _result(answer, session.take_notifications())

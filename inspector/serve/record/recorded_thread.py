@@ -31,7 +31,7 @@ class RecordedThread:
         self, info: SessionInfo, rollout: Path | None, spans: SpanIndex | None, listening_since: int, at: int
     ) -> None:
         self.telemetry = TelemetryThread(self._emit, spans, listening_since)
-        self.heard_at = at
+        self.active_at = at
         self._info = info
         self._rollout = rollout
         self._follower: Follower | None = None
@@ -48,15 +48,15 @@ class RecordedThread:
 
     def announced(self, at: int, rollout: Path | None) -> None:
         """A turn begins."""
-        self.heard_at = max(self.heard_at, at)
+        self.active_at = max(self.active_at, at)
         self._received_until = max(self._received_until, at)
         self._is_in_turn = True
         if rollout != self._rollout:
             self._rollout = rollout
             self._follower = None
 
-    def heard(self, at: int) -> TelemetryThread:
-        self.heard_at = at
+    def touch(self, at: int) -> TelemetryThread:
+        self.active_at = at
         return self.telemetry
 
     def update(self, database: Database, at: int, may_lack_calls: bool, is_final: bool, follows: bool = True) -> None:
@@ -69,7 +69,7 @@ class RecordedThread:
             self.telemetry.settle(at, cells_known_until, may_lack_calls, is_final)
             self._limit_backlog()
         self._write(database)
-        is_at_work = self._is_in_turn or self.telemetry.waiting_since or at - self.heard_at < _SENDING_LAG
+        is_at_work = self._is_in_turn or self.telemetry.waiting_since or at - self.active_at < _SENDING_LAG
         if is_at_work and self._session:
             self._set_mark(database, self._session)
         else:
@@ -96,7 +96,7 @@ class RecordedThread:
             self._follower = Follower(database, None, log.warning, imported_files=False)
             self._follower.add(self._rollout)
         for reading in self._follower.tick().values():
-            self.heard_at = max(self.heard_at, at)
+            self.active_at = max(self.active_at, at)
             self._session = reading.threads.get(changes.thread_of(self._info))
             with database.reading() as connection:
                 self._is_in_turn = bool(self._session and is_in_turn(connection, self._session))

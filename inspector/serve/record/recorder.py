@@ -49,7 +49,7 @@ class TelemetryRecorder:
         self._settings: RecordSettings | None = None  # None while they cannot be read: then nothing is recorded
         self._problem: str | None = ""  # as last noted; at first, whatever an earlier receiver left
         self._is_installed = True
-        self._heard_at = clock()
+        self._active_at = clock()
         self._checked_at = 0
         self._pruned_at = 0
         # The latest hook is the one that opened the port.
@@ -57,14 +57,14 @@ class TelemetryRecorder:
         self._check()
 
     def add_logs(self, body: bytes) -> None:
-        self._heard_at = self._clock()
+        self._active_at = self._clock()
         self._check()  # a hook may have announced the thread a moment ago
         last_call_at = None
         try:
             for record in read_logs(body):
                 self._attempt(self._add, record)
                 if isinstance(record, ToolResult):
-                    last_call_at = self._heard_at
+                    last_call_at = self._active_at
         except ValueError as error:
             log.warning("A body of logs was dropped: %s", error)
         if last_call_at:
@@ -72,7 +72,7 @@ class TelemetryRecorder:
                 self._state.note("last_call", last_call_at)
 
     def add_spans(self, body: bytes) -> None:
-        self._heard_at = self._clock()
+        self._active_at = self._clock()
         with suppress(ValueError):  # calls then get their cells by time
             for cancelled in self._spans.add(body):
                 self._add(cancelled)
@@ -97,7 +97,7 @@ class TelemetryRecorder:
             self._database = None
 
     def is_needed(self) -> bool:
-        return self._is_installed and (bool(self._living) or self._clock() - self._heard_at < _LINGER)
+        return self._is_installed and (bool(self._living) or self._clock() - self._active_at < _LINGER)
 
     def close(self) -> None:
         self.tick(is_final=True)
@@ -119,7 +119,7 @@ class TelemetryRecorder:
         processes = {announcement.codex for announcement in self._announced.values()}
         living = {process for process in processes if process.is_alive()}
         if self._living - living:
-            self._heard_at = self._checked_at  # its last bodies may be on their way
+            self._active_at = self._checked_at  # its last bodies may be on their way
         self._living = living
 
     def _take_announcement(self, announcement: Announcement) -> None:
@@ -142,11 +142,11 @@ class TelemetryRecorder:
             self._losses.note(record)
             thread = self._thread(record.thread, record.started_at)
             if thread:
-                thread.heard(self._heard_at).add_result(record)
+                thread.touch(self._active_at).add_result(record)
         else:
             thread = self._thread(record.thread, record.at)
             if thread:
-                thread.heard(self._heard_at).add_decision(record)
+                thread.touch(self._active_at).add_decision(record)
 
     def _thread(self, name: str, at: int) -> RecordedThread | None:
         """None for one that is not to be recorded."""
@@ -173,9 +173,9 @@ class TelemetryRecorder:
         thread = self._threads[name]
         at = self._clock()
         announcement = self._announced.get(name)
-        has_ended = announcement is not None and not self._is_live(announcement) and at - thread.heard_at > _LINGER
+        has_ended = announcement is not None and not self._is_live(announcement) and at - thread.active_at > _LINGER
         is_left_out = not self._settings or self._settings.leaves_out(self._places[name][0])
-        is_over = is_final or has_ended or is_left_out or at - thread.heard_at > _IDLE_AFTER
+        is_over = is_final or has_ended or is_left_out or at - thread.active_at > _IDLE_AFTER
         thread.update(self._open_database(), at, self._losses.suspects(name), is_over, not is_left_out)
         if is_over:
             is_interrupted = is_final and self._is_installed and announcement and self._is_live(announcement)

@@ -176,8 +176,10 @@ class Process:
         if self._watchdog:
             self._watchdog.communicate()
         reader.join(_DRAIN_SECONDS)
+        if status < 0:  # a signal ended it
+            status = 1 if self.tty else 128 - status
         with suppress(RuntimeError):  # the loop has closed
-            self._loop.call_soon_threadsafe(self._end, status if status >= 0 else 1 if self.tty else 128 - status)
+            self._loop.call_soon_threadsafe(self._end, status)
 
     def _end(self, exit_code: int) -> None:
         self.exit_code = exit_code

@@ -45,6 +45,12 @@ def _label(side: Side | None) -> str:
     return one_line(side.label) if side else "–"
 
 
+def _text_of(side: Side | None) -> str:
+    if not side:
+        return "This run has none."
+    return "Unknown." if side.text is None else side.text
+
+
 def _laid_out(scripts: list[str]) -> list[str]:
     """Formats both scripts or neither, so that a change marks its own line. An edited one is formatted already."""
     if not any(map(is_cramped, scripts)) or max(map(len, scripts)) > _MOST_FORMATTED:
@@ -169,9 +175,11 @@ class ComparePane(Pane):
                 self.rows.setCurrentItem(row)
 
     def _show_values(self, row: _CompareRow | None) -> None:
-        line = None if not row else row.subject if isinstance(row.subject, ComparedLine) else row.subject.lines[0]
+        line = None
+        if row:
+            line = row.subject if isinstance(row.subject, ComparedLine) else row.subject.lines[0]
         sides = (line.left, line.right) if line else (Side("", ""),) * 2
-        texts = ["This run has none." if not side else "Unknown." if side.text is None else side.text for side in sides]
+        texts = [_text_of(side) for side in sides]
         if line and line.part == "script" and all(sides):
             texts = _laid_out(texts)
         shown = [displayable(text[:PAGE]).split("\n") for text in texts]

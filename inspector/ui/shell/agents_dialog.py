@@ -29,8 +29,12 @@ def inspector_command(*arguments: str) -> list[str]:
     """One that reaches this installation and this database from any folder."""
     ours = sys.executable if IN_BUNDLE else shutil.which("inspector", path=Path(sys.executable).parent)
     on_path = shutil.which("inspector")
-    by_name = ours and on_path and Path(ours).samefile(on_path)
-    program = ["inspector"] if by_name else [ours] if ours else [sys.executable, "-m", "inspector"]
+    if not ours:
+        program = [sys.executable, "-m", "inspector"]
+    elif on_path and Path(ours).samefile(on_path):
+        program = ["inspector"]
+    else:
+        program = [ours]
     named = os.name != "nt" and os.environ.get("INSPECTOR_HOME")
     setting = ["env", f"INSPECTOR_HOME={inspector_home()}"] if named else []
     return [*setting, *program, *arguments]

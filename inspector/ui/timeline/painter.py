@@ -234,7 +234,8 @@ class RowPainter:
             return
         start, end = (box.left() + self.axis.fraction(at) * (box.width() - 3) for at in span_of(entry))
         failed = line.sign in (Sign.FAILED, Sign.REFUSED)
-        color = self._theme.color("error" if failed else "faint" if entry.kind == Kind.CELL else "accent")
+        usual = "faint" if entry.kind == Kind.CELL else "accent"
+        color = self._theme.color("error" if failed else usual)
         if entry.status in (Outcome.PENDING, Outcome.CANCELLED, Outcome.UNKNOWN):
             color.setAlphaF(0.45)
         height = 9 if entry.kind == Kind.CELL else 6

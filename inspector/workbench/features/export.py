@@ -58,7 +58,7 @@ class ExportService:
         await self._services.writer.flush()
         if command.format == ExportFormat.HTML:  # a session file holds what was recorded, and is rebuilt when read
             await self._replays.rebuild_to_read(session, lambda done, detail="": progress(done / 2), command.apart)
-        order = ExportJob(command, session, self._reviews.guard_settings(session), draft)
+        job = ExportJob(command, session, self._reviews.guard_settings(session), draft)
         if command.apart:
-            return await self._reviews.apart.run(order.carry_out, "writes the export")
-        return await asyncio.to_thread(order.carry_out, self._services.database)
+            return await self._reviews.background.run(job.carry_out, "writes the export")
+        return await asyncio.to_thread(job.carry_out, self._services.database)

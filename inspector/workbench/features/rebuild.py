@@ -35,24 +35,24 @@ class Rebuilder:
         self._services = owner
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def rebuild(self, session_id: str, progress: Progress, apart: bool = False) -> None:
+    async def rebuild(self, session_id: str, progress: Progress, in_background: bool = False) -> None:
         """Afterwards all that the session held when this was called is rebuilt.
 
-        With `apart`, much work goes to a background process, so that a window does not stall.
+        With `in_background`, much work goes to a background process, so that a window does not stall.
         """
         async with self._locks.setdefault(session_id, asyncio.Lock()):
             for _ in range(_PASSES):
                 session = self._services.reader.session(session_id)
                 if session and session.imported and not session.rebuilt:
-                    await self._extend(session, progress, apart)
+                    await self._extend(session, progress, in_background)
 
-    async def rebuild_to_read(self, session_id: str, progress: Progress, apart: bool = False) -> None:
+    async def rebuild_to_read(self, session_id: str, progress: Progress, in_background: bool = False) -> None:
         """For a command that only reads. If the database cannot be written, what is found stays in memory."""
         services = self._services
         services.database.unsaved.pop(session_id, None)
         session = services.reader.session(session_id)
-        if apart or not session or not session.imported or session.rebuilt:
-            return await self.rebuild(session_id, progress, apart)
+        if in_background or not session or not session.imported or session.rebuilt:
+            return await self.rebuild(session_id, progress, in_background)
         try:
             await services.writer.run(partial(_try_writing, services.database))
             await self.rebuild(session_id, progress)
@@ -61,10 +61,10 @@ class Rebuilder:
             found = [event async for cell in rebuild_cells(services.pool, recording, {}) for event in cell.events]
             services.database.unsaved[session_id] = found
 
-    async def _extend(self, session: Session, progress: Progress, apart: bool) -> None:
+    async def _extend(self, session: Session, progress: Progress, in_background: bool) -> None:
         services = self._services
         await services.writer.flush()
-        if apart and session.cell_count > _FEW_CELLS:
+        if in_background and session.cell_count > _FEW_CELLS:
             await services.background.run_reporting(partial(_extend_alone, session), progress, "rebuilds the session")
         else:
             await _extend(session, services.database, services.pool, services.writer.change, progress)

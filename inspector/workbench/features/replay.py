@@ -49,7 +49,7 @@ class ReplayService:
 
     async def _on_rebuild(self, command: Rebuild) -> None:
         session = self._services.session(command.session)
-        work = partial(self.rebuild_to_read, session, apart=command.apart)
+        work = partial(self.rebuild_to_read, session, in_background=command.apart)
         await self._services.jobs.run("Rebuilding", session.id, work)
 
     async def _on_fork(self, command: Fork) -> str:
@@ -121,11 +121,11 @@ class ReplayService:
 
         return await self._services.jobs.run("Replaying the cell", session.id, replay)
 
-    async def rebuild(self, session: Session, progress: Progress, apart: bool = False) -> None:
-        await self._rebuilder.rebuild(session.id, progress, apart)
+    async def rebuild(self, session: Session, progress: Progress, in_background: bool = False) -> None:
+        await self._rebuilder.rebuild(session.id, progress, in_background)
 
-    async def rebuild_to_read(self, session: Session, progress: Progress, apart: bool = False) -> None:
-        await self._rebuilder.rebuild_to_read(session.id, progress, apart)
+    async def rebuild_to_read(self, session: Session, progress: Progress, in_background: bool = False) -> None:
+        await self._rebuilder.rebuild_to_read(session.id, progress, in_background)
 
     async def store_before(self, session: Session, cell: Entry, progress: Progress) -> dict[str, Entry]:
         """The write behind each key of the store, as a cell found it."""

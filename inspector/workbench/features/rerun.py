@@ -77,7 +77,8 @@ class RerunService:
         self, command: Rerun, origin: Session, stream: Stream, results: dict[str, Reply], progress: Progress
     ) -> None:
         if command.onward or self._replays.cell(origin, command.cell).from_rollout:
-            await self._replays.rebuild(origin, progress, apart=True)  # it recovers the results that a rollout lacks
+            # A rebuild recovers the results that a rollout lacks.
+            await self._replays.rebuild(origin, progress, in_background=True)
         recording = await self._replays.load(origin)
         cells = {cell.entry.id: cell for cell in recording.cells}
         first = self._replays.cell(origin, command.cell)

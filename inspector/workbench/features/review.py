@@ -54,7 +54,7 @@ class ReviewService:
         self._reader = owner.reader
         self._replays = replaying
         self._settings = tooling.settings
-        self.apart = owner.background
+        self.background = owner.background
         self.handlers = merge_handlers(
             ReviewSession.handled_by(self._on_review),
             DigestSession.handled_by(self._on_digest),
@@ -80,14 +80,14 @@ class ReviewService:
         add_to_guard_list(path, key, routes)
 
     async def close(self) -> None:
-        await self.apart.close()
+        await self.background.close()
 
     async def _on_review(self, command: ReviewSession) -> Review:
         await self._services.writer.flush()
         session = self._services.session(command.session)
-        apart = command.drawn and not await asyncio.to_thread(self._is_small, session)
-        work = partial(self._review, session, command.drawn, apart)
-        if apart:  # not the session's own job, or Stop would seem to have something to stop
+        in_background = command.drawn and not await asyncio.to_thread(self._is_small, session)
+        work = partial(self._review, session, command.drawn, in_background)
+        if in_background:  # not the session's own job, or Stop would seem to have something to stop
             review = await self._services.jobs.run("Reviewing", None, work)
         else:
             review = await work(_ignore_progress)
@@ -100,13 +100,13 @@ class ReviewService:
         work = partial(read_digest, session)
         if await asyncio.to_thread(self._is_small, session):
             return await asyncio.to_thread(work, self._services.database)
-        return await self.apart.run(work, "sums up the session")
+        return await self.background.run(work, "sums up the session")
 
     async def _on_count(self, command: CountFindings) -> None:
         session = self._services.session(command.session)
         if await asyncio.to_thread(self._rows, session) <= MOST_ROWS_UNASKED:
-            apart = not await asyncio.to_thread(self._is_small, session)
-            await self._note(session, await self._review(session, False, apart, _ignore_progress))
+            in_background = not await asyncio.to_thread(self._is_small, session)
+            await self._note(session, await self._review(session, False, in_background, _ignore_progress))
 
     async def _on_keep(self, command: KeepReview) -> None:
         session = self._services.session(command.session)
@@ -131,19 +131,19 @@ class ReviewService:
             keep = partial(keep_review, session_id=session.id, revision=review.revision, figures=figures)
             await self._services.writer.change(keep)
 
-    async def _review(self, session: Session, drawn: bool, apart: bool, progress: Progress) -> Review:
-        order = ReviewJob(session, self.guard_settings(session), drawn, session.imported and not session.rebuilt)
+    async def _review(self, session: Session, drawn: bool, in_background: bool, progress: Progress) -> Review:
+        job = ReviewJob(session, self.guard_settings(session), drawn, session.imported and not session.rebuilt)
         while True:
-            if apart:
-                review = await self.apart.run(order.carry_out, "reviews the session")
+            if in_background:
+                review = await self.background.run(job.carry_out, "reviews the session")
             else:
-                review = await asyncio.to_thread(order.carry_out, self._services.database)
+                review = await asyncio.to_thread(job.carry_out, self._services.database)
             if review:
                 return review
-            await self._replays.rebuild_to_read(session, progress, apart)
+            await self._replays.rebuild_to_read(session, progress, in_background)
             rebuilt = self._services.session(session.id)
             # A session that has grown meanwhile keeps its older revision, so that it is reviewed again.
-            order = order._replace(session=rebuilt if rebuilt.rebuilt else session, needs_store=False)
+            job = job._replace(session=rebuilt if rebuilt.rebuilt else session, needs_store=False)
 
     def _rows(self, session: Session) -> int:
         return sum(1 + row.child_count for row in self._reader.outline(session.id))

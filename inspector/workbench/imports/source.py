@@ -116,7 +116,8 @@ class SourceImport:
             self._write(batch, stamp)
             advance(batch.bytes_read - done)
             done = batch.bytes_read
-        if (size := path.stat().st_size) != stamp.size:
+        size = path.stat().st_size
+        if size != stamp.size:
             self._tails.append(_tail_of(path, size))
         with self._database.writing() as connection:
             for thread in self._threads.values():
