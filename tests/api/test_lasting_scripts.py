@@ -93,6 +93,7 @@ def test_a_test_shows_what_changed_and_is_recorded_again(inspector, home, tmp_pa
     assert (verdicts(again), inspector.texts(again["id"]), real_calls()) == (["same"] * 2, ["sum", "3", "6"], ["add"])
 
 
+@pytest.mark.slow
 def test_one_cell_is_a_test_with_its_store_and_without_its_secrets(inspector, tmp_path):
     scripts = f'store("key", "{SECRET}")', 'text(load("key")); text(load("key").at(-1))'
     session = inspector.run(*scripts)
@@ -122,6 +123,7 @@ def test_an_agents_session_is_a_test(inspector, tmp_path):
     assert inspector.run(*scripts[: place + 1], against=session)["cells"][place]["replay_diff"].endswith("+ more")
 
 
+@pytest.mark.slow
 def test_a_value_that_the_recording_does_not_settle_is_no_difference(inspector, tmp_path):
     source = """const r = await tools.write_stdin({session_id: 7, chars: ""});
     text(r.output); if (r.session_id) text(`id=${r.session_id}`);"""
@@ -151,6 +153,7 @@ async def test_only_the_servers_that_a_script_can_reach_are_started(bench, home,
     assert sorted(server.name for server in bench.state().servers if server.state != "stopped") == started
 
 
+@pytest.mark.slow
 async def test_in_a_notebook_approvals_are_asked_and_an_interrupt_stops_the_run(inspector, home):
     configure_fixture_server(home)
     asked = []

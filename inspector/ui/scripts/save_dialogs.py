@@ -107,7 +107,7 @@ class SavedDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.commands = [CopyableCommand(purpose, []) for purpose in commands]
-        parts = []
+        parts: list[QWidget] = []
         for shown, (purpose, command) in zip(self.commands, commands.items(), strict=True):
             shown.text.setText(command)
             if not parts:  # the others show their ends, where they differ from the first
