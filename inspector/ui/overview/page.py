@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
 
 from PySide6.QtCore import QSettings, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QPaintEvent, QResizeEvent, QShowEvent
@@ -9,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit
 
 from inspector.analysis.overview.problems import Example
 from inspector.analysis.overview.rows import Row, RowFilter
-from inspector.analysis.overview.totals import overview_of, project_names
+from inspector.analysis.overview.totals import Overview, overview_of, project_names
 from inspector.timeline.text import count, one_line
 from inspector.ui.coalesced import Coalesced
 from inspector.ui.context import WindowContext
@@ -24,6 +25,18 @@ _PERIODS = {"All time": 0, "Today": 1, "Last 7 days": 7, "Last 30 days": 30, "La
 _PERIOD_KEY = "overview_period"
 _FEW = 500  # sessions; more are read in the background
 _PLOTS_AFTER_MS = 30
+
+
+class _Filters(NamedTuple):
+    """What the controls at the top ask for."""
+
+    chosen: RowFilter
+    words: list[str]
+
+    def add_up(self, rows: list[Row]) -> Overview:
+        if self.words:
+            rows = [one for one in rows if all(word in one.title.casefold() for word in self.words)]
+        return overview_of(rows, self.chosen)
 
 
 class OverviewPage(QFrame):
@@ -43,7 +56,8 @@ class OverviewPage(QFrame):
         self._build()
         self._connect()
         if not self._is_stale:
-            self._take(read_rows(context.reader.database))
+            rows = read_rows(context.reader.database)
+            self._take(rows, self._filters().add_up(rows))
 
     def _build(self) -> None:
         theme = self._context.theme
@@ -123,13 +137,16 @@ class OverviewPage(QFrame):
         self._is_stale = False
         rows = await asyncio.to_thread(read_rows, self._context.reader.database)
         if rows != self._rows:
-            self._take(rows)
+            filters = self._filters()
+            overview = await asyncio.to_thread(filters.add_up, rows)
+            self._take(rows, overview if filters == self._filters() else self._filters().add_up(rows))
         await asyncio.sleep(len(rows) / 2000)  # each review changes the database, and reading competes for Python
 
-    def _take(self, rows: list[Row]) -> None:
+    def _take(self, rows: list[Row], overview: Overview) -> None:
         self._rows = rows
-        self._list_projects(project_names(rows))
-        self._add_up()
+        filters = self._filters()
+        self._list_projects(project_names(rows))  # the chosen one may have gone
+        self._show(overview if filters == self._filters() else self._filters().add_up(rows))
         self.update()
 
     def _list_projects(self, names: list[str]) -> None:
@@ -146,16 +163,15 @@ class OverviewPage(QFrame):
 
     def _filters_changed(self) -> None:
         self._subset = None
-        self._add_up()
+        self._show(self._filters().add_up(self._rows or []))
         self.table.scrollToTop()
 
-    def _add_up(self) -> None:
-        words = self.words.text().casefold().split()
-        rows = self._rows or []
-        if words:
-            rows = [one for one in rows if all(word in one.title.casefold() for word in words)]
+    def _filters(self) -> _Filters:
         chosen = RowFilter(_start_of(_PERIODS[self.period.currentText()]), self.project.currentData())
-        self.overview = overview_of(rows, chosen)
+        return _Filters(chosen, self.words.text().casefold().split())
+
+    def _show(self, overview: Overview) -> None:
+        self.overview = overview
         self.problems.show_overview(self.overview)
         self._show_subset()
 
