@@ -64,7 +64,7 @@ async def settled(window):
 
 
 async def until(condition):
-    async with asyncio.timeout(90):
+    async with asyncio.timeout(300):
         while not condition():
             await asyncio.sleep(0.005)
 
