@@ -132,7 +132,8 @@ def _lines(left: RecordedCell | None, right: RecordedCell | None) -> Iterator[Co
     if not (left and right):
         return
     calls = [[(call.name, _laid_out(cell.text(call.body))) for call in cell.calls] for cell in (left, right)]
-    left_calls, right_calls = left.calls, right.calls
+    left_calls = left.calls
+    right_calls = right.calls
     for one, other in line_up(*calls):
         yield from _call_lines((left, _item(left_calls, one)), (right, _item(right_calls, other)))
     writes = _writes(left), _writes(right)

@@ -23,7 +23,8 @@ def poll_runs(processes: Sequence[str | None], remarks: Container[int] = ()) -> 
 def folded(rows: Sequence[Entry]) -> Entry:
     """One entry that stands for a run: it ends as its last cell did, and costs what they all cost."""
     cells = [row for row in rows if row.kind == Kind.CELL]
-    first, last = cells[0], cells[-1]
+    first = cells[0]
+    last = cells[-1]
     label = f"{count(len(cells), 'poll')} of process {first.poll}"
     label += f", with {count(len(rows) - len(cells), 'message')}" * (len(rows) > len(cells))
     return replace(last, id=-first.id, at=first.at, label=label, child_count=len(rows), details=total_details(cells))

@@ -35,7 +35,8 @@ def on_screen(output: str) -> list[StyledText]:
         return [StyledText(output)]
     if 0 < (end := output.find("\n", _FOLLOWED) + 1) < len(output):
         return [*on_screen(output[:end]), StyledText("\n".join(map(_stripped, output[end:].split("\n"))))]
-    screen, at = _Screen(), 0
+    screen = _Screen()
+    at = 0
     for control in _CONTROL.finditer(output):
         screen.write(output[at : control.start()])
         screen.obey(control["command"] or control[0], control["numbers"] or "")
@@ -57,7 +58,8 @@ class _Screen:
         self.runs: list[StyledText] = []
         self._letters: list[str] = []
         self._styles: list[Style] = []
-        self._column, self._style = 0, Style()
+        self._column = 0
+        self._style = Style()
 
     def write(self, text: str) -> None:
         place = slice(self._column, self._column + len(text))
@@ -79,13 +81,16 @@ class _Screen:
             self._column = max(self._column - max(numbers[0], 1), 0)
 
     def end_line(self, ending: str) -> None:
-        self._column, start = len(self._letters), 0
+        self._column = len(self._letters)
+        start = 0
         self.write(ending)
         for style, alike in groupby(self._styles):
             end = start + len(list(alike))
             self.runs.append(StyledText("".join(self._letters[start:end]), style))
             start = end
-        self._letters, self._styles, self._column = [], [], 0
+        self._letters = []
+        self._styles = []
+        self._column = 0
 
 
 def _restyled(style: Style, codes: list[int]) -> Style:
@@ -98,7 +103,8 @@ def _restyled(style: Style, codes: list[int]) -> Style:
         elif code // 10 in (3, 9):
             hue = _HUES[min(code % 10, 7)]
         elif code in (0, 1, 22):
-            hue, bold = hue if code else None, code == 1
+            hue = hue if code else None
+            bold = code == 1
     return Style(hue, bold)
 
 

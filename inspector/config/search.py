@@ -34,7 +34,8 @@ def read_provider(table: Table) -> ServerSettings:
     if not is_http_url(base):
         raise table.error("base_url", "must be an http:// or https:// address")
     query = urlencode(table.text_pairs("query_params"))
-    headers, variable = table.text_pairs("http_headers"), table.text("env_key")
+    headers = table.text_pairs("http_headers")
+    variable = table.text("env_key")
     if token := table.text("experimental_bearer_token"):
         headers += (("Authorization", f"Bearer {token}"),)
     elif not variable and (base == _OPENAI_URL or table.flag("requires_openai_auth")):
@@ -49,7 +50,8 @@ def read_provider(table: Table) -> ServerSettings:
 
 
 def _chosen_provider(root: Table) -> ServerSettings | None:
-    name, providers = root.text("model_provider") or "openai", root.table("model_providers")
+    name = root.text("model_provider") or "openai"
+    providers = root.table("model_providers")
     if name == "openai" and name not in providers.values:
         base = root.text("openai_base_url")
         if base and not is_http_url(base):

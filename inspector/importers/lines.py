@@ -32,7 +32,9 @@ class _OverLimit(Exception):
 class Lines:
     def __init__(self, path: Path, warn: Warn, unwanted: Callable[[bytes], bool] = lambda head: False) -> None:
         """Of a long line whose head is `unwanted`, only the head and the end are kept."""
-        self.path, self._warn, self._unwanted = path, warn, unwanted
+        self.path = path
+        self._warn = warn
+        self._unwanted = unwanted
         self.number = 0  # of the line last given
         self.bytes_read = 0  # of the file as it is on disk
         self.ended = True  # whether the line last given had its line break
@@ -104,7 +106,9 @@ class Lines:
         self._breaks += blank.count(b"\n")
 
     def _rest(self, file: io.BufferedReader, head: bytes) -> tuple[bytes, int]:
-        keep, pieces, size = not self._unwanted(head), [head], len(head)
+        keep = not self._unwanted(head)
+        pieces = [head]
+        size = len(head)
         while not pieces[-1].endswith(b"\n") and (piece := file.readline(_PIECE)):
             size += len(piece)
             if self._offset + size > self._limit:

@@ -130,13 +130,16 @@ class ExportReader:
             self._damaged(str(error))
 
     def pieces(self) -> Iterator[EventBatch]:
-        piece, events, size = None, 0, 0
+        piece = None
+        events = 0
+        size = 0
         for line in self._lines:
             try:
                 record = parse_record(line)
                 if "event" in record and piece:
                     piece.events.append(self._stamped(record))
-                    events, size = events + 1, size + len(line)
+                    events = events + 1
+                    size = size + len(line)
                     if len(piece.events) < _BATCH and size < _BATCH_BYTES:
                         continue
                     following = piece._replace(events=[])
@@ -154,7 +157,8 @@ class ExportReader:
                 self._damaged(str(error))
             if piece and piece.events:
                 yield piece
-            piece, size = following, 0
+            piece = following
+            size = 0
         else:
             self._damaged("it is cut short")
         if record["end"] != events:

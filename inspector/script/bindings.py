@@ -37,7 +37,9 @@ class Binding(NamedTuple):
 
 class Names:
     def __init__(self, source: str) -> None:
-        self.source, self.root, self.positions = source, parse(source), Positions(source)
+        self.source = source
+        self.root = parse(source)
+        self.positions = Positions(source)
         self._uses: dict[str, list[Path]] = {}
         self._bindings: dict[str, list[Binding]] = {}
 
@@ -72,7 +74,8 @@ class Names:
 
 
 def _binding(path: Path) -> Binding | None:
-    name, parent = path[-1], path[-2]
+    name = path[-1]
+    parent = path[-2]
     field = _BINDING_FIELD.get(parent.type)
     if parent.type not in _PATTERNS and not (field and parent.child_by_field_name(field) == name):
         return None

@@ -77,7 +77,8 @@ def _site_after(text: str) -> Site:
 def _find(names: Names) -> CallSites:
     if names.root.has_error:
         return CallSites([], others=True)
-    constants, found = Constants(names), []
+    constants = Constants(names)
+    found = []
     others = "globalThis" in names.source or "eval(" in names.source
     for path in names.uses("tools"):
         if names.binding("tools", path[-1]):
@@ -92,15 +93,18 @@ def _find(names: Names) -> CallSites:
 def _call_site(path: Path, names: Names, constants: Constants) -> CallSite | None:
     if len(path) < 3 or path[-3].type != "call_expression" or path[-2].child_by_field_name("object") != path[-1]:
         return None
-    call, callee = path[-3], path[-2]
+    call = path[-3]
+    callee = path[-2]
     arguments = call.child_by_field_name("arguments")
     if not arguments or arguments.type != "arguments":
         return None
     if name := callee.child_by_field_name("property"):
-        tool, place = text_of(name), name
+        tool = text_of(name)
+        place = name
     else:
         index = callee.child_by_field_name("index")
-        tool, place = constants.argument(index)[0] if index else UNKNOWN, arguments
+        tool = constants.argument(index)[0] if index else UNKNOWN
+        place = arguments
     if not isinstance(tool, str):
         return None
     first = next(iter(parts_of(arguments)), None)

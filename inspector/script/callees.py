@@ -33,7 +33,8 @@ def callees_of(source: str, vocabulary: Vocabulary) -> Callees:
 
 def exported_tools(specifier: str, vocabulary: Vocabulary) -> dict[str, KnownTool] | None:
     """Nothing unless it names a known server's module, or that of one of its tools."""
-    path, modules = module_path(specifier) or "", vocabulary.namespaces
+    path = module_path(specifier) or ""
+    modules = vocabulary.namespaces
     for spelling in (path, path.replace("-", "_")):  # a mock knows no hyphens
         folder, _, name = spelling.rpartition("/")
         if spelling in modules:

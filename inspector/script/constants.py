@@ -99,7 +99,8 @@ class Constants:
         return fields
 
     def _array(self, node: Node) -> Any:
-        values, parts = [], parts_of(node)
+        values = []
+        parts = parts_of(node)
         for part in parts:
             if part.type != "spread_element":
                 values.append(self._value(part))
@@ -112,7 +113,9 @@ class Constants:
         return UNKNOWN if has_holes else values
 
     def _template(self, node: Node, raw: bool) -> Any:
-        data, values, start = node.text or b"", [], 2
+        data = node.text or b""
+        values = []
+        start = 2
 
         def literal(end: int) -> str:
             text = data[start:end].decode("utf-16-le", "surrogatepass").replace("\r\n", "\n").replace("\r", "\n")
@@ -128,19 +131,22 @@ class Constants:
         operator = text_of(node.child_by_field_name("operator"))
         if operator not in ("+", "*"):
             return UNKNOWN
-        left, right = self._value(node.child_by_field_name("left")), self._value(node.child_by_field_name("right"))
+        left = self._value(node.child_by_field_name("left"))
+        right = self._value(node.child_by_field_name("right"))
         if type(left) is int and type(right) is int:
             result = left + right if operator == "+" else left * right
             return result if abs(result) < 2**53 else UNKNOWN
         return self._joined([left, right]) if operator == "+" else UNKNOWN
 
     def _call(self, node: Node) -> Any:
-        callee, arguments = node.child_by_field_name("function"), node.child_by_field_name("arguments")
+        callee = node.child_by_field_name("function")
+        arguments = node.child_by_field_name("arguments")
         if not callee or not arguments or callee.type != "member_expression":
             return UNKNOWN
         if arguments.type == "template_string":
             return self._template(arguments, raw=True) if text_of(callee) == "String.raw" else UNKNOWN
-        method, given = text_of(callee.child_by_field_name("property")), parts_of(arguments)
+        method = text_of(callee.child_by_field_name("property"))
+        given = parts_of(arguments)
         if method == "join" and isinstance(values := self._value(callee.child_by_field_name("object")), list):
             separator = self._value(given[0]) if given else ","
             return self._joined(values, separator) if isinstance(separator, str) else UNKNOWN
@@ -167,7 +173,8 @@ class Constants:
 
 def _only_reads(path: Path, flat: bool) -> bool:
     """Whether this use of an object or array leaves it as it is, and hands it to nothing that could change it."""
-    parent, outer = path[-2], path[max(len(path) - 3, 0)]
+    parent = path[-2]
+    outer = path[max(len(path) - 3, 0)]
     if flat and parent.type in ("spread_element", "for_in_statement"):
         return True
     if parent.type == "member_expression" and outer.type == "call_expression":

@@ -48,8 +48,10 @@ def written_like(original: str, edited: str) -> str:
     """An editor's text with the original's byte order mark and line ends. New lines get the commonest end."""
     if edited == editable(original):
         return original
-    pieces, lines = _LINE_END.split(without_bom(original)), edited.split("\n")
-    old_lines, old_ends = pieces[:-1:2], pieces[1::2]
+    pieces = _LINE_END.split(without_bom(original))
+    lines = edited.split("\n")
+    old_lines = pieces[:-1:2]
+    old_ends = pieces[1::2]
     usual = Counter(end for end in old_ends if end != "\u2029").most_common(1)
     ends = [usual[0][0] if usual else "\n"] * (len(lines) - 1)
     if {*old_ends} - {*ends} and len(lines) + len(old_lines) <= 2 * _MAX_COMPARED_LINES:

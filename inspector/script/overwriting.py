@@ -15,7 +15,8 @@ class SourceBuffer:
 
     def overwrite(self, start: int, end: int, text: str = "") -> None:
         """Spaces fill what the text does not, and line ends stay."""
-        units, letters = memoryview(self._data).cast("H"), iter(text)
+        units = memoryview(self._data).cast("H")
+        letters = iter(text)
         for offset in range(start, end):
             if chr(units[offset]) not in LINE_ENDS:
                 units[offset] = ord(next(letters, " "))

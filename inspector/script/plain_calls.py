@@ -34,13 +34,17 @@ def plain_call(source: str) -> PlainCall | None:
             return None
         (start, end), literal, blank = opening.span("text"), opening["text"], '""'
     elif source.startswith("{", at):
-        start, end, fields = at, at + 1, []
+        start = at
+        end = at + 1
+        fields = []
         while field := _NEXT_FIELD.match(source, end):
             fields.append(f'"{field[1] or field[2]}":{field[3]}')
             end = field.end()
         if not source.startswith("})", end):
             return None
-        end, literal, blank = end + 1, f"{{{','.join(fields)}}}", "{}"
+        end = end + 1
+        literal = f"{{{','.join(fields)}}}"
+        blank = "{}"
     else:
         return None
     if len(source) - (end - start) > _LONGEST_FORM:

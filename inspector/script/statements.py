@@ -105,8 +105,10 @@ def _definition_span(node: Node) -> tuple[int, int]:
 class Program:
     def __init__(self, source: str, dialect: Dialect = Dialect.CODEX) -> None:
         self.dialect = dialect
-        self.source, self.code = source, code_of(source)
-        self.positions, self._line_shift = Positions(self.code), pragma_lines(source)
+        self.source = source
+        self.code = code_of(source)
+        self.positions = Positions(self.code)
+        self._line_shift = pragma_lines(source)
         self.statements: list[Statement] = []
         self.functions = [Function("", 0, self.positions.length, True, Scope(0, None))]
         self.initialisers: list[tuple[int, int]] = []  # of class fields, which V8 runs in frames of their own
@@ -126,7 +128,8 @@ class Program:
         else:
             self._walk()
         if self.obstacle:
-            self.statements, self.cuts = [], []
+            self.statements = []
+            self.cuts = []
 
     def site(self, offset: int) -> Site:
         line, column = self.positions.site_of_offset(offset)
@@ -196,7 +199,9 @@ class Program:
 
     def _cut(self, node: Node, parent: Node, slot: str | None, scope: Scope) -> list[HookPoint]:
         """Makes the cuts before a node, and returns those that go behind it."""
-        kind, above, start = node.type, parent.type, node.start_byte // 2
+        kind = node.type
+        above = parent.type
+        start = node.start_byte // 2
         if above in FUNCTIONS and slot == "body":
             if kind != "statement_block":
                 self.cuts += [HookPoint(start, HookKind.OPEN_BLOCK), HookPoint(start, HookKind.ENTER, scope.function)]
@@ -238,7 +243,8 @@ class Program:
         self.statements.append(Statement(node.type, start, _head_end(node), _real_end(node), scope))
 
     def _scope_inside(self, node: Node, parent: Node, scope: Scope) -> Scope:
-        kind, part = node.type, node.child_by_field_name
+        kind = node.type
+        part = node.child_by_field_name
         if kind in _BLOCK_SCOPED:
             self._declare(scope, node)
         elif kind == "variable_declaration":

@@ -68,7 +68,9 @@ def call_span(root: Node, offset: int) -> tuple[int, int] | None:
 
 def named_tools(source: str) -> tuple[set[str], bool]:
     """The tools that a script names, and whether it can reach others too."""
-    root, names, others = parse(source), set(), False
+    root = parse(source)
+    names = set()
+    others = False
     for node in find(root, "[(identifier) (property_identifier) (shorthand_property_identifier)]"):
         name = node.parent.child_by_field_name("property") if node.parent else None
         if text_of(node) == "tools" and name and name != node:

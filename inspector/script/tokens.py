@@ -46,7 +46,8 @@ class Token(NamedTuple):
 def tokenize(source: str) -> list[Token]:
     tokens: list[Token] = []
     braces: list[str] = []
-    index, last = 0, Token("mark", 0, ";")
+    index = 0
+    last = Token("mark", 0, ";")
     while match := _TOKEN.match(source, index):
         kind = cast(Kind, match.lastgroup)
         token = Token(kind, match.start(kind), match[kind])
@@ -60,7 +61,8 @@ def tokenize(source: str) -> list[Token]:
             token = Token("regex", token.start, regex[0], regex[0].count("/") < 2)
         elif token.text == "`" or (token.text == "}" and braces and braces.pop() == "${"):
             tokens += [token] * (token.text == "}")
-            start, body = token.start + (token.text == "}"), _TEMPLATE_TEXT.match(source, token.end)
+            start = token.start + (token.text == "}")
+            body = _TEMPLATE_TEXT.match(source, token.end)
             assert body
             token = Token("template", start, source[start : body.end()], not body[1])
             if not body[1] and body.end() < len(source):
@@ -68,7 +70,8 @@ def tokenize(source: str) -> list[Token]:
                 token = Token("mark", body.end(), "${")
                 braces.append("${")
         tokens.append(token)
-        index, last = token.end, last if kind == "comment" else token
+        index = token.end
+        last = last if kind == "comment" else token
     return tokens
 
 

@@ -64,7 +64,8 @@ class Breakpoints:
     def catch(self, trigger: Trigger, call: CallFacts) -> bool:
         if not (filters := [parse_filter(one.target) for one in self.of(trigger)]):
             return False
-        entry, texts = _as_entry(call), list(filter(None, [call.arguments, call.result, call.error]))
+        entry = _as_entry(call)
+        texts = list(filter(None, [call.arguments, call.result, call.error]))
         return any(one.matches(entry, lambda _: texts) for one in filters)
 
 

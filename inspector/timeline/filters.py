@@ -66,10 +66,12 @@ class Filter:
 
 def parse_filter(text: str) -> Filter:
     """Raises InspectorError with what to type instead."""
-    terms, dashed_words = [], []
+    terms = []
+    dashed_words = []
     for found in _TERM.finditer(text):
         value = (found["word"] if found["quoted"] is None else found["quoted"]) or ""
-        field, negated = (found["field"] or "").lower(), bool(found["negated"])
+        field = (found["field"] or "").lower()
+        negated = bool(found["negated"])
         if found["measure"]:
             measure = found["measure"].lower()
             terms.append(_Term(_measure(measure, found["amount"].lower()), negated, field=measure))

@@ -52,7 +52,8 @@ def describe_call(tool: str, arguments: JsonText, partial: bool = False) -> Call
         return CallDescription(one_line(arguments))
     value = _parsed(arguments)
     if tool == "write_stdin" and isinstance(value, dict):
-        process, typed = one_line(str(value.get("session_id", "?")), 40), value.get("chars", None if partial else "")
+        process = one_line(str(value.get("session_id", "?")), 40)
+        typed = value.get("chars", None if partial else "")
         if typed == "":
             return CallDescription(f"poll process {process}", process)
         if isinstance(typed, str):
@@ -114,7 +115,8 @@ def cell_headline(cell: Entry) -> str:
     tools = cell.calls_by_tool
     if not tools:
         return cell.label
-    lead, tool = cell.lead, cell.lead_tool or next(iter(tools))
+    lead = cell.lead
+    tool = cell.lead_tool or next(iter(tools))
     speaks_for_itself = lead.startswith(("$ ", "poll process ")) and tool in COMMAND_TOOLS
     headline = lead if speaks_for_itself else f"{one_line(short_name(tool))}  {lead}".rstrip()
     more = sum(tools.values()) - 1

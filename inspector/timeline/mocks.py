@@ -61,6 +61,7 @@ def recorded_mocks(calls: Iterable[Entry], texts: Mapping[int, str]) -> tuple[Mo
             result = error = None
         loose = call.body_is_partial
         if loose and gist(arguments) is None:
-            arguments, loose = None, False
+            arguments = None
+            loose = False
         mocks.append(Mock(call.name, result, error, arguments, loose, once=True))
     return tuple(mocks)

@@ -80,7 +80,8 @@ def format_time(at: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
 
 def format_day(at: int) -> str:
     """As short as tells it from today: the time, the day, or the month and year."""
-    then, today = time.localtime(at / 1e6), time.localtime()
+    then = time.localtime(at / 1e6)
+    today = time.localtime()
     return time.strftime("%H:%M" if then[:3] == today[:3] else "%d %b" if then[0] == today[0] else "%b %Y", then)
 
 

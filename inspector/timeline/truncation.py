@@ -87,7 +87,8 @@ def fit_output(items: list[Item], budget: int) -> Fitted:
 
 def fit_each(items: list[Item], budget: int, free: tuple[Item, ...] = ()) -> Fitted:
     """Spend a budget item by item. Images always stay, and a clip stays or goes whole."""
-    fitted, omitted = Fitted([]), {"text": 0, "audio": 0}
+    fitted = Fitted([])
+    omitted = {"text": 0, "audio": 0}
     for item in items:
         if not item.value:
             continue

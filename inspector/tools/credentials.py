@@ -160,7 +160,8 @@ def _url_values(url: str) -> Iterator[tuple[str, str]]:
         parts = urlsplit(url)
     except ValueError:
         return
-    user, password = parts.username or "", parts.password or ""
+    user = parts.username or ""
+    password = parts.password or ""
     values = [("user" if password else "token", user), ("password", password)]
     values += [(name, value or name) for name, _, value in (pair.partition("=") for pair in parts.query.split("&"))]
     for name, value in values:

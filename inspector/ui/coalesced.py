@@ -11,7 +11,8 @@ class Coalesced:
     def __init__(
         self, start: Callable[[Coroutine[Any, Any, None]], asyncio.Task[Any]], work: Callable[[], Awaitable[None]]
     ) -> None:
-        self._start, self._work = start, work
+        self._start = start
+        self._work = work
         self._wanted = False
         self._task: asyncio.Task[Any] | None = None
 

@@ -42,7 +42,9 @@ class WindowContext(QObject):
     def __init__(self, window: QObject, reader: Reader, control: Control, theme: Theme) -> None:
         # With no parent, the garbage collector could destroy it, and its running timers, from another thread.
         super().__init__(window)
-        self.reader, self.control, self.theme = reader, control, theme
+        self.reader = reader
+        self.control = control
+        self.theme = theme
         self.selection = Selection(reader)
         self._catching_up = Coalesced(self.start, self.selection.refresh_in_background)
         self.badges, self.offers = Badges(self), PaneActions(self)
@@ -76,7 +78,8 @@ class WindowContext(QObject):
         except InspectorError as error:
             self.failed.emit(str(error))
             return
-        changed, self._fingerprint = fingerprint != self._fingerprint, fingerprint
+        changed = fingerprint != self._fingerprint
+        self._fingerprint = fingerprint
         self._poll.start(_BUSY_POLL_MS if changed or self.state.running or self.state.jobs else _IDLE_POLL_MS)
         if changed:
             self.database_changed.emit()
@@ -163,7 +166,8 @@ class WindowContext(QObject):
 
     def _take_state(self) -> None:
         if not self._closed:
-            before, self.state = self.state, self.control.state()
+            before = self.state
+            self.state = self.control.state()
             if self.state.problem and self.state.problem != before.problem:
                 self.failed.emit(self.state.problem)
             agent_left = len(self.state.agents) < len(before.agents)  # which takes its problem along, unsolved

@@ -28,10 +28,13 @@ def _codicons() -> tuple[str, dict[str, str]]:
 class _Glyph(QIconEngine):
     def __init__(self, name: str, color: QColor, disabled: QColor) -> None:
         super().__init__()
-        self._name, self._color, self._disabled = name, color, disabled
+        self._name = name
+        self._color = color
+        self._disabled = disabled
         self._pixmaps: dict[tuple[int, int, QIcon.Mode], QPixmap] = {}
         family, codes = _codicons()
-        self._font, self._character = QFont(family), chr(int(codes[name], 16))
+        self._font = QFont(family)
+        self._character = chr(int(codes[name], 16))
 
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
         self._font.setPixelSize(max(round(rect.height() * _FILL), 1))

@@ -63,7 +63,8 @@ class Selection(QObject):
             return
         session = self._reader.session(session_id) if session_id else None
         self._load(session, self._reader.outline(session.id) if session else [])
-        self.follows, self.untouched = False, True
+        self.follows = False
+        self.untouched = True
         self.chosen_by_user = False
         self._set_entry(self._opening_entry())
         self.select_key(None)
@@ -118,7 +119,8 @@ class Selection(QObject):
             self.entry_changed.emit()
 
     def _load(self, session: Session | None, outline: list[TopRow]) -> None:
-        self.session, self.outline = session, outline
+        self.session = session
+        self.outline = outline
         cells = (row.id for row in outline if row.kind == Kind.CELL)
         self.cell_numbers = {cell: number for number, cell in enumerate(cells, 1)}
 

@@ -129,12 +129,16 @@ def result_of(call: int, tool: str, arguments: str, result: JsonText | None, err
 
 class _FieldSearch:
     def __init__(self, tracer: Tracer, target: FlowTarget, field: _ArgumentField, guard: GuardSettings) -> None:
-        self._tracer, self._target, self._field, self._guard = tracer, target, field, guard
+        self._tracer = tracer
+        self._target = target
+        self._field = field
+        self._guard = guard
         self._passage = field.passage
         self._written = target.scope.started if target.scope else target.at
 
     def pieces(self, copies: bool) -> Iterator[_Piece]:
-        target, scope = self._target, self._target.scope
+        target = self._target
+        scope = self._target.scope
         spelt = scope.literals.reaching(target.tool, target.site, self._field.key) if scope else None
         may_be_carried = scope and scope.has_sources and spelt and not spelt.has(self._passage.text)
         copies = copies and len(self._passage.text) * (1 if self._passage.text.isascii() else 3) >= _COPIED
@@ -221,11 +225,14 @@ def _flow(target: FlowTarget, field: _ArgumentField, pieces: list[_Piece], guard
     passage = field.passage
     chief = max(pieces, key=lambda piece: (piece.strong, piece.sight == Visibility.UNSEEN, piece.size))
     strand = chief.strand
-    result, source = strand.result, strand.result.passage
+    result = strand.result
+    source = strand.result.passage
     shift = _likeliest_shift(strand, passage.letters.symbols[strand.start : strand.end])
-    here, there = passage.span(strand.start, strand.end), source.span(strand.start + shift, strand.end + shift)
+    here = passage.span(strand.start, strand.end)
+    there = source.span(strand.start + shift, strand.end + shift)
     in_argument, in_result = excerpts(passage.text, here, field.is_json, source.text, there, result.is_json)
-    ours, theirs = passage.section_at(strand.start).blob, source.section_at(strand.start + shift).blob
+    ours = passage.section_at(strand.start).blob
+    theirs = source.section_at(strand.start + shift).blob
     blob = None if ours and theirs and ours.encoding == theirs.encoding else ours or theirs
     url_encoded = not blob and in_argument.text.count("%") != in_result.text.count("%")
     plain = in_result if ours or in_argument.text.count("%") > in_result.text.count("%") else in_argument

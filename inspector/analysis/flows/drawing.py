@@ -167,7 +167,8 @@ def edge_shapes(edge: Edge, selected: bool = False) -> Iterator[Shape]:
     before = next((point for point in reversed(edge.points) if math.dist(point, end) > 1), (end[0], end[1] - 1))
     dx, dy = ((end[axis] - before[axis]) / math.dist(end, before) for axis in (0, 1))
     length = 6 + style.weight
-    base, half = (end[0] - dx * length, end[1] - dy * length), length / 2
+    base = (end[0] - dx * length, end[1] - dy * length)
+    half = length / 2
     if selected:
         yield Line(edge.points, "selection", style.weight + 10)
     yield style._replace(points=(*edge.points[:-1], base))
@@ -176,13 +177,17 @@ def edge_shapes(edge: Edge, selected: bool = False) -> Iterator[Shape]:
 
 
 def node_shapes(node: Node, selected: bool = False) -> Iterator[Shape]:
-    x, y, is_key = node.x, node.y, node.role == Role.STORE
-    radius, outline = 14 if is_key else 5, "error" if node.alarming else "store" if is_key else "faint"
+    x = node.x
+    y = node.y
+    is_key = node.role == Role.STORE
+    radius = 14 if is_key else 5
+    outline = "error" if node.alarming else "store" if is_key else "faint"
     if selected:
         yield Box(x - 4, y - 4, NODE_WIDTH + 8, NODE_HEIGHT + 8, "selection", "accent", 1, radius + 4)
     fill = "error_surface" if node.alarming else "surface"
     yield Box(x, y, NODE_WIDTH, NODE_HEIGHT, fill, outline, 1.5 if node.alarming else 1, radius)
-    left, room = x + _PADDING, NODE_WIDTH - 2 * _PADDING
+    left = x + _PADDING
+    room = NODE_WIDTH - 2 * _PADDING
     title = f"store {node.title}" if is_key else node.title
     yield TextShape(left, y + 19, room, title, "store" if is_key else "text", bold=True)
     if node.cell:

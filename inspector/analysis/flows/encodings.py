@@ -65,7 +65,8 @@ def blobs(plain: str) -> Iterator[Blob]:
     # Names and paths are long runs too. Unlike them, base64 is rich in capitals and hex in digits.
     codes = np.frombuffer(data, np.uint8)
     samples = codes[edges[:, :1] + (edges[:, 1:] - edges[:, :1]) * np.arange(28) // 28]
-    capitals, digits = ((samples - 65 < 26).sum(axis=1), (samples - 48 < 10).sum(axis=1))
+    capitals = (samples - 65 < 26).sum(axis=1)
+    digits = (samples - 48 < 10).sum(axis=1)
     for start, end in edges[((capitals >= 4) & (samples > 96).any(axis=1)) | (digits >= 16)].tolist():
         if blob := _decoded(data[start:end], start):
             yield blob

@@ -14,7 +14,8 @@ def excerpts(
     argument: str, here: tuple[int, int], argument_is_json: bool, result: str, there: tuple[int, int], is_json: bool
 ) -> tuple[Excerpt, Excerpt]:
     """Matching ignores punctuation, so what both sides have of it around the match is added here."""
-    ours, theirs = _excerpt(argument, here, argument_is_json), _excerpt(result, there, is_json)
+    ours = _excerpt(argument, here, argument_is_json)
+    theirs = _excerpt(result, there, is_json)
     stop = '"' if argument_is_json else "\n"  # in JSON, a quote is not part of the text
     before = _shared_signs(ours.before[::-1].partition(stop)[0], theirs.before[::-1])
     after = _shared_signs(ours.after.partition(stop)[0], theirs.after)

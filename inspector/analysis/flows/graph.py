@@ -96,7 +96,8 @@ class Graph:
             onward = defaultdict(list)
             for edge in self.edges if wanted else ():
                 onward[edge.source if forward else edge.target].append(edge.target if forward else edge.source)
-            reached, waiting = {node}, [node]
+            reached = {node}
+            waiting = [node]
             while waiting:
                 new = set(onward[waiting.pop()]) - reached
                 reached |= new
@@ -185,20 +186,23 @@ def _nodes(recording: Recording, wanted: set[int], flows: Iterable[Flow]) -> dic
 
 
 def _node(recording: Recording, entry: Entry, cell: int | None) -> Node:
-    role, title, detail = Role.MODEL, "notified", entry.label
+    role = Role.MODEL
+    title = "notified"
+    detail = entry.label
     if entry.kind == Kind.CALL:
-        role, title = Role.MODEL if entry.direct else Role.CALL, short_name(entry.name)
+        role = Role.MODEL if entry.direct else Role.CALL
+        title = short_name(entry.name)
         detail = "(inferred) " * (entry.evidence == Evidence.INFERRED) + detail
     elif entry.kind == Kind.STORE_WRITE:
-        role, title = Role.STORE, entry.name
+        role = Role.STORE
+        title = entry.name
     elif entry.kind == Kind.CELL:  # only its script tells of the write
-        role, title = Role.STORE, "store"
+        role = Role.STORE
+        title = "store"
     elif entry.kind == Kind.ANSWER:
         items = load_items(recording.texts[entry.body.id]) if entry.body else []
-        title, detail = (
-            "output",
-            " ".join(item.value[:200] if item.kind == "text" else f"[{item.kind}]" for item in items[:9]),
-        )
+        title = "output"
+        detail = " ".join(item.value[:200] if item.kind == "text" else f"[{item.kind}]" for item in items[:9])
     return Node(entry.id, (entry.id,), role, one_line(title, 60), one_line(detail, 120), cell, entry.at)
 
 

@@ -57,7 +57,8 @@ def _grams(eights: Keys, stride: int) -> tuple[Keys, Places]:
 
 def _words(eights: Keys, letters: Letters) -> tuple[Keys, Places]:
     bounds = np.flatnonzero(np.frombuffer(letters.starts + b"\1", np.bool_))
-    places, lengths = bounds[:-1], np.minimum(bounds[1:] - bounds[:-1], _WORD)
+    places = bounds[:-1]
+    lengths = np.minimum(bounds[1:] - bounds[:-1], _WORD)
     if not letters.symbols.isascii():
         lengths[np.frombuffer(letters.symbols, np.uint8)[places] >= DENSE] = _DENSE_WORD
     telling = lengths > 1
@@ -129,15 +130,16 @@ class Index(Generic[T]):
             if covered[at] and covered[at + 1]:
                 continue
             best: Match[T] | None = None
-            length, holders = 1, set[IndexedText[T]]()
+            length = 1
+            holders = set[IndexedText[T]]()
             for held, place in islice(self._places(bounds, seed, before, _TRIED_PLACES), _TRIED_PLACES):
                 symbols = held.passage.letters.symbols
-                first, last = (
-                    at - _behind(needle.symbols, at, symbols, place),
-                    at + _ahead(needle.symbols, at, symbols, place),
-                )
+                first = at - _behind(needle.symbols, at, symbols, place)
+                last = at + _ahead(needle.symbols, at, symbols, place)
                 if last - first > length:
-                    best, length, holders = None, last - first, set()
+                    best = None
+                    length = last - first
+                    holders = set()
                 if last - first == length > 1:
                     holders.add(held)
                     if best is None or held.preferred > best.held.preferred:
@@ -184,10 +186,13 @@ class Index(Generic[T]):
 
 def _ahead(one: bytes, at: int, other: bytes, place: int) -> int:
     """How many symbols are the same from these places on."""
-    room, same, step = min(len(one) - at, len(other) - place), 0, 32
+    room = min(len(one) - at, len(other) - place)
+    same = 0
+    step = 32
     while same < room:
         step = min(step * 2, room - same)
-        ours, theirs = one[at + same : at + same + step], other[place + same : place + same + step]
+        ours = one[at + same : at + same + step]
+        theirs = other[place + same : place + same + step]
         same += step
         if ours != theirs:
             return same - ((int.from_bytes(ours) ^ int.from_bytes(theirs)).bit_length() + 7) // 8
@@ -195,10 +200,13 @@ def _ahead(one: bytes, at: int, other: bytes, place: int) -> int:
 
 
 def _behind(one: bytes, at: int, other: bytes, place: int) -> int:
-    room, same, step = min(at, place), 0, 32
+    room = min(at, place)
+    same = 0
+    step = 32
     while same < room:
         step = min(step * 2, room - same)
-        ours, theirs = one[at - same - step : at - same], other[place - same - step : place - same]
+        ours = one[at - same - step : at - same]
+        theirs = other[place - same - step : place - same]
         same += step
         if ours != theirs:
             return same - ((int.from_bytes(ours, "little") ^ int.from_bytes(theirs, "little")).bit_length() + 7) // 8
@@ -207,7 +215,8 @@ def _behind(one: bytes, at: int, other: bytes, place: int) -> int:
 
 def best_cover(needle: Letters, matches: list[Match[T]]) -> list[Match[T]]:
     """Give each letter to the longest match that has it, and drop what is left of a word by chance."""
-    taken, cover = bytearray(len(needle.symbols) + 1), []
+    taken = bytearray(len(needle.symbols) + 1)
+    cover = []
     for match in sorted(matches, key=lambda one: (one.start - one.end, not one.held.preferred, one.held.since)):
         start = taken.find(0, match.start)
         end = min(match.end, taken.find(1, start) % len(taken))
@@ -218,14 +227,17 @@ def best_cover(needle: Letters, matches: list[Match[T]]) -> list[Match[T]]:
 
 
 def _trimmed(needle: Letters, match: Match[T]) -> Match[T] | None:
-    start, end, source = match.start, match.end, match.held.passage.letters
+    start = match.start
+    end = match.end
+    source = match.held.passage.letters
     long = end - start >= 8
     if not needle.breaks_at(start) and not (long and source.breaks_at(start + match.shift)):
         start = max(needle.starts.find(1, start, start + 8), start)
     if not needle.breaks_at(end) and not (long and source.breaks_at(end + match.shift)):
         end = word if (word := needle.starts.rfind(1, max(end - 8, 0), end)) >= 0 else end
     if end - start < _GRAM:
-        begins, ends = source.breaks_at(start + match.shift), source.breaks_at(end + match.shift)
+        begins = source.breaks_at(start + match.shift)
+        ends = source.breaks_at(end + match.shift)
         if end - start < 2 or not begins or not (ends or end - start > _WORD):
             return None
         if end - start < 8 and not (needle.breaks_at(start) and needle.breaks_at(end)):

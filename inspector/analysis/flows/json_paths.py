@@ -23,7 +23,9 @@ class _Outline:
         codes = np.frombuffer(data, np.uint8)[places]
         quotes = codes == ord('"')
         outside = ~quotes & (np.cumsum(quotes) % 2 == 0)
-        self._quotes, self._places, self._steps = places[quotes], places[outside], _STEPS[codes[outside]]
+        self._quotes = places[quotes]
+        self._places = places[outside]
+        self._steps = _STEPS[codes[outside]]
         self._depths = np.cumsum(self._steps)
         self._levels: dict[int, tuple[NDArray[np.intp], NDArray[np.intp]]] = {}
 

@@ -28,11 +28,15 @@ def lay_out(graph: Graph) -> Graph:
     for members, links in _parts(graph, nodes):
         # Columns and rows, for the nodes and for the bends of edges that pass a row.
         spots, turns = layers(members, links)
-        cells, is_chain = {nodes[node].cell for node in members}, not turns and not any(x for x, _ in spots.values())
+        cells = {nodes[node].cell for node in members}
+        is_chain = not turns and not any(x for x, _ in spots.values())
         if is_chain and cells == beside:
-            left, beside = _LEFT + _COLUMN, None
+            left = _LEFT + _COLUMN
+            beside = None
         else:
-            left, top, beside = _LEFT, bottom, cells if is_chain else None
+            left = _LEFT
+            top = bottom
+            beside = cells if is_chain else None
         places |= {node: (left + x * _COLUMN, top + y * _ROW) for node, (x, y) in spots.items()}
         bends |= {link: [(left + x * _COLUMN, top + y * _ROW) for x, y in way] for link, way in turns.items()}
         rows = max(max(y for _, y in spots.values()) + 1, sum(in_lane[cell] for cell in cells) * 0.8)
@@ -111,7 +115,8 @@ def _lane(lane: list[Node], graph: Graph, places: dict[int, Point]) -> dict[int,
             lowest[node.cell] = max(lowest.get(node.cell, 0), places[node.id][1])
     neighbour = {edge.source: places[edge.target][1] for edge in reversed(graph.edges) if edge.target in places}
     wishes = [(lowest.get(node.cell, neighbour.get(node.id, MARGIN)), node.at, node.id) for node in lane]
-    placed, free = {}, MARGIN
+    placed = {}
+    free = MARGIN
     for wish, _, entry in sorted(wishes):
         placed[entry] = MARGIN, max(wish, free)
         free = placed[entry][1] + NODE_HEIGHT + 10
@@ -122,9 +127,11 @@ def _route(
     edge: Edge, nodes: dict[int, Node], places: dict[int, Point], bends: dict[_Link, list[Point]]
 ) -> tuple[Point, ...]:
     (x1, y1), (x2, y2) = places[edge.source], places[edge.target]
-    from_lane, to_lane = nodes[edge.source].role == Role.MODEL, nodes[edge.target].role == Role.MODEL
+    from_lane = nodes[edge.source].role == Role.MODEL
+    to_lane = nodes[edge.target].role == Role.MODEL
     if from_lane and to_lane:
-        start, end = (x1 + NODE_WIDTH, y1 + NODE_HEIGHT / 2), (x2 + NODE_WIDTH, y2 + NODE_HEIGHT / 2)
+        start = (x1 + NODE_WIDTH, y1 + NODE_HEIGHT / 2)
+        end = (x2 + NODE_WIDTH, y2 + NODE_HEIGHT / 2)
         return start, (_BOUNDARY, start[1]), (_BOUNDARY, end[1]), end
     if to_lane:
         return _across((x1, y1), (x2 + NODE_WIDTH, y2 + NODE_HEIGHT * 0.35), 0.35)[::-1]

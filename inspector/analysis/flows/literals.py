@@ -42,7 +42,8 @@ class _Texts:
 
     def within(self, needle: Letters) -> Iterator[tuple[int, int]]:
         """Where one of these stands whole in a needle."""
-        symbols, wanted = needle.symbols, self._symbols
+        symbols = needle.symbols
+        wanted = self._symbols
         if len(wanted) > _FEW:
             starts = (place for place, begins in enumerate(needle.starts) if begins)
             heads = {symbols[place : place + length] for place in starts for length in range(1, _HEAD + 1)}
@@ -109,7 +110,8 @@ class Literals:
 
     @cached_property
     def _sorted(self) -> tuple[_Texts, dict[str, dict[Site, _ByField]]]:
-        root, positions = shared_tree(self.source), Positions(self.source)
+        root = shared_tree(self.source)
+        positions = Positions(self.source)
         free = set(_KEYWORDS)
         by_call: defaultdict[str, dict[Site, _ByField]] = defaultdict(dict)
         regions: list[tuple[Node, set[str]]] = []
@@ -135,7 +137,8 @@ def _fields_of(call: Node) -> Iterator[tuple[str, Node]]:
     arguments = call.child_by_field_name("arguments")
     first = arguments.named_child(0) if arguments and arguments.named_child_count else None
     for pair in first.named_children if first and first.type == "object" else ():
-        key, value = pair.child_by_field_name("key"), pair.child_by_field_name("value")
+        key = pair.child_by_field_name("key")
+        value = pair.child_by_field_name("value")
         if key and value and key.type in ("property_identifier", "string") and "\\" not in text_of(key):
             yield text_of(key)[1:-1] if key.type == "string" else text_of(key), value
 
@@ -144,7 +147,8 @@ def _spelt_by(node: Node) -> Iterator[str]:
     if node.type not in ("string", "template_string"):
         yield text_of(node)
         return
-    data, start = node.text or b"", 2
+    data = node.text or b""
+    start = 2
     for part in node.named_children if node.type == "template_string" else ():
         if part.type == "template_substitution":
             yield data[start : part.start_byte - node.start_byte].decode("utf-16-le", "surrogatepass")

@@ -121,7 +121,8 @@ class Passage:
         )
         if not (blob := section.blob):
             return first, last
-        size, length = blob.end - blob.start, len(blob.text)
+        size = blob.end - blob.start
+        length = len(blob.text)
         return blob.start + size * first // length, blob.start + -(-size * last // length)
 
     def spelling(self, start: int, end: int) -> str:

@@ -100,7 +100,9 @@ class RecordedFlows:
     def __init__(
         self, tracer: Tracer, recording: Recording, guard: GuardSettings, until: int | None = None, scripts: bool = True
     ) -> None:
-        self._tracer, self._recording, self._guard = tracer, recording, guard
+        self._tracer = tracer
+        self._recording = recording
+        self._guard = guard
         self._scripts = scripts
         self.targets: list[FlowTarget] = []
         self.outputs: list[tuple[int, PassedText]] = []  # with the id of their cell
@@ -131,7 +133,8 @@ class RecordedFlows:
             yield from self._in_cell(cell)
 
     def _in_cell(self, cell: RecordedCell) -> Iterator[tuple[int, Callable[[], object]]]:
-        start, committed_at = cell.entry.at, cell.entry.ended_at
+        start = cell.entry.at
+        committed_at = cell.entry.ended_at
         yield start, partial(self._started, cell)
         last = start
         # At one instant, a result comes before what the script did with it.
@@ -191,7 +194,8 @@ class RecordedFlows:
         made = self._tracer.scripts.calls.get(call.id)
         if arguments or made:
             read_only = cell is not None and call.name in read_only_tools(cell.text(cell.entry.catalog))
-            scope, at = self._scope(cell) if cell else None, self._tracer.now + 1
+            scope = self._scope(cell) if cell else None
+            at = self._tracer.now + 1
             self.targets.append(FlowTarget(call.id, call.name, arguments, call.site, scope, at, read_only, made))
 
     def _returned(self, cells: Sequence[str], call: Entry) -> None:
@@ -206,7 +210,8 @@ class RecordedFlows:
             self._tracer.receive(result)
 
     def _did(self, cell: RecordedCell, entry: Entry) -> None:
-        scope, body = self._scope(cell), self._text(entry.body)
+        scope = self._scope(cell)
+        body = self._text(entry.body)
         if entry.kind == Kind.STORE_READ:
             self._tracer.load(scope, entry.name)
         elif entry.kind == Kind.STORE_WRITE:

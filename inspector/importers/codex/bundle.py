@@ -78,7 +78,8 @@ class BundleReader:
             raise ValueError(f"it has trace schema {schema}")
         if schema not in _SCHEMAS:
             raise InspectorError(f"{self._path} has trace schema {schema}; this version reads schemas 1 and 3.")
-        position, milliseconds = required(record, "seq", int), required(record, "wall_time_unix_ms", int)
+        position = required(record, "seq", int)
+        milliseconds = required(record, "wall_time_unix_ms", int)
         if not (0 <= milliseconds < _LAST_MILLISECOND and 0 <= position < 2**62):
             raise ValueError("its time or number is out of range")
         if position in self._positions:
@@ -150,7 +151,8 @@ class BundleReader:
         self._bodies.bytes_loaded = 0
         source = Source(f"trace/{self._trace_id}", Rank.BUNDLE)
         for thread_id, thread in self._threads.items():
-            conversation, parent = thread.reader.conversation, thread.reader.parent_thread
+            conversation = thread.reader.conversation
+            parent = thread.reader.parent_thread
             session = SessionInfo(
                 thread.session_id,
                 Origin.CODEX_TRACE,
@@ -161,5 +163,7 @@ class BundleReader:
                 cwd=conversation.cwd and well_formed(conversation.cwd),
             )
             if thread.events or session != thread.last_session:
-                events, thread.events, thread.last_session = thread.events, [], session
+                events = thread.events
+                thread.events = []
+                thread.last_session = session
                 yield Batch(session, source, events, self._lines.bytes_read)

@@ -50,7 +50,8 @@ class Bodies:
             raise ValueError(f"Codex {status} it to stay within its size budget")
         if path := optional(reference, "path", str):
             return self._read_file(path)
-        name, shard = required(reference, "raw_payload_id", str), required(reference, "shard", int)
+        name = required(reference, "raw_payload_id", str)
+        shard = required(reference, "shard", int)
         body = self._shard(shard).get(name)
         if body is None:
             raise ValueError(f"{name} is not in shard {shard}")
@@ -98,7 +99,8 @@ class Bodies:
         ):
             while len(data) < MAX_SHARD_BYTES and (chunk := stream.read1(1 << 20)):
                 data += chunk
-        bodies, at = {}, 0
+        bodies = {}
+        at = 0
         while at + _RECORD_HEAD.size <= len(data):
             name_size, body_size = _RECORD_HEAD.unpack_from(data, at)
             body_at = at + _RECORD_HEAD.size + name_size

@@ -42,7 +42,8 @@ class BundleThread:
     def __init__(self, emit: Emit, body: LoadBody, older_runtime: bool) -> None:
         self.conversation = Conversation(emit, older_runtime)
         self.parent_thread: str | None = None
-        self._emit, self._body = emit, body
+        self._emit = emit
+        self._body = body
         self._sites: dict[str, CellSites] = {}
         self._nested_calls: set[str] = set()
         self._open_calls: defaultdict[str, dict[str, None]] = defaultdict(dict)
@@ -156,7 +157,8 @@ class BundleThread:
         return new
 
     def _cell_started(self, event: dict[str, Any]) -> None:
-        call_id, runtime_id = identifier(event, "model_visible_call_id"), required(event, "runtime_cell_id", str)
+        call_id = identifier(event, "model_visible_call_id")
+        runtime_id = required(event, "runtime_cell_id", str)
         cell = self.conversation.start(call_id, required(event, "source_js", str), runtime_id)
         self._sites[cell.key] = CellSites(cell.source)
 
@@ -191,7 +193,8 @@ class BundleThread:
         call = identifier(event, "tool_call_id")
         cell = self.conversation.by_runtime_id.get(required(requester, "runtime_cell_id", str))
         invocation = self._body(event, "invocation_payload")
-        namespace, name = optional(invocation, "tool_namespace", str), optional(invocation, "tool_name", str)
+        namespace = optional(invocation, "tool_namespace", str)
+        name = optional(invocation, "tool_name", str)
         if name is None:  # the summary names it too
             namespace, _, name = (optional(nested(event, "summary"), "label", str) or "unknown").rpartition(".")
         number = (optional(event, "code_mode_runtime_tool_id", str) or "").removeprefix("tool-")
@@ -214,7 +217,8 @@ class BundleThread:
         return claim.site.site if claim and claim.sure and not cell.partial else None
 
     def _call_ended(self, event: dict[str, Any]) -> None:
-        call, body = identifier(event, "tool_call_id"), self._body(event, "result_payload")
+        call = identifier(event, "tool_call_id")
+        body = self._body(event, "result_payload")
         if call not in self._nested_calls:
             self._tool_output(nested(body, "response_item"), Counter())
             return

@@ -217,7 +217,8 @@ class Conversation:
         if not request or request.answer_hash == (answer_hash := hash(tuple([one.value for one in items]))):
             return None
         request.answer_hash = answer_hash
-        answer, cell = _read_answer(items), request.cell
+        answer = _read_answer(items)
+        cell = request.cell
         stray = request.tool == "wait" and bool(_NO_SUCH_CELL.fullmatch(answer.error or ""))
         ran = cell.started or answer.header is not None
         self.announce(cell)

@@ -34,7 +34,8 @@ class Inheritance:
         return self._in_a_turn or pause < _SECOND
 
     def _is_older(self, turn: dict[str, Any], pause: int) -> bool:
-        ours, theirs = _TIMED_ID.match(self._thread_id), _TIMED_ID.match(str(turn.get("turn_id")))
+        ours = _TIMED_ID.match(self._thread_id)
+        theirs = _TIMED_ID.match(str(turn.get("turn_id")))
         if ours and theirs:
             return theirs[0] < ours[0]
         second = turn.get("started_at")

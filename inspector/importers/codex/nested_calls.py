@@ -73,7 +73,8 @@ class NestedCalls:
             if cell.inferred:
                 self._emit(CallsRuledOut(key, tuple(call.number for call in cell.inferred)))
             return
-        cell.closed_at, latest = at, 0
+        cell.closed_at = at
+        latest = 0
         failures = {} if cell.sites.others else cell.shown.of_sites(answer.error, cell.recorded_at)
         for call in cell.inferred:  # what the script calls after a recorded call is listed after it
             if call.number in cell.recorded_at:
@@ -162,7 +163,8 @@ def _ending(record: Record, cell: _Cell | None, claim: Claim | None) -> CallEnde
         killed_in_silence = record.result == {"output": "", "exit_code": -1}
         return CallEnded(record.id, Outcome.UNKNOWN, None if killed_in_silence else ended.result, partial=True)
     options = claim.site.arguments if claim and isinstance(claim.site.arguments, dict) else {}
-    yield_ms, budget = options.get("yield_time_ms"), options.get("max_output_tokens")
+    yield_ms = options.get("yield_time_ms")
+    budget = options.get("max_output_tokens")
     yield_ms = min(yield_ms, _LONGEST_YIELD_MS) if isinstance(yield_ms, int) else _DEFAULT_YIELD_MS
     outlasted = record.started_at is not None and record.ended_at - record.started_at > max(yield_ms, 250) * 1000
     cut = (

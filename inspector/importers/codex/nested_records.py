@@ -49,7 +49,8 @@ class Record:
         if 0 < start < end < _LAST_MILLISECOND:
             self.started_at = self.ended_at - (end - start) * 1000
             if 0 <= self.ended_at - end * 1000 < 60_000_000:  # the line is written a little later
-                self.started_at, self.ended_at = start * 1000, end * 1000
+                self.started_at = start * 1000
+                self.ended_at = end * 1000
         return self
 
     @property
@@ -74,8 +75,10 @@ def _command(fields: _Fields, at: int) -> Record:
     arguments = {argument: words[-1]} if words and isinstance(words[-1], str) else None
     record = Record(_id(fields), tool, at, _start(fields, at), arguments, Outcome.REJECTED, partial=True)
     if fields.get("status") != "declined":
-        output, code = optional(fields, "aggregated_output", str), optional(fields, "exit_code", int)
-        record.outcome, record.reshaped = Outcome.RESOLVED, True
+        output = optional(fields, "aggregated_output", str)
+        code = optional(fields, "exit_code", int)
+        record.outcome = Outcome.RESOLVED
+        record.reshaped = True
         record.result = {name: value for name, value in (("output", output), ("exit_code", code)) if value is not None}
         # -1 is a process that Codex killed.
         record.partial = output is None or code in (None, -1) or bool(_CAPPED_OUTPUT.search(output))
@@ -85,7 +88,8 @@ def _command(fields: _Fields, at: int) -> Record:
 
 
 def _mcp_call(fields: _Fields, at: int) -> Record:
-    invocation, result = nested(fields, "invocation") or fields, nested(fields, "result")
+    invocation = nested(fields, "invocation") or fields
+    result = nested(fields, "result")
     tool = property_name(f"mcp__{required(invocation, 'server', str)}", required(invocation, "tool", str))
     arguments = invocation.get("arguments")
     record = Record(_id(fields), tool, at, _start(fields, at), {} if arguments is None else arguments, Outcome.RESOLVED)
@@ -93,14 +97,16 @@ def _mcp_call(fields: _Fields, at: int) -> Record:
     failure = optional(result, "Err", str) or optional(nested(fields, "error"), "message", str)
     result = nested(result, "Ok") or result
     if failure:  # Codex hands a script such a failure as a result
-        record.result, record.reshaped = {"content": [{"type": "text", "text": failure}], "isError": True}, True
+        record.result = {"content": [{"type": "text", "text": failure}], "isError": True}
+        record.reshaped = True
     elif result:
         # Only some versions of Codex let a script see `_meta`.
         record.result = {name: value for name, value in result.items() if name != "_meta"}
         record.reshaped = "_meta" in result
         record.partial = _is_capped(result)
     else:
-        record.outcome, record.partial = _OUTCOMES.get(str(fields.get("status")), Outcome.UNKNOWN), True
+        record.outcome = _OUTCOMES.get(str(fields.get("status")), Outcome.UNKNOWN)
+        record.partial = True
     return record
 
 
@@ -117,7 +123,9 @@ def _patch(fields: _Fields, at: int) -> Record:
         _id(fields), "apply_patch", at, None, {"changes": changes} if changes else None, Outcome.RESOLVED, {}
     )
     if not fields.get("success", fields.get("status") == "completed"):
-        record.outcome, record.result, record.partial = Outcome.REJECTED, None, True
+        record.outcome = Outcome.REJECTED
+        record.result = None
+        record.partial = True
         record.error = optional(fields, "stderr", str) or None
     return record
 
@@ -188,7 +196,8 @@ def _image_view(fields: _Fields, at: int) -> Record:
 
 
 def _agent_call(fields: _Fields, at: int) -> Record:
-    name, prompt = required(fields, "tool", str), optional(fields, "prompt", str)
+    name = required(fields, "tool", str)
+    prompt = optional(fields, "prompt", str)
     tool = property_name("multi_agent_v1", _AGENT_TOOLS.get(name, name))
     outcome = _OUTCOMES.get(str(fields.get("status")), Outcome.UNKNOWN)
     return Record(_id(fields), tool, at, None, {"message": prompt} if prompt else None, outcome, partial=True)

@@ -23,7 +23,8 @@ class Processes:
     def __init__(self, emit: EmitAt, conversation: Conversation) -> None:
         self.one_turn_each = False  # `codex exec` began the thread, and it exits after one turn
         self.turns = 0
-        self._emit, self._numbers = emit, conversation.by_runtime_id
+        self._emit = emit
+        self._numbers = conversation.by_runtime_id
         self._starts: deque[_Start] = deque(maxlen=_REMEMBERED_CELLS)
         self._turn_at: int | None = None
         self._ran_in_first_turn = False
@@ -34,7 +35,8 @@ class Processes:
         self._turn_at = at
 
     def cell_started(self, cell: CellState, at: int) -> int | None:
-        start, self._turn_at = _Start(cell, at, self._turn_at), None
+        start = _Start(cell, at, self._turn_at)
+        self._turn_at = None
         restarted_at = None
         if self.one_turn_each and self.turns > 1 and self._ran_in_first_turn:
             restarted_at = self._restart([start])

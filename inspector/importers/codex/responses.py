@@ -43,7 +43,8 @@ class Responses:
         self._release()
 
     def finished(self, usage: dict[str, Any]) -> None:
-        made, self._made = self._made, {}
+        made = self._made
+        self._made = {}
         read, cached, written = counts = [optional(usage, name, int) or 0 for name in COUNTS]
         if min(counts) < 0 or max(counts) >= 2**53:
             raise ValueError("its token count is out of range")

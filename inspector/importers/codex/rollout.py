@@ -35,7 +35,8 @@ _STEP = 10
 
 class RolloutReader:
     def __init__(self, path: Path, warn: Warn) -> None:
-        self._path, self._warn = path, warn
+        self._path = path
+        self._warn = warn
         self._reading: _Reading | None = None
 
     def batches(self) -> Generator[Batch, None, None]:
@@ -114,7 +115,8 @@ class _Reading:
                 continue
             if len(line) > _PEEK_BYTES and self.thread.knows(record):
                 line = b""  # only a record of an unknown type is kept as it was written
-            self._position, self._part = self._position + 1, 0
+            self._position = self._position + 1
+            self._part = 0
             self._at = max(microseconds(record.get("timestamp")) or 0, self._at + _STEP)
             self._first_at = self._first_at or self._at
             try:
@@ -141,7 +143,9 @@ class _Reading:
         return bool(self.events) or self.session() != self.last_told or self.thread.name != self._name_told
 
     def take(self) -> Batch:
-        events, self.events, self.bytes_held = self.events, [], 0
+        events = self.events
+        self.events = []
+        self.bytes_held = 0
         self.last_told = self.session()
         self._name_told = self.thread.name
         source = Source(f"rollout/{self.identity.fingerprint}", Rank.ROLLOUT)

@@ -54,7 +54,8 @@ class ShownFailures:
         return failures
 
     def _exits(self) -> dict[int, str]:
-        codes, repeats = self._codes, any(self._sites[number - 1].conditional for number in self._shells)
+        codes = self._codes
+        repeats = any(self._sites[number - 1].conditional for number in self._shells)
         if len(self._shells) == 1:
             bad = [code for code in codes if code]
             share = f" in {len(bad)} of {len(codes)} runs" if repeats and len(codes) > 1 else ""

@@ -19,7 +19,8 @@ def unawaited(root: Node) -> Iterator[tuple[Node, str]]:
     waits = find(root, '"await"')
     last_wait = max((wait.start_byte for wait in waits if _at_top_level(wait)), default=-1)
     waiting_functions = {function.id for wait in waits if (function := _function_around(wait))}
-    named, uses = _functions_by_name(root), defaultdict(list)
+    named = _functions_by_name(root)
+    uses = defaultdict(list)
     for use in find(root, "[(identifier) (shorthand_property_identifier)]"):
         uses[text_of(use)].append(use)
     if not (uses["tools"] or uses["setTimeout"]):

@@ -99,7 +99,8 @@ def complete(source: str, index: int, vocabulary: Vocabulary) -> Completion | No
     elif shape and shape.choices:
         found = _values(place, shape)
     else:
-        found, expected = [], False
+        found = []
+        expected = False
     if word.kind == "name" and (not expected or (word.text and shape and not place.is_key)):
         found += _words(place)
     typed = source[word.start + (word.kind == "string") : index]
@@ -210,7 +211,8 @@ def _store_keys(place: _CursorContext, vocabulary: Vocabulary) -> list[Suggestio
 
 
 def _keys(place: _CursorContext, shape: Shape) -> list[Suggestion]:
-    required, found = shape.required, []
+    required = shape.required
+    found = []
     missing = [key for key in shape.keys if key not in place.brackets[-1].keys]
     for key in sorted(missing, key=lambda key: key not in required)[:_MAX_SUGGESTIONS]:
         value = shape.field(key)

@@ -51,7 +51,8 @@ class Problem(NamedTuple):
 
 def diagnose(source: str, compile_fault: tuple[str, Site] | None, vocabulary: Vocabulary) -> list[Problem]:
     """`compile_fault` is V8's answer for this source."""
-    problems, dialect = list(_pragma(source)), vocabulary.dialect
+    problems = list(_pragma(source))
+    dialect = vocabulary.dialect
     source = plain_javascript(source, dialect)
     fences = list(_fences(source))
     if fences:
@@ -83,7 +84,8 @@ def _still_certain(warnings: list[Problem], root: Node) -> list[Problem]:
 
 def _warnings(source: str, root: Node, vocabulary: Vocabulary) -> list[Problem]:
     dialect = vocabulary.dialect
-    declared, callees = _declared(root), callees_of(source, vocabulary)
+    declared = _declared(root)
+    callees = callees_of(source, vocabulary)
     problems = list(_undefined_names(source, root, declared | callees.keys(), vocabulary))
     if dialect != Dialect.CODEX:
         callees = {owner: tools for owner, tools in callees.items() if owner not in declared}
@@ -166,7 +168,8 @@ def _unknown_tools(root: Node, vocabulary: Vocabulary) -> Iterator[Problem]:
     called: list[Node] = []
     probed = set()
     for member in members:
-        name, call = member.child_by_field_name("property"), member.parent
+        name = member.child_by_field_name("property")
+        call = member.parent
         if name and call and text_of(member.child_by_field_name("object")) == "tools":
             if call.type == "call_expression" and not call.child_by_field_name("optional_chain"):
                 called.append(name)

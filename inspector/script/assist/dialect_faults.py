@@ -15,15 +15,18 @@ _CALLED_MEMBERS = "(call_expression function: (member_expression object: (identi
 def naming_faults(root: Node, callees: Callees, vocabulary: Vocabulary) -> Iterator[tuple[Node, str]]:
     yield from _import_faults(root, vocabulary)
     for call in find(root, _CALLED_MEMBERS) if vocabulary.servers_known else ():
-        owner, member = call.children[0].children[0], call.children[0].children[-1]
-        tools, name = callees.get(text_of(owner)), text_of(member)
+        owner = call.children[0].children[0]
+        member = call.children[0].children[-1]
+        tools = callees.get(text_of(owner))
+        name = text_of(member)
         if tools and name not in tools and name != "step":
             yield member, f"{text_of(owner)} has no tool {name}, or several of that name.{nearest(name, tools)}"
 
 
 def _import_faults(root: Node, vocabulary: Vocabulary) -> Iterator[tuple[Node, str]]:
     for one in value_imports(root):
-        path, tools = module_path(one.specifier), exported_tools(one.specifier, vocabulary)
+        path = module_path(one.specifier)
+        tools = exported_tools(one.specifier, vocabulary)
         if not path or not path.startswith((SERVERS, CLIENT)):
             yield one.source, NO_FILES if path else NO_PACKAGES
         elif path == CLIENT or not vocabulary.servers_known:

@@ -43,7 +43,8 @@ def formatted(source: str) -> str:
 
 
 def _outline(code: str) -> list[tuple[str, int, bytes | None]]:
-    outline, pending = [], [parse(code)]
+    outline = []
+    pending = [parse(code)]
     while pending:
         node = pending.pop()
         if node.type != "comment":

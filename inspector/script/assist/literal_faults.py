@@ -37,8 +37,10 @@ def literal_faults(value: Node, shape: Shape, path: str = "args", depth: int = 0
 
 def _object_faults(literal: Node, shape: Shape, path: str, depth: int) -> Iterator[Fault]:
     fields = [(_key(part), part) for part in parts_of(literal)]
-    given, keys = {key for key, _ in fields}, shape.keys
-    unused, meant = [key for key in keys if key not in given], list[str]()
+    given = {key for key, _ in fields}
+    keys = shape.keys
+    unused = [key for key in keys if key not in given]
+    meant = list[str]()
     for key, part in fields:
         if key is None:
             continue

@@ -47,9 +47,12 @@ def open_brackets(tokens: list[Token], place: int) -> list[Bracket]:
             continue
         inner = stack[-1]
         if token.marks(","):
-            inner.position, inner.key, inner.lead = inner.position + 1, None, 0
+            inner.position = inner.position + 1
+            inner.key = None
+            inner.lead = 0
         elif token.marks(":") and inner.opener == "{" and inner.key is None:
-            inner.key, inner.lead = _note_field(inner, tokens, number), 0
+            inner.key = _note_field(inner, tokens, number)
+            inner.lead = 0
         else:
             inner.lead += 1
             if inner.lead == 1 and inner.key is None and number + 1 < place and tokens[number + 1].marks(","):

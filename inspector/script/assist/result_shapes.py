@@ -17,12 +17,14 @@ def shape_ending_at(tokens: list[Token], last: int, callees: Callees) -> Shape |
 
 class _Follower:
     def __init__(self, tokens: list[Token], callees: Callees) -> None:
-        self._tokens, self._callees = tokens, callees
+        self._tokens = tokens
+        self._callees = callees
 
     def shape(self, last: int, steps: int) -> Shape | None:
         if last < 0 or not steps:
             return None
-        token, steps = self._tokens[last], steps - 1
+        token = self._tokens[last]
+        steps = steps - 1
         if token.kind == "name" and self._text(last - 1) in _DOTS:
             outer = self.shape(last - 2, steps)
             return outer and outer.field(token.text)

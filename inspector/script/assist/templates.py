@@ -25,7 +25,8 @@ class Snippet(NamedTuple):
     def of(marked: str, indent: str = "") -> "Snippet":
         """Later lines get the indent, unless they are a template's text."""
         marked = marked if marked.endswith(("`)", "`));")) else marked.replace("\n", "\n" + indent)
-        text, stops = "", []
+        text = ""
+        stops = []
         for number, piece in enumerate(re.split(f"[{HERE}]", marked)):
             stops += [(len(text), len(text) + len(piece))] * (number % 2)
             text += piece

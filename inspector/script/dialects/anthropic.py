@@ -17,7 +17,9 @@ def anthropic_module(code: str) -> Module:
     blanked, refusal = blank_types(code)
     if refusal:
         return Module("", refusal, None)
-    root, sheet, positions = parse(blanked), SourceBuffer(blanked), Positions(blanked)
+    root = parse(blanked)
+    sheet = SourceBuffer(blanked)
+    positions = Positions(blanked)
     imports = value_imports(root)
     for one in imports:
         sheet.overwrite(*span(one.statement), ";")

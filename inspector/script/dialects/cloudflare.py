@@ -16,10 +16,12 @@ _CALLED = ("arrow_function", "function_expression", "generator_function")
 
 
 def without_fence(code: str) -> str:
-    opening, end = _OPENING_FENCE.match(code), len(code.rstrip())
+    opening = _OPENING_FENCE.match(code)
+    end = len(code.rstrip())
     if not opening or not code.endswith("```", opening.end(), end):
         return code
-    sheet, offset = SourceBuffer(code), Positions(code).offset_of_index
+    sheet = SourceBuffer(code)
+    offset = Positions(code).offset_of_index
     sheet.overwrite(0, opening.end())
     sheet.overwrite(offset(end - 3), offset(end))
     return sheet.text
@@ -27,7 +29,8 @@ def without_fence(code: str) -> str:
 
 def cloudflare_module(code: str) -> Module:
     code = without_fence(code)
-    module, statements = prepare_module(code, may_return=True), parts_of(parse(code))
+    module = prepare_module(code, may_return=True)
+    statements = parts_of(parse(code))
     only = statements[0] if len(statements) == 1 else None
     if only and only.type == "export_statement" and any(child.type == "default" for child in only.children):
         if value := only.child_by_field_name("value"):

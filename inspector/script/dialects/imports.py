@@ -70,6 +70,7 @@ def _bindings(statement: Node) -> list[ImportBinding]:
                 bindings.append(ImportBinding(text_of(part.named_children[-1]), None, part))
             else:
                 for specifier in parts_of(part):
-                    name, local = specifier.children[0], specifier.children[-1]
+                    name = specifier.children[0]
+                    local = specifier.children[-1]
                     bindings.append(ImportBinding(text_of(local), text_of(name).strip("\"'"), name))
     return bindings

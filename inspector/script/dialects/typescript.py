@@ -81,11 +81,13 @@ class _Blanker:
     def __init__(self, code: str) -> None:
         self.sheet = SourceBuffer(code)
         self.faults: list[Fault] = []
-        self._code, self._positions = code, Positions(code)
+        self._code = code
+        self._positions = Positions(code)
 
     def visit(self, node: Node) -> list[Node]:
         """Returns the children that may still hold types."""
-        kind, children = node.type, node.children
+        kind = node.type
+        children = node.children
         if kind in _ANNOTATIONS:
             if not node.has_error:
                 self._blank(node)
@@ -110,21 +112,29 @@ class _Blanker:
     def _is_refused(self, node: Node) -> bool:
         match node.type:
             case "enum_declaration":
-                what, advice = "An enum", "Use an object with `as const`."
+                what = "An enum"
+                advice = "Use an object with `as const`."
             case "internal_module" | "module" if node.is_named:
-                what, advice = "A namespace with values", "Use an object."
+                what = "A namespace with values"
+                advice = "Use an object."
             case "required_parameter" | "optional_parameter" if _has(node, *_MODIFIERS):
-                what, advice = "A parameter property", "Declare the field, and assign it in the constructor."
+                what = "A parameter property"
+                advice = "Declare the field, and assign it in the constructor."
             case "import_alias" | "import_require_clause":
-                what, advice = "`import … =`", "Use `import … from`."
+                what = "`import … =`"
+                advice = "Use `import … from`."
             case "export_statement" if _has(node, "="):
-                what, advice = "`export =`", "A script needs no export."
+                what = "`export =`"
+                advice = "A script needs no export."
             case "decorator":
-                what, advice = "A decorator", "Call the function yourself."
+                what = "A decorator"
+                advice = "Call the function yourself."
             case "type_assertion" if self._would_be_misread(node):
-                what, advice = "This `<Type>value`", "Use `value as Type`."
+                what = "This `<Type>value`"
+                advice = "Use `value as Type`."
             case "as_expression" | "satisfies_expression" if _takes_in_a_line(node.children[-1]):
-                what, advice = "A type before a line that starts with `[`", "End the statement with a semicolon."
+                what = "A type before a line that starts with `[`"
+                advice = "End the statement with a semicolon."
             case _:
                 return False
         self.faults.append(Fault(span(node)[0], f"SyntaxError: {what} {_ONLY_BLANKED} {advice}"))
@@ -133,7 +143,8 @@ class _Blanker:
     @staticmethod
     def _would_be_misread(assertion: Node) -> bool:
         """Without its type, an arrow's object would be a block, and a `return` would end at the line's end."""
-        value, parent = assertion.children[-1], assertion.parent
+        value = assertion.children[-1]
+        parent = assertion.parent
         opens_a_body = bool(parent and parent.type in ("arrow_function", "expression_statement"))
         return value.start_point.row != assertion.start_point.row or (opens_a_body and text_of(value)[:1] == "{")
 
@@ -153,7 +164,9 @@ class _Blanker:
     def _arrow(self, node: Node) -> list[Node]:
         """No line may end before the arrow, nor after `async` or `return`: the brackets move over the types."""
         part = node.child_by_field_name
-        parameters, generics, returned = part("parameters"), part("type_parameters"), part("return_type")
+        parameters = part("parameters")
+        generics = part("type_parameters")
+        returned = part("return_type")
         if not parameters or node.has_error:
             return node.children
         start, end = span(parameters)
@@ -167,7 +180,8 @@ class _Blanker:
 
     def _list(self, children: list[Node]) -> list[Node]:
         """Drops a `this` parameter and `type` specifiers, each with its comma."""
-        kept, dropping = [], False
+        kept = []
+        dropping = False
         for child in children:
             if child.type.endswith(("_specifier", "_parameter")) and child.children[0].type in ("type", "this"):
                 self._blank(child)

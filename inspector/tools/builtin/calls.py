@@ -54,13 +54,15 @@ def failure(tool: str, error: Exception) -> Reply:
 class BuiltInCalls:
     def __init__(self, session: str, changed: Callable[[], None]) -> None:
         self.shell = Shell(changed)
-        self._session, self._launcher = session, Launcher()
+        self._session = session
+        self._launcher = Launcher()
 
     async def plan(
         self, request: Request, place: CallEnvironment, servers: McpServers, network: NetworkObserver | None = None
     ) -> BuiltInPlan:
         """Raises InspectorError for a call that cannot run, so that nobody is asked about it."""
-        name, given = request.tool.name, request.arguments
+        name = request.tool.name
+        given = request.arguments
         if advice := missing_tools(place.settings).get(name):
             raise InspectorError(advice)
         match name:

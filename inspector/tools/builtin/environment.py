@@ -23,7 +23,8 @@ _PLAIN_OUTPUT = {
 
 
 def shell_environment(settings: Settings, masker: CredentialMasker) -> dict[str, str]:
-    policy, secret = settings.shell, secret_variables(settings).difference(_CORE)
+    policy = settings.shell
+    secret = secret_variables(settings).difference(_CORE)
     inherited = {"all": ("*",), "core": _CORE, "none": ()}[policy.inherit]
     variables = {
         name: value

@@ -79,7 +79,9 @@ def apply_patch(patch: str, rules: Rules) -> str:
 
 def _commit(planned: dict[Path, tuple[bytes | None, Path]]) -> None:
     """Write every new file beside its place, then swap them all in. A failure at any point undoes what was done."""
-    mark, staged, replaced = f".patch-{os.urandom(6).hex()}", {}, []
+    mark = f".patch-{os.urandom(6).hex()}"
+    staged = {}
+    replaced = []
     with ExitStack() as undo:
         for number, (path, (content, like)) in enumerate(planned.items()):
             if content is None:
@@ -132,7 +134,8 @@ def _read_text(path: Path, name: str) -> str:
 
 def main() -> None:
     """`patch RULES [PATCH]` or `read RULES`. The patch, or the path to read, may come on stdin."""
-    action, rules = sys.argv[1], Rules(**json.loads(sys.argv[2]))
+    action = sys.argv[1]
+    rules = Rules(**json.loads(sys.argv[2]))
     try:
         given = sys.argv[3] if len(sys.argv) > 3 else sys.stdin.buffer.read().decode()
         if action == "read":

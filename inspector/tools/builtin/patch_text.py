@@ -81,7 +81,8 @@ def _read_line(changes: list[Change], line: str) -> None:
 
 
 def _read_update(change: Change, line: str) -> None:
-    hunk, marker = change.hunks[-1] if change.hunks else None, line.rstrip()
+    hunk = change.hunks[-1] if change.hunks else None
+    marker = line.rstrip()
     if marker.startswith(_MOVE) and not (hunk or change.move_to):
         change.move_to = marker.removeprefix(_MOVE)
     elif marker == "@@" or marker.startswith("@@ "):

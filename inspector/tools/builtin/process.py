@@ -60,12 +60,16 @@ class Output:
 class Process:
     def __init__(self, launch: Launch, tty: bool, on_end: Callable[[], None]) -> None:
         """Raises OSError or ValueError. Call it on the event loop, since a sandbox dies with its thread."""
-        self.tty, self.sandboxed = tty, launch.sandbox is not None
+        self.tty = tty
+        self.sandboxed = launch.sandbox is not None
         self.exit_code: int | None = None
         self.ended = asyncio.Event()
-        self._on_end, self._loop = on_end, asyncio.get_running_loop()
+        self._on_end = on_end
+        self._loop = asyncio.get_running_loop()
         self._lock = threading.Lock()
-        self._head, self._tail, self._omitted = bytearray(), bytearray(), 0
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._omitted = 0
         self._info = b""
         self._open = True
         with ExitStack() as theirs, ExitStack() as self._ours:
@@ -77,7 +81,9 @@ class Process:
     def take_output(self) -> Output:
         with self._lock:
             output = Output(bytes(self._head), self._omitted, bytes(self._tail))
-            self._head, self._tail, self._omitted = bytearray(), bytearray(), 0
+            self._head = bytearray()
+            self._tail = bytearray()
+            self._omitted = 0
         return output
 
     async def type(self, data: bytes) -> None:
@@ -114,7 +120,8 @@ class Process:
         self._output, output = _open_terminal() if self.tty else os.pipe()
         self._ours.callback(os.close, self._output)
         theirs.callback(os.close, output)
-        command, info = launch.command, None
+        command = launch.command
+        info = None
         if self.sandboxed:
             self._info_pipe, info = os.pipe()
             self._ours.callback(os.close, self._info_pipe)

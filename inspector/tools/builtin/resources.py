@@ -25,7 +25,8 @@ async def list_resources(servers: McpServers, tool: str, call: ListResources) ->
         return [{"server": server, **entry} for entry in entries if isinstance(entry, dict)], result.get("nextCursor")
 
     async def all_pages(server: str) -> list[dict[str, Any]]:
-        found, cursors = [], list[object]([None])
+        found = []
+        cursors = list[object]([None])
         with suppress(InspectorError):  # many servers have no resources
             while len(cursors) <= _MOST_PAGES:
                 entries, following = await page(server, cursors[-1])
@@ -35,7 +36,8 @@ async def list_resources(servers: McpServers, tool: str, call: ListResources) ->
                 cursors.append(following)
         return found
 
-    server, cursor = (call.server or "").strip(), (call.cursor or "").strip()
+    server = (call.server or "").strip()
+    cursor = (call.cursor or "").strip()
     if server:
         entries, following = await page(server, cursor or None)
         return dump_json({"server": server, key: entries, **({"nextCursor": following} if following else {})})
@@ -46,6 +48,7 @@ async def list_resources(servers: McpServers, tool: str, call: ListResources) ->
 
 
 async def read_resource(servers: McpServers, call: ReadResource) -> str:
-    server, uri = call.server.strip(), call.uri.strip()
+    server = call.server.strip()
+    uri = call.uri.strip()
     result = await servers.request(server, "resources/read", {"uri": uri})
     return dump_json({"server": server, "uri": uri, "contents": result.get("contents", [])})

@@ -90,7 +90,8 @@ class Shell:
             self._commands.pop(command.id).process.kill()
 
     async def _collect(self, command: RunningCommand, milliseconds: int, budget: int | None) -> dict[str, object]:
-        process, began = command.process, time.monotonic()
+        process = command.process
+        began = time.monotonic()
         command.waiting += 1
         try:
             await _wait(command, milliseconds / 1000)

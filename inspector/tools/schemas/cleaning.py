@@ -65,7 +65,8 @@ def compaction(schema: Schema) -> tuple[Schema, list[str]]:
     ):
         if byte_size(dump_json(schema)) <= _LARGEST_BYTES:
             break
-        before, schema = schema, step(schema)
+        before = schema
+        schema = step(schema)
         removed += [what] if schema != before else []
     return schema, removed
 

@@ -64,7 +64,8 @@ class _Renderer:
         return text
 
     def _reference(self, node: Schema) -> str:
-        target, rest = self._expand(node["$ref"]), self._plain(node)
+        target = self._expand(node["$ref"])
+        rest = self._plain(node)
         if _UNKNOWN in (target, rest):
             return rest if target == _UNKNOWN else target
         return f"({target}) & ({rest})"

@@ -27,7 +27,9 @@ class BreakpointStore(QObject):
 
     def __init__(self, context: WindowContext, path: Path) -> None:
         super().__init__(context)
-        self._context, self._path, self._kept = context, path, _SavedBreakpoints()
+        self._context = context
+        self._path = path
+        self._kept = _SavedBreakpoints()
         context.start(self._begin())
 
     @property
@@ -40,7 +42,8 @@ class BreakpointStore(QObject):
 
     def swap(self, old: Iterable[Breakpoint], new: Iterable[Breakpoint]) -> None:
         """The new take the place of the old in the list."""
-        gone, added = set(old), list(new)
+        gone = set(old)
+        added = list(new)
         check_breakpoints(Breakpoints(tuple(added)))
 
         def edit(kept: _SavedBreakpoints) -> _SavedBreakpoints:
@@ -88,7 +91,8 @@ class BreakpointStore(QObject):
         save_file(self._path, msgspec.json.format(msgspec.json.encode(kept)), private=True)
 
     def _take(self, kept: _SavedBreakpoints) -> None:
-        before, self._kept = self._kept, kept
+        before = self._kept
+        self._kept = kept
         if kept.breakpoints != before.breakpoints:
             self.changed.emit()
         if kept.watches != before.watches:

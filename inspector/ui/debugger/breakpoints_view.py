@@ -32,10 +32,14 @@ def _words(one: Breakpoint) -> str:
 class BreakpointsView(QFrame):
     def __init__(self, context: WindowContext, breakpoint_store: BreakpointStore, pause_next: QAction) -> None:
         super().__init__()
-        self._context, self._breakpoint_store = context, breakpoint_store
-        self.on_debugger, self.on_error = QCheckBox("debugger"), QCheckBox("Uncaught errors")
+        self._context = context
+        self._breakpoint_store = breakpoint_store
+        self.on_debugger = QCheckBox("debugger")
+        self.on_error = QCheckBox("Uncaught errors")
         self.next_cell = QCheckBox("The next cell")
-        self.list, self.trigger, self.target = QListWidget(), QComboBox(), QLineEdit()
+        self.list = QListWidget()
+        self.trigger = QComboBox()
+        self.target = QLineEdit()
         for widget, name in (
             (self.list, "Breakpoints"),
             (self.trigger, "Kind of breakpoint"),
@@ -44,7 +48,8 @@ class BreakpointsView(QFrame):
             widget.setAccessibleName(name)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.trigger.addItems([title for title, _ in _ADDED.values()])
-        self._empty, self.error = Label(_EMPTY, "empty", wrap=True), Label(role="failure", wrap=True)
+        self._empty = Label(_EMPTY, "empty", wrap=True)
+        self.error = Label(role="failure", wrap=True)
         self.add, self.remove = tool_button("Add", self._add), tool_button("Remove", self._remove)
         switches = row(
             Label("Pause on", "muted"), self.on_debugger, self.on_error, self.next_cell, None, margins=(10, 6, 4, 4)
@@ -77,7 +82,8 @@ class BreakpointsView(QFrame):
         self._fill()
 
     def _fill(self) -> None:
-        breakpoints, place = self._breakpoint_store.breakpoints, self.list.currentRow()
+        breakpoints = self._breakpoint_store.breakpoints
+        place = self.list.currentRow()
         self.on_debugger.setChecked(breakpoints.on_debugger)
         self.on_error.setChecked(breakpoints.on_error)
         self.list.clear()

@@ -61,8 +61,11 @@ def _laid_out(scripts: list[str]) -> list[str]:
 
 class ComparePane(Pane):
     def __init__(self, context: WindowContext) -> None:
-        self.other, self.verdict, self.rows = QComboBox(), ElidedLabel(role="muted"), QTreeWidget()
-        self.left, self.right = TextView("The other run's value"), TextView("This run's value")
+        self.other = QComboBox()
+        self.verdict = ElidedLabel(role="muted")
+        self.rows = QTreeWidget()
+        self.left = TextView("The other run's value")
+        self.right = TextView("This run's value")
         self.other.setAccessibleName("The session to compare with")
         self.other.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.other.setMinimumContentsLength(34)
@@ -155,7 +158,8 @@ class ComparePane(Pane):
             self.rows.verticalScrollBar().setValue(scrolled)
 
     def _row(self, subject: CellPair | ComparedLine, texts: list[str]) -> _CompareRow:
-        row, theme = _CompareRow(subject, texts), self.context.theme
+        row = _CompareRow(subject, texts)
+        theme = self.context.theme
         row.setIcon(0, theme.icon(*_ICONS[subject.likeness]))
         row.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, subject.likeness.value)
         for column in range(3):
@@ -204,7 +208,8 @@ class ComparePane(Pane):
             view.editor.verticalScrollBar().setValue(above.firstLineNumber())
 
     def _tint(self, changes: dict[int, list[tuple[int, int]]], color: str, document: QTextDocument, page: int) -> None:
-        line, part = QTextBlockFormat(), QTextCharFormat()
+        line = QTextBlockFormat()
+        part = QTextCharFormat()
         line.setBackground(self.context.theme.color(color))
         part.setBackground(self.context.theme.color("mark"))
         part.setFontUnderline(True)

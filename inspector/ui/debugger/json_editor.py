@@ -32,7 +32,8 @@ class JsonEditor(CodeView):
 
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__(theme, name, "json")
-        self._shown, self._plain = "", False
+        self._shown = ""
+        self._plain = False
 
     def show_json(self, text: str) -> None:
         self._plain = False

@@ -39,8 +39,10 @@ class Margin(QObject):
         shown: Callable[[], ShownScript],
     ) -> None:
         super().__init__(view)
-        self.view, self.shown = view, shown
-        self._context, self._breakpoint_store = context, breakpoint_store
+        self.view = view
+        self.shown = shown
+        self._context = context
+        self._breakpoint_store = breakpoint_store
         self._placed: dict[Breakpoint, QTextCursor] = {}
         self._edited = QTimer(self, singleShot=True, interval=400)
         self._edited.timeout.connect(self.catch_up)
@@ -104,7 +106,8 @@ class Margin(QObject):
         """The breakpoint on the statement at a position, if it has one, and a new one for it."""
         self.catch_up()
         shown = self.shown()
-        program, site = shown.program, shown.site_at(position)
+        program = shown.program
+        site = shown.site_at(position)
         if program.obstacle:
             raise InspectorError(f"This script cannot take breakpoints on statements, because {program.obstacle}.")
         last = program.offset(shown.site_at(line_end)) if line_end is not None else -1

@@ -9,7 +9,9 @@ from inspector.workbench.control.replays import Replay
 
 class ReplayActions:
     def __init__(self, context: WindowContext, slots: WindowSlots) -> None:
-        self._context, self._slots, self._send = context, slots, context.control.send
+        self._context = context
+        self._slots = slots
+        self._send = context.control.send
         selection = self._selection = context.selection
         slots.actions.add(
             SESSION,

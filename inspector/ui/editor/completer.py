@@ -19,7 +19,9 @@ _DISMISSING = (QEvent.Type.FocusOut, QEvent.Type.Hide, QEvent.Type.Resize)
 class Completer(QObject):
     def __init__(self, view: EditView, key_handler: KeyHandler, target: RunTarget) -> None:
         super().__init__(view)
-        self._view, self._key_handler, self._target = view, key_handler, target
+        self._view = view
+        self._key_handler = key_handler
+        self._target = target
         self.popup = SuggestionList(view.theme)
         self.popup.setParent(view)
         self.popup.hide()
@@ -85,7 +87,8 @@ class Completer(QObject):
 
     def _update(self) -> None:
         self._soon.stop()
-        view, target = self._view, self._target
+        view = self._view
+        target = self._target
         found = self._completion = complete(view.text, view.index, target.vocabulary) if view.assisted else None
         if found and found.needs_servers and not self._started:
             self._started = True

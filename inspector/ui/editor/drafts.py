@@ -38,7 +38,8 @@ class Drafts:
 
     def claim(self) -> tuple[list[Draft], list[Path]]:
         """Those that no other window has, and where the unreadable ones have been moved to."""
-        drafts, unreadable = [], []
+        drafts = []
+        unreadable = []
         for file in sorted(self._folder.glob("*.json")):
             if self._lock(file.stem):
                 try:

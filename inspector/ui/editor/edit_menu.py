@@ -30,7 +30,8 @@ async def _format(editor: "Editor") -> None:
     view = editor.view
     if editor.dialect == Dialect.ANTHROPIC:
         raise InspectorError("TypeScript cannot be formatted here.")
-    source, marks_before = view.text, len("".join(view.text[: view.index].split()))
+    source = view.text
+    marks_before = len("".join(view.text[: view.index].split()))
     text = await asyncio.to_thread(formatted, source)
     if view.text == source != text:
         view.replace_code(text)
@@ -81,7 +82,8 @@ _HELPING = [
 class EditMenu(QObject):
     def __init__(self, actions: Actions, scripts: ScriptTabs) -> None:
         super().__init__(scripts)
-        self._actions, self._scripts = actions, scripts
+        self._actions = actions
+        self._scripts = scripts
         self._names = {command.keys: command.name for command in (*_FINDING, *_SHAPING, *_HELPING)}
         self._names["Ctrl+Enter"] = "run"  # on the keypad
         for group in (_STANDARD, _FINDING, _SHAPING, _HELPING):

@@ -64,7 +64,8 @@ class EditView(CodeView):
 
     def span(self, start: int, end: int) -> QTextCursor:
         """By offsets. It moves with the text."""
-        cursor, last = QTextCursor(self.document()), self.document().characterCount() - 1
+        cursor = QTextCursor(self.document())
+        last = self.document().characterCount() - 1
         cursor.setPosition(min(start, last))
         cursor.setPosition(min(end, last), KEEP_ANCHOR)
         return cursor
@@ -77,13 +78,15 @@ class EditView(CodeView):
         self.setFocus()
 
     def painted(self, cursor: QTextCursor, fill: str = "", underline: str = "") -> QTextEdit.ExtraSelection:
-        mark, style = QTextEdit.ExtraSelection(), QTextCharFormat()
+        mark = QTextEdit.ExtraSelection()
+        style = QTextCharFormat()
         if fill:
             style.setBackground(self.theme.color(fill))
         if underline:
             style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
             style.setUnderlineColor(self.theme.color(underline))
-        mark.cursor, mark.format = cursor, style
+        mark.cursor = cursor
+        mark.format = style
         return mark
 
     @contextmanager
@@ -98,7 +101,8 @@ class EditView(CodeView):
 
     def change_lines(self, change: Callable[[list[str]], list[str]]) -> None:
         """Those that the selection touches."""
-        cursor, document = self.textCursor(), self.document()
+        cursor = self.textCursor()
+        document = self.document()
         first = document.findBlock(cursor.selectionStart()).blockNumber()
         last = document.findBlock(cursor.selectionEnd() - cursor.hasSelection()).blockNumber()
         blocks = [document.findBlockByNumber(number) for number in range(first, last + 1)]
@@ -119,13 +123,16 @@ class EditView(CodeView):
         """Only the part that differs, so that cursors and marks in the rest stay."""
         if old != new:
             tail = _shared_start(old[::-1], new[::-1])
-            old, new = old[: len(old) - tail], new[: len(new) - tail]
-            head, positions = _shared_start(old, new), Positions(old)
+            old = old[: len(old) - tail]
+            new = new[: len(new) - tail]
+            head = _shared_start(old, new)
+            positions = Positions(old)
             self.span(offset + positions.offset_of_index(head), offset + positions.length).insertText(new[head:])
 
     def _take_text(self) -> None:
         if (text := self.code()) != self.text:
-            self.text, self._positions = text, None
+            self.text = text
+            self._positions = None
             self.edited.emit()
 
     def _brackets(self) -> tuple[Token, Token | None] | None:

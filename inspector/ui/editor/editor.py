@@ -39,7 +39,9 @@ class Editor(QWidget):
 
     def __init__(self, context: WindowContext, target: RunTarget, actions: list[QAction], draft: Draft) -> None:
         super().__init__()
-        self._context, self._target, self._draft = context, target, draft
+        self._context = context
+        self._target = target
+        self._draft = draft
         self._stamp: object = None
         self._on_disk: str | None = None  # the file's text, while it is not what this was opened from
         view = self.view = EditView(context.theme, "Script editor", draft.code)
@@ -49,7 +51,9 @@ class Editor(QWidget):
         self.key_handler = KeyHandler(view)
         self.completer = Completer(view, self.key_handler, target)
         self.finder, self.problems = FindBar(view), ProblemBar(context, view, target, self.completer)
-        self.target, self.mocked, self.disk_note = ElidedLabel(role="muted"), Label(role="note"), ElidedLabel()
+        self.target = ElidedLabel(role="muted")
+        self.mocked = Label(role="note")
+        self.disk_note = ElidedLabel()
         self.mocked.setStyleSheet("padding: 1px 6px; border-radius: 4px")
         self.mocked.setFixedHeight(self.fontMetrics().height() + 4)
         self.reload_button, self.keep_button = tool_button("Reload", self.reload), tool_button("Keep mine", self.keep)
@@ -147,7 +151,8 @@ class Editor(QWidget):
             stamp = error.errno
         if stamp == self._stamp:
             return
-        self._stamp, self._on_disk = stamp, None
+        self._stamp = stamp
+        self._on_disk = None
         try:
             text = read_exactly(str(path))
         except InspectorError as error:
@@ -221,13 +226,15 @@ class Editor(QWidget):
         self.disk_bar.show()
 
     def _agree(self, on_disk: str, unsaved: bool) -> None:
-        self._draft, self._on_disk = replace(self._draft, original=on_disk), None
+        self._draft = replace(self._draft, original=on_disk)
+        self._on_disk = None
         self.view.document().setModified(unsaved)
         self.disk_bar.hide()
         self.changed.emit()
 
     def _update_target(self) -> None:
-        session, selected = self._target.session, self._context.selection.session
+        session = self._target.session
+        selected = self._context.selection.session
         if self._draft.cell:
             origin = self._context.reader.session(self.session or "")
             self.target.setText(f"of “{origin.title}”" if origin else "Its session was deleted")

@@ -20,7 +20,9 @@ class FindBar(QFrame):
         self.setProperty("role", "strip")
         self._view = view
         self._matches: list[QRegularExpressionMatch] = []
-        self.wanted, self.replacement, self.count = _field("Find"), _field("Replace with"), Label(role="muted")
+        self.wanted = _field("Find")
+        self.replacement = _field("Replace with")
+        self.count = Label(role="muted")
         self.case = self._toggle("Match case")
         self.word = self._toggle("Whole words")
         self.regex = self._toggle("Regular expression")
@@ -66,7 +68,8 @@ class FindBar(QFrame):
         if self.isHidden():
             self.show()
             self._search_again()
-        cursor, matches = self._view.textCursor(), self._matches
+        cursor = self._view.textCursor()
+        matches = self._matches
         if direction > 0:
             self._select([one for one in matches if one.capturedStart() >= cursor.selectionEnd()][:1] or matches[:1])
         else:
@@ -116,7 +119,8 @@ class FindBar(QFrame):
     def _search_again(self) -> None:
         if self.isHidden():
             return
-        view, pattern = self._view, self._pattern()
+        view = self._view
+        pattern = self._pattern()
         self._matches = []
         if self.wanted.text() and pattern.isValid():
             found = pattern.globalMatch(view.text)
@@ -146,7 +150,8 @@ class FindBar(QFrame):
         return spans.index(selected) if selected in spans else None
 
     def _show_status(self) -> None:
-        pattern, current = self._pattern(), self._current()
+        pattern = self._pattern()
+        current = self._current()
         total = f"{min(len(self._matches), _MAX_MATCHES):,}{'+' * (len(self._matches) > _MAX_MATCHES)}"
         if not pattern.isValid():
             self.count.setText("Bad pattern")

@@ -29,7 +29,8 @@ class KeyHandler(QObject):
         view.installEventFilter(self)
 
     def insert(self, template: str, replaced: QTextCursor) -> None:
-        view, start = self._view, replaced.selectionStart()
+        view = self._view
+        start = replaced.selectionStart()
         snippet = Snippet.of(template, indent_of(view.document().findBlock(start).text()))
         with view.one_step():
             replaced.insertText(snippet.text)
@@ -48,14 +49,16 @@ class KeyHandler(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent) or event.key() == _Key.Key_Shift:
             return False
-        leaving, self._leaving = self._leaving, event.key() == _Key.Key_Escape
+        leaving = self._leaving
+        self._leaving = event.key() == _Key.Key_Escape
         handled = self._press(event, leaving)
         if handled:
             self._view.ensureCursorVisible()
         return handled
 
     def _press(self, event: QKeyEvent, leaving: bool) -> bool:
-        key, typed = event.key(), event.text()
+        key = event.key()
+        typed = event.text()
         if typed in _PAIRS or typed in CLOSERS:  # many keyboards need AltGr for these, which can read as Ctrl+Alt
             is_command = event.modifiers() & _Modifier.ControlModifier and not event.modifiers() & _Modifier.AltModifier
             return not is_command and self._view.assisted and (self._close(typed) or self._open(typed))
@@ -75,7 +78,8 @@ class KeyHandler(QObject):
     def _line(self) -> tuple[str, str]:
         """What stands before the selection and after it."""
         view = self._view
-        start, end = view.index, view.positions.index_of_offset(view.textCursor().selectionEnd())
+        start = view.index
+        end = view.positions.index_of_offset(view.textCursor().selectionEnd())
         line_end = view.text.find("\n", end)
         return view.text[view.text.rfind("\n", 0, start) + 1 : start], view.text[
             end : line_end if line_end >= 0 else None
@@ -149,7 +153,8 @@ class KeyHandler(QObject):
     def _close(self, typed: str) -> bool:
         """A closer that we put there is used up by the one that is typed, so blind typing gives what was typed."""
         view, cursor, (before, _) = self._view, self._view.textCursor(), self._line()
-        literal, rest = self._literal(), view.text[view.index :]
+        literal = self._literal()
+        rest = view.text[view.index :]
         escaped = (len(before) - len(before.rstrip("\\"))) % 2
         if cursor.hasSelection() or escaped or typed not in _PAIRS.values() or (literal and typed in CLOSERS):
             return False

@@ -33,9 +33,13 @@ class MockActions:
     def __init__(
         self, context: WindowContext, slots: WindowSlots, target: RunTarget, own_session: Callable[[], Awaitable[str]]
     ) -> None:
-        self._context, self._slots, self._own_session = context, slots, own_session
-        self._all, self._selection = target.session_mocks, context.selection
-        self._mocks, self._stale = Mocks(), False
+        self._context = context
+        self._slots = slots
+        self._own_session = own_session
+        self._all = target.session_mocks
+        self._selection = context.selection
+        self._mocks = Mocks()
+        self._stale = False
         self._loading: asyncio.Task[Any] | None = None
         self.tab = slots.tabs.add("Mocks", self._make_pane, lambda: self._mocks.mocks or self._mocks.offline)
         self.tab.pane_made.connect(self._show)
@@ -63,7 +67,8 @@ class MockActions:
         return pane
 
     def _add_actions(self) -> None:
-        selection, actions = self._selection, self._slots.actions
+        selection = self._selection
+        actions = self._slots.actions
 
         def has_one() -> bool:
             return not self._loading and bool(self._mocks.mocks)
@@ -108,12 +113,15 @@ class MockActions:
             await self._add(replace(mock, once=False))
 
     async def _edit(self) -> None:
-        session, mocks, row = self._selection.need_session().id, self._mocks, self.pane.current
+        session = self._selection.need_session().id
+        mocks = self._mocks
+        row = self.pane.current
         if row is not None and (mock := await self._ask(mocks.mocks[row], "Edit the mock")):
             await self._all.set(session, replace(mocks, mocks=(*mocks.mocks[:row], mock, *mocks.mocks[row + 1 :])))
 
     async def _remove(self) -> None:
-        mocks, row = self._mocks, self.pane.current
+        mocks = self._mocks
+        row = self.pane.current
         if row is not None:
             left = replace(mocks, mocks=mocks.mocks[:row] + mocks.mocks[row + 1 :])
             await self._all.set(self._selection.need_session().id, left)
@@ -146,7 +154,8 @@ class MockActions:
             self._context.warned.emit(f"{path} lacks {count(len(mocks) - len(answering), 'mock')} with no answer.")
 
     async def _switch(self) -> None:
-        session, offline = self._selection.need_session().id, self._slots.actions["offline"].isChecked()
+        session = self._selection.need_session().id
+        offline = self._slots.actions["offline"].isChecked()
         await self._all.set(session, replace(await self._all.of(session), offline=offline))
 
     async def _ask(self, mock: Mock, title: str) -> Mock | None:

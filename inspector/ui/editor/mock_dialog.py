@@ -20,7 +20,8 @@ class MockDialog(ValidatingDialog):
     def __init__(self, parent: QWidget, theme: Theme, tools: list[str], mock: Mock, title: str) -> None:
         super().__init__(parent)
         self.mock = mock
-        self.tool, self.kind = QComboBox(editable=True), QComboBox()
+        self.tool = QComboBox(editable=True)
+        self.kind = QComboBox()
         self.tool.setAccessibleName("Tool")
         self.tool.addItems(tools)
         self.tool.setCurrentText(mock.tool)
@@ -50,7 +51,8 @@ class MockDialog(ValidatingDialog):
         self.resize(620, 560)
 
     def read(self) -> None:
-        tool, kind = self.tool.currentText().strip().removeprefix("tools."), self.kind.currentText()
+        tool = self.tool.currentText().strip().removeprefix("tools.")
+        kind = self.kind.currentText()
         if not TOOL_NAME.fullmatch(tool):
             raise InspectorError("Name the tool as a script does, such as exec_command or mcp__tracker__get_issue.")
         arguments = self.arguments.json() if self.arguments.text().strip() else None

@@ -21,7 +21,8 @@ class MocksPane(QFrame):
         self.setProperty("role", "surface")
         self._theme = theme
         self._shown: object = None
-        self.rows, self.placeholder = QTreeWidget(), Label(role="empty", wrap=True)
+        self.rows = QTreeWidget()
+        self.placeholder = Label(role="empty", wrap=True)
         self.rows.setAccessibleName("Mocks")
         self.rows.setHeaderLabels(["Tool", "When", "Answer"])
         self.rows.setRootIsDecorated(False)

@@ -32,7 +32,10 @@ class Marked(NamedTuple):
 class ProblemBar(QFrame):
     def __init__(self, context: WindowContext, view: EditView, target: RunTarget, completer: Completer) -> None:
         super().__init__()
-        self._context, self._view, self._target, self._completer = context, view, target, completer
+        self._context = context
+        self._view = view
+        self._target = target
+        self._completer = completer
         self._found: list[Marked] = []
         self._failure: Marked | None = None
         self._compiled: tuple[Compile, CompileFault | None] = Compile(""), None
@@ -74,7 +77,8 @@ class ProblemBar(QFrame):
         self._draw()
 
     def go_to_next(self) -> None:
-        starts, here = sorted(one.cursor.selectionStart() for one in self.problems), self._view.textCursor().position()
+        starts = sorted(one.cursor.selectionStart() for one in self.problems)
+        here = self._view.textCursor().position()
         if starts:
             self._view.go_to(next((start for start in starts if start > here), starts[0]))
 

@@ -19,8 +19,11 @@ class RunWatcher(QObject):
         for earlier in editor.findChildren(RunWatcher):
             earlier.finish()
         super().__init__(editor)
-        self._reader, self._editor = context.reader, editor
-        self._session, self._source, self._place = session, source, place
+        self._reader = context.reader
+        self._editor = editor
+        self._session = session
+        self._source = source
+        self._place = place
         self._text = place.selectedText()
         self._known = {row.id for row in context.reader.outline(session)}
         self._cell: int | None = None

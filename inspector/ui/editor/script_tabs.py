@@ -33,9 +33,11 @@ class ScriptTabs(QTabWidget):
 
     def __init__(self, context: WindowContext, drafts: Path, script: ScriptPane) -> None:
         super().__init__()
-        self._context, self._drafts = context, Drafts(drafts)
+        self._context = context
+        self._drafts = Drafts(drafts)
         self.editor_actions: list[QAction] = []  # the buttons above each editor
-        self.script, self.target = script, RunTarget(context)
+        self.script = script
+        self.target = RunTarget(context)
         self._latest: Editor | None = None
         self._draft_trouble = ""
         self.addTab(self.script, "Script")

@@ -20,7 +20,8 @@ from inspector.workbench.control.authoring import EditStore
 class StoreDialog(ValidatingDialog):
     def __init__(self, parent: QWidget, theme: Theme, name: str | None, value: JsonText | None) -> None:
         super().__init__(parent)
-        self._name, self.edit = name, ("", "")
+        self._name = name
+        self.edit = ("", "")
         self.key = QLineEdit(one_line(name or ""), placeholderText="Key")
         self.key.setEnabled(name is None)
         self.key.setAccessibleName("Key")
@@ -41,7 +42,9 @@ class StoreDialog(ValidatingDialog):
 
 class StoreEdits:
     def __init__(self, context: WindowContext, slots: WindowSlots, own_session: Callable[[], Awaitable[str]]) -> None:
-        self._context, self._window, self._own_session = context, slots.window, own_session
+        self._context = context
+        self._window = slots.window
+        self._own_session = own_session
         selection = self._selection = context.selection
 
         def may_add() -> bool:

@@ -42,7 +42,9 @@ class SuggestionList(QFrame):
         super().__init__()
         self._theme = theme
         self.suggestions: list[Suggestion] = []
-        self.rows, self.help, self.note = QListWidget(), Label(role="muted", wrap=True), Label(role="note", wrap=True)
+        self.rows = QListWidget()
+        self.help = Label(role="muted", wrap=True)
+        self.note = Label(role="note", wrap=True)
         self.rows.setAccessibleName("Suggestions")
         self.rows.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.rows.setFont(code_font())
@@ -63,7 +65,8 @@ class SuggestionList(QFrame):
 
     def offer(self, suggestions: list[Suggestion], note: str, anchor: QRect, choose_first: bool) -> None:
         """The anchor is the start of the word, in the parent's coordinates."""
-        self.suggestions, self._anchor = suggestions, anchor
+        self.suggestions = suggestions
+        self._anchor = anchor
         self.rows.setCurrentRow(-1)
         self.rows.clear()
         for one in suggestions:
@@ -84,7 +87,9 @@ class SuggestionList(QFrame):
     def _place(self) -> None:
         """Under the line if the list fits there with any help, so that it does not jump about."""
         self.help.show_text(shortened(self.chosen.help.replace("\n\n", "\n"), _HELP_LINES) if self.chosen else "")
-        layout, room, line = self.layout(), self.parentWidget(), self._anchor
+        layout = self.layout()
+        room = self.parentWidget()
+        line = self._anchor
         assert layout
         assert room
         layout.invalidate()

@@ -23,8 +23,10 @@ class RunTarget(QObject):
 
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
-        self._context, self.session_mocks = context, SessionMocks(context)
-        self.vocabulary, self.mocks = Vocabulary(), Mocks()
+        self._context = context
+        self.session_mocks = SessionMocks(context)
+        self.vocabulary = Vocabulary()
+        self.mocks = Mocks()
         self.trouble = ""  # why some tools are not known
         self._tied_to: str | None = None
         self._wanted = self._stale = False
@@ -57,7 +59,8 @@ class RunTarget(QObject):
     ) -> None:
         """Nothing is looked up while no editor is open. A script `on_record` may call tools that are not set up."""
         self._on_record = on_record
-        self._wanted, self._tied_to = wanted, tied_to
+        self._wanted = wanted
+        self._tied_to = tied_to
         self.vocabulary = replace(self.vocabulary, dialect=dialect)
         self.refresh()
 
@@ -103,7 +106,8 @@ class RunTarget(QObject):
                 found = _vocabulary(catalog, mocks, self._store[1])
                 if self._on_record:
                     found = replace(found, built_ins_known=False, servers_known=False, silent_servers=None)
-                self.vocabulary, self.mocks = replace(found, dialect=self.vocabulary.dialect), mocks
+                self.vocabulary = replace(found, dialect=self.vocabulary.dialect)
+                self.mocks = mocks
         finally:
             self._loading = None
         if (self.vocabulary, self.mocks, self._store[0]) != before:
@@ -137,7 +141,8 @@ def _vocabulary(catalog: Catalog | None, mocks: Mocks, store: dict[str, str]) ->
 
 
 def _known(tool: ToolState, mocked: bool) -> KnownTool:
-    summary, declaration = one_line(tool.own_text, 300), tool.declaration or ""
+    summary = one_line(tool.own_text, 300)
+    declaration = tool.declaration or ""
     return KnownTool(
         tool.name,
         summary,

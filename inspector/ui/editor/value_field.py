@@ -18,7 +18,9 @@ from inspector.ui.widgets.dialogs import dialog_buttons
 class ValueField(CodeView):
     def __init__(self, theme: Theme, name: str, hint: str) -> None:
         super().__init__(theme, name, "json")
-        self._hint, self._given, self._shown = hint, "", ""
+        self._hint = hint
+        self._given = ""
+        self._shown = ""
         self.setTabChangesFocus(True)
         self.set_text("")
 

@@ -33,7 +33,8 @@ class SummaryPane(Pane):
             return "The session's cells, calls and tokens are added up here."
         if session != self._shown:
             summary = await asyncio.to_thread(lambda: summarise(self.reader.entries(session.id, SUMMARY_KINDS)))
-            scrolled, self._shown = self.area.verticalScrollBar().value(), session
+            scrolled = self.area.verticalScrollBar().value()
+            self._shown = session
             self.area.setWidget(_page(summary, session, self.context))
             self.area.verticalScrollBar().setValue(scrolled)
         return None
@@ -64,11 +65,14 @@ def _card(figure: str, caption: str, detail: str) -> QWidget:
 
 
 def _figures(summary: Summary) -> list[tuple[str, str, str]]:
-    cells, uses, used = summary.cells.total(), summary.tools.values(), summary.tokens
+    cells = summary.cells.total()
+    uses = summary.tools.values()
+    used = summary.tokens
     endings = ", ".join(
         f"{number:,} {status}" for status, number in summary.cells.items() if status != Status.COMPLETED
     )
-    inferred, failed = sum(use.inferred for use in uses), sum(use.failed for use in uses)
+    inferred = sum(use.inferred for use in uses)
+    failed = sum(use.failed for use in uses)
     kinds = [
         (failed, "seen to fail"),
         (inferred, "inferred from scripts"),
@@ -94,7 +98,8 @@ def _figures(summary: Summary) -> list[tuple[str, str, str]]:
 
 
 def _kept_out(summary: Summary) -> tuple[str, str, str]:
-    caption, size = "Kept out of context", format_size(summary.kept_out)
+    caption = "Kept out of context"
+    size = format_size(summary.kept_out)
     estimate = f"About {tokens(summary.kept_out):,} tokens of tool output (estimate)"
     if not summary.unmeasured_cells:
         return size, caption, estimate

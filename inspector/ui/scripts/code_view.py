@@ -74,14 +74,16 @@ class CodeView(QPlainTextEdit):
                 painter.fillRect(caret.left(), caret.top(), 2, caret.height(), self._theme.color("text"))
 
     def cursor_over(self, start: int, end: int) -> QTextCursor:
-        cursor, last = QTextCursor(self.document()), self.document().characterCount() - 1
+        cursor = QTextCursor(self.document())
+        last = self.document().characterCount() - 1
         cursor.setPosition(min(start, last))
         cursor.setPosition(min(end, last), QTextCursor.MoveMode.KeepAnchor)
         return cursor
 
     def mark(self, span: tuple[int, int], style: QTextCharFormat) -> QTextEdit.ExtraSelection:
         selection = QTextEdit.ExtraSelection()
-        selection.cursor, selection.format = self.cursor_over(*span), style
+        selection.cursor = self.cursor_over(*span)
+        selection.format = style
         return selection
 
     def set_signs(self, layer: str, signs: list[GutterIcon]) -> None:

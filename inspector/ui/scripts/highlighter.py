@@ -29,8 +29,11 @@ def _color(token: _TokenType, text: str, previous: str, dialect: Dialect) -> str
 class Highlighter(QSyntaxHighlighter):
     def __init__(self, document: QTextDocument, language: str, theme: Theme) -> None:
         super().__init__(document)
-        self._document, self._language, self._theme = document, language, theme
-        self._lexed, self._dialect = "", Dialect.CODEX
+        self._document = document
+        self._language = language
+        self._theme = theme
+        self._lexed = ""
+        self._dialect = Dialect.CODEX
         self._lexing: Iterator[bool] = iter(())
         self._spans: list[list[_Span]] = []  # for each line
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -40,11 +43,15 @@ class Highlighter(QSyntaxHighlighter):
 
     def forget(self) -> None:
         """Another text is coming, which the present colours would not fit."""
-        self._lexed, self._spans, self._lexing = "", [], iter(())
+        self._lexed = ""
+        self._spans = []
+        self._lexing = iter(())
 
     def use(self, dialect: Dialect) -> None:
         if dialect != self._dialect:
-            self._language, self._dialect, self._lexed = describe(dialect).language, dialect, ""
+            self._language = describe(dialect).language
+            self._dialect = dialect
+            self._lexed = ""
             self._pause.start()
 
     def use_language(self, language: str) -> None:
@@ -66,9 +73,11 @@ class Highlighter(QSyntaxHighlighter):
         from pygments.lexers import get_lexer_by_name  # slow, and a window may open with no code in it
 
         spans: list[list[_Span]] = [[]]
-        column, previous = 0, ""
+        column = 0
+        previous = ""
         for count, (_, token, value) in enumerate(get_lexer_by_name(self._language).get_tokens_unprocessed(text), 1):
-            color, previous = _color(token, value, previous, self._dialect), value
+            color = _color(token, value, previous, self._dialect)
+            previous = value
             for number, piece in enumerate(value.split("\n")):
                 if number:
                     spans.append([])

@@ -27,7 +27,8 @@ class ShownScript:
     def __init__(self, source: str, formatted: bool = False, dialect: Dialect = Dialect.CODEX) -> None:
         self.dialect = dialect
         # One line end for each that V8 counts, so that its lines and columns hold in the widget.
-        self.source, self.code = source, visible(_LINE_END.sub("\n", source[:MAX_SHOWN]))
+        self.source = source
+        self.code = visible(_LINE_END.sub("\n", source[:MAX_SHOWN]))
         self._script = format_script(self.code) if formatted else Formatted(self.code, self.code)
         self.text = self._script.text
         self._original, self._displayed = Positions(self.code), Positions(self.text)
@@ -71,7 +72,8 @@ class ShownScript:
         return self._positions(*map(self._original.offset_of_index, token.span() if token else (0, 0)))
 
     def _positions(self, start: int, end: int) -> tuple[int, int]:
-        first, last = self._original.index_of_offset(start), max(self._original.index_of_offset(end) - 1, 0)
+        first = self._original.index_of_offset(start)
+        last = max(self._original.index_of_offset(end) - 1, 0)
         moved = self._script.index_in_text(first), self._script.index_in_text(last) + 1
         start, end = (min(self._displayed.offset_of_index(index), self._displayed.length) for index in moved)
         return start, end

@@ -18,12 +18,10 @@ from inspector.workbench.control.files import Delete, Import, ImportSession, Pru
 
 class SessionActions:
     def __init__(self, context: WindowContext, slots: WindowSlots, open_script: Callable[[Path], None]) -> None:
-        self._window, self._context, self._scripts, self._open_script = (
-            slots.window,
-            context,
-            slots.scripts,
-            open_script,
-        )
+        self._window = slots.window
+        self._context = context
+        self._scripts = slots.scripts
+        self._open_script = open_script
         selection = self._selection = context.selection
         self._send = context.control.send
         selection.session_changed.connect(lambda: self._can_import() and context.start(self.import_session()))
@@ -71,7 +69,8 @@ class SessionActions:
         )
 
     def _is_busy(self) -> bool:
-        session, state = self._selection.session, self._context.state
+        session = self._selection.session
+        state = self._context.state
         debugged = (one.session for one in state.debuggers if one.phase != Phase.ENDED)
         return bool(session and session.id in {*state.running, *(job.session for job in state.jobs), *debugged})
 

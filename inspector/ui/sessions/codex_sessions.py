@@ -16,7 +16,9 @@ _KEY = "follow_codex"
 
 class CodexSessions:
     def __init__(self, context: WindowContext, slots: WindowSlots) -> None:
-        self._context, self._settings, self._send = context, slots.settings, context.control.send
+        self._context = context
+        self._settings = slots.settings
+        self._send = context.control.send
         tip = "Import them, and keep up as Codex writes more"
         spec = ActionSpec("follow_codex", "Follow &my Codex sessions", self._toggle, tip=tip, checkable=True)
         (self._action,) = slots.actions.add(FILE, spec)

@@ -47,7 +47,9 @@ def _remark(text: str) -> QWidget:
 
 class ExportFeature:
     def __init__(self, context: WindowContext, slots: WindowSlots) -> None:
-        self._context, self._window, self.done = context, slots.window, MessageBar(context, "success")
+        self._context = context
+        self._window = slots.window
+        self.done = MessageBar(context, "success")
         slots.bars.insertWidget(0, self.done)
         context.began.connect(self.done.hide)
         export = ActionSpec(
@@ -57,7 +59,8 @@ class ExportFeature:
 
     async def _export(self) -> None:
         session = self._context.selection.need_session()
-        dialog, chosen = ExportDialog(self._window, session.title), []
+        dialog = ExportDialog(self._window, session.title)
+        chosen = []
         dialog.accepted.connect(lambda: chosen.append(dialog.choice))
         if not await answer_of(dialog):
             return

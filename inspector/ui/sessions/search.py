@@ -46,9 +46,11 @@ class _Found(NamedTuple):
 
 class _HitRow(QListWidgetItem):
     def __init__(self, found: _Found, query: str) -> None:
-        hit, self.found = found.hit, found
+        hit = found.hit
+        self.found = found
         start = max(hit.preview.casefold().find(query.casefold()) - _LEAD, 0)
-        self.preview, self.title = "…" * bool(start) + hit.preview[start:], one_line(hit.title)
+        self.preview = "…" * bool(start) + hit.preview[start:]
+        self.title = one_line(hit.title)
         self.match = re.search(re.escape(query), self.preview, re.IGNORECASE)
         cell = f"cell {hit.cell_number}" * bool(hit.cell_number)
         self.place = ", ".join(filter(None, [cell, format_day(hit.at)]))
@@ -86,7 +88,8 @@ class SearchBox(QWidget):
         self.query.setAccessibleName("Search all sessions")
         self.query.setToolTip(tooltip(_HELP))
         self._filtered = FilteredSearch(context.reader)
-        self.tally, self.hits = Label(role="muted"), QListWidget()
+        self.tally = Label(role="muted")
+        self.hits = QListWidget()
         self.remark = Label(role="muted", wrap=True)
         self.remark.setContentsMargins(12, 0, 4, 4)
         self.remark.hide()
@@ -130,7 +133,8 @@ class SearchBox(QWidget):
             self._work = self._context.start(self._search(self.query.text()))
 
     async def _search(self, query: str) -> None:
-        reader, me = self._context.reader, asyncio.current_task()
+        reader = self._context.reader
+        me = asyncio.current_task()
 
         def abandoned() -> bool:
             return self._work is not me or bool(me and me.done())
@@ -167,8 +171,10 @@ class SearchBox(QWidget):
     def _list(self, query: str, found: list[_Found]) -> None:
         if (query, found) == self._listed:
             return
-        same_query, self._listed = query == self._listed[0], (query, found)
-        chosen, scrolled = self._chosen(), self.hits.verticalScrollBar().value()
+        same_query = query == self._listed[0]
+        self._listed = (query, found)
+        chosen = self._chosen()
+        scrolled = self.hits.verticalScrollBar().value()
         with QSignalBlocker(self.hits):  # what the list selects meanwhile is not the user's choice
             self.hits.clear()
             for one in found:

@@ -29,7 +29,8 @@ class ActionSpec(NamedTuple):
 class Actions(dict[str, QAction]):
     def __init__(self, window: QMainWindow, context: WindowContext) -> None:
         super().__init__()
-        self._window, self._context = window, context
+        self._window = window
+        self._context = context
         self._menus = {title: window.menuBar().addMenu(title) for title in _MENUS}
         self._conditions: dict[str, Callable[[], object]] = {}
         selection = context.selection

@@ -77,7 +77,8 @@ class FilterBox(QLineEdit):
         self._work = self._context.start(self._match(self.text()))
 
     async def _match(self, text: str) -> None:
-        selection, me = self._context.selection, asyncio.current_task()
+        selection = self._context.selection
+        me = asyncio.current_task()
         try:
             wanted = parse_filter(text)
         except InspectorError as error:

@@ -119,7 +119,8 @@ class TimelineModel(QAbstractTableModel):
     def revise(self) -> None:
         """Rows come and go at the end only. The view finds its selection and its place again by id."""
         self._arrange()
-        had, has = self._row_count, self.layout.row_count
+        had = self._row_count
+        has = self.layout.row_count
         if has > had:
             self.beginInsertRows(_NOWHERE, had, has - 1)
             self._row_count = has

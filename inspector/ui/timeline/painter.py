@@ -44,14 +44,17 @@ class RowPainter:
     def __init__(self, context: WindowContext, model: TimelineModel) -> None:
         self.axis = Axis()
         self.answers = Answers(context)
-        self._theme, self._selection, self._model = context.theme, context.selection, model
+        self._theme = context.theme
+        self._selection = context.selection
+        self._model = model
         self._plain = QApplication.font()
         self._bold, self._italic, self._struck = QFont(self._plain), QFont(self._plain), QFont(self._plain)
         self._bold.setWeight(QFont.Weight.DemiBold)
         self._italic.setItalic(True)
         self._struck.setStrikeOut(True)
         metrics = self._metrics = QFontMetrics(self._plain)
-        self._digit, self._tag_width = metrics.horizontalAdvance("0"), metrics.horizontalAdvance("notify") + _GAP
+        self._digit = metrics.horizontalAdvance("0")
+        self._tag_width = metrics.horizontalAdvance("notify") + _GAP
         self._files_width = metrics.horizontalAdvance("00 files changed") + 2 * _GAP
         self._rise = metrics.ascent() - metrics.descent()
 
@@ -66,7 +69,8 @@ class RowPainter:
         self, painter: QPainter, place: QRect, line: TimelineLine, columns: Mapping[int, QRect], selected: bool
     ) -> None:
         """`columns` has the place of each that is shown, as in a row at the very top."""
-        color, top = self._theme.color, place.top()
+        color = self._theme.color
+        top = place.top()
         painter.fillRect(place, color("selection" if selected else self._surface(line)))
         if line.style == LineStyle.HEADING:
             painter.fillRect(place.left(), top, place.width(), 1, color("border"))
@@ -151,7 +155,8 @@ class RowPainter:
         self._words(painter, box, line, "text", font, note_share)
 
     def _event(self, painter: QPainter, box: QRect, line: TimelineLine) -> None:
-        entry, row = line.entry, line.row
+        entry = line.entry
+        row = line.row
         box.setLeft(self._text_left(line))
         if entry.kind != Kind.CELL:
             self._write(painter, QRect(box), row.tag, _KIND_COLORS.get(entry.kind, "muted"), self._plain)
@@ -199,7 +204,8 @@ class RowPainter:
     def _badges(self, painter: QPainter, box: QRect, badges: list[Badge]) -> None:
         """They leave the row's own text most of the room: those that do not fit are only counted."""
         labelled = list(dict.fromkeys((badge.severity, one_line(badge.label, 32)) for badge in badges))
-        room, shown = box.width() * 2 // 5, 0
+        room = box.width() * 2 // 5
+        shown = 0
         for _, label in labelled[:_MAX_BADGES]:
             room -= self._metrics.horizontalAdvance(label) + _ICON + _GAP
             shown += room > 0
@@ -215,7 +221,8 @@ class RowPainter:
         small = QFont(self._plain)
         small.setPointSizeF(small.pointSizeF() * 0.85)
         lead = (_SMALL_ICON + 1) * bool(icon)
-        width, height = QFontMetrics(small).horizontalAdvance(text) + 12 + lead, QFontMetrics(small).height() + 2
+        width = QFontMetrics(small).horizontalAdvance(text) + 12 + lead
+        height = QFontMetrics(small).height() + 2
         pill = QRectF(box.right() - width - 0.5, box.center().y() - height // 2 + 0.5, width, height)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(self._theme.color("border" if color == "muted" else color))
@@ -224,7 +231,8 @@ class RowPainter:
         painter.setPen(self._theme.color(color))
         painter.drawText(pill.adjusted(lead, 0, 0, 0), Qt.AlignmentFlag.AlignCenter, text)
         if icon:
-            left, top = round(pill.left()) + 3, round(pill.center().y() - _SMALL_ICON / 2)
+            left = round(pill.left()) + 3
+            top = round(pill.center().y() - _SMALL_ICON / 2)
             self._theme.icon(icon, color).paint(painter, left, top, _SMALL_ICON, _SMALL_ICON)
         box.setRight(box.right() - width - _GAP)
 

@@ -26,7 +26,8 @@ _AGENT_TEXT_DIGITS = 96  # an agent's commands are long, and each is followed by
 class TimelineView(QTableView):
     def __init__(self, context: WindowContext) -> None:
         super().__init__()
-        self._context, self._selection = context, context.selection
+        self._context = context
+        self._selection = context.selection
         self._syncing = self._picking = self._filtering = False
         self.rows = TimelineModel(context)
         self._painter = RowPainter(context, self.rows)
@@ -271,7 +272,9 @@ class TimelineView(QTableView):
         return "Each script that you run appears here, with its calls, its store and its output."
 
     def _arrange_headers(self) -> None:
-        lines, columns, metrics = self.verticalHeader(), self.horizontalHeader(), self.fontMetrics()
+        lines = self.verticalHeader()
+        columns = self.horizontalHeader()
+        metrics = self.fontMetrics()
         lines.hide()
         lines.setMinimumSectionSize(1)
         lines.setDefaultSectionSize(metrics.height() + 9)

@@ -72,7 +72,8 @@ def json_content(exact: str) -> Content:
         value = parse_for_display(exact)
     except (ValueError, RecursionError):
         return text_content(exact)
-    text, images = None, []
+    text = None
+    images = []
     match value:
         case str():
             text = value

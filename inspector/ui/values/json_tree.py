@@ -94,7 +94,9 @@ class JsonTree(QTreeWidget):
         return node.value if isinstance(node.value, str) else as_json(node.value)
 
     def _children(self, node: _Node) -> list[_Node]:
-        value, part, step = node.value, node.part, 1
+        value = node.value
+        part = node.part
+        step = 1
         while len(part) > step * _GROUP:
             step *= _GROUP
         if step > 1:

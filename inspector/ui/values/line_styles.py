@@ -10,7 +10,8 @@ _MAX_RUNS = 3000  # on a page; the rest is left plain
 
 
 def _restyle(cursor: QTextCursor, theme: Theme, color: str, background: str | None = None, bold: bool = False) -> None:
-    letters, block = QTextCharFormat(), QTextBlockFormat()
+    letters = QTextCharFormat()
+    block = QTextBlockFormat()
     letters.setForeground(theme.color(color))
     letters.setFontWeight(QFont.Weight.Bold if bold else QFont.Weight.Normal)
     cursor.mergeCharFormat(letters)
@@ -20,7 +21,8 @@ def _restyle(cursor: QTextCursor, theme: Theme, color: str, background: str | No
 
 
 def _lines(document: QTextDocument, first: int, last: int) -> QTextCursor:
-    cursor, end = QTextCursor(document.findBlockByNumber(first)), document.findBlockByNumber(last)
+    cursor = QTextCursor(document.findBlockByNumber(first))
+    end = document.findBlockByNumber(last)
     cursor.setPosition(end.position() + end.length() - 1, QTextCursor.MoveMode.KeepAnchor)
     return cursor
 
@@ -42,7 +44,9 @@ def style_diff(document: QTextDocument, theme: Theme) -> None:
 
 def style_screen(document: QTextDocument, theme: Theme, runs: list[StyledText], page: int) -> None:
     """Fills an empty page, a run at a time."""
-    pieces, at, start = [], 0, page * PAGE
+    pieces = []
+    at = 0
+    start = page * PAGE
     for run in runs:
         if at + len(run.text) > start:
             pieces.append(StyledText(run.text[max(start - at, 0) : start + PAGE - at], run.style))

@@ -30,7 +30,8 @@ class TextView(QWidget):
         self.editor.setAccessibleName(name)
         self.editor.setFont(code_font())
         self.editor.document().setDocumentMargin(8)
-        self._text, self._page = "", 0
+        self._text = ""
+        self._page = 0
         self._style: Callable[[QTextDocument, int], None] | None = None
         self._position = ElidedLabel(role="muted")
         self._earlier = tool_button("Earlier", lambda: self._turn(self._page - 1))
@@ -47,7 +48,8 @@ class TextView(QWidget):
             wrapping = QPlainTextEdit.LineWrapMode
             self.editor.setLineWrapMode(wrapping.NoWrap if role == "diff" else wrapping.WidgetWidth)
         if text != self._text or style or self._style:
-            self._text, self._style = text, style
+            self._text = text
+            self._style = style
             self._turn(0)
 
     @property

@@ -45,7 +45,8 @@ class ValueView(QWidget):
         self.mode = TEXT
         self._shown: object = None
         self._prose = ""
-        self.title, self._size = ElidedLabel(role="strong"), Label(role="muted")
+        self.title = ElidedLabel(role="strong")
+        self._size = Label(role="muted")
         self.modes = {mode: tool_button(mode, partial(self.set_mode, mode)) for mode in _MODES}
         for button in self.modes.values():
             button.setCheckable(True)
@@ -59,7 +60,9 @@ class ValueView(QWidget):
         self.save_button = tool_button("Save as…", lambda: context.start(self._save()))
         context.theme.keep_icon(self.copy_button.setIcon, "copy", "muted")
         context.theme.keep_icon(self.save_button.setIcon, "save", "muted")
-        self.tree, self.text, self._images = JsonTree(context.theme), TextView(), QScrollArea(widgetResizable=True)
+        self.tree = JsonTree(context.theme)
+        self.text = TextView()
+        self._images = QScrollArea(widgetResizable=True)
         self._images.setAccessibleName("Value as an image")
         self.formatted = DocumentView("Value as formatted text")
         self.placeholder = Label(role="empty", wrap=True)
@@ -110,7 +113,8 @@ class ValueView(QWidget):
 
     def set_mode(self, mode: str) -> None:
         assert self.content
-        content, self.mode = self.content, mode
+        content = self.content
+        self.mode = mode
         for name, button in self.modes.items():
             button.setChecked(name == mode)
         self.mode_menu.setText(f"{mode} ▾")
@@ -153,7 +157,8 @@ class ValueView(QWidget):
         self.ending.show_text(ending_of(content.command) if content.command else run.ending)
 
     def _set(self, title: str, content: Content | None, size: int) -> None:
-        self.content, self._shown = content, None
+        self.content = content
+        self._shown = None
         self._prose = (content and content.text) or ""
         self.tree.clear()
         self.ending.hide()
@@ -210,9 +215,11 @@ class ValueView(QWidget):
 
     async def _save(self) -> None:
         if self.content and self.mode == IMAGE:
-            data, suffix = self.content.pictures[0].data, self.content.pictures[0].suffix
+            data = self.content.pictures[0].data
+            suffix = self.content.pictures[0].suffix
         else:
-            data, suffix = to_bytes(self._whole_text()), "json" if self.mode in (TREE, JSON) else "txt"
+            data = to_bytes(self._whole_text())
+            suffix = "json" if self.mode in (TREE, JSON) else "txt"
         if path := await choose_save_path(self, f"value.{suffix}"):
             save_file(path, data)
 

@@ -78,6 +78,7 @@ def answer_enter_with(dialog: QDialog, button: QPushButton) -> None:
 
 def dialog_buttons(dialog: QDialog, verb: str, *, harmless: bool = False) -> QWidget:
     """Enter cancels, unless accepting is harmless."""
-    cancel, accept = push_button("Cancel", dialog.reject), push_button(verb, dialog.accept, "primary")
+    cancel = push_button("Cancel", dialog.reject)
+    accept = push_button(verb, dialog.accept, "primary")
     answer_enter_with(dialog, accept if harmless else cancel)
     return row(None, cancel, accept, margins=(0, 4, 0, 0))

@@ -30,7 +30,8 @@ class SplitterExpander(QObject):
     def _lend(self) -> None:
         sizes = self._splitter.sizes()
         if not self._lent and self._page.isVisible() and (wanted := min(_ENOUGH, round(sum(sizes) * _MOST))) > sizes[1]:
-            self._lent, self._before = True, sizes
+            self._lent = True
+            self._before = sizes
             self._splitter.setSizes([sum(sizes) - wanted, wanted])
 
     def _take_back(self) -> None:
