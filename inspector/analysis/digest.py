@@ -24,6 +24,10 @@ class Digest:
     context: list[ContextPoint]
     time: TimeSplit | None  # None if the session has no turns, or no times
 
+    def patching_cells(self) -> set[int]:
+        """The ids of the cells with a patch that is known to have applied."""
+        return {cell for change in self.changes for cell in change.cells}
+
 
 def digest_of(recording: Recording, revision: int = 0) -> Digest:
     commands = commands_of(recording)

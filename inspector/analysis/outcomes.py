@@ -1,16 +1,17 @@
-"""How cells and turns went, in the words that head them at a terminal and in the report."""
+"""How cells and turns went, by one rule for the window, the terminal and the report."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from inspector.analysis.changes import PATCH_TOOL
 from inspector.analysis.commands import CommandOutcome, ShellCommand
 from inspector.analysis.time_split import TimeSplit
 from inspector.analysis.turns import Turn
 from inspector.timeline.records import Entry
 from inspector.timeline.text import count, format_span, format_tokens
-from inspector.timeline.tool_names import POLLING_TOOL
+from inspector.timeline.tool_names import COMMAND_TOOLS
 from inspector.timeline.values import Status, TurnEnding
 
 
@@ -63,20 +64,32 @@ def command_heading(command: ShellCommand) -> Heading:
     return Heading(command.ending, _COMMAND_GRADES[command.outcome])
 
 
-def cell_heading(cell: Entry, commands: Sequence[ShellCommand]) -> Heading:
+def worst_command(commands: Sequence[ShellCommand]) -> ShellCommand:
+    return min(commands, key=lambda command: list(_COMMAND_GRADES).index(command.outcome))
+
+
+def has_known_results(cell: Entry, commands: Sequence[ShellCommand], patched: bool) -> bool:
+    """Whether each of a cell's calls has a result, or is told by `commands` or by a patch that is known to apply."""
+    tools = cell.calls_by_tool
+    settled = sum(number for tool, number in tools.items() if tool in COMMAND_TOOLS)
+    if cell.gaps or (settled and not commands):
+        return False
+    if patched:
+        settled += tools.get(PATCH_TOOL, 0)
+    return not cell.unanswered_calls or settled == sum(tools.values())
+
+
+def cell_heading(cell: Entry, commands: Sequence[ShellCommand], patched: bool = False) -> Heading:
     """A script that completed is only as good as the worst of its commands and calls."""
     if cell.status != Status.COMPLETED:
         return Heading(cell.status or "unknown", _CELL_GRADES.get(cell.status, Grade.WARNING))
-    worst = min(commands, key=lambda command: list(_COMMAND_GRADES).index(command.outcome), default=None)
+    worst = worst_command(commands) if commands else None
     if worst and worst.has_failed:
         return command_heading(worst)
     if cell.failed_calls:
         return Heading(f"{count(cell.failed_calls, 'call')} failed", Grade.WARNING)
-    if worst and not cell.gaps:
-        return command_heading(worst)
-    polls_unknown_command = POLLING_TOOL in cell.calls_by_tool
-    is_unknown = cell.unanswered_calls or cell.gaps or polls_unknown_command
-    return Heading("completed", Grade.UNKNOWN if is_unknown else Grade.GOOD)
+    heading = command_heading(worst) if worst and not cell.gaps else Heading("completed", Grade.GOOD)
+    return heading if has_known_results(cell, commands, patched) else heading._replace(grade=Grade.UNKNOWN)
 
 
 def turn_heading(turn: Turn) -> Heading:

@@ -67,6 +67,7 @@ def report_of(session: Session, recording: Recording, review: Review, secrets: i
         digest=digest,
         sections=sections_of(recording, digest, grave),
         commands=outcomes.commands_by_cell(digest.commands),
+        patching_cells=digest.patching_cells(),
         outcomes=outcomes,
         not_covered=NOT_COVERED,
         grave=grave,

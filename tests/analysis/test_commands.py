@@ -5,7 +5,7 @@ import json
 import pytest
 
 from inspector.analysis.digest import DIGESTED_TOOLS, digest_of
-from inspector.analysis.outcomes import cell_heading
+from inspector.analysis.outcomes import cell_heading, commands_by_cell
 from inspector.workbench.control.replays import Rebuild
 from tests.rollouts import Rollout, story
 from tests.support import import_here
@@ -175,6 +175,19 @@ async def test_a_cell_is_good_only_if_its_calls_are_known_to_be(bench, tmp_path)
     await bench.send(Rebuild(session))
     cells = bench.reader.recording(session).cells
     assert [cell_heading(cell.entry, []).grade for cell in cells] == ["unknown", "good"]
+
+
+async def test_a_command_that_succeeded_does_not_vouch_for_another_call(bench, tmp_path):
+    rollout = Rollout(tmp_path)
+    command = 'text(await tools.exec_command({cmd: "true"}));'
+    rollout.exec(command).complete(result(exit_code=0))
+    rollout.exec(command + "try { await tools.mcp__tracker__close({}); } catch {}").complete(result(exit_code=0))
+    [session] = import_here(bench.database, rollout.write()).sessions
+    await bench.send(Rebuild(session))
+    recording = bench.reader.recording(session)
+    commands = commands_by_cell(digest_of(recording).commands)
+    headings = [cell_heading(cell.entry, commands[cell.entry.id]) for cell in recording.cells]
+    assert headings == [("exit 0", "good"), ("exit 0", "unknown")]
 
 
 def test_a_digest_does_not_load_the_calls_of_other_tools(database, reader, tmp_path):

@@ -79,8 +79,7 @@ class LineSource:
 
     @cached_property
     def _patching_cells(self) -> set[int]:
-        changes = self._grouping.digest.changes if self._grouping.digest else []
-        return {cell for change in changes for cell in change.cells}
+        return self._grouping.digest.patching_cells() if self._grouping.digest else set()
 
 
 def _with_totals(head: Entry, polls: Sequence[Entry], commands: Sequence[ShellCommand]) -> Entry:

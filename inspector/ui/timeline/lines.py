@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from inspector.analysis.commands import CommandOutcome, ShellCommand
+from inspector.analysis.outcomes import has_known_results, worst_command
 from inspector.analysis.turns import Turn
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.rows import Row, Tone, recovery_mark, row_of
@@ -70,7 +71,7 @@ class TimelineLine:
         return f"{count(self.turn.files_changed, 'file')} changed" if self.turn and self.turn.files_changed else ""
 
 
-_COMMANDS = {  # gravest first
+_COMMANDS = {
     CommandOutcome.FAILED: (Sign.FAILED, Tone.ERROR),
     CommandOutcome.LOOKS_FAILED: (Sign.LOOKS_FAILED, Tone.WARNING),
     CommandOutcome.RUNNING: (Sign.LEFT_RUNNING, Tone.PLAIN),
@@ -186,10 +187,6 @@ def _marks(entry: Entry) -> tuple[str, ...]:
     return tuple(filter(None, [evidence, "recovered" if recovery_mark(entry) else ""]))
 
 
-def _gravest(commands: Sequence[ShellCommand]) -> ShellCommand:
-    return min(commands, key=lambda command: list(_COMMANDS).index(command.outcome))
-
-
 def _commands_note(
     commands: Sequence[ShellCommand], recovered: Collection[int], row_time: int | None = None
 ) -> tuple[str, Tone]:
@@ -197,7 +194,7 @@ def _commands_note(
 
     `row_time` stands in where the commands have no duration of their own.
     """
-    gravest = _gravest(commands)
+    gravest = worst_command(commands)
     ending = gravest.ending
     if gravest.exit_code is not None and any(call in recovered for call in gravest.calls):
         ending += " (recovered)"
@@ -217,19 +214,12 @@ def _cell_sign(cell: Entry, commands: Sequence[ShellCommand], patched: bool) -> 
     """A tick needs the script to have completed, and every call to be known to have succeeded."""
     if cell.status != Status.COMPLETED:
         return _CELL_SIGNS.get(cell.status, Sign.UNKNOWN)
-    sign = _COMMANDS[_gravest(commands).outcome][0] if commands else Sign.SUCCEEDED
+    sign = _COMMANDS[worst_command(commands).outcome][0] if commands else Sign.SUCCEEDED
     if cell.failed_calls and sign != Sign.FAILED:
         return Sign.LOOKS_FAILED
     if sign != Sign.SUCCEEDED:
         return sign
-    tools = cell.calls_by_tool
-    if cell.gaps or not (commands or COMMAND_TOOLS.isdisjoint(tools)):
-        return Sign.UNKNOWN
-    settled = sum(number for tool, number in tools.items() if tool in COMMAND_TOOLS)
-    if patched:
-        settled += tools.get("apply_patch", 0)
-    is_known = not cell.unanswered_calls or settled == sum(tools.values())
-    return Sign.SUCCEEDED if is_known else Sign.UNKNOWN
+    return Sign.SUCCEEDED if has_known_results(cell, commands, patched) else Sign.UNKNOWN
 
 
 def _call_sign(call: Entry) -> Sign:
