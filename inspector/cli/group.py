@@ -16,21 +16,35 @@ from inspector.timeline.text import one_line
 
 # Each is imported only when it is asked for.
 _COMMANDS = (
-    *("open", "demo", "run", "import", "sessions", "show", "search", "replay", "delete", "prune"),
-    *("tools", "commands", "changes", "flows", "findings", "overview", "export", "codex", "host", "mcp"),
+    "open",
+    "demo",
+    "run",
+    "import",
+    "sessions",
+    "show",
+    "search",
+    "replay",
+    "delete",
+    "prune",
+    "tools",
+    "commands",
+    "changes",
+    "flows",
+    "findings",
+    "overview",
+    "export",
+    "codex",
+    "host",
+    "mcp",
     "egress",
     "record",
     "login",
     "branch",
-    *("save-test", "save-tool"),
+    "save-test",
+    "save-tool",
 )
-_LASTING = (
-    "open",
-    "demo",
-    "codex",
-    "host",
-    "mcp",
-)  # these must not pause, and see to the collector themselves
+# These must not pause, and see to the collector themselves.
+_LASTING = ("open", "demo", "codex", "host", "mcp")
 _COLLECT_AFTER = 200_000  # objects. Loading makes no garbage, and looking for some would add a fifth to the time
 
 

@@ -44,7 +44,8 @@ class MocksPane(QFrame):
         stack_in(self, strip(action_button(offline), None, *map(action_button, others), *file_buttons), self._pages)
 
     def show_mocks(self, mocks: Mocks, is_recording: bool) -> None:
-        self.placeholder.setText(_RECORDING if is_recording else _OFFLINE if mocks.offline else _EMPTY)
+        when_idle = _OFFLINE if mocks.offline else _EMPTY
+        self.placeholder.setText(_RECORDING if is_recording else when_idle)
         self._pages.setCurrentIndex(bool(mocks.mocks))
         if (shown := (mocks.mocks, self._theme.color("warning"))) != self._shown:
             self._shown, current = shown, self.current or 0

@@ -1,13 +1,12 @@
 """The command palette: every action of the menus, found by typing."""
 
-from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QDialog, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QDialog, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from inspector.ui.shell.actions import Actions
 from inspector.ui.widgets.basic import Label, stack_in
-
-_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+from inspector.ui.widgets.list_search_box import ListSearchBox
 
 
 class _PaletteItem(QTreeWidgetItem):
@@ -30,12 +29,11 @@ class Palette(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Commands")
         self._menus = actions.by_menu()
-        self.typed = QLineEdit()
         self.found = QTreeWidget()
+        self.typed = ListSearchBox(self.found)
         self._none = Label("No command matches.", "empty")
         self.typed.setAccessibleName("Command")
         self.typed.setPlaceholderText("Type a command")
-        self.typed.installEventFilter(self)
         self.found.setAccessibleName("Matching commands")
         self.found.setColumnCount(3)
         self.found.setHeaderHidden(True)
@@ -55,11 +53,6 @@ class Palette(QDialog):
     def chosen(self) -> QAction | None:
         item = self.found.currentItem()
         return item.action if isinstance(item, _PaletteItem) and not item.isDisabled() else None
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _LIST_KEYS:
-            return QApplication.sendEvent(self.found, event)
-        return False
 
     def _find(self) -> None:
         words = self.typed.text().casefold().split()

@@ -1,8 +1,7 @@
 """A dialog that finds one of a session's calls, to take its result."""
 
-from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QListWidget, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QListWidget, QWidget
 
 from inspector.database.reader import Reader
 from inspector.timeline.labels import short_name
@@ -10,8 +9,7 @@ from inspector.timeline.records import Entry, Kind
 from inspector.timeline.text import one_line
 from inspector.ui.widgets.basic import Label, stack_in
 from inspector.ui.widgets.dialogs import dialog_buttons
-
-_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+from inspector.ui.widgets.list_search_box import ListSearchBox
 
 
 def calls_with_results(reader: Reader, session: str) -> list[tuple[str, Entry]]:
@@ -35,11 +33,10 @@ class CallPicker(QDialog):
         self._calls = calls
         self._listed: list[tuple[str, Entry]] = []
         self.chosen: Entry | None = None
-        self.typed = QLineEdit()
+        self.found = QListWidget()
+        self.typed = ListSearchBox(self.found)
         self.typed.setAccessibleName("Find a call")
         self.typed.setPlaceholderText("Type a command, a tool or a cell's number")
-        self.typed.installEventFilter(self)
-        self.found = QListWidget()
         self.found.setAccessibleName("Calls with a result")
         self.found.setUniformItemSizes(True)
         self.found.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -55,11 +52,6 @@ class CallPicker(QDialog):
         if self._listed:
             self.chosen = self._listed[self.found.currentRow()][1]
             super().accept()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _LIST_KEYS:
-            return QApplication.sendEvent(self.found, event)
-        return False
 
     def _find(self) -> None:
         words = self.typed.text().casefold().split()
