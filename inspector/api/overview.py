@@ -6,8 +6,8 @@ from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 
 from inspector.analysis.costs import Cost
-from inspector.analysis.overview.problems import Problem
-from inspector.analysis.overview.rows import Row, RowFilter
+from inspector.analysis.overview.problems import RecurringProblem
+from inspector.analysis.overview.rows import OverviewRow, RowFilter
 from inspector.analysis.overview.totals import Overview, overview_of
 from inspector.analysis.time_split import TimeSplit
 from inspector.api import types
@@ -92,7 +92,7 @@ def overview_shape(overview: Overview) -> types.Overview:
     }
 
 
-def _row(row: Row) -> types.Row:
+def _row(row: OverviewRow) -> types.Row:
     figures = row.figures
     return {
         "id": row.id,
@@ -113,7 +113,7 @@ def _row(row: Row) -> types.Row:
     }
 
 
-def _problem(problem: Problem) -> types.Problem:
+def _problem(problem: RecurringProblem) -> types.Problem:
     trend = problem.trend
     return {
         "kind": problem.kind,

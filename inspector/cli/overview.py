@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 import click
 
 from inspector.analysis.costs import add_costs
-from inspector.analysis.overview.problems import Problem
-from inspector.analysis.overview.rows import Row
+from inspector.analysis.overview.problems import RecurringProblem
+from inspector.analysis.overview.rows import OverviewRow
 from inspector.analysis.overview.totals import Overview
 from inspector.cli.common import json_option, open_inspector, print_json, warn
 from inspector.timeline.text import count, format_span, format_time, format_tokens, one_line, visible
@@ -75,7 +75,7 @@ def _shares(parts: Mapping[str, int]) -> str:
     return ", ".join(f"{name} {part / total:.0%}" for name, part in parts.items())
 
 
-def _row_line(row: Row) -> str:
+def _row_line(row: OverviewRow) -> str:
     known = (row.id, format_time(row.started_at), one_line(row.project_name or "", 13))
     figures = row.figures
     if not figures:
@@ -88,7 +88,7 @@ def _row_line(row: Row) -> str:
     return _TABLE.format(*known, figures.turns, time, tokens, polling, *counts, one_line(row.title, 60))
 
 
-def _problem_lines(problem: Problem) -> Iterator[str]:
+def _problem_lines(problem: RecurringProblem) -> Iterator[str]:
     parts = [problem.title, f"{count(problem.count, problem.unit)} in {count(len(problem.sessions), 'session')}"]
     if problem.cost:
         parts.append(f"costing {problem.cost.describe()}")

@@ -9,7 +9,7 @@ from inspector.analysis.costs import Cost, add_costs
 from inspector.analysis.findings.markup import as_code, plain
 from inspector.analysis.findings.topics import PATCH_FAILED
 from inspector.analysis.overview.figures import Occurrence
-from inspector.analysis.overview.rows import Row
+from inspector.analysis.overview.rows import OverviewRow
 from inspector.analysis.overview.trend import Trend, Trends
 from inspector.timeline.values import Origin
 
@@ -73,7 +73,7 @@ _WORDINGS = {
 }
 
 
-class Example(NamedTuple):
+class ProblemExample(NamedTuple):
     """Where a problem can be seen."""
 
     session: str
@@ -82,7 +82,7 @@ class Example(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Problem:
+class RecurringProblem:
     """Something that went wrong more than once."""
 
     kind: str
@@ -91,12 +91,12 @@ class Problem:
     count: int
     unit: str  # what is counted, in the singular
     cost: Cost | None
-    examples: list[Example]  # one from each of the newest sessions
+    examples: list[ProblemExample]  # one from each of the newest sessions
     suggestion: str  # Markdown
     trend: Trend
 
 
-def problems_of(rows: Sequence[Row]) -> list[Problem]:
+def problems_of(rows: Sequence[OverviewRow]) -> list[RecurringProblem]:
     """The costliest first, and then those of unknown cost, the commonest first."""
     reviewed = sorted(filter(_could_show_problems, rows), key=lambda row: row.started_at)
     found: defaultdict[tuple[str, str | None], list[tuple[int, Occurrence]]] = defaultdict(list)
@@ -112,20 +112,20 @@ def problems_of(rows: Sequence[Row]) -> list[Problem]:
     return sorted(problems, key=lambda problem: (-(problem.cost or Cost()).total, -problem.count, problem.title))
 
 
-def _could_show_problems(row: Row) -> bool:
+def _could_show_problems(row: OverviewRow) -> bool:
     """A chat without tools, or a sitting at the editor, is no sign that an agent's problem has gone."""
     if not row.figures:
         return False
     return bool(row.figures.problems) or (row.cells > 0 and row.origin != Origin.MANUAL)
 
 
-def _problem(group: list[tuple[int, Occurrence]], rows: Sequence[Row], trends: Trends) -> Problem:
+def _problem(group: list[tuple[int, Occurrence]], rows: Sequence[OverviewRow], trends: Trends) -> RecurringProblem:
     occurrences = [occurrence for _, occurrence in group]
     by_place = dict(group)
     newest_first = list(reversed(by_place))
     costs = [occurrence.cost for occurrence in occurrences if occurrence.cost]
     wording = _wording(occurrences)
-    return Problem(
+    return RecurringProblem(
         kind=occurrences[0].kind,
         title=plain(wording.title),
         sessions=[rows[place].id for place in newest_first],
@@ -133,7 +133,7 @@ def _problem(group: list[tuple[int, Occurrence]], rows: Sequence[Row], trends: T
         unit=wording.unit,
         cost=add_costs(costs) if costs else None,
         examples=[
-            Example(rows[place].id, by_place[place].cell, by_place[place].entry)
+            ProblemExample(rows[place].id, by_place[place].cell, by_place[place].entry)
             for place in newest_first[:_MOST_EXAMPLES]
         ],
         suggestion=wording.suggestion,

@@ -11,7 +11,7 @@ from inspector.analysis.overview.figures import SLOT, Figures
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class OverviewRow:
     """A session, with what its review found. Times are in microseconds."""
 
     id: str
@@ -41,7 +41,7 @@ class RowFilter:
     project: str | None = None  # a project's name, or a folder that it worked in or below
     day: date | None = None  # it used tokens on that day
 
-    def admits(self, row: Row) -> bool:
+    def admits(self, row: OverviewRow) -> bool:
         if self.since is not None and row.active_at < self.since:
             return False
         if self.day is not None and self.day not in row.days:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from inspector.analysis.costs import Cost, TokenUse, add_costs
-from inspector.analysis.overview.problems import Problem, problems_of
-from inspector.analysis.overview.rows import Row, RowFilter
+from inspector.analysis.overview.problems import RecurringProblem, problems_of
+from inspector.analysis.overview.rows import OverviewRow, RowFilter
 from inspector.analysis.time_split import TimeSplit
 from inspector.timeline.recording import Tokens
 
@@ -16,12 +16,12 @@ from inspector.timeline.recording import Tokens
 class Overview:
     """The sums are those of the rows that have figures."""
 
-    rows: list[Row]  # newest first
+    rows: list[OverviewRow]  # newest first
     tokens: Tokens | None
     days: dict[date, Cost]  # oldest first; a day without tokens is left out
     uses: dict[TokenUse, int]  # the largest first
     time: TimeSplit | None
-    problems: list[Problem]
+    problems: list[RecurringProblem]
 
     @property
     def unreviewed(self) -> int:
@@ -33,7 +33,7 @@ class Overview:
         return sum(row.awaits_import for row in self.rows)
 
 
-def overview_of(rows: Iterable[Row], chosen: RowFilter | None = None) -> Overview:
+def overview_of(rows: Iterable[OverviewRow], chosen: RowFilter | None = None) -> Overview:
     admitted = list(filter(chosen.admits, rows) if chosen else rows)
     figures = [row.figures for row in admitted if row.figures]
     days: defaultdict[date, list[Cost]] = defaultdict(list)
@@ -56,7 +56,7 @@ def overview_of(rows: Iterable[Row], chosen: RowFilter | None = None) -> Overvie
     )
 
 
-def project_names(rows: Iterable[Row]) -> list[str]:
+def project_names(rows: Iterable[OverviewRow]) -> list[str]:
     """Those that a filter can choose from, the one with the most sessions first."""
     names = Counter(row.project_name for row in rows)
     return [name for name, _ in names.most_common() if name]

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
-from inspector.analysis.overview.rows import Row, day_of
+from inspector.analysis.overview.rows import OverviewRow, day_of
 from inspector.timeline.text import count
 
 _MOST_PERIODS = 12
@@ -47,7 +47,7 @@ class Trend(NamedTuple):
 class Trends:
     """Works out each problem's trend over the same sessions."""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[OverviewRow]) -> None:
         """`rows` are oldest first, and there is at least one."""
         self._rows = rows
         days = [day_of(row.started_at) for row in rows]

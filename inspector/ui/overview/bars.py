@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from inspector.analysis.costs import Cost, TokenUse, add_costs
-from inspector.analysis.overview.rows import Row
+from inspector.analysis.overview.rows import OverviewRow
 from inspector.analysis.overview.totals import Overview
 from inspector.timeline.text import format_span, format_tokens
 
@@ -24,7 +24,7 @@ class Subset(NamedTuple):
 
     key: str  # of the bar or problem, which outlasts a change of its figures
     label: str
-    admits: Callable[[Row], bool]
+    admits: Callable[[OverviewRow], bool]
 
 
 class Bar(NamedTuple):
@@ -92,11 +92,11 @@ def time_by_use(overview: Overview) -> Bars:
     return Bars("Where time went", format_span(time.total), bars)
 
 
-def _share_bar(label: str, share: float, amount: str, whole: str, share_in: Callable[[Row], float]) -> Bar:
+def _share_bar(label: str, share: float, amount: str, whole: str, share_in: Callable[[OverviewRow], float]) -> Bar:
     """Nearly every session has some of each, so a bar stands for those with at least the overall share."""
     percent = round(share * 100)
 
-    def admits(row: Row) -> bool:
+    def admits(row: OverviewRow) -> bool:
         own = share_in(row)
         return own > 0 and round(own * 100) >= percent  # rounded as the table shows it
 
@@ -105,11 +105,11 @@ def _share_bar(label: str, share: float, amount: str, whole: str, share_in: Call
     return Bar(label, (share * 100,), f"{label}: {amount}\nClick for the sessions in which it is {how_much}.", subset)
 
 
-def _token_share(use: TokenUse, row: Row) -> float:
+def _token_share(use: TokenUse, row: OverviewRow) -> float:
     uses = row.figures.uses if row.figures else {}
     return uses.get(use, 0) / (sum(uses.values()) or 1)
 
 
-def _time_share(part: str, row: Row) -> float:
+def _time_share(part: str, row: OverviewRow) -> float:
     time = row.figures.time if row.figures else None
     return getattr(time, part) / time.total if time and time.total else 0

@@ -8,8 +8,8 @@ from PySide6.QtCore import QSettings, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit
 
-from inspector.analysis.overview.problems import Example
-from inspector.analysis.overview.rows import Row, RowFilter
+from inspector.analysis.overview.problems import ProblemExample
+from inspector.analysis.overview.rows import OverviewRow, RowFilter
 from inspector.analysis.overview.totals import Overview, overview_of, project_names
 from inspector.timeline.text import count, one_line
 from inspector.ui.coalesced import Coalesced
@@ -33,7 +33,7 @@ class _Filters(NamedTuple):
     chosen: RowFilter
     words: list[str]
 
-    def add_up(self, rows: list[Row]) -> Overview:
+    def add_up(self, rows: list[OverviewRow]) -> Overview:
         if self.words:
             rows = [one for one in rows if all(word in one.title.casefold() for word in self.words)]
         return overview_of(rows, self.chosen)
@@ -47,7 +47,7 @@ class OverviewPage(QFrame):
         self.setProperty("role", "surface")
         self._context = context
         self._settings = settings
-        self._rows: list[Row] | None = None
+        self._rows: list[OverviewRow] | None = None
         self._subset: Subset | None = None
         self._is_stale = session_count > _FEW
         self._is_painted = False
@@ -142,7 +142,7 @@ class OverviewPage(QFrame):
             self._take(rows, overview if filters == self._filters() else self._filters().add_up(rows))
         await asyncio.sleep(len(rows) / 2000)  # each review changes the database, and reading competes for Python
 
-    def _take(self, rows: list[Row], overview: Overview) -> None:
+    def _take(self, rows: list[OverviewRow], overview: Overview) -> None:
         self._rows = rows
         filters = self._filters()
         self._list_projects(project_names(rows))  # the chosen one may have gone
@@ -199,7 +199,7 @@ class OverviewPage(QFrame):
             facts.append(f"{overview.unimported:,} not imported yet")
         self.tally.setText("  ·  ".join(facts))
 
-    def _open_example(self, example: Example) -> None:
+    def _open_example(self, example: ProblemExample) -> None:
         """An entry may have gone since the review, and its id may have passed to another session's."""
         context = self._context
         context.show(example.session)

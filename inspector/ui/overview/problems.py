@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QPlainTextEdit
 
 from inspector.analysis.costs import add_costs
-from inspector.analysis.overview.problems import Example, Problem
-from inspector.analysis.overview.rows import Row
+from inspector.analysis.overview.problems import ProblemExample, RecurringProblem
+from inspector.analysis.overview.rows import OverviewRow
 from inspector.analysis.overview.totals import Overview
 from inspector.analysis.overview.trend import Direction
 from inspector.timeline.text import count, format_day, format_time, format_tokens, one_line, visible
@@ -27,23 +27,23 @@ _TRENDS = {
 }
 
 
-def sessions_with(problem: Problem) -> Subset:
+def sessions_with(problem: RecurringProblem) -> Subset:
     sessions = set(problem.sessions)
     return Subset(_identity(problem), one_line(problem.title, 50), lambda row: row.id in sessions)
 
 
-def _identity(problem: Problem) -> str:
+def _identity(problem: RecurringProblem) -> str:
     """Its title can change with its commonest example."""
     return problem.suggestion
 
 
-def _trend(problem: Problem) -> list[Text]:
+def _trend(problem: RecurringProblem) -> list[Text]:
     shares = [period.affected / period.sessions if period.sessions else None for period in problem.trend.periods]
     highest = max(filter(None, shares))
     return [_TRENDS[problem.trend.direction]._replace(sparkline=[share and share / highest for share in shares])]
 
 
-def _explain_trend(problem: Problem) -> str:
+def _explain_trend(problem: RecurringProblem) -> str:
     trend = problem.trend
     periods = [
         f"From {period.start:%d %b}: {period.affected:,} of {count(period.sessions, 'session')}"
@@ -53,7 +53,7 @@ def _explain_trend(problem: Problem) -> str:
     return "\n".join([f"{trend.describe().capitalize()}. Last seen {format_time(trend.last_seen)}.", *periods])
 
 
-def _explain_cost(problem: Problem) -> str:
+def _explain_cost(problem: RecurringProblem) -> str:
     return problem.cost.describe() if problem.cost else "No tokens can be put down to it."
 
 
@@ -63,7 +63,7 @@ class ProblemsPane(QFrame):
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self._rows: Mapping[str, Row] = {}
+        self._rows: Mapping[str, OverviewRow] = {}
         self._tokens = 0
         self.table = RecordTable(theme, "Problems that keep happening", self._columns(), _identity)
         self.suggestion = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
@@ -112,7 +112,7 @@ class ProblemsPane(QFrame):
             self.table.selectRow(0)
         self._show_current()
 
-    def _columns(self) -> list[Column[Problem]]:
+    def _columns(self) -> list[Column[RecurringProblem]]:
         return [
             Column("Problem", lambda one: [Text(one_line(one.title))], tip=attrgetter("title")),
             Column(
@@ -127,19 +127,19 @@ class ProblemsPane(QFrame):
             Column("Trend", _trend, "0" * 9 + "too few ", False, "The share of sessions that had it", _explain_trend),
         ]
 
-    def _example_columns(self) -> list[Column[Example]]:
-        def title(example: Example) -> list[Text]:
+    def _example_columns(self) -> list[Column[ProblemExample]]:
+        def title(example: ProblemExample) -> list[Text]:
             return [Text(one_line(self._rows[example.session].title), "accent")]
 
-        def day(example: Example) -> list[Text]:
+        def day(example: ProblemExample) -> list[Text]:
             return [Text(format_day(self._rows[example.session].started_at), "muted")]
 
         return [Column("Session", title, tip=lambda _: "Open it at the cell"), Column("Started", day, "May 2000", True)]
 
-    def _cost(self, problem: Problem) -> list[Text]:
+    def _cost(self, problem: RecurringProblem) -> list[Text]:
         return [Text(format_tokens(problem.cost.total)) if problem.cost else Text("–", "muted", spoken="unknown")]
 
-    def _share(self, problem: Problem) -> list[Text]:
+    def _share(self, problem: RecurringProblem) -> list[Text]:
         if not problem.cost or not self._tokens:
             return []
         share = problem.cost.total / self._tokens

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 
 from inspector.analysis.costs import add_costs
-from inspector.analysis.overview.rows import Row
+from inspector.analysis.overview.rows import OverviewRow
 from inspector.timeline.text import count, format_day, format_span, format_time, format_tokens, one_line
 from inspector.ui.badges import LOOKS
 from inspector.ui.overview.table import Column, RecordTable, Text
@@ -18,20 +18,20 @@ _UNKNOWN = Text("?", "muted", spoken="unknown")
 _STARTED = 2
 
 
-def _title(row: Row) -> list[Text]:
+def _title(row: OverviewRow) -> list[Text]:
     branch = [Text("↳", "muted", spoken="from another session")] if row.parent else []
     return [*branch, Text(one_line(row.title))]
 
 
 def _figure(
     heading: str, widest: str, name: str, write: Callable[[Any], str], meaning: str, color: str = "text"
-) -> Column[Row]:
+) -> Column[OverviewRow]:
     """The column for an attribute of `Figures`."""
 
-    def value(row: Row) -> Any:
+    def value(row: OverviewRow) -> Any:
         return getattr(row.figures, name) if row.figures else None
 
-    def texts(row: Row) -> list[Text]:
+    def texts(row: OverviewRow) -> list[Text]:
         number = value(row)
         if number is None:
             return [_UNKNOWN]
@@ -40,7 +40,7 @@ def _figure(
     return Column(heading, texts, widest, is_number=True, meaning=meaning, key=value)
 
 
-def _findings(row: Row) -> list[Text]:
+def _findings(row: OverviewRow) -> list[Text]:
     figures = row.figures
     if row.awaits_import:
         return [Text("not imported yet", "muted")]
@@ -56,7 +56,7 @@ def _findings(row: Row) -> list[Text]:
     return texts or [Text("none", "muted")]
 
 
-def _explain_findings(row: Row) -> str:
+def _explain_findings(row: OverviewRow) -> str:
     if row.awaits_import:
         return "Its file has still to be read. Opening it does that."
     if not row.figures:
@@ -65,7 +65,7 @@ def _explain_findings(row: Row) -> str:
     return found if row.is_reviewed else f"It has changed since the review, which found {found}."
 
 
-def _explain_time(row: Row) -> str:
+def _explain_time(row: OverviewRow) -> str:
     time = row.figures.time if row.figures else None
     if not time:
         return ""
@@ -73,7 +73,7 @@ def _explain_time(row: Row) -> str:
     return f"The model {model}, tools {tools}, waiting for you {waiting}"
 
 
-_COLUMNS: list[Column[Row]] = [
+_COLUMNS: list[Column[OverviewRow]] = [
     Column("Title", _title, tip=attrgetter("title"), key=lambda row: row.title.casefold()),
     Column(
         "Project",
@@ -110,12 +110,12 @@ _COLUMNS: list[Column[Row]] = [
 ]
 
 
-class SessionTable(RecordTable[Row]):
+class SessionTable(RecordTable[OverviewRow]):
     """What is unknown comes last, in either direction."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme, "All sessions", _COLUMNS, attrgetter("id"))
-        self._rows: Sequence[Row] = []
+        self._rows: Sequence[OverviewRow] = []
         self._column = _STARTED
         self._descending = True
         self.setAccessibleDescription("Left and Right choose the column to sort by, and Space reverses the order.")
@@ -127,7 +127,7 @@ class SessionTable(RecordTable[Row]):
         bind_key(self, Qt.Key.Key_Space, lambda: self.sort_by(self._column))
         self._mark_heading()
 
-    def show_rows(self, rows: Sequence[Row]) -> None:
+    def show_rows(self, rows: Sequence[OverviewRow]) -> None:
         self._rows = rows
         key = _COLUMNS[self._column].key
         assert key

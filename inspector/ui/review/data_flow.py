@@ -20,7 +20,7 @@ from inspector.timeline.text import count
 from inspector.ui.context import WindowContext
 from inspector.ui.panes.pane import Pane
 from inspector.ui.review.egress_table import EgressTable
-from inspector.ui.review.flow_list import FlowList, Row, flow_row, transfer_row
+from inspector.ui.review.flow_list import FlowList, FlowRow, flow_row, transfer_row
 from inspector.ui.review.graph_view import ZOOM_STEP, GraphView
 from inspector.ui.review.painting import png_of
 from inspector.ui.review.reviews import Reviews
@@ -225,7 +225,7 @@ class DataFlowPane(Pane):
             self.heading.setText(title)
             self.subheading.setText(detail)
 
-    def _in_time_order(self, review: Review, flows: list[Row], calls: set[int]) -> list[Row]:
+    def _in_time_order(self, review: Review, flows: list[FlowRow], calls: set[int]) -> list[FlowRow]:
         """The flows' rows, and one for each of these calls that sent something outside."""
         entries = {entry.id: entry for entry in self.reader.entries_by_id([*calls, *{row.call for row in flows}])}
         transfers = defaultdict(list)
@@ -263,7 +263,7 @@ class DataFlowPane(Pane):
         else:
             self.selection.select(thing.target)
 
-    def _pick_row(self, picked: Row) -> None:
+    def _pick_row(self, picked: FlowRow) -> None:
         if picked.place is None:
             self.selection.select(picked.call)
         else:

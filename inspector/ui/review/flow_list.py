@@ -29,7 +29,7 @@ def look_of(flow: Flow) -> tuple[str, str]:
     return ("eye-closed", "warning") if flow.sight == Visibility.UNSEEN else ("eye", "accent")
 
 
-class Row(NamedTuple):
+class FlowRow(NamedTuple):
     """A flow, or a call that sent something outside."""
 
     place: int | None  # in the review's flows
@@ -43,21 +43,23 @@ class Row(NamedTuple):
     route: str
 
 
-def flow_row(review: Review, place: int) -> Row:
+def flow_row(review: Review, place: int) -> FlowRow:
     flow = review.flows.found[place]
     title = one_line(f"{short_name(flow.from_tool)} → {short_name(flow.to_tool)}")
     where = _cells(review, flow.from_call, flow.to_call)
     short = one_line(f"{_without_server(flow.from_tool)} → {_without_server(flow.to_tool)}")
-    return Row(place, flow.to_call, look_of(flow), title, short, one_line(flow.summary), where, flow.traits, flow.route)
+    return FlowRow(
+        place, flow.to_call, look_of(flow), title, short, one_line(flow.summary), where, flow.traits, flow.route
+    )
 
 
-def transfer_row(review: Review, call: Entry, transfers: list[Transfer]) -> Row:
+def transfer_row(review: Review, call: Entry, transfers: list[Transfer]) -> FlowRow:
     """`transfers` are those of the call."""
     destinations = ", ".join(dict.fromkeys(transfer.destination for transfer in transfers))
     title = one_line(f"{short_name(call.name)} → {destinations}")
     traits = list(dict.fromkeys(trait for transfer in transfers for trait in transfer.traits))
     look = ("globe", "accent") if any(transfer.allowed for transfer in transfers) else ("circle-slash", "faint")
-    return Row(
+    return FlowRow(
         None, call.id, look, title, one_line(f"→ {destinations}"), call.label, _cells(review, call.id), traits, title
     )
 
@@ -74,7 +76,7 @@ def _cells(review: Review, *calls: int) -> str:
 class _FlowModel(QAbstractListModel):
     def __init__(self) -> None:
         super().__init__()
-        self.rows: list[Row] = []
+        self.rows: list[FlowRow] = []
 
     def rowCount(self, parent: QModelIndex | QPersistentModelIndex = _NOWHERE) -> int:
         return 0 if parent.isValid() else len(self.rows)
@@ -107,7 +109,7 @@ class _FlowPainter(TwoLinePainter):
 
 
 class FlowList(QListView):
-    picked = Signal(object)  # a `Row`
+    picked = Signal(object)  # a `FlowRow`
 
     def __init__(self, reviews: Reviews, theme: Theme) -> None:
         super().__init__()
@@ -123,10 +125,10 @@ class FlowList(QListView):
         reviews.changed.connect(lambda: self.show_rows([]))  # the places are those of the last review
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[FlowRow]:
         return self._model.rows
 
-    def show_rows(self, rows: list[Row]) -> None:
+    def show_rows(self, rows: list[FlowRow]) -> None:
         self._model.beginResetModel()
         self._model.rows = rows
         self._model.endResetModel()

@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import Connection
 
 from inspector.analysis.overview.figures import Figures, decode_figures, encode_figures
-from inspector.analysis.overview.rows import Row, days_of
+from inspector.analysis.overview.rows import OverviewRow, days_of
 from inspector.database.connection import Database
 from inspector.database.derived.reviews import keep_figures, read_figures
 from inspector.database.format import UNTITLED
@@ -21,7 +21,7 @@ def keep_review(connection: Connection, session_id: str, revision: int, figures:
     keep_figures(connection, session_id, encode_figures(figures))
 
 
-def read_rows(database: Database) -> list[Row]:
+def read_rows(database: Database) -> list[OverviewRow]:
     """Newest first. A session that only repeats another is left out: a replay, a re-run, or an export's copy."""
     stored = read_figures(database)
     copies = _copies_of_known_threads(stored)
@@ -32,7 +32,7 @@ def read_rows(database: Database) -> list[Row]:
         if origin == Origin.REPLAY or is_rerun_or_empty or session_id in copies:
             continue
         figures = _decoded(kept)
-        row = Row(
+        row = OverviewRow(
             id=session_id,
             title=title or UNTITLED,
             origin=origin,
