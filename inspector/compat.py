@@ -31,6 +31,7 @@ MOVED: dict[str, str] = {
     "inspector.analysis.store_history:Held": "inspector.analysis.store_history:StoredValue",
     "inspector.analysis.terminal:Run": "inspector.analysis.terminal:StyledText",
     "inspector.cli.shapes": "inspector.api.shapes",
+    "inspector.config.servers": "inspector.config.mcp.servers",
     "inspector.database.changes": "inspector.database.writing.changes",
     "inspector.database.enrolment": "inspector.database.writing.claims",
     "inspector.database.facts": "inspector.database.writing.facts",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from inspector.config.codex import check_own
 from inspector.config.editing import Edit, Values, edited, put
-from inspector.config.server_json import is_json
+from inspector.config.mcp.server_json import is_json
 from inspector.config.settings import read_configuration
 from inspector.errors import InspectorError
 

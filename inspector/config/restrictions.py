@@ -9,9 +9,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from inspector.config.mcp.servers import APPROVAL_MODES
 from inspector.config.network import with_allow_list
 from inspector.config.permissions import CANNOT_ENFORCE, read_permissions
-from inspector.config.servers import APPROVAL_MODES
 from inspector.config.shell import FULL_ACCESS, WORKSPACE_WRITE, SandboxSettings
 from inspector.config.table import Table
 from inspector.errors import InspectorError

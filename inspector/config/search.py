@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
-from inspector.config.servers import ServerSettings, is_http_url
+from inspector.config.mcp.servers import ServerSettings, is_http_url
 from inspector.config.table import Table
 
 _OPENAI_URL = "https://api.openai.com/v1"

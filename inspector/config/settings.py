@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from inspector.config.mcp.server_json import configuration_table, is_json
+from inspector.config.mcp.servers import ServerSettings as ServerSettings
+from inspector.config.mcp.servers import read_server
 from inspector.config.network import with_allow_list
 from inspector.config.own_keys import unknown_key_warnings
 from inspector.config.permissions import read_permissions
 from inspector.config.restrictions import unenforceable
 from inspector.config.search import SearchSettings, read_provider, read_search
-from inspector.config.server_json import configuration_table, is_json
-from inspector.config.servers import ServerSettings as ServerSettings
-from inspector.config.servers import read_server
 from inspector.config.shell import FULL_ACCESS, READ_ONLY, SandboxSettings, ShellSettings, read_sandbox, read_shell
 from inspector.config.syntax_advice import with_advice
 from inspector.config.table import Table

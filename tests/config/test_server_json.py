@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from inspector.config.other_clients import client_files
+from inspector.config.mcp.other_clients import client_files
+from inspector.config.mcp.snippets import read_snippet
 from inspector.config.settings import load_settings
-from inspector.config.snippets import read_snippet
 from inspector.errors import InspectorError
 
 FILES = {"command": "npx", "args": ["-y", "@modelcontextprotocol/server-filesystem", "/p"]}

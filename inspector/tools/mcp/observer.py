@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 from urllib.parse import urlsplit
 
-from inspector.config.servers import is_http_url
+from inspector.config.mcp.servers import is_http_url
 from inspector.runtime.tool_source import Request
 from inspector.timeline.text import JsonText
 

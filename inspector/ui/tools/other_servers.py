@@ -9,9 +9,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QTreeWidgetItem, QWidget
 
 from inspector.config.editing import Values
-from inspector.config.other_clients import ClientFile
-from inspector.config.server_json import FoundServer
-from inspector.config.servers import is_http_url
+from inspector.config.mcp.other_clients import ClientFile
+from inspector.config.mcp.server_json import FoundServer
+from inspector.config.mcp.servers import is_http_url
 from inspector.timeline.text import dump_json, one_line
 from inspector.ui.tools.common import flat_list
 from inspector.ui.tools.server_form import command_line

@@ -11,9 +11,9 @@ import tomlkit
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from inspector.config.editing import Values, put, server_text
-from inspector.config.server_json import FoundServer
-from inspector.config.servers import read_server
-from inspector.config.snippets import read_snippet
+from inspector.config.mcp.server_json import FoundServer
+from inspector.config.mcp.servers import read_server
+from inspector.config.mcp.snippets import read_snippet
 from inspector.config.table import Table
 from inspector.errors import InspectorError
 from inspector.timeline.text import one_line

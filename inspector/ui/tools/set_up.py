@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 from inspector.analysis.flows.trust import is_untrusted
 from inspector.config.codex import codex_configuration
 from inspector.config.editing import Values, put, server_tables
-from inspector.config.other_clients import client_files
+from inspector.config.mcp.other_clients import client_files
 from inspector.config.settings import GuardSettings, parse_settings, parse_table
 from inspector.config.shell import FULL_ACCESS, READ_ONLY, SANDBOX_MODES, WORKSPACE_WRITE
 from inspector.errors import InspectorError

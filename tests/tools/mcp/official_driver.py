@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx2
 
-from inspector.config.servers import OAuthSettings, ServerSettings
+from inspector.config.mcp.servers import OAuthSettings, ServerSettings
 from inspector.errors import InspectorError
 from inspector.runtime.tool_source import Request
 from inspector.tools.mcp.observer import CallObserver, ElicitationAnswer

@@ -11,7 +11,7 @@ from typing import Any
 
 import pyjson5
 
-from inspector.config.servers import read_server
+from inspector.config.mcp.servers import read_server
 from inspector.config.table import Table
 from inspector.errors import InspectorError
 

@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from inspector.config.editing import server_tables
-from inspector.config.server_json import FoundServer, convert_server, is_server, listed_servers, parse_json
-from inspector.config.servers import is_http_url, read_server
+from inspector.config.mcp.server_json import FoundServer, convert_server, is_server, listed_servers, parse_json
+from inspector.config.mcp.servers import is_http_url, read_server
 from inspector.config.settings import parse_table
 from inspector.config.table import Table
 from inspector.errors import InspectorError

@@ -8,7 +8,7 @@ import platformdirs
 
 from inspector.config.editing import server_tables
 from inspector.config.locations import codex_home
-from inspector.config.server_json import FoundServer, listed_servers, parse_json
+from inspector.config.mcp.server_json import FoundServer, listed_servers, parse_json
 from inspector.config.settings import parse_table, read_configuration
 from inspector.errors import InspectorError
 
