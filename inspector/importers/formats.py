@@ -51,8 +51,8 @@ FORMATS = [
     # An export keeps its session's origin, and is not read in batches: it is imported whole or not at all.
     Format((), "an .inspector export", is_export, None, suffixes=(SUFFIX,)),
     Format(
-        (Origin.ANTHROPIC, Origin.CLOUDFLARE),
-        "an Anthropic transcript or Cloudflare's executions()",
+        (Origin.ANTHROPIC, Origin.OPENAI, Origin.CLOUDFLARE),
+        "an Anthropic transcript, OpenAI's responses or items, Cloudflare's executions()",
         _sniff_vendor_log,
         VendorLogReader,
         sniff_in_folder=is_vendor_log,

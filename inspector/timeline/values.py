@@ -17,6 +17,8 @@ class Origin(StrEnum):
     MCP = "mcp"
     ANTHROPIC = "anthropic"
     CLOUDFLARE = "cloudflare"
+    OPENAI = "openai"
+    PI = "pi"
 
 
 RECORDED_LIVE = (Origin.MANUAL, Origin.REPLAY, Origin.CODEX_HOST, Origin.MCP)
@@ -36,6 +38,7 @@ class Dialect(StrEnum):
     CODEX = "codex"
     CLOUDFLARE = "cloudflare"
     ANTHROPIC = "anthropic"
+    PI = "pi"
     PYTHON = "python"  # Anthropic's programmatic tool calling, which is only imported
 
 

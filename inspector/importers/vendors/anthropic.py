@@ -15,6 +15,7 @@ from inspector.timeline.tool_names import property_name
 from inspector.timeline.values import Dialect, Outcome, Status
 
 _CODE_TOOL = "code_execution"
+_RUNNING_TOOLS = (_CODE_TOOL, "bash_code_execution", "text_editor_code_execution")
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use")
 _UNNEEDED = ("thinking", "redacted_thinking")
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
@@ -29,7 +30,7 @@ def _message(record: dict[str, Any]) -> dict[str, Any]:
 def runs_code(record: dict[str, Any]) -> bool:
     """Other vendors' messages have a role and content too."""
     return any(
-        (block.get("type") == "server_tool_use" and block.get("name") == _CODE_TOOL) or _caller(block)
+        (block.get("type") == "server_tool_use" and block.get("name") in _RUNNING_TOOLS) or _caller(block)
         for block in records(_message(record).get("content"))
     )
 

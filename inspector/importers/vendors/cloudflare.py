@@ -15,6 +15,8 @@ from inspector.timeline.text import dump_json, to_bytes
 from inspector.timeline.values import Dialect, Outcome, Status
 
 _STEP_CONNECTOR = "__step"
+_SCRIPT_ERROR = "Code execution failed: "
+_CONSOLE = "\n\nConsole output:\n"
 _STATES = ("pending", "executing", "error", "applied", "reverted")  # in the order that a call passes through them
 _ENDINGS = {"completed": Status.COMPLETED, "error": Status.FAILED, "rejected": Status.TERMINATED}
 _STATUSES = ("running", "paused", *_ENDINGS, "rolled_back")
@@ -76,6 +78,9 @@ class _Execution:
             return
         at, error = max(_microseconds(record, "updatedAt"), self._latest + _GAP), optional(record, "error", str)
         texts = [line if isinstance(line, str) else json_text(line) for line in optional(record, "logs", list) or []]
+        if error and error.startswith(_SCRIPT_ERROR):  # the console of a failed script is kept only in its error
+            error, _, console = error.removeprefix(_SCRIPT_ERROR).partition(_CONSOLE)
+            texts = texts or [console]
         if "result" in record:
             texts.append(result if isinstance(result := record["result"], str) else json_text(result))
         ending = CellEnded(cell, _ENDINGS.get(status, Status.FAILED if error else Status.COMPLETED), error)

@@ -13,9 +13,11 @@ from inspector.importers.json_lines import STRICT_JSON
 
 MAX_LOG_BYTES = 256 << 20
 _HEAD_BYTES = 1 << 20
-_LISTS = ("messages", "executions")
+_LISTS = ("messages", "executions", "items", "data")
 _NEXT_RECORD = re.compile(r"\n(?=\{)")
 _UNINDENTED_KEY = re.compile(r'\A\s*\{\r?\n"')
+_EVENT_STREAM = re.compile(r"\s*(?:event|data):")
+_EVENT_FRAMING = re.compile(r"^(?:data: ?(?:\[DONE\])?|(?:event|id|retry)?:.*)", re.MULTILINE)
 _SPACE = re.compile(r"\s*")
 
 
@@ -27,7 +29,12 @@ class LogRecord(NamedTuple):
 def head_of(path: Path) -> str:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-    return head.decode(json.detect_encoding(head), "replace").lstrip()
+    return _without_framing(head.decode(json.detect_encoding(head), "replace")).lstrip()
+
+
+def _without_framing(text: str) -> str:
+    """Server-sent events as their data alone, each on the line where it was."""
+    return _EVENT_FRAMING.sub("", text) if _EVENT_STREAM.match(text) else text
 
 
 def read_log(path: Path, warn: Warn) -> list[LogRecord]:
@@ -39,7 +46,7 @@ def read_log(path: Path, warn: Warn) -> list[LogRecord]:
     except UnicodeDecodeError as error:
         raise InspectorError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
     records = []
-    for line, value in _values(path, text, warn):
+    for line, value in _values(path, _without_framing(text), warn):
         listed = next((inner for name in _LISTS if isinstance(inner := nested(value).get(name), list)), value)
         if isinstance(listed, list):
             records += [LogRecord(f"{path}: item {number}", nested(one)) for number, one in enumerate(listed, 1)]

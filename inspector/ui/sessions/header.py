@@ -24,6 +24,8 @@ _ORIGINS: dict[str, str] = {
     Origin.MCP: "An agent's scripts, served over MCP",
     Origin.ANTHROPIC: "Anthropic programmatic tool calling",
     Origin.CLOUDFLARE: "Cloudflare Code Mode",
+    Origin.OPENAI: "OpenAI programmatic tool calling",
+    Origin.PI: "pi session",
 }
 _ELSEWHERE: dict[str, str] = {Origin.MANUAL: "Run in the editor", Origin.CODEX_HOST: "Codex, hosted"}
 _COPIES: dict[str | None, str] = {Copy.WHOLE: "From an export", Copy.MASKED: "Secrets masked, so a replay may differ"}

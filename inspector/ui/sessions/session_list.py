@@ -24,6 +24,7 @@ _ICONS: dict[str, str] = {
     Origin.CODEX_HOST: "broadcast",
     Origin.MCP: "plug",
     Origin.ANTHROPIC: "comment-discussion",
+    Origin.OPENAI: "comment-discussion",
     Origin.CLOUDFLARE: "cloud",
 }
 _NOWHERE = QModelIndex()
