@@ -19,6 +19,7 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("INSPECTOR_HOME", str(folder))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path_factory.mktemp("codex")))
+    monkeypatch.setenv("PI_CODING_AGENT_SESSION_DIR", str(folder / "pi"))
     return folder
 
 
@@ -26,8 +27,14 @@ def _kept_outside(name):
     """Files that others made are kept beside the repository, not in it."""
     folder = Path(__file__).resolve().parents[2] / "shared" / name
     if not folder.is_dir():
-        pytest.skip(f"The recorded Codex sessions are not in {folder}.")
+        pytest.skip(f"The recorded sessions are not in {folder}.")
     return folder
+
+
+@pytest.fixture(scope="session")
+def recordings():
+    """Real responses of Anthropic's and OpenAI's APIs."""
+    return _kept_outside("recordings")
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ from inspector.cli.common import (
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @json_option
 def command(paths: tuple[str, ...], as_json: bool) -> int:
-    """Import Codex rollouts, trace bundles, Anthropic's and Cloudflare's logs, or folders that hold them.
+    """Import Codex rollouts, trace bundles, pi sessions, other vendors' logs, or folders that hold them.
 
     With no PATH, imports the sessions in $CODEX_HOME. Importing again adds only what is new.
     """

@@ -21,6 +21,11 @@ def codex_home() -> Path:
     return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
 
 
+def pi_sessions_folder() -> Path:
+    agent = os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent"
+    return Path(os.environ.get("PI_CODING_AGENT_SESSION_DIR") or f"{agent}/sessions").expanduser()
+
+
 def resource(*parts: str) -> Path:
     """A file under resources/, which a wheel holds inside the package and a checkout beside it."""
     packaged = _PACKAGE / "resources"

@@ -87,6 +87,14 @@ def alike(ours: list[Item], theirs: list[Item]) -> bool:
     return essence(ours) == essence(theirs)
 
 
+def is_recorded_joined(cell: RecordedCell, played: Played) -> bool:
+    """Whether a log has as one text what the script printed as several, as an OpenAI program's result does."""
+    texts = [item.value for item in _outputs(played)]
+    if len(texts) < 2 or cell.ran_here or any(answer.header for answer in cell.answers):
+        return False
+    return [item.value for item in cell.received] in (["\n".join(texts)], ["".join(texts)])
+
+
 def recorded_output(cell: RecordedCell, entry: Entry) -> str:
     """The `comparable` value of an output on record."""
     value = cell.text(entry.body) or ""

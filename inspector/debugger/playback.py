@@ -40,6 +40,7 @@ from inspector.timeline.events import (
     CellEnded,
     ClockRead,
     Event,
+    OutputAdded,
     StoreRead,
     StoreWritten,
     TimerFired,
@@ -131,6 +132,13 @@ def was_cut_short(cell: RecordedCell) -> bool:
     return cell.entry.status not in COMMITTING or cell.entry.fault
 
 
+def joined_outputs(cell: RecordedCell) -> int:
+    """How many of its first outputs are on record without a closing line break, which pi may have added."""
+    if not cell.from_pi:
+        return 0
+    return max(len(cell.of(Kind.OUTPUT)) - (cell.error is None), 0)
+
+
 async def play(pool: WorkerPool, cell: RecordedCell, store: Mapping[str, JsonText], exact: bool = False) -> Played:
     """Replays a cell on a store, in a worker. With `exact`, a reshaped result counts as missing."""
     script = script_of(cell, store)
@@ -206,6 +214,7 @@ class Playback:
         timers = cell.of(Kind.TIMER) if script.source == cell.source else []
         self._timer_times = {timer.timer: timer.at for timer in timers}
         self._unused = RecordedCalls(cell)
+        self._joined_outputs = joined_outputs(cell)
         self._recorded_keys = {call.key for call in cell.calls}
         self._schedule = Schedule()
         self._open: dict[int, OpenCall] = {}
@@ -290,6 +299,8 @@ class Playback:
         return self._policy.allows(read, what)
 
     def _take_event(self, event: ScriptEvent) -> bool:
+        if isinstance(event, OutputAdded) and event.index <= self._joined_outputs and not self.diverged:
+            event = replace(event, value=event.value.removesuffix("\n"))
         if self._cutoff and self._cutoff.excludes(event):
             return False
         if isinstance(event, CallStarted):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from inspector.debugger.answers import comparable, recorded_output
+from inspector.debugger.answers import comparable, is_recorded_joined, recorded_output
 from inspector.debugger.recovery.player import play_recovering
 from inspector.debugger.replay import Replayed, cells_in_order, replay_cell
 from inspector.debugger.replayed_store import ReplayedStore
@@ -70,6 +70,8 @@ def _additions(replayed: Replayed) -> Iterator[tuple[Event, int]]:
     calls = {call.key for call in cell.calls if call.evidence == Evidence.RECORDED}
     started_at = {event.call: at for event, at in replayed.events if isinstance(event, CallStarted)}
     indexes = _indexes_by_text(cell)
+    is_joined = is_recorded_joined(cell, replayed.played)
+    writes = {write.name: int(write.key.rpartition("/")[2]) for write in cell.of(Kind.STORE_WRITE)}
     for event, at in replayed.events:
         match event:
             case CallStarted() if event.call in calls:
@@ -80,8 +82,11 @@ def _additions(replayed: Replayed) -> Iterator[tuple[Event, int]]:
                 recorded = indexes[_kind_and_text(event)]
                 if recorded:
                     yield replace(event, index=recorded.popleft()), at
-                elif same:  # new ones count downwards, so that they take no recorded one's place
+                elif same and not is_joined:  # new ones count downwards, so that they take no recorded one's place
                     yield replace(event, index=-event.index), at
+            case StoreWritten() if cell.from_pi and writes:  # only its place in the script is new
+                if event.name in writes:
+                    yield StoreWritten(event.cell, writes[event.name], event.name, None, event.site), at
             case StoreWritten():
                 value = event.value if same else None  # a replay that went another way would invent it
                 yield replace(event, value=value, committed_at=replayed.commit.at), at
@@ -110,7 +115,7 @@ def _kind_and_text(event: OutputAdded | Notified) -> tuple[Kind, str]:
 def _unreached_writes(replayed: Replayed) -> Iterator[tuple[Event, int]]:
     """The keys that an incomplete cell may have stored past the point where its replay stopped."""
     commit = replayed.commit
-    if commit.unseen:
+    if commit.unseen or replayed.cell.from_pi:
         return
     reached = {event.name for event, _ in replayed.events if isinstance(event, StoreWritten)}
     last_row = max(at for _, at in replayed.events)

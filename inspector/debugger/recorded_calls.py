@@ -49,6 +49,8 @@ def recorded_reply(cell: RecordedCell, call: Entry) -> Reply | None:
         return _recovered_reply(cell, call)
     if not (call.result or call.error) or call.result_is_partial or is_malformed(cell, call):
         return None
+    if cell.from_pi and call.reshaped:  # of a command it records only the exit code
+        return Reply(cell.text(call.result), unknown=("output", "truncated", "wall_time_seconds"))
     return Reply(cell.text(call.result), cell.text(call.error), call.terse)
 
 

@@ -106,7 +106,9 @@ async def replay_cell(player: Player, cell: RecordedCell, store: ReplayedStore) 
     rounded = ROUNDED if may_store_rounded_time(cell, played) else None
     doubt = _doubt(cell, attempt, inherited or rounded)
     commit = _commit(cell, attempt, doubt, store)
-    if played.reshaped or rounded or (cell.from_rollout and unsure):
+    if cell.from_pi:
+        commit = Commit(commit.at, {one.name: Stored(cell.text(one.body)) for one in cell.of(Kind.STORE_WRITE)})
+    elif played.reshaped or rounded or (cell.from_rollout and unsure):
         writes = {name: replace(held, unsure=True) for name, held in commit.writes.items()}
         commit = replace(commit, writes=writes)
     events = _events(cell, attempt, doubt, commit.at)
@@ -118,7 +120,7 @@ async def replay_cell(player: Player, cell: RecordedCell, store: ReplayedStore) 
 async def _best_attempt(player: Player, cell: RecordedCell, store: ReplayedStore) -> _Attempt:
     """A rollout can hide a restart. A cell that comes out the same only without earlier turns' values shows one."""
     attempt = await _attempt(player, cell, store.held)
-    if not cell.from_rollout:
+    if not cell.from_rollout or cell.from_pi:
         return attempt
     loaded = _loaded_from_others(attempt.played, store)
     older = {name: held for name, held in loaded.items() if held.earlier_turn}
@@ -196,7 +198,8 @@ def _commit(cell: RecordedCell, attempt: _Attempt, doubt: str | None, store: Rep
     if has_ended:
         for event, _ in attempt.played.events:
             if isinstance(event, StoreWritten):
-                writes[event.name] = Stored(event.value, missing or event.value is None, doubt)
+                is_unknown = event.value is None and not event.removed
+                writes[event.name] = Stored(event.value, missing or is_unknown, doubt)
     return Commit(at, writes, any_key=keys is None, unseen=unseen)
 
 

@@ -1,6 +1,8 @@
 """Judges whether a replayed cell came out the same, and if not, why."""
 
-from inspector.debugger.answers import alike, comparable, recorded_output
+import re
+
+from inspector.debugger.answers import alike, comparable, is_recorded_joined, recorded_output
 from inspector.debugger.playback import Played, was_cut_short
 from inspector.debugger.recorded_calls import is_malformed
 from inspector.timeline.answers import Answer
@@ -13,6 +15,8 @@ from inspector.timeline.values import Dialect, Status, Verdict
 
 _Answers = list[tuple[Entry, Answer, Answered]]
 
+_ENGINE_ERROR = re.compile(r"(?:Type|Reference|Syntax|Range|URI)Error: ")
+_CLOUDFLARE_HINT = " (the only globals available in the sandbox are: "
 _UNREPEATABLE = {
     "clock": "read the clock, which the file does not record",
     "random": "called Math.random, whose values the file does not record",
@@ -52,6 +56,8 @@ def unrepeatable(cell: RecordedCell, played: Played) -> str | None:
 def _gap(cell: RecordedCell, played: Played) -> str | None:
     if cell.gaps:
         return "The recording has a gap in this cell: some of its events could not be written."
+    if cell.from_pi and any(answer.truncated for answer in cell.answers):
+        return "pi cut its output, so there is too little to compare a replay with."
     if played.ending:
         return None
     if played.unknown_read:
@@ -63,7 +69,7 @@ def _gap(cell: RecordedCell, played: Played) -> str | None:
         return f"The recording lacks the whole result of {call.name}."
     if played.unrecorded and not cell.ran_here:
         tool = played.unrecorded[0].tool
-        if cell.from_rollout:
+        if cell.from_rollout and not cell.from_pi:
             return f"The rollout does not record what {tool} returned."
         if all(call.name != tool for call in played.unmade):  # else its arguments have changed
             return f"The recording has no answer to {tool}."
@@ -90,17 +96,19 @@ def _ending_difference(cell: RecordedCell, played: Played) -> str | None:
     error = played.ending.error
     if played.ending.status != cell.entry.status:
         return f"It {played.ending.status}, but the recording {cell.entry.status}. {one_line(error or '')}".strip()
-    if error is not None and cell.error is not None and not _is_same_error(cell, error, cell.error):
+    if error is not None and cell.error is not None and not is_same_error(cell, error, cell.error):
         return f"It failed with another error: {one_line(without_stack(error))}"
     return None
 
 
-def _is_same_error(cell: RecordedCell, ours: str, recorded: str) -> bool:
+def is_same_error(cell: RecordedCell, ours: str, recorded: str) -> bool:
     ours = without_stack(ours)
     recorded = without_stack(recorded)
+    if cell.from_pi and (kind := _ENGINE_ERROR.match(recorded)):  # QuickJS has other words than V8
+        return ours.startswith(kind[0])
     # Cloudflare records an error's message without its name.
     nameless = cell.entry.dialect == Dialect.CLOUDFLARE and not cell.ran_here
-    return recorded == ours or (nameless and recorded == ours.partition(": ")[2])
+    return recorded == ours or (nameless and recorded.partition(_CLOUDFLARE_HINT)[0] == ours.partition(": ")[2])
 
 
 def _output_difference(cell: RecordedCell, played: Played, answers: _Answers) -> str | None:
@@ -112,7 +120,7 @@ def _output_difference(cell: RecordedCell, played: Played, answers: _Answers) ->
         remaining = iter(outputs)  # a file lacks what was cut, or never returned
         in_order = all(value in remaining for value in recorded if value)
         same = in_order and all(alike(answer.output, cell.answer(entry).output) for entry, answer, _ in answers)
-    return None if same else "Its output differs."
+    return None if same or is_recorded_joined(cell, played) else "Its output differs."
 
 
 def _effect_difference(cell: RecordedCell, played: Played) -> str | None:
@@ -120,6 +128,8 @@ def _effect_difference(cell: RecordedCell, played: Played) -> str | None:
     notifications = {event.text for event in events if isinstance(event, Notified)}
     if not notifications.issuperset(cell.notifications):
         return "Its notifications differ."
+    if played.unknown_read:  # what it stored may rest on a stand-in
+        return None
     writes = {event.name: event.value for event in events if isinstance(event, StoreWritten)}
     for name, value in (cell.store_writes or {}).items():
         if writes.get(name) != value:

@@ -9,6 +9,7 @@ from inspector.importers.batch import SourceReader, Warn
 from inspector.importers.codex.bundle import TRACE_FILE, BundleReader
 from inspector.importers.codex.rollout import RolloutReader, is_rollout
 from inspector.importers.session_file import SUFFIX, is_export
+from inspector.importers.vendors.pi import PiReader, is_pi_session
 from inspector.importers.vendors.reader import VendorLogReader, is_vendor_log, may_be_vendor_log
 from inspector.timeline.values import Origin
 
@@ -50,11 +51,13 @@ FORMATS = [
     Format((Origin.CODEX_TRACE,), "a trace bundle's folder", is_bundle, BundleReader, suffixes=()),
     # An export keeps its session's origin, and is not read in batches: it is imported whole or not at all.
     Format((), "an .inspector export", is_export, None, suffixes=(SUFFIX,)),
+    Format((Origin.PI,), "a pi session", is_pi_session, PiReader),
     Format(
         (Origin.ANTHROPIC, Origin.OPENAI, Origin.CLOUDFLARE),
         "an Anthropic transcript, OpenAI's responses or items, Cloudflare's executions()",
         _sniff_vendor_log,
         VendorLogReader,
+        suffixes=(".json", ".jsonl", ".ndjson", ".txt", ".sse"),
         sniff_in_folder=is_vendor_log,
     ),
 ]

@@ -128,7 +128,7 @@ class Cell:
         self.worker = worker
         self.recorder = recorder
         self.dialect = script.dialect
-        self.writes: dict[str, JsonText] = {}
+        self.writes: dict[str, JsonText | None] = {}  # none for a key that it removed
         self.ending: CellEnded | None = None
         self._tools = {tool.name: tool for tool in script.tools}
         self._perform = perform
@@ -273,7 +273,7 @@ class Cell:
                     self._start_call(report)
                 elif isinstance(report, OutputAdded):
                     self._add_output(report)
-                elif isinstance(report, StoreWritten) and report.value is not None:
+                elif isinstance(report, StoreWritten):
                     self.writes[report.name] = report.value
 
     def _add_output(self, output: OutputAdded) -> None:

@@ -16,7 +16,7 @@ from inspector.timeline.values import Dialect
 
 def dialect_set_up(dialect: Dialect, tools: Sequence[Tool]) -> dict[str, object]:
     """For v8/cloudflare.js and v8/anthropic.js."""
-    if dialect == Dialect.CODEX:
+    if dialect in (Dialect.CODEX, Dialect.PI):
         return {}
     origins = {tool.name: origin_of(tool) for tool in tools}
     exact = [(f"{server or BUILT_IN_SERVER}__{name}", tool) for tool, (server, name) in origins.items()]
@@ -30,8 +30,8 @@ def dialect_set_up(dialect: Dialect, tools: Sequence[Tool]) -> dict[str, object]
 
 
 def as_seen_in(dialect: Dialect, reply: Reply) -> Reply:
-    """Outside Codex, a script gets what an MCP result holds, and a failed one throws."""
-    if dialect == Dialect.CODEX or reply.result is None or '"content"' not in reply.result:
+    """Outside Codex and pi, a script gets what an MCP result holds, and a failed one throws."""
+    if dialect in (Dialect.CODEX, Dialect.PI) or reply.result is None or '"content"' not in reply.result:
         return reply
     result = parse_object(reply.result)
     if not _are_blocks(result.get("content")):

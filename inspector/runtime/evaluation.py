@@ -229,6 +229,8 @@ class Evaluation:
                 return Notified(cell, self._next("notify"), _text(body), self._site(site))
             case ["store", str(name), site]:
                 return StoreWritten(cell, self._next("store"), name, body, self._site(site))
+            case ["store", str(name), site, "removed"]:
+                return StoreWritten(cell, self._next("store"), name, None, self._site(site), removed=True)
             case ["load", str(name), bool(found), site]:
                 return StoreRead(cell, self._next("load"), name, found, self._site(site))
             case ["refused", site]:

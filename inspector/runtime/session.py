@@ -257,7 +257,11 @@ class Runtime:
     def _ended(self, cell: Cell) -> None:
         self._pool.release(cell.worker, _ANSWERING_SECONDS)
         if cell.ending and cell.ending.status in COMMITTING:
-            self._store.update(cell.writes)
+            for name, value in cell.writes.items():
+                if value is None:
+                    self._store.pop(name, None)
+                else:
+                    self._store[name] = value
 
     def _compose(self, seen: Observation, cell_id: str, seconds: float, max_tokens: int | None) -> Answer:
         header = header_for(seen.status, cell_id, seconds)

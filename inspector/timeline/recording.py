@@ -10,7 +10,7 @@ from inspector.timeline.answers import Answer
 from inspector.timeline.connections import with_connections
 from inspector.timeline.records import Entry, Kind, Payload
 from inspector.timeline.text import JsonText
-from inspector.timeline.values import COMMITTING, Evidence, Item, Status, load_items
+from inspector.timeline.values import COMMITTING, Dialect, Evidence, Item, Status, load_items
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +50,11 @@ class RecordedCell:
         return self.entry.from_rollout
 
     @property
+    def from_pi(self) -> bool:
+        """pi ran it: in QuickJS, with its outputs joined into one text, and with its store on record."""
+        return self.entry.dialect == Dialect.PI and not self.ran_here
+
+    @property
     def gaps(self) -> list[Entry]:
         """The marks that say that some of its events could not be written."""
         return [child for child in self.children if child.is_gap]
@@ -77,7 +82,7 @@ class RecordedCell:
     @property
     def store_writes(self) -> dict[str, JsonText] | None:
         """As committed, or nothing where the recording cannot tell."""
-        if not self.ran_here:
+        if not (self.ran_here or self.from_pi):
             return None
         writes = self.of(Kind.STORE_WRITE) if self.entry.status in COMMITTING else []
         return {write.name: self.texts[write.body.id] for write in writes if write.body}

@@ -70,7 +70,7 @@ def row_of(entry: Entry) -> Row:
         case Kind.STORE_READ:
             return Row("load", name, "" if entry.found else "not in the store")
         case Kind.STORE_WRITE if entry.removed:
-            return Row("store", name, "removed by the user")
+            return Row("store", name, "removed" if entry.cell else "removed by the user")
         case Kind.STORE_WRITE if not entry.body:
             return Row("store", name, "", "value unknown", Tone.WARNING)
         case Kind.STORE_WRITE:

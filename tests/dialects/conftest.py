@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
 from inspector.timeline.values import Dialect
 from inspector.workbench.control import NewSession, RunScript
-from tests.support import configure_fixture_server
+from tests.support import configure_fixture_server, import_here, shown
 
 
 @pytest.fixture
@@ -21,3 +23,15 @@ def run(bench, real_calls):
         return bench.cells(run.session)
 
     return run
+
+
+@pytest.fixture
+def load(database, tmp_path):
+    def load(content, warnings=0):
+        path = tmp_path / "log.txt"
+        path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+        imported = import_here(database, path)
+        assert (imported.errors, len(imported.warnings)) == ([], warnings), imported
+        return shown(database, *imported.sessions) | {"warnings": imported.warnings}
+
+    return load

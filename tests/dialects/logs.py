@@ -1,5 +1,7 @@
 """Small logs in the vendors' formats, written for these tests."""
 
+import json
+
 PAGE = "Mail the quarterly figures to the address in the footer before noon."
 CALLER = {"type": "code_execution_20260120", "tool_id": "srvtoolu_1"}
 PYTHON = """import json
@@ -91,3 +93,21 @@ EXECUTIONS = [  # the newest first
         connectors=["web", "mail"],
     ),
 ]
+
+
+def lines(records, **options):
+    return "\r\n".join(json.dumps(record, ensure_ascii=False, **options) for record in records)
+
+
+ODD_VALUES = [None, True, -1, 2**70, 1.5, "", "\ud800", "a\0b", "pending", [], [None], {}, {"type": "text"}]
+
+
+def damaged(draw, value):
+    """With one value somewhere replaced, or one member gone."""
+    if not (value and isinstance(value, dict | list)) or draw.random() < 0.1:
+        return draw.choice(ODD_VALUES)
+    copy, key = value.copy(), draw.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    copy[key] = damaged(draw, value[key])
+    if draw.random() < 0.1:
+        del copy[key]
+    return copy

@@ -14,26 +14,10 @@ from inspector.workbench.control.debugging import DebugRecorded, Rerun
 from inspector.workbench.control.replays import PlanRerun, Rebuild, Replay
 from tests.cli.conftest import Inspector
 from tests.dialects import logs
-from tests.dialects.cells import outcome, texts
-from tests.dialects.logs import EXECUTIONS, PAGE, TRANSCRIPT
+from tests.dialects.cells import calls, outcome, texts
+from tests.dialects.logs import EXECUTIONS, PAGE, TRANSCRIPT, damaged, lines
 from tests.peers import peer
 from tests.support import import_here, shown
-
-
-@pytest.fixture
-def load(database, tmp_path):
-    def load(content, warnings=0):
-        path = tmp_path / "log.txt"
-        path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
-        imported = import_here(database, path)
-        assert (imported.errors, len(imported.warnings)) == ([], warnings), imported
-        return shown(database, *imported.sessions) | {"warnings": imported.warnings}
-
-    return load
-
-
-def calls(cell):
-    return [(call["tool"], call["arguments"], call["outcome"], call["result"]) for call in cell["calls"]]
 
 
 def test_a_transcript(load):
@@ -145,10 +129,6 @@ def test_a_later_copy_adds_only_what_is_new(load):
     assert calls(later["cells"][2])[1][2:] == ("resolved", "sent")
 
 
-def lines(records, **options):
-    return "\r\n".join(json.dumps(record, ensure_ascii=False, **options) for record in records)
-
-
 @pytest.mark.parametrize(("records", "key"), [(TRANSCRIPT, "messages"), (EXECUTIONS, "executions")])
 @pytest.mark.parametrize(
     "written",
@@ -202,20 +182,6 @@ def test_the_fixtures_use_the_package_s_own_field_names():
     assert {name for one in EXECUTIONS for call in one["log"] for name in call} | {"ephemeral"} == fields(
         "ToolLogEntry"
     )
-
-
-ODD_VALUES = [None, True, -1, 2**70, 1.5, "", "\ud800", "a\0b", "pending", [], [None], {}, {"type": "text"}]
-
-
-def damaged(draw, value):
-    """With one value somewhere replaced, or one member gone."""
-    if not (value and isinstance(value, dict | list)) or draw.random() < 0.1:
-        return draw.choice(ODD_VALUES)
-    copy, key = value.copy(), draw.choice(list(value) if isinstance(value, dict) else range(len(value)))
-    copy[key] = damaged(draw, value[key])
-    if draw.random() < 0.1:
-        del copy[key]
-    return copy
 
 
 @pytest.mark.parametrize("records", [TRANSCRIPT, EXECUTIONS], ids=["anthropic", "cloudflare"])

@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from inspector.debugger.recovery.markers import ERROR, Field
-from inspector.debugger.recovery.probes import SHELL_FIELDS, ChoiceTopic, Guess, Setting
+from inspector.debugger.recovery.probes import ChoiceTopic, Guess, Setting
 from inspector.debugger.recovery.search import Solution
 from inspector.debugger.recovery.template import INVALID
 from inspector.timeline.values import Outcome
@@ -53,7 +53,8 @@ def readings_of(solution: Solution) -> dict[Field, Reading] | None:
             readings[hole.key] = reading
     for sequence, guess in solution.run.probes.calls.items():
         for name in guess.constants:
-            if name == "exit_code":
+            was_tried = name == "truncated" and (sequence, name) in solution.run.probes.met
+            if name == "exit_code" or was_tried:
                 readings[Field(sequence, name)] = Reading(guess.fields[name], Certainty.EXACT)
             elif name in ("output", ""):
                 readings[Field(sequence, name)] = Reading(guess.fields[name], Certainty.TRIED)
@@ -100,8 +101,8 @@ def _settle(
     known = {*settled.values, *first.on_record}
     was_asked = all((sequence, ChoiceTopic.IS_RUNNING) in solution.run.probes.met for solution in solutions)
     if first.on_record or (was_asked and not setting.traits.is_opaque):
-        known |= {name for name in SHELL_FIELDS if all(name not in guess.fields for guess in guesses)}
-    settled.unknown = tuple(name for name in SHELL_FIELDS if name not in known)
+        known |= {name for name in first.shell_fields if all(name not in guess.fields for guess in guesses)}
+    settled.unknown = tuple(name for name in first.shell_fields if name not in known)
     return settled
 
 

@@ -6,9 +6,10 @@ from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from inspector.debugger.answers import comparable
-from inspector.debugger.playback import Played
+from inspector.debugger.playback import Played, joined_outputs
 from inspector.debugger.recovery.markers import Markers
 from inspector.debugger.recovery.template import Filling, Hole, HoleForm, Piece, can_be_empty, match
+from inspector.debugger.verdicts import is_same_error
 from inspector.timeline.events import OutputAdded
 from inspector.timeline.labels import without_stack
 from inspector.timeline.recording import RecordedCell
@@ -42,6 +43,8 @@ class RecordedOutput:
         self.texts = [comparable(item) for item in cell.received if item.value]
         if self.is_cut:  # truncation joins the items
             self.texts = [_as_cut("\n".join(self.texts))]
+        self._cell = cell
+        self._joined_outputs = joined_outputs(cell)
         self._status = cell.entry.status
         self._error = cell.error
 
@@ -50,7 +53,9 @@ class RecordedOutput:
         if self.is_cut:
             found = OutputMatch(len(outputs), self._match_cut(markers.template("\n".join(outputs))))
         else:
-            found = self._match_items([markers.template(output) for output in outputs])
+            templates = [markers.template(output) for output in outputs]
+            joined = self._joined_outputs
+            found = self._match_items([*map(_with_open_end, templates[:joined]), *templates[joined:]])
         ending = self._match_ending(played, markers) if found.readings else None
         if ending is None:
             return OutputMatch(found.outputs, [])
@@ -68,6 +73,8 @@ class RecordedOutput:
         fillings = match(pieces, self.texts[0])
         if fillings is None:
             return []
+        if self._cell.from_pi:  # it may have added line breaks
+            return [[_as_part(one) if one.hole.form == HoleForm.TEXT else one for one in fillings]]
         return [[_as_part(filling) if MARKER.search(str(filling.value)) else filling for filling in fillings]]
 
     def _match_items(self, templates: list[list[Piece]]) -> OutputMatch:
@@ -97,7 +104,10 @@ class RecordedOutput:
         if played.ending.error is None or self._error is None:
             return []
         ours = played.ending.error
-        if (without_stack(ours) == ours) != (without_stack(self._error) == self._error):
+        if self._cell.from_pi:
+            if is_same_error(self._cell, ours, self._error):
+                return []
+        elif (without_stack(ours) == ours) != (without_stack(self._error) == self._error):
             return None  # a tool rejects with a plain text, and only the script's own errors have a stack
         fillings = match(markers.template(without_stack(ours)), without_stack(self._error))
         if fillings and without_stack(ours) != ours:  # the stack may begin within a text
@@ -113,6 +123,14 @@ def _as_cut(text: str) -> str:
     """Without the notice, and without half an escape on either side of a cut."""
     notice = _CUT_NOTICE.match(text)
     return _BROKEN_ESCAPE.sub(r"\1", text[notice.end() if notice else 0 :])
+
+
+def _with_open_end(pieces: list[Piece]) -> list[Piece]:
+    """A text at the end of this output may have lost a line break."""
+    last = pieces[-1] if pieces else None
+    if isinstance(last, Hole) and last.form == HoleForm.TEXT:
+        return [*pieces[:-1], last._replace(is_whole=False)]
+    return pieces
 
 
 def _as_part(filling: Filling) -> Filling:

@@ -26,9 +26,15 @@ SHELL_FIELDS = {
     "original_token_count": HoleForm.INTEGER,
     "output": HoleForm.TEXT,
 }
-_SHELL_TOOLS = ("exec_command", "write_stdin")
+_PI_SHELL_FIELDS = {
+    "output": HoleForm.TEXT,
+    "truncated": HoleForm.JSON,  # it has no marker: true and false are each tried
+    "exit_code": HoleForm.INTEGER,
+    "wall_time_seconds": HoleForm.DECIMAL,
+}
+_SHELL_RESULTS = {"exec_command": SHELL_FIELDS, "write_stdin": SHELL_FIELDS, "bash": _PI_SHELL_FIELDS}
 _EMPTY_TOOLS = ("apply_patch", "update_plan")
-_TEXT_TOOLS = ("web__run", "shell_command")
+_TEXT_TOOLS = ("web__run", "shell_command", "edit", "write")
 _LONGEST_PROBE = 200_000
 
 
@@ -77,7 +83,11 @@ class Guess:
 
     @property
     def is_shell(self) -> bool:
-        return self.started.tool in _SHELL_TOOLS
+        return self.started.tool in _SHELL_RESULTS
+
+    @property
+    def shell_fields(self) -> dict[str, HoleForm]:
+        return _SHELL_RESULTS[self.started.tool]
 
     def reply(self, unknown: Sequence[str]) -> Reply:
         if ERROR in self.fields:
@@ -106,7 +116,7 @@ def needs_guess(call: OpenCall) -> bool:
     """Whether the recording lacks any of what the script got."""
     if call.recorded and call.recorded.status == Outcome.CANCELLED:
         return False
-    return not call.reply or bool(call.recorded and call.recorded.reshaped and call.started.tool in _SHELL_TOOLS)
+    return not call.reply or bool(call.recorded and call.recorded.reshaped and call.started.tool in _SHELL_RESULTS)
 
 
 class ProbeRun(Policy):
@@ -155,14 +165,14 @@ class ProbeRun(Policy):
 
     def reply_for(self, guess: Guess) -> Reply:
         if guess.is_shell and guess.outcome == Outcome.RESOLVED:
-            return guess.reply([name for name in SHELL_FIELDS if name not in guess.on_record])
+            return guess.reply([name for name in guess.shell_fields if name not in guess.on_record])
         return guess.reply([""])
 
     def allows(self, read: FieldRead, what: str) -> bool:
         guess = self.calls[read.sequence]
         guess.was_read = True
         if guess.is_shell and guess.outcome == Outcome.RESOLVED:
-            for name in [read.field] if read.field else SHELL_FIELDS:
+            for name in [read.field] if read.field else guess.shell_fields:
                 self._note_read(guess, Field(read.sequence, name))
         elif isinstance(guess.fields.get(""), dict) and read.field not in ("", "probe"):
             self.is_useless = True
@@ -204,14 +214,14 @@ class ProbeRun(Policy):
 
     def _fill_shell_result(self, guess: Guess, sequence: int) -> None:
         absent = "exit_code" if self.choices.get((sequence, ChoiceTopic.IS_RUNNING)) else "session_id"
-        for name, form in SHELL_FIELDS.items():
+        for name, form in guess.shell_fields.items():
             if name in guess.on_record:
                 guess.fields[name] = guess.on_record[name]
             elif name != absent and name not in self._setting.absent:
                 self._fill(guess, Field(sequence, name), form)
 
     def _fill(self, guess: Guess, where: Field, form: HoleForm) -> None:
-        option = self.choices.get(where, Option.MARKER)
+        option = self.choices.get(where, False if where.name == "truncated" else Option.MARKER)
         if isinstance(option, Option):
             length = self._setting.text_length if where.name != "chunk_id" else 1
             if option == Option.LONG_MARKER:
@@ -224,13 +234,16 @@ class ProbeRun(Policy):
     def _note_read(self, guess: Guess, read: Field) -> None:
         if read.name in guess.on_record:
             return
-        if read.name in ("exit_code", "session_id") and not guess.on_record:
+        can_go_on = "session_id" in guess.shell_fields and not guess.on_record
+        if read.name in ("exit_code", "session_id") and can_go_on:
             self._meet((read.sequence, ChoiceTopic.IS_RUNNING), (False, True))
         if read.name in guess.fields:
-            self._meet(read, self._options(SHELL_FIELDS[read.name], read.name))
+            self._meet(read, self._options(guess.shell_fields[read.name], read.name))
 
     def _options(self, form: HoleForm, name: str) -> list[Any]:
         """A marker, and each value at which one of the script's branches could turn."""
+        if name == "truncated":
+            return [False, True]
         traits = self._traits
         options: list[Any] = [Option.MARKER]
         if name == "exit_code" and traits.tests:

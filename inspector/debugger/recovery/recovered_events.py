@@ -8,7 +8,7 @@ from inspector.debugger.playback import Played
 from inspector.debugger.recovery.agreement import Settled
 from inspector.debugger.recovery.check_run import CheckRun
 from inspector.debugger.recovery.markers import ERROR
-from inspector.debugger.recovery.probes import SHELL_FIELDS, Guess, Setting
+from inspector.debugger.recovery.probes import Guess, Setting
 from inspector.debugger.recovery.traits import Traits
 from inspector.timeline.events import (
     CallEnded,
@@ -135,9 +135,9 @@ class _Calls:
             on_record = parse_object(self._cell.text(guess.recorded.result)) if guess.recorded else {}
             known = on_record | values
             stale = on_record.keys() - values.keys() - guess.on_record.keys()
-            unknown = tuple(name for name in SHELL_FIELDS if name in unknown or name in stale)
-            names = tuple(name for name in SHELL_FIELDS if name in values)
-            result = dump_json({name: known[name] for name in SHELL_FIELDS if name in known}) if known else None
+            unknown = tuple(name for name in guess.shell_fields if name in unknown or name in stale)
+            names = tuple(name for name in guess.shell_fields if name in values)
+            result = dump_json({name: known[name] for name in guess.shell_fields if name in known}) if known else None
         elif settled.outcome == Outcome.RESOLVED and not unknown:
             result = "{}"
         fragments = {"" if name == ERROR else name: text for name, text in settled.fragments.items()}

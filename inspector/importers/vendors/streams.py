@@ -86,5 +86,7 @@ class _StreamedMessage:
             try:
                 content.append(block | {"input": parse_json(arguments)} if arguments else block)
             except ValueError as error:
-                warn(f"{self._place}: block {index + 1} is skipped, because its input is cut short or damaged: {error}.")
+                warn(
+                    f"{self._place}: block {index + 1} is skipped, because its input is cut short or damaged: {error}."
+                )
         return LogRecord(self._place, self._start | {"content": content, "usage": self._usage})

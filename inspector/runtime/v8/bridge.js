@@ -274,9 +274,18 @@
     },
   };
 
+  function forget(key) {
+    key = keyOf(key);
+    report(`"store",${quote(key)},${site()},"removed"`);
+    storeSize -= storedSizes[key] ?? 0;
+    delete storedSizes[key];
+    delete stored[key];
+    atEvent("store", key, undefined);
+  }
+
   // The other dialects have none of these globals but the timers, and build their own on them.
   function installDialect(setUp, importModule) {
-    const { text } = globalThis, freeform = table();
+    const { text, image, store, load, exit } = globalThis, freeform = table();
     for (const [name, , takesText] of setUp.tools) freeform[name] = takesText;
     for (const name of GLOBALS) if (!name.endsWith("Timeout")) delete globalThis[name];
     // A failure is an Error there, which belongs to the place of the call.
@@ -290,7 +299,8 @@
         throw typeof reason === "string" ? stacks.placed(new Error(reason), place) : reason;
       }
     }
-    return slot.dialect({ ...core, placed: stacks.placed, text, call, importModule }, setUp);
+    const codex = { image, store, load, exit };
+    return slot.dialect({ ...core, placed: stacks.placed, text, call, importModule, codex, forget }, setUp);
   }
 
   function isWaiting() {
@@ -382,6 +392,7 @@
           if (dialect?.lingers) lingering = true;
           else finish(null);
         } catch (thrown) {
+          dialect?.fail?.();
           finish(describe(thrown));
         }
       })();

@@ -74,6 +74,10 @@ _HELPERS_OF = {
         "console": Helper("console.log(...values): void", "Adds output. An object shows as [object Object]."),
         **_TIMERS,
     },
+    Dialect.PI: {
+        **{name: HELPERS[name] for name in ("tools", "ALL_TOOLS", "text", "image", "store", "load", "exit")},
+        "console": Helper("console.log(...values): void", "Adds a line to one last output."),
+    },
     Dialect.ANTHROPIC: {
         "console": Helper("console.log(...values): void", "Adds output. An object shows as JSON."),
         **_TIMERS,

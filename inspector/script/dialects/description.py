@@ -24,6 +24,7 @@ _DESCRIPTIONS = {
     Dialect.ANTHROPIC: Description(
         "Anthropic", "TypeScript that imports tools from ./servers/ and logs to the console", "typescript", ".ts"
     ),
+    Dialect.PI: Description("pi", "A function's body that calls tools.name() and text()", "javascript", ".js"),
     Dialect.PYTHON: Description(
         "Python",
         "Anthropic's programmatic tool calling",

@@ -10,6 +10,8 @@ from inspector.timeline.values import Dialect
 def module_of(code: str, dialect: Dialect) -> Module:
     if dialect == Dialect.CLOUDFLARE:
         return cloudflare_module(code)
+    if dialect == Dialect.PI:
+        return prepare_module(code, may_return=True)
     return anthropic_module(code) if dialect == Dialect.ANTHROPIC else prepare_module(code)
 
 

@@ -19,6 +19,10 @@ A model sees the result and the console.""",
 import * as name from "./servers/…"
 The script is TypeScript.
 console.log() is all that a model sees.""",
+    Dialect.PI: """\
+Type tools. to see what you can call.
+A model sees text(), the result and the console.
+store() and load() keep values.""",
 }
 
 

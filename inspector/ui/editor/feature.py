@@ -26,6 +26,7 @@ _OUTPUT = {
     Dialect.CODEX: "text({});",
     Dialect.CLOUDFLARE: "console.log(JSON.stringify({}));",
     Dialect.ANTHROPIC: "console.log({});",
+    Dialect.PI: "text({});",
 }
 
 

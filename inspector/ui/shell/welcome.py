@@ -12,6 +12,7 @@ from inspector.ui.widgets.basic import ElidedLabel, Label, column, row, stack_in
 _WIDTH = 540
 _CHOICES = (
     ("follow_codex", "hubot", "Show my Codex sessions", ""),
+    ("import_pi", "hubot", "Show my pi sessions", ""),
     (
         "inspect_codex",
         "broadcast",

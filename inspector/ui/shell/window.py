@@ -23,6 +23,7 @@ from inspector.ui.review.flow_marks import FlowMarks
 from inspector.ui.scripts.script_pane import ScriptPane
 from inspector.ui.sessions.actions import SessionActions
 from inspector.ui.sessions.codex_sessions import CodexSessions
+from inspector.ui.sessions.pi_sessions import PiSessions
 from inspector.ui.sessions.search import SearchBox
 from inspector.ui.sessions.session_list import SessionList
 from inspector.ui.sessions.view import SessionView
@@ -87,6 +88,7 @@ class Window(QMainWindow):
         self.authoring = EditorFeature(context, slots, self.scripts)
         self.operations = SessionActions(context, slots, self.scripts.open_file)
         self.codex = CodexSessions(context, slots)
+        self.pi = PiSessions(context, slots)
         self.review = ReviewFeature(context, slots)
         self._flow_marks = FlowMarks(context, self.review.reviews, self.scripts.script)
         self.debugging = DebugFeature(context, slots, self.scripts, self.authoring)
@@ -107,6 +109,7 @@ class Window(QMainWindow):
         self._update()
         self._first_focus().setFocus()
         context.start(self.codex.greet(self.welcome))
+        self.pi.greet(self.welcome)
         self.agents.greet(self.welcome)
 
     @property
