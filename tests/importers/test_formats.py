@@ -29,11 +29,12 @@ class ScriptList:
 @pytest.fixture
 def scripts(tmp_path):
     def sniff(path):
-        return path.read_text().startswith("#scripts")
+        with path.open("rb") as file:
+            return file.read(8) == b"#scripts"
 
     FORMATS.append(Format(("script-list",), "a list of scripts", sniff, ScriptList, (".txt",)))
     (tmp_path / "mine.txt").write_text("#scripts\ntext(1)\ntext(2)\n")
-    (tmp_path / "other.txt").write_text("Something else")
+    (tmp_path / "other.txt").write_bytes(b"\xff Something else")
     yield tmp_path
     FORMATS.pop()
 
