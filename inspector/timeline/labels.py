@@ -63,7 +63,9 @@ def describe_call(tool: str, arguments: JsonText, partial: bool = False) -> Call
 
 def _subject(tool: str, arguments: object) -> str | None:
     match tool, arguments:
-        case ("exec_command" | "user_shell", {"cmd": str(command)}) | ("shell_command", {"command": str(command)}):
+        case "exec_command" | "user_shell", {"cmd": str(command)}:
+            return f"$ {command}"
+        case "shell_command" | "bash" | "bash_code_execution", {"command": str(command)}:
             return f"$ {command}"
         case "apply_patch", str(patch):
             return _file_list(_PATCHED_FILE.findall(patch)) or patch

@@ -29,7 +29,7 @@ class SessionActions:
         slots.actions.add(
             FILE,
             ActionSpec(
-                "open_file", "&Open…", self.open_file, "Ctrl+O", "go-to-file", "Open", "Open Codex rollouts or scripts"
+                "open_file", "&Open…", self.open_file, "Ctrl+O", "go-to-file", "Open", "Open sessions or scripts"
             ),
             ActionSpec(
                 "open_folder",
