@@ -48,6 +48,7 @@ class PiReader:
         self._entries = _Entries()
         self._session: SessionInfo | None = None
         self._at = 0
+        self._started_at: dict[str, int] = {}  # of each cell
 
     def batches(self) -> Iterator[Batch]:
         events: list[e.Stamped] = []
@@ -73,9 +74,19 @@ class PiReader:
     def _read(self, entry: dict[str, Any]) -> list[e.Stamped]:
         self._at = max(self._at, _time_of(entry))
         events = list(self._entries.read(entry, str(self._lines.number)))
-        first = self._at
+        stamped = []
+        start = self._at
+        for part, event in enumerate(events):
+            # A cell's calls come with its result and have no times. They are put before its store entry.
+            if isinstance(event, e.CallStarted) and event.cell:
+                start = self._started_at.get(event.cell, self._at) + 1
+            elif not isinstance(event, e.CallEnded):
+                start = self._at
+            if isinstance(event, e.CellStarted):
+                self._started_at[event.cell] = start + part
+            stamped.append(e.Stamped(event, start + part, self._lines.number, part))
         self._at += len(events)
-        return [e.Stamped(event, first + part, self._lines.number, part) for part, event in enumerate(events)]
+        return stamped
 
     def _batch(self, session: SessionInfo, events: list[e.Stamped]) -> Batch:
         described = replace(session, title=self._entries.first_prompt)
@@ -165,7 +176,8 @@ class _Entries:
     def _response(self, message: dict[str, Any], key: str) -> Iterator[e.Event]:
         self._open_cells.clear()
         if self._turn:
-            yield e.TurnStarted(self._turn, word(message.get("model")), word(message.get("thinkingLevel")))
+            effort = word(message.get("thinkingLevel"))
+            yield e.TurnStarted(self._turn, word(message.get("model")), None if effort == "off" else effort)
         if text := _text(message):
             yield e.MessageSent(key, "assistant", text)
         made = []
