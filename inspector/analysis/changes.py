@@ -1,12 +1,12 @@
 """The files that a session's patches changed. Edits made by shell commands are not covered."""
 
-import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from inspector.analysis.patches import FileAction, file_patches
 from inspector.timeline.json_text import parse_json
+from inspector.timeline.other_systems import path_key
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.values import Evidence, Outcome, Status
@@ -71,7 +71,7 @@ def changes_of(recording: Recording) -> list[FileChange]:
         described = call.changes or call.body
         arguments = parse_json(recording.texts[described.id]) if described else None
         for patch in file_patches(arguments):
-            file = posixpath.normpath(posixpath.join(cwd, patch.path))  # one patch may name it in full, another not
+            file = path_key(patch.path, cwd)  # one patch may name it in full, another not
             paths.setdefault(file, patch.path)
             edit = FileEdit(
                 cell=call.cell,

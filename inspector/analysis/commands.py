@@ -13,6 +13,7 @@ from inspector.analysis.shell_calls import (
     shell_result,
 )
 from inspector.timeline.json_text import parse_object
+from inspector.timeline.other_systems import format_exit
 from inspector.timeline.recording import RecordedCell, Recording
 from inspector.timeline.records import Entry, Kind
 from inspector.timeline.tool_names import COMMAND_TOOLS, POLLING_TOOL
@@ -63,7 +64,7 @@ class ShellCommand:
     def ending(self) -> str:
         """Its outcome in a few words."""
         if self.exit_code is not None:
-            return f"exit {self.exit_code}"
+            return format_exit(self.exit_code)
         return _ENDINGS[self.outcome]
 
 

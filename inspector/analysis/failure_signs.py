@@ -27,7 +27,15 @@ _COMPLAINT = re.compile(
       | (?:HTTP[ ][45]\d\d|GraphQL):[ ]
       | (?:[Uu]nknown[ ](?:flag|command|JSON[ ]field)|failed[ ]to[ ]\w+)\b
       | curl:[ ]\(\d+\)
-      | .*\bis[ ]not[ ]recognized[ ]as[ ](?:an[ ]internal|(?:the|a)[ ]name[ ]of)""",
+      | .*\bis[ ]not[ ]recognized[ ]as[ ](?:an[ ]internal|(?:the|a)[ ]name[ ]of)
+      # PowerShell 5 ends an error with its id, and PowerShell 7 starts one with the command's name.
+      | \s+\+[ ]FullyQualifiedErrorId[ ]:
+      | (?:(?:Get|Set|New|Remove|Copy|Move|Select|Invoke|Start|Stop|Test|Resolve)-(?!Cookie)[A-Z]\w+|ParserError):
+      | \s+\|[ ](?:Cannot[ ](?:find|bind)|Missing|Unexpected[ ]token)[ ]
+      | Check[ ]the[ ]spelling[ ]of[ ]the[ ]name
+      | The[ ]system[ ]cannot[ ]find[ ]the[ ](?:path|file|drive)[ ]specified | Access[ ]is[ ]denied\.$
+      | [\w-]{1,20}:[ ].*\(os[ ]error[ ]\d+\)$
+      | Python[ ]was[ ]not[ ]found;""",
     re.VERBOSE,
 )
 # What compilers, test runners, build tools and interpreters say when they fail.
@@ -63,7 +71,8 @@ _SEPARATOR = re.compile(r"&&|\|\||[;\n]")
 _VIEWER = re.compile(
     r"""[\s({]*(?:(?:do|then|else|if)\s+)?(?:\w+=\S*\s+)*
         (?:$ | [)}] | (?:cat|sed|awk|head|tail|nl|less|rg|grep|find|ls|wc|jq|echo|printf|cd|pwd|sleep|true|for|done|fi
-            |Get-Content|Select-String|journalctl|(?:docker|kubectl)\s+logs
+            |Get-(?:Content|ChildItem|Item)|Select-String|Write-(?:Output|Host)|Set-Location|dir|findstr
+            |\$\w+\s*=\s*Get-Content|journalctl|(?:docker|kubectl)\s+logs
             |git\s+(?:-C\s+\S+\s+|--no-pager\s+)*(?:log|show|diff|grep|blame|status|branch|rev-parse)
             |gh\s+(?:api|\w+\s+(?:view|diff|list)))(?!\S))""",
     re.VERBOSE,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from inspector.analysis.terminal import has_escapes
 from inspector.timeline.json_text import parse_json
+from inspector.timeline.other_systems import format_exit
 from inspector.timeline.text import JsonText
 
 
@@ -17,7 +18,7 @@ class ShellRun:
     @property
     def ending(self) -> str:
         if self.exit_code is not None:
-            return f"exit {self.exit_code}"
+            return format_exit(self.exit_code)
         return "exit code not recorded" if self.process is None else f"still running as process {self.process}"
 
 

@@ -12,14 +12,14 @@ from inspector.timeline.truncation import MARKER
 from inspector.timeline.values import Outcome
 
 _KILLED = -1  # what Codex records for a process that it ended itself
-_SHELLS = re.compile(r"(?:.*[/\\])?(?:(?:ba|z|da)?sh|pwsh|powershell|cmd)(?:\.exe)?")
+_SHELLS = re.compile(r"(?:.*[/\\])?(?:(?:ba|z|da)?sh|pwsh|powershell|cmd)(?:\.exe)?", re.IGNORECASE)
 _PROSE_RESULT = re.compile(
     r"Exit code: (-?\d{1,10})\nWall time: (\d{1,9}(?:\.\d+)?) seconds\n"
     r"(?:Total output lines: \d+\n)?Output:\n?"
 )
 _WHOLE_RESULT = re.compile(r'\{\s*"chunk_id":')
 _READS_OUTPUT = re.compile(r"\.output\b|[{,]\s*output\s*[,}]")
-_EXIT_LABEL = re.compile(r"exit (-?\d{1,10})")
+_EXIT_LABEL = re.compile(r"exit (-?\d{1,10})(?: \([A-Za-z0][\w ]*\))?")
 
 
 @dataclass(frozen=True, slots=True)

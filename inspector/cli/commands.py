@@ -7,6 +7,7 @@ import click
 
 from inspector.api import types
 from inspector.cli.common import json_option, open_inspector, print_json, warn
+from inspector.timeline.other_systems import format_exit
 from inspector.timeline.text import count, format_duration, one_line, visible
 
 _ENDINGS = {"looks-failed": "looks failed"}
@@ -49,7 +50,7 @@ def _command_line(listed: types.Command) -> str:
     cell = f"Cell {listed['cell_number']}" if listed["cell_number"] else "no cell"
     ending = _ENDINGS.get(listed["outcome"], listed["outcome"])
     if listed["exit_code"] is not None:
-        ending = f"exit {listed['exit_code']}"
+        ending = format_exit(listed["exit_code"])
     duration = "" if listed["duration_ms"] is None else format_duration(round(listed["duration_ms"] * 1000))
     line = "(command unknown)" if listed["cmd"] is None else f"$ {one_line(listed['cmd'], 120)}"
     polls = f"  ({count(listed['polls'], 'poll')})" if listed["polls"] else ""

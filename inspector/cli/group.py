@@ -94,13 +94,18 @@ def group() -> None:
     """
 
 
+def _output_encoding() -> str | None:
+    """Windows would write to a pipe or a file in its old code page."""
+    return "utf-8" if sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING") else None
+
+
 def main() -> None:
     if len(sys.argv) > 1 and sys.argv[1] in _COMMANDS and sys.argv[1] not in _LASTING:
         gc.set_threshold(_COLLECT_AFTER)
     atexit.register(gc.freeze)  # or Python would spend a tenth of a short command on its last collections
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=_output_encoding(), errors="backslashreplace")
     try:
         sys.exit(group(standalone_mode=False))
     except InspectorError as error:

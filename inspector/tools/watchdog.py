@@ -4,15 +4,18 @@ import subprocess
 import sys
 from typing import TypeAlias
 
-Watchdog: TypeAlias = subprocess.Popen[bytes]
+if sys.platform == "win32":
+    from inspector.tools.windows_job import Job as Watchdog
+else:
+    Watchdog: TypeAlias = subprocess.Popen[bytes]
 # Waits for the end of a pipe that only we hold.
 _SCRIPT = 'read _; [ "$1" = 0 ] || sleep "$1"; kill -s KILL -- "-$0"'
 
 
-def watch_group(group: int, grace_seconds: float = 0) -> Watchdog | None:
-    """Closing its stdin also sets it off. Windows has no groups, and gets none. Raises OSError."""
+def watch_group(group: int, grace_seconds: float = 0) -> Watchdog:
+    """Closing its stdin also sets it off. On Windows the group is a process with all that it starts. Raises OSError."""
     if sys.platform == "win32":
-        return None
+        return Watchdog(group)
     return subprocess.Popen(
         ["/bin/sh", "-c", _SCRIPT, str(group), f"{grace_seconds:g}"],
         stdin=subprocess.PIPE,

@@ -4,7 +4,9 @@ import builtins
 import ctypes
 import os
 import re
+import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +22,7 @@ DEBIAN_PACKAGES = (
 _WITHOUT_A_SCREEN = (
     "Run it in a desktop session, or install xvfb and use xvfb-run. Commands such as `inspector show` need none."
 )
+_FINDER_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
 
 
 def missing_library(error: Exception) -> InspectorError:
@@ -36,7 +39,19 @@ def _restore_import() -> None:
     builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
 
 
+def use_shell_path() -> None:
+    """What macOS's Finder starts has only the system's PATH, on which there is no codex, npx or uvx."""
+    if sys.platform != "darwin" or os.environ.get("PATH") != _FINDER_PATH:
+        return
+    command = [os.environ.get("SHELL", "/bin/zsh"), "-ilc", "/usr/bin/env"]
+    with suppress(OSError, subprocess.TimeoutExpired):
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5, start_new_session=True)
+        if found := re.search(rb"^PATH=(.+)", done.stdout, re.MULTILINE):
+            os.environ["PATH"] = os.fsdecode(found[1])
+
+
 def start_qt() -> "QApplication":
+    use_shell_path()
     try:
         from PySide6.QtCore import QLibraryInfo, QtMsgType, qInstallMessageHandler
         from PySide6.QtWidgets import QApplication

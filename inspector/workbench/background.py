@@ -198,7 +198,7 @@ def set_up_child(wait_for_parent: Callable[[], object]) -> None:
 
 def main() -> None:
     calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    set_up_child(partial(_read_calls, calls))
+    set_up_child(partial(_read_calls, _take_stdin(), calls))
     sys.stdout = sys.stderr  # a stray print must not end up among the messages
     logging.getLogger().addHandler(_LogToParent(queue.SimpleQueue()))
     while True:
@@ -206,9 +206,20 @@ def main() -> None:
         gc.collect()
 
 
-def _read_calls(calls: "queue.SimpleQueue[bytes]") -> None:
+def _take_stdin() -> int:
+    """Moves stdin to a descriptor of its own, and leaves the null device in its place.
+
+    On Windows a library that loads, such as numpy, looks at stdin, and would wait for as long as a thread reads it.
+    """
+    taken = os.dup(0)
+    with Path(os.devnull).open("rb") as null:
+        os.dup2(null.fileno(), 0)
+    return taken
+
+
+def _read_calls(pipe: int, calls: "queue.SimpleQueue[bytes]") -> None:
     """Returns when the parent has gone, or has closed the pipe."""
-    with open(0, "rb", closefd=False) as stream:  # Python would wait for `sys.stdin`'s lock as it exits
+    with open(pipe, "rb") as stream:
         while header := stream.read(_HEADER.size):
             _, length = _HEADER.unpack(header)
             calls.put(stream.read(length))
@@ -233,7 +244,7 @@ def _send(kind: _Kind, value: object) -> None:
         with _sending:
             sys.__stdout__.buffer.write(message)
             sys.__stdout__.buffer.flush()
-    except BrokenPipeError:
+    except OSError:  # on Windows a broken pipe is an invalid argument
         os._exit(0)
 
 

@@ -21,10 +21,13 @@ _TOOL_NAMES = re.compile(r"\btools\.(\w+)\s*\(")
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|<<.*""", re.DOTALL)  # a here-document takes all the rest
 _SEPARATOR = re.compile(r"&&|\|\||[;|\n(){}]")
 _WORD = re.compile(r"[A-Za-z][\w:.+-]*")
-_PREFIXES = frozenset({"env", "sudo", "time", "timeout", "exec", "command", "if", "then", "else", "do", "!"})
+_WINDOWS_SUFFIX = re.compile(r"\.(?:exe|cmd|bat)$", re.IGNORECASE)
+_PREFIXES = frozenset({"&", "env", "sudo", "time", "timeout", "exec", "command", "if", "then", "else", "do", "!"})
 _RUNNERS = frozenset({"run", "exec"})  # the word after one of these says what is run
 _EVERYDAY = """[ [[ awk cat cd cmp cut diff done echo exit export false fi file find for grep head jq ls nl printf ps
-    pwd rg sed set sleep sort stat tail tee test tr true type uniq wc which while"""
+    pwd rg sed set sleep sort stat tail tee test tr true type uniq wc which while
+    dir findstr ForEach-Object Format-List Format-Table Get-ChildItem Get-Command Get-Content Get-Item Measure-Object
+    Select-Object Select-String Set-Location Sort-Object Start-Sleep Test-Path Where-Object Write-Host Write-Output"""
 _GIT_QUERIES = "blame branch cat-file check-ref-format diff grep log ls-files ls-tree merge-base rev-parse show status"
 _ONLY_LOOKING = frozenset([*_EVERYDAY.split(), *(f"git {query}" for query in _GIT_QUERIES.split())])
 _FIRST_KINDS = ("secret-flow", "unseen-flow", "turn-failed")
@@ -37,7 +40,7 @@ def actions_of(line: str) -> set[str]:
         words = [word for word in part.split() if "=" not in word and word not in _PREFIXES and not word[0].isdigit()]
         if not words:
             continue
-        program = PureWindowsPath(words[0]).name
+        program = _WINDOWS_SUFFIX.sub("", PureWindowsPath(words[0]).name)
         later = [word for word in words[1:] if _WORD.fullmatch(word)]
         named = later[:2] if later and later[0] in _RUNNERS else later[:1]
         action = " ".join([program, *named])

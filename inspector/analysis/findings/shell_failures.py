@@ -21,12 +21,14 @@ _NOT_FOUND = re.compile(
             rf"(?<!\S){_SHELL}: (?:(?:line )?\d+: )?(?:exec: )?{_PROGRAM}: (?:command )?not found\s*$",
             rf"^(?:/usr/bin/)?(?:env|xargs): [‘']?{_PROGRAM}[’']?: No such file or directory",
             rf"^fish: Unknown command: {_PROGRAM}",
-            rf"(?:^|The term )'{_PROGRAM}' is not recognized as ",
+            rf"(?:^|The term )'{_PROGRAM}' is\s+not\s+recognized\s",
+            r"^(Python) was not found; run without arguments",  # Windows's stand-in, which offers to install it
         ]
     ),
     re.MULTILINE,
 )
-_HINTS = ("not found", "No such file", "Unknown command", "not recognized")
+_HINTS = ("not found", "No such file", "Unknown command", "recognized")
+_NOT_FOUND_CODES = (127, 9009)  # of a Unix shell, and of cmd.exe
 _READ_AT_EACH_END = 20_000  # characters
 
 
@@ -47,7 +49,8 @@ def _missing(command: ShellCommand, program: str) -> Finding:
     if command.cmd:
         message += f" {as_code(one_line(command.cmd, 60))} needed it."
     advice = f"Install {as_code(program)}, or say in AGENTS.md what to use in its place."
-    return _finding("missing-command", command, message, advice, program, inferred=command.exit_code != 127)
+    inferred = command.exit_code not in _NOT_FOUND_CODES
+    return _finding("missing-command", command, message, advice, program, inferred=inferred)
 
 
 def _missing_programs(command: ShellCommand, subject: ReviewedCell | None) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from inspector.analysis.patches import FileAction, file_patches
 from inspector.timeline.json_text import parse_json
+from inspector.timeline.other_systems import is_absolute, with_slashes
 from inspector.timeline.text import JsonText
 
 T = TypeVar("T")
@@ -15,7 +16,7 @@ T = TypeVar("T")
 _PATH = r"""(?:"([^"$`\n]+)"|'([^'\n]+)'|([\w./~@+-]+)(?![^\s;&|)<>]))"""
 _REDIRECTION = re.compile(rf"(?:(?<![-=<>2])(>>?)|\btee\s+(-a\s)?)\s*{_PATH}")
 _READER = re.compile(
-    r"(?:\b(?:cat|head|tail|sed|awk|grep|rg|jq|cut|sort|uniq|nl|tr|base64)\s|(?<!<)<(?!<))([^;&|>\n]*)"
+    r"(?:\b(?:cat|Get-Content|head|tail|sed|awk|grep|rg|jq|cut|sort|uniq|nl|tr|base64)\s|(?<!<)<(?!<))([^;&|>\n]*)"
 )
 _WORD = re.compile(_PATH)
 _PATH_KEYS = ("path", "file_path", "filePath", "file", "filename")
@@ -52,17 +53,22 @@ class FileWrites(Generic[T]):
 def _same(one: str, other: str) -> bool:
     """A relative path is taken to be in the folder that the other names, as a call's own is often not known."""
     shorter, longer = sorted([one, other], key=len)
-    return one == other or (longer.startswith("/") and not shorter.startswith("/") and longer.endswith("/" + shorter))
+    return one == other or (is_absolute(longer) and not is_absolute(shorter) and longer.endswith("/" + shorter))
 
 
 def _full(path: str, arguments: Any) -> str:
     folder = arguments.get("workdir") if isinstance(arguments, dict) else None
-    return posixpath.normpath(posixpath.join(folder if isinstance(folder, str) else "", path))
+    return _normal(path, folder if isinstance(folder, str) else "")
+
+
+def _normal(path: str, folder: str = "") -> str:
+    path = with_slashes(path, folder)
+    return posixpath.normpath(path if is_absolute(path) else posixpath.join(with_slashes(folder), path))
 
 
 def _named(arguments: Any) -> list[str]:
     given = (arguments.get(key) for key in _PATH_KEYS) if isinstance(arguments, dict) else ()
-    return [posixpath.normpath(path) for path in given if isinstance(path, str)]
+    return [_normal(path) for path in given if isinstance(path, str)]
 
 
 def _written(tool: str, arguments: Any) -> Iterator[tuple[str, bool]]:
@@ -70,7 +76,7 @@ def _written(tool: str, arguments: Any) -> Iterator[tuple[str, bool]]:
     match tool, arguments:
         case "apply_patch", _:
             for patch in file_patches(arguments):
-                yield posixpath.normpath(patch.moved_to or patch.path), patch.action != FileAction.UPDATE
+                yield _normal(patch.moved_to or patch.path), patch.action != FileAction.UPDATE
         case "exec_command", {"cmd": str(command)}:
             for found in _REDIRECTION.finditer(command):
                 path = found[3] or found[4] or found[5]

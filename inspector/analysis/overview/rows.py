@@ -8,6 +8,7 @@ from pathlib import PureWindowsPath
 
 from inspector.analysis.costs import Cost, add_costs
 from inspector.analysis.overview.figures import SLOT, Figures
+from inspector.timeline.other_systems import path_key
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +81,6 @@ def _folder_name(folder: str) -> str:
 def _is_in_project(folder: str, project: str) -> bool:
     if project == _folder_name(folder):
         return True
-    inner = folder.replace("\\", "/").rstrip("/") + "/"
-    outer = project.replace("\\", "/").rstrip("/") + "/"
+    inner = path_key(folder).rstrip("/") + "/"
+    outer = path_key(project).rstrip("/") + "/"
     return inner.startswith(outer)

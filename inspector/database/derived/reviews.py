@@ -9,7 +9,7 @@ from inspector import __version__
 from inspector.database.connection import Database
 from inspector.database.schema import reviews, sessions
 
-RULES_VERSION = f"{__version__}/4"
+RULES_VERSION = f"{__version__}/5"
 """Names the rules that made a review. Raise the last part when findings or figures change between two releases."""
 
 

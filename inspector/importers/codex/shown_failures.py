@@ -6,6 +6,7 @@ from collections.abc import Collection
 from inspector.importers.json_lines import parse_json
 from inspector.script.call_sites import CallSite
 from inspector.timeline.answers import Answer
+from inspector.timeline.other_systems import format_exit
 from inspector.timeline.text import one_line
 from inspector.timeline.tool_names import EXEC_TOOLS
 
@@ -59,10 +60,12 @@ class ShownFailures:
         if len(self._shells) == 1:
             bad = [code for code in codes if code]
             share = f" in {len(bad)} of {len(codes)} runs" if repeats and len(codes) > 1 else ""
-            return {self._shells[0]: f"exit {', '.join(map(str, sorted(set(bad))[:5]))}{share}"}
+            distinct = sorted(set(bad))[:5]
+            ending = format_exit(bad[0]) if len(distinct) == 1 else f"exit {', '.join(map(str, distinct))}"
+            return {self._shells[0]: ending + share}
         if repeats or len(codes) != len(self._shells) or not self._in_order:
             return {}
-        return {number: f"exit {code}" for number, code in zip(self._shells, codes, strict=True) if code}
+        return {number: format_exit(code) for number, code in zip(self._shells, codes, strict=True) if code}
 
     def _exit_code(self, text: str) -> int | None:
         """A command's own output can say anything, so other forms count only if the script spells them out."""

@@ -3,7 +3,10 @@
 import asyncio
 import codecs
 import json
+import os
 import secrets
+import sys
+import threading
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
@@ -24,6 +27,7 @@ _BRIDGE_NAME = "inspector-bridge"
 _LITERAL_LIMIT = 64 * 1024
 _QUICK_POLL = 0.001
 _SLOW_POLL = 0.02
+_V8_IGNORES_TZ = sys.platform == "win32"
 
 
 def start_v8() -> None:
@@ -49,13 +53,31 @@ def _bridge() -> str:
     )
 
 
+class _MemoryBarrier:
+    """Keeps the reads and writes before a call ahead of those after it, which an Arm processor would not.
+
+    Python has no such instruction, but a release that is followed by an acquire has the same effect.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._lock.acquire()
+
+    def __call__(self) -> None:
+        self._lock.release()
+        self._lock.acquire()
+
+
 class Isolate:
     """Drives the bridge in one isolate, and forwards the reports from its shared memory."""
 
     def __init__(self, send: Callable[[str], None]) -> None:
         self._send = send
         self._engine = Engine()
+        self._barrier = _MemoryBarrier()
         self.heap_bytes = 0
+        if _V8_IGNORES_TZ and (zone := os.environ.get("TZ")) and zone != self.time_zone():
+            self._engine.eval(named(f'"use strict"; void {_part("time_zone")}({json.dumps(zone)})', _BRIDGE_NAME))
         # A global const with a random name can be neither listed nor guessed.
         self._entry = "$" + secrets.token_hex(16)
         install = f'"use strict"; const {self._entry} = {_bridge()}; {self._entry}.memory'
@@ -129,12 +151,14 @@ class Isolate:
         unread = (self._counters[_WRITTEN] - read) % 2**32
         if not unread:
             return False
+        self._barrier()
         while unread:
             start = read % _RING_UNITS
             count = min(unread, _RING_UNITS - start, _PIECE_UNITS)
             data = bytes(self._units[2 * start : 2 * (start + count)])
             read = (read + count) % 2**32
             unread -= count
+            self._barrier()
             self._counters[_READ] = read
             self._send(self._decoder.decode(data))
         return True
@@ -166,8 +190,10 @@ class Isolate:
         start = written % _ORDER_BYTES
         head = fitting[: _ORDER_BYTES - start]
         rest = fitting[_ORDER_BYTES - start :]
+        self._barrier()
         self._orders[start : start + len(head)] = head
         self._orders[: len(rest)] = rest
+        self._barrier()
         self._counters[_ORDERS_WRITTEN] = (written + len(fitting)) % 2**32
         self._unsent = self._unsent[len(fitting) :]
 

@@ -49,6 +49,14 @@ def shell_command(script: str, asked_for: str | None, login: bool) -> list[str]:
     return ["cmd.exe", "/c", script] if sys.platform == "win32" else ["/bin/sh", "-lc" if login else "-c", script]
 
 
+def as_started(command: list[str]) -> list[str] | str:
+    """What Popen takes. cmd.exe does not know the backslashes with which Popen would escape a script's quotes."""
+    match command:
+        case ["cmd.exe", "/c", script]:
+            return f'cmd.exe /d /s /c "{script}"'
+    return command
+
+
 def _find(kind: str) -> str | None:
     own = os.environ.get("SHELL", "")
     return shutil.which(own if Path(own).name == kind else kind, path="/bin") or shutil.which(kind)

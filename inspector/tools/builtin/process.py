@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inspector.errors import InspectorError
+from inspector.tools.builtin.environment import as_started
 from inspector.tools.watchdog import watch_group
 
 _KEPT_BYTES = 512 * 1024  # of the start, and as many of the end
@@ -132,7 +133,7 @@ class Process:
         command, passed = launch.wrapped(theirs, command, info)
         _pass_interrupts_on()
         self._child = subprocess.Popen(
-            command,
+            as_started(command),
             stdin=output if self.tty else subprocess.DEVNULL,
             stdout=output,
             stderr=output,
@@ -180,8 +181,7 @@ class Process:
     def _wait(self, reader: threading.Thread) -> None:
         status = self._child.wait()
         reader.join(0.05)  # as in Codex, what it left in the background gets a moment, and then ends with it
-        if self._watchdog:
-            self._watchdog.communicate()
+        self._watchdog.communicate()
         reader.join(_DRAIN_SECONDS)
         if status < 0:  # a signal ended it
             status = 1 if self.tty else 128 - status

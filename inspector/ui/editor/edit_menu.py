@@ -12,7 +12,7 @@ from inspector.errors import InspectorError
 from inspector.script.assist.line_edits import comment_toggled, formatted, indented, outdented
 from inspector.timeline.values import Dialect
 from inspector.ui.editor.script_tabs import ScriptTabs
-from inspector.ui.shell.actions import EDIT, Actions, ActionSpec
+from inspector.ui.shell.actions import EDIT, Actions, ActionSpec, system_keys
 from inspector.ui.widgets.dialogs import ask_text
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class EditMenu(QObject):
         super().__init__(scripts)
         self._actions = actions
         self._scripts = scripts
-        self._names = {command.keys: command.name for command in (*_FINDING, *_SHAPING, *_HELPING)}
+        self._names = {system_keys(command.keys): command.name for command in (*_FINDING, *_SHAPING, *_HELPING)}
         self._names["Ctrl+Enter"] = "run"  # on the keypad
         for group in (_STANDARD, _FINDING, _SHAPING, _HELPING):
             actions.add(EDIT, *map(self._spec, group))
@@ -103,7 +103,7 @@ class EditMenu(QObject):
         return name is not None
 
     def _spec(self, command: _EditAction) -> ActionSpec:
-        keys = QKeySequence(command.keys).toString(QKeySequence.SequenceFormat.NativeText)
+        keys = QKeySequence(system_keys(command.keys)).toString(QKeySequence.SequenceFormat.NativeText)
         return ActionSpec(
             command.name,
             f"{command.text}\t{keys}",

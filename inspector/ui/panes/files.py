@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QHeaderView, QTextEdit, QTreeWidget, QT
 from inspector.analysis.changes import NOT_COVERED, FileChange, FileEdit, within
 from inspector.analysis.digest import Digest
 from inspector.analysis.patches import FileAction
+from inspector.timeline.other_systems import is_absolute, with_slashes
 from inspector.timeline.text import count, one_line
 from inspector.timeline.values import Evidence
 from inspector.ui.context import WindowContext
@@ -193,10 +194,10 @@ class FilesPane(Pane):
 
 def short_paths(paths: list[str], cwd: str | None) -> dict[str, str]:
     """Each from the working directory. One outside it keeps its last three parts, unless another ends so too."""
-    inside = f"{cwd.rstrip('/')}/" if cwd else ""
-    names = {path: path.removeprefix(inside) for path in paths}
-    outside = [path for path, name in names.items() if name.startswith("/") and name.count("/") > 3]
-    endings = {path: "/".join(["…", *path.split("/")[-3:]]) for path in outside}
+    inside = f"{with_slashes(cwd).rstrip('/')}/" if cwd else ""
+    names = {path: with_slashes(path, inside).removeprefix(inside) for path in paths}
+    outside = [path for path, name in names.items() if is_absolute(name) and name.count("/") > 3]
+    endings = {path: "/".join(["…", *names[path].split("/")[-3:]]) for path in outside}
     uses = Counter(endings.values())
     return names | {path: ending for path, ending in endings.items() if uses[ending] == 1}
 

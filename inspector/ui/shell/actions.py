@@ -1,6 +1,7 @@
 """Each action is declared once, as an `ActionSpec`. Menus, buttons and shortcuts are built from those."""
 
 import asyncio
+import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,16 @@ from inspector.ui.context import WindowContext
 
 _MENUS = "&File", "&Edit", "&Session", "&Run", "&Debug", "Rev&iew", "&Tools", "&View", "&Help"
 FILE, EDIT, SESSION, RUN, DEBUG, REVIEW, TOOLS, VIEW, HELP = _MENUS
+
+# Qt's Ctrl is the Command key there, and its Meta is Control. The system takes these for Hide, Minimise and Spotlight.
+_ON_MACOS = {"Ctrl+H": "Ctrl+Alt+F", "Ctrl+M": "Meta+M", "Ctrl+Space": "Meta+Space"}
+# Qt would otherwise guess from an action's text whether it belongs in macOS's application menu.
+_MENU_ROLES = {"quit": QAction.MenuRole.QuitRole, "about": QAction.MenuRole.AboutRole}
+
+
+def system_keys(keys: str) -> str:
+    """The shortcut, or the one that stands in for it on this system."""
+    return _ON_MACOS.get(keys, keys) if sys.platform == "darwin" else keys
 
 
 class ActionSpec(NamedTuple):
@@ -76,7 +87,8 @@ class Actions(dict[str, QAction]):
 
     def _action(self, spec: ActionSpec) -> QAction:
         action = QAction(spec.text, self._window, checkable=spec.checkable)
-        action.setShortcut(QKeySequence(spec.keys))
+        action.setShortcut(QKeySequence(system_keys(spec.keys)))
+        action.setMenuRole(_MENU_ROLES.get(spec.name, QAction.MenuRole.NoRole))
         name = spec.short or action.iconText()
         action.setIconText(f" {name}" if spec.icon else name)  # a style sheet cannot set the gap between icon and text
         action.setIconVisibleInMenu(False)
