@@ -9,12 +9,12 @@ import json
 import re
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
 
 from inspector.debugger.cutoff import Cutoff
+from inspector.debugger.policy import OpenCall, Policy
 from inspector.debugger.recorded_calls import RecordedCalls, recorded_reply, recovery_of
 from inspector.debugger.schedule import Schedule
 from inspector.runtime.evaluation import (
@@ -84,47 +84,6 @@ class Played:
     def is_recovered(self) -> bool:
         """Whether it ran on any result that was worked out from the cell's output."""
         return any(isinstance(event, CallRecovered) for event, _ in self.events)
-
-
-class OpenCall(NamedTuple):
-    """A call that the script is waiting for."""
-
-    started: CallStarted
-    recorded: Entry | None
-    reply: Reply | None  # none unless the whole of it is on record
-
-
-class Policy:
-    """Decides what happens at a call with no recorded answer. This one is a replay's: the script stops there."""
-
-    # Whether a user watches the run. Then it has no timeout, and may go on past the end of the recording.
-    interactive = False
-
-    async def answer(self, call: OpenCall) -> Reply | None:
-        """Called when a call is due. Without a reply the script stops."""
-        return call.reply
-
-    def guesses(self, call: OpenCall) -> bool:
-        """Whether `answer` makes up the reply to this call, in the search for what it was."""
-        return False
-
-    def next_guess(self, waiting: Sequence[int], has_others: bool) -> int | None:
-        """Which of the guessed calls ends next. None for what the recording has next, if it `has_others`."""
-        return waiting[0]
-
-    def allows(self, read: FieldRead, what: str) -> bool:
-        """Called when the script reads an unknown field, which `what` names. Unless that is allowed, it stops."""
-        return False
-
-    def record(self, event: Event, at: int) -> int:
-        """Called with each event as it happens. Returns the time to give it, which may be later."""
-        return at
-
-    def take(self, report: DebugReport) -> None:
-        """Called for a script that runs under the debugger."""
-
-    async def keep_up(self) -> None:
-        """Called between batches of events, to slow down a script that floods whoever records them."""
 
 
 def was_cut_short(cell: RecordedCell) -> bool:

@@ -19,7 +19,8 @@ from inspector.debugger.inherited_events import (
     start_event,
     surroundings,
 )
-from inspector.debugger.playback import OpenCall, Playback, Played, Policy, script_of, was_cut_short
+from inspector.debugger.playback import Playback, Played, script_of, was_cut_short
+from inspector.debugger.policy import OpenCall, Policy
 from inspector.debugger.recorded_calls import recorded_reply
 from inspector.debugger.replayed_store import Commit, ReplayedStore, Stored, known_values
 from inspector.runtime.cell import CellHooks, Recorder

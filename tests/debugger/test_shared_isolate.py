@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from inspector.debugger import playback
-from inspector.debugger.playback import Playback, Policy, play, play_with, script_of
+from inspector.debugger.playback import Playback, play, play_with, script_of
+from inspector.debugger.policy import Policy
 from inspector.runtime.evaluation import Evaluation
 from inspector.runtime.limits import DEFAULT_LIMITS, MIB
 from inspector.script.built_ins import may_touch_built_ins

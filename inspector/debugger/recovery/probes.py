@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple, TypeAlias
 
-from inspector.debugger.playback import OpenCall, Policy
+from inspector.debugger.policy import OpenCall, Policy
 from inspector.debugger.recovery.markers import ERROR, Field, Markers
 from inspector.debugger.recovery.template import HoleForm
 from inspector.debugger.recovery.traits import Traits

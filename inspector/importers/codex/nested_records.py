@@ -25,7 +25,7 @@ _AGENT_EVENTS = {
     "collab_resume_end": "resume_agent",
 }
 # By a command's `source`: the tool that ran it, and the name of its argument.
-_SHELL_TOOLS = {"agent": ("shell_command", "command"), "user_shell": (USER_SHELL, "cmd")}
+_TOOLS_BY_SOURCE = {"agent": ("shell_command", "command"), "user_shell": (USER_SHELL, "cmd")}
 
 _Fields = dict[str, Any]
 
@@ -71,7 +71,7 @@ def _start(fields: _Fields, at: int) -> int | None:
 
 def _command(fields: _Fields, at: int) -> Record:
     words = required(fields, "command", list)
-    tool, argument = _SHELL_TOOLS.get(str(fields.get("source")), ("exec_command", "cmd"))
+    tool, argument = _TOOLS_BY_SOURCE.get(str(fields.get("source")), ("exec_command", "cmd"))
     arguments = {argument: words[-1]} if words and isinstance(words[-1], str) else None
     record = Record(_id(fields), tool, at, _start(fields, at), arguments, Outcome.REJECTED, partial=True)
     if fields.get("status") != "declined":
