@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from inspector.timeline.json_text import parse_json
+from inspector.timeline.other_systems import format_exit, with_slashes
 from inspector.timeline.records import Entry
 from inspector.timeline.text import JsonText, dump_json, one_line
 from inspector.timeline.tool_names import COMMAND_TOOLS
@@ -38,7 +39,7 @@ def patched_names(patch: str | dict[str, object]) -> frozenset[str]:
 
 def _file_list(paths: list[str]) -> str:
     """Long paths keep their ends, which tell them apart."""
-    ends = (path.strip().split("/") for path in paths[:20])
+    ends = (with_slashes(path.strip()).split("/") for path in paths[:20])
     return ", ".join("/".join(["…", *parts[-3:]] if len(parts) > 4 else parts) for parts in ends)
 
 
@@ -95,7 +96,7 @@ def failure_in(result: JsonText) -> str | None:
         case {"isError": True}:
             return "isError"
         case {"exit_code": int(code)} if code:
-            return f"exit {code}"
+            return format_exit(code)
     return None
 
 

@@ -85,9 +85,9 @@ async def sandbox():
 
 @pytest.fixture
 def no_sandbox(tmp_path, monkeypatch):
-    """A bubblewrap that fails, as it does where user namespaces are switched off."""
-    program = tmp_path / "bin" / "bwrap"
-    program.parent.mkdir()
-    program.write_text("#!/bin/sh\necho 'No permissions to create a new namespace' >&2; exit 1\n")
-    program.chmod(0o755)
+    """A bubblewrap and a Codex that fail, as they do where user namespaces are switched off."""
+    (tmp_path / "bin").mkdir()
+    for program in (tmp_path / "bin" / "bwrap", tmp_path / "bin" / "codex"):
+        program.write_text("#!/bin/sh\necho 'No permissions to create a new namespace' >&2; exit 1\n")
+        program.chmod(0o755)
     monkeypatch.setenv("PATH", f"{program.parent}:{os.environ['PATH']}")

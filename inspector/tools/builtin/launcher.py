@@ -55,9 +55,11 @@ class Launcher:
         sandbox = place.sandbox
         environment = shell_environment(place.settings, place.masker)
         environment["PATH"] = os.pathsep.join([str(scratch / "bin"), environment.get("PATH", os.defpath)])
-        if not sandboxed:
+        if not sandboxed or sandbox.codex:
             if not cwd.is_dir():
                 raise InspectorError(f"the directory {cwd} does not exist")
+            if sandboxed and sandbox.codex:
+                return sandbox.codex.launch(command, cwd, environment, sandbox.access(), scratch)
             return Launch(command, cwd, environment)
         own_code = Path(__file__).parents[2], *map(Path, (sys.executable, sys.prefix, sys.base_prefix))
         options = sandbox.options(scratch / "tmp", (scratch, *own_code))

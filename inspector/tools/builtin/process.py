@@ -31,6 +31,7 @@ class Launch:
     sandbox: list[str] | None = None  # bubblewrap and its options
     socket_filter: bytes | None = None
     inherited: tuple[int, ...] = ()  # descriptors that the sandboxed command gets
+    through_codex: bool = False  # `command` starts Codex's sandbox, and there is no bubblewrap of ours
 
     @property
     def start_in(self) -> Path:
@@ -62,7 +63,8 @@ class Process:
     def __init__(self, launch: Launch, tty: bool, on_end: Callable[[], None]) -> None:
         """Raises OSError or ValueError. Call it on the event loop, since a sandbox dies with its thread."""
         self.tty = tty
-        self.sandboxed = launch.sandbox is not None
+        self._in_bubblewrap = launch.sandbox is not None
+        self.sandboxed = self._in_bubblewrap or launch.through_codex
         self.exit_code: int | None = None
         self.ended = asyncio.Event()
         self._on_end = on_end
@@ -103,7 +105,7 @@ class Process:
     def interrupt(self) -> None:
         # Bubblewrap itself would die of it, and take the command along before that could react.
         with suppress(ValueError, KeyError):
-            self._signal(json.loads(self._info)["child-pid"] if self.sandboxed else self._child.pid, kill=False)
+            self._signal(json.loads(self._info)["child-pid"] if self._in_bubblewrap else self._child.pid, kill=False)
 
     def kill(self) -> None:
         self._signal(self._child.pid, kill=True)
@@ -123,12 +125,12 @@ class Process:
         theirs.callback(os.close, output)
         command = launch.command
         info = None
-        if self.sandboxed:
+        if self._in_bubblewrap:
             self._info_pipe, info = os.pipe()
             self._ours.callback(os.close, self._info_pipe)
             theirs.callback(os.close, info)
         if self.tty:
-            take = ["setsid", "-c"] if self.sandboxed else ["/bin/sh", "-c", _TAKE_TERMINAL, os.ttyname(output)]
+            take = ["setsid", "-c"] if self._in_bubblewrap else ["/bin/sh", "-c", _TAKE_TERMINAL, os.ttyname(output)]
             command = [*take, *command]
         command, passed = launch.wrapped(theirs, command, info)
         _pass_interrupts_on()
@@ -150,7 +152,7 @@ class Process:
 
     def _read(self, descriptors: ExitStack) -> None:
         with suppress(OSError):  # a terminal reports its end as an error
-            while self.sandboxed and b"}" not in self._info and (data := os.read(self._info_pipe, 4096)):
+            while self._in_bubblewrap and b"}" not in self._info and (data := os.read(self._info_pipe, 4096)):
                 self._info += data
             while data := self._next_output():
                 self._keep(data)

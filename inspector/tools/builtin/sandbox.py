@@ -12,8 +12,10 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
+from inspector.config.permissions import CANNOT_ENFORCE
 from inspector.config.shell import FULL_ACCESS, READ_ONLY, SandboxSettings
 from inspector.errors import InspectorError
+from inspector.tools.builtin.codex_sandbox import Access, CodexSandbox, problem_of
 from inspector.tools.builtin.file_helper import Rules
 
 TMP = Path("/tmp")
@@ -36,8 +38,13 @@ _APPARMOR_ADVICE = (
 class Sandbox:
     """The sandbox settings, resolved for one working directory."""
 
-    def __init__(self, settings: SandboxSettings, workspace: Path, hidden: Iterable[Path]) -> None:
+    def __init__(
+        self, settings: SandboxSettings, workspace: Path, hidden: Iterable[Path], home: Path | None = None
+    ) -> None:
+        """Codex's sandbox can stand in for bubblewrap only if it can be tested on `home`, one of the hidden paths."""
         self.settings = settings
+        self.codex: CodexSandbox | None = None  # set by problem(), if it stands in
+        self._home = home
         self.workspace = _real(workspace)
         self.wanted = settings.mode != FULL_ACCESS
         self._hidden = sorted({_real(path) for path in hidden})
@@ -51,7 +58,8 @@ class Sandbox:
         if self.settings.allow_lists:
             network = "listed hosts only"
         denials = ", with denied paths" if self.settings.denied else ""
-        return f"{self.settings.mode}, {network}{denials}"
+        route = ", through Codex" if self.codex else ""
+        return f"{self.settings.mode}, {network}{denials}{route}"
 
     @property
     def has_whole_network(self) -> bool:
@@ -59,21 +67,42 @@ class Sandbox:
 
     @property
     def program(self) -> str | None:
-        """Never one that a sandboxed command could have planted."""
-        folders = [path for path in map(Path, os.get_exec_path()) if path.is_absolute()]
-        safe = [str(path) for path in folders if not (_within(path, self._roots) or _within(_real(path), self._roots))]
-        return shutil.which("bwrap", path=os.pathsep.join(safe))
+        return shutil.which("bwrap", path=self._safe_search_path())
 
     async def problem(self) -> str | None:
         """Why the sandbox that the settings ask for cannot start."""
         if not self.wanted:
             return None
-        if not sys.platform.startswith("linux"):
-            return "the sandbox needs Linux"
-        program = self.program
-        if not program:
-            return "bubblewrap (bwrap) is not installed"
-        return await asyncio.to_thread(_try, program)
+        problem = await self._bubblewrap_problem()
+        if not problem or not self._home:
+            return problem
+        codex = CodexSandbox.find(self._safe_search_path())
+        if not codex:
+            return f"Codex, whose sandbox could stand in, was not found, and {problem}"
+        access = self._access(self._hidden, ())
+        if failure := await asyncio.to_thread(problem_of, codex, access, self._home):
+            return f"{failure}, and {problem}"
+        self.codex = codex
+        return None
+
+    async def check_enforceable(self) -> None:
+        """Raises InspectorError if Codex's sandbox stands in, and cannot hold a restriction of the settings."""
+        is_restricted = self.settings.allow_lists or self.settings.denied or self.settings.read_only
+        if is_restricted and not await self.problem() and self.codex:
+            self.access()
+
+    def access(self) -> Access:
+        """For Codex's sandbox. Raises InspectorError, with the key's name, for what that cannot hold."""
+        if self.settings.allow_lists:
+            raise InspectorError(
+                f"features.network_proxy (or a profile's network.domains) {CANNOT_ENFORCE} without bubblewrap"
+            )
+        access = self._access(self._unreadable(), self._protected())
+        if unenforceable := access.unenforceable():
+            raise InspectorError(
+                f"default_permissions {CANNOT_ENFORCE} without bubblewrap: Codex's sandbox cannot {unenforceable}"
+            )
+        return access
 
     def writable_inside(self) -> list[Path]:
         """The folders in which a sandboxed command can write, as it sees them."""
@@ -83,7 +112,7 @@ class Sandbox:
     def rules(self, enforced: bool) -> Rules:
         if not self.wanted:
             return Rules()
-        scratch = str(TMP) if enforced and self.private_tmp else None
+        scratch = str(TMP) if enforced and self.private_tmp and not self.codex else None
         protected = tuple(map(str, self._protected()))
         hidden = tuple(map(str, self._unreadable()))
         return Rules(list(map(str, self._roots)), scratch, protected, hidden)
@@ -126,6 +155,32 @@ class Sandbox:
         options += [word for path in sorted(mounts) for word in mounts[path]]
         options += [word for path in hidden if path.is_dir() for word in ("--remount-ro", str(path))]
         return options if self.has_whole_network else [*options, "--unshare-net"]
+
+    def _safe_search_path(self) -> str:
+        """The PATH without the folders in which a sandboxed command could have planted a program."""
+        folders = [path for path in map(Path, os.get_exec_path()) if path.is_absolute()]
+        safe = [str(path) for path in folders if not (_within(path, self._roots) or _within(_real(path), self._roots))]
+        return os.pathsep.join(safe)
+
+    async def _bubblewrap_problem(self) -> str | None:
+        if not sys.platform.startswith("linux"):
+            return "bubblewrap needs Linux"
+        program = self.program
+        if not program:
+            return "bubblewrap (bwrap) is not installed"
+        return await asyncio.to_thread(_try, program)
+
+    def _access(self, unreadable: list[Path], protected: Iterable[Path]) -> Access:
+        # Codex would make a placeholder in the workspace for a path that is missing.
+        outermost = [path for path in unreadable if not self._hiding(path.parent, unreadable)]
+        return Access(
+            workspace=self.workspace,
+            writable=tuple(root for root in self._roots if root.exists()),
+            read_only=tuple(path for path in protected if path.exists() and not self._hiding(path, unreadable)),
+            unreadable=tuple(path for path in outermost if path.exists() or not _within(path, self._roots)),
+            has_tmp=self.settings.private_tmp,
+            has_network=self.has_whole_network,
+        )
 
     def _writable_roots(self) -> list[Path]:
         if self.settings.mode == READ_ONLY:

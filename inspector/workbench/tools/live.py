@@ -45,6 +45,7 @@ class LiveTools:
         if offline:  # no call will reach a server
             return
         toolbox.check_restrictions()
+        await toolbox.check_sandbox()
         await toolbox.servers.reconnect()
         await toolbox.start(needed)
         for server in toolbox.servers.statuses():

@@ -48,12 +48,20 @@ class ServerSet:
         hidden = [self.home, codex_home(), *socket_folders(self.home)]
         if self.config != DEMO_CONFIG:
             hidden.append(Path(self.config))
-        sandbox = Sandbox(self.settings.sandbox, Path(self.cwd), hidden)
+        sandbox = Sandbox(self.settings.sandbox, Path(self.cwd), hidden, self.home)
         return CallEnvironment(self.settings, sandbox, CredentialMasker.for_results(self.settings))
 
     def check_restrictions(self) -> None:
         if self.settings.refusals:
             raise InspectorError(f"No tool can run under this configuration. {'. '.join(self.settings.refusals)}.")
+
+    async def check_sandbox(self) -> None:
+        if not self.settings.built_in_tools:
+            return
+        try:
+            await self.place().sandbox.check_enforceable()
+        except InspectorError as error:
+            raise InspectorError(f"No tool can run under this configuration. {self.config}: {error}.") from None
 
     def check_required(self) -> None:
         """A required server must have started. One that fails later only fails its own calls, as in Codex."""

@@ -128,6 +128,7 @@ class ToolService:
     async def _list_configured_tools(self, command: ListConfiguredTools) -> Catalog:
         server_set = self._server_pool.get(command.config, self.working_directory())
         server_set.check_restrictions()
+        await server_set.check_sandbox()
         await server_set.start()
         server_set.check_required()
         return await server_set.catalog()
