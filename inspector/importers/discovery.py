@@ -28,6 +28,10 @@ def find_sources(path: Path) -> list[Path]:
         return [path.parent]
     if path.is_file() and any(one.sniff(path) for one in FORMATS):
         return [path]
+    if path.is_file():
+        with path.open("rb") as file:  # a sniffer does not say that it could not read the file
+            if not file.read(1):
+                raise InspectorError(f"{path} is not a session: it is empty.")
     raise InspectorError(f"{path} is not a session: expected {expected}.")
 
 

@@ -11,6 +11,9 @@ from inspector.workbench.control import debugging as c
 from inspector.workbench.control.authoring import Compile, ForkOnMocks
 from tests.debugger.stepping import marked
 from tests.dialects.cells import outcome
+from tests.dialects.logs import lines
+from tests.dialects.test_pi import ENTRIES
+from tests.dialects.test_vendor_logs import ITEMS
 from tests.support import until
 
 CLOUDFLARE = """```js
@@ -79,6 +82,21 @@ async def test_stepping_live_and_back(bench, real_calls, dialect, source):
     await bench.send(c.Detach(session, state.id))
     assert await running == "completed"
     assert real_calls() == ["add", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("log", "expression", "value"),
+    [(ITEMS, "units", "42"), (ENTRIES[:8], "listed.exit_code", "3")],
+    ids=["openai", "pi"],
+)
+async def test_stepping_through_an_imported_cell(bench, load, log, expression, value):
+    session = load(lines(log).encode())["id"]
+    await bench.send(c.DebugRecorded(session, key_of(bench, session)))
+    state = await paused(bench)
+    await bench.send(c.Move(session, state.id, Motion.OVER))
+    state = await paused(bench, state.moves)
+    [found] = await bench.send(c.Evaluate(session, state.id, 0, expression))
+    assert found.text == value
 
 
 @each_dialect

@@ -114,6 +114,7 @@ def test_a_stream_that_stops_within_a_script_says_so(database, tmp_path):
     ("content", "cause"),
     [
         (json.dumps(response(1, ITEMS[7:])), "no Anthropic code execution, OpenAI program or Cloudflare execution"),
+        ("", "it is empty"),
         ('{"parentId": null, "message": {"role": "user"}}', "a pi session is UTF-8 text with one entry a line"),
         ('{\n "payload": {"role": "user"}\n}', "a Codex rollout is UTF-8 text with one record a line"),
     ],

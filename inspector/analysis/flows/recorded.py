@@ -39,7 +39,7 @@ def find_flows(
     calls = [call for cell in recording.cells for call in cell.calls]
     calls += [call for call in recording.of(Kind.CALL) if not call.direct]
     writes = [child for cell in recording.cells for child in cell.children if child.kind == Kind.STORE_WRITE]
-    writes += [write for write in recording.of(Kind.STORE_WRITE) if not write.removed]
+    writes = [write for write in writes + recording.of(Kind.STORE_WRITE) if not write.removed]
     return Flows(
         found,
         list(_receptions(tracer, recording, walk.outputs, found)) if receptions else [],

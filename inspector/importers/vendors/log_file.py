@@ -34,7 +34,9 @@ def head_of(path: Path) -> str:
 
 def _without_framing(text: str) -> str:
     """Server-sent events as their data alone, each on the line where it was."""
-    return _EVENT_FRAMING.sub("", text) if _EVENT_STREAM.match(text) else text
+    if not _EVENT_STREAM.match(text):
+        return text
+    return _EVENT_FRAMING.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def read_log(path: Path, warn: Warn) -> list[LogRecord]:

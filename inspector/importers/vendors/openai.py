@@ -74,7 +74,8 @@ def read_responses(log: list[LogRecord], began: int, warn: Warn) -> list[e.Stamp
             try:
                 add(list(conversation.read(item, f"{position}/{number}")), position, number)
             except ValueError as error:
-                warn(f"{place}: item {number + 1} is skipped, because {error}.")
+                what = "" if item is record else f"item {number + 1} is "
+                warn(f"{place}: {what}skipped, because {error}.")
         add(_usage(record, position, [stamped.event for stamped in events[first:]]), position, len(items))
     return events
 

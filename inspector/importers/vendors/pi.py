@@ -201,9 +201,10 @@ class _Entries:
             yield e.TurnEnded(self._turn, ending, word(message.get("errorMessage")))
 
     def _result(self, call: str, message: dict[str, Any]) -> Iterator[e.Event]:
-        if self._open_cells.pop(call, None) is not None:
+        if call in self._open_cells:
+            source = self._open_cells.pop(call)
             yield from nested_calls(call, message)
-            yield from cell_end(call, message)
+            yield from cell_end(call, source, message)
             return
         if call not in self._open_calls:
             raise ValueError("the file does not hold the call that it answers")

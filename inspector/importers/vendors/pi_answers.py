@@ -19,6 +19,7 @@ _IMAGE_LABEL = re.compile(r"^\[Image (?:saved to|\()[^\n]*\]\Z", re.MULTILINE)
 _CALL_SUMMARY = re.compile(r"\n\n(?:No tool calls were made\.|Tool calls made before the failure|The script did not)")
 _CUT_NOTICE = "Warning: truncated output ("
 _SAVED_OUTPUT = re.compile(r"\n\n\[(?:Full output|Could not save the full output): [^\n]*\]\n?\Z")
+_BUDGET = re.compile(r'\s*// @options:.*"max_output_tokens"\s*:\s*(\d{1,15})\b')
 _ABORTED = "Script aborted: "
 _FAULTS = ("Script timed out: ", "Script sandbox failed: ", "No codemode worker ", "InternalError: ")
 
@@ -67,7 +68,7 @@ def _call_end(key: str, tool: str, call: dict[str, Any]) -> e.CallEnded:
     return e.CallEnded(key, Outcome.REJECTED, error=error, partial=is_cut or not error or tool.startswith("mcp__"))
 
 
-def cell_end(cell: str, message: dict[str, Any]) -> Iterator[e.Event]:
+def cell_end(cell: str, source: str, message: dict[str, Any]) -> Iterator[e.Event]:
     items = content_of(message)
     status = status_of(items[0].value) if items else None
     if not status:  # it was refused before it ran
@@ -92,7 +93,10 @@ def cell_end(cell: str, message: dict[str, Any]) -> Iterator[e.Event]:
     elif error is not None:
         items.append(Item("text", ERROR_PREFIX + error))
     items = [item for item in items if item.value]
-    yield e.Answered(cell, cell, "exec", status, header, items_text(items), items_size(items), truncated=is_cut)
+    budget = _BUDGET.match(source)
+    max_tokens = int(budget[1]) if budget and is_cut else None
+    received = items_text(items)
+    yield e.Answered(cell, cell, "exec", status, header, received, items_size(items), max_tokens, truncated=is_cut)
     yield e.CellEnded(cell, status, error, fault=bool(error and error.startswith(_FAULTS)))
 
 
