@@ -107,7 +107,8 @@ class Run:
             for name, value in self.edits[place].items() if place < len(self.edits) else ():
                 await control.send(EditStore(session, name, value))
             if self.steps:
-                self.traces.append(await control.send(TraceScript(session, script.source, self.timeout, dialect)))
+                tracing = TraceScript(session, script.source, self.timeout, dialect, script.file)
+                self.traces.append(await control.send(tracing))
             else:
                 await control.send(RunScript(session, script.source, self.timeout, dialect, script.file))
             await _wait_for_recording(control)

@@ -29,12 +29,17 @@ def load_record_settings(home: Path) -> RecordSettings:
     if not path.exists():
         return RecordSettings()
     table = load_table(path).table("inspector").table("record")
+    for key in table.values:
+        if key not in ("exclude", "keep_days"):  # a misspelt `exclude` must not let its projects in
+            raise table.error(key, "is unknown. The keys here are exclude and keep_days")
     exclude = table.texts("exclude") or ()
     if not all(_is_absolute(folder) for folder in exclude):
         raise table.error("exclude", 'must list whole paths of folders, such as ["~/work/client"]')
-    keep_days = table.count("keep_days")
-    if keep_days is not None and not 1 <= keep_days <= LONGEST_DAYS:
-        raise table.error("keep_days", f"must be from 1 to {LONGEST_DAYS}; leave it out to keep recordings")
+    keep_days = table.values.get("keep_days")
+    if keep_days is not None and (type(keep_days) is not int or not 1 <= keep_days <= LONGEST_DAYS):
+        raise table.error(
+            "keep_days", f"must be a whole number from 1 to {LONGEST_DAYS}; leave it out to keep recordings"
+        )
     return RecordSettings(exclude, keep_days)
 
 

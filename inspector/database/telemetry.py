@@ -1,9 +1,9 @@
 """What the receiver of Codex's telemetry asks of the database."""
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from inspector.database.schema import entries, sessions, sources
-from inspector.database.writing.changes import TITLED_BY_USER
+from inspector.database.writing.changes import TITLED_BY_USER, note_change
 from inspector.timeline.records import Kind
 from inspector.timeline.values import Origin
 
@@ -22,6 +22,26 @@ def is_in_turn(connection: Connection, session_id: str) -> bool:
     """Whether the latest turn has no end yet."""
     ending = select(func.json_extract(entries.c.fields, "$.status")).where(*_top_level(session_id, Kind.TURN))
     return connection.scalar(ending.order_by(entries.c.at.desc()).limit(1)) is None
+
+
+def unended_cells(connection: Connection, session_id: str) -> set[int]:
+    """The cells of the latest turn that have no end yet."""
+    turn_start = select(func.max(entries.c.at)).where(*_top_level(session_id, Kind.TURN)).correlate(None)
+    query = select(entries.c.id).where(
+        *_top_level(session_id, Kind.CELL),
+        entries.c.at >= func.coalesce(turn_start.scalar_subquery(), 0),
+        func.json_extract(entries.c.fields, "$.status").is_(None),
+    )
+    return set(connection.scalars(query))
+
+
+def mark_running(connection: Connection, session_id: str, cells: set[int], owner: str) -> None:
+    """Just these cells count as running for as long as `owner` lives. A cell that a host runs stays the host's."""
+    its_cells = _top_level(session_id, Kind.CELL)
+    connection.execute(update(entries).where(*its_cells, entries.c.owner == owner).values(owner=None))
+    wanted = entries.c.id.in_(cells & unended_cells(connection, session_id))
+    connection.execute(update(entries).where(wanted, entries.c.owner.is_(None)).values(owner=owner))
+    note_change(connection, session_id)
 
 
 def recorded_before(connection: Connection, at: int) -> list[str]:

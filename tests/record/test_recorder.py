@@ -259,6 +259,45 @@ def test_an_excluded_project_is_left_out_and_so_is_all_that_might_be_one(
     assert any("record.exclude" in one for one in record_status(codex.home, tmp_path).problems) == (cwd == "/elsewhere")
 
 
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [
+        ('excludes = ["/work"]', "record.excludes is unknown"),
+        ('keep_days = "30"', "keep_days must be a whole number from 1 to"),
+    ],
+)
+def test_a_mistaken_setting_is_named_and_lets_nothing_in(line, problem, codex, reader, tmp_path):
+    (codex.home / "config.toml").write_text(f"[inspector.record]\n{line}\n")
+    codex.announce("/work", rollout_of_one_cell(tmp_path).write())
+    one_cell(codex)
+    assert reader.sessions() == []
+    assert problem in record_status(codex.home, tmp_path).problems[0]
+
+
+@pytest.mark.parametrize(("ending", "status"), [("it completes", "completed"), ("Codex dies", "unfinished")])
+def test_a_cell_is_running_while_codex_runs_it(ending, status, codex, reader, tmp_path):
+    rollout = Rollout(tmp_path)
+    rollout.user("An earlier turn, which Codex did not survive")
+    rollout.exec("text(0)")
+    rollout.user("List the files")
+    cell = rollout.exec(SOURCE)
+    path = rollout.write()
+    codex.announce(rollout=path)
+    codex.wait(1)
+    (session,) = reader.sessions()
+    assert session.running
+    assert [one.status for one in reader.entries(session.id, [Kind.CELL])] == ["unfinished", "running"]
+
+    if ending == "Codex dies":
+        codex.announce(rollout=path, codex=GONE)
+    else:
+        cell.complete("a\n")
+        rollout.write()
+    codex.wait(5)
+    assert not reader.session(session.id).running
+    assert [one.status for one in reader.entries(session.id, [Kind.CELL])] == ["unfinished", status]
+
+
 def test_old_recordings_are_deleted_but_not_what_the_user_imported(codex, database, reader, tmp_path):
     (codex.home / "config.toml").write_text("[inspector.record]\nkeep_days = 7\n")
     one_cell(codex)

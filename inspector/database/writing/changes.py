@@ -198,6 +198,12 @@ def rename_session(connection: Connection, session_id: str, title: str, titled_a
     _describe(connection, session_id, title=one_line(title), titled_at=titled_at)
 
 
+def note_change(connection: Connection, session_id: str) -> None:
+    """Has windows read the session again, though its recording is as it was. A session that is gone is skipped."""
+    if connection.scalar(select(sessions.c.id).where(sessions.c.id == session_id)):
+        _describe(connection, session_id)
+
+
 def _describe(connection: Connection, session_id: str, **values: object) -> None:
     """All revisions rise together, so what was up to date still is."""
     revisions = {name: sessions.c[name] + 1 for name in ("revision", "rebuilt_revision", "reviewed_revision")}

@@ -120,7 +120,7 @@ class Outage(NamedTuple):
 
     def mark(self, connection: Connection) -> None:
         if connection.scalar(select(sessions.c.id).where(sessions.c.id == self.session_id)):
-            cells = _unended_cells(connection, self.session_id, self.owner)
+            cells = set() if self.of_receiver else _unended_cells(connection, self.session_id, self.owner)
             marks = _marks(_RECEIVER_STOPPED if self.of_receiver else _AT_THE_END, cells, self.since, self.since)
             _append_marks(connection, self.session_id, self.owner, marks)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from inspector.database.connection import Database
 from inspector.database.reader import Reader
-from inspector.database.telemetry import SOURCE_PREFIX, is_in_turn, recent_cells
+from inspector.database.telemetry import SOURCE_PREFIX, is_in_turn, mark_running, recent_cells, unended_cells
 from inspector.database.writing import changes
 from inspector.database.writing.gaps import Outage
 from inspector.importers.codex.telemetry.otlp import SpanIndex
@@ -43,6 +43,8 @@ class RecordedThread:
         self._is_new = True  # even without a call, its session is to count as recorded here
         self._has_failed = False
         self._is_in_turn = True
+        self._unended: set[int] = set()  # the cells that Codex is running, by its rollout
+        self._shown_running: set[int] = set()
         self._received_until = max(info.started_at, listening_since)
         self._mark: Path | None = None
 
@@ -69,6 +71,7 @@ class RecordedThread:
             self.telemetry.settle(at, cells_known_until, may_lack_calls, is_final)
             self._limit_backlog()
         self._write(database)
+        self._show_running(database, set() if is_final else self._unended)
         is_at_work = self._is_in_turn or self.telemetry.waiting_since or at - self.active_at < _SENDING_LAG
         if is_at_work and self._session:
             self._set_mark(database, self._session)
@@ -79,6 +82,13 @@ class RecordedThread:
         if self._mark:
             self._mark.unlink(missing_ok=True)
             self._mark = None
+
+    def _show_running(self, database: Database, cells: set[int]) -> None:
+        """A rollout alone cannot tell a cell that is running from one whose Codex has died."""
+        if self._session and cells != self._shown_running:
+            with database.writing(_BUSY_SECONDS) as connection:
+                mark_running(connection, self._session, cells, database.owners.me)
+            self._shown_running = cells
 
     def _set_mark(self, database: Database, session: str) -> None:
         """Should this process be killed, the next one that opens the database turns the mark into a gap."""
@@ -100,6 +110,7 @@ class RecordedThread:
             self._session = reading.threads.get(changes.thread_of(self._info))
             with database.reading() as connection:
                 self._is_in_turn = bool(self._session and is_in_turn(connection, self._session))
+                self._unended = unended_cells(connection, self._session or "") if self._is_in_turn else set()
         return self._follower.is_up_to_date()
 
     def _learn_cells(self, database: Database, at: int) -> int:

@@ -4,10 +4,13 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QApplication, QFrame, QPushButton
 
 from inspector.timeline.debugging import Choice, Decision, Held, HeldTexts, Hold
+from inspector.timeline.json_text import parse_object
 from inspector.timeline.labels import short_name
-from inspector.timeline.text import one_line
+from inspector.timeline.text import dump_json, one_line
+from inspector.timeline.tool_names import EXEC_TOOLS
 from inspector.ui.context import WindowContext
 from inspector.ui.debugger.json_editor import JsonEditor, example_result
+from inspector.ui.editor.cells.result_field import ResultField
 from inspector.ui.scripts.code_view import CodeView
 from inspector.ui.shell.bars import readable_arguments
 from inspector.ui.values.text_view import TextView
@@ -37,12 +40,14 @@ class HeldBar(QFrame):
         self._texts = HeldTexts("")
         self._answering = False  # the editor holds a result in place of the arguments
         self._source = ""
+        self._command_result = ""  # as it was before any edit
         self.title = ElidedLabel(role="strong")
         self._where = ElidedLabel(role="muted")
         self._hint = Label(role="muted")
         self.obstacle = Label(wrap=True)
         self.arguments = TextView("The call's arguments")
         self.value = JsonEditor(context.theme, "The held value")
+        self.command = ResultField(context.theme)  # takes the place of `value` for a command's result
         self.script = CodeView(context.theme, "The held script")
         self.end = push_button("End the re-run", lambda: self._release(Decision(Choice.END)))
         self.reject = push_button("Reject…", lambda: context.start(self._reject()))
@@ -52,12 +57,13 @@ class HeldBar(QFrame):
         self.go = push_button("Go on", self.go_on, "primary")
         self._buttons = row(self.end, self.reject, self.answer, self.real, self.step, self.go, margins=(0, 0, 0, 0))
         top = row(self.title, self._where, None, self._buttons, margins=(2, 0, 0, 0))
-        stack_in(self, top, self.arguments, self._hint, self.value, self.script, self.obstacle, margin=8, spacing=6)
+        editors = self.value, self.command, self.script
+        stack_in(self, top, self.arguments, self._hint, *editors, self.obstacle, margin=8, spacing=6)
         self.hide()
         # The second half of a double click must not answer for something that has not been read.
         self._pause = QTimer(self, singleShot=True, interval=QApplication.doubleClickInterval() + 100)
         self._pause.timeout.connect(lambda: self._buttons.setEnabled(True))
-        for editor in (self.value, self.script):
+        for editor in (self.value, self.command.text, self.script):
             editor.blockCountChanged.connect(self._fit)
         context.state_changed.connect(self._update)
 
@@ -90,6 +96,10 @@ class HeldBar(QFrame):
     def _decision(self, hold: Hold) -> Decision:
         if hold == Hold.SCRIPT:
             return Decision(Choice.GO_ON, self._edited_script())
+        if not self.command.isHidden():
+            result = self.command.result()
+            is_answer = self._answering or result != self._command_result
+            return Decision(Choice.ANSWER, result) if is_answer else Decision(Choice.GO_ON)
         edited = self.value.edited()
         if self._answering or (hold == Hold.RESULT and edited is not None):
             return Decision(Choice.ANSWER, self.value.json())
@@ -139,7 +149,7 @@ class HeldBar(QFrame):
         if self.held:
             self._answering = not self._answering
             self._fill(self.held)
-            self.value.setFocus()
+            (self.value if self.command.isHidden() else self.command).setFocus()
 
     def _fill(self, held: Held) -> None:
         texts = self._texts
@@ -159,7 +169,9 @@ class HeldBar(QFrame):
         shows_result = self._answering or hold == Hold.RESULT
         self.arguments.setVisible(shows_result)
         self.script.setVisible(hold == Hold.SCRIPT)
-        self.value.setVisible(hold != Hold.SCRIPT)
+        shows_command = shows_result and held.tool in EXEC_TOOLS
+        self.command.setVisible(shows_command)
+        self.value.setVisible(hold != Hold.SCRIPT and not shows_command)
         if hold == Hold.SCRIPT:
             self.script.set_code(texts.subject)
             self._source = self.script.code()
@@ -168,12 +180,22 @@ class HeldBar(QFrame):
             arguments = readable_arguments(held.tool, texts.subject)[0]
             self.arguments.show_text(arguments)
             self.arguments.setFixedHeight(self._height(arguments, 4) + 4)
-            self.value.show_json(texts.result or example_result(held.tool))
+            result = texts.result or example_result(held.tool)
+            if shows_command:
+                self._show_command_result(result)
+            else:
+                self.value.show_json(result)
             self._hint.setText(self._about_the_result(hold))
         else:
             self.value.show_json(texts.subject)
             self._hint.setText("Its arguments, which you can edit:")
         self._fit()
+
+    def _show_command_result(self, result: str) -> None:
+        fields = parse_object(result)
+        lacks_output = fields and "output" not in fields
+        self._command_result = dump_json(fields | {"output": ""}) if lacks_output else result
+        self.command.show_result(self._command_result)
 
     def _offer_stepping(self, hold: Hold) -> None:
         obstacle = self._texts.obstacle
@@ -200,5 +222,5 @@ class HeldBar(QFrame):
         return lines * self.value.fontMetrics().lineSpacing() + 16
 
     def _fit(self) -> None:
-        for editor in (self.value, self.script):
+        for editor in (self.value, self.command.text, self.script):
             editor.setFixedHeight(self._height(editor.code()[:2000] + "\n", _MAX_LINES))

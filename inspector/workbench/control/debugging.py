@@ -51,6 +51,7 @@ class TraceScript(Command[Traced]):
     source: str
     timeout_seconds: float | None = None
     dialect: Dialect = Dialect.CODEX
+    file: str | None = None
 
 
 @dataclass(frozen=True)

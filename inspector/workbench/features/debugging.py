@@ -248,21 +248,19 @@ class DebugService:
         self._pause_next = command.wanted
 
     async def _run(
-        self,
-        command: c.DebugScript | c.TraceScript,
-        trace: _Trace | None,
-        timeout_seconds: float | None = None,
-        file: str | None = None,
+        self, command: c.DebugScript | c.TraceScript, trace: _Trace | None, timeout_seconds: float | None = None
     ) -> str:
         key = new_cell_key()
         self._wanted[key] = trace
         try:
-            return await self._live.run(command.session, key, command.source, timeout_seconds, command.dialect, file)
+            return await self._live.run(
+                command.session, key, command.source, timeout_seconds, command.dialect, command.file
+            )
         finally:
             self._wanted.pop(key, None)
 
     async def _debug_script(self, command: c.DebugScript) -> str:
-        return await self._run(command, None, file=command.file)
+        return await self._run(command, None)
 
     async def _trace_script(self, command: c.TraceScript) -> c.Traced:
         trace = _Trace()

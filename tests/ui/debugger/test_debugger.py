@@ -326,6 +326,19 @@ def test_a_rerun_with_another_result_is_compared_with_its_origin(debugged, app, 
     assert underlined(compare.right.editor.document()) == ["40"]
 
 
+def test_a_command_with_no_recorded_answer_takes_plain_text_and_an_exit_code(debugged, app):
+    app.run("text(1)")
+    app.edit_cell().view.set_code('const r = await tools.exec_command({cmd: "ls"}); text([r.output, r.exit_code])')
+    app.choose("run")
+    debugged.wait_for_hold("The recording has no answer to exec_command")
+    assert debugged.held.value.isHidden()
+    debugged.held.command.text.set_code('no "such"\nfile')
+    debugged.held.command.exit_code.setText("2")
+    app.click(debugged.held.go)
+    app.settle()
+    assert app.rows()[-1] == r'text  ["no \"such\"\nfile",2]'
+
+
 def test_a_rerun_asks_at_each_call_that_has_no_recorded_answer(debugged, app, calls):
     app.run("text(1)")
     app.edit_cell().view.set_code(
