@@ -12,6 +12,7 @@ from PySide6.QtCore import QProcess
 from PySide6.QtWidgets import QApplication, QDialog, QFrame, QLineEdit, QWidget
 
 from inspector.config.locations import IN_BUNDLE, inspector_home
+from inspector.config.sockets import HAS_SOCKETS
 from inspector.errors import InspectorError
 from inspector.serve.codex.planning import find_codex, plan
 from inspector.ui.context import WindowContext
@@ -22,6 +23,7 @@ from inspector.ui.widgets.dialogs import choose_files
 _WIDTH = 680
 # With the option after which each takes a command and its arguments.
 _TERMINALS = {"x-terminal-emulator": "-e", "gnome-terminal": "--", "konsole": "-e", "xterm": "-e"}
+_THEN = ", and your breakpoints stop it." if HAS_SOCKETS else ", to step through once it has run."
 _KEEP_ERRORS_IN_VIEW = '"$@" || { echo; echo "Press Enter to close."; read -r line; }'
 
 
@@ -81,7 +83,7 @@ class InspectCodexDialog(QDialog):
             Label("Inspect Codex", "title"),
             Label(
                 "Run this in your project's folder, in place of codex. Your own Codex starts, with its settings, "
-                "sandbox and approvals. Every script that the model writes appears here, and your breakpoints stop it.",
+                f"sandbox and approvals. Every script that the model writes appears here{_THEN}",
                 wrap=True,
             ),
             self.codex,
