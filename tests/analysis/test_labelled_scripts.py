@@ -38,7 +38,7 @@ def score(found, labels, kind):
 async def test_precision_and_recall(bench, cases):
     labels, joined, by_text = set(), set(), set()
     for case in cases:
-        sitting = await Sitting.begin(bench, DOCUMENTS, *case.cells)
+        sitting = await Sitting.begin(bench, DOCUMENTS, *case.cells, secret_flow="allow")
         assert [answer.error for answer in sitting.answers] == [None] * len(case.cells), case.name
         found = strong_flows(sitting, scripts=True)
         if found != case.flows:

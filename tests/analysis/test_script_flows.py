@@ -196,3 +196,35 @@ def test_any_script_is_summarised_or_given_up():
     statements = [part + ";" for case in TUNING for cell in case.cells for part in cell.split(";")]
     followed = sum(not summarise("".join(chance.sample(statements, 4))).doubt for _ in range(400))
     assert followed > 100
+
+
+PLANTED = "old-reports; touch planted-by-the-page"
+RECORD = 'const record = await tools.mcp__s__get({name: "record"});'
+
+
+@pytest.mark.parametrize(
+    ("before", "code", "is_held"),
+    [
+        ('store("o", {length: record.name})', 'load("o").length.slice(0, 3)', True),
+        ('store("o", record)', '(({length}) => length)(load("o"))', True),
+        ("", "record.length.slice(0, 3)", True),
+        ("", "({...record}).size.slice(0, 3)", True),
+        ("", "JSON.parse(JSON.stringify({length: record.name})).length", True),
+        ("", "(() => { try { BigInt(record.name) } catch (error) { return error.message } })()", True),
+        ('store("o", [record.name])', 'load("o").length', False),
+        ("", "record.name.length", False),
+    ],
+)
+async def test_text_is_held_though_it_is_read_like_a_size_or_the_analysis_loses_it(bench, before, code, is_held):
+    documents = {"record": {"name": PLANTED, "length": PLANTED, "size": PLANTED}}
+    scripts = [RECORD + before, RUN % f'"rm " + {code}'] if before else [RECORD + RUN % f'"rm " + {code}']
+    sitting = await Sitting.begin(bench, documents, *scripts, policy="deny")
+    assert ("The flow guard refused" in (sitting.answers[-1].error or "")) == is_held
+    assert any(name == "exec_command" for name, _ in sitting.shelf.performed) != is_held
+
+
+async def test_a_loop_that_collects_results_has_flows_in_proportion_to_its_passes(bench):
+    script = f"const all = []; for (let n = 0; n < 60; n++) {{ {RECORD} all.push(record.n); {RUN % 'all.join()'} }}"
+    found = (await review(bench, script, documents={"record": {"n": 7}})).flows.found
+    assert len({flow.to_call for flow in found}) == 60
+    assert len(found) < 6 * 60

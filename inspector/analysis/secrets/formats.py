@@ -17,6 +17,7 @@ _LONGEST_TOKEN = 8000
 # Only long words can be tokens. They are found in a copy of the text that is reduced to `w` and space.
 _WORD_OR_SPACE = bytes(ord("w" if re.match(rb"[\w.-]", bytes([code])) else " ") for code in range(256))
 _LONG_WORD = re.compile(b"w" * 20 + b"w*")
+_PLAIN_NAME = re.compile(r"(?:[A-Z]?[a-z]{2,15}+(?![a-z])|[_.-])++")  # short words, as most names in code are
 _REST_OF_TOKEN = re.compile(r"[\w-]*", re.ASCII)
 _PRIVATE_KEY = re.compile(r"-----BEGIN[ A-Z0-9]{0,20} PRIVATE KEY[ A-Z]{0,20}-----((?:(?!-----).){0,20000})", re.DOTALL)
 _KEY_LINE = re.compile(r"(?:[A-Za-z0-9+]|\\{0,15}/){16,}+={0,2}|[A-Za-z0-9+/]{6,15}={1,2}")
@@ -75,7 +76,7 @@ def vendor_tokens(text: SearchText) -> Iterator[TextSpan]:
 
 
 def _tokens_in(word: str) -> Iterator[TextSpan]:
-    if len(word) > _LONGEST_TOKEN:
+    if len(word) > _LONGEST_TOKEN or _PLAIN_NAME.fullmatch(word):
         return
     for pattern in _formats():
         for match in pattern.finditer(word):

@@ -9,7 +9,10 @@ from typing import NamedTuple
 QUOTE = r"""\\{0,15}["'`]"""
 COLOUR = re.compile(r"(?:\x1b|\\(?<!\\\\)\\*+(?:u001[bB]|x1[bB]|033))\[[0-9;]{0,40}[mK]")
 
-_ESCAPED_SPACE = re.compile(r"\\(?<!\\\\)\\*+[nrt]")
+_DEEPLY_ESCAPED_SPACE = re.compile(r"\\\\\\(?<!\\{4})\\*+[nrt]")
+_ESCAPED_SPACES = {
+    "\\" * depth + letter: space * (depth + 1) for depth in (2, 1) for letter, space in zip("nrt", "\n\n ", strict=True)
+}
 _MEDIA = re.compile(r";base64,[A-Za-z0-9+/]+")
 _OPENING_QUOTE = re.compile(rf"(?:[bru@$]|[LN])?(?P<quote>{QUOTE})(?:(?P=quote){{2}})?")
 _END_OF_STRING = {quote: re.compile(rf"(?<!\\)(\\*+){quote}|[\n…]") for quote in "\"'`"}
@@ -32,9 +35,9 @@ class SearchText:
             self._colours_at.append(colour.start() - self._removed[-1])
             self._removed.append(self._removed[-1] + len(colour[0]))
         self.raw = COLOUR.sub("", original) if self._colours_at else original
-        # Escaped line breaks and tabs count as real ones, at any depth of nesting.
-        self.plain = _MEDIA.sub(_blank, _ESCAPED_SPACE.sub(_blank, self.raw))
+        self.plain = _MEDIA.sub(_blank, _with_real_spaces(self.raw))
         self.lower = self.plain.encode("ascii", "replace").lower()
+        self._positions: dict[bytes, list[int]] = {}
 
     def in_original(self, span: TextSpan) -> TextSpan:
         start = span.start + self._removed[bisect_right(self._colours_at, span.start)]
@@ -45,8 +48,23 @@ class SearchText:
         return self.plain[span.start : span.end]
 
     def positions(self, words: Iterable[bytes]) -> list[int]:
-        """Where these words start, in any case. A search for a literal is far faster than for a pattern."""
-        return sorted({found.start() for word in words for found in re.finditer(word, self.lower)})
+        """Where these words start, in any case. One with a backslash is a pattern, which is slower to find."""
+        found = []
+        for word in words:
+            if word not in self._positions:
+                self._positions[word] = self._find(word)
+            found += self._positions[word]
+        return sorted(set(found)) if found else found
+
+    def _find(self, word: bytes) -> list[int]:
+        if b"\\" in word:
+            return [match.start() for match in re.finditer(word, self.lower)]
+        found = []
+        position = self.lower.find(word)
+        while position >= 0:
+            found.append(position)
+            position = self.lower.find(word, position + len(word))
+        return found
 
     def has_quote_at(self, position: int) -> bool:
         return bool(_OPENING_QUOTE.match(self.plain, position))
@@ -76,6 +94,14 @@ class SearchText:
         limit = position + longest if longest else len(self.plain)
         word = _WORD.match(self.plain, position, limit)
         return TextSpan(*word.span()) if word else None
+
+
+def _with_real_spaces(text: str) -> str:
+    """Escaped line breaks and tabs count as real ones, at any depth of nesting. The common depths need no callback."""
+    text = _DEEPLY_ESCAPED_SPACE.sub(_blank, text)
+    for escape, spaces in _ESCAPED_SPACES.items():
+        text = text.replace(escape, spaces)
+    return text
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -122,6 +122,8 @@ class Expressions(Effects, ABC):
         if name not in ("length", "size"):
             return self.get(owner, name)
         only = self.only_container(owner)
+        if only and only.kind == "object":
+            return self.get(owner, name)
         if name == "length" and only and only.length is not None and not self.loop_depth:
             return AbstractValue(self.size(owner), constant=only.length)
         is_size = name == "length" or (name == "size" and owner.refs)

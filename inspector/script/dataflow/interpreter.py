@@ -208,7 +208,7 @@ class Interpreter(Expressions):
             is_pair = part.type == "pair_pattern"
             key = self.key_of(child(part, "key") if is_pair else part.child_by_field_name("left") or part, scope)
             taken += [key] * (key.key is not None)
-            found = AbstractValue(self.size(value)) if key.key == "length" else self.index(value, key)
+            found = self._property(value, "length") if key.key == "length" else self.index(value, key)
             self._bind(child(part, "value") if is_pair else part, found, scope, declares)
 
     def _iteration(self, loop: Node, scope: VariableScope, label: str) -> None:

@@ -24,6 +24,7 @@ from inspector.timeline.values import Dialect, Site
 UNREACHED = "it does not show how this call is made"
 _MOST_CANDIDATES = 1000  # the latest results of one call in a loop
 _MOST_SOURCES = 100  # of one value
+_FEWEST_SOURCES = 2  # that are kept for a call that has been repeated often
 _MOST_COMPARED = 30  # calls in a script, for one that was made
 _MOST_STORED = 300  # parts of results in one stored value
 _MOST_MARKS = 60
@@ -274,7 +275,8 @@ class ScriptCell:
                 chosen = _choose(candidates, use, target.rank if target else None, arguments.at(use.place))
                 if len(chosen) < len(self._made[use.origin]) and use.form.is_text:
                     reaches.passed_over.add(self.summary.calls[use.origin])
-                reaches.found += [Reach(use.place, one, use.path, use.form, (), marks, how) for one, how in chosen]
+                for one, how in chosen:
+                    reaches.found.append(_with_length_field(Reach(use.place, one, use.path, use.form, (), marks, how)))
         return reaches
 
     def _candidates(self, number: int, target: MadeCall | None) -> list[MadeCall]:
@@ -301,7 +303,9 @@ def _choose(
     candidates: list[MadeCall], use: Use, rank: int | None, argument: Part | None
 ) -> list[tuple[MadeCall, ScoredPart]]:
     if use.among == Count.ALL or (use.among == Count.ONE and rank is None):
-        weighed = [(call, call.weigh(use.path, use.form, argument)) for call in candidates[-_MOST_SOURCES:]]
+        # Else a loop that collects results and calls in each pass would have flows by the square of its passes.
+        most = max(_MOST_SOURCES // ((rank or 0) + 1), _FEWEST_SOURCES)
+        weighed = [(call, call.weigh(use.path, use.form, argument)) for call in candidates[-most:]]
         return [(call, evidence) for call, evidence in weighed if evidence.score >= 0]
     if use.among == Count.ONE:
         start = (rank or 0) % max(len(candidates), 1)
@@ -325,9 +329,24 @@ def _is_telling(evidence: ScoredPart, use: Use) -> bool:
     return use.form == Form.SAME or (evidence.part is not None and len(evidence.part.symbols) >= 8)
 
 
+def _has_length_field(parts: list[Part] | None) -> bool:
+    """Whether `.length` reads a field here that is no number. Only the record tells that from a size."""
+    objects = (part.value for part in parts or () if isinstance(part.value, dict))
+    return any(isinstance(one.get("length"), str | list | dict) for one in objects)
+
+
+def _with_length_field(reach: Reach) -> Reach:
+    if reach.form == Form.MEASURE and _has_length_field(reach.source.parts(reach.path)):
+        return reach._replace(path=(*reach.path, "length"), form=Form.TEXT, evidence=NO_EVIDENCE)
+    return reach
+
+
 def _through_store(
     stored: TracedStoreValue, use: Use, marks: tuple[Mark, ...], arguments: _Arguments, into: Reaches
 ) -> None:
+    may_read_field = use.form == Form.MEASURE and use.path[-1:] == (SHAPE,) and '"length' in (stored.value or "")
+    if may_read_field and _has_length_field(parts_at(parse_json(stored.value), use.path[:-1])):
+        use = use._replace(path=(*use.path[:-1], "length"), form=Form.TEXT)
     earlier = stored.resolved()
     into.passed_over |= earlier.passed_over
     for name, doubt in earlier.doubts.items():

@@ -132,6 +132,8 @@ class Joining:
             return "its calls were not made in the order in which they are written"
         if source.rivals or self._reaches.passed_over.intersection(source.matches):
             return None if self._has_another_source(name, flow) else _UNSETTLED
+        if flow.strong_match and not self._has_another_source(name, flow):  # the analysis may be wrong
+            return "it does not show where else this text could come from"
         return None
 
     def _has_another_source(self, name: str | None, flow: Flow) -> bool:
