@@ -24,11 +24,12 @@ from inspector.debugger.policy import OpenCall, Policy
 from inspector.debugger.recorded_calls import recorded_reply
 from inspector.debugger.replayed_store import Commit, ReplayedStore, Stored, known_values
 from inspector.runtime.cell import CellHooks, Recorder
-from inspector.runtime.evaluation import DebugReport, Evaluation, FieldRead, Tape, within_limit
+from inspector.runtime.evaluation import DebugReport, Evaluation, FieldRead, Script, Tape, within_limit
 from inspector.runtime.pool import WorkerPool
 from inspector.runtime.stepping import DebugCommand
 from inspector.runtime.tool_source import Reply, Request, Tool
 from inspector.script.pragma import PragmaError, read_pragma
+from inspector.script.syntax import named_tools
 from inspector.timeline import events as e
 from inspector.timeline.mocks import BY_ORDER
 from inspector.timeline.recording import RecordedCell, Recording
@@ -47,6 +48,17 @@ Intercept: TypeAlias = Callable[[Request, Perform], Awaitable[Reply]]
 
 async def _pass_on(request: Request, perform: Perform) -> Reply:
     return await perform(request)
+
+
+def _tools_of_unstarted_servers(script: Script, original: str) -> list[Tool]:
+    """The MCP tools that an edit adds. A cell's catalog lacks the servers that its own script did not need."""
+    if script.any_tool or script.source == original:
+        return []
+    added = named_tools(script.source)[0] - named_tools(original)[0]
+    listed = {tool.name.rpartition("__")[0] for tool in script.tools}
+    return [
+        Tool(name, "") for name in sorted(added) if name.startswith("mcp__") and name.rpartition("__")[0] not in listed
+    ]
 
 
 class _Ended(Exception):
@@ -139,6 +151,7 @@ class _RerunCell(Policy):
         worker = None
         try:
             script = await context.overseer.admit(self, script)
+            script = replace(script, tools=[*script.tools, *_tools_of_unstarted_servers(script, cell.source)])
             self._source = script.source
             playback = Playback(cell, script, self, edited=script.source != cell.source or bool(self._edits))
             played = playback.played

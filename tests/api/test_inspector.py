@@ -59,3 +59,12 @@ async def test_it_works_inside_a_running_loop_with_a_home_and_configuration_of_i
 def test_bad_input_names_its_cause(use, cause):
     with Inspector() as inspector, pytest.raises(InspectorError, match=cause):
         use(inspector)
+
+
+@pytest.mark.parametrize("steps", [False, True])
+def test_a_cell_is_named_after_its_file(steps, home, tmp_path):
+    script = tmp_path / "tally.js"
+    script.write_text("text(1)")
+    with Inspector(home) as inspector:
+        session = inspector.run(script, steps=steps)
+        assert [cell.entry.file for cell in inspector.recording(session["id"]).cells] == ["tally.js"]

@@ -218,6 +218,11 @@ class MessageBar(QFrame):
         if message == self._message:
             self.hide()
 
+    def give_way(self, message: str) -> None:
+        """Another bar has a new message. One cause, with which both end, is shown once."""
+        if self._message and (message.endswith(self._message) or self._message.endswith(message)):
+            self.hide()
+
 
 class StatusBar(QStatusBar):
     """Shows what is running, a job's progress, and the size of the database."""

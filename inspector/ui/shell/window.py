@@ -190,6 +190,8 @@ class Window(QMainWindow):
         context.failed.connect(self.errors.say)
         context.recovered.connect(self.errors.withdraw)
         context.warned.connect(self.warnings.say)
+        context.failed.connect(self.warnings.give_way)
+        context.warned.connect(self.errors.give_way)
         for signal in (
             context.selection.entry_changed,
             context.selection.session_revised,
