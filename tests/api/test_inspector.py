@@ -66,5 +66,5 @@ def test_a_cell_is_named_after_its_file(steps, home, tmp_path):
     script = tmp_path / "tally.js"
     script.write_text("text(1)")
     with Inspector(home) as inspector:
-        session = inspector.run(script, steps=steps)
-        assert [cell.entry.file for cell in inspector.recording(session["id"]).cells] == ["tally.js"]
+        session = inspector.find(inspector.run(script, steps=steps)["id"])
+        assert [cell.entry.file for cell in inspector.recording(session).cells] == ["tally.js"]
