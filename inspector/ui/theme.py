@@ -1,6 +1,7 @@
 """Colours, icons and fonts. Follows the system's light or dark scheme unless the user picks one."""
 
 import json
+import sys
 from collections.abc import Callable
 from string import Template
 
@@ -27,6 +28,8 @@ _PALETTE = {
 
 def code_font() -> QFont:
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    if sys.platform == "win32":  # its own choice is Courier New, which is thin and wide
+        font.setFamilies(["Consolas", "DejaVu Sans Mono", font.family()])
     font.setPointSizeF(QApplication.font().pointSizeF())
     return font
 

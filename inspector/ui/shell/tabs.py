@@ -119,6 +119,7 @@ class PaneTabs(QFrame):
         self._asked_for = tab
         self._awaited = None
         self.bar.setTabVisible(self._tabs.index(tab), True)
+        self.bar.updateGeometry()  # or the new tab pushes the last one out of view
         self.bar.setCurrentIndex(self._tabs.index(tab))
         self.refresh()
         self.wanted.emit()
