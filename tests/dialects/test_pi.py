@@ -4,6 +4,8 @@ import json
 import random
 from pathlib import Path
 
+import pytest
+
 from inspector.workbench.control.replays import Rebuild
 from tests.dialects.cells import texts
 from tests.dialects.logs import damaged, lines
@@ -78,6 +80,7 @@ def test_a_file_that_grows(database, tmp_path):
     assert (len(cells), cells[0]["status"], len(cells[0]["calls"])) == (13, "completed", 1)
 
 
+@pytest.mark.slow
 def test_fuzzed_sessions_are_imported_or_refused(database, tmp_path):
     draw = random.Random(7)
     path = tmp_path / "session.jsonl"
@@ -89,6 +92,7 @@ def test_fuzzed_sessions_are_imported_or_refused(database, tmp_path):
         assert shown(database, *imported.sessions)["cells"]
 
 
+@pytest.mark.slow
 async def test_a_script_in_pi_s_dialect(run):
     first = 'console.log("a", { b: 1 }); store("x", 1); store("y", 2); text(typeof setTimeout); return [3];'
     cells = await run("pi", first, 'store("x", undefined); console.warn(load("x")); null.x')

@@ -125,6 +125,7 @@ def test_a_file_that_cannot_be_read_is_told_what_it_lacks(database, tmp_path, co
     assert cause in error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("records", [EXCHANGES, STREAM], ids=["openai", "stream"])
 def test_fuzzed_logs_are_imported_or_refused(database, tmp_path, records):
     draw = random.Random(5)
