@@ -331,6 +331,8 @@ class DebugFeature:
             self._slots.actions["pause_next"].trigger()
         if not self.focus.paused:
             self._reveal(held.session, Kind.CALL if held.call else Kind.CELL, held.call or held.cell)
+        if held.hold == Hold.UNANSWERED:  # the user's own run asks; an agent's hold must not take their keys
+            self.held.focus_editor()
 
     def _reveal(self, session: str, kind: Kind, key: str) -> None:
         self._wanted = session, kind, key

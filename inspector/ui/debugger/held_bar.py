@@ -71,6 +71,10 @@ class HeldBar(QFrame):
     def can_step(self) -> bool:
         return not self.isHidden() and not self.step.isHidden()
 
+    def focus_editor(self) -> None:
+        editor = self.value if self.command.isHidden() else self.command
+        editor.setFocus()
+
     def go_on(self) -> None:
         if self.held and self._is_ready():
             self._release(self._decision(self.held.hold))
@@ -149,7 +153,7 @@ class HeldBar(QFrame):
         if self.held:
             self._answering = not self._answering
             self._fill(self.held)
-            (self.value if self.command.isHidden() else self.command).setFocus()
+            self.focus_editor()
 
     def _fill(self, held: Held) -> None:
         texts = self._texts

@@ -332,10 +332,13 @@ def test_a_command_with_no_recorded_answer_takes_plain_text_and_an_exit_code(deb
     app.choose("run")
     debugged.wait_for_hold("The recording has no answer to exec_command")
     assert debugged.held.value.isHidden()
+    app.turn()
+    assert debugged.held.command.text.hasFocus()
     debugged.held.command.text.set_code('no "such"\nfile')
     debugged.held.command.exit_code.setText("2")
-    app.click(debugged.held.go)
+    QTest.keySequence(app.window, "F5")
     app.settle()
+    assert app.window.scripts.editor.view.hasFocus()
     assert app.rows()[-1] == r'text  ["no \"such\"\nfile",2]'
 
 
