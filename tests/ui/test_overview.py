@@ -121,6 +121,10 @@ def test_an_example_opens_at_its_cell_and_stays_there(app, tmp_path):
     page = shown_page(app)
     problems = page.problems.table
     app.until(lambda: problems.records)
+    (found, *_) = page.overview.problems
+    costlier = replace(found, kind="another", title="Another")
+    page.problems.show_overview(replace(page.overview, problems=[costlier, *page.overview.problems]))
+    assert problems.current == costlier
     problems.selectRow([problem.kind for problem in problems.records].index("missing-command"))
     examples = page.problems.examples
     app.qtbot.mouseClick(examples.viewport(), LEFT, pos=examples.visualRect(examples.model().index(0, 0)).center())

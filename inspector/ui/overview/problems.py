@@ -107,8 +107,11 @@ class ProblemsPane(QFrame):
         which = "these sessions" if is_complete else "the sessions that are reviewed so far"
         has_reviews = any(one.figures for one in overview.rows)
         self.table.placeholder = f"No problem recurs in {which}." if has_reviews else "No session here is reviewed."
+        # As reviews come in, the costliest stays selected, unless the user is at work here or has chosen another.
+        focused = self.window().focusWidget()
+        follows_first = self.table.currentIndex().row() == 0 and not (focused and self.isAncestorOf(focused))
         self.table.replace(overview.problems)
-        if not self.table.current:
+        if follows_first or not self.table.current:
             self.table.selectRow(0)
         self._show_current()
 
