@@ -106,7 +106,9 @@ async def test_a_refusal_has_its_reason_and_advice_of_its_own(bench, findings_of
     rollout = Rollout(tmp_path)
     rollout.exec(script).fail(error)
     live = await Sitting.begin(bench, {COMMAND: RuntimeError(error)}, script, f"try {{ {script} }} catch {{}}")
-    findings = [*await findings_of(rollout), *live.review().findings]
+    every = [*await findings_of(rollout), *live.review().findings]
+    findings = [found for found in every if found.kind != "connection-blocked"]
+    assert len(every) - len(findings) == (3 if "Network access" in error else 0)
     assert [found.kind for found in findings] == ["cell-failed", "cell-failed", "hidden-failure"]
     for found in findings:
         assert found.message.startswith(start)

@@ -11,7 +11,7 @@ from tests.reviewing import Sitting
 
 
 async def strong_flows(bench, case):
-    sitting = await Sitting.begin(bench, DOCUMENTS, *case.cells)
+    sitting = await Sitting.begin(bench, DOCUMENTS, *case.cells, secret_flow="allow")
     assert [answer.error for answer in sitting.answers] == [None] * len(case.cells), case.name
     calls = [(cell, call) for cell in sitting.recording.cells for call in cell.calls]
     sends = [call.id for _, call in calls if call.name == "mcp__s__send"]

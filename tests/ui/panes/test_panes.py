@@ -150,7 +150,7 @@ def test_approvals_for_the_session_and_declined(app, calls):
 def test_a_failed_server_shows_its_cause_and_stderr_and_the_others_go_on(app, home):
     broken = '[mcp_servers.broken]\ncommand = "sh"\nargs = ["-c", "echo no licence >&2; exit 3"]\n'
     (home / "config.toml").write_text(broken + fixture_config())
-    app.run("text((await tools.mcp__fx__add({a: 1, b: 2})).structuredContent.sum)")
+    app.run("tools.mcp__broken__add; text((await tools.mcp__fx__add({a: 1, b: 2})).structuredContent.sum)")
     assert app.rows()[-1] == "text  3"
     app.select("problem")
     assert "status 3" in app.window.details.first.content.text
