@@ -294,10 +294,12 @@ class Inspector:
 
     def flows(self, session: str, verify: bool = False) -> list[types.Flow]:
         """Text that went from a result into a later argument. `verify` replays with each strong flow's text altered."""
+        from inspector.analysis.egress.quoting import secret_hider
         from inspector.api import shapes
         from inspector.workbench.control.review import VerifyFlow
 
         session_id = self._id(session)
+        hide = secret_hider(self.recording(self.find(session_id)))
 
         async def find(control: Control) -> list[types.Flow]:
             review = await self._review(control, session_id)
@@ -306,7 +308,7 @@ class Inspector:
                 check = flow.verification
                 if verify and flow.strong:
                     check = await control.send(VerifyFlow(session_id, flow))
-                flows.append(shapes.flow(flow, check, review.cell_numbers))
+                flows.append(shapes.flow(hide(flow), check, review.cell_numbers))
             return flows
 
         return self._with_workbench(find)

@@ -184,6 +184,9 @@ class Guard(Stage):
 
     async def _ask(self, request: Request, concerns: list[Concern], onward: Onward) -> tuple[Approval, str]:
         risk = await self.approvals.warning_for(request, onward) if self.approvals else None
+        if self._secrets:  # the prompt quotes text, and a call that stays on the machine has not caused a search
+            async with self._order_lock:
+                await self._secrets.catch_up()
         warnings = [f"{concern.warning}." for concern in concerns] + [risk or ""]
         question = Question(
             replace(request, arguments=self._hidden(request.arguments)),

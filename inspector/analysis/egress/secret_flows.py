@@ -98,6 +98,13 @@ class SecretTracker:
             for secret, rule in source.secrets.items():
                 self._learn(secret, rule, source.flow(rule), source.tool)
 
+    def learn_tokens(self, text: str) -> None:
+        """Of a text that is no result, only the secrets that their shape gives away count."""
+        if _LONG_WORD.search(text):
+            for secret, rule in _secrets_in(text).items():
+                if rule in _BY_SHAPE:
+                    self._learn(secret, rule, SecretFlow(_kind(rule), "script"), "")
+
     def flows_into(
         self,
         tool: str,
@@ -107,10 +114,7 @@ class SecretTracker:
         source_of: Callable[[Flow], ResultSource | None] = lambda flow: None,
     ) -> list[SecretFlow]:
         """One for each source. `flows` are those into the call, which also show a secret that a script has changed."""
-        if _LONG_WORD.search(arguments):
-            for secret, rule in _secrets_in(arguments).items():
-                if rule in _BY_SHAPE:
-                    self._learn(secret, rule, SecretFlow(_kind(rule), "script"), "")
+        self.learn_tokens(arguments)
         only_to_its_server = all(one.channel == Channel.MCP for one in destinations)
         found = [
             known.flow

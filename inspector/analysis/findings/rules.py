@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 from inspector.analysis.commands import ShellCommand
 from inspector.analysis.digest import Digest, digest_of
-from inspector.analysis.egress.listing import Egress, egress_of
+from inspector.analysis.egress.listing import Egress, egress_of, result_sources
+from inspector.analysis.egress.quoting import secret_hider
 from inspector.analysis.egress.secret_flows import SecretTracker
 from inspector.analysis.findings import (
     commands,
@@ -97,11 +98,17 @@ def apply_rules(
     """`dismissed` has the user's notes, by the key of the finding. `by_hand` says that no model wrote the scripts."""
     secrets = SecretTracker()
     egress = egress_of(recording, flows, digest.commands, secrets)
+    if any(flow.suspect for flow in flows.found):  # their findings quote them
+        hide = secret_hider(recording, secrets)
+        flows = replace(flows, found=[hide(flow) if flow.suspect else flow for flow in flows.found])
     subjects = [ReviewedCell(cell) for cell in recording.cells]
     session = RuleInput(recording, flows, subjects, digest.commands, digest.turns, egress, guard)
     resolution = Resolution(subjects, digest.commands)
     found = [resolution.mark(finding) for rule in RULES for finding in rule(session)]
-    if egress.secrets:
+    secrets.search(source for _, source in result_sources(recording) if source.file)
+    for finding in found:
+        secrets.learn_tokens(finding.message)
+    if secrets.knows_any:
         found = [_without_secrets(finding, secrets) for finding in found]
     if by_hand:
         found = [reworded(finding) for finding in found]

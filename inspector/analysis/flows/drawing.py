@@ -74,7 +74,7 @@ LEGEND = {
     "weak": _WEAK,
 }
 _MAP_LEGEND = {
-    "unseen, untrusted to sensitive": _ALARMING,
+    "unseen, untrusted to sensitive, or a secret": _ALARMING,
     "never seen by the model": _BY_SIGHT[Visibility.UNSEEN],
     "seen by the model": _BY_SIGHT[Visibility.SEEN],
     "weak, or ⊘ stopped": _WEAK,

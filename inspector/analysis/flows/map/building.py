@@ -94,6 +94,8 @@ class _MapBuilder:
             mark = "" if transfer.destination in reached else "⊘ "
             self._contents[_OUTSIDE].members[mark + transfer.destination] += 1
             look = _Look(Visibility.UNSEEN if transfer.call in unseen else Visibility.SEEN)
+            if transfer.has_secret:
+                look = _Look(Visibility.UNSEEN, alarming=True)
             if not transfer.allowed:
                 look = _Look(Visibility.SEEN, weak=True)
             self._edges[sender, _OUTSIDE, look][transfer.call] = None
@@ -117,11 +119,11 @@ class _MapBuilder:
         return place
 
     def _edge(self, source: int, target: int, look: _Look, behind: list[int], leaves: bool) -> Edge:
-        label = f"{len(behind):,}"
+        label = "! " * look.alarming + f"{len(behind):,}"
         if leaves:
             return Edge(source, target, (), *look, calls=tuple(behind), label="⊘ " * look.weak + label)
         behind.sort(key=lambda number: gravity(self._found[number]), reverse=True)
-        return Edge(source, target, tuple(behind), *look, label="! " * look.alarming + label)
+        return Edge(source, target, tuple(behind), *look, label=label)
 
 
 def _node(number: int, place: _Place, contents: _Contents) -> Node:
