@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -111,6 +112,16 @@ def test_a_trend_shows_that_a_fix_worked(database):
     assert sum(period.sessions for period in fixed.periods) == 100
     day = next(iter(rows[40].days))
     assert overview_of(rows, RowFilter(day=day)).rows == [rows[40]]
+
+
+def test_work_in_another_project_does_not_show_that_a_fix_worked(database):
+    fill_with_reviewed_sessions(database, 100)
+    rows = sorted(read_rows(database), key=lambda row: row.started_at)
+    rows[50:] = [replace(row, project="/work/elsewhere") for row in rows[50:]]
+    trends = {problem.title: problem.trend for problem in overview_of(rows[::-1]).problems}
+    missing = trends["“python” is missing"]
+    assert missing.direction != "gone"
+    assert missing.sessions_since < 10
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """Whether a problem is getting rarer, so that the user sees if their fix worked."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date, timedelta
@@ -55,16 +56,21 @@ class Trends:
         self._period_of = [(day - days[0]).days // length for day in days]
         self._starts = [days[0] + timedelta(length * period) for period in range(self._period_of[-1] + 1)]
         self._sessions = Counter(self._period_of)
+        self._projects = [row.project_name for row in rows]
 
     def of(self, places: Sequence[int]) -> Trend:
         """`places` are those of the affected rows, in rising order."""
         affected = Counter(self._period_of[place] for place in places)
         periods = [Period(start, self._sessions[period], affected[period]) for period, start in enumerate(self._starts)]
-        since = len(self._rows) - 1 - places[-1]
-        return Trend(self._direction(places, since), periods, self._rows[places[-1]].started_at, since)
+        # Work in another project says nothing about a fix in this one.
+        projects = {self._projects[place] for place in places}
+        comparable = [place for place, project in enumerate(self._projects) if project in projects]
+        among_those = [bisect_left(comparable, place) for place in places]
+        since = len(comparable) - 1 - among_those[-1]
+        direction = self._direction(among_those, len(comparable), since)
+        return Trend(direction, periods, self._rows[places[-1]].started_at, since)
 
-    def _direction(self, places: Sequence[int], since: int) -> Direction:
-        total = len(self._rows)
+    def _direction(self, places: Sequence[int], total: int, since: int) -> Direction:
         if total < _LEAST_SESSIONS or len(places) < _LEAST_AFFECTED:
             return Direction.UNKNOWN
         rate = (len(places) - 1) / (places[-1] - places[0])

@@ -173,7 +173,7 @@ class SharePlot(BarPlot):
         names.setTicks([list(enumerate(bar.label for bar in self._bars)), []])
         names.setWidth(max(self.fontMetrics().horizontalAdvance(bar.label) for bar in self._bars) + 6)
         step = 25 if max(shares) < 60 else 50
-        ticks = range(0, int(max(shares) * 1.2) + 1, step)  # a label at the very edge would be cut
+        ticks = range(0, int(max(shares) * 1.1) + 1, step)  # a label at the very edge would be cut
         self._plot.getAxis("bottom").setTicks([[(share, f"{share}%") for share in ticks], []])
         self._plot.getAxis("bottom").setStyle(hideOverlappingLabels=False)
         self._plot.invertY()

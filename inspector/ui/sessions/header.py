@@ -19,7 +19,7 @@ _ORIGINS: dict[str, str] = {
     Origin.MANUAL: "Run here",
     Origin.REPLAY: "Run again on recorded results, with recorded times",
     Origin.CODEX_TRACE: "Codex trace",
-    Origin.CODEX_ROLLOUT: "Codex rollout",
+    Origin.CODEX_ROLLOUT: "Codex session",
     Origin.CODEX_HOST: "Codex, hosted here",
     Origin.MCP: "An agent's scripts, served over MCP",
     Origin.ANTHROPIC: "Anthropic programmatic tool calling",
