@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -11,6 +12,15 @@ from inspector.runtime.pool import WorkerPool
 from tests.agents.rig import Rig
 from tests.peers import lacking
 from tests.support import Bench
+
+# These load modules that only Unix has.
+_UNIX_ONLY = [
+    "agents/test_launcher.py",
+    "agents/test_same_as_codex.py",
+    "cli/test_export.py",
+    "record/test_real_codex.py",
+]
+collect_ignore = _UNIX_ONLY if sys.platform == "win32" else []
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ import re
 _LONGEST_REQUEST = 1000  # characters, far more than a title shows
 _IDE_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 _AGENT_ENVELOPE = re.compile(r"\s*Message Type: \w+\n(?:[\w ]{1,40}: [^\n]*\n){0,8}Payload:")
-_IMAGE_TAG = re.compile(r"<image(?: name=[^\n]{0,1000})?>$|</image>$", re.MULTILINE)
+_IMAGE_TAG = re.compile(r"<image(?: name=[^\n]{0,1000})?>\r?$|</image>\r?$", re.MULTILINE)
 _LEADING_CONTEXT = re.compile(r"\s*+<([a-z]++[_-][\w-]++)[^<>]*+>.*?</\1>", re.DOTALL)
 _FENCE = re.compile(r"^ {0,3}(?:```|~~~)[\w+-]*[ \t\r]*$", re.MULTILINE)
 _LINE_MARK = re.compile(r"^ {0,3}(?:(?:#{1,6}|>|[-*+]|\d{1,3}[.)])[ \t]+)+(?:\[[ xX]\] )?", re.MULTILINE)
@@ -13,7 +13,7 @@ _LINE_MARK = re.compile(r"^ {0,3}(?:(?:#{1,6}|>|[-*+]|\d{1,3}[.)])[ \t]+)+(?:\[[
 _INLINE = re.compile(
     r"(?P<ticks>`{1,3})(?P<code>[^`]+)(?P=ticks)"
     r"|(?<!\w)!?\[(?P<link>[^\[\]\n]+)\]\([^()\n]*\)"
-    r"|(?<![\w*/.])(?P<marks>\*{1,3}|~~|_)(?P<stressed>[^\s*_/.,](?:[^*\n]*?[^\s*_])?)(?P=marks)(?![\w*/])"
+    r"|(?<![\w*/\\.])(?P<marks>\*{1,3}|~~|_)(?P<stressed>[^\s*_/.,](?:[^*\n]*?[^\s*_])?)(?P=marks)(?![\w*/\\])"
 )
 
 

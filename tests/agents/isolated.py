@@ -3,7 +3,6 @@
 unshare -n python isolated.py FD COMMAND...
 """
 
-import fcntl
 import os
 import signal
 import socket
@@ -14,6 +13,8 @@ MODEL_PORT = 8391
 _SET_FLAGS, _UP = 0x8914, 0x1
 
 if __name__ == "__main__":
+    import fcntl  # the rig imports this file on Windows too
+
     assert "lo" in dict(socket.if_nameindex()).values()
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, _SET_FLAGS, struct.pack("16sH22x", b"lo", _UP))

@@ -7,8 +7,10 @@ import pytest
 from inspector.analysis.digest import digest_of
 from inspector.analysis.failure_signs import looks_failed
 from inspector.analysis.findings.resolution import actions_of
+from inspector.analysis.findings.shell_failures import missing_command
 from inspector.analysis.flows.files import FileWrites
 from inspector.timeline.other_systems import format_exit, path_key
+from inspector.timeline.titles import title_of
 from inspector.ui.panes.files import short_paths
 from tests.rollouts import Rollout
 from tests.support import import_here
@@ -69,6 +71,22 @@ def test_commands_and_files(bench, tmp_path):
     digest = digest_of(bench.reader.recording(session))
     assert [command.ending for command in digest.commands] == ["exit 3221225477 (access violation)"]
     assert [(change.path, change.added) for change in digest.changes] == [("src\\a.py", 3)]
+
+
+def test_missing_programs(bench, tmp_path):
+    rollout = Rollout(tmp_path, cwd="C:\\app")
+    rollout.user("Build it")
+    rollout.shell("rg a", "rg : The term 'rg' is not recognized as the name of a cmdlet, function, script\r\n")
+    rollout.shell("jq .", "\x1b[31;1mjq: \x1b[31;1mThe term 'jq' is not recognized as a name of a cmdlet\x1b[0m\r\n")
+    rollout.shell("make", "'make' is not recognized as an internal or external command,\r\noperable program\r\n")
+    rollout.shell("python a.py", "Python was not found; run without arguments to install from the Microsoft Store\r\n")
+    [session] = import_here(bench.database, rollout.write()).sessions
+    commands = digest_of(bench.reader.recording(session)).commands
+    assert [finding.subject for finding in missing_command(commands, [])] == ["rg", "jq", "make", "Python"]
+
+
+def test_a_title_keeps_its_paths():
+    assert title_of("<image>\r\n</image>\r\nClean C:\\app\\_build_\\out\r\n") == "Clean C:\\app\\_build_\\out"
 
 
 def test_paths():

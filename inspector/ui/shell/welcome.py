@@ -5,6 +5,7 @@ from PySide6.QtGui import QAction, QIcon
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
 from inspector.config.locations import resource
+from inspector.config.sockets import HAS_SOCKETS
 from inspector.ui.shell.actions import Actions
 from inspector.ui.theme import Theme
 from inspector.ui.widgets.basic import ElidedLabel, Label, column, row, stack_in
@@ -17,7 +18,7 @@ _CHOICES = (
         "inspect_codex",
         "broadcast",
         "Inspect a live agent",
-        "Watch and pause the scripts of Codex, or of any MCP client.",
+        f"{'Watch and pause' if HAS_SOCKETS else 'Watch'} the scripts of Codex, or of any MCP client.",
     ),
     ("demo", "play", "Run the demo", "Five scripts against sample tools. Needs no account or network."),
     ("open_folder", "folder-opened", "Open a folder", "A trace bundle, or any folder with Codex sessions in it."),
