@@ -12,7 +12,7 @@ from tests.agents.mcp_client import Agent
 from tests.agents.rig import NEWEST, codex
 from tests.end_to_end.screen import check_demo
 from tests.rollouts import story
-from tests.support import configure_fixture_server
+from tests.support import configure_fixture_server, until
 
 ROOT = Path(__file__).parents[2]
 UV = (sys.executable, "-m", "uv", "--quiet")
@@ -20,6 +20,10 @@ SCRIPT = """
 store("sum", (await tools.mcp__fx__add({a: 40, b: 2})).structuredContent.sum);
 await tools.apply_patch("*** Begin Patch\\n*** Add File: made.txt\\n+patched\\n*** End Patch");
 text((await tools.exec_command({cmd: 'cat made.txt; echo "$LD_LIBRARY_PATH$QT_PLUGIN_PATH"'})).output);
+"""
+ALLOW_LIST = """
+sandbox_workspace_write.network_access = true
+features.network_proxy = {enabled = true, domains = {"bad.test" = "deny"}}
 """
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
@@ -85,6 +89,8 @@ def test_it_installs_from_a_git_url(home, tmp_path, monkeypatch):
     program = install(f"git+{repository.as_uri()}", tmp_path)
     test_it_runs_steps_and_replays_scripts_on_real_tools(program, home, monkeypatch)
     test_it_imports_and_reviews_a_rollout(program, tmp_path)
+    test_it_runs_a_script_with_arguments_on_mocks(program, tmp_path)
+    assert ask(program, "record", "status")["on"] is False
 
 
 def test_it_runs_steps_and_replays_scripts_on_real_tools(program, home, monkeypatch):
@@ -103,10 +109,46 @@ def test_it_imports_and_reviews_a_rollout(program, tmp_path):
     (session,) = ask(program, "import", story(tmp_path / "sessions").write(compressed=True))["sessions"]
     assert {hit["session"] for hit in ask(program, "search", "한글")} == {session}
     assert "cell-failed" in {finding["kind"] for finding in ask(program, "findings", session)}
+    assert "recovered" in {cell["replay_basis"] for cell in ask(program, "replay", session)["cells"]}
+    assert ask(program, "commands", session)[0]["output"] == "no rule for 한글.o"
+    assert [row["reviewed"] for row in ask(program, "overview")["sessions"] if row["id"] == session] == [True]
     for name, format_ in (("shared.inspector", "inspector"), ("report.html", "html")):
         subprocess.run([program, "export", session, "-o", name, "--format", format_], check=True)
     assert "Why does the build fail?" in (tmp_path / "report.html").read_text()
     assert len(ask(program, "import", "shared.inspector")["sessions"]) == 1
+
+
+def test_it_runs_a_script_with_arguments_on_mocks(program, tmp_path):
+    (tmp_path / "mocks.json").write_text('[{"tool": "double", "arguments": {"n": 21}, "result": 42}]')
+    script = '/** @param {number} n */\ntext(await tools.double({n: load("n")}));'
+    (cell,) = ask(program, "run", "-", "--arg", "n=21", "--mocks", "mocks.json", given=script)["cells"]
+    assert cell["output"] == [{"text": "42"}]
+
+
+async def test_it_holds_a_command_to_the_allow_list(program, rig, home):
+    (home / "config.toml").write_text(ALLOW_LIST)
+    (rig.work / "fetch.js").write_text('await tools.exec_command({cmd: "curl -s -m 20 http://bad.test/"});')
+    process = await rig.start(program, "run", "fetch.js", "--approve-all", "--json")
+    output, errors = await process.communicate()
+    assert process.returncode == 0, errors
+    (call,) = json.loads(output)["cells"][0]["calls"]
+    assert [(one["host"], one["allowed"]) for one in call["connections"]] == [("bad.test", False)]
+
+
+async def test_its_hook_starts_the_receiver(program, rig):
+    """No rollout has a record of `update_plan`."""
+    rig.configure("tools.update_plan.enabled = true")
+    switching = await rig.start(program, "record", "on", "--yes", "--codex", codex(NEWEST))
+    _, errors = await switching.communicate()
+    assert switching.returncode == 0, errors
+    process = await rig.start(codex(NEWEST), "exec", "Task one")
+    turn = await rig.model.turn("Task one")
+    await turn.exec("await tools.update_plan({plan: []})")
+    turn.say()
+    await process.communicate()
+    await until(lambda: not rig.survivors())
+    (cell,) = ask(program, "show", "last")["cells"]
+    assert [(call["tool"], call["evidence"]) for call in cell["calls"]] == [("update_plan", "recorded")]
 
 
 def test_it_opens_the_window_on_the_demo(program, display, tmp_path, reader):

@@ -1,9 +1,11 @@
 """What users of version 0.1.0 rely on. The files in `released/` were written by that version."""
 
+import shutil
 from pathlib import Path
 
 import pytest
 
+from inspector.config.settings import load_settings
 from tests.bundles import story
 
 RELEASED = Path(__file__).with_name("released")
@@ -30,3 +32,32 @@ def test_its_actions_keep_their_keys_and_its_saved_layout_opens(app, home, tmp_p
     app.settle()
     assert window.session.height() / window.below.height() == pytest.approx(300 / 369, abs=0.05)
     assert window.centralWidget().sizes()[0] == pytest.approx(320, abs=5)
+
+
+def test_its_drafts_breakpoints_and_watches_come_back(app, home):
+    app.quit()
+    shutil.copytree(RELEASED / "home", home, dirs_exist_ok=True)
+    app.start()
+    saved = app.window.debugging.breakpoint_store
+    app.until(lambda: saved.watches == ('load("n")',))
+    script, typed = (editor.draft for editor in app.window.scripts.editors)
+    assert (script.name, script.code, script.unsaved) == ("unsaved.js", 'store("n", 1);\ntext(load("n"));', True)
+    assert (typed.code, typed.dialect) == ("const n: number = 1;", "anthropic")
+    (on_statement,) = saved.breakpoints.in_script(script.code)
+    assert (on_statement.site.line, on_statement.condition) == (2, "1 < 2")
+    assert [(one.trigger, one.target, one.enabled) for one in saved.breakpoints.items[1:]] == [
+        ("store", "n", False),
+        ("call", "tool:exec_command", True),
+        ("result", "status:failed", True),
+    ]
+    assert saved.breakpoints.on_error
+
+
+def test_its_configuration_means_the_same():
+    settings = load_settings(RELEASED / "home" / "config.toml")
+    (server,) = settings.servers
+    assert (server.name, server.command, server.args) == ("tracker", "tracker-server", ("--stdio",))
+    assert (server.env, server.env_vars) == ((("MODE", "test"),), ("TRACKER_TOKEN",))
+    assert (server.disabled_tools, server.tool_timeout_sec) == (("delete",), 20)
+    assert (settings.sandbox.mode, settings.sandbox.network) == ("workspace-write", True)
+    assert (settings.ask_approval, settings.guard.unseen_flow) == (False, "deny")
