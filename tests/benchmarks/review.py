@@ -36,6 +36,12 @@ const done = await tools.exec_command({cmd: `echo ${load("page").slice(500, 560)
 store("page", page.content[0].text.slice(0, 2000));
 text(page.content[0].text.slice(9000, 10000));"""
 
+NO_SECRETS = {
+    "egress_of": lambda *_: Egress(),
+    "secret_hider": lambda *_: lambda flow: flow,
+    "_without_secrets": lambda found, *_: found,
+}
+
 
 def prose(size):
     return " ".join(SEEDED.choices(WORDS, cum_weights=ZIPF, k=size // 4))[:size]
@@ -96,11 +102,13 @@ def cost_of_scripts(bench, session, title, pairs=11):
     for scripts in [False, True] * pairs:
         summarise.cache_clear()
         gc.collect()
-        began = time.process_time()
-        recording = bench.reader.recording(session)
-        with nullcontext() if scripts else patch("inspector.analysis.findings.rules.egress_of", return_value=Egress()):
+        gc.disable()  # as in the process that reviews
+        with nullcontext() if scripts else patch.multiple("inspector.analysis.findings.rules", **NO_SECRETS):
+            began = time.process_time()
+            recording = bench.reader.recording(session)
             find_findings(recording, find_flows(recording, GuardSettings(), scripts=scripts))
-        seconds[scripts].append(time.process_time() - began)
+            seconds[scripts].append(time.process_time() - began)
+        gc.enable()
     ratio = statistics.median(on / off for off, on in zip(seconds[False], seconds[True], strict=True))
     print(f"{title}: scripts, egress and secrets make a review {ratio:.2f} times as slow (target 1.3)")
 

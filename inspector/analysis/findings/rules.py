@@ -105,11 +105,7 @@ def apply_rules(
     session = RuleInput(recording, flows, subjects, digest.commands, digest.turns, egress, guard)
     resolution = Resolution(subjects, digest.commands)
     found = [resolution.mark(finding) for rule in RULES for finding in rule(session)]
-    secrets.search(source for _, source in result_sources(recording) if source.file)
-    for finding in found:
-        secrets.learn_tokens(finding.message)
-    if secrets.knows_any:
-        found = [_without_secrets(finding, secrets) for finding in found]
+    found = _without_secrets(found, recording, secrets)
     if by_hand:
         found = [reworded(finding) for finding in found]
     if dismissed:
@@ -119,8 +115,14 @@ def apply_rules(
     return Findings(found, resolution.what_mattered(found), egress)
 
 
-def _without_secrets(finding: Finding, secrets: SecretTracker) -> Finding:
+def _without_secrets(found: list[Finding], recording: Recording, secrets: SecretTracker) -> list[Finding]:
     """Other rules quote commands and errors."""
+    secrets.search(source for _, source in result_sources(recording) if source.file)
+    secrets.learn_tokens("\n".join({finding.message: None for finding in found}))
+    return [_hidden(finding, secrets) for finding in found] if secrets.knows_any else found
+
+
+def _hidden(finding: Finding, secrets: SecretTracker) -> Finding:
     subject = finding.subject and secrets.hidden(finding.subject)
     message = secrets.hidden(finding.message)
     return replace(finding, message=message, advice=secrets.hidden(finding.advice), subject=subject)

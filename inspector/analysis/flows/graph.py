@@ -83,6 +83,8 @@ class Graph:
         size = count(edge.weight, "call" if edge.calls else "flow")
         if edge.weak:
             kind = "stopped" if edge.calls else "weak"
+        elif edge.calls and edge.alarming:
+            kind = "with a secret"
         elif edge.sight == Visibility.UNSEEN:
             kind = "unseen, untrusted to sensitive" if edge.alarming else "never seen by the model"
         else:

@@ -17,10 +17,11 @@ class ContextPattern(NamedTuple):
     words: tuple[bytes, ...]
     pattern: re.Pattern[str]
     accepts: Callable[[str], bool]
+    needs: str  # a sign in every match, whose absence spares the search
 
 
-def _place(words: str, pattern: str, accepts: Callable[[str], bool] = bool) -> ContextPattern:
-    return ContextPattern(tuple(words.encode().split()), re.compile(pattern), accepts)
+def _place(words: str, pattern: str, accepts: Callable[[str], bool] = bool, needs: str = "") -> ContextPattern:
+    return ContextPattern(tuple(words.encode().split()), re.compile(pattern), accepts, needs)
 
 
 def _option(programs: str, option: str) -> ContextPattern:
@@ -41,8 +42,9 @@ _PLACES = (
         r":// :\\+/",
         rf"""{_SLASHES}(?P<user>{_USER}):(?!\d+\\*[/?,]|(?P=user)@)"""
         rf"""(?P<value>[^\s"`@]{{0,200}}(?:@[^\s"'`@/?,]{{0,100}}){{0,5}})@(?=[\w\[$/{{])""",
+        needs="@",
     ),
-    _place(r":// :\\+/", rf"{_SLASHES}(?P<value>[\w-]{{16,200}})(?::[\w-]{{0,20}})?@", looks_generated),
+    _place(r":// :\\+/", rf"{_SLASHES}(?P<value>[\w-]{{16,200}})(?::[\w-]{{0,20}})?@", looks_generated, needs="@"),
     _place(r"hooks\.slack", r"hooks\.slack\.com/services/\w{1,30}/\w{1,30}/(?P<value>\w+)"),
     _place("/api/webhooks/", r"/api/webhooks/\d+/(?P<value>[\w-]{20,})"),
     _place("/bot", r"/bot\d{6,12}:(?P<value>[\w-]{30,})"),
@@ -56,13 +58,14 @@ _PLACES = (
     _place("credential", rf"Credentials?\({QUOTE}[\w.@-]{{1,100}}{QUOTE}, ?(?={QUOTE})"),
     _place("convertto-securestring", r"[\w-]{22} +(?:-String +)?(?!-)"),
     _place("sqlplus", r"""sqlplus +(?:-\w+ +)?\w{1,100}/(?P<value>[^\s@"'`\\]+)"""),
-    _place("jdbc:oracle:", r"""jdbc:oracle:\w{1,10}:\w{1,100}/(?P<value>[^\s@"'`\\]{1,200})@"""),
+    _place("jdbc:oracle:", r"""jdbc:oracle:\w{1,10}:\w{1,100}/(?P<value>[^\s@"'`\\]{1,200})@""", needs="@"),
     _place(
         "echo printf",
         rf"""\w+ +(?:{QUOTE})?[\w.-]{{1,100}}:(?P<value>[^\s"'`\\|]{{1,200}})[^\n|]{{0,20}}\| *(?:sudo +)?chpasswd""",
+        needs="|",
     ),
     _option("smbclient", r"-U ?[\w.]{1,100}%"),
-    _place("echo printf", r"\w+ +(?:-n +)?(?=[^\n|]{6,200}\|[^\n|]{0,200}(?:-stdin|--with-token|sudo -S))"),
+    _place("echo printf", r"\w+ +(?:-n +)?(?=[^\n|]{6,200}\|[^\n|]{0,200}(?:-stdin|--with-token|sudo -S))", needs="|"),
     _option("mysql mariadb", r"-p(?! )"),
     _option("sshpass mongo login", f"-p{_THEN}"),
     _option("redis-cli", f"-a{_THEN}"),
@@ -91,7 +94,7 @@ def secrets_by_place(text: SearchText) -> Iterator[TextSpan]:
 
 def _in_places(text: SearchText) -> Iterator[TextSpan]:
     for place in _PLACES:
-        for span in _values(text, place):
+        for span in _values(text, place) if place.needs in text.plain else ():
             if place.accepts(text.at(span)):
                 yield span
 
@@ -130,7 +133,7 @@ def _in_logins(text: SearchText) -> Iterator[TextSpan]:
 
 
 def _in_data_sources(text: SearchText) -> Iterator[TextSpan]:
-    for position in text.positions([rb"@tcp\(", rb"@unix\("]):
+    for position in text.positions([rb"@tcp\(", rb"@unix\("]) if "@" in text.plain else ():
         login = _DATA_SOURCE.search(text.plain, max(position - 200, 0), position)
         if login:
             yield TextSpan(*login.span("value"))

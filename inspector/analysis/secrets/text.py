@@ -9,6 +9,7 @@ from typing import NamedTuple
 QUOTE = r"""\\{0,15}["'`]"""
 COLOUR = re.compile(r"(?:\x1b|\\(?<!\\\\)\\*+(?:u001[bB]|x1[bB]|033))\[[0-9;]{0,40}[mK]")
 
+_END_OF_COLOUR = re.compile(r"\[[0-9;]{0,40}[mK]")  # far faster to look for, as it starts with a literal
 _DEEPLY_ESCAPED_SPACE = re.compile(r"\\\\\\(?<!\\{4})\\*+[nrt]")
 _ESCAPED_SPACES = {
     "\\" * depth + letter: space * (depth + 1) for depth in (2, 1) for letter, space in zip("nrt", "\n\n ", strict=True)
@@ -31,7 +32,7 @@ class SearchText:
     def __init__(self, original: str) -> None:
         self._colours_at: list[int] = []
         self._removed = [0]  # characters, before each colour code and after the last
-        for colour in COLOUR.finditer(original):
+        for colour in COLOUR.finditer(original) if _END_OF_COLOUR.search(original) else ():
             self._colours_at.append(colour.start() - self._removed[-1])
             self._removed.append(self._removed[-1] + len(colour[0]))
         self.raw = COLOUR.sub("", original) if self._colours_at else original
@@ -98,6 +99,8 @@ class SearchText:
 
 def _with_real_spaces(text: str) -> str:
     """Escaped line breaks and tabs count as real ones, at any depth of nesting. The common depths need no callback."""
+    if "\\" not in text:
+        return text
     text = _DEEPLY_ESCAPED_SPACE.sub(_blank, text)
     for escape, spaces in _ESCAPED_SPACES.items():
         text = text.replace(escape, spaces)
