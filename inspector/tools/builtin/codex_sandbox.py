@@ -13,8 +13,6 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import tomlkit
-
 from inspector.config.locations import helper_command
 from inspector.config.scratch import ScratchFolder
 from inspector.errors import InspectorError
@@ -136,6 +134,8 @@ def _report_of(done: subprocess.CompletedProcess[bytes]) -> dict[str, bool]:
 
 def _profile(access: Access, scratch: Path) -> str:
     """A permission profile, as a TOML value. Its most specific path wins."""
+    import tomlkit  # it would slow the start of every run
+
     needed = [access.workspace, scratch, *(path.resolve() for path in _OWN_CODE)]
     rules = {path: "read" for path in needed if any(map(path.parent.is_relative_to, access.unreadable))}
     rules |= dict.fromkeys(access.writable, "write")

@@ -2,20 +2,21 @@
 
 import asyncio
 from collections import defaultdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
 from inspector.analysis.findings.finding import Finding, Severity
 from inspector.analysis.findings.markup import plain
 from inspector.analysis.flows.flow import Flow
-from inspector.analysis.flows.graph import gravity
-from inspector.analysis.review import Review
 from inspector.errors import Cancelled, InspectorError
 from inspector.timeline.values import Origin
 from inspector.ui.badges import Badge
 from inspector.ui.context import WindowContext
 from inspector.workbench.control.review import MOST_ROWS_UNASKED, DismissFindings, ReviewSession
+
+if TYPE_CHECKING:
+    from inspector.analysis.review import Review
 
 
 def badge_of(finding: Finding) -> Badge:
@@ -65,6 +66,8 @@ class Reviews(QObject):
 
     def of_entry(self, entry: int, into: bool = True, out_of: bool = True) -> list[int]:
         """The flows that an entry has a part in, the gravest first."""
+        from inspector.analysis.flows.graph import gravity  # it would slow the window's start
+
         places = [
             place
             for place, flow in enumerate(self.flows)
@@ -90,7 +93,7 @@ class Reviews(QObject):
         if not self.current or not self._is_quick():
             self.ask()
 
-    async def fresh(self) -> Review:
+    async def fresh(self) -> "Review":
         self._asked_for = None if self.failure else self._asked_for
         for _ in range(2):  # one that is under way may be of an earlier revision
             self.ask()
@@ -142,7 +145,7 @@ class Reviews(QObject):
             if self._selection.session.revision > review.revision:
                 self._context.await_idle()
 
-    def _take(self, review: Review | None, failure: str | None) -> None:
+    def _take(self, review: "Review | None", failure: str | None) -> None:
         before, self.current, self.failure = self.flow, review, failure
         self.chosen = self._place_of(before) if before else None
         badges = defaultdict(list)
@@ -161,7 +164,7 @@ class Reviews(QObject):
         was = earlier.from_call, earlier.to_call
         return ends.index(was) if was in ends else None
 
-    def _open_on_what_mattered(self, review: Review) -> None:
+    def _open_on_what_mattered(self, review: "Review") -> None:
         selection = self._selection
         is_replay = selection.session and selection.session.origin == Origin.REPLAY  # its first difference comes first
         if review.opening and selection.untouched and not selection.follows and not is_replay:

@@ -1,18 +1,21 @@
 """Commands about a session's digest, flows and findings."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from inspector.analysis.digest import Digest
 from inspector.analysis.flows.flow import Flow, Verification
-from inspector.analysis.review import Review
 from inspector.workbench.control.command import Command
+
+if TYPE_CHECKING:  # they are slow to load, and replies that never cross a socket need no decoding
+    from inspector.analysis.digest import Digest  # noqa: F401
+    from inspector.analysis.review import Review  # noqa: F401
 
 MOST_ROWS_UNASKED = 50_000
 """A session with more rows in its timeline is reviewed only when the user wants to see the review."""
 
 
 @dataclass(frozen=True)
-class ReviewSession(Command[Review]):
+class ReviewSession(Command["Review"]):
     """Rebuilds an imported session's store first, if its scripts use it."""
 
     session: str
@@ -20,7 +23,7 @@ class ReviewSession(Command[Review]):
 
 
 @dataclass(frozen=True)
-class DigestSession(Command[Digest]):
+class DigestSession(Command["Digest"]):
     """Works out what a session did from what is on record. It never waits for results to be recovered."""
 
     session: str

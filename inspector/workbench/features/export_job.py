@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from inspector.analysis.review import review_of
 from inspector.config.settings import GuardSettings
 from inspector.database.connection import Database
 from inspector.database.derived.verifications import read_verifications
@@ -55,6 +54,7 @@ class ExportJob(NamedTuple):
         return masker.count
 
     def _write_report(self, database: Database, file: BinaryIO) -> int:
+        from inspector.analysis.review import review_of
         from inspector.exporters.masking import SecretMasker
         from inspector.exporters.report import report_of
         from inspector.exporters.session_file import masker_for

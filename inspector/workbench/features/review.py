@@ -4,10 +4,9 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from inspector.analysis.digest import Digest
 from inspector.analysis.flows.flow import Flow, Verification
-from inspector.analysis.review import Review
 from inspector.config.locations import inspector_home
 from inspector.config.settings import GuardSettings
 from inspector.database.derived.reviews import unreviewed_sessions
@@ -31,13 +30,14 @@ from inspector.workbench.control.review import (
     ReviewSession,
     VerifyFlow,
 )
-from inspector.workbench.features.digest_job import read_digest
 from inspector.workbench.features.lineage import ancestors, is_hand_written
-from inspector.workbench.features.overview import keep_review
 from inspector.workbench.features.replay import ReplayService
-from inspector.workbench.features.review_job import ReviewJob
 from inspector.workbench.jobs import Progress
 from inspector.workbench.services import Services
+
+if TYPE_CHECKING:  # the analyses load when they are first asked for, since a run needs none
+    from inspector.analysis.digest import Digest
+    from inspector.analysis.review import Review
 from inspector.workbench.tools.service import ToolService
 
 # Up to all of these, a review takes a few milliseconds, and a process would take half a second to start.
@@ -82,7 +82,7 @@ class ReviewService:
     async def close(self) -> None:
         await self.background.close()
 
-    async def _on_review(self, command: ReviewSession) -> Review:
+    async def _on_review(self, command: ReviewSession) -> "Review":
         await self._services.writer.flush()
         session = self._services.session(command.session)
         in_background = command.drawn and not await asyncio.to_thread(self._is_small, session)
@@ -94,7 +94,9 @@ class ReviewService:
         await self._note(session, review)
         return review
 
-    async def _on_digest(self, command: DigestSession) -> Digest:
+    async def _on_digest(self, command: DigestSession) -> "Digest":
+        from inspector.workbench.features.digest_job import read_digest
+
         await self._services.writer.flush()
         session = self._services.session(command.session)
         work = partial(read_digest, session)
@@ -122,7 +124,9 @@ class ReviewService:
     async def _on_list_unreviewed(self, command: ListUnreviewed) -> list[tuple[str, int]]:
         return await asyncio.to_thread(unreviewed_sessions, self._services.database)
 
-    async def _note(self, session: Session, review: Review, even_if_known: bool = False) -> None:
+    async def _note(self, session: Session, review: "Review", even_if_known: bool = False) -> None:
+        from inspector.workbench.features.overview import keep_review
+
         figures = review.figures
         assert figures
         if session.id in self._services.database.unsaved:
@@ -131,7 +135,9 @@ class ReviewService:
             keep = partial(keep_review, session_id=session.id, revision=review.revision, figures=figures)
             await self._services.writer.change(keep)
 
-    async def _review(self, session: Session, drawn: bool, in_background: bool, progress: Progress) -> Review:
+    async def _review(self, session: Session, drawn: bool, in_background: bool, progress: Progress) -> "Review":
+        from inspector.workbench.features.review_job import ReviewJob
+
         job = ReviewJob(session, self.guard_settings(session), drawn, session.imported and not session.rebuilt)
         while True:
             if in_background:
