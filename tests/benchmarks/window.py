@@ -74,7 +74,7 @@ def home(like=None):
         yield Path(folder, "home")
 
 
-def seconds_of(code):
+def seconds_of(command, **options):
     """On the clock, and of CPU."""
 
     def used():
@@ -83,12 +83,13 @@ def seconds_of(code):
 
     began = time.perf_counter()
     had = used()
-    subprocess.run([sys.executable, "-c", code], check=True)
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **options)
     return time.perf_counter() - began, used() - had
 
 
 def start(name, target):
-    rounds = [(*seconds_of(EMPTY), *seconds_of(OURS)) for _ in range(8)][1:]
+    python = [sys.executable, "-c"]
+    rounds = [(*seconds_of([*python, EMPTY]), *seconds_of([*python, OURS])) for _ in range(8)][1:]
     empty, empty_cpu, ours, ours_cpu = map(statistics.median, zip(*rounds, strict=True))
     print(f"  {name}: {ours / empty:.2f} times an empty window, {ours:.2f} s over {empty:.2f} (target {target})")
     print(f"    by CPU time {ours_cpu / empty_cpu:.2f} times, {ours_cpu:.2f} s over {empty_cpu:.2f}", flush=True)

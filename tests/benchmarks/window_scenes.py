@@ -63,8 +63,8 @@ async def settled(window):
             return
 
 
-async def until(condition):
-    async with asyncio.timeout(300):
+async def until(condition, seconds=300):
+    async with asyncio.timeout(seconds):
         while not condition():
             await asyncio.sleep(0.005)
 
@@ -236,7 +236,10 @@ async def overview(window):
     page.clear_subset()
     with stalls("while 10 more are imported and reviewed", 100):
         await window.context.control.send(Import([str(inspector_home().parent / "recent")]))
-        await until(lambda: page.tally.text() == "3,010 sessions")
+        try:
+            await until(lambda: page.tally.text() == "3,010 sessions", seconds=120)
+        except TimeoutError:
+            raise TimeoutError(f"The page still says {page.tally.text()!r}.") from None
     own, *helpers = map(peak_megabytes, family(os.getpid()))
     print(f"  peak memory: {own:.0f} MB (target 300), and {sum(helpers):.0f} MB in helper processes")
 
