@@ -20,7 +20,6 @@ from inspector.database import migrations
 from inspector.database.file_system import network_warning
 from inspector.database.format import APPLICATION_ID, FILE_NAME, DatabaseError
 from inspector.database.owner_locks import OwnerLocks
-from inspector.database.writing.gaps import abandoned_outages
 from inspector.database.writing.purging import Purge, unlisted_sessions
 
 if TYPE_CHECKING:
@@ -211,6 +210,10 @@ class Database:
 
     def _mark_abandoned_gaps(self) -> None:
         """If the database still cannot be written, they are left for a later process."""
+        if not any(self.owners.folder.glob("*gap")):
+            return
+        from inspector.database.writing.gaps import abandoned_outages  # it loads the modules that write
+
         with suppress(DatabaseError, OSError):
             for outage in abandoned_outages(self.owners):
                 with self.writing(_BRIEF_TIMEOUT_SECONDS) as connection:

@@ -14,7 +14,7 @@ from inspector.database.counters import count_up, counted
 from inspector.database.format import UNINDEXED, UNSEARCHED, Compressor, unpack, unpack_as
 from inspector.database.schema import blocks, payload_uses, payloads
 from inspector.database.signatures import BLOCK_BYTES, signature_of
-from inspector.timeline.records import Payload
+from inspector.timeline.records import Kind, Payload
 from inspector.timeline.text import to_bytes
 from inspector.timeline.values import Item
 
@@ -205,3 +205,15 @@ def release_texts(connection: Connection, session: int, only: Sequence[int] | No
     its_payloads = select(payload_uses.c.payload).where(released)
     connection.execute(delete(payloads).where(payloads.c.id.in_(its_payloads), ~shared))
     connection.execute(delete(payload_uses).where(released))
+
+
+def partial_payloads(kind: str, fields: dict[str, Any]) -> list[str]:
+    """Which of "body" and "result" are on record only in part."""
+    partial = [field for field in ("body", "result") if is_partial(fields, field)]
+    if "error" in fields and kind == Kind.CALL and is_partial(fields, "error") and "result" not in partial:
+        partial.append("result")
+    return partial
+
+
+def is_partial(fields: dict[str, Any], field: str) -> bool:
+    return "weights" in fields and fields["weights"].get(field, 0) < 0

@@ -13,19 +13,16 @@ from inspector.database.bulk import chunks, decode_fields
 from inspector.database.connection import Database
 from inspector.database.counters import counted
 from inspector.database.derived.reviews import is_by_current_rules
-from inspector.database.derived.unsaved import with_unsaved
 from inspector.database.format import UNTITLED
-from inspector.database.payloads import load_texts
+from inspector.database.payloads import load_texts, partial_payloads
 from inspector.database.schema import entries, payload_uses, sessions
 from inspector.database.search import Hit, holds_text, search
-from inspector.database.writing.projection import partial_payloads
 from inspector.errors import InspectorError
-from inspector.timeline.events import Rank
 from inspector.timeline.recording import Recording, assemble, payloads_of
 from inspector.timeline.records import Entry, FindingCounts, Kind, Payload, Session
 from inspector.timeline.rows import without_opening_restarts
 from inspector.timeline.text import well_formed
-from inspector.timeline.values import Evidence, Origin, Outcome, Site, Status, TurnEnding
+from inspector.timeline.values import Evidence, Origin, Outcome, Rank, Site, Status, TurnEnding
 
 _IN_ORDER = (entries.c.at, entries.c.id)
 _LISTED = entries.c.listed == True  # noqa: E712
@@ -235,8 +232,11 @@ class Reader:
         texts = self.texts(wanted)
         if len(texts) < len(wanted):
             raise InspectorError(f"Session {session_id} was deleted while it was being read.")
-        unsaved = self._database.unsaved.get(session_id)
-        return assemble(with_unsaved(everything, texts, unsaved) if unsaved else everything, texts)
+        if unsaved := self._database.unsaved.get(session_id):
+            from inspector.database.derived.unsaved import with_unsaved  # it loads the modules that write
+
+            everything = with_unsaved(everything, texts, unsaved)
+        return assemble(everything, texts)
 
     def text(self, payload: Payload | None) -> str | None:
         return self.texts([payload]).get(payload.id) if payload else None

@@ -1,10 +1,13 @@
 """An answer to `exec` or `wait`, in the form that Codex's model reads."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from inspector.timeline.events import Answered
 from inspector.timeline.truncation import DEFAULT_MAX_TOKENS, fit_each, fit_output
 from inspector.timeline.values import Item, Status, dump_items, items_size
+
+if TYPE_CHECKING:
+    from inspector.timeline.events import Answered
 
 ERROR_PREFIX = "Script error:\n"
 _STATUS_LINES = {
@@ -50,7 +53,9 @@ class Answer:
             last.removeprefix(ERROR_PREFIX) if self.status == Status.FAILED and last.startswith(ERROR_PREFIX) else None
         )
 
-    def event(self, cell: str, key: str, tool: str, budget: Budget, taken: int) -> Answered:
+    def event(self, cell: str, key: str, tool: str, budget: Budget, taken: int) -> "Answered":
+        from inspector.timeline.events import Answered  # reading needs no events, and they are slow to load
+
         return Answered(
             cell,
             key,

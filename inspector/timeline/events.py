@@ -4,14 +4,14 @@ Class and field names are stored in the database: add fields with defaults, and 
 `cell` and `call` are keys that are unique in a session; `index` counts one kind of event within its cell.
 """
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import Literal, NamedTuple, TypeAlias
 
 from inspector.timeline.text import JsonText
 from inspector.timeline.values import Approval, Basis, Decider, Item, Notice, Outcome, Site, Status, TurnEnding, Verdict
+from inspector.timeline.values import Rank as Rank
+from inspector.timeline.values import now as now
 
 EditedPart: TypeAlias = Literal["script", "arguments", "result"]
 
@@ -388,18 +388,6 @@ Event: TypeAlias = (
 Emit: TypeAlias = Callable[[Event], None]
 
 
-class Rank(IntEnum):
-    """How good a source's evidence is. Where two disagree about a field, the higher wins."""
-
-    REBUILT = 0
-    INFERRED = 10
-    OUTLINE = 15  # what telemetry says of cells and direct calls, which a rollout has more exactly
-    ROLLOUT = 20
-    TELEMETRY = 25
-    BUNDLE = 30
-    HOSTED = 40
-
-
 class Source(NamedTuple):
     """One file or one live run that tells about a session."""
 
@@ -414,7 +402,3 @@ class Stamped(NamedTuple):
     at: int
     position: int
     part: int = 0
-
-
-def now() -> int:
-    return time.time_ns() // 1000

@@ -1,8 +1,9 @@
 """The small values that events and records share."""
 
 import json
+import time
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import Literal, NamedTuple
 
 from inspector.timeline.text import JsonText, byte_size, dump_json
@@ -150,3 +151,19 @@ def load_items(text: JsonText) -> list[Item]:
 
 def items_size(items: list[Item]) -> int:
     return sum(byte_size(item.value) for item in items)
+
+
+class Rank(IntEnum):
+    """How good a source's evidence is. Where two disagree about a field, the higher wins."""
+
+    REBUILT = 0
+    INFERRED = 10
+    OUTLINE = 15  # what telemetry says of cells and direct calls, which a rollout has more exactly
+    ROLLOUT = 20
+    TELEMETRY = 25
+    BUNDLE = 30
+    HOSTED = 40
+
+
+def now() -> int:
+    return time.time_ns() // 1000

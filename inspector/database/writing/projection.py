@@ -18,6 +18,7 @@ from sqlalchemy import Connection, Select, delete, func, select
 
 from inspector.database.bulk import chunks, decode_fields, encode_fields, insert_rows
 from inspector.database.counters import count_up, counted
+from inspector.database.payloads import is_partial, partial_payloads
 from inspector.database.schema import entries, sources
 from inspector.database.writing.facts import Fact, inferred_key
 from inspector.database.writing.reverts import mark_reverted_turns
@@ -438,15 +439,3 @@ def _tally(counts: dict[str, int], name: str, sign: int) -> None:
 
 def _says_little(call: dict[str, Any]) -> bool:
     return not call.get("label") or call.get("name") == "update_plan"
-
-
-def partial_payloads(kind: str, fields: dict[str, Any]) -> list[str]:
-    """Which of "body" and "result" are on record only in part."""
-    partial = [field for field in ("body", "result") if is_partial(fields, field)]
-    if "error" in fields and kind == Kind.CALL and is_partial(fields, "error") and "result" not in partial:
-        partial.append("result")
-    return partial
-
-
-def is_partial(fields: dict[str, Any], field: str) -> bool:
-    return "weights" in fields and fields["weights"].get(field, 0) < 0

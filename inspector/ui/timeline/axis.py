@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from inspector.timeline.events import now
 from inspector.timeline.records import Entry
-from inspector.timeline.values import Outcome, Status
+from inspector.timeline.values import Outcome, Status, now
 
 
 def span_of(entry: Entry) -> tuple[int, int]:

@@ -11,12 +11,13 @@ from inspector.analysis.overview.rows import OverviewRow, days_of
 from inspector.database.connection import Database
 from inspector.database.derived.reviews import keep_figures, read_figures
 from inspector.database.format import UNTITLED
-from inspector.database.writing.changes import note_findings, separate_id
 from inspector.timeline.records import FindingCounts
 from inspector.timeline.values import Copy, Origin
 
 
 def keep_review(connection: Connection, session_id: str, revision: int, figures: Figures) -> None:
+    from inspector.database.writing.changes import note_findings  # it would slow the Overview's first frame
+
     note_findings(connection, session_id, FindingCounts(figures.errors, figures.warnings, revision))
     keep_figures(connection, session_id, encode_figures(figures))
 
@@ -54,6 +55,8 @@ def _copies_of_known_threads(stored: Sequence[Any]) -> set[str]:
     """The ids that an export gets when its thread is here already."""
     if not any(values.copy and not values.thread_id for values in stored):
         return set()
+    from inspector.database.writing.changes import separate_id
+
     return {separate_id(copy, values.thread_id or values.id) for values in stored for copy in Copy}
 
 
