@@ -35,7 +35,7 @@ def bundling(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bundle")
     places = "--distpath", folder, "--workpath", folder / "build"
     command = [sys.executable, "-m", "PyInstaller", "--log-level=ERROR", *places, ROOT / "packaging" / "bundle.spec"]
-    with subprocess.Popen(command) as building:
+    with (folder / "build.log").open("w") as log, subprocess.Popen(command, stderr=log) as building:
         yield building, folder / "code-mode-inspector"
         building.terminate()
 
@@ -43,7 +43,7 @@ def bundling(tmp_path_factory):
 @pytest.fixture(scope="module")
 def bundle(bundling, tmp_path_factory):
     building, folder = bundling
-    assert building.wait() == 0
+    assert building.wait() == 0, folder.with_name("build.log").read_text()
     assert (folder / "share/applications/code-mode-inspector.desktop").is_file()
     assert (folder / "share/icons/hicolor/scalable/apps/code-mode-inspector.svg").is_file()
     (link := tmp_path_factory.mktemp("bin") / "inspector").symlink_to(folder / "inspector")
