@@ -1,4 +1,6 @@
 import asyncio
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -136,3 +138,10 @@ async def test_a_failed_server_is_noted_in_the_timeline_once(bench, reader, home
     (problem,) = reader.entries(session, [Kind.PROBLEM])
     assert problem.label.startswith("MCP server lost failed")
     assert [cell["status"] for cell in bench.cells(session)] == ["completed"] * 2
+
+
+def test_a_workbench_loads_nothing_that_a_run_does_not_need():
+    code = "import sys, inspector.workbench.workbench; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    later = {"numpy", "tomlkit", "inspector.analysis.digest", "inspector.analysis.secrets.detector"}
+    assert later & set(loaded) == set()

@@ -11,7 +11,6 @@ from inspector.analysis.egress.command_lines import pipelines
 from inspector.analysis.egress.destinations import Channel, Destination, typed_line
 from inspector.analysis.flows.flow import Flow, FlowKind
 from inspector.analysis.secrets import files
-from inspector.analysis.secrets.detector import find_secrets
 from inspector.analysis.secrets.spellings import SHORTEST, encoded, escaped, unescaped
 from inspector.analysis.secrets.values import looks_generated, looks_random
 from inspector.timeline.json_text import parse_json
@@ -180,6 +179,8 @@ def _kind(rule: str) -> str:
 
 
 def _secrets_in(text: str) -> dict[str, str]:
+    from inspector.analysis.secrets.detector import find_secrets  # its patterns would slow the start of every run
+
     spans = ((span, secret.rule) for secret in find_secrets(text) for span in secret.spans)
     found = ((unescaped(text[start:end])[-1], rule) for (start, end), rule in spans)
     return {secret: rule for secret, rule in found if len(secret) >= SHORTEST}

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote, quote_plus, unquote
 
-from inspector.analysis.secrets.detector import find_secrets
 from inspector.analysis.secrets.text import COLOUR
 from inspector.timeline.text import to_bytes
 
@@ -20,6 +19,8 @@ _ESCAPE = re.compile(r"""\\(?:u([0-9a-fA-F]{4})|([\\"'`/$]))""")
 
 def secrets_in(text: str) -> Iterator[tuple[str, ...]]:
     """Each as its pieces, without escapes: a private key has one piece for each line."""
+    from inspector.analysis.secrets.detector import find_secrets  # its patterns would slow the start of every run
+
     for secret in find_secrets(text):
         yield tuple(unescaped(text[start:end])[-1] for start, end in secret.spans)
 
