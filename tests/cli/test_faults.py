@@ -103,14 +103,13 @@ def in_a_namespace(inspector, *lines):
 @pytest.mark.slow
 def test_a_full_disk_is_named_and_nothing_is_lost(inspector, home, tmp_path):
     small, large = story(tmp_path).write(), long_rollout(tmp_path, "large", 500)
-    _, _, _, without_a_byte, _, refused, listed, _, finished, _ = in_a_namespace(
+    _, _, refused, listed, _, without_a_byte, _, finished, _ = in_a_namespace(
         inspector,
-        f"mount -t tmpfs -o size=1500k none {home}",
+        f"mount -t tmpfs -o size=2000k none {home}",
         f"inspector import {small}",
-        f"cat /dev/zero > {home}/filler",
-        "inspector sessions",
-        f"rm {home}/filler",
         f"inspector import {large}",
+        "inspector sessions",
+        f"cat /dev/zero > {home}/filler",
         "inspector sessions",
         f"mount -o remount,size=20m {home}",
         f"inspector import {large}",
