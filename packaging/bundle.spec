@@ -27,7 +27,7 @@ analysis = Analysis(
         *collect_data_files("inspector"),
         *collect_data_files("py_mini_racer", includes=["*.dat"]),
         *collect_data_files("qtawesome", includes=["fonts/codicon*"]),
-        *copy_metadata(NAME),
+        *copy_metadata(NAME, recursive=True),  # some libraries ask for their own version
     ],
     # Libraries mention these for work that we never ask of them.
     excludes=["mypy", "pytest", "rich", "setuptools", "tkinter"],
