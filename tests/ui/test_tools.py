@@ -30,7 +30,11 @@ def inner(app, kind):
 
 
 def press(app, dialog, text):
-    app.click(next(one for one in dialog.findChildren(QAbstractButton) if one.text().replace("&", "") == text))
+    def found():
+        return [one for one in dialog.findChildren(QAbstractButton) if one.text().replace("&", "") == text]
+
+    app.until(found)  # a server's state arrives after its row, and decides a button's text
+    app.click(found()[0])
 
 
 def saved(home):
