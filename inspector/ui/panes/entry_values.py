@@ -239,7 +239,10 @@ class EntryValues(QWidget):
         if not returned or len(spoken) != 1 or spoken[0].size > _LONGEST_COMPARED:
             return False
         received = items_content(self._reader.text(spoken[0]) or "").exact
-        output = (returned.shell.output if returned.shell else returned.text or "").strip()
+        output = returned.shell.output if returned.shell else returned.text or ""
+        if len(output) > _LONGEST_COMPARED:  # it cannot have been received whole, and escaping it would stall
+            return False
+        output = output.strip()
         forms = returned.exact, output, dump_json(output)[1:-1]
         return any(form and form in received and len(received) - len(form) < _WRAPPING for form in forms)
 

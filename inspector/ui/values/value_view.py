@@ -240,5 +240,6 @@ def _modes(content: Content) -> list[str]:
 def _best_mode(content: Content) -> str:
     modes = _modes(content)
     # A result's text often only repeats its structured part.
-    is_prose = content.text and content.text.lstrip()[:1] not in "{[" and "\n" in content.text.strip()
+    first_page = (content.text or "")[:PAGE].strip()
+    is_prose = first_page[:1] not in "{[" and "\n" in first_page
     return TREE if modes[0] == TEXT and TREE in modes and not is_prose else modes[0]
