@@ -197,6 +197,13 @@ class Reader:
             conditions.append(entries.c.cell == cell)
         return self._entries(*conditions)
 
+    def first_entries(self, session_id: str, kinds: Sequence[Kind], count: int, cell: int | None = None) -> list[Entry]:
+        """At most `count` of those that `entries` gives. Of a cell, they are the first that were written."""
+        ids = select(entries.c.id).where(_in_session(session_id), entries.c.kind.in_(kinds))
+        if cell:
+            ids = ids.where(entries.c.cell == cell).order_by(entries.c.id)
+        return self._entries(entries.c.id.in_(ids.limit(count).correlate(None)))
+
     def calls_with_catalogs(self, session_id: str) -> Iterator[tuple[int, str, Payload, Payload]]:
         """Each call's id, tool and arguments, and the catalog of its cell, where all of those are known."""
         cells = entries.alias()

@@ -157,12 +157,12 @@ class EntryValues(QWidget):
 
     async def _show_cell(self, cell: Entry) -> None:
         """Most cells are one command or one patch, and are shown as that."""
-        calls = await self._children(cell, Kind.CALL)
+        calls = await self._first_calls(cell)
         spoken = await self._spoken(cell)
         only_call = await self._only_call(cell)
         patch = only_call.body if only_call and only_call.name == "apply_patch" else None
         known = [] if cell.error or patch else [call for call in calls if self._has_outcome(call)]
-        call = self._choose(known, calls)
+        call = self._choose(known, calls, max(sum(cell.calls_by_tool.values()), len(calls)))
         await self.messages.show_call(call or only_call)
         self.second.setVisible(bool(patch and cell.error))
         self.is_the_answer = not (cell.error or patch or call)
@@ -185,7 +185,7 @@ class EntryValues(QWidget):
         else:
             self.first.show_nothing("Output", "The model received no output from this cell.")
 
-    def _choose(self, known: list[Entry], calls: list[Entry]) -> Entry | None:
+    def _choose(self, known: list[Entry], calls: list[Entry], total: int) -> Entry | None:
         """The call that the user chose, else one that failed, else the one with the largest result."""
         self._chooser.setVisible(len(known) > 1)
         if not known:
@@ -194,9 +194,9 @@ class EntryValues(QWidget):
         chosen = by_id.get(self.calls.currentData()) or max(known, key=self._interest)
         self.calls.clear()
         for number, call in enumerate(calls, 1):
-            if call is chosen or (call.id in by_id and number <= _MOST_LISTED):
+            if call.id in by_id:
                 name = call.label if call.name in EXEC_TOOLS else f"{short_name(call.name)} {call.label}"
-                self.calls.addItem(f"Call {number:,} of {len(calls):,}: {one_line(name, 80)}", call.id)
+                self.calls.addItem(f"Call {number:,} of {total:,}: {one_line(name, 80)}", call.id)
         self.calls.setCurrentIndex(self.calls.findData(chosen.id))
         return chosen
 
@@ -265,6 +265,12 @@ class EntryValues(QWidget):
     async def _spoken(self, cell: Entry) -> list[Payload]:
         answers = await self._children(cell, Kind.ANSWER)
         return [one.body for one in answers if one.body and one.size and not one.stray]
+
+    async def _first_calls(self, cell: Entry) -> list[Entry]:
+        session = self._selection.session
+        if not session:
+            return []
+        return await asyncio.to_thread(self._reader.first_entries, session.id, [Kind.CALL], _MOST_LISTED, cell.id)
 
     async def _children(self, cell: Entry, kind: Kind) -> list[Entry]:
         session = self._selection.session

@@ -119,6 +119,7 @@ class SessionPanes:
         session = self._selection.session
         if not session or self._has_store():
             return
-        if await asyncio.to_thread(self._context.reader.entries, session.id, [Kind.STORE_READ, Kind.STORE_WRITE]):
+        kinds = [Kind.STORE_READ, Kind.STORE_WRITE]
+        if await asyncio.to_thread(self._context.reader.first_entries, session.id, kinds, 1):
             self._session_with_store = session.id
             self._slots.tabs.refresh()
